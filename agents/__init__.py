@@ -1,0 +1,1 @@
+"""Data for the built-in domains: hand-coded Soar experts and advice."""

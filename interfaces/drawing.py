@@ -1,0 +1,38 @@
+"""What a domain looks like, as plain data that any window or plot can show."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+Point: TypeAlias = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Line:
+    points: Sequence[Point]
+    colour: str = "#555555"
+    filled: bool = False  # a polygon
+
+
+@dataclass(frozen=True)
+class Circle:
+    centre: Point
+    radius: float
+    colour: str = "#555555"
+    filled: bool = False
+
+
+@dataclass(frozen=True)
+class Label:
+    at: Point
+    text: str
+    colour: str = "#555555"
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """Shapes in the world's own coordinates, with y upwards, on a light ground."""
+
+    lower_left: Point
+    upper_right: Point
+    shapes: Sequence[Line | Circle | Label]

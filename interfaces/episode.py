@@ -1,0 +1,71 @@
+"""The one episode loop, for every policy in every domain."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import NamedTuple, Protocol
+
+from knomic.interfaces.domain import Domain, Values
+from knomic.interfaces.policy import Policy
+
+
+class Moment(NamedTuple):
+    """One time step: what the policy saw, what it then did, and what that earned."""
+
+    time: float
+    inputs: Values
+    actions: Values
+    operators: tuple[str, ...]
+    reward: float
+
+
+class Observer(Protocol):
+    def __call__(self, moment: Moment, /) -> None: ...
+
+
+@dataclass(frozen=True)
+class Outcome:
+    seed: int
+    steps: int
+    reward: float
+    success: bool | None
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Score:
+    """The outcomes of several episodes."""
+
+    outcomes: tuple[Outcome, ...]
+
+    @property
+    def episodes(self) -> int:
+        return len(self.outcomes)
+
+    @property
+    def success_rate(self) -> float | None:
+        judged = [outcome.success for outcome in self.outcomes if outcome.success is not None]
+        return fmean(judged) if judged else None
+
+    @property
+    def mean_reward(self) -> float:
+        return fmean(outcome.reward for outcome in self.outcomes)
+
+
+def play(domain: Domain, policy: Policy, seed: int, observers: Sequence[Observer] = ()) -> Outcome:
+    """Play the episode that `seed` stands for, to its end."""
+    inputs = domain.reset(seed)
+    policy.reset(seed)
+    steps, reward = 0, 0.0
+    while True:
+        time = steps * domain.step_seconds
+        actions = policy.step(inputs, time)
+        # A domain may reuse its dict, and observers need the inputs from before the action.
+        seen = dict(inputs) if observers else inputs
+        step = domain.step(actions)
+        for observer in observers:
+            observer(Moment(time, seen, actions, policy.operators, step.reward))
+        inputs, steps, reward = step.inputs, steps + 1, reward + step.reward
+        if step.done:
+            success = None if step.success is None else bool(step.success)
+            return Outcome(seed, steps, float(reward), success, step.reason)

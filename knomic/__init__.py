@@ -1,0 +1,17 @@
+"""KnoMic: learn readable Soar agents from demonstrations. Names load on first use, to keep start-up quick."""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "Agent": "soar.agent",
+    "KnomicError": "interfaces.errors",
+    "Recorder": "traces.recorder",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'knomic' has no attribute {name!r}")
+    return getattr(import_module(f"knomic.{_HOMES[name]}"), name)

@@ -1,0 +1,44 @@
+"""A command group that loads each subcommand on demand, and reports users' mistakes in one line."""
+
+from importlib import import_module
+from pkgutil import iter_modules
+from typing import Any
+
+import click
+
+from knomic.interfaces.errors import KnomicError, suggestion
+
+
+class Mistake(click.ClickException):
+    exit_code = 2
+
+
+class CommandGroup(click.Group):
+    """Each public module of `package` holds one `command`. A trailing underscore is not part of its name."""
+
+    def __init__(self, name: str, package: str, help: str) -> None:
+        super().__init__(name, help=help, context_settings={"help_option_names": ["-h", "--help"]})
+        self.package = package
+        click.version_option(package_name="knomic")(self)
+
+    def _modules(self) -> dict[str, str]:
+        found = iter_modules(import_module(self.package).__path__)
+        return {module.name.rstrip("_"): module.name for module in found if not module.name.startswith("_")}
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(self._modules())
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        modules = self._modules()
+        if cmd_name not in modules:
+            ctx.fail(f"There is no command {cmd_name!r}. {suggestion(cmd_name, modules)}")
+        command: click.Command = import_module(f"{self.package}.{modules[cmd_name]}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly
+        except (KnomicError, OSError) as error:
+            raise Mistake(str(error)) from error

@@ -1,0 +1,46 @@
+"""Options and output that several commands share."""
+
+import json
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeVar
+
+import click
+
+Item = TypeVar("Item")
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def _settings(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    for pair in pairs:
+        if "=" not in pair:
+            raise click.BadParameter(f"{pair!r} is not NAME=VALUE.")
+    return dict(pair.split("=", 1) for pair in pairs)
+
+
+settings_option = click.option(
+    "--set", "settings", multiple=True, metavar="NAME=VALUE", callback=_settings, help="Change a setting."
+)
+seed_option = click.option(
+    "--seed", type=click.IntRange(min=0), default=0, show_default=True, help="The first episode's seed."
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+
+
+def episodes_option(default: int) -> Callable[[Function], Function]:
+    return click.option(
+        "--episodes", type=click.IntRange(min=1), default=default, show_default=True, help="How many to play."
+    )
+
+
+def print_json(result: Mapping[str, Any]) -> None:
+    click.echo(json.dumps(result, indent=2, default=str))
+
+
+def progress(items: Iterable[Item], description: str, total: int | None = None) -> Iterable[Item]:
+    """Show a progress bar on standard error, if that is a terminal."""
+    if not click.get_text_stream("stderr").isatty():
+        return items
+    from rich.console import Console
+    from rich.progress import track
+
+    return track(items, description, total=total, console=Console(stderr=True), transient=True)

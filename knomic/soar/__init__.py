@@ -1,0 +1,1 @@
+"""Soar rule files: writing, running, reading and comparing them."""

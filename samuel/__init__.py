@@ -1,0 +1,1 @@
+"""The SAMUEL half: advice compiled into rules, and refined by a genetic algorithm."""
