@@ -33,7 +33,7 @@ class Script:
         self.reset()
 
     def reset(self, seed: int | None = None) -> None:
-        self._act = self._source() if isclass(self._source) else self._source
+        self._act: Any = self._source() if isclass(self._source) else self._source
         self.operators: tuple[str, ...] = ()
 
     def step(self, inputs: Values, time: float | None = None) -> Values:
