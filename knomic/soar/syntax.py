@@ -1,0 +1,67 @@
+"""Users' names and values as Soar text that reads back unchanged."""
+
+import re
+import sys
+
+from knomic.interfaces.domain import Value
+from knomic.interfaces.errors import KnomicError
+
+LARGEST = sys.float_info.max
+"""What infinity becomes in Soar, which has none."""
+INTEGERS = range(-(2**63), 2**63)
+MAX_TEXT_BYTES = 4000
+"""The kernel crashes when it prints a string a few times this long."""
+
+_PLAIN = re.compile(r"(?![A-Za-z][0-9]+\Z)[A-Za-z][A-Za-z0-9_*-]*")  # `s1` is an identifier
+
+
+def literal(value: Value) -> str:
+    """A Soar constant. Booleans are the symbols `true` and `false`."""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, str):
+        if _PLAIN.fullmatch(checked_text(value)):
+            return value
+        return "|" + value.replace("\\", "\\\\").replace("|", "\\|") + "|"
+    if isinstance(value, int) and value in INTEGERS:
+        return str(value)
+    return _float_literal(float(value))
+
+
+def _float_literal(number: float) -> str:
+    if number != number:
+        raise ValueError("NaN means absent, and has no Soar constant.")
+    if abs(number) < sys.float_info.min:  # the kernel rejects subnormal numbers
+        return "0.0"
+    digits, e, exponent = repr(max(-LARGEST, min(number, LARGEST))).partition("e")
+    return f"{digits if '.' in digits else digits + '.0'}{e}{exponent}"
+
+
+def checked_text(text: str) -> str:
+    """`text`, if the kernel can hold it."""
+    if "\0" in text:
+        raise KnomicError(f"Soar cannot hold the NUL character in {text[:40]!r}.")
+    try:
+        size = len(text.encode())
+    except UnicodeEncodeError:
+        raise KnomicError(f"Soar cannot hold {text[:40]!r}, which is not valid Unicode.") from None
+    if size > MAX_TEXT_BYTES:
+        raise KnomicError(f"The text {text[:40]!r}... has {size} bytes. The limit is {MAX_TEXT_BYTES}.")
+    return text
+
+
+def attribute_path(name: str) -> str:
+    """What follows `^` to reach the input or action `name`. Its dots nest."""
+    return ".".join(literal(segment) for segment in name.split("."))
+
+
+def rule_name(*parts: str) -> str:
+    """A legal rule name. Different parts can give one name, so the caller numbers any repeats."""
+    name = "*".join(re.sub(r"[^A-Za-z0-9_*-]+", "-", part).strip("-")[:80] or "x" for part in parts)
+    return name if _PLAIN.fullmatch(name) else f"rule*{name}"
+
+
+def comment(text: str) -> str:
+    """One comment line. Line breaks and other control characters are shown as escapes."""
+    shown = "".join(each if each.isprintable() else repr(each)[1:-1] for each in text).rstrip()
+    return f"# {shown} ." if shown.endswith("\\") else f"# {shown}".rstrip()  # `\` would join the next line
