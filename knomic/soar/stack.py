@@ -1,0 +1,75 @@
+"""Watching the goal stack: has the agent settled, and on which operators?"""
+
+import re
+
+import soar_sml as sml
+
+from knomic.soar.kernel import SoarAgent
+
+_OPERATOR = r"([A-Z]\d+)(?: \((\|(?:[^|\\]|\\.)*\||[^)]*)\))?"
+_STACK_LINE = re.compile(rf"O: {_OPERATOR}|==>S: \w+ \(\w+ (tie|conflict|constraint-failure)\)", re.DOTALL)
+_PREFERENCE = re.compile(rf"\n(\w+)s:|\n +{_OPERATOR}", re.DOTALL)
+
+
+class Stack:
+    def __init__(self, agent: SoarAgent) -> None:
+        self._agent, self._ask = agent, agent.ExecuteCommandLine
+        self.forget()
+
+    def forget(self) -> None:
+        self.operators: tuple[str, ...] = ()
+        self._at_rest = ""
+
+    def settled(self) -> bool:
+        """Between decision cycles: is there nothing left to select, and no choice left open?"""
+        # The answer names the bottom state. While that state lasts, so does the stack above it.
+        preferences = self._ask("preferences <s> operator")
+        if preferences == self._at_rest:
+            return True
+        if _candidates(preferences):
+            return False
+        lines = _STACK_LINE.findall(self._ask("print --stack"))
+        if any(impasse for _, _, impasse in lines):
+            return False
+        self.operators = tuple(_name(name) for _, name, _ in lines)
+        self._at_rest = preferences
+        return True
+
+    def halted(self) -> bool:
+        return bool(self._agent.GetRunState() == sml.sml_RUNSTATE_HALTED)
+
+    def open_choice(self) -> str | None:
+        """In words, the first tie or conflict in the stack."""
+        printed = self._ask("print --stack")
+        above: list[str] = []
+        for line in _STACK_LINE.finditer(printed):
+            if not line[3]:
+                above.append(_name(line[2]))
+                continue
+            state = re.findall(r"==>S: (\w+)", printed[: line.start()])[-1]
+            names = ", ".join(sorted(_candidates(self._ask(f"preferences {state} operator"))))
+            place = f"under {'/'.join(above)}" if above else "in the top state"
+            return f"has an unresolved {line[3]} {place} between the operators {names}"
+        return None
+
+    def proposed(self) -> list[str]:
+        return _candidates(self._ask("preferences <s> operator"))
+
+
+def _candidates(preferences: str) -> list[str]:
+    """The names of the operators that are proposed and not ruled out."""
+    proposed, refused, section = {}, set(), ""
+    for heading, identifier, name in _PREFERENCE.findall(preferences):
+        if heading:
+            section = heading
+        elif section in ("acceptable", "require"):
+            proposed[identifier] = name
+        elif section in ("reject", "prohibit"):
+            refused.add(identifier)
+    return [_name(name) for identifier, name in proposed.items() if identifier not in refused]
+
+
+def _name(printed: str | None) -> str:
+    if printed and printed.startswith("|"):
+        return re.sub(r"\\(.)", r"\1", printed[1:-1], flags=re.DOTALL)
+    return printed or "unnamed"
