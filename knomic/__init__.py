@@ -7,6 +7,8 @@ _HOMES = {
     "Agent": "soar.agent",
     "KnomicError": "interfaces.errors",
     "Recorder": "traces.recorder",
+    "Trace": "traces.trace",
+    "read_traces": "traces.reading",
 }
 __all__ = sorted(_HOMES)
 

@@ -1,7 +1,8 @@
 """The one trace type: any number of episodes, end to end, as columns."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,10 @@ from numpy.typing import NDArray
 from knomic.columns import Column
 from knomic.interfaces.domain import Value
 from knomic.interfaces.paths import OperatorPath
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
 
 NO_EXAMPLE = -1
 """In `Trace.operator`: a row that is history, but no example to learn from."""
@@ -41,7 +46,17 @@ class Episode:
     metadata: Mapping[str, str] = field(default_factory=dict)  # domain, seed, settings, outcome
 
 
-@dataclass(frozen=True, eq=False)
+def end_to_end(episodes: Sequence[Episode]) -> tuple[tuple[Episode, ...], NDArray[np.intp]]:
+    """The episodes laid end to end from row 0, and the old row of each new row."""
+    moved, start = [], 0
+    for episode in episodes:
+        moved.append(replace(episode, start=start, stop=start + episode.stop - episode.start))
+        start = moved[-1].stop
+    rows = [np.arange(episode.start, episode.stop) for episode in episodes]
+    return tuple(moved), np.concatenate([np.arange(0), *rows])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Trace:
     """Episodes are in an order that depends on their content alone, and series are sorted by name."""
 
@@ -54,3 +69,44 @@ class Trace:
 
     def __len__(self) -> int:
         return len(self.time)
+
+    def select(self, episode_indices: Iterable[int]) -> "Trace":
+        """A copy with only these episodes, in this trace's order.
+
+        Columns and labels stay as they are. `paths` keeps only those that occur, so `operator` is renumbered.
+        """
+        chosen = sorted({range(len(self.episodes))[index] for index in episode_indices})
+        episodes, rows = end_to_end([self.episodes[index] for index in chosen])
+        inputs, actions = (
+            {name: replace(series, data=series.data[rows]) for name, series in group.items()}
+            for group in (self.inputs, self.actions)
+        )
+        operator = self.operator[rows]
+        examples = operator != NO_EXAMPLE
+        used, operator[examples] = np.unique(operator[examples], return_inverse=True)
+        paths = tuple(self.paths[index] for index in used)
+        return Trace(inputs, actions, self.time[rows], operator, paths, episodes)
+
+    def to_table(self) -> "pa.Table":
+        """An Arrow table in the trace format, with units. Episodes are numbered from 0."""
+        from knomic.traces.export import to_table
+
+        return to_table(self)
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """The same table as a DataFrame. Integers and booleans keep their types where some are absent."""
+        from knomic.traces.export import to_pandas
+
+        return to_pandas(self)
+
+    def __repr__(self) -> str:
+        operators = {path[:depth] for path in self.paths for depth in range(1, len(path) + 1)}
+        return (
+            f"Trace(episodes={len(self.episodes)}, rows={len(self)}, inputs={len(self.inputs)}, "
+            f"actions={len(self.actions)}, operators={len(operators)})"
+        )
+
+    def _repr_html_(self) -> str:
+        from knomic.traces.export import to_html
+
+        return to_html(self)

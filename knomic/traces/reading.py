@@ -1,0 +1,160 @@
+"""Any number of trace files and tables as one validated Trace."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from knomic.columns import Role
+from knomic.interfaces.errors import KnomicError, suggestion
+from knomic.interfaces.paths import OperatorPath, split_path
+from knomic.traces.format import NO_EXAMPLE_TEXT, decode_metadata, split_column
+from knomic.traces.merging import MergedColumn
+from knomic.traces.ordering import order_episodes
+from knomic.traces.sources import Source, Sources, find_sources
+from knomic.traces.timeline import Timeline, read_timeline
+from knomic.traces.trace import NO_EXAMPLE, Episode, Series, Trace
+
+
+def read_traces(
+    sources: Sources, *, ignore: Iterable[str] = (), units: Mapping[str, str] | None = None
+) -> Trace:
+    """Read one or several paths, folders, globs, Arrow tables, DataFrames or Traces.
+
+    `ignore` names inputs and actions to leave out unread, and `units` states or overrides units by name.
+    The same episodes give the same arrays, in whatever order and files they come.
+    """
+    ignore, units = {ignore} if isinstance(ignore, str) else set(ignore), units or {}
+    if isinstance(sources, Trace) and not ignore and not units:
+        return sources
+    found = find_sources(sources)
+    gathering = _Gathering(sum(source.rows for source in found), ignore)
+    for source in found:
+        gathering.add(source)
+    for name in sorted({*ignore, *units} - gathering.names):
+        raise KnomicError(f"The traces have no input or action {name!r}. {suggestion(name, gathering.names)}")
+    return order_episodes(gathering.finish(units))
+
+
+class _Gathering:
+    """Fills arrays of the final size a file and a column at a time, so that no table is held twice."""
+
+    def __init__(self, rows: int, ignore: Collection[str]) -> None:
+        self.names: set[str] = set()
+        self._rows, self._ignore = rows, ignore
+        self._columns: dict[tuple[Role, str], MergedColumn] = {}
+        self._timelines: list[Timeline] = []
+        self._episodes: list[Episode] = []
+        self._file_rows = np.empty(rows, np.intp)  # for messages
+        self._domains: dict[str, str] = {}
+        self._shapes: dict[frozenset[str], str] = {}
+
+    def add(self, source: Source) -> None:
+        start = self._episodes[-1].stop if self._episodes else 0
+        with source.open() as (schema, load):
+            metadata = decode_metadata(schema.metadata, source.name)
+            fields = self._wanted_fields(source, schema)
+            self._check_domain(source.name, metadata.get("domain"), frozenset(name for _, name in fields))
+            special = {
+                title: load(title) for title in ("episode", "time", "operator") if title in schema.names
+            }
+            time_unit = _unit(schema.field("time")) if "time" in special else ""
+            timeline = read_timeline(source.name, source.rows, special, time_unit)
+            shuffled = (timeline.rows[1:] < timeline.rows[:-1]).any()
+            for key, field in fields.items():
+                if key not in self._columns:
+                    self._columns[key] = MergedColumn(field.name, self._rows)
+                merged = self._columns[key]
+                merged.state_unit(source.name, _unit(field))
+                column = load(field.name)
+                merged.add(source.name, start, column.take(timeline.rows) if shuffled else column)
+        self._timelines.append(timeline)
+        self._file_rows[start : start + source.rows] = timeline.rows
+        bounds = (start + np.append(timeline.starts, source.rows)).tolist()
+        self._episodes += [
+            Episode(*each, metadata) for each in zip(timeline.names, bounds, bounds[1:], strict=False)
+        ]
+
+    def finish(self, units: Mapping[str, str]) -> Trace:
+        inputs: dict[str, Series] = {}
+        actions: dict[str, Series] = {}
+        for role, name in sorted(self._columns, key=lambda key: key[1]):
+            series = self._columns[role, name].series(role, name, units.get(name))
+            group = actions if role == "action" else inputs
+            if name in group:
+                raise KnomicError(f"{name!r} is both a sensor and a parameter. Rename one of them.")
+            group[name] = self._fixed(series) if role == "param" else series
+        paths, operator = _operators(self._timelines)
+        time = np.concatenate([timeline.time for timeline in self._timelines])
+        return Trace(inputs, actions, time, operator, paths, tuple(self._episodes))
+
+    def _wanted_fields(self, source: Source, schema: pa.Schema) -> dict[tuple[Role, str], pa.Field]:
+        if not source.rows:
+            raise KnomicError(f"{source.name} has no rows.")
+        fields = {key: field for field in schema if (key := split_column(field.name))}
+        if not fields:
+            raise KnomicError(
+                f"{source.name} has no column named sensor.NAME, param.NAME or action.NAME. "
+                "`knomic import` turns another program's log into a trace."
+            )
+        for title, count in Counter(schema.names).items():
+            if count > 1 and (split_column(title) or title in ("episode", "time", "operator")):
+                raise KnomicError(f"{source.name} has {count} columns named {title!r}.")
+        for role, name in fields:
+            if not name:
+                raise KnomicError(f"{source.name}: column '{role}.' has no name after its dot.")
+            self.names.add(name)
+        return {key: field for key, field in fields.items() if key[1] not in self._ignore}
+
+    def _check_domain(self, source: str, domain: str | None, names: frozenset[str]) -> None:
+        if domain:
+            self._domains.setdefault(domain, source)
+        if len(self._domains) > 1:
+            listed = " and ".join(f"{file} is from {each}" for each, file in self._domains.items())
+            raise KnomicError(f"The traces are from different domains: {listed}. Use one domain at a time.")
+        self._shapes.setdefault(names, source)
+        if names and (known := frozenset().union(*(s for s in self._shapes if s != names))):
+            if names.isdisjoint(known):
+                raise KnomicError(
+                    f"{source} shares no input or action with {next(iter(self._shapes.values()))}, "
+                    "so they seem to be from different domains. Use one domain at a time."
+                )
+
+    def _fixed(self, series: Series) -> Series:
+        """A parameter, with its one value on every row of each episode."""
+        starts = np.array([episode.start for episode in self._episodes])
+        low, high = np.fmin.reduceat(series.data, starts), np.fmax.reduceat(series.data, starts)
+        for index in np.flatnonzero(low < high):
+            episode = self._episodes[index]
+            rows = episode.start + np.flatnonzero(~np.isnan(series.data[episode.start : episode.stop]))
+            row = rows[np.argmax(series.data[rows] != series.data[rows[0]])]
+            raise KnomicError(
+                f"{episode.name}, row {self._file_rows[row] + 1}: the parameter {series.column.name!r} changes "
+                f"from {series.decode(series.data[rows[0]])!r} to {series.decode(series.data[row])!r}. "
+                "A parameter is fixed within an episode: make it a sensor, or separate the episodes."
+            )
+        series.data[:] = np.repeat(low, np.diff(starts, append=self._rows))
+        return series
+
+
+def _unit(field: pa.Field) -> str:
+    unit: bytes = (field.metadata or {}).get(b"unit", b"")
+    return unit.decode(errors="replace")
+
+
+def _operators(timelines: Sequence[Timeline]) -> tuple[tuple[OperatorPath, ...], NDArray[np.int32]]:
+    used = {
+        each.annotations[code] for each in timelines for code in np.flatnonzero(np.bincount(each.operator))
+    }
+    parsed = {text: split_path(text) for text in used - {NO_EXAMPLE_TEXT}}
+    paths = tuple(sorted(set(parsed.values())))
+    ranks = {path: rank for rank, path in enumerate(paths)}
+    codes = {text: ranks[path] for text, path in parsed.items()}
+    return paths, np.concatenate(
+        [
+            np.array([codes.get(text, NO_EXAMPLE) for text in each.annotations], np.int32)[each.operator]
+            for each in timelines
+        ]
+    )

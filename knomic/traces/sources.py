@@ -1,0 +1,118 @@
+"""From what a user passes as traces to tables whose columns load one at a time."""
+
+import glob
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from knomic.interfaces.errors import KnomicError
+from knomic.traces.format import encode_metadata
+from knomic.traces.trace import Trace
+
+Sources: TypeAlias = Any
+"""A path, folder, glob, Arrow table, DataFrame or Trace, or an iterable of them."""
+Opened: TypeAlias = tuple[pa.Schema, Callable[[str], pa.ChunkedArray]]
+
+_SUFFIXES = (".parquet", ".pq")
+
+
+class Source(NamedTuple):
+    name: str
+    rows: int
+    open: Callable[[], AbstractContextManager[Opened]]
+
+
+def find_sources(given: Sources) -> list[Source]:
+    found: list[Source] = []
+    seen: set[Path] = set()
+    for number, item in enumerate(_flatten(given), 1):
+        if isinstance(item, Trace):
+            found += _episodes_of(item)
+        elif isinstance(item, str | os.PathLike):
+            for path in _expand(Path(item)):
+                if (real := path.resolve()) not in seen:
+                    seen.add(real)
+                    found.append(_from_file(path))
+        else:
+            found.append(_from_table(f"table {number}", _as_table(item, f"table {number}")))
+    if not found:
+        raise KnomicError("No traces were given.")
+    return found
+
+
+def _flatten(given: Sources) -> Iterator[Any]:
+    single = isinstance(given, str | bytes | Mapping) or hasattr(given, "__arrow_c_stream__")
+    if single or not isinstance(given, Iterable):
+        yield given
+    else:
+        for item in given:
+            yield from _flatten(item)
+
+
+def _expand(path: Path) -> list[Path]:
+    path = path.expanduser()
+    if path.is_dir():
+        files = [
+            each
+            for each in sorted(path.iterdir())
+            if each.suffix.lower() in _SUFFIXES and not each.name.startswith(".")
+        ]
+        if not files:
+            raise KnomicError(f"The folder {path} holds no Parquet or CSV file.")
+        return files
+    if path.exists():
+        return [path]
+    matches = sorted(glob.glob(str(path), recursive=True))  # noqa: PTH207 (Path.glob takes no absolute pattern)
+    if not matches:
+        raise KnomicError(f"There is no trace {path}.")
+    return [file for match in matches for file in _expand(Path(match))]
+
+
+def _from_file(path: Path) -> Source:
+    with _open_parquet(path) as file:
+        return Source(str(path), file.metadata.num_rows, partial(_parquet_columns, path))
+
+
+@contextmanager
+def _open_parquet(path: Path) -> Iterator[pq.ParquetFile]:
+    try:
+        with pa.OSFile(str(path)) as raw:
+            yield pq.ParquetFile(raw, pre_buffer=False)
+    except (pa.ArrowException, OSError) as error:
+        raise KnomicError(f"{path} is not a whole Parquet file: {error}") from error
+
+
+@contextmanager
+def _parquet_columns(path: Path) -> Iterator[Opened]:
+    with _open_parquet(path) as file:
+        schema = file.schema_arrow
+        yield schema, lambda title: file.reader.read_column(schema.get_field_index(title))
+
+
+def _from_table(name: str, table: pa.Table) -> Source:
+    return Source(name, table.num_rows, lambda: nullcontext((table.schema, table.column)))
+
+
+def _as_table(item: Any, name: str) -> pa.Table:
+    if isinstance(item, pa.Table):
+        return item
+    try:
+        if "pandas" in sys.modules and isinstance(item, sys.modules["pandas"].DataFrame):
+            return pa.Table.from_pandas(item)
+        return pa.table(item)
+    except (pa.ArrowException, TypeError, ValueError) as error:
+        raise KnomicError(f"Cannot read {name}, a {type(item).__name__}, as a trace: {error}") from error
+
+
+def _episodes_of(trace: Trace) -> Iterator[Source]:
+    table = trace.to_table()
+    for episode in trace.episodes:
+        rows = table.slice(episode.start, episode.stop - episode.start)
+        yield _from_table(episode.name, rows.replace_schema_metadata(encode_metadata(episode.metadata)))

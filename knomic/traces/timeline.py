@@ -1,0 +1,92 @@
+"""The episodes, times and annotations of one file."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from knomic.interfaces.errors import KnomicError
+from knomic.traces.arrays import stretches
+from knomic.traces.format import PER_SECOND
+from knomic.traces.merging import MergedColumn
+
+
+class Timeline(NamedTuple):
+    """All but `rows` have the rows of each episode together."""
+
+    rows: NDArray[np.intp]  # the file's row numbers, from 0
+    starts: NDArray[np.intp]
+    names: list[str]
+    time: NDArray[np.float64]
+    operator: NDArray[np.intp]  # an index into `annotations`
+    annotations: list[str]
+
+
+def read_timeline(source: str, length: int, columns: Mapping[str, pa.ChunkedArray], unit: str) -> Timeline:
+    """`columns` holds whichever of episode, time and operator the file has, and `unit` is that of time."""
+    ids, episode = _words(source, length, "episode", columns)
+    episode = _repeat_above(episode, np.zeros(1, np.intp))
+    rows = np.argsort(episode, kind="stable")
+    starts = np.flatnonzero(np.diff(episode[rows], prepend=-1))
+    names = [f"{source}, episode {ids[each]}" for each in episode[rows[starts]]]
+    first = np.repeat(starts, np.diff(starts, append=length))
+    time = _seconds(source, columns.get("time"), unit, rows, first)
+    annotations, operator = _words(source, length, "operator", columns)
+    operator = _repeat_above(operator[rows], starts)
+    return Timeline(rows, starts, names if len(names) > 1 else [source], time, operator, annotations)
+
+
+def _words(
+    source: str, length: int, title: str, columns: Mapping[str, pa.ChunkedArray]
+) -> tuple[list[str], NDArray[np.intp]]:
+    """A column of any type as its distinct texts and an index for each row. Index 0 is the blank."""
+    codes = np.zeros(length, np.intp)
+    if title not in columns:
+        return [""], codes
+    merged = MergedColumn(title, length)
+    merged.add(source, 0, columns[title])
+    labels = merged.labels()
+    present = ~np.isnan(merged.data)
+    numbers, inverse = np.unique(merged.data[present], return_inverse=True)
+    texts = [str(labels[int(each)]) if labels else str(each).removesuffix(".0") for each in numbers.tolist()]
+    codes[present] = np.array([code if text.strip() else 0 for code, text in enumerate(texts, 1)])[inverse]
+    return ["", *texts], codes
+
+
+def _repeat_above(codes: NDArray[np.intp], starts: NDArray[np.intp]) -> NDArray[np.intp]:
+    stated = codes != 0
+    stated[starts] = True
+    return codes[np.maximum.accumulate(np.where(stated, np.arange(len(codes)), 0))]
+
+
+def _seconds(
+    source: str, column: pa.ChunkedArray | None, unit: str, rows: NDArray[np.intp], first: NDArray[np.intp]
+) -> NDArray[np.float64]:
+    """`first` holds, for each of `rows`, the place at which its episode starts."""
+    if column is None or column.null_count == len(column):
+        return np.arange(len(rows), dtype=np.float64) - first
+    parts = [] if pa.types.is_nested(column.type) else [cells for _, cells in stretches(column)]
+    if not parts or parts[0].kind in ("text", "bool"):
+        raise KnomicError(
+            f"{source}: column 'time' holds {column.type}, not seconds or timestamps. "
+            "`knomic import --time` reads dates and clock times from text."
+        )
+    if column.null_count:
+        raise KnomicError(f"{source}, row {column.to_pylist().index(None) + 1}: the time is missing.")
+    kind, unit = parts[0].kind, parts[0].tick if parts[0].kind in ("instant", "duration") else unit or "s"
+    if unit not in PER_SECOND:
+        raise KnomicError(f"{source}: column 'time' is in {unit}. Use one of {', '.join(PER_SECOND)}.")
+    ticks = np.concatenate([cells.values for cells in parts])[rows]
+    time: NDArray[np.float64] = (ticks - ticks[first] if kind == "instant" else ticks).astype(np.float64)
+    time /= PER_SECOND[unit]
+    if len(bad := np.flatnonzero(~np.isfinite(time))):
+        raise KnomicError(f"{source}, row {rows[bad[0]] + 1}: the time is {time[bad[0]]}.")
+    if len(bad := np.flatnonzero((time[1:] < time[:-1]) & (first[1:] == first[:-1]))):
+        before, after = time[bad[0] : bad[0] + 2]
+        raise KnomicError(
+            f"{source}, row {rows[bad[0] + 1] + 1}: time runs backwards, from {before} to {after}. "
+            "If a new episode starts there, add an `episode` column, or use `knomic import --split-on-restart`."
+        )
+    return time
