@@ -1,0 +1,1 @@
+"""Soar rule files, read without running them: parsed, analysed, compared and described."""

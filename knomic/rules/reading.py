@@ -1,0 +1,161 @@
+"""Reading an agent's rules from its files. No command in them is run."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import product
+from pathlib import Path
+from typing import NamedTuple
+
+from knomic.files import read_text
+from knomic.interfaces.errors import KnomicError
+from knomic.rules.grammar import parse_rule
+from knomic.rules.model import Rule, Source
+from knomic.rules.script import Word, commands
+
+MAX_BYTES = 50_000_000
+MAX_RULES = 100_000
+MAX_FILES = 10_000
+MAX_SOURCE_DEPTH = 50
+MAX_GP_RULES = 20_000
+
+_GP_PART = re.compile(r"\|(?:[^|\\]|\\.)*+\||#[^\n]*|\[((?:\|(?:[^|\\]|\\.)*+\||[^]|])*+)\]", re.DOTALL)
+_GP_CHOICE = re.compile(r"(?:\|(?:[^|\\]|\\.)*+\||[^\s|])+", re.DOTALL)
+
+
+class Skipped(NamedTuple):
+    """A command that was not followed, or a rule that does not count."""
+
+    path: Path
+    line: int
+    what: str
+
+
+@dataclass(frozen=True)
+class RuleFile:
+    path: Path
+    rules: list[Rule]
+    texts: dict[Path, str]  # every file that was read. Offsets count characters of these texts
+    skipped: list[Skipped]
+
+
+def read_rules(path: str | Path) -> RuleFile:
+    """The rules that loading `path` would leave, following `source`, `pushd`, `popd`, `cd`, `gp` and `excise`."""
+    reader = _Reader()
+    reader.read(Path(path), ())
+    if not reader.rules:
+        raise KnomicError(f"{path} holds no Soar rules.")
+    return RuleFile(Path(path), list(reader.rules.values()), reader.texts, reader.skipped)
+
+
+@dataclass
+class _Reader:
+    rules: dict[str, Rule] = field(default_factory=dict)
+    texts: dict[Path, str] = field(default_factory=dict)
+    skipped: list[Skipped] = field(default_factory=list)
+    size: int = 0
+    file_count: int = 0
+    rule_count: int = 0
+
+    def read(self, path: Path, within: tuple[Path, ...]) -> None:
+        folders = [path.parent]
+        for line, words in commands(self.text(path), path):
+            where = f"{path}, line {line}"
+            match [word.text for word in words]:
+                case ["sp", _]:
+                    self.add(Source(path, line, *words[1]))
+                case ["gp", _]:
+                    for body in _expand(words[1], where):
+                        self.grow(len(body), path)
+                        self.add(Source(path, line, body, None))
+                case [name, *_] if name in ("sp", "gp") or name.startswith(("sp{", "gp{")):
+                    raise KnomicError(f"{where}: write a rule as {name[:2]} {{NAME ...}}, one to a command.")
+                case ["source", *rest] | ["load", "file", *rest] if len(names := _operands(rest)) == 1:
+                    self.follow(folders[-1] / names[0], (*within, path.resolve()), where)
+                case ["pushd", folder]:
+                    folders.append(folders[-1] / folder)
+                case ["cd", folder]:
+                    folders[-1] /= folder
+                case ["popd"] if len(folders) > 1:
+                    folders.pop()
+                case ["excise", *rest] | ["production", "excise", *rest] if self.excise(rest):
+                    pass
+                case other:
+                    self.skipped.append(Skipped(path, line, " ".join(" ".join(other)[:60].split())))
+
+    def text(self, path: Path) -> str:
+        if not path.is_file():
+            raise KnomicError(f"{path} is not a file." if path.exists() else f"There is no file {path}.")
+        self.grow(path.stat().st_size, path)
+        self.texts[path] = read_text(path)
+        if "\0" in self.texts[path]:
+            raise KnomicError(f"{path} holds a NUL character, so it is no UTF-8 rule file.")
+        return self.texts[path]
+
+    def grow(self, size: int, path: Path) -> None:
+        self.size += size
+        if self.size > MAX_BYTES:
+            raise KnomicError(f"{path} takes the rules past the limit of {MAX_BYTES:,} bytes.")
+
+    def follow(self, path: Path, within: tuple[Path, ...], where: str) -> None:
+        self.file_count += 1
+        if not path.is_file():
+            raise KnomicError(f"{where}: there is no file {path} to source.")
+        if path.resolve() in within:
+            raise KnomicError(f"{where}: {path} ends up sourcing itself.")
+        if len(within) > MAX_SOURCE_DEPTH or self.file_count > MAX_FILES:
+            raise KnomicError(f"{where}: the limit is {MAX_FILES:,} sourced files, {MAX_SOURCE_DEPTH} deep.")
+        self.read(path, within)
+
+    def add(self, source: Source) -> None:
+        self.rule_count += 1
+        if self.rule_count > MAX_RULES:
+            raise KnomicError(f"{source.path} takes the rules past the limit of {MAX_RULES:,}.")
+        rule = parse_rule(source)
+        if old := self.rules.pop(rule.name, None):
+            what = f"{rule.name}, replaced by a later rule of that name"
+            self.skipped.append(Skipped(old.source.path, old.source.line, what))
+        self.rules[rule.name] = rule
+
+    def excise(self, arguments: list[str]) -> bool:
+        """Remove the rules meant. False for an option whose meaning only a running kernel knows."""
+        doomed: list[str] = []
+        for argument in arguments:
+            if argument in ("-a", "--all"):
+                doomed += self.rules
+            elif argument in ("-d", "--default"):
+                doomed += (name for name, rule in self.rules.items() if ":default" in rule.flags)
+            elif argument in ("-t", "--task"):
+                doomed += (name for name, rule in self.rules.items() if ":default" not in rule.flags)
+            elif argument in ("-c", "--chunks"):
+                doomed += (name for name, rule in self.rules.items() if ":chunk" in rule.flags)
+            elif argument in ("-u", "--user"):
+                kinds = {":default", ":chunk", ":template"}
+                doomed += (name for name, rule in self.rules.items() if not kinds & rule.flags)
+            elif argument.startswith("-"):
+                return False
+            else:
+                doomed.append(argument)
+        for name in doomed:
+            self.rules.pop(name, None)
+        return True
+
+
+def _operands(words: list[str]) -> list[str]:
+    return [word for word in words if not word.startswith("-")]
+
+
+def _expand(template: Word, where: str) -> Iterator[str]:
+    """One body for each combination of the choices in `[...]`, numbered as Soar numbers them."""
+    name, rest = [*template.text.split(maxsplit=1), "", ""][:2]
+    pieces, at = [], 0
+    for part in _GP_PART.finditer(rest):
+        if part[1] is not None:
+            pieces += [[rest[at : part.start()]], _GP_CHOICE.findall(part[1])]
+            at = part.end()
+    pieces.append([rest[at:]])
+    if not 0 < math.prod(map(len, pieces)) <= MAX_GP_RULES:
+        raise KnomicError(f"{where}: gp must make from 1 to {MAX_GP_RULES:,} rules.")
+    for number, choice in enumerate(product(*reversed(pieces)), 1):
+        yield f"{name}*{number} {''.join(reversed(choice))}"
