@@ -9,6 +9,7 @@ _HOMES = {
     "Recorder": "traces.recorder",
     "Trace": "traces.trace",
     "read_traces": "traces.reading",
+    "record": "recording",
 }
 __all__ = sorted(_HOMES)
 

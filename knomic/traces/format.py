@@ -13,6 +13,7 @@ ROLES: tuple[Role, ...] = ("sensor", "param", "action")
 SPECIAL_COLUMNS = ("time", "operator", "episode", "reward")
 NO_EXAMPLE_TEXT = "-"
 PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+KIND_WORDS = {"bool": "booleans", "int": "numbers", "float": "numbers", "text": "text"}
 _PREFIX = "knomic."
 
 

@@ -10,11 +10,10 @@ from knomic.columns import Column, Kind, Role
 from knomic.interfaces.domain import Value
 from knomic.interfaces.errors import KnomicError
 from knomic.traces.arrays import Cells, UnsupportedTypeError, stretches
-from knomic.traces.format import PER_SECOND
+from knomic.traces.format import KIND_WORDS, PER_SECOND
 from knomic.traces.trace import Series
 
 _EXACT = 2**53  # floats hold every integer up to here
-_WORDS = {"bool": "booleans", "int": "numbers", "float": "numbers", "text": "text"}
 
 
 class MergedColumn:
@@ -88,12 +87,12 @@ class MergedColumn:
     def _state_kind(self, source: str, kind: Kind) -> None:
         if self.kind is None:
             self.kind, self._kind_source = kind, source
-        elif _WORDS[kind] == _WORDS[self.kind]:
+        elif KIND_WORDS[kind] == KIND_WORDS[self.kind]:
             self.kind = "float"
         else:
             raise KnomicError(
-                f"Column {self.title!r} holds {_WORDS[self.kind]} in {self._kind_source}, "
-                f"but {_WORDS[kind]} in {source}."
+                f"Column {self.title!r} holds {KIND_WORDS[self.kind]} in {self._kind_source}, "
+                f"but {KIND_WORDS[kind]} in {source}."
             )
 
     def _label_large_integers(self) -> tuple[Value, ...]:

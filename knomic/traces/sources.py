@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 
 from knomic.interfaces.errors import KnomicError
 from knomic.traces.format import encode_metadata
+from knomic.traces.stream import STREAM_SUFFIX, read_batches, read_stream, stream_of
 from knomic.traces.trace import Trace
 
 Sources: TypeAlias = Any
@@ -57,25 +58,40 @@ def _flatten(given: Sources) -> Iterator[Any]:
 
 
 def _expand(path: Path) -> list[Path]:
+    """The traces that a path stands for. An unfinished recording goes by the name that it would have had."""
     path = path.expanduser()
     if path.is_dir():
-        files = [
-            each
-            for each in sorted(path.iterdir())
-            if each.suffix.lower() in _SUFFIXES and not each.name.startswith(".")
-        ]
+        names = {file.name.removesuffix(STREAM_SUFFIX) for file in path.iterdir() if file.is_file()}
+        files = [path / name for name in sorted(names) if not name.startswith((".", "~$"))]
+        files = [file for file in files if file.suffix.lower() in _SUFFIXES and _has_begun(file)]
         if not files:
             raise KnomicError(f"The folder {path} holds no Parquet or CSV file.")
         return files
-    if path.exists():
+    if path.exists() or stream_of(path).exists():
         return [path]
-    matches = sorted(glob.glob(str(path), recursive=True))  # noqa: PTH207 (Path.glob takes no absolute pattern)
-    if not matches:
+    matches = {
+        Path(match.removesuffix(STREAM_SUFFIX))
+        for pattern in (path, stream_of(path))
+        for match in glob.glob(str(pattern), recursive=True)  # noqa: PTH207 (Path.glob takes no full path)
+    }
+    files = [file for match in sorted(matches) if _has_begun(match) for file in _expand(match)]
+    if not files:
         raise KnomicError(f"There is no trace {path}.")
-    return [file for match in matches for file in _expand(Path(match))]
+    return files
+
+
+def _has_begun(path: Path) -> bool:
+    """False for a recording that has not yet stored a row."""
+    return path.exists() or next(read_batches(stream_of(path)), None) is not None or path.exists()
 
 
 def _from_file(path: Path) -> Source:
+    if path.suffix == STREAM_SUFFIX:
+        return _from_table(str(path), read_stream(path))
+    if not path.exists():
+        table = read_stream(stream_of(path))
+        if not path.exists():  # or else its recorder has just finished
+            return _from_table(str(stream_of(path)), table)
     with _open_parquet(path) as file:
         return Source(str(path), file.metadata.num_rows, partial(_parquet_columns, path))
 

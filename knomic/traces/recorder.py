@@ -1,0 +1,169 @@
+"""Writing a demonstration to disk, a step at a time."""
+
+import atexit
+import math
+import threading
+from collections.abc import Mapping
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Self
+
+import pyarrow as pa
+
+from knomic.interfaces.domain import Values
+from knomic.interfaces.errors import KnomicError
+from knomic.interfaces.paths import OperatorPath
+from knomic.traces.format import annotation, encode_metadata
+from knomic.traces.rows import Row, RowPacker
+from knomic.traces.stream import StreamWriter
+
+FLUSH_SECONDS = 0.4
+
+_annotation = lru_cache(maxsize=1024)(annotation)
+
+
+class Recorder:
+    """Records one episode to a Parquet file, which must not exist.
+
+    Until `close`, rows go to `PATH.arrows` from a timer. If the process is killed or the disk fills, that
+    file remains, and everything that reads traces reads it in place of PATH.
+
+    `units` are by name. `metadata` holds entries such as domain, seed, settings and outcome, and the
+    attribute of that name may be changed until `close`.
+    """
+
+    def __init__(
+        self,
+        path: str | Path,
+        params: Values | None = None,
+        units: Mapping[str, str] | None = None,
+        metadata: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.path = Path(path).expanduser()
+        self.metadata = dict(metadata or {})
+        self.steps = 0
+        self._params = dict(params or {})
+        self._packer = RowPacker({name: str(unit) for name, unit in (units or {}).items() if unit})
+        self._first_metadata = encode_metadata(self.metadata)
+        self._time = -math.inf
+        self._rows: list[Row] = []
+        self._failure: Exception | None = None
+        self._lock = threading.Lock()
+        self._closing = threading.Event()
+        self._writer = StreamWriter(self.path.absolute())
+        self._open = True
+        self._timer = threading.Thread(target=self._flush_until_closed, name="knomic-recorder", daemon=True)
+        self._timer.start()
+        atexit.register(self.close)
+
+    def add(
+        self,
+        time: float | None = None,
+        sensors: Values | None = None,
+        actions: Values | None = None,
+        operator: str | OperatorPath | None = None,
+        reward: float | None = None,
+        params: Values | None = None,
+    ) -> None:
+        """Record one step: what the expert saw, and what it then did.
+
+        `time` is in seconds, and defaults to the step count. `operator` is a path, as text or as a tuple of
+        names; None repeats the last. `params` takes the place of those given at the start, for a host that
+        learns them late. A step that is refused leaves the recording as it was.
+        """
+        if self._closing.is_set():
+            raise KnomicError(f"The recording {self.path} is closed.")
+        if self._failure:
+            raise self._not_written(self._failure)
+        if operator is not None and not isinstance(operator, str):
+            operator = self._path_text(operator)
+        try:
+            time = float(self.steps if time is None else time)
+            reward = None if reward is None else float(reward)
+        except (TypeError, ValueError):
+            raise KnomicError(f"Time and reward are numbers, not {time!r} and {reward!r}.") from None
+        if time < self._time or not math.isfinite(time):
+            raise KnomicError(
+                f"{self.path}, row {self.steps + 1}: the time is {time}. It must be finite and never run "
+                "backwards. Use a new Recorder for each episode."
+            )
+        with self._lock:
+            leading = (time, operator, reward)
+            self._rows.append(
+                self._packer.pack(leading, sensors or {}, params or self._params, actions or {})
+            )
+        self._time = time
+        self.steps += 1
+
+    def close(self) -> None:
+        """Turn the recording into its Parquet file. One with no steps leaves no file."""
+        if not self._open:
+            return
+        self._stop_timer()
+        try:
+            if self._failure:
+                raise self._failure
+            if self._writer.schema is not None:
+                self._writer.convert(self._writer.schema.with_metadata(encode_metadata(self.metadata)))
+        except OSError as error:
+            self._release()
+            raise self._not_written(error) from error
+        self._release()
+        self._writer.remove()
+
+    def discard(self) -> None:
+        """End the recording and keep none of it."""
+        if self._open:
+            self._stop_timer()
+            self._release()
+            self._writer.remove()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @staticmethod
+    def _path_text(operator: Any) -> str:
+        try:
+            return _annotation(tuple(operator))
+        except (TypeError, AttributeError):
+            raise KnomicError(f"An operator is a path or a tuple of names, not {operator!r}.") from None
+
+    def _flush_until_closed(self) -> None:
+        # The last flush is here too, where Ctrl-C cannot cut it short.
+        last = False
+        while not last:
+            last = self._closing.wait(FLUSH_SECONDS)
+            try:
+                self._flush()
+                self._failure = None
+            except Exception as error:
+                self._failure = error
+
+    def _flush(self) -> None:
+        with self._lock:
+            if self._rows:
+                schema = self._packer.schema().with_metadata(self._first_metadata)
+                self._writer.append(
+                    pa.RecordBatch.from_arrays(self._packer.arrays(self._rows), schema=schema)
+                )
+                self._rows = []
+            self._writer.flush()
+
+    def _stop_timer(self) -> None:
+        self._closing.set()
+        self._timer.join()
+
+    def _release(self) -> None:
+        self._open = False
+        self._writer.close()
+        atexit.unregister(self.close)
+
+    def _not_written(self, error: Exception) -> KnomicError:
+        cause = getattr(error, "strerror", None) or error
+        return KnomicError(
+            f"Cannot write {self.path}: {cause}. The rows stored so far are in {self._writer.stream}, "
+            "which reads as a trace."
+        )
