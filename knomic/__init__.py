@@ -8,7 +8,9 @@ _HOMES = {
     "KnomicError": "interfaces.errors",
     "Recorder": "traces.recorder",
     "Trace": "traces.trace",
+    "diff": "rules.comparing",
     "read_traces": "traces.reading",
+    "show": "rules.showing",
     "record": "recording",
 }
 __all__ = sorted(_HOMES)
