@@ -33,6 +33,11 @@ class Write(NamedTuple):
     value: Value
     preference: str
 
+    @property
+    def is_ours(self) -> bool:
+        """Whether it is a part of a command that hosts ignore."""
+        return self.place[:2] == OUTPUT and any(step.startswith("knomic-") for step in self.place)
+
 
 def dotted(place: Place) -> str:
     return ".".join(map(term_text, place))

@@ -13,6 +13,7 @@ from knomic.interfaces.errors import KnomicError
 from knomic.rules.grammar import parse_rule
 from knomic.rules.model import Rule, Source
 from knomic.rules.script import Word, commands
+from knomic.soar.header import Header, read_header
 
 MAX_BYTES = 50_000_000
 MAX_RULES = 100_000
@@ -31,6 +32,9 @@ class Skipped(NamedTuple):
     line: int
     what: str
 
+    def __str__(self) -> str:
+        return f"{self.path}, line {self.line}: {self.what}"
+
 
 @dataclass(frozen=True)
 class RuleFile:
@@ -38,15 +42,17 @@ class RuleFile:
     rules: list[Rule]
     texts: dict[Path, str]  # every file that was read. Offsets count characters of these texts
     skipped: list[Skipped]
+    header: Header | None  # of a learned file
 
 
 def read_rules(path: str | Path) -> RuleFile:
     """The rules that loading `path` would leave, following `source`, `pushd`, `popd`, `cd`, `gp` and `excise`."""
-    reader = _Reader()
-    reader.read(Path(path), ())
+    path, reader = Path(path), _Reader()
+    reader.read(path, ())
+    header = read_header(reader.texts[path], str(path))
     if not reader.rules:
         raise KnomicError(f"{path} holds no Soar rules.")
-    return RuleFile(Path(path), list(reader.rules.values()), reader.texts, reader.skipped)
+    return RuleFile(path, list(reader.rules.values()), reader.texts, reader.skipped, header)
 
 
 @dataclass

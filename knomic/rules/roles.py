@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple, TypeAlias
 from knomic.rules.flow import Flow
 from knomic.rules.model import Rule, Term, is_number, term_text
 from knomic.rules.places import ANY, OPERATOR_NAME, OUTPUT, Footprint, Place, Write, dotted, state_links
+from knomic.rules.reading import RuleFile
+from knomic.soar.header import STEP_INPUT
 
 Role: TypeAlias = Literal[
     "selection", "application", "goal", "removal", "preference", "elaboration", "clean-up", "monitor"
@@ -26,7 +28,9 @@ class Job(NamedTuple):
 class Analysis:
     """The operators of a set of rules, and each rule's jobs and tested inputs."""
 
-    def __init__(self, rules: list[Rule], step_input: str) -> None:
+    def __init__(self, file: RuleFile) -> None:
+        self.file, rules = file, file.rules
+        step_input = file.header.step_input if file.header else STEP_INPUT
         self.links = state_links(rules)
         self.footprints = {rule: Footprint(rule, self.links) for rule in rules}
         prints = self.footprints.values()
@@ -83,6 +87,10 @@ class Analysis:
         """The operators whose goal feature this is."""
         return self.goals.get((place, value), set())
 
+    def is_second_half(self, rule: Rule) -> bool:
+        """Whether `rule` applies a removal operator, whose proposal holds the conditions."""
+        return rule in self._partners and not self.proposed[rule]
+
     def command(self, each: Footprint, write: Write) -> str | None:
         """The action column that a write sets, if it is a command."""
         place = write.place
@@ -135,7 +143,7 @@ class Analysis:
         jobs = [Job(name, "selection") for name in names if proposes]
         for write in each.writes:
             if (column := self.command(each, write)) is not None:
-                if not column.rpartition(".")[2].startswith("knomic-"):
+                if not write.is_ours:
                     value = "true" if each.is_new(write.value) else _constant(each, write)
                     jobs += (Job(name, "application", column, value) for name in names)
             elif write.place[:2] == OUTPUT:

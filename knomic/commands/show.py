@@ -1,0 +1,24 @@
+import click
+
+from knomic.commands._options import json_option, print_json
+
+
+@click.command()
+@click.argument("file")
+@click.argument("traces", nargs=-1, metavar="[TRACE]...")
+@json_option
+def command(file: str, traces: tuple[str, ...], as_json: bool) -> None:
+    """Show an agent or a trace as a tree of operators.
+
+    For a rule file: each operator's conditions, class and actions, with its runs in any TRACE.
+    For traces: their columns, and each operator's runs. None of a rule file's commands is run.
+    """
+    import rich
+
+    from knomic.rules.showing import show
+
+    overview = show(file, *traces)
+    if as_json:
+        print_json(overview.to_json())
+    else:
+        rich.print(overview)

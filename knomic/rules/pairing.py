@@ -1,0 +1,112 @@
+"""Pairing the rules that two agents do not share, and saying how each pair differs."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator
+from typing import NamedTuple
+
+from knomic.rules.model import Rule
+from knomic.rules.roles import Analysis
+from knomic.rules.wording import Statement, Wording
+
+MAX_CANDIDATES = 25
+"""A statement that more rules than this make is no lead to a partner."""
+
+
+class Changes(NamedTuple):
+    """How the first rule of a pair departs from the second, in its conditions or in its actions."""
+
+    same: list[str]
+    missing: list[str]  # only the second has it
+    extra: list[str]  # only the first has it
+    different: list[tuple[str, str]]  # both speak of one thing, differently
+
+    @property
+    def any(self) -> bool:
+        return bool(self.missing or self.extra or self.different)
+
+
+class Pair(NamedTuple):
+    first: Rule
+    second: Rule
+    conditions: Changes
+    actions: Changes
+
+
+class _Side:
+    def __init__(self, analysis: Analysis, rule: Rule) -> None:
+        self.analysis, self.rule = analysis, rule
+        wording = Wording(analysis, rule)
+        self.conditions, self.actions = wording.conditions(), wording.actions()
+        self.roles = {job[:2] for job in analysis.jobs[rule]}
+        self.targets = {job[:3] for job in analysis.jobs[rule]}
+        said = self.conditions + self.actions
+        self.traits = {(False, each.text) for each in said} | {
+            (True, s.subject) for s in said if not s.context
+        }
+
+    def leads(self) -> Iterator[Hashable]:
+        yield from self.targets
+        yield from ((role, trait) for role in self.roles for trait in self.traits)
+
+
+def pair_up(first: Analysis, ours: list[Rule], second: Analysis, theirs: list[Rule]) -> list[Pair]:
+    """One to one, most alike first. A pair shares an operator and role, and sets one thing or is half alike."""
+    left = [_Side(first, rule) for rule in ours if any(j[:2] in second.by_role for j in first.jobs[rule])]
+    right = [_Side(second, rule) for rule in theirs if any(j[:2] in first.by_role for j in second.jobs[rule])]
+    pairs: dict[_Side, _Side] = {}
+    while True:
+        taken: set[_Side] = set()
+        for _, one, other in sorted(_candidates(left, right)):
+            if left[one] not in pairs and right[other] not in taken:
+                pairs[left[one]] = right[other]
+                taken.add(right[other])
+        if not taken:
+            return [_compare(one, other) for one, other in pairs.items()]
+        left, right = (
+            [each for each in left if each not in pairs],
+            [each for each in right if each not in taken],
+        )
+
+
+def _candidates(left: list[_Side], right: list[_Side]) -> Iterator[tuple[float, int, int]]:
+    holders: dict[Hashable, list[int]] = defaultdict(list)
+    for index, side in enumerate(right):
+        for lead in side.leads():
+            holders[lead].append(index)
+    turns: Counter[Hashable] = Counter()
+    for one, side in enumerate(left):
+        near = {i for lead in side.leads() if len(found := holders[lead]) <= MAX_CANDIDATES for i in found}
+        for target in side.targets:  # in a crowd with nothing to tell its rules apart, file order decides
+            near.update(holders[target][turns[target] : turns[target] + 1])
+            turns[target] += 1
+        for other in near:
+            shared = len(side.traits & right[other].traits)
+            likeness = 2 * shared / max(1, len(side.traits) + len(right[other].traits))
+            if (same_target := bool(side.targets & right[other].targets)) or likeness >= 0.5:
+                yield -likeness - 0.25 * same_target, one, other
+
+
+def _compare(one: _Side, other: _Side) -> Pair:
+    conditions, actions = _changes(one.conditions, other.conditions), _changes(one.actions, other.actions)
+    if not conditions.any and not actions.any:  # they say the same in plain words, so show them as written
+        ours, theirs = (Wording(side.analysis, side.rule, literal=True) for side in (one, other))
+        conditions = _changes(ours.conditions(), theirs.conditions())
+        actions = _changes(ours.actions(), theirs.actions())
+    return Pair(one.rule, other.rule, conditions, actions)
+
+
+def _changes(ours: list[Statement], theirs: list[Statement]) -> Changes:
+    common = {each.text for each in ours} & {each.text for each in theirs}
+    own: dict[str, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
+    for side, statements in enumerate((ours, theirs)):
+        for each in statements:
+            if each.text not in common:
+                own[each.subject][side].append(each.text)
+    return Changes(
+        same=[each.text for each in ours if each.text in common],
+        missing=[text for first, second in own.values() if not first for text in second],
+        extra=[text for first, second in own.values() if not second for text in first],
+        different=[
+            (" and ".join(first), " and ".join(second)) for first, second in own.values() if first and second
+        ],
+    )
