@@ -9,7 +9,9 @@ _HOMES = {
     "Recorder": "traces.recorder",
     "Trace": "traces.trace",
     "diff": "rules.comparing",
+    "check": "checking",
     "read_traces": "traces.reading",
+    "run": "running",
     "show": "rules.showing",
     "record": "recording",
 }

@@ -1,21 +1,71 @@
 """Playing a domain's episodes with an agent or a script."""
 
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack
 from pathlib import Path
 
-from knomic.interfaces.domain import Domain
+from knomic.interfaces.domain import Domain, Value, signals
+from knomic.interfaces.episode import Score, play
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.policy import Policy, Script
-from knomic.interfaces.registry import open_script
+from knomic.interfaces.registry import open_domain, open_script
 from knomic.soar.agent import Agent
 
 
 def open_policy(domain: Domain, reference: str | Path | None = None, via: str = "sml") -> Policy:
     """The policy that a rule file or `file.py:function` stands for, or else the domain's own expert."""
-    source = type(domain).expert if reference is None else reference
+    # A function on the domain's class is a script, which must not be bound to the domain as a method.
+    source = reference or vars(domain).get("expert", type(domain).expert)
     if source is None:
         raise KnomicError(f"{domain.name} has no expert of its own. Name a .soar file or file.py:function.")
-    if callable(source):
-        return Script(source)
-    if ".py:" in str(source):
-        return open_script(str(source))
-    return Agent.load(source, via)
+    if not callable(source) and str(source).endswith(".py"):
+        raise KnomicError(f"Say which function of {source} to play, as in {source}:expert.")
+    if not callable(source) and ".py:" not in str(source):
+        return _fitted(Agent.load(source, via), domain)
+    if via != "sml":
+        raise KnomicError(f"--via {via} is for Soar agents, and this policy is a Python script.")
+    return Script(source) if callable(source) else open_script(str(source))
+
+
+def run(
+    domain: str | Path | Domain,
+    agent: str | Path | Policy | None = None,
+    *,
+    seed: int = 0,
+    episodes: int = 1,
+    settings: Mapping[str, Value] | None = None,
+    via: str = "sml",
+    progress: Callable[[range], Iterable[int]] = iter,
+) -> Score:
+    """Play the seeds from `seed` on with `agent`, or with the domain's own expert.
+
+    A domain or an agent that is given by name is opened here, with `settings` or `via`, and closed again.
+    `progress` may wrap the seeds, to show a progress bar.
+    """
+    if episodes < 1:
+        raise KnomicError(f"Play at least one episode, not {episodes}.")
+    with ExitStack() as opened:
+        if not isinstance(domain, Domain):
+            domain = opened.enter_context(open_domain(domain, settings))
+        elif settings:
+            raise KnomicError("Settings go with a domain's name. Give a Domain its settings as you make it.")
+        if agent is None or isinstance(agent, str | Path):
+            agent = open_policy(domain, agent, via)
+            if isinstance(agent, Agent):
+                opened.enter_context(agent)
+        elif isinstance(agent, Agent):
+            _fitted(agent, domain)
+        outcomes = []
+        for each in progress(range(seed, seed + episodes)):
+            try:
+                outcomes.append(play(domain, agent, each))
+            except KnomicError as error:
+                raise KnomicError(f"Seed {each}: {error}") from error
+        return Score(tuple(outcomes))
+
+
+def _fitted(agent: Agent, domain: Domain) -> Agent:
+    inputs = [signal.name for signal in signals([*domain.sensors, *domain.params])]
+    actions = [signal.name for signal in signals(domain.actions)]
+    agent.fit_to(inputs, actions, domain.name or type(domain).__name__)
+    return agent

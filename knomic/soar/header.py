@@ -80,6 +80,14 @@ def read_header(text: str, name: str = "The rule file") -> Header | None:
     return Header(tuple(columns), tuple(notes), intact, **clock)
 
 
+def read_rules(path: Path) -> str:
+    """A rule file's text. Only its own kind of line ending is converted, as a symbol may hold another."""
+    read_text(path)  # for its messages
+    text = path.read_bytes().decode("utf-8-sig")
+    ending = re.search(r"\r\n?|\n", text)
+    return text.replace(ending[0], "\n") if ending else text
+
+
 def check_replaceable(path: Path) -> None:
     """Refuse a file that a person wrote or edited. Call it before long work whose result goes there."""
     if not path.exists() or (path.is_file() and path.stat().st_size == 0):

@@ -1,11 +1,12 @@
 """Keeping an input link equal to a step's inputs, by sending only what changed."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from knomic.columns import Kind
 from knomic.interfaces.domain import Value
 from knomic.interfaces.errors import KnomicError
+from knomic.soar.exact_input import CommandElement
 from knomic.soar.kernel import SoarAgent
 from knomic.soar.syntax import INTEGERS, LARGEST, checked_text, literal
 
@@ -27,12 +28,12 @@ class _Parent:
     def release(self) -> None:
         self.children -= 1
         if not self.children and self.parent:
-            self.element.DestroyWME()
-            self.element = None
+            element, self.element = self.element, None  # no stale handle, even after Ctrl-C
+            element.DestroyWME()
             self.parent.release()
 
 
-class Slot:
+class _Slot:
     """One input. `value` is what Soar holds, and `given` what the caller last gave for it."""
 
     __slots__ = ("attribute", "element", "given", "kind", "name", "parent", "value")
@@ -84,19 +85,17 @@ class Slot:
 
 
 class InputLink:
-    """`wanted` says, on first sight of a name, whether to send it."""
-
-    def __init__(self, agent: SoarAgent, kinds: Mapping[str, Kind], wanted: Callable[[str], bool]) -> None:
-        self._kinds, self._wanted = kinds, wanted
-        self._parents: dict[tuple[str, ...], _Parent] = {(): _Parent(None, "", agent.GetInputLink())}
-        self._slots: list[Slot] = []
-        self.seen: set[str] = set()
+    def __init__(self, agent: SoarAgent, kinds: Mapping[str, Kind]) -> None:
+        link = agent.GetInputLink()
+        if not agent.GetKernel().IsDirectConnection():
+            link = CommandElement(agent, link.GetValueAsString())
+        self._kinds = kinds
+        self._parents: dict[tuple[str, ...], _Parent] = {(): _Parent(None, "", link)}
+        self._slots: list[_Slot] = []
 
     def add(self, name: str) -> None:
-        if self._wanted(name):
-            *above, attribute = checked_text(name).split(".")
-            self._slots.append(Slot(name, self._parent(tuple(above)), attribute, self._kinds.get(name)))
-        self.seen.add(name)
+        *above, attribute = checked_text(name).split(".")
+        self._slots.append(_Slot(name, self._parent(tuple(above)), attribute, self._kinds.get(name)))
 
     def _parent(self, path: tuple[str, ...]) -> _Parent:
         if path not in self._parents:

@@ -2,18 +2,17 @@
 
 import re
 
-import soar_sml as sml
-
 from knomic.soar.kernel import SoarAgent
+from knomic.soar.syntax import PIPED, unpiped
 
-_OPERATOR = r"([A-Z]\d+)(?: \((\|(?:[^|\\]|\\.)*\||[^)]*)\))?"
+_OPERATOR = rf"([A-Z]\d+)(?: \(({PIPED}|[^)]*)\))?"
 _STACK_LINE = re.compile(rf"O: {_OPERATOR}|==>S: \w+ \(\w+ (tie|conflict|constraint-failure)\)", re.DOTALL)
-_PREFERENCE = re.compile(rf"\n(\w+)s:|\n +{_OPERATOR}", re.DOTALL)
+_PREFERENCE = re.compile(rf"\n(\w[\w ]*)s:|\n +{_OPERATOR}", re.DOTALL)
 
 
 class Stack:
     def __init__(self, agent: SoarAgent) -> None:
-        self._agent, self._ask = agent, agent.ExecuteCommandLine
+        self._ask = agent.ExecuteCommandLine
         self.forget()
 
     def forget(self) -> None:
@@ -34,9 +33,6 @@ class Stack:
         self.operators = tuple(_name(name) for _, name, _ in lines)
         self._at_rest = preferences
         return True
-
-    def halted(self) -> bool:
-        return bool(self._agent.GetRunState() == sml.sml_RUNSTATE_HALTED)
 
     def open_choice(self) -> str | None:
         """In words, the first tie or conflict in the stack."""
@@ -70,6 +66,4 @@ def _candidates(preferences: str) -> list[str]:
 
 
 def _name(printed: str | None) -> str:
-    if printed and printed.startswith("|"):
-        return re.sub(r"\\(.)", r"\1", printed[1:-1], flags=re.DOTALL)
-    return printed or "unnamed"
+    return unpiped(printed or "unnamed")

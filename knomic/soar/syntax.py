@@ -12,6 +12,9 @@ INTEGERS = range(-(2**63), 2**63)
 MAX_TEXT_BYTES = 4000
 """The kernel crashes when it prints a string a few times this long."""
 
+PIPED = r"\|(?:[^|\\]|\\.)*\|"
+"""The pattern of a symbol in pipes, for use with `re.DOTALL`."""
+
 _PLAIN = re.compile(r"(?![A-Za-z][0-9]+\Z)[A-Za-z][A-Za-z0-9_*-]*")  # `s1` is an identifier
 
 
@@ -26,6 +29,11 @@ def literal(value: Value) -> str:
     if isinstance(value, int) and value in INTEGERS:
         return str(value)
     return _float_literal(float(value))
+
+
+def unpiped(symbol: str) -> str:
+    """The text of a symbol as Soar prints it."""
+    return re.sub(r"\\(.)", r"\1", symbol[1:-1], flags=re.DOTALL) if symbol.startswith("|") else symbol
 
 
 def _float_literal(number: float) -> str:

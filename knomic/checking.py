@@ -1,0 +1,213 @@
+"""Replaying recorded inputs through an agent, and comparing what it does with what the expert did."""
+
+from bisect import bisect
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from knomic.interfaces.domain import Value
+from knomic.interfaces.errors import KnomicError, suggestion
+from knomic.interfaces.paths import OperatorPath, join_path
+from knomic.soar.agent import Agent
+from knomic.soar.syntax import literal
+from knomic.traces.reading import read_traces
+from knomic.traces.sources import Sources
+from knomic.traces.trace import NO_EXAMPLE, Series, Trace
+
+TOLERANCE = 1e-4
+"""Floats agree within this share of the spread of the recorded action."""
+_ROUNDING = 1e-7  # of a float32, relative to its size
+_BATCH = 4096  # rows that are Python objects at one time
+
+
+class Replay(NamedTuple):
+    """What an agent did on each of a trace's first rows."""
+
+    operators: list[OperatorPath]
+    actions: list[dict[str, Value]]
+    missing_inputs: tuple[str, ...]  # tested by the agent and not in the trace, so absent throughout
+
+
+class Tally(NamedTuple):
+    matched: int
+    total: int
+
+    @property
+    def rate(self) -> float | None:
+        return self.matched / self.total if self.total else None
+
+
+class OperatorTally(NamedTuple):
+    rows: Tally  # annotated with the operator; matched where the agent had the same path
+    cells: Tally  # of the actions on those rows
+
+
+@dataclass(frozen=True)
+class Departure:
+    """Successive rows on which the agent differs in one way. The values are those of the first row."""
+
+    episode: str
+    row: int  # in the episode, from 0
+    rows: int
+    start: float  # times
+    end: float
+    action: str | None  # None where it is the operator that differs
+    expected: Value | None
+    got: Value | None
+
+
+@dataclass(frozen=True)
+class Agreement:
+    rows: int  # replayed, whether scored or not
+    operators: Mapping[OperatorPath, OperatorTally]
+    actions: Mapping[str, Tally]
+    departures: tuple[Departure, ...]
+    missing_inputs: tuple[str, ...]
+
+    @property
+    def operator_agreement(self) -> float | None:
+        """The share of annotated rows whose whole path matches. None if there are none."""
+        return _sum([tally.rows for tally in self.operators.values()]).rate
+
+    @property
+    def action_agreement(self) -> float | None:
+        """The share of matching cells among those where either side issued a command."""
+        return _sum(list(self.actions.values())).rate
+
+
+def replay(agent: Agent | str | Path, trace: Sources, max_rows: int | None = None) -> Replay:
+    """Feed the trace's rows in order, resetting the agent for each episode."""
+    trace = read_traces(trace)
+    stop = len(trace) if max_rows is None else min(max_rows, len(trace))
+    with _opened(agent) as agent:
+        missing = agent.missing_from(trace.inputs, "the traces")
+        if missing and len(missing) == len(agent.inputs):
+            raise KnomicError(
+                f"{agent.name} tests {missing[0]!r}, and the traces have none of its inputs. "
+                + suggestion(missing[0], trace.inputs)
+            )
+        result = Replay([], [], tuple(missing))
+        read = {name: series for name, series in trace.inputs.items() if agent.reads(name)}
+        for episode in (each for each in trace.episodes if each.start < stop):
+            agent.reset(0)
+            for time, inputs in _rows(trace, read, episode.start, min(episode.stop, stop)):
+                try:
+                    result.actions.append(agent.step(inputs, time))
+                except KnomicError as error:
+                    raise KnomicError(f"{episode.name}, time {time:g}: {error}") from error
+                result.operators.append(agent.operators)
+    return result
+
+
+def check(
+    agent: Agent | str | Path, traces: Sources, max_rows: int | None = None, *, tolerance: float = TOLERANCE
+) -> Agreement:
+    """How far an agent does what the traces show. Rows marked `-` are fed and not scored."""
+    trace = read_traces(traces)
+    done = replay(agent, trace, max_rows)
+    rows = len(done.actions)
+    annotation = trace.operator[:rows]
+    scored = annotation != NO_EXAMPLE
+    annotated = scored & np.array([bool(path) for path in [*trace.paths, ()]])[annotation]
+
+    codes = {path: code for code, path in enumerate(trace.paths)}
+    selected = np.array([codes.setdefault(path, len(codes)) for path in done.operators], np.int64)
+    paths = [join_path(path) or None for path in codes]
+    strayed = annotated & (selected != annotation)
+    found: list[tuple[int, int, str | None, Value | None, Value | None]] = [
+        (first, last, None, paths[annotation[first]], paths[selected[first]])
+        for first, last in _stretches(trace, strayed, selected * len(codes) + annotation)
+    ]
+
+    actions, cells, faults = {}, np.zeros(rows, np.int64), np.zeros(rows, np.int64)
+    for name in sorted(set(trace.actions).union(*done.actions)):
+        series = trace.actions.get(name)
+        expected = _values(series, 0, rows) if series else [None] * rows
+        got = [commands.get(name) for commands in done.actions]
+        margin = _margin(series, tolerance)
+        sides = np.array(
+            [(a is not None) + 2 * (b is not None) for a, b in zip(expected, got, strict=True)], int
+        )
+        issued = scored & (sides > 0)
+        wrong = issued & ~np.array([_agree(a, b, margin) for a, b in zip(expected, got, strict=True)], bool)
+        actions[name] = Tally(int(issued.sum() - wrong.sum()), int(issued.sum()))
+        cells, faults = cells + issued, faults + wrong
+        found += [(i, last, name, expected[i], got[i]) for i, last in _stretches(trace, wrong, sides)]
+
+    operators = {}
+    for code in np.flatnonzero(np.bincount(annotation[annotated])):
+        own = annotation == code
+        count, total = int(own.sum()), int(cells[own].sum())
+        operators[trace.paths[code]] = OperatorTally(
+            Tally(count - int(strayed[own].sum()), count), Tally(total - int(faults[own].sum()), total)
+        )
+    found.sort(key=lambda each: each[0])
+    departures = tuple(_departure(trace, *each) for each in found)
+    return Agreement(rows, operators, actions, departures, done.missing_inputs)
+
+
+def _opened(agent: Agent | str | Path) -> AbstractContextManager[Agent]:
+    return nullcontext(agent) if isinstance(agent, Agent) else Agent.load(agent)
+
+
+def _rows(
+    trace: Trace, read: Mapping[str, Series], start: int, stop: int
+) -> Iterator[tuple[float, dict[str, Value | None]]]:
+    for first in range(start, stop, _BATCH):
+        end = min(first + _BATCH, stop)
+        columns = [_values(series, first, end) for series in read.values()]
+        for time, *values in zip(trace.time[first:end].tolist(), *columns, strict=True):
+            yield time, dict(zip(read, values, strict=True))
+
+
+def _values(series: Series, start: int, stop: int) -> Sequence[Value | None]:
+    """Each distinct value is decoded once, and is one object, which an agent then skips at no cost."""
+    distinct, index = np.unique(series.data[start:stop], return_inverse=True)
+    decoded = np.array([series.decode(number) for number in distinct.tolist()], object)
+    values: list[Value | None] = decoded[index].tolist()
+    return values
+
+
+def _margin(series: Series | None, tolerance: float) -> float | None:
+    """How far a float action may be off. Other actions must be equal."""
+    if series is None or series.column.kind != "float":
+        return None
+    finite = np.sort(series.data[np.isfinite(series.data)])
+    outliers = len(finite) // 100
+    return tolerance * float(finite[-1 - outliers] - finite[outliers]) if len(finite) else 0.0
+
+
+def _agree(expected: Value | None, got: Value | None, margin: float | None) -> bool:
+    if expected == got:
+        return True
+    if isinstance(expected, str) and isinstance(got, bool):  # without a header, `true` is read as a boolean
+        return expected == literal(got)
+    if margin is None or not isinstance(expected, float) or not isinstance(got, int | float):
+        return False
+    return abs(got - expected) <= max(margin, _ROUNDING * min(abs(expected), abs(got)))
+
+
+def _stretches(trace: Trace, wrong: NDArray[np.bool_], how: NDArray[np.int64]) -> Iterator[tuple[int, int]]:
+    """The first and last row of each run of `wrong` that has one value of `how`, within one episode."""
+    joined = np.zeros(len(wrong) + 1, bool)  # to the row before
+    joined[1:-1] = wrong[1:] & wrong[:-1] & (how[1:] == how[:-1])
+    joined[[episode.start for episode in trace.episodes if episode.start < len(wrong)]] = False
+    firsts, lasts = np.flatnonzero(wrong & ~joined[:-1]), np.flatnonzero(wrong & ~joined[1:])
+    return zip(firsts.tolist(), lasts.tolist(), strict=True)
+
+
+def _departure(
+    trace: Trace, first: int, last: int, action: str | None, expected: Value | None, got: Value | None
+) -> Departure:
+    episode = trace.episodes[bisect(trace.episodes, first, key=lambda each: each.stop)]
+    times = float(trace.time[first]), float(trace.time[last])
+    return Departure(episode.name, first - episode.start, last - first + 1, *times, action, expected, got)
+
+
+def _sum(tallies: Sequence[Tally]) -> Tally:
+    return Tally(sum(each.matched for each in tallies), sum(each.total for each in tallies))
