@@ -5,6 +5,7 @@ the variables turns one bag into the other. Hashes only guide the search for tha
 renamed facts themselves are compared, so rules that differ are never called the same.
 """
 
+import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator
 from itertools import count
@@ -56,7 +57,8 @@ def match_same(first: Iterable[Rule], second: Iterable[Rule]) -> dict[Rule, Rule
 
 
 def _text(rule: Rule) -> str:
-    return rule.source.body.strip().removeprefix(rule.name)
+    """The rule as written but for its name, which settles most matches at no cost."""
+    return re.sub(r"\A\s*[a-zA-Z][a-zA-Z0-9_*-]*\s", "name ", rule.source.body)
 
 
 class _Graph:

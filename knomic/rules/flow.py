@@ -1,87 +1,109 @@
 """Following what a rule tests back to the input link, through the rules that write it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from knomic.rules.model import Rule, Term
-from knomic.rules.places import ANY, INPUT, OPERATOR_NAME, Footprint, Place, Write, dotted
+from knomic.rules.labels import Labels
+from knomic.rules.model import Term
+from knomic.rules.outputs import Outputs
+from knomic.rules.places import ANY, INPUT, Footprint, Place, Write, dotted
 
-MAX_SHORTCUTS = 3
+MAX_POINTERS = 3
 """How many pointers, each to the next, a path is followed through."""
+MAX_TARGETS = 8
+"""How many of the places that one pointer may lead to are tried."""
 
 
 class Feature(NamedTuple):
     place: Place
     value: Term | None  # None: whatever its value
-    operator: Term | None = None  # whose attribute it is, for a place on an operator
+    operator: str | None = None  # whose attribute it is, for a place on an operator
 
 
 class Flow:
+    """Rules that issue commands are not followed: what they note down records acting, not sensing."""
+
     def __init__(
-        self,
-        prints: Iterable[Footprint],
-        proposed: Mapping[Rule, list[Term]],
-        operators: Collection[Term],
-        step_input: str,
+        self, prints: Collection[Footprint], labels: Labels, outputs: Outputs, step_input: str
     ) -> None:
         self.step_input = step_input
-        self._operators = set(operators)
+        self._labels = labels
         self._known: dict[Feature, frozenset[str]] = {}
+        self._meanings: dict[tuple[Place, int], list[Place]] = {}
         self._writers: dict[Feature, list[tuple[Footprint, Write]]] = defaultdict(list)
         self._pointers: dict[Place, set[Place]] = defaultdict(set)
         for each in prints:
+            if not each.proposes and any(outputs.column(each, write) for write in each.writes):
+                continue
             for write in each.writes:
                 if write.preference != "+" or write.place[0] == "io":
                     continue
-                names = (proposed[each.rule] or _selected(each)) if write.place[0] == "operator" else ()
-                for name in names or (None,):
+                for name in self._operators(each, write.place):
                     for value in (None, *(each.constants(write.value) or (ANY,))):
                         self._writers[Feature(write.place, value, name)].append((each, write))
-                if isinstance(write.value, str) and each.places.get(write.value, ())[:1] not in (
-                    (),
-                    ("operator",),
+                if (
+                    (source := each.origin(write.value))
+                    and source != write.place
+                    and write.place[0] != "operator"
                 ):
-                    self._pointers[write.place].add(each.places[write.value])
+                    self._pointers[write.place].add(source)
 
-    def inputs(self, each: Footprint, without: Collection[int] = ()) -> frozenset[str]:
-        """The names of the inputs that a rule depends on, leaving out the negations numbered in `without`."""
-        return frozenset().union(*map(self._sources, self._features(each, without, {})))
+    def inputs(
+        self, each: Footprint, writes: Collection[Write] = (), without: Collection[int] = ()
+    ) -> frozenset[str]:
+        """The inputs on which `writes` depend, by default all the rule's, without the negations numbered."""
+        return frozenset().union(
+            *map(self._sources, self._features(each, writes or each.writes, without, None))
+        )
 
     def writers(self, feature: Feature) -> list[tuple[Footprint, Write]]:
         place, value, operator = feature
-        keys = {Feature(place, kind, name) for kind in (value, value and ANY) for name in (operator, None)}
+        keys = dict.fromkeys(
+            Feature(place, kind, name) for kind in (value, value and ANY) for name in (operator, None)
+        )
         return [writer for key in keys for writer in self._writers.get(key, ())]
 
     def input_name(self, place: Place) -> str | None:
         """The input at `place`, which may be reached through a pointer on a state."""
-        return (
-            next((dotted(real[2:]) for real in self._meanings(place, 0) if real[:2] == INPUT), None) or None
-        )
+        names = {dotted(real[2:]) for real in self._resolved(place) if real[:2] == INPUT}
+        return names.pop() if len(names) == 1 else None
 
-    def _meanings(self, place: Place, depth: int) -> Iterator[Place]:
-        yield place
-        if depth < MAX_SHORTCUTS and place[0] != "io":
+    def _operators(self, each: Footprint, place: Place) -> list[str | None]:
+        return [*(self._labels.about(each) if place[0] == "operator" else ())] or [None]
+
+    def _resolved(self, place: Place, depth: int = 0) -> list[Place]:
+        """`place`, and the places that pointers on the way make it stand for."""
+        if depth == MAX_POINTERS or place[0] == "io":
+            return [place]
+        if (place, depth) not in self._meanings:
+            found = [place]
             for cut in range(1, len(place)):
-                for target in sorted(self._pointers.get(place[:cut], set()) - {place[:cut]})[:8]:
-                    yield from self._meanings(target + place[cut:], depth + 1)
+                for target in sorted(self._pointers.get(place[:cut], ()))[:MAX_TARGETS]:
+                    found += self._resolved(target + place[cut:], depth + 1)
+            self._meanings[place, depth] = list(dict.fromkeys(found))
+        return self._meanings[place, depth]
 
     def _features(
-        self, each: Footprint, without: Collection[int], bound: Mapping[object, Term]
+        self, each: Footprint, writes: Collection[Write], without: Collection[int], wanted: Term | None
     ) -> Iterator[Feature]:
+        """What a rule tests in order to make `writes`, where the value that they copy is to be `wanted`."""
+        unrelated = each.only_for_others(writes)
+        copied = {write.value for write in writes}
         for read in each.reads:
-            if read.negation in without:
+            if read.negation in without or read.term in unrelated:
                 continue
-            names = _selected(each) if read.place[0] == "operator" else ()
-            for value in read.values or (bound.get(read.term),):
-                if (
-                    read.place[-1] == "name"
-                    and read.place[0] != "io"
-                    and (value is None or value in self._operators)
+            for value in (
+                (wanted,)
+                if wanted and read.term in copied and read.term[0] == "<"
+                else read.values or (None,)
+            ):
+                if not (
+                    self._labels.is_context(read.place) and (value is None or value in self._labels.names)
                 ):
-                    continue  # where the rule applies, and not what it depends on
-                for name in names or (None,):
-                    yield Feature(read.place, value, name)
+                    yield from (
+                        Feature(read.place, value, name) for name in self._operators(each, read.place)
+                    )
 
     def _sources(self, start: Feature) -> frozenset[str]:
         if start not in self._known:
@@ -92,17 +114,12 @@ class Flow:
                 if feature in self._known:
                     found |= self._known[feature]
                     continue
-                for place in self._meanings(feature.place, 0):
+                for place in self._resolved(feature.place):
                     if place[:2] == INPUT:
                         found.add(dotted(place[2:]))
                     for each, write in self.writers(feature._replace(place=place)):
-                        bound: dict[object, Term] = {write.value: feature.value} if feature.value else {}
-                        fresh = set(self._features(each, (), bound)) - seen
+                        fresh = set(self._features(each, [write], (), feature.value)) - seen
                         seen |= fresh
                         pending += fresh
             self._known[start] = frozenset(found - {"", self.step_input})
         return self._known[start]
-
-
-def _selected(each: Footprint) -> list[Term]:
-    return [name for r in each.reads if r.place == OPERATOR_NAME and r.negation is None for name in r.values]

@@ -1,6 +1,6 @@
 """A parsed Soar rule, with its dots expanded.
 
-A term is a string in the one spelling that `literal` gives: `<x>`, `5`, `5.0`, `word` or `|Any text|`. So two terms are
+A term is a string in one fixed spelling: `<x>`, `5`, `5.0`, `word` or `|Any text|`. So two terms are
 equal exactly when Soar takes them for the same symbol, and `5` stays apart from `5.0`.
 """
 

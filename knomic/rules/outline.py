@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from knomic.interfaces.paths import OperatorPath, split_path
-from knomic.rules.model import Rule, term_text
-from knomic.rules.roles import Analysis, Job, Role, applies
-from knomic.rules.wording import Statement, Wording
+from knomic.rules.flow import Feature
+from knomic.rules.model import Rule, parts
+from knomic.rules.roles import Analysis, Job, Role
+from knomic.rules.wording import EVERY_STEP, Statement, Wording
+from knomic.soar.syntax import comment
 
 MAX_DEPTH = 100
 
@@ -41,26 +43,32 @@ def node_at(roots: list[Node], path: OperatorPath) -> Node:
 
 def commented_outline(analysis: Analysis) -> list[Node]:
     """What the comments of a learned file say. Nothing, once the file has been edited."""
-    file = analysis.file
+    file, names = analysis.file, {comment(name): name for name in analysis.operators}
     roots: list[Node] = []
-    for path, goal_class, block in _COMMENT.findall(file.texts[file.path]):
-        if file.header and file.header.intact and split_path(path):
-            node = node_at(roots, split_path(path)[:MAX_DEPTH])
-            node.goal_class, node.rules = goal_class, _rule_names(analysis, node.name)
+    if file.header and file.header.intact:
+        for title, goal_class, block in _COMMENT.findall(file.texts[file.path]):
+            path = [names.get(comment(name), name) for name in split_path(title)[:MAX_DEPTH]]
+            idle = not path or re.search(r"(?<!\\)/\Z", title)
+            node = node_at(roots, (*path, "(no operator)") if idle else tuple(path))
+            node.goal_class, node.rules = None if idle else goal_class, _rule_names(analysis, node.name)
             node.lines += (line[4:] for line in block.split("\n")[:-1])
     return roots
 
 
 def inferred_outline(analysis: Analysis) -> list[Node]:
-    """The hierarchy that the rules imply. An operator's sub-operators are listed the first time it appears."""
+    """The hierarchy that the rules imply. An operator is described in full where it first appears."""
     children: dict[str | None, dict[str, list[Rule]]] = defaultdict(dict)
+
+    def parents(rule: Rule) -> list[str | None]:
+        return [*analysis.labels.owners[rule]] or [None]
+
     for name in analysis.operators:
-        proposals = [each.rule for each in analysis.proposals.get(name, ())]
+        proposals = [each.rule for each in analysis.labels.proposals.get(name, ())]
         for rule in proposals:
-            for parent in [term_text(owner) for owner in analysis.owners[rule]] or [None]:
-                children[parent].setdefault(term_text(name), []).append(rule)
+            for parent in parents(rule):
+                children[parent].setdefault(name, []).append(rule)
         if not proposals:
-            children[None][term_text(name)] = []
+            children[None][name] = []
     listed: set[str] = set()
 
     def node(name: str, proposals: list[Rule], depth: int) -> Node:
@@ -98,9 +106,10 @@ def _goal_class(analysis: Analysis, name: str) -> str | None:
     writes = [(each, write) for each in goals for write in each.writes]
     if _rules(analysis, name, "removal") or all(write.preference == "-" for _, write in writes):
         return "repeatable"
-    if any(":o-support" in each.rule.flags or applies(each) for each in goals):
+    features = (Feature(*feature) for feature in analysis.goals.features[name])
+    if any(each.persists for feature in features for each, _ in analysis.flow.writers(feature)):
         return "one-time"
-    return None if any(analysis.owners[each.rule] for each in goals) else "maintain"
+    return None if any(analysis.labels.owners[each.rule] for each in goals) else "maintain"
 
 
 def _lines(analysis: Analysis, name: str) -> Iterator[str]:
@@ -112,11 +121,13 @@ def _lines(analysis: Analysis, name: str) -> Iterator[str]:
     for rule in _rules(analysis, name, "goal"):
         yield f"ends {_when(analysis, rule) or 'at once'}"
     for rule in _rules(analysis, name, "removal"):
-        if not analysis.is_second_half(rule):
-            during = " or ".join(f"during {term_text(owner)}" for owner in analysis.owners[rule])
-            yield " ".join(filter(None, ["its goal feature is removed", during, _when(analysis, rule)]))
+        if rule not in analysis.partners or analysis.footprints[rule].proposes:
+            during = " or ".join(f"during {owner}" for owner in analysis.labels.owners[rule])
+            conditions = Wording(analysis, rule).conditions()
+            when = _joined("when", [each for each in conditions if name not in each.subject.split(" or ")])
+            yield " ".join(filter(None, ["its goal feature is removed", during, when]))
     for rule in _rules(analysis, name, "application"):
-        yield from _actions(analysis, rule, Job(name, "application"))
+        yield _action(analysis, name, rule)
 
 
 def _when(analysis: Analysis, rule: Rule) -> str:
@@ -128,16 +139,21 @@ def _joined(opening: str, conditions: list[Statement]) -> str:
     return said and f"{opening} {said}"
 
 
-def _actions(analysis: Analysis, rule: Rule, job: Job) -> Iterator[str]:
+def _action(analysis: Analysis, name: str, rule: Rule) -> str:
     wording, footprint = Wording(analysis, rule), analysis.footprints[rule]
-    commands = [write for write in footprint.writes if analysis.command(footprint, write) is not None]
-    conditions = wording.conditions(frozenset(analysis.guards(rule, job)))
-    if analysis.proposed[rule]:
-        conditions = conditions if len(_rules(analysis, job.operator or "", "selection")) > 1 else []
-    timing = ""
-    if commands:
-        copied = any(isinstance(value, str) and value in footprint.tested for value in rule.values())
-        stepping = any(each.text == "on every step" for each in conditions)
-        timing = ", on every step" if stepping else ", whenever the value changes" if copied else ", once"
-    said = (wording.action(write) for write in commands or footprint.writes if not write.is_ours)
-    yield f"{', '.join(each.text for each in said)} {_joined('if', conditions)}".rstrip() + timing
+    commands = [w for w in footprint.writes if analysis.outputs.column(footprint, w) and not w.is_ours]
+    conditions = wording.conditions(analysis.guards(rule, Job(name, "application")))
+    stepping = any(each.text == EVERY_STEP for each in conditions)
+    alone = footprint.proposes and len(_rules(analysis, name, "selection")) == 1  # its conditions are said
+    proviso = "" if alone else _joined(" if", conditions)
+    if not commands:
+        replaced = {write.place for write in footprint.writes if write.preference == "+"}
+        changes = (w for w in footprint.writes if w.preference == "+" or w.place not in replaced)
+        return ", ".join(wording.action(write).text for write in changes) + proviso
+    if stepping:
+        timing = EVERY_STEP
+    elif any(footprint.origin(part) for write in commands for part in parts(write.value)):
+        timing = "at first and whenever the value changes"
+    else:
+        timing = "each time that turns true" if proviso else "once"
+    return f"{', '.join(wording.action(write).text for write in commands)}{proviso}, {timing}"

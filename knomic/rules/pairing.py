@@ -50,7 +50,7 @@ class _Side:
 
 
 def pair_up(first: Analysis, ours: list[Rule], second: Analysis, theirs: list[Rule]) -> list[Pair]:
-    """One to one, most alike first. A pair shares an operator and role, and sets one thing or is half alike."""
+    """Most alike first. A pair shares an operator and role, and sets one thing or is half alike."""
     left = [_Side(first, rule) for rule in ours if any(j[:2] in second.by_role for j in first.jobs[rule])]
     right = [_Side(second, rule) for rule in theirs if any(j[:2] in first.by_role for j in second.jobs[rule])]
     pairs: dict[_Side, _Side] = {}

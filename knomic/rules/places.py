@@ -1,10 +1,11 @@
 """What one rule reads and writes, as paths of attributes from a state."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
+from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
-from knomic.rules.model import Call, Element, Rule, Term, Value, is_variable, term_text
+from knomic.rules.model import Call, Element, Pattern, Rule, Term, Value, is_variable, parts, term_text
 
 Place: TypeAlias = tuple[Term, ...]
 
@@ -13,7 +14,6 @@ ANY = "*"
 ELSEWHERE: Place = ("?",)
 INPUT: Place = ("io", "input-link")
 OUTPUT: Place = ("io", "output-link")
-OPERATOR_NAME: Place = ("operator", "name")
 LONGEST = 16
 """Longer paths are cut short."""
 
@@ -71,19 +71,21 @@ class Footprint:
         self.places: dict[Term, Place] = {}
         self.heights: dict[Term, int] = {}
         self.held: dict[Term, list[Element]] = defaultdict(list)
-        self.choices: dict[Term, tuple[Term, ...]] = {}
+        self._choices: dict[Term, tuple[Term, ...]] = {}
         conditions = rule.conditions
-        scopes = [
-            (conditions, None),
-            *((s, n) for n, top in enumerate(conditions.negations) for s in top.scopes()),
-        ]
+        self._bound = {element.value for element in conditions.elements}
+        scopes: list[tuple[Pattern, int | None]] = [(conditions, None)]
+        scopes += ((scope, n) for n, top in enumerate(conditions.negations) for scope in top.scopes())
         for scope, negation in scopes:
             for element in scope.elements:
-                self.held[element.holder].append(element)
+                if negation is None or element.value not in self._bound:
+                    self.held[element.holder].append(element)
+                else:  # it compares with a value that is found elsewhere
+                    self.held.setdefault(element.holder, [])
             for subject, relation, operands in scope.constraints:
-                if relation in ("<<", "=") and not any(map(is_variable, operands)):
-                    if negation is None or not any(subject == e.value for e in conditions.elements):
-                        self.choices[subject] = operands
+                fixes = relation in ("<<", "=") and not any(map(is_variable, operands))
+                if fixes and (negation is None or subject not in self._bound):
+                    self._choices[subject] = operands
         self._locate(links)
         self.reads = [
             Read(self.place(holder, attribute), value, self.constants(value), negation, self.heights[holder])
@@ -93,11 +95,42 @@ class Footprint:
         ]
         self.tested = frozenset(self.places)
         self.writes = self._writes()
+        self.proposes = any(w.place == ("operator",) and w.preference == "+" for w in self.writes)
+        self.applies = any(e.attribute == "operator" and not e.acceptable for e in conditions.elements)
+
+    @property
+    def persists(self) -> bool:
+        """Whether what the rule makes outlasts its match."""
+        flags = self.rule.flags
+        return ":o-support" in flags or (self.applies and ":i-support" not in flags)
+
+    @cached_property
+    def mentions(self) -> Counter[Term]:
+        """How often the conditions mention each term."""
+        scopes = list(self.rule.conditions.scopes())
+        terms = [term for scope in scopes for element in scope.elements for term in element.terms]
+        return Counter(
+            terms + [t for scope in scopes for c in scope.constraints for t in (c.subject, *c.operands)]
+        )
+
+    def only_for_others(self, writes: Collection[Write]) -> set[Value]:
+        """The variables that are bound only to give values to actions other than `writes`."""
+        if len(writes) == len(self.writes):
+            return set()
+        used = {part for write in self.writes for part in parts(write.value)}
+        used -= {part for write in writes for part in parts(write.value)}
+        return {
+            term for term in used if isinstance(term, str) and is_variable(term) and self.mentions[term] == 1
+        }
+
+    def origin(self, value: Value) -> Place:
+        """Where the conditions found `value`. Empty for a state, a constant, a call or a new identifier."""
+        return self.places[value] if isinstance(value, str) and value in self.tested else ()
 
     def constants(self, value: Value) -> tuple[Term, ...]:
         if isinstance(value, Call):
             return ()
-        return self.choices.get(value, ()) if value[0] == "<" else (value,)
+        return self._choices.get(value, ()) if value[0] == "<" else (value,)
 
     def place(self, holder: Term, attribute: Value) -> Place:
         step = ANY if isinstance(attribute, Call) or attribute[0] == "<" else attribute
@@ -147,9 +180,4 @@ class Footprint:
 
     def is_new(self, value: Value) -> bool:
         """Whether `value` is an identifier that the actions create."""
-        return (
-            isinstance(value, str)
-            and is_variable(value)
-            and value not in self.tested
-            and not any(value == e.attribute for e in self.rule.conditions.elements)
-        )
+        return isinstance(value, str) and is_variable(value) and value not in self.mentions

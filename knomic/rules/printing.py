@@ -51,10 +51,11 @@ def _branch(tree: Tree, nodes: list[Node]) -> None:
             title.append(f"  {node.goal_class}", "magenta")
         if node.runs is not None:
             title.append(f"  {counted(node.runs, 'run')}, {counted(node.steps or 0, 'step')}", "dim")
-        lines = (
-            Text("  " + visible(line), "dim" if line.startswith("evidence:") else "") for line in node.lines
-        )
-        _branch(tree.add(Text("\n").join([title, *lines])), node.children)
+        lines = Table.grid(padding=(0, 1))
+        for line in node.lines:
+            style = "dim" if line.startswith("evidence:") else ""
+            lines.add_row(Text("-", "dim"), Text(visible(line), style, overflow="fold"))
+        _branch(tree.add(Group(title, lines)), node.children)
 
 
 def _skipped(skipped: list[str]) -> Iterator[str]:

@@ -46,7 +46,7 @@ class RuleFile:
 
 
 def read_rules(path: str | Path) -> RuleFile:
-    """The rules that loading `path` would leave, following `source`, `pushd`, `popd`, `cd`, `gp` and `excise`."""
+    """The rules that loading `path` would leave. Follows source, pushd, popd, cd, gp and excise."""
     path, reader = Path(path), _Reader()
     reader.read(path, ())
     header = read_header(reader.texts[path], str(path))

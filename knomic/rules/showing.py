@@ -75,7 +75,8 @@ def _describe_agent(path: Path) -> Overview:
     if not (operators := commented_outline(analysis)):
         operators = inferred_outline(analysis)
         notes += _unknowns(analysis, operators)
-    title = f"{path}: {counted(len({n.name for n in _all(operators)}), 'operator')}, {counted(len(file.rules), 'rule')}"
+    names = {node.name for node in _all(operators)} & analysis.operators.keys()
+    title = f"{path}: {counted(len(names), 'operator')}, {counted(len(file.rules), 'rule')}"
     return Overview(
         title, operators, list(header.columns) if header else [], notes, list(map(str, file.skipped))
     )

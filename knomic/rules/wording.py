@@ -1,18 +1,24 @@
 """A rule's conditions and actions in plain words."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from knomic.rules.flow import Feature
-from knomic.rules.model import Call, Pattern, Rule, Term, Value, is_variable, term_text
-from knomic.rules.places import OPERATOR_NAME, Footprint, Place, Write, dotted
-from knomic.rules.roles import Analysis, applies
+from knomic.rules.model import Call, Pattern, Rule, Term, Value, is_variable
+from knomic.rules.places import Footprint, Place, Write, dotted
+from knomic.rules.roles import Analysis
 
 MAX_EXPANSION = 2
 """How many layers of flags and derived values are replaced by their definitions."""
 MAX_ALTERNATIVES = 4
+EVERY_STEP = "on every step"
 
+_STATES: dict[tuple[Place, tuple[Term, ...]], str] = {
+    (("superstate",), ("nil",)): "on the top state",
+    (("type",), ("state",)): "on any state",
+}
+_OPPOSITES = {"present": "absent", "achieved": "not achieved", "running": "not running"}
 _PREFERENCES = {
     "+": "proposed",
     "-": "rejected",
@@ -36,13 +42,9 @@ class Wording:
     def __init__(self, analysis: Analysis, rule: Rule, literal: bool = False, depth: int = 0) -> None:
         self.analysis, self.literal, self.depth = analysis, literal, depth
         self.footprint = Footprint(rule, ()) if literal else analysis.footprints[rule]
-        scopes = list(rule.conditions.scopes())
-        self._uses = Counter(value for value in rule.values() if isinstance(value, str))
-        self._uses.update(make.holder for make in rule.makes)
-        self._uses.update(e.value for scope in scopes for e in scope.elements)
-        self._uses.update(t for scope in scopes for c in scope.constraints for t in (c.subject, *c.operands))
+        self._used = {*rule.values(), *(make.holder for make in rule.makes)}
 
-    def conditions(self, without: frozenset[int] = frozenset()) -> list[Statement]:
+    def conditions(self, without: Collection[int] = ()) -> list[Statement]:
         """What must hold, leaving out the negations numbered in `without`."""
         pattern = self.footprint.rule.conditions
         kept = [negation for number, negation in enumerate(pattern.negations) if number not in without]
@@ -61,15 +63,16 @@ class Wording:
         return said + [Statement(flag, flag) for flag in sorted(rule.flags)]
 
     def action(self, write: Write) -> Statement:
-        column = None if self.literal else self.analysis.command(self.footprint, write)
+        footprint = self.footprint
+        column = None if self.literal else self.analysis.outputs.column(footprint, write)
         subject = column or "^" + dotted(write.place)
         if write.preference == "-":
-            return Statement(f"remove {subject}", f"remove {subject} {self._value(write.value)}")
-        fresh = "true" if column else "a new object"
-        return Statement(
-            subject,
-            f"{subject} = {fresh if self.footprint.is_new(write.value) else self._value(write.value)}",
-        )
+            old = "the old " + subject if footprint.origin(write.value) == write.place else None
+            return Statement(f"remove {subject}", f"remove {old or f'{subject} {self._value(write.value)}'}")
+        if footprint.is_new(write.value):
+            return Statement(subject, f"{subject} = {'true' if column else 'a new object'}")
+        value = self._value(write.value)
+        return Statement(subject, f"{subject} = {value[1:-1] if value[0] == '(' else value}")
 
     def _pattern(self, pattern: Pattern) -> list[Statement]:
         footprint, said = self.footprint, []
@@ -78,15 +81,15 @@ class Wording:
             if acceptable:
                 said.append(Statement("proposed", f"{self._name(place)} is proposed", context=True))
             if not is_variable(value):
-                said += self._equals(place, value)
-            elif footprint.places.get(value) not in (place, ()):
+                said += self._one_of(place, (value,))
+            elif footprint.places.get(value, ()) not in (place, ()):
                 said.append(Statement(name := self._name(place), f"{name} = {self._value(value)}"))
-            elif self._uses[value] == 1 and value not in footprint.held:
-                name = self._name(place)
-                ticks = name == self.analysis.flow.step_input
-                said.append(
-                    Statement(name, "on every step" if ticks else f"{name} is present", context=ticks)
-                )
+            elif value in footprint.held:
+                continue
+            elif (name := self._name(place)) == self.analysis.flow.step_input:
+                said.append(Statement(name, EVERY_STEP, context=True))
+            elif footprint.mentions[value] == 1 and value not in self._used:
+                said.append(Statement(name, f"{name} is present"))
         said += self._constraints(pattern)
         said += map(self._negation, pattern.negations)
         return list(dict.fromkeys(said))
@@ -97,61 +100,75 @@ class Wording:
             if relation not in ("state", "impasse"):
                 tests[subject].add((relation, operands))
         for subject, own in tests.items():
-            name, phrases = self._value(subject), []
+            name = self._value(subject)
             for relation, operands in sorted(own, key=lambda test: (test[0][0] != ">", test)):
-                words = " or ".join(map(self._value, operands))
-                if (
-                    relation in (">=", "<=")
-                    and {(">=", operands), ("<=", operands)} <= own
-                    and not self.literal
-                ):
-                    relation = "="
-                phrases.append(f"{name} {'=' if relation == '<<' else relation} {words}".rstrip())
-            yield from (Statement(name, phrase) for phrase in phrases)
+                if relation == "<<" and (place := self.footprint.origin(subject)):
+                    yield from self._one_of(place, operands)
+                    continue
+                pinned = relation in (">=", "<=") and {(">=", operands), ("<=", operands)} <= own
+                verb = "=" if relation == "<<" or (pinned and not self.literal) else relation
+                yield Statement(name, f"{name} {verb} {' or '.join(map(self._value, operands))}".rstrip())
 
     def _negation(self, pattern: Pattern) -> Statement:
         said = self._pattern(pattern)
         subject = ", ".join(sorted({each.subject for each in said}))
-        if len(said) == 1 and said[0].text == f"{subject} is present":
-            return Statement(subject, f"{subject} is absent")
-        if len(said) == 1 and said[0].text == f"{subject} is achieved":
-            return Statement(subject, f"{subject} is not achieved")
-        if not said:
-            return Statement("not", "not (" + " and ".join(self._shared(pattern)) + ")")
-        return Statement(subject, f"not ({' and '.join(each.text for each in said)})")
+        text = " and ".join(each.text for each in said) or " and ".join(self._links(pattern))
+        if len(said) == 1:
+            for state, opposite in _OPPOSITES.items():
+                if text == f"{subject} is {state}":
+                    return Statement(subject, f"{subject} is {opposite}")
+        return Statement(
+            subject, f"not {text}" if len(said) == 1 and text[0] + text[-1] == "()" else f"not ({text})"
+        )
 
-    def _shared(self, pattern: Pattern) -> Iterator[str]:
+    def _links(self, pattern: Pattern) -> Iterator[str]:
         for holder, attribute, value, _ in pattern.elements:
-            yield f"{self._name(self.footprint.place(holder, attribute))} = {self._value(value)}"
+            yield f"^{dotted(self.footprint.place(holder, attribute))} = {self._value(value)}"
 
-    def _equals(self, place: Place, value: Term) -> list[Statement]:
-        name, analysis = self._name(place), self.analysis
-        if not self.literal and place[0] != "io":
-            if place == ("superstate",) and value == "nil":
-                return [Statement("top", "on the top state", context=True)]
-            if place == ("type",) and value == "state":
-                return [Statement("type", "on any state", context=True)]
-            if place[-1] == "name" and (value in analysis.operators or place in (("name",), OPERATOR_NAME)):
-                return [Statement("within", f"within {term_text(value)}", context=True)]
-            if owners := analysis.achieves(place, value):
-                goal = " or ".join(sorted(map(term_text, owners)))
-                return [Statement(goal, f"{goal} is achieved")]
-            if meanings := self._definitions(Feature(place, value)):
-                options = [[s for s in each.conditions() if not s.context] for each, _ in meanings]
-                if len(options) == 1:
-                    return options[0]
-                either = sorted(" and ".join(s.text for s in option) for option in options)
-                subjects = sorted({s.subject for option in options for s in option})
-                return [Statement(", ".join(subjects), f"({' or '.join(either)})")]
-        return [Statement(name, f"{name} = {value}")]
+    def _one_of(self, place: Place, values: tuple[Term, ...]) -> list[Statement]:
+        """A test for a constant, or for one of several."""
+        if not self.literal and place[0] != "io" and values and (meant := self._meaning(place, values)):
+            return meant
+        name = self._name(place)
+        return [
+            Statement(
+                name, f"{name} = {values[0]}" if len(values) == 1 else f"{name} in ({', '.join(values)})"
+            )
+        ]
+
+    def _meaning(self, place: Place, values: tuple[Term, ...]) -> list[Statement]:
+        """What a test of the agent's own memory comes to, if that can be said more plainly."""
+        labels, goals = self.analysis.labels, self.analysis.goals
+        if (place, values) in _STATES:
+            return [Statement("state", _STATES[place, values], context=True)]
+        if labels.is_context(place) and (
+            place == ("name",) or all(value in labels.names for value in values)
+        ):
+            names = sorted({labels.names.get(value, value) for value in values})
+            either = " or ".join(names)
+            if place == ("name",) or set(names) <= set(labels.owners[self.footprint.rule]):
+                return [Statement("state", f"within {either}", context=True)]
+            return [Statement(either, f"{either} is running")]
+        if all(owners := [goals.operators(place, value) for value in values]):
+            either = " or ".join(sorted({name for names in owners for name in names}))
+            return [Statement(either, f"{either} is achieved")]
+        definitions = self._definitions(Feature(place, values[0])) if len(values) == 1 else []
+        options = [[each for each in wording.conditions() if not each.context] for wording, _ in definitions]
+        if len(options) < 2:
+            return options[0] if options else []
+        either = " or ".join(sorted(" and ".join(each.text for each in option) for option in options))
+        return [
+            Statement(
+                ", ".join(sorted({each.subject for option in options for each in option})), f"({either})"
+            )
+        ]
 
     def _definitions(self, feature: Feature) -> list[tuple["Wording", Write]]:
         """The elaborations that alone keep up a feature from the inputs, if it is that simple."""
         analysis = self.analysis
         writers = analysis.flow.writers(feature) if self.depth < MAX_EXPANSION else []
         simple = len(writers) <= MAX_ALTERNATIVES and all(
-            not applies(each)
-            and ":o-support" not in each.rule.flags
+            not each.persists
             and (feature.value is None or each.constants(write.value))
             and analysis.flow.inputs(each)
             for each, write in writers
@@ -165,10 +182,10 @@ class Wording:
             if name := self.analysis.flow.input_name(place):
                 return name
             match self._definitions(Feature(place, None)):
-                case [(wording, write)] if not wording.footprint.constants(write.value):
-                    if not wording.footprint.is_new(write.value) and all(
-                        s.context for s in wording.conditions()
-                    ):
+                case [(wording, write)] if isinstance(write.value, Call) or wording.footprint.origin(
+                    write.value
+                ):
+                    if all(each.context for each in wording.conditions()):
                         return wording._value(write.value)
         return "^" + dotted(place) if place else "a state"
 

@@ -1,0 +1,101 @@
+"""Where two agents do different things on the same recorded inputs."""
+
+import math
+from dataclasses import asdict, dataclass
+from itertools import groupby
+from typing import Any
+
+from knomic.checking import replay
+from knomic.interfaces.domain import Value
+from knomic.interfaces.errors import KnomicError
+from knomic.interfaces.paths import OperatorPath
+from knomic.rules.model import Call
+from knomic.rules.reading import RuleFile
+from knomic.soar.agent import Agent
+from knomic.soar.header import with_header
+from knomic.soar.kernel import quoted
+from knomic.traces.reading import read_traces
+from knomic.traces.sources import Sources
+
+TOLERANCE = 1e-6
+"""Two floats are one command if they differ by less than this share."""
+
+_UNSAFE_FUNCTIONS = ("cmd", "exec", "accept")  # they run commands, call the host or wait for the keyboard
+
+
+@dataclass(frozen=True)
+class Departure:
+    """Successive steps on which the agents differ in one way. The values are those of the first step."""
+
+    episode: str
+    start: float  # times
+    end: float
+    steps: int
+    first_operators: OperatorPath
+    second_operators: OperatorPath
+    first_actions: dict[str, Value]  # only the commands that differ
+    second_actions: dict[str, Value]
+
+
+@dataclass(frozen=True)
+class Behaviour:
+    steps: int
+    operator_agreement: float  # the share of steps with the same operator stack
+    action_agreement: float  # of the commands that either agent issued; 1 if neither issued any
+    departures: list[Departure]
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def load_productions(file: RuleFile) -> Agent:
+    """An agent with the file's rules and none of its commands."""
+    for rule in file.rules:
+        for value in rule.values():
+            if isinstance(value, Call) and value.function in _UNSAFE_FUNCTIONS:
+                where = f"{rule.source.path}, line {rule.source.line}"
+                raise KnomicError(
+                    f"{where}: rule {rule.name!r} calls {value.function}, which diff will not run. "
+                    "Compare without --traces."
+                )
+    text = "\n".join(f"sp {quoted(rule.source.body)}" for rule in file.rules)
+    if header := file.header:
+        text = with_header(
+            text, header.columns, (), step_input=header.step_input, time_input=header.time_input
+        )
+    return Agent(text, str(file.path), file.path.parent, "sml")
+
+
+def compare_behaviour(first: RuleFile, second: RuleFile, traces: Sources) -> Behaviour:
+    trace = read_traces(traces)
+    with load_productions(first) as one, load_productions(second) as other:
+        ours, theirs = replay(one, trace), replay(other, trace)
+    stacks = list(zip(ours.operators, theirs.operators, strict=True))
+    commands = list(zip(ours.actions, theirs.actions, strict=True))
+    differing = [sorted(name for name in a | b if not _same(a.get(name), b.get(name))) for a, b in commands]
+
+    departures = []
+    for episode in trace.episodes:
+        for (paths, names), group in groupby(
+            range(episode.start, episode.stop), lambda i: (stacks[i], differing[i])
+        ):
+            if names or paths[0] != paths[1]:
+                rows = list(group)
+                start, end = float(trace.time[rows[0]]), float(trace.time[rows[-1]])
+                a, b = ({name: side[name] for name in names if name in side} for side in commands[rows[0]])
+                departures.append(Departure(episode.name, start, end, len(rows), paths[0], paths[1], a, b))
+    issued = sum(len(a | b) for a, b in commands)
+    return Behaviour(
+        len(trace),
+        sum(a == b for a, b in stacks) / len(trace),
+        1 - sum(map(len, differing)) / max(issued, 1),
+        departures,
+    )
+
+
+def _same(first: Value | None, second: Value | None) -> bool:
+    if isinstance(first, float) and isinstance(second, float):
+        return math.isclose(first, second, rel_tol=TOLERANCE)
+    if isinstance(first, bool) or isinstance(second, bool):  # without a header, `true` is read as a boolean
+        return str(first).lower() == str(second).lower()
+    return first == second
