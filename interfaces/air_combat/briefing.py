@@ -1,0 +1,46 @@
+"""Everything that a seed decides."""
+
+from random import Random
+from typing import Any
+
+from knomic.interfaces.air_combat.geometry import vector
+from knomic.interfaces.air_combat.signals import PARAMS
+from knomic.interfaces.domain import Signal, Value
+
+
+class Briefing:
+    """One mission. The pilot is told `params`, and meets the rest on the way."""
+
+    def __init__(self, seed: int) -> None:
+        rng = Random(f"air-combat {seed}")
+        self.params: dict[str, Any] = {param.name: _draw(param, rng) for param in PARAMS}
+        self.waypoint = vector(self.params["station-bearing"], self.params["station-range"])
+        self.wind_from = rng.uniform(0, 360)
+        self.wind_speed = rng.uniform(5, 40)
+        self.wind = vector(self.wind_from, -self.wind_speed)
+
+        # Delays, in seconds
+        self.avionics_delay = rng.uniform(3, 10)
+        self.datalink_delay = rng.uniform(3, 10)
+        self.clearance_delay = rng.uniform(4, 30)
+        self.engine_delay = rng.uniform(8, 20)
+        self.iff_delay = rng.uniform(3, 8)
+        self.lock_delay = rng.uniform(2, 6)
+        self.enemy_delay = rng.uniform(0, 240)  # after the first lap
+
+        self.enemy_bearing = rng.uniform(0, 360)
+        self.enemy_range = rng.uniform(47, 54)
+        self.enemy_altitude = self.params["patrol-altitude"] + rng.uniform(-4000, 5000)
+        self.enemy_speed = rng.uniform(280, 380)
+        self.enemy_weave = rng.uniform(-20, 20)  # degrees either side of its course
+        self.enemy_decoys = rng.choice((0, 1))  # each defeats one missile
+        self.noise = Random(rng.random())
+
+
+def _draw(param: Signal, rng: Random) -> Value:
+    if param.low is None or param.high is None:
+        return rng.choice(param.choices)
+    if param.unit is None:
+        return rng.randrange(int(param.low), int(param.high))
+    value = round(rng.uniform(param.low, param.high), {"nm": 2, "ft": -1}.get(param.unit, 0))
+    return value % param.high if param.cyclic else value
