@@ -7,7 +7,7 @@ from weakref import finalize
 
 from knomic.interfaces.domain import Value, Values
 from knomic.interfaces.errors import KnomicError, suggestion
-from knomic.soar.header import read_header, read_rules
+from knomic.soar.header import read_header, read_rule_text
 from knomic.soar.host import Host
 from knomic.soar.kernel import Kernel, start_kernel
 from knomic.soar.loading import load_rules
@@ -37,7 +37,7 @@ class Agent:
     @classmethod
     def load(cls, path: str | Path, via: str = "sml") -> Self:
         """Source a rule file. As in any Soar host, this runs the commands in it."""
-        return cls(read_rules(Path(path)), str(path), Path(path).parent, via)
+        return cls(read_rule_text(Path(path)), str(path), Path(path).parent, via)
 
     @classmethod
     def from_source(cls, text: str, via: str = "sml") -> Self:

@@ -6,7 +6,7 @@ from typing import Any
 
 from knomic.interfaces.domain import Value, Values
 from knomic.interfaces.errors import KnomicError
-from knomic.soar.header import read_header, read_rules
+from knomic.soar.header import read_header, read_rule_text
 from knomic.soar.host import Host
 from knomic.soar.kernel import Kernel, unique_name
 
@@ -60,7 +60,7 @@ class KnomicConnector(AgentConnector):  # type: ignore[misc]
         super().connect()
         if self._host is None:
             source = self.client.config.agent_source
-            header = read_header(read_rules(Path(source)), str(source)) if source else None
+            header = read_header(read_rule_text(Path(source)), str(source)) if source else None
             self._host = Host(self.client.agent, header, str(source or "The agent"))
 
     def disconnect(self) -> None:
@@ -94,8 +94,7 @@ class KnomicConnector(AgentConnector):  # type: ignore[misc]
 
 
 def start_client() -> Kernel:
-    """A quiet `SoarClient` that opens no port."""
+    """A quiet `SoarClient` that opens no port. It has no callback for another client's `kill` to free."""
     config = Config(agent_name=unique_name(), kernel_port=0, source_output="none")
     client = SoarClient(config, print_handler=lambda _: None)
-    client.connect()
-    return Kernel(client.agent, client.kill)
+    return Kernel(client.kernel, client.agent)

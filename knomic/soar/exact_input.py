@@ -18,22 +18,24 @@ class CommandElement:
 
     def CreateIdWME(self, attribute: str) -> "CommandElement":
         child = self._add(attribute, "*")
-        child._identifier = self._ask(f"print {child._timetag}", r" (\w+)\)\s*\Z")
+        child._identifier = self._ask(
+            f"print --internal {child._timetag}", rf"(?s)\({child._timetag}: .*? ([A-Z]\d+)\)\n"
+        )
         return child
 
     def CreateValueWME(self, attribute: str, value: int | float | str) -> "CommandElement":
-        return self._add(attribute, quoted(literal(value)))
+        return self._add(attribute, _word(value))
 
     CreateIntWME = CreateFloatWME = CreateStringWME = CreateValueWME
 
     def Update(self, value: int | float | str) -> None:
-        self._timetag = self._ask(f"wm remove {self._timetag}; wm add {self._slot} {quoted(literal(value))}")
+        self._timetag = self._ask(f"wm remove {self._timetag}; wm add {self._slot} {_word(value)}")
 
     def DestroyWME(self) -> None:
         self._agent.ExecuteCommandLine(f"wm remove {self._timetag}")
 
     def _add(self, attribute: str, value: str) -> "CommandElement":
-        slot = f"{self._identifier} {quoted(literal(attribute))}"
+        slot = f"{self._identifier} {_word(attribute)}"
         return CommandElement(self._agent, slot=slot, timetag=self._ask(f"wm add {slot} {value}"))
 
     def _ask(self, command: str, wanted: str = r"Timetag: (\d+)") -> str:
@@ -41,3 +43,7 @@ class CommandElement:
         if found := re.search(wanted, answer):
             return found[1]
         raise KnomicError(f"Soar refused the input {command!r}: {answer.strip()}")
+
+
+def _word(value: int | float | str) -> str:
+    return quoted(f" {literal(value)}")  # the space keeps a negative number from being taken for an option

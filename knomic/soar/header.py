@@ -80,7 +80,7 @@ def read_header(text: str, name: str = "The rule file") -> Header | None:
     return Header(tuple(columns), tuple(notes), intact, **clock)
 
 
-def read_rules(path: Path) -> str:
+def read_rule_text(path: Path) -> str:
     """A rule file's text. Only its own kind of line ending is converted, as a symbol may hold another."""
     read_text(path)  # for its messages
     text = path.read_bytes().decode("utf-8-sig")

@@ -28,8 +28,8 @@ class _Parent:
     def release(self) -> None:
         self.children -= 1
         if not self.children and self.parent:
-            element, self.element = self.element, None  # no stale handle, even after Ctrl-C
-            element.DestroyWME()
+            self.element.DestroyWME()
+            self.element = None
             self.parent.release()
 
 
@@ -86,27 +86,30 @@ class _Slot:
 
 class InputLink:
     def __init__(self, agent: SoarAgent, kinds: Mapping[str, Kind]) -> None:
+        self._direct = agent.GetKernel().IsDirectConnection()
         link = agent.GetInputLink()
-        if not agent.GetKernel().IsDirectConnection():
-            link = CommandElement(agent, link.GetValueAsString())
+        self._link = link if self._direct else CommandElement(agent, link.GetValueAsString())
         self._kinds = kinds
-        self._parents: dict[tuple[str, ...], _Parent] = {(): _Parent(None, "", link)}
-        self._slots: list[_Slot] = []
+        self._parents: dict[tuple[str, ...], _Parent] = {}
+        self._slots: dict[str, _Slot] = {}
 
     def add(self, name: str) -> None:
         *above, attribute = checked_text(name).split(".")
-        self._slots.append(_Slot(name, self._parent(tuple(above)), attribute, self._kinds.get(name)))
-
-    def _parent(self, path: tuple[str, ...]) -> _Parent:
-        if path not in self._parents:
-            self._parents[path] = _Parent(self._parent(path[:-1]), path[-1])
-        return self._parents[path]
+        self._slots.setdefault(
+            name, _Slot(name, self._parent(tuple(above)), attribute, self._kinds.get(name))
+        )
 
     def update(self, inputs: Mapping[str, Any]) -> None:
         """Set every added input. One that `inputs` omits is absent."""
-        get = inputs.get
-        for slot in self._slots:
-            given, before = get(slot.name), slot.given
+        try:
+            self._send_changes(inputs)
+        except KeyboardInterrupt:
+            self._start_afresh()
+            raise
+
+    def _send_changes(self, inputs: Mapping[str, Any]) -> None:
+        for name, slot in self._slots.items():
+            given, before = inputs.get(name), slot.given
             if given is before:
                 continue
             if type(given) is float and type(before) is float and type(slot.value) is float:
@@ -117,3 +120,17 @@ class InputLink:
                     slot.given = slot.value = given
                     continue
             slot.set(given)
+
+    def _start_afresh(self) -> None:
+        """After Ctrl-C the slots may not match the link. What `wm` added lasts until Soar is initialised."""
+        while self._direct and self._link.GetNumberChildren():
+            self._link.GetChild(0).DestroyWME()
+        names, self._parents, self._slots = list(self._slots), {}, {}
+        for name in names:
+            self.add(name)
+
+    def _parent(self, path: tuple[str, ...]) -> _Parent:
+        if path not in self._parents:
+            parent = _Parent(self._parent(path[:-1]), path[-1]) if path else _Parent(None, "", self._link)
+            self._parents[path] = parent
+        return self._parents[path]

@@ -1,6 +1,5 @@
 """A Soar kernel of one's own, with one agent in it."""
 
-from collections.abc import Callable
 from itertools import count
 from typing import Any, NamedTuple, TypeAlias
 
@@ -13,8 +12,15 @@ _numbers = count(1)
 
 
 class Kernel(NamedTuple):
+    kernel: Any  # freeing this while its agent lives crashes the process
     agent: SoarAgent
-    shut_down: Callable[[], None]  # also keeps the kernel alive, which its agent does not
+
+    def shut_down(self) -> None:
+        """Destroy the agent, so that the kernel can be freed.
+
+        SML's own `Shutdown` would free every Python callback in the process, even those of other kernels.
+        """
+        self.kernel.DestroyAgent(self.agent)
 
 
 def unique_name() -> str:
@@ -27,7 +33,7 @@ def start_kernel() -> Kernel:
     kernel.SetAutoCommit(False)
     agent = kernel.CreateAgent(unique_name())
     agent.SetOutputLinkChangeTracking(False)
-    return Kernel(agent, kernel.Shutdown)
+    return Kernel(kernel, agent)
 
 
 def quoted(word: object) -> str:

@@ -10,8 +10,8 @@ from knomic.interfaces.errors import KnomicError
 from knomic.soar.kernel import SoarAgent
 from knomic.soar.syntax import LARGEST, literal
 
-OURS = "knomic-"
-_DIGITS = f"{OURS}digits-"
+_OURS = "knomic-"
+DIGITS = f"{_OURS}digits-"
 _SCALE = 2.0**80
 _EXACT_FROM = 1e12  # from here up, the link's six decimals are all that a float needs
 _BOOLEANS = {"true": True, "false": False}
@@ -23,12 +23,12 @@ def digit_rules(depth: int) -> str:
     A power of two scales without error. A copy that is still small gets a copy in its turn.
     """
     return "\n".join(
-        f"""sp {{{_DIGITS}{level}
+        f"""sp {{{DIGITS}{level}
            (state <s> ^superstate nil ^io.output-link <id0>)
            {" ".join(f"(<id{up}> ^<name{up}> <id{up + 1}>)" for up in range(level))}
            (<id{level}> ^<part> {{<x> <=> 1.0 <> 0.0 > {literal(-_EXACT_FROM)} < {literal(_EXACT_FROM)}}})
         -->
-           (<id{level}> ^(concat {_DIGITS} <part>) (* <x> {literal(_SCALE)}))}}"""
+           (<id{level}> ^(concat {DIGITS} <part>) (* <x> {literal(_SCALE)}))}}"""
         for level in range(1, depth + 1)
     )
 
@@ -45,7 +45,7 @@ class OutputLink:
         for index in range(link.GetNumberChildren() if link else 0):
             element = link.GetChild(index)
             name = element.GetAttribute()
-            if name.startswith(OURS):
+            if name.startswith(_OURS):
                 continue
             command = element.ConvertToIdentifier()
             if command is None:
@@ -74,7 +74,7 @@ class OutputLink:
             del parts["status"]
         found = False
         for part, element in parts.items():
-            if part.startswith(OURS):
+            if part.startswith(_OURS):
                 continue
             found, action = True, f"{name}.{part}"
             if part == "value" and level == 1 and action not in self._kinds:
@@ -95,7 +95,7 @@ class OutputLink:
 
 
 def _exact(parts: Mapping[str, Any], part: str) -> float:
-    copy = _DIGITS + part
+    copy = DIGITS + part
     if copy in parts:
         return _exact(parts, copy) / _SCALE
     number: float = parts[part].ConvertToFloatElement().GetValue()

@@ -5,6 +5,7 @@ import re
 from knomic.soar.kernel import SoarAgent
 from knomic.soar.syntax import PIPED, unpiped
 
+_NOTHING_TO_FIRE = "O Assertions:\nI Assertions:\nRetractions:\n\nPreferences"
 _OPERATOR = rf"([A-Z]\d+)(?: \(({PIPED}|[^)]*)\))?"
 _STACK_LINE = re.compile(rf"O: {_OPERATOR}|==>S: \w+ \(\w+ (tie|conflict|constraint-failure)\)", re.DOTALL)
 _PREFERENCE = re.compile(rf"\n(\w[\w ]*)s:|\n +{_OPERATOR}", re.DOTALL)
@@ -20,18 +21,18 @@ class Stack:
         self._at_rest = ""
 
     def settled(self) -> bool:
-        """Between decision cycles: is there nothing left to select, and no choice left open?"""
+        """Between decision cycles: is there nothing left to fire or select, and no choice left open?"""
         # The answer names the bottom state. While that state lasts, so does the stack above it.
-        preferences = self._ask("preferences <s> operator")
-        if preferences == self._at_rest:
+        answer = self._ask("production matches; preferences <s> operator")
+        if answer == self._at_rest:
             return True
-        if _candidates(preferences):
+        if not answer.startswith(_NOTHING_TO_FIRE) or _candidates(answer):
             return False
         lines = _STACK_LINE.findall(self._ask("print --stack"))
         if any(impasse for _, _, impasse in lines):
             return False
         self.operators = tuple(_name(name) for _, name, _ in lines)
-        self._at_rest = preferences
+        self._at_rest = answer
         return True
 
     def open_choice(self) -> str | None:
@@ -48,8 +49,11 @@ class Stack:
             return f"has an unresolved {line[3]} {place} between the operators {names}"
         return None
 
-    def proposed(self) -> list[str]:
-        return _candidates(self._ask("preferences <s> operator"))
+    def restless(self) -> list[str]:
+        """In words, the rules that are about to fire or retract, and the operators about to be selected."""
+        rules = re.findall(r"^ +(\S+)", self._ask("production matches"), re.MULTILINE)
+        operators = _candidates(self._ask("preferences <s> operator"))
+        return [*(f"rule {unpiped(name)}" for name in rules), *(f"operator {name}" for name in operators)]
 
 
 def _candidates(preferences: str) -> list[str]:
