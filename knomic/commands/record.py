@@ -58,6 +58,5 @@ def command(
 def _show(path: Path, outcome: Outcome) -> None:
     verdict = {True: "succeeded", False: "failed", None: "ended"}[outcome.success]
     reason = f": {outcome.reason}" if outcome.reason else ""
-    click.echo(
-        f"{path}  seed {outcome.seed} {verdict} after {outcome.steps} steps, reward {outcome.reward:g}{reason}"
-    )
+    summary = f"{verdict} after {outcome.steps} steps, reward {outcome.reward:g}"
+    click.echo(f"{path}  seed {outcome.seed} {summary}{reason}")

@@ -1,8 +1,12 @@
 """What a trace file's column names and metadata mean."""
 
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from knomic.columns import Role
 from knomic.interfaces.errors import KnomicError
@@ -12,15 +16,44 @@ VERSION = 1
 ROLES: tuple[Role, ...] = ("sensor", "param", "action")
 SPECIAL_COLUMNS = ("time", "operator", "episode", "reward")
 NO_EXAMPLE_TEXT = "-"
-PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 KIND_WORDS = {"bool": "booleans", "int": "numbers", "float": "numbers", "text": "text"}
 _PREFIX = "knomic."
+_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+_SECONDS_IN = {"min": 60, "h": 3600}
+_TIME_UNITS = {
+    "s": "s|secs?|seconds?",
+    "ms": "ms|msecs?|millis|milliseconds?",
+    "us": "[uµμ]s|usecs?|micros|microseconds?",
+    "ns": "ns|nsecs?|nanos|nanoseconds?",
+    "min": "mins?|minutes?",
+    "h": "h|hrs?|hours?",
+}
 
 
 def split_column(title: str) -> tuple[Role, str] | None:
     """The role and NAME of an input or action column; None for any other."""
     prefix, dot, name = title.partition(".")
     return next(((role, name) for role in ROLES if dot and role == prefix), None)
+
+
+def no_trace_columns(source: str) -> KnomicError:
+    return KnomicError(
+        f"{source} has no column named sensor.NAME, param.NAME or action.NAME. "
+        "`knomic import` turns another program's log into a trace."
+    )
+
+
+def unit_of(field_metadata: Mapping[bytes, bytes] | None) -> str:
+    return (field_metadata or {}).get(b"unit", b"").decode(errors="replace")
+
+
+def time_unit(word: str) -> str | None:
+    """The short name of the unit of time that `word` spells, if any."""
+    return next((unit for unit, forms in _TIME_UNITS.items() if re.fullmatch(forms, word.lower())), None)
+
+
+def to_seconds(ticks: NDArray[Any], unit: str) -> NDArray[np.float64]:
+    return ticks.astype(np.float64) * _SECONDS_IN.get(unit, 1) / _PER_SECOND.get(unit, 1)
 
 
 def annotation(path: OperatorPath) -> str:

@@ -10,7 +10,7 @@ from knomic.columns import Column, Kind, Role
 from knomic.interfaces.domain import Value
 from knomic.interfaces.errors import KnomicError
 from knomic.traces.arrays import Cells, UnsupportedTypeError, stretches
-from knomic.traces.format import KIND_WORDS, PER_SECOND
+from knomic.traces.format import KIND_WORDS, to_seconds
 from knomic.traces.trace import Series
 
 _EXACT = 2**53  # floats hold every integer up to here
@@ -72,7 +72,7 @@ class MergedColumn:
             codes = [self._codes.setdefault(text, len(self._codes)) for text in cells.labels]
             values = np.array(codes)[values]
         elif kind == "instant" or kind == "duration":
-            kind, values = "float", values / PER_SECOND[cells.tick]
+            kind, values = "float", to_seconds(values, cells.tick)
             self.state_unit(source, "s")
         elif kind == "int" and values.itemsize == 8:
             large = (values > _EXACT) | (values < -_EXACT)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from knomic.columns import Role
 from knomic.interfaces.errors import KnomicError, suggestion
 from knomic.interfaces.paths import OperatorPath, split_path
-from knomic.traces.format import NO_EXAMPLE_TEXT, decode_metadata, split_column
+from knomic.traces.format import NO_EXAMPLE_TEXT, decode_metadata, no_trace_columns, split_column, unit_of
 from knomic.traces.merging import MergedColumn
 from knomic.traces.ordering import order_episodes
 from knomic.traces.sources import Source, Sources, find_sources
@@ -29,7 +29,7 @@ def read_traces(
     ignore, units = {ignore} if isinstance(ignore, str) else set(ignore), units or {}
     if isinstance(sources, Trace) and not ignore and not units:
         return sources
-    found = find_sources(sources)
+    found = find_sources(sources, ignore)
     gathering = _Gathering(sum(source.rows for source in found), ignore)
     for source in found:
         gathering.add(source)
@@ -56,28 +56,31 @@ class _Gathering:
         with source.open() as (schema, load):
             metadata = decode_metadata(schema.metadata, source.name)
             fields = self._wanted_fields(source, schema)
-            self._check_domain(source.name, metadata.get("domain"), frozenset(name for _, name in fields))
+            self._check_domain(source.name, metadata.get("domain"))
+            self._shapes.setdefault(frozenset(name for _, name in fields), source.name)
             special = {
                 title: load(title) for title in ("episode", "time", "operator") if title in schema.names
             }
-            time_unit = _unit(schema.field("time")) if "time" in special else ""
-            timeline = read_timeline(source.name, source.rows, special, time_unit)
+            time_unit = unit_of(schema.field("time").metadata) if "time" in special else ""
+            numbers = np.arange(1, source.rows + 1) if source.numbers is None else source.numbers
+            timeline = read_timeline(source.name, numbers, special, time_unit)
             shuffled = (timeline.rows[1:] < timeline.rows[:-1]).any()
             for key, field in fields.items():
                 if key not in self._columns:
                     self._columns[key] = MergedColumn(field.name, self._rows)
                 merged = self._columns[key]
-                merged.state_unit(source.name, _unit(field))
+                merged.state_unit(source.name, unit_of(field.metadata))
                 column = load(field.name)
                 merged.add(source.name, start, column.take(timeline.rows) if shuffled else column)
         self._timelines.append(timeline)
-        self._file_rows[start : start + source.rows] = timeline.rows
+        self._file_rows[start : start + source.rows] = numbers[timeline.rows]
         bounds = (start + np.append(timeline.starts, source.rows)).tolist()
         self._episodes += [
             Episode(*each, metadata) for each in zip(timeline.names, bounds, bounds[1:], strict=False)
         ]
 
     def finish(self, units: Mapping[str, str]) -> Trace:
+        self._check_overlap()
         inputs: dict[str, Series] = {}
         actions: dict[str, Series] = {}
         for role, name in sorted(self._columns, key=lambda key: key[1]):
@@ -95,10 +98,7 @@ class _Gathering:
             raise KnomicError(f"{source.name} has no rows.")
         fields = {key: field for field in schema if (key := split_column(field.name))}
         if not fields:
-            raise KnomicError(
-                f"{source.name} has no column named sensor.NAME, param.NAME or action.NAME. "
-                "`knomic import` turns another program's log into a trace."
-            )
+            raise no_trace_columns(source.name)
         for title, count in Counter(schema.names).items():
             if count > 1 and (split_column(title) or title in ("episode", "time", "operator")):
                 raise KnomicError(f"{source.name} has {count} columns named {title!r}.")
@@ -108,18 +108,22 @@ class _Gathering:
             self.names.add(name)
         return {key: field for key, field in fields.items() if key[1] not in self._ignore}
 
-    def _check_domain(self, source: str, domain: str | None, names: frozenset[str]) -> None:
+    def _check_domain(self, source: str, domain: str | None) -> None:
         if domain:
             self._domains.setdefault(domain, source)
         if len(self._domains) > 1:
             listed = " and ".join(f"{file} is from {each}" for each, file in self._domains.items())
             raise KnomicError(f"The traces are from different domains: {listed}. Use one domain at a time.")
-        self._shapes.setdefault(names, source)
-        if names and (known := frozenset().union(*(s for s in self._shapes if s != names))):
-            if names.isdisjoint(known):
+
+    def _check_overlap(self) -> None:
+        """Files that name no domain show theirs only by their columns."""
+        uses = Counter(name for names in self._shapes for name in names)
+        for names, source in self._shapes.items():
+            if len(self._shapes) > 1 and all(uses[name] == 1 for name in names):
+                other = next(each for each in self._shapes.values() if each != source)
                 raise KnomicError(
-                    f"{source} shares no input or action with {next(iter(self._shapes.values()))}, "
-                    "so they seem to be from different domains. Use one domain at a time."
+                    f"{source} shares no input or action with {other}, so they seem to be from different "
+                    "domains. Use one domain at a time."
                 )
 
     def _fixed(self, series: Series) -> Series:
@@ -130,18 +134,14 @@ class _Gathering:
             episode = self._episodes[index]
             rows = episode.start + np.flatnonzero(~np.isnan(series.data[episode.start : episode.stop]))
             row = rows[np.argmax(series.data[rows] != series.data[rows[0]])]
+            before, after = map(series.decode, series.data[[rows[0], row]])
             raise KnomicError(
-                f"{episode.name}, row {self._file_rows[row] + 1}: the parameter {series.column.name!r} changes "
-                f"from {series.decode(series.data[rows[0]])!r} to {series.decode(series.data[row])!r}. "
+                f"{episode.name}, row {self._file_rows[row]}: the parameter {series.column.name!r} "
+                f"changes from {before!r} to {after!r}. "
                 "A parameter is fixed within an episode: make it a sensor, or separate the episodes."
             )
         series.data[:] = np.repeat(low, np.diff(starts, append=self._rows))
         return series
-
-
-def _unit(field: pa.Field) -> str:
-    unit: bytes = (field.metadata or {}).get(b"unit", b"")
-    return unit.decode(errors="replace")
 
 
 def _operators(timelines: Sequence[Timeline]) -> tuple[tuple[OperatorPath, ...], NDArray[np.int32]]:

@@ -82,7 +82,7 @@ class RowPacker:
             block = np.frombuffer(packed, np.int64).reshape(len(where), -1).T
             if (widened := layout.whole & floats[layout.numbers]).any():
                 block[widened] = block[widened].astype(np.float64).view(np.int64)
-            cells[np.ix_(layout.numbers, where)] = block
+            cells[layout.numbers[:, None], where] = block
             present[np.ix_([*layout.numbers, *layout.texts], where)] = True
         validity = np.packbits(present, axis=1, bitorder="little")
         truth = np.packbits(cells != 0, axis=1, bitorder="little")

@@ -3,14 +3,17 @@
 import glob
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from numpy.typing import NDArray
 
 from knomic.interfaces.errors import KnomicError
 from knomic.traces.format import encode_metadata
@@ -21,28 +24,33 @@ Sources: TypeAlias = Any
 """A path, folder, glob, Arrow table, DataFrame or Trace, or an iterable of them."""
 Opened: TypeAlias = tuple[pa.Schema, Callable[[str], pa.ChunkedArray]]
 
-_SUFFIXES = (".parquet", ".pq")
+DELIMITED = (".csv", ".tsv")
+PARQUET = (".parquet", ".pq")
 
 
-class Source(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Source:
     name: str
     rows: int
     open: Callable[[], AbstractContextManager[Opened]]
+    numbers: NDArray[np.intp] | None = None  # of the rows, in messages, where they are not 1, 2, 3...
 
 
-def find_sources(given: Sources) -> list[Source]:
+def find_sources(given: Sources, ignore: Collection[str] = ()) -> list[Source]:
     found: list[Source] = []
     seen: set[Path] = set()
     for number, item in enumerate(_flatten(given), 1):
-        if isinstance(item, Trace):
+        if isinstance(item, Source):
+            found.append(item)
+        elif isinstance(item, Trace):
             found += _episodes_of(item)
         elif isinstance(item, str | os.PathLike):
             for path in _expand(Path(item)):
                 if (real := path.resolve()) not in seen:
                     seen.add(real)
-                    found.append(_from_file(path))
+                    found.append(_from_file(path, ignore))
         else:
-            found.append(_from_table(f"table {number}", _as_table(item, f"table {number}")))
+            found.append(from_table(f"table {number}", _as_table(item, f"table {number}")))
     if not found:
         raise KnomicError("No traces were given.")
     return found
@@ -63,7 +71,7 @@ def _expand(path: Path) -> list[Path]:
     if path.is_dir():
         names = {file.name.removesuffix(STREAM_SUFFIX) for file in path.iterdir() if file.is_file()}
         files = [path / name for name in sorted(names) if not name.startswith((".", "~$"))]
-        files = [file for file in files if file.suffix.lower() in _SUFFIXES and _has_begun(file)]
+        files = [file for file in files if file.suffix.lower() in PARQUET + DELIMITED and _has_begun(file)]
         if not files:
             raise KnomicError(f"The folder {path} holds no Parquet or CSV file.")
         return files
@@ -85,19 +93,24 @@ def _has_begun(path: Path) -> bool:
     return path.exists() or next(read_batches(stream_of(path)), None) is not None or path.exists()
 
 
-def _from_file(path: Path) -> Source:
+def _from_file(path: Path, ignore: Collection[str]) -> Source:
+    if path.suffix.lower() in DELIMITED:
+        from knomic.traces.logs.csv_trace import read_csv_trace
+
+        conversion = read_csv_trace(path, ignore)
+        return from_table(str(path), conversion.table, conversion.rows)
     if path.suffix == STREAM_SUFFIX:
-        return _from_table(str(path), read_stream(path))
+        return from_table(str(path), read_stream(path))
     if not path.exists():
         table = read_stream(stream_of(path))
         if not path.exists():  # or else its recorder has just finished
-            return _from_table(str(stream_of(path)), table)
-    with _open_parquet(path) as file:
+            return from_table(str(stream_of(path)), table)
+    with open_parquet(path) as file:
         return Source(str(path), file.metadata.num_rows, partial(_parquet_columns, path))
 
 
 @contextmanager
-def _open_parquet(path: Path) -> Iterator[pq.ParquetFile]:
+def open_parquet(path: Path) -> Iterator[pq.ParquetFile]:
     try:
         with pa.OSFile(str(path)) as raw:
             yield pq.ParquetFile(raw, pre_buffer=False)
@@ -107,13 +120,13 @@ def _open_parquet(path: Path) -> Iterator[pq.ParquetFile]:
 
 @contextmanager
 def _parquet_columns(path: Path) -> Iterator[Opened]:
-    with _open_parquet(path) as file:
+    with open_parquet(path) as file:
         schema = file.schema_arrow
         yield schema, lambda title: file.reader.read_column(schema.get_field_index(title))
 
 
-def _from_table(name: str, table: pa.Table) -> Source:
-    return Source(name, table.num_rows, lambda: nullcontext((table.schema, table.column)))
+def from_table(name: str, table: pa.Table, numbers: NDArray[np.intp] | None = None) -> Source:
+    return Source(name, table.num_rows, lambda: nullcontext((table.schema, table.column)), numbers)
 
 
 def _as_table(item: Any, name: str) -> pa.Table:
@@ -131,4 +144,4 @@ def _episodes_of(trace: Trace) -> Iterator[Source]:
     table = trace.to_table()
     for episode in trace.episodes:
         rows = table.slice(episode.start, episode.stop - episode.start)
-        yield _from_table(episode.name, rows.replace_schema_metadata(encode_metadata(episode.metadata)))
+        yield from_table(episode.name, rows.replace_schema_metadata(encode_metadata(episode.metadata)))

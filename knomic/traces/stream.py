@@ -103,7 +103,8 @@ def read_stream(stream: Path) -> pa.Table:
 
 
 def _row_groups(stream: Path, schema: pa.Schema) -> Iterator[pa.Table]:
-    group, size = [], 0
+    group: list[pa.RecordBatch] = []
+    size = 0
     for batch in read_batches(stream):
         if size > _ROW_GROUP_BYTES:
             yield pa.Table.from_batches(group, schema)

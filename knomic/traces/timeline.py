@@ -8,8 +8,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from knomic.interfaces.errors import KnomicError
-from knomic.traces.arrays import stretches
-from knomic.traces.format import PER_SECOND
+from knomic.traces.arrays import UnsupportedTypeError, stretches
+from knomic.traces.format import time_unit, to_seconds
 from knomic.traces.merging import MergedColumn
 
 
@@ -24,17 +24,26 @@ class Timeline(NamedTuple):
     annotations: list[str]
 
 
-def read_timeline(source: str, length: int, columns: Mapping[str, pa.ChunkedArray], unit: str) -> Timeline:
-    """`columns` holds whichever of episode, time and operator the file has, and `unit` is that of time."""
+def read_timeline(
+    source: str, numbers: NDArray[np.intp], columns: Mapping[str, pa.ChunkedArray], unit: str
+) -> Timeline:
+    """`columns` holds whichever of episode, time and operator the file has, and `unit` is that of time.
+
+    `numbers` are those by which messages name the rows.
+    """
+    length = len(numbers)
     ids, episode = _words(source, length, "episode", columns)
-    episode = _repeat_above(episode, np.zeros(1, np.intp))
+    episode = episode[last_stated(episode != 0, np.zeros(1, np.intp))]
     rows = np.argsort(episode, kind="stable")
     starts = np.flatnonzero(np.diff(episode[rows], prepend=-1))
     names = [f"{source}, episode {ids[each]}" for each in episode[rows[starts]]]
     first = np.repeat(starts, np.diff(starts, append=length))
-    time = _seconds(source, columns.get("time"), unit, rows, first)
+    time = np.arange(length, dtype=np.float64) - first
+    if "time" in columns and columns["time"].null_count < length:
+        time = _seconds(source, columns["time"], unit, rows, first)
+        _check_time(source, time, first, numbers[rows])
     annotations, operator = _words(source, length, "operator", columns)
-    operator = _repeat_above(operator[rows], starts)
+    operator = operator[rows[last_stated(operator[rows] != 0, starts)]]
     return Timeline(rows, starts, names if len(names) > 1 else [source], time, operator, annotations)
 
 
@@ -55,38 +64,44 @@ def _words(
     return ["", *texts], codes
 
 
-def _repeat_above(codes: NDArray[np.intp], starts: NDArray[np.intp]) -> NDArray[np.intp]:
-    stated = codes != 0
-    stated[starts] = True
-    return codes[np.maximum.accumulate(np.where(stated, np.arange(len(codes)), 0))]
+def last_stated(stated: NDArray[np.bool_], starts: NDArray[np.intp]) -> NDArray[np.intp]:
+    """For each row, the nearest stated row at or above it, or else the start of its episode."""
+    places = np.where(stated, np.arange(len(stated)), 0)
+    places[starts] = starts
+    return np.maximum.accumulate(places)
 
 
 def _seconds(
-    source: str, column: pa.ChunkedArray | None, unit: str, rows: NDArray[np.intp], first: NDArray[np.intp]
+    source: str, column: pa.ChunkedArray, unit: str, rows: NDArray[np.intp], first: NDArray[np.intp]
 ) -> NDArray[np.float64]:
     """`first` holds, for each of `rows`, the place at which its episode starts."""
-    if column is None or column.null_count == len(column):
-        return np.arange(len(rows), dtype=np.float64) - first
-    parts = [] if pa.types.is_nested(column.type) else [cells for _, cells in stretches(column)]
+    try:
+        parts = [cells for _, cells in stretches(column)]
+    except UnsupportedTypeError:
+        parts = []
     if not parts or parts[0].kind in ("text", "bool"):
         raise KnomicError(
             f"{source}: column 'time' holds {column.type}, not seconds or timestamps. "
-            "`knomic import --time` reads dates and clock times from text."
+            "`knomic import` reads dates and clock times from text."
         )
     if column.null_count:
         raise KnomicError(f"{source}, row {column.to_pylist().index(None) + 1}: the time is missing.")
-    kind, unit = parts[0].kind, parts[0].tick if parts[0].kind in ("instant", "duration") else unit or "s"
-    if unit not in PER_SECOND:
-        raise KnomicError(f"{source}: column 'time' is in {unit}. Use one of {', '.join(PER_SECOND)}.")
+    kind = parts[0].kind
+    tick = parts[0].tick if kind in ("instant", "duration") else time_unit(unit or "s")
+    if tick is None:
+        raise KnomicError(f"{source}: column 'time' is in {unit}, which is no unit of time.")
     ticks = np.concatenate([cells.values for cells in parts])[rows]
-    time: NDArray[np.float64] = (ticks - ticks[first] if kind == "instant" else ticks).astype(np.float64)
-    time /= PER_SECOND[unit]
+    return to_seconds(ticks - ticks[first] if kind == "instant" else ticks, tick)
+
+
+def _check_time(
+    source: str, time: NDArray[np.float64], first: NDArray[np.intp], numbers: NDArray[np.intp]
+) -> None:
     if len(bad := np.flatnonzero(~np.isfinite(time))):
-        raise KnomicError(f"{source}, row {rows[bad[0]] + 1}: the time is {time[bad[0]]}.")
+        raise KnomicError(f"{source}, row {numbers[bad[0]]}: the time is {time[bad[0]]}.")
     if len(bad := np.flatnonzero((time[1:] < time[:-1]) & (first[1:] == first[:-1]))):
         before, after = time[bad[0] : bad[0] + 2]
         raise KnomicError(
-            f"{source}, row {rows[bad[0] + 1] + 1}: time runs backwards, from {before} to {after}. "
-            "If a new episode starts there, add an `episode` column, or use `knomic import --split-on-restart`."
+            f"{source}, row {numbers[bad[0] + 1]}: time runs backwards, from {before} to {after}. If an "
+            "episode starts there, add an `episode` column, or use `knomic import --split-on-restart`."
         )
-    return time

@@ -1,0 +1,1 @@
+"""The one reader of logs: CSV traces, and whatever `knomic import` takes."""

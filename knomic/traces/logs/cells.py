@@ -1,0 +1,168 @@
+"""From cells of text to booleans, numbers or text."""
+
+import re
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from knomic.interfaces.errors import KnomicError
+from knomic.traces.logs.log import Log, LogColumn, LogOptions
+
+_NEVER_A_WORD = {"nan", "-nan", "na", "n/a", "#n/a", "<na>", "null", "\\n"}
+ABSENT = {*_NEVER_A_WORD, "", "none", "-", "--", "---", "\u2013", "\u2014", "?"}
+"""Among numbers or booleans, these mean absent. Among words they are words."""
+
+_GAPS = " '\u2019\u00a0\u202f"
+_NUMBERS = {
+    mark: re.compile(
+        rf"[-+\u2212]?(((\d+|[1-9]\d{{0,2}}([{other}{_GAPS}]\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)"
+        r"(e[-+]?\d+)?|inf|infinity)",
+        re.IGNORECASE | re.ASCII,
+    )
+    for mark, other in (".,", ",.")
+}
+_PLAIN = {
+    mark: str.maketrans({**dict.fromkeys(other + _GAPS), mark: ".", "\u2212": "-"})
+    for mark, other in (".,", ",.")
+}
+_WITH_UNIT = re.compile(r"(.*\d)(?:\s*(%|°\w?)|\s+([^\W\d][\w/]*))")
+_CODE = re.compile(r"0\d+|\d{20,}")
+
+
+class Typed(NamedTuple):
+    values: pa.Array  # null where absent, whether blank or marked so
+    blank: NDArray[np.bool_]
+
+
+class CellReader:
+    """Types the columns of one log, which share their decimal mark where their own cells leave it open."""
+
+    def __init__(self, log: Log, options: LogOptions) -> None:
+        self._log, self._options = log, options
+        self._text = {column for name in options.text for column in log.find("--text", name)}
+        self._number = {column for name in options.number for column in log.find("--number", name)}
+
+    def read(self, column: LogColumn, kind: Literal["text", "number"] | None = None) -> Typed:
+        if kind == "number":
+            self._number.add(column)
+        values = column.values
+        blank = values.is_null().to_numpy(zero_copy_only=False)
+        if self._options.missing and not pa.types.is_nested(values.type):
+            marked = pc.is_in(values.cast(pa.string()), pa.array(self._options.missing, pa.string()))
+            values = pc.if_else(marked, None, values)
+        if kind == "text" or (column in self._text and not kind):
+            values = values.cast(pa.string())
+        elif pa.types.is_string(values.type) and (not column.typed or column in self._number):
+            values = self._parse(column, values)
+        if pa.types.is_floating(values.type):
+            values = pc.if_else(pc.is_nan(values), None, values)
+        return Typed(values, blank)
+
+    def _parse(self, column: LogColumn, texts: pa.Array) -> pa.Array:
+        if _has_decimals(texts[:100], "."):
+            with suppress(pa.ArrowInvalid):
+                return texts.cast(pa.float64())  # the usual case, without a look at each cell
+        coded = texts.dictionary_encode()
+        cells = coded.dictionary.to_pylist()
+        stated = [cell for cell in cells if cell.casefold() not in ABSENT]
+        if not stated:
+            words = {cell.casefold() for cell in cells} - _NEVER_A_WORD
+            return texts if words and not column.unit and column not in self._number else pa.nulls(len(texts))
+        if all(cell.casefold() in ("true", "false") for cell in stated):
+            values: Sequence[float] | None = [cell.casefold() == "true" for cell in stated]
+        else:
+            values = self._numbers(column, stated)
+        if values is None:
+            return texts
+        if marks := sorted(set(cells) - set(stated)):
+            column.notes.append(f"{', '.join(marks)} read as absent")
+        meaning = dict(zip(stated, values, strict=True))
+        unsigned = all(type(each) is int for each in values) and max(values) >= 2**63
+        return pa.array(list(map(meaning.get, cells)), pa.uint64() if unsigned else None).take(coded.indices)
+
+    def _numbers(self, column: LogColumn, cells: list[str]) -> list[int] | list[float] | None:
+        """The numbers that these distinct cells hold, or None if they are text."""
+        forced = column in self._number
+        figures = self._without_unit(column, cells, forced)
+        fits = {
+            mark: [bool(pattern.fullmatch(cell)) for cell in figures] for mark, pattern in _NUMBERS.items()
+        }
+        marks = [mark for mark, fit in fits.items() if all(fit)]
+        if not marks:
+            best = max(fits.values(), key=sum)
+            words = [cell for cell, fit in zip(cells, best, strict=True) if not fit]
+            numbers = [
+                cell for cell, fit in zip(cells, best, strict=True) if fit and not _CODE.fullmatch(cell)
+            ]
+            if forced or len(numbers) > len(words) or (numbers and column.unit):
+                raise self._error(
+                    column, words[0], "is not a number, in a column of numbers", "--missing", words[0]
+                )
+            return None
+        code = next(filter(_CODE.fullmatch, figures), None)
+        if code and not (forced or column.unit) and all(map(str.isdecimal, figures)):
+            column.notes.append(f"{code} looks like a code; --number reads numbers")
+            return None
+        mark = marks[0] if len(marks) == 1 else self._open_mark(column, cells)
+        if mark == ",":
+            column.notes += ["decimal commas"] * any("," in cell for cell in figures)
+        plain = [cell.translate(_PLAIN[mark]) for cell in figures]
+        with suppress(ValueError):
+            whole = list(map(int, plain))
+            if (min(whole) >= -(2**63) and max(whole) < 2**63) or (min(whole) >= 0 and max(whole) < 2**64):
+                return whole
+        return list(map(float, plain))
+
+    def _without_unit(self, column: LogColumn, cells: list[str], forced: bool) -> list[str]:
+        matches = [match for cell in cells if (match := _WITH_UNIT.fullmatch(cell))]
+        units = {match[2] or match[3] for match in matches}
+        if len(matches) < len(cells) or len(units) > 1:
+            return cells
+        if not all(any(each.fullmatch(match[1]) for each in _NUMBERS.values()) for match in matches):
+            return cells
+        if not forced:
+            raise self._error(column, cells[0], "may be a number with its unit", "--number", column.name)
+        column.unit = units.pop()
+        return [match[1] for match in matches]
+
+    def _open_mark(self, column: LogColumn, cells: Collection[str]) -> str:
+        """The decimal mark of a column that reads either way, such as one of 1,250 and 980."""
+        doubtful = next((cell for cell in cells if "," in cell or "." in cell), None)
+        if doubtful is None or self._options.decimal:
+            return self._options.decimal or "."
+        if len(self._settled_marks) == 1:
+            return self._settled_marks[0]
+        if "." in doubtful and not self._log.semicolons:
+            return "."
+        raise self._log.error(
+            column.values.index(doubtful).as_py(),
+            column,
+            f"{doubtful!r} may have a decimal mark or a thousands separator. "
+            "Name the decimal mark with `knomic import --decimal`.",
+        )
+
+    @cached_property
+    def _settled_marks(self) -> list[str]:
+        """The decimal marks that some cell of the log puts beyond doubt."""
+        texts = [column.values for column in self._log.columns if not column.typed]
+        return [mark for mark in ".," if any(_has_decimals(each, mark) for each in texts)]
+
+    def _error(self, column: LogColumn, cell: str, problem: str, option: str, value: str) -> KnomicError:
+        purpose = "it means absent" if option == "--missing" else "it is"
+        return self._log.error(
+            column.values.index(cell).as_py(),
+            column,
+            f"{cell!r} {problem}. Use `knomic import {option} {value!r}` if {purpose}, "
+            f"or `--text {column.name!r}` if the column is text.",
+        )
+
+
+def _has_decimals(texts: pa.Array, mark: str) -> bool:
+    pattern = rf"^[-+]?(\d*[{mark}](\d{{1,2}}|\d{{4,}})|(0|\d{{4,}})[{mark}]\d+)([eE][-+]?\d+)?$"
+    return bool(pc.any(pc.match_substring_regex(texts, pattern)).as_py())

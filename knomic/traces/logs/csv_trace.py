@@ -1,0 +1,25 @@
+"""A CSV file whose columns already have the trace format's names."""
+
+import logging
+from collections.abc import Collection
+from pathlib import Path
+
+from knomic.traces.format import ROLES, no_trace_columns
+from knomic.traces.logs.conversion import Conversion, convert
+from knomic.traces.logs.delimited import read_delimited
+from knomic.traces.logs.log import LogOptions
+from knomic.traces.logs.roles import own_role
+
+
+def read_csv_trace(path: Path, ignore: Collection[str]) -> Conversion:
+    """Inputs and actions named in `ignore` are left as text. Dropped data is logged as a warning."""
+    log = read_delimited(path, LogOptions())
+    log.columns = [column for column in log.columns if own_role(column.name)[0] not in ("", "reward")]
+    named = [column for column in log.columns if own_role(column.name)[0] in ROLES]
+    if not named:
+        raise no_trace_columns(log.name)
+    unread = [column.name for column in named if own_role(column.name)[1] in ignore]
+    conversion = convert(log, LogOptions(text=unread), split_episodes=False)
+    for loss in log.losses:
+        logging.getLogger("knomic").warning("%s: %s", path, loss)
+    return conversion

@@ -1,0 +1,101 @@
+"""JSON Lines and Parquet, with nested values flattened to dotted names."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from knomic.interfaces.errors import KnomicError
+from knomic.traces.format import decode_metadata, unit_of
+from knomic.traces.logs.log import Log, LogColumn, LogOptions, listed_rows, read_lines
+
+
+def read_json_lines(path: Path, options: LogOptions) -> Log:
+    lines = read_lines(path, options.encoding)
+    log = Log(str(path), [], np.arange(0))
+    objects, skipped = {}, []
+    for number, line in enumerate(lines, 1):
+        if number in options.skip_row or line.lstrip().startswith(("#", "//")):
+            skipped.append(number)
+        elif line.strip():
+            try:
+                objects[number] = _object(line)
+            except (ValueError, RecursionError) as error:
+                if not objects or any(map(str.strip, lines[number:])):
+                    raise KnomicError(
+                        f"{path}, row {number}: this is not one JSON object ({error}). "
+                        f"`--skip-row {number}` leaves the row out."
+                    ) from error
+                log.losses.append(f"Dropped the last row ({number}), which is cut off.")
+    if skipped:
+        log.notes.append(f"Skipped {listed_rows(skipped)}.")
+    log.rows = np.array(list(objects), np.intp)
+    log.columns = columns_of(list(objects.values()))
+    return log
+
+
+def read_arrow(name: str, table: pa.Table, options: LogOptions) -> Log:
+    rows = np.setdiff1d(np.arange(1, table.num_rows + 1), options.skip_row)
+    log = Log(name, [], rows, metadata=decode_metadata(table.schema.metadata, name))
+    for field, chunks in zip(table.schema, table.take(rows - 1).columns, strict=True):
+        values = chunks.combine_chunks()
+        if pa.types.is_dictionary(values.type):
+            values = values.dictionary_decode()
+        if pa.types.is_large_string(values.type) or pa.types.is_string_view(values.type):
+            values = values.cast(pa.string())
+        if pa.types.is_nested(values.type):
+            log.columns += columns_of([dict(_flat(field.name, each)) for each in values.to_pylist()])
+        else:
+            log.columns.append(LogColumn(field.name, values, unit_of(field.metadata)))
+    return log
+
+
+def columns_of(rows: Sequence[dict[str, Any]]) -> list[LogColumn]:
+    cells: dict[str, list[Any]] = defaultdict(lambda: [None] * len(rows))
+    for index, row in enumerate(rows):
+        for name, value in row.items():
+            if value is not None:
+                cells[name][index] = value
+    return [_column(name, values) for name, values in cells.items()]
+
+
+def _column(name: str, values: list[Any]) -> LogColumn:
+    kinds = set(map(type, values)) - {type(None)}
+    if list in kinds:  # refused later, unless it is ignored
+        return LogColumn(name, pa.array([each and [json.dumps(each, default=str)] for each in values]))
+    if len(kinds) == 1 or kinds == {int, float}:
+        try:
+            return LogColumn(name, pa.array(values))
+        except (OverflowError, pa.ArrowInvalid):
+            pass  # integers too large for Arrow's first choice
+    texts = [None if each is None else str(each) for each in values]
+    return LogColumn(name, pa.array(texts, pa.string()), typed=False)
+
+
+def _object(line: str) -> dict[str, Any]:
+    parsed = json.loads(line, object_pairs_hook=_distinct)
+    if not isinstance(parsed, dict):
+        raise ValueError(f"it is a {type(parsed).__name__}")
+    return _distinct(pair for key, value in parsed.items() for pair in _flat(key, value))
+
+
+def _distinct(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    values = {}
+    for name, value in pairs:
+        if name in values:
+            raise ValueError(f"{name!r} occurs twice")
+        values[name] = value
+    return values
+
+
+def _flat(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+    """A list of objects stays whole: its places do not say which object is which."""
+    if isinstance(value, dict) or (isinstance(value, list) and dict not in map(type, value)):
+        for key, part in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _flat(f"{name}.{key}", part)
+    else:
+        yield name, value
