@@ -1,1 +1,1 @@
-"""The air-combat mission: start up, take off, patrol a racetrack, intercept an enemy and resume the patrol."""
+"""The air-combat mission: take off, patrol a racetrack, intercept an enemy and resume the patrol."""

@@ -3,7 +3,7 @@
 from random import Random
 from typing import Any
 
-from knomic.interfaces.air_combat.geometry import vector
+from knomic.interfaces.air_combat.geometry import turn_between, vector
 from knomic.interfaces.air_combat.signals import PARAMS
 from knomic.interfaces.domain import Signal, Value
 
@@ -14,6 +14,10 @@ class Briefing:
     def __init__(self, seed: int) -> None:
         rng = Random(f"air-combat {seed}")
         self.params: dict[str, Any] = {param.name: _draw(param, rng) for param in PARAMS}
+        outbound = self.params["racetrack-heading"]
+        if abs(turn_between(self.params["station-bearing"], outbound)) < 60.0:
+            # Else an aircraft that never turned at the waypoint could pass for one on the outbound leg.
+            self.params["racetrack-heading"] = (outbound + 180.0) % 360.0
         self.waypoint = vector(self.params["station-bearing"], self.params["station-range"])
         self.wind_from = rng.uniform(0, 360)
         self.wind_speed = rng.uniform(5, 40)
