@@ -21,13 +21,14 @@ def command(first: Path, second: Path, traces: tuple[str, ...], as_json: bool) -
     Conditions are called missing or extra as seen from FIRST, which is usually the learned file.
     Exits 0 if both hold the same rules, and 1 if not. None of the files' commands is run.
     """
-    from knomic.rules.comparing import diff
+    from knomic.rules.comparing import collector_paused, diff
     from knomic.rules.printing import difference_lines, visible
 
-    difference = diff(first, second, traces or None)
-    if as_json:
-        print_json(difference.to_json())
-    else:
-        lines = ((visible(text), colour) for text, colour in difference_lines(difference))
-        click.echo("\n".join(click.style(text, fg=colour) if colour else text for text, colour in lines))
+    with collector_paused():
+        difference = diff(first, second, traces or None)
+        if as_json:
+            print_json(difference.to_json())
+        else:
+            lines = ((visible(text), colour) for text, colour in difference_lines(difference))
+            click.echo("\n".join(click.style(text, fg=colour) if colour else text for text, colour in lines))
     click.get_current_context().exit(0 if difference.identical else 1)

@@ -5,17 +5,17 @@ the variables turns one bag into the other. Hashes only guide the search for tha
 renamed facts themselves are compared, so rules that differ are never called the same.
 """
 
-import re
-from collections import Counter, defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import count
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 from knomic.interfaces.errors import KnomicError
 from knomic.rules.model import Call, Pattern, Rule, Value
 
 Fact: TypeAlias = tuple[str, ...]  # its kind, then terms. Whatever starts with `<` can be renamed
 Colours: TypeAlias = dict[str, int]
+Item = TypeVar("Item")
 
 MAX_WORK = 3_000_000
 """Facts visited for one rule. Only thousands of interchangeable variables come near it."""
@@ -24,41 +24,37 @@ _MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<=", "<>": "<>", "<=>": "<=>
 
 
 def match_same(first: Iterable[Rule], second: Iterable[Rule]) -> dict[Rule, Rule]:
-    """Pair each rule of `first` with a rule of `second` that is the same, using each rule once."""
-    pairs: dict[Rule, Rule] = {}
-    by_text: dict[str, deque[Rule]] = defaultdict(deque)
-    for rule in second:
-        by_text[_text(rule)].append(rule)
-    rest = []
-    for rule in first:
-        if twins := by_text.get(_text(rule)):
-            pairs[rule] = twins.popleft()
-        else:
-            rest.append(rule)
-
-    by_outline: dict[tuple[Fact, ...], list[_Graph]] = defaultdict(list)
-    others = [_Graph(rule) for twins in by_text.values() for rule in twins]
-    graphs = [_Graph(rule) for rule in rest]
-    for graph in others:
-        by_outline[graph.outline].append(graph)
-    by_colour: dict[int, list[_Graph]] = defaultdict(list)
-    for graph in graphs:
-        if graph.outline not in by_outline:
-            continue
-        while by_outline[graph.outline]:
-            other = by_outline[graph.outline].pop()
-            by_colour[other.fingerprint()].append(other)
-        alike = by_colour[graph.fingerprint()]
-        for index in reversed(range(len(alike))):
-            if next(graph.forms()) in alike[index].forms():
-                pairs[graph.rule] = alike.pop(index).rule
+    """Pair each rule of `first` with a rule of `second` that is the same. The cheapest tests come first."""
+    pairs, ours, theirs = _pair(first, second, lambda rule: id(rule.conditions))
+    twins, left, right = _pair(map(_Graph, ours), map(_Graph, theirs), _Graph.quick_form)
+    outlines = {graph.outline for graph in left} & {graph.outline for graph in right}
+    alike = defaultdict(list)
+    for graph in right:
+        if graph.outline in outlines:
+            alike[graph.fingerprint()].append(graph)
+    for graph in left:
+        for other in (others := alike[graph.fingerprint()] if graph.outline in outlines else []):
+            if next(graph.forms()) in other.forms():
+                twins[graph] = other
+                others.remove(other)
                 break
-    return pairs
+    return pairs | {graph.rule: other.rule for graph, other in twins.items()}
 
 
-def _text(rule: Rule) -> str:
-    """The rule as written but for its name, which settles most matches at no cost."""
-    return re.sub(r"\A\s*[a-zA-Z][a-zA-Z0-9_*-]*\s", "name ", rule.source.body)
+def _pair(
+    first: Iterable[Item], second: Iterable[Item], key: Callable[[Item], Hashable]
+) -> tuple[dict[Item, Item], list[Item], list[Item]]:
+    """Pairs with equal keys, and what is left of each side."""
+    waiting = defaultdict(list)
+    for item in reversed(list(second)):
+        waiting[key(item)].append(item)
+    pairs, unpaired = {}, []
+    for item in first:
+        if equal := waiting.get(key(item)):
+            pairs[item] = equal.pop()
+        else:
+            unpaired.append(item)
+    return pairs, unpaired, [item for items in waiting.values() for item in items]
 
 
 class _Graph:
@@ -96,6 +92,15 @@ class _Graph:
                 ")",
             )
         return (value,)
+
+    def quick_form(self) -> Hashable:
+        """The facts in the order of their outlines, with the variables numbered as they then come."""
+        numbers: dict[str, int] = {}
+        ordered = sorted(zip(self._blanked, self.facts, strict=True))
+        uses = [
+            numbers.setdefault(term, len(numbers)) for _, fact in ordered for term in fact if term[0] == "<"
+        ]
+        return self.outline, tuple(uses)
 
     def fingerprint(self) -> int:
         """Equal for rules that are the same."""

@@ -1,12 +1,15 @@
 """`knomic.diff`: two rule files, compared rule by rule."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+import gc
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from knomic.rules.canonical import match_same
 from knomic.rules.counterparts import Counterparts
+from knomic.rules.grammar import Parsed
 from knomic.rules.model import Rule
 from knomic.rules.pairing import Pair, pair_up
 from knomic.rules.reading import read_rules
@@ -112,7 +115,31 @@ def diff(first: str | Path, second: str | Path, traces: "Sources | None" = None)
 
     With `traces`, both agents are also given the recorded inputs, to see where they behave differently.
     """
-    ours, theirs = Analysis(read_rules(first)), Analysis(read_rules(second))
+    with collector_paused():
+        difference = _compare(first, second)
+    if traces is None:
+        return difference
+    from knomic.rules.behaviour import compare_behaviour
+
+    files = difference.first.analysis.file, difference.second.analysis.file
+    return replace(difference, behaviour=compare_behaviour(*files, traces))
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Thousands of rules make millions of objects and no garbage: looking for it would double the time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+def _compare(first: str | Path, second: str | Path) -> Difference:
+    parsed: Parsed = {}
+    ours, theirs = Analysis(read_rules(first, parsed)), Analysis(read_rules(second, parsed))
     same = match_same(ours.file.rules, theirs.file.rules)
     mirrored = {other: rule for rule, other in same.items()}
     changed = pair_up(
@@ -122,17 +149,11 @@ def diff(first: str | Path, second: str | Path, traces: "Sources | None" = None)
         [rule for rule in theirs.file.rules if rule not in mirrored],
     )
     order = {rule: index for index, rule in enumerate(ours.file.rules)}
-    behaviour = None
-    if traces is not None:
-        from knomic.rules.behaviour import compare_behaviour
-
-        behaviour = compare_behaviour(ours.file, theirs.file, traces)
     return Difference(
         _side(ours, theirs, same, (pair.first for pair in changed)),
         _side(theirs, ours, mirrored, (pair.second for pair in changed)),
         sorted(same.items(), key=lambda pair: order[pair[0]]),
         sorted(changed, key=lambda pair: order[pair.first]),
-        behaviour,
     )
 
 

@@ -1,7 +1,7 @@
 """The grammar of one rule."""
 
 from itertools import count
-from typing import NoReturn
+from typing import NoReturn, TypeAlias
 
 from knomic.interfaces.errors import KnomicError
 from knomic.rules.model import (
@@ -27,9 +27,24 @@ _AFTER_VALUES = frozenset({"^", "-", ")", END})
 _PREFERENCES = frozenset("+-!~<>=")
 
 
-def parse_rule(source: Source) -> Rule:
+Parsed: TypeAlias = dict[tuple[str | int, ...], Rule]
+"""Rules already parsed, by their words. Two that differ only in names and layout share their parts."""
+
+
+def parse_rule(source: Source, parsed: Parsed) -> Rule:
     try:
-        return _Parser(source).rule()
+        tokens = tokenize(source.body)
+        if len(tokens) > MAX_TOKENS:
+            raise KnomicError(f"it is longer than the limit of {MAX_TOKENS:,} words")
+        parser = _Parser(source, tokens)
+        name = term_text(parser.term())
+        numbers: dict[str, int] = {}
+        key = tuple(
+            [t if t[0] != "<" or t in MARKS else numbers.setdefault(t, len(numbers)) for t in tokens[1:]]
+        )
+        if twin := parsed.get(key):
+            return Rule(name, twin.flags, twin.conditions, twin.makes, twin.calls, source)
+        return parsed.setdefault(key, parser.rule(name))
     except KnomicError as error:
         name = next(iter(source.body.split(maxsplit=1)), "")[:100]
         raise KnomicError(
@@ -38,11 +53,9 @@ def parse_rule(source: Source) -> Rule:
 
 
 class _Parser:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, tokens: list[str]) -> None:
         self.source = source
-        self.ahead = tokenize(source.body)[::-1]  # the next token is the last
-        if len(self.ahead) > MAX_TOKENS:
-            raise KnomicError(f"it is longer than the limit of {MAX_TOKENS:,} words")
+        self.ahead = tokens[::-1]  # the next token is the last
         self.fresh = map("<#{}>".format, count()).__next__  # no written variable holds a `#`
         self.makes: list[Make] = []
 
@@ -66,8 +79,8 @@ class _Parser:
             self.fail("a variable or a constant")
         return self.ahead.pop()
 
-    def rule(self) -> Rule:
-        name, flags, conditions, calls = term_text(self.term()), set(), Pattern(), []
+    def rule(self, name: str) -> Rule:
+        flags, conditions, calls = set(), Pattern(), []
         while self.ahead[-1] in _FLAGS or self.ahead[-1][0] == '"':
             if (word := self.ahead.pop()) in _FLAGS:
                 flags.add(term_text(word))

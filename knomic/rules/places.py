@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple, TypeAlias
 
 from knomic.rules.model import Call, Element, Pattern, Rule, Term, Value, is_variable, parts, term_text
@@ -39,6 +39,7 @@ class Write(NamedTuple):
         return self.place[:2] == OUTPUT and any(step.startswith("knomic-") for step in self.place)
 
 
+@lru_cache(maxsize=1 << 16)
 def dotted(place: Place) -> str:
     return ".".join(map(term_text, place))
 

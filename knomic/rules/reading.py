@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from knomic.files import read_text
 from knomic.interfaces.errors import KnomicError
-from knomic.rules.grammar import parse_rule
+from knomic.rules.grammar import Parsed, parse_rule
 from knomic.rules.model import Rule, Source
 from knomic.rules.script import Word, commands
 from knomic.soar.header import Header, read_header
@@ -45,9 +45,12 @@ class RuleFile:
     header: Header | None  # of a learned file
 
 
-def read_rules(path: str | Path) -> RuleFile:
-    """The rules that loading `path` would leave. Follows source, pushd, popd, cd, gp and excise."""
-    path, reader = Path(path), _Reader()
+def read_rules(path: str | Path, parsed: Parsed | None = None) -> RuleFile:
+    """The rules that loading `path` would leave. Follows source, pushd, popd, cd, gp and excise.
+
+    Files that are read with one `parsed` share the work on the rules that they have in common.
+    """
+    path, reader = Path(path), _Reader({} if parsed is None else parsed)
     reader.read(path, ())
     header = read_header(reader.texts[path], str(path))
     if not reader.rules:
@@ -57,6 +60,7 @@ def read_rules(path: str | Path) -> RuleFile:
 
 @dataclass
 class _Reader:
+    parsed: Parsed
     rules: dict[str, Rule] = field(default_factory=dict)
     texts: dict[Path, str] = field(default_factory=dict)
     skipped: list[Skipped] = field(default_factory=list)
@@ -118,7 +122,7 @@ class _Reader:
         self.rule_count += 1
         if self.rule_count > MAX_RULES:
             raise KnomicError(f"{source.path} takes the rules past the limit of {MAX_RULES:,}.")
-        rule = parse_rule(source)
+        rule = parse_rule(source, self.parsed)
         if old := self.rules.pop(rule.name, None):
             what = f"{rule.name}, replaced by a later rule of that name"
             self.skipped.append(Skipped(old.source.path, old.source.line, what))

@@ -32,6 +32,7 @@ class Analysis:
 
     def __init__(self, file: RuleFile) -> None:
         self.file = file
+        self._inputs: dict[tuple[Rule, Job], frozenset[str]] = {}
         links = state_links(file.rules)
         self.footprints = {rule: Footprint(rule, links) for rule in file.rules}
         prints = self.footprints.values()
@@ -52,6 +53,11 @@ class Analysis:
 
     def inputs(self, rule: Rule, job: Job) -> frozenset[str]:
         """The inputs that decide whether `rule` does `job`, or that give its value."""
+        if (rule, job) not in self._inputs:
+            self._inputs[rule, job] = self._find_inputs(rule, job)
+        return self._inputs[rule, job]
+
+    def _find_inputs(self, rule: Rule, job: Job) -> frozenset[str]:
         each = self.footprints[rule]
         writes = [write for write in each.writes if self.outputs.column(each, write) == job.target]
         own = self.flow.inputs(each, writes, self.guards(rule, job))
@@ -59,7 +65,11 @@ class Analysis:
 
     def guards(self, rule: Rule, job: Job) -> set[int]:
         """The negations that only say that the rule's own operator has not yet reached its goal."""
-        if job.role not in ("selection", "application") or job.operator is None:
+        if (
+            job.role not in ("selection", "application")
+            or job.operator is None
+            or not rule.conditions.negations
+        ):
             return set()
         ended: set[tuple[Place, tuple[Term, ...]]]
         ended = {(place, (value,)) for place, value in self.goals.features.get(job.operator, ())}
