@@ -28,8 +28,11 @@ class Host:
         header = header or stock
         self._step_names = {stock.step_input, header.step_input}
         self._time_names = {stock.time_input, header.time_input}
-        self.tested = seen_inputs(loaded_rules(agent))
-        self.inputs = tuple(n for n in self.tested.names if not is_supplied(n, self._clock_names))
+        if not (rules := loaded_rules(agent)):
+            raise KnomicError(f"{name} has no rules. Source them before connecting.")
+        self.tested = seen_inputs(rules)
+        clock = self._step_names | self._time_names
+        self.inputs = tuple(each for each in self.tested.names if not is_supplied(each, clock))
         kinds = {column.name: column.kind for column in header.columns if column.role != "action"}
         self._real_names = set(kinds)
         self._met: set[str] = set()
@@ -41,10 +44,6 @@ class Host:
         agent.ExecuteCommandLine(
             f"soar wait-snc on; soar stop-phase input; {digit_rules(self._output_link.depth)}"
         )
-
-    @property
-    def _clock_names(self) -> set[str]:
-        return self._step_names | self._time_names
 
     def step(self, inputs: Values, time: float | None = None) -> dict[str, Value]:
         self.feed(inputs, time)
@@ -97,7 +96,7 @@ class Host:
         self._steps = 0
 
     def detach(self) -> None:
-        """Leave the agent as it was before this host came."""
+        """Take this host's inputs and rules out of the agent."""
         self.forget()
         for rule in loaded_rules(self._agent):
             if rule.name.startswith(DIGITS):

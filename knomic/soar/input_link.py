@@ -6,7 +6,7 @@ from typing import Any
 from knomic.columns import Kind
 from knomic.interfaces.domain import Value
 from knomic.interfaces.errors import KnomicError
-from knomic.soar.exact_input import CommandElement
+from knomic.soar.exact_input import ExactElement
 from knomic.soar.kernel import SoarAgent
 from knomic.soar.syntax import INTEGERS, LARGEST, checked_text, literal
 
@@ -44,7 +44,9 @@ class _Slot:
         self.value: int | float | str | None = None
         self.element: Any = None
 
-    def set(self, given: object) -> None:
+    def set(self, given: Any, vacated: list[_Parent]) -> None:
+        if getattr(given, "shape", None) == ():  # a NumPy scalar
+            given = given.item()
         value = self._for_soar(given)
         if type(value) is type(self.value):
             if value != self.value:
@@ -53,7 +55,7 @@ class _Slot:
             old, self.element = self.element, None if value is None else self._create(value)
             if old is not None:
                 old.DestroyWME()
-                self.parent.release()
+                vacated.append(self.parent)
         self.given, self.value = given, value
 
     def _create(self, value: int | float | str) -> Any:
@@ -63,16 +65,15 @@ class _Slot:
         create = parent.CreateIntWME if isinstance(value, int) else parent.CreateFloatWME
         return create(self.attribute, value)
 
-    def _for_soar(self, given: Any) -> int | float | str | None:
-        value = given.item() if getattr(given, "shape", None) == () else given  # NumPy's scalars
+    def _for_soar(self, value: object) -> int | float | str | None:
         if value is None or type(value).__name__ == "NAType" or (isinstance(value, float) and value != value):
             return None
         if not isinstance(value, Value):
-            raise KnomicError(f"The input {self.name!r} must be a number, a boolean or text, not {given!r}.")
+            raise KnomicError(f"The input {self.name!r} must be a number, a boolean or text, not {value!r}.")
         if self.kind == "bool" and value in (0, 1, "true", "false"):
             return literal(value in (1, "true"))
         if self.kind and (self.kind == "bool" or (self.kind == "text") != isinstance(value, str)):
-            raise KnomicError(f"The input {self.name!r} was learned as {self.kind}, and is now {given!r}.")
+            raise KnomicError(f"The input {self.name!r} was learned as {self.kind}, and is now {value!r}.")
         if isinstance(value, str):
             return str.__str__(checked_text(value))
         if isinstance(value, float):
@@ -80,18 +81,18 @@ class _Slot:
         if isinstance(value, bool) and not self.kind:
             return literal(value)
         if int(value) not in INTEGERS:
-            raise KnomicError(f"The input {self.name!r} is {given}, beyond Soar's 64-bit integers.")
+            raise KnomicError(f"The input {self.name!r} is {value}, beyond Soar's 64-bit integers.")
         return int(value)
 
 
 class InputLink:
     def __init__(self, agent: SoarAgent, kinds: Mapping[str, Kind]) -> None:
         self._direct = agent.GetKernel().IsDirectConnection()
-        link = agent.GetInputLink()
-        self._link = link if self._direct else CommandElement(agent, link.GetValueAsString())
+        self._link: Any = agent.GetInputLink() if self._direct else ExactElement(agent)
         self._kinds = kinds
         self._parents: dict[tuple[str, ...], _Parent] = {}
         self._slots: dict[str, _Slot] = {}
+        self._vacated: list[_Parent] = []
 
     def add(self, name: str) -> None:
         *above, attribute = checked_text(name).split(".")
@@ -103,6 +104,8 @@ class InputLink:
         """Set every added input. One that `inputs` omits is absent."""
         try:
             self._send_changes(inputs)
+            while self._vacated:  # last, so that a parent stays while one child replaces another
+                self._vacated.pop().release()
         except KeyboardInterrupt:
             self._start_afresh()
             raise
@@ -119,13 +122,13 @@ class InputLink:
                     slot.element.Update(given)
                     slot.given = slot.value = given
                     continue
-            slot.set(given)
+            slot.set(given, self._vacated)
 
     def _start_afresh(self) -> None:
         """After Ctrl-C the slots may not match the link. What `wm` added lasts until Soar is initialised."""
         while self._direct and self._link.GetNumberChildren():
             self._link.GetChild(0).DestroyWME()
-        names, self._parents, self._slots = list(self._slots), {}, {}
+        names, self._parents, self._slots, self._vacated = list(self._slots), {}, {}, []
         for name in names:
             self.add(name)
 

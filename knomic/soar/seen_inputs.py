@@ -63,7 +63,7 @@ class _Reach:
     def follow(self, holder: Term, path: InputPath, seen: SeenInputs, visited: Collection[Term] = ()) -> None:
         """Add what the rule tests below `holder`, which stands at `path` on the input link."""
         for test in (each for each in self.tests if each.holder == holder):
-            if not test.attributes or self.has_synonyms or holder in visited:
+            if not test.attributes or holder in visited:
                 seen.whole.add(path)
             # Any child can make its parent exist, which matters unless the rule also needs a named one.
             narrowed = any(each.holder == test.value and each.scope == test.scope for each in self.tests)
@@ -96,6 +96,8 @@ def seen_inputs(rules: Sequence[Rule]) -> SeenInputs:
             seen.whole.add(())
         for link in reach.values_of(links):
             reach.follow(link, (), seen)
+            if reach.has_synonyms:
+                seen.whole.add(())
     return seen
 
 

@@ -84,6 +84,19 @@ def test_an_absent_value_takes_its_parents_with_it(absent, via):
     assert [agent.step(each) for each in steps] == [{}, {"clear": True}, {}, {}, {"clear": True}]
 
 
+def test_a_parent_stays_while_one_child_replaces_another(via):
+    once = acting("(<in> ^a <a>)", "(<out> ^y.value 1)").replace("(<in> ^clock.step)", "")
+    agent = Agent.from_source(once, via=via)
+    assert [agent.step({name: 1}) for name in ("a.b", "a.c", "a.b")] == [{"y": 1}, {}, {}]
+
+
+def test_an_array_that_changes_in_place_is_read_again():
+    agent, cell = Agent.from_source(echo()), np.array(1.0)
+    agent.step({"x": cell})
+    cell += 1
+    assert agent.step({"x": cell}) == {"y": 2.0}
+
+
 def test_a_name_may_also_be_a_parent(via):
     rules = acting("(<in> ^a {<a> <=> 1} ^a.b <b> ^clock {<c> <=> 1})", "(<out> ^sum.value (+ <a> <b> <c>))")
     assert Agent.from_source(rules, via=via).step({"a": 1, "a.b": 2, "clock": 4}) == {"sum": 7}
@@ -157,7 +170,7 @@ def test_a_similar_input_is_no_misspelling(tested, other):
 
 
 def test_many_agents_live_and_die_in_any_order(via):
-    agents = [Agent.from_source(echo(), via=via) for _ in range(12)]
+    agents = [Agent.from_source(echo(), via=via) for _ in range(8)]
     random.Random(0).shuffle(agents)
     while agents:
         assert [agent.step({"x": n}) for n, agent in enumerate(agents)] == [

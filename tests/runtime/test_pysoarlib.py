@@ -3,7 +3,7 @@ import random
 import pytest
 
 import knomic
-from tests.runtime.agents import MISSION, PATROL
+from tests.runtime.agents import MISSION, PATROL, echo
 
 pysoarlib = pytest.importorskip("pysoarlib")
 
@@ -42,6 +42,14 @@ def connected(client, **callbacks):
 
 def test_a_whole_mission_is_the_same_in_both_runtimes():
     assert knomic.run("air-combat", via="pysoarlib") == knomic.run("air-combat")
+
+
+def test_nested_text_arrives_unchanged_or_is_refused():
+    agent = knomic.Agent.from_source(echo('s1.a "b"\\'), via="pysoarlib")
+    for text in ["007", "", "s1", "*", "-x", "<x>", 'a\\"; excise --all', "{\n"]:
+        assert agent.step({'s1.a "b"\\': text}) == {"y": text}
+    with pytest.raises(knomic.KnomicError, match="pipe"):
+        agent.step({'s1.a "b"\\': "a|b"})
 
 
 def test_a_users_client_is_stepped_initialised_and_reset(client):

@@ -78,6 +78,13 @@ def test_any_name_reaches_its_input(name):
     assert Agent.from_source(echo(name, "int")).step({name: 3}) == {"y": 3}
 
 
+@pytest.mark.parametrize("name", AWKWARD)
+def test_any_name_carries_a_command_with_all_its_digits(name):
+    action = f"{name}.{name}"
+    rules = acting("", f"(<out> ^{attribute_path(action)} {literal(1 / 3)})")
+    assert Agent.from_source(rules).step({}) == {action: 1 / 3}
+
+
 @pytest.mark.parametrize("text", ["a\0b", "x" * 20_000, "\ud800"])
 def test_what_soar_cannot_hold_is_refused(text):
     with pytest.raises(KnomicError):
