@@ -25,13 +25,14 @@ class Labels:
                     self.names |= {name: term_text(name) for name in read.values}
         for attribute in sorted(self._attributes - {"name"}):
             self._add_aliases(prints, attribute)
-        self._mirrors: set[Place] = set()
-        self._mirrors = self._find_mirrors(prints)
+        self._contexts: set[Place] = {("problem-space", "name")}
+        self._contexts.update(*({(name,), ("operator", name)} for name in self._attributes))
+        self._add_mirrors(prints)
         self.owners: dict[Rule, list[str]] = {each.rule: self._owners(each) for each in prints}
 
     def is_context(self, place: Place) -> bool:
         """Whether an operator's label at `place` says that the operator is running."""
-        return (place[-1] in self._attributes and place[0] != "io") or place in self._mirrors
+        return place in self._contexts
 
     def about(self, each: Footprint) -> list[str]:
         """The operators that a rule proposes, or else belongs to."""
@@ -51,14 +52,15 @@ class Labels:
         else:
             self._attributes.remove(attribute)
 
-    def _find_mirrors(self, prints: Collection[Footprint]) -> set[Place]:
-        """The features that elaborations keep equal to a running operator's label."""
-        verdicts = defaultdict(set)
+    def _add_mirrors(self, prints: Collection[Footprint]) -> None:
+        """Add the features that rules only ever set to a running operator's label."""
+        sources: dict[Place, set[Place]] = defaultdict(set)
         for each in prints:
-            for write in each.writes:
-                source = each.origin(write.value)
-                verdicts[write.place].add(bool(source) and self.is_context(source) and not each.persists)
-        return {place for place, mirrors in verdicts.items() if all(mirrors)}
+            for place, value, _ in each.writes:
+                current = place[-1] in self._attributes or not each.persists  # else it is a memory
+                sources[place].add(each.origin(value) if current else ())
+        while mirrors := {p for p, found in sources.items() if found <= self._contexts} - self._contexts:
+            self._contexts |= mirrors
 
     def _owners(self, each: Footprint) -> list[str]:
         """The selected operator, or the one that the state is named after. For a proposal, its parent."""

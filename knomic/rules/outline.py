@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from knomic.interfaces.paths import OperatorPath, split_path
 from knomic.rules.flow import Feature
 from knomic.rules.model import Rule, parts
+from knomic.rules.places import dotted
 from knomic.rules.roles import Analysis, Job, Role
 from knomic.rules.wording import EVERY_STEP, Statement, Wording
 from knomic.soar.syntax import comment
@@ -156,4 +157,8 @@ def _action(analysis: Analysis, name: str, rule: Rule) -> str:
         timing = "at first and whenever the value changes"
     else:
         timing = "each time that turns true" if proviso else "once"
-    return f"{', '.join(wording.action(write).text for write in commands)}{proviso}, {timing}"
+    kept = dict.fromkeys(
+        "^" + dotted(w.place[:1]) for w in footprint.writes if w.place[0] not in ("io", "operator")
+    )
+    besides = f"; also changes {', '.join(kept)}" if kept else ""
+    return f"{', '.join(wording.action(write).text for write in commands)}{proviso}, {timing}{besides}"

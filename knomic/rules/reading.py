@@ -50,7 +50,7 @@ def read_rules(path: str | Path, parsed: Parsed | None = None) -> RuleFile:
 
     Files that are read with one `parsed` share the work on the rules that they have in common.
     """
-    path, reader = Path(path), _Reader({} if parsed is None else parsed)
+    path, reader = Path(path), _Reader({} if parsed is None else parsed, [Path(path).parent])
     reader.read(path, ())
     header = read_header(reader.texts[path], str(path))
     if not reader.rules:
@@ -61,6 +61,7 @@ def read_rules(path: str | Path, parsed: Parsed | None = None) -> RuleFile:
 @dataclass
 class _Reader:
     parsed: Parsed
+    folders: list[Path]  # one stack for all the files, as in Soar
     rules: dict[str, Rule] = field(default_factory=dict)
     texts: dict[Path, str] = field(default_factory=dict)
     skipped: list[Skipped] = field(default_factory=list)
@@ -69,7 +70,7 @@ class _Reader:
     rule_count: int = 0
 
     def read(self, path: Path, within: tuple[Path, ...]) -> None:
-        folders = [path.parent]
+        folders = self.folders
         for line, words in commands(self.text(path), path):
             where = f"{path}, line {line}"
             match [word.text for word in words]:
@@ -82,7 +83,7 @@ class _Reader:
                 case [name, *_] if name in ("sp", "gp") or name.startswith(("sp{", "gp{")):
                     raise KnomicError(f"{where}: write a rule as {name[:2]} {{NAME ...}}, one to a command.")
                 case ["source", *rest] | ["load", "file", *rest] if len(names := _operands(rest)) == 1:
-                    self.follow(folders[-1] / names[0], (*within, path.resolve()), where)
+                    self.follow(names[0], (*within, path.resolve()), where)
                 case ["pushd", folder]:
                     folders.append(folders[-1] / folder)
                 case ["cd", folder]:
@@ -108,7 +109,8 @@ class _Reader:
         if self.size > MAX_BYTES:
             raise KnomicError(f"{path} takes the rules past the limit of {MAX_BYTES:,} bytes.")
 
-    def follow(self, path: Path, within: tuple[Path, ...], where: str) -> None:
+    def follow(self, name: str, within: tuple[Path, ...], where: str) -> None:
+        path = self.folders[-1] / name
         self.file_count += 1
         if not path.is_file():
             raise KnomicError(f"{where}: there is no file {path} to source.")
@@ -116,7 +118,11 @@ class _Reader:
             raise KnomicError(f"{where}: {path} ends up sourcing itself.")
         if len(within) > MAX_SOURCE_DEPTH or self.file_count > MAX_FILES:
             raise KnomicError(f"{where}: the limit is {MAX_FILES:,} sourced files, {MAX_SOURCE_DEPTH} deep.")
+        if "/" in name:
+            self.folders.append(path.parent)
         self.read(path, within)
+        if "/" in name and len(self.folders) > 1:
+            self.folders.pop()
 
     def add(self, source: Source) -> None:
         self.rule_count += 1

@@ -56,7 +56,13 @@ class Wording:
         for make in rule.makes:
             if self.footprint.place(make.holder, make.attribute) == ("operator",):
                 how = _PREFERENCES.get(make.preference, "indifferent")
-                if make.referent is not None:
+                if (
+                    make.preference == "="
+                    and make.referent
+                    and self.footprint.origin(make.referent) != ("operator",)
+                ):
+                    how = f"worth {self._value(make.referent)}"
+                elif make.referent is not None:
                     how = f"{_COMPARED[make.preference]} {self._value(make.referent)}"
                 said.append(Statement(f"preference {make.preference}", f"the operator is {how}"))
         said += (Statement(call.function, self._value(call)) for call in rule.calls)
@@ -105,6 +111,9 @@ class Wording:
                 if relation == "<<" and (place := self.footprint.origin(subject)):
                     yield from self._one_of(place, operands)
                     continue
+                if relation == "<>" and self._value(operands[0]) == name:
+                    yield Statement(name, f"two values of {name} differ")
+                    continue
                 pinned = relation in (">=", "<=") and {(">=", operands), ("<=", operands)} <= own
                 verb = "=" if relation == "<<" or (pinned and not self.literal) else relation
                 yield Statement(name, f"{name} {verb} {' or '.join(map(self._value, operands))}".rstrip())
@@ -147,7 +156,11 @@ class Wording:
             names = sorted({labels.names.get(value, value) for value in values})
             either = " or ".join(names)
             if place == ("name",) or set(names) <= set(labels.owners[self.footprint.rule]):
-                return [Statement("state", f"within {either}", context=True)]
+                return [
+                    Statement(
+                        "state", f"{'for' if place[0] == 'operator' else 'within'} {either}", context=True
+                    )
+                ]
             return [Statement(either, f"{either} is running")]
         if all(owners := [goals.operators(place, value) for value in values]):
             either = " or ".join(sorted({name for names in owners for name in names}))
@@ -197,4 +210,8 @@ class Wording:
             return f"{value.function}({', '.join(arguments)})"
         if not is_variable(value):
             return value
-        return self._name(self.footprint.places[value]) if value in self.footprint.places else "*"
+        if (place := self.footprint.places.get(value)) == ("operator",):
+            for element in self.footprint.held.get(value, ()):
+                if element.attribute == "name" and (names := self.footprint.constants(element.value)):
+                    return " or ".join(names)
+        return "*" if place is None else self._name(place)

@@ -1,5 +1,6 @@
 """The parser, against Soar's own reading of the same text."""
 
+from contextlib import chdir
 from pathlib import Path
 
 import pytest
@@ -50,7 +51,8 @@ SCRIPTS = [
 
 def assert_read_as_soar_does(path):
     kernel = start_kernel()
-    kernel.agent.ExecuteCommandLine(f"source {quoted(path)}")
+    with chdir(path.parent):  # Soar moves the process's directory
+        kernel.agent.ExecuteCommandLine(f"source {quoted(path)}")
     listing = kernel.agent.ExecuteCommandLine("print --all --full --internal")
     kernel.shut_down()
     ours, theirs = read_rules(path).rules, read_rules(written(path.parent, listing, "listing.soar")).rules
@@ -69,7 +71,7 @@ def test_follows_files_as_soar_does(tmp_path):
     written(tmp_path, RULE % ("b", 2), "my parts/deeper/b.soar")
     written(tmp_path, RULE % ("c", 3), "my parts/c.soar")
     written(tmp_path, RULE % ("d", 4), "d.soar")
-    path = written(tmp_path, 'pushd "my parts"\nsource a.soar; source -v c.soar\npopd\nload file d.soar\n')
+    path = written(tmp_path, 'pushd "my parts"\nsource a.soar; source -v ../c.soar\npopd\nload file d.soar\n')
     assert [rule.name for rule in read_rules(path).rules] == ["b", "a", "c", "d"]
     assert_read_as_soar_does(path)
 
