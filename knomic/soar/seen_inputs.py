@@ -41,9 +41,7 @@ class _Reach:
         scopes = list(rule.conditions.scopes())
         constraints = [each for scope in scopes for each in scope.constraints]
         choices = {each.subject: each.operands for each in constraints if each.relation == "<<"}
-        self.has_synonyms = any(
-            each.relation == "=" and is_variable(each.operands[0]) for each in constraints
-        )
+        self.states = {each.subject for each in constraints if each.relation in ("state", "impasse")}
         self.tests = []
         for number, scope in enumerate(scopes):
             for holder, attribute, value, _ in scope.elements:
@@ -74,7 +72,9 @@ class _Reach:
                 self.follow(test.value, (*path, attribute), seen, [*visited, holder])
 
     def may_stray(self, ios: _Attributes, outputs: _Attributes, aliased: bool) -> bool:
-        """Could a test with a variable attribute lead to the input link?"""
+        """Could a variable attribute, or an identifier that is linked to no state, lead to the inputs?"""
+        if {test.holder for test in self.tests} - {test.value for test in self.tests} - self.states:
+            return True
         open_ended = [test for test in self.tests if not test.attributes]
         if not open_ended:
             return False
@@ -96,8 +96,6 @@ def seen_inputs(rules: Sequence[Rule]) -> SeenInputs:
             seen.whole.add(())
         for link in reach.values_of(links):
             reach.follow(link, (), seen)
-            if reach.has_synonyms:
-                seen.whole.add(())
     return seen
 
 

@@ -32,8 +32,7 @@ def test_the_rule_that_removes_commands_hides_nothing():
         ("(<in> ^a)", ""),
         ("(<in> ^a <a>) (<a> -^c)", ""),
         ("(<in> ^a <a>) -{(<a> ^c <c>) (<c> ^d)}", ""),
-        ("(<in> ^a {<one> <two>}) (<two> ^b 1)", ""),
-        ("(<io> ^input-link {<one> <two>}) (<two> ^a.b 1)", ""),
+        ("(<anything> ^b 1)", ""),
         ("(<io> ^<link>.a.b 1)", ""),
         ("(<s> ^<x>.<y>.a.b 1)", ""),
         ("(<s> ^<any>.a.b 1)", ALIAS),
@@ -42,7 +41,7 @@ def test_the_rule_that_removes_commands_hides_nothing():
         ("(<s> ^ab.a.b 1)", on_top("name", "(<s> ^(concat a b) <in>)", "^io.input-link <in>")),
         ("(<s> ^found 1)", "gp {each (state <s> ^io.input-link.[a z].b <b>) --> (<s> ^found <b>)}"),
     ],
-    ids=range(16),
+    ids=range(15),
 )
 def test_an_input_that_is_reached_indirectly_is_sent(conditions, more):
     agent = Agent.from_source(acting(conditions, "(<out> ^y <command>)", more))
