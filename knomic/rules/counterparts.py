@@ -40,7 +40,7 @@ class Counterparts:
                     f"under half of the inputs in common (it tests {', '.join(sorted(inputs)) or 'none'})",
                 )
             else:
-                what = f"{job.target} = {job.value}" if job.value else job.target
+                what = f"{action.target} = {action.value}" if action.value else action.target
                 return [], f"no such rule of the other sets {what}"
         return list(dict.fromkeys(found)), ""
 
@@ -60,4 +60,6 @@ class Counterparts:
 
 def _action(job: Job, inputs: Inputs) -> Job:
     """What an author calls a flag or a derived value is private, as a variable's name is."""
-    return job._replace(target="") if job.role == "elaboration" and inputs else job
+    if job.role == "elaboration" and inputs:
+        return job._replace(target="a flag" if job.value else "a derived value", value="")
+    return job

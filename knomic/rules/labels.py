@@ -38,6 +38,15 @@ class Labels:
         """The operators that a rule proposes, or else belongs to."""
         return list(map(term_text, self.proposed[each.rule])) if each.proposes else self.owners[each.rule]
 
+    def variant(self, each: Footprint, name: str) -> Term | None:
+        """The label by which a rule tells apart several operators of one name, if it uses one."""
+        written = (label for write in each.writes for label in each.constants(write.value))
+        tested = (label for read in each.reads if self.is_context(read.place) for label in read.values)
+        for labels in (written, tested):
+            if own := [label for label in labels if self.names.get(label) == name]:
+                return next((label for label in own if term_text(label) != name), None)
+        return None
+
     def applies_any(self, each: Footprint) -> bool:
         """Whether a rule applies an operator that it does not name."""
         return each.applies and not self.owners[each.rule]
@@ -64,9 +73,7 @@ class Labels:
 
     def _owners(self, each: Footprint) -> list[str]:
         """The selected operator, or the one that the state is named after. For a proposal, its parent."""
-        if each.proposes and any(
-            r.place == ("superstate",) and r.values and not r.height for r in each.reads
-        ):
+        if each.proposes and each.on_top:
             return []
         named = [
             (_distance(read), self.names[label])

@@ -97,13 +97,24 @@ class Footprint:
         self.tested = frozenset(self.places)
         self.writes = self._writes()
         self.proposes = any(w.place == ("operator",) and w.preference == "+" for w in self.writes)
-        self.applies = any(e.attribute == "operator" and not e.acceptable for e in conditions.elements)
+        self.applies = any(
+            attribute == "operator" and not acceptable and not self.heights[holder]
+            for holder, attribute, _, acceptable in conditions.elements
+        )
 
     @property
     def persists(self) -> bool:
         """Whether what the rule makes outlasts its match."""
         flags = self.rule.flags
         return ":o-support" in flags or (self.applies and ":i-support" not in flags)
+
+    @property
+    def on_top(self) -> bool:
+        """Whether the rule matches on the top state alone."""
+        return any(
+            (read.place, read.values, read.negation, read.height) == (("superstate",), ("nil",), None, 0)
+            for read in self.reads
+        )
 
     @cached_property
     def mentions(self) -> Counter[Term]:

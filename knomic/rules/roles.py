@@ -97,7 +97,11 @@ class Analysis:
         if jobs or not each.writes:
             return jobs or [Job(name, "monitor") for name in names]
         role: Role = "application" if each.applies else "elaboration"
-        return [Job(name, role, "^" + dotted(write.place)) for name in names for write in each.writes]
+        return [
+            Job(name, role, "^" + dotted(write.place), _constant(each, write))
+            for name in names
+            for write in each.writes
+        ]
 
     def _goal_jobs(self, each: Footprint, write: Write) -> Iterator[Job]:
         for value in each.constants(write.value):

@@ -14,10 +14,6 @@ MAX_EXPANSION = 2
 MAX_ALTERNATIVES = 4
 EVERY_STEP = "on every step"
 
-_STATES: dict[tuple[Place, tuple[Term, ...]], str] = {
-    (("superstate",), ("nil",)): "on the top state",
-    (("type",), ("state",)): "on any state",
-}
 _OPPOSITES = {"present": "absent", "achieved": "not achieved", "running": "not running"}
 _PREFERENCES = {
     "+": "proposed",
@@ -34,6 +30,13 @@ class Statement(NamedTuple):
     subject: str  # what it is about. Statements of two rules with one subject are shown side by side
     text: str
     context: bool = False  # it says where or how often the rule applies
+
+
+_TOP = Statement("state", "on the top state", context=True)
+_STATES: dict[tuple[Place, tuple[Term, ...]], Statement] = {
+    (("superstate",), ("nil",)): _TOP,
+    (("type",), ("state",)): Statement("state", "on any state", context=True),
+}
 
 
 class Wording:
@@ -149,16 +152,18 @@ class Wording:
         """What a test of the agent's own memory comes to, if that can be said more plainly."""
         labels, goals = self.analysis.labels, self.analysis.goals
         if (place, values) in _STATES:
-            return [Statement("state", _STATES[place, values], context=True)]
+            return [_STATES[place, values]]
         if labels.is_context(place) and (
             place == ("name",) or all(value in labels.names for value in values)
         ):
             names = sorted({labels.names.get(value, value) for value in values})
             either = " or ".join(names)
+            if place == ("name",) and self._names_top_state(values):
+                return [_TOP]
             if place == ("name",) or set(names) <= set(labels.owners[self.footprint.rule]):
                 return [
                     Statement(
-                        "state", f"{'for' if place[0] == 'operator' else 'within'} {either}", context=True
+                        "operator", f"{'within' if place == ('name',) else 'for'} {either}", context=True
                     )
                 ]
             return [Statement(either, f"{either} is running")]
@@ -175,6 +180,11 @@ class Wording:
                 ", ".join(sorted({each.subject for option in options for each in option})), f"({either})"
             )
         ]
+
+    def _names_top_state(self, values: tuple[Term, ...]) -> bool:
+        writers = [w for value in values for w in self.analysis.flow.writers(Feature(("name",), value))]
+        namers = [each for each, write in writers if each.constants(write.value)]
+        return bool(namers) and all(each.on_top for each in namers)
 
     def _definitions(self, feature: Feature) -> list[tuple["Wording", Write]]:
         """The elaborations that alone keep up a feature from the inputs, if it is that simple."""

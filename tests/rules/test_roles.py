@@ -17,7 +17,7 @@ def analysed(folder, text):
 def test_a_hand_coded_agent(tmp_path):
     found = analysed(tmp_path, HAND)
     assert found["tidy"] == [("clean-up",)]
-    assert found["high"] == [("elaboration", "^flag", "altitude", "cruise")]
+    assert found["high"] == [("elaboration", "^flag", "high", "altitude", "cruise")]
     assert found["climb*select"] == [("climb", "selection")]
     assert found["climb*apply"] == [("climb", "application", "aim", "cruise")]
     assert found["climb*goal"] == [("climb", "goal", "altitude", "cruise")]
