@@ -65,7 +65,7 @@ def learn_trees(tables: Sequence[pa.Table]) -> Callable[[], Policy]:
         def act(s: Values, time: float) -> Values:
             nonlocal stage, since
             x = features(s, time - since)
-            following = trees.get((stage, "operator"), lambda _: stage)(x)
+            following = trees[stage, "operator"](x) if (stage, "operator") in trees else stage
             if following != stage:
                 stage, since, x = following, time, features(s, 0.0)
             return {c.removeprefix("action."): trees[stage, c](x) for c in controls}

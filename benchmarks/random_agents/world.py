@@ -32,7 +32,8 @@ class Design:
         self.rng.shuffle(self._words)
         self._has_units = self.rng.random() < 0.6
         self.switches = (self.word(), self.word())
-        self.settings: list[Setting] = list(product(*([self.word() for _ in range(4)] for _ in range(2))))
+        positions = [self.word() for _ in range(8)]
+        self.settings: list[Setting] = list(product(positions[:4], positions[4:]))
         self.rng.shuffle(self.settings)
 
     def word(self) -> str:
