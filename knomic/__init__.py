@@ -10,6 +10,7 @@ _HOMES = {
     "Trace": "traces.trace",
     "diff": "rules.comparing",
     "check": "checking",
+    "import_log": "traces.importing",
     "read_traces": "traces.reading",
     "run": "running",
     "show": "rules.showing",

@@ -14,6 +14,7 @@ from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.policy import Policy, Script
 from knomic.interfaces.registry import open_domain
 from knomic.running import open_policy
+from knomic.soar.agent import Agent
 from knomic.traces.recorder import Recorder
 from knomic.traces.stream import RecordingExistsError
 
@@ -44,11 +45,19 @@ def record(
             raise KnomicError("Settings are for a domain given by name. Pass them to the domain's class.")
         if expert is None or isinstance(expert, str | Path):
             expert = open_policy(domain, expert)
+            if isinstance(expert, Agent):
+                stack.enter_context(expert)
         policy = Script(expert) if callable(expert) else expert
         recordings = []
         for seed in seeds:
             with open_recorder(domain, folder, seed) as recorder:
-                outcome = play(domain, policy, seed, [recording_observer(domain, recorder)])
+                try:
+                    outcome = play(domain, policy, seed, [recording_observer(recorder)])
+                except Exception as error:
+                    recorder.close()
+                    cause = error if isinstance(error, KnomicError) else f"{type(error).__name__}: {error}."
+                    kept = f" The steps before that are in {recorder.path}." if recorder.path.exists() else ""
+                    raise KnomicError(f"Seed {seed}, step {recorder.steps}: {cause}{kept}") from error
                 recorder.metadata["outcome"] = asdict(outcome)
             recordings.append(Recording(recorder.path, outcome))
             if on_episode:
@@ -63,26 +72,24 @@ def open_recorder(domain: Domain, folder: str | Path, seed: int) -> Recorder:
     name = domain.name or type(domain).__name__
     stem = re.sub(r"\W+", "-", name).strip("-") + f"-{seed:04d}"
     metadata = {"domain": name, "seed": int(seed), "settings": dict(domain.settings)}
+    params = [param.name for param in signals(domain.params)]
     takes = count(2)
     path = Path(folder, f"{stem}.parquet")
     while True:
         try:
-            return Recorder(path, units=domain.units, metadata=metadata)
+            return Recorder(path, units=domain.units, metadata=metadata, param_names=params)
         except RecordingExistsError:
             path = Path(folder, f"{stem}-{next(takes)}.parquet")
 
 
-def recording_observer(domain: Domain, recorder: Recorder) -> Observer:
+def recording_observer(recorder: Recorder) -> Observer:
     """An observer for `play` that adds each moment to `recorder`."""
-    names = [param.name for param in signals(domain.params)]
     annotated = False
 
     def observe(moment: Moment) -> None:
         nonlocal annotated
         annotated = annotated or bool(moment.operators)
-        sensors = dict(moment.inputs)
-        params = {name: sensors.pop(name, None) for name in names}
         operator = moment.operators if annotated else None
-        recorder.add(moment.time, sensors, moment.actions, operator, moment.reward, params)
+        recorder.add(moment.time, moment.inputs, moment.actions, operator, moment.reward)
 
     return observe

@@ -19,7 +19,7 @@ NO_EXAMPLE_TEXT = "-"
 KIND_WORDS = {"bool": "booleans", "int": "numbers", "float": "numbers", "text": "text"}
 _PREFIX = "knomic."
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
-_SECONDS_IN = {"min": 60, "h": 3600}
+_SECONDS_IN = {"min": 60, "h": 3600, "d": 86400}
 _TIME_UNITS = {
     "s": "s|secs?|seconds?",
     "ms": "ms|msecs?|millis|milliseconds?",
@@ -27,6 +27,7 @@ _TIME_UNITS = {
     "ns": "ns|nsecs?|nanos|nanoseconds?",
     "min": "mins?|minutes?",
     "h": "h|hrs?|hours?",
+    "d": "d|days?",
 }
 
 

@@ -17,6 +17,9 @@ from knomic.traces.sources import Source, Sources, find_sources
 from knomic.traces.timeline import Timeline, read_timeline
 from knomic.traces.trace import NO_EXAMPLE, Episode, Series, Trace
 
+MOST_CELLS = 10**9
+"""Rows times columns, at eight bytes each."""
+
 
 def read_traces(
     sources: Sources, *, ignore: Iterable[str] = (), units: Mapping[str, str] | None = None
@@ -30,24 +33,24 @@ def read_traces(
     if isinstance(sources, Trace) and not ignore and not units:
         return sources
     found = find_sources(sources, ignore)
-    gathering = _Gathering(sum(source.rows for source in found), ignore)
+    gathering = _Gathering(sum(source.rows for source in found), ignore, units)
     for source in found:
         gathering.add(source)
     for name in sorted({*ignore, *units} - gathering.names):
         raise KnomicError(f"The traces have no input or action {name!r}. {suggestion(name, gathering.names)}")
-    return order_episodes(gathering.finish(units))
+    return order_episodes(gathering.finish())
 
 
 class _Gathering:
     """Fills arrays of the final size a file and a column at a time, so that no table is held twice."""
 
-    def __init__(self, rows: int, ignore: Collection[str]) -> None:
+    def __init__(self, rows: int, ignore: Collection[str], units: Mapping[str, str]) -> None:
         self.names: set[str] = set()
-        self._rows, self._ignore = rows, ignore
+        self._rows, self._ignore, self._units = rows, ignore, units
         self._columns: dict[tuple[Role, str], MergedColumn] = {}
         self._timelines: list[Timeline] = []
         self._episodes: list[Episode] = []
-        self._file_rows = np.empty(rows, np.intp)  # for messages
+        self._file_rows: list[NDArray[np.intp]] = []  # for messages
         self._domains: dict[str, str] = {}
         self._shapes: dict[frozenset[str], str] = {}
 
@@ -56,6 +59,11 @@ class _Gathering:
         with source.open() as (schema, load):
             metadata = decode_metadata(schema.metadata, source.name)
             fields = self._wanted_fields(source, schema)
+            if (width := len(self._columns.keys() | fields.keys()) + 2) * self._rows > MOST_CELLS:
+                raise KnomicError(
+                    f"The traces have {self._rows:,} rows of {width} columns, and the limit is "
+                    f"{MOST_CELLS:,} cells. Use fewer episodes, or ignore some columns."
+                )
             self._check_domain(source.name, metadata.get("domain"))
             self._shapes.setdefault(frozenset(name for _, name in fields), source.name)
             special = {
@@ -69,22 +77,23 @@ class _Gathering:
                 if key not in self._columns:
                     self._columns[key] = MergedColumn(field.name, self._rows)
                 merged = self._columns[key]
-                merged.state_unit(source.name, unit_of(field.metadata))
+                if key[1] not in self._units:
+                    merged.state_unit(source.name, unit_of(field.metadata))
                 column = load(field.name)
                 merged.add(source.name, start, column.take(timeline.rows) if shuffled else column)
         self._timelines.append(timeline)
-        self._file_rows[start : start + source.rows] = numbers[timeline.rows]
+        self._file_rows.append(numbers[timeline.rows])
         bounds = (start + np.append(timeline.starts, source.rows)).tolist()
         self._episodes += [
             Episode(*each, metadata) for each in zip(timeline.names, bounds, bounds[1:], strict=False)
         ]
 
-    def finish(self, units: Mapping[str, str]) -> Trace:
+    def finish(self) -> Trace:
         self._check_overlap()
         inputs: dict[str, Series] = {}
         actions: dict[str, Series] = {}
         for role, name in sorted(self._columns, key=lambda key: key[1]):
-            series = self._columns[role, name].series(role, name, units.get(name))
+            series = self._columns[role, name].series(role, name, self._units.get(name))
             group = actions if role == "action" else inputs
             if name in group:
                 raise KnomicError(f"{name!r} is both a sensor and a parameter. Rename one of them.")
@@ -134,9 +143,10 @@ class _Gathering:
             episode = self._episodes[index]
             rows = episode.start + np.flatnonzero(~np.isnan(series.data[episode.start : episode.stop]))
             row = rows[np.argmax(series.data[rows] != series.data[rows[0]])]
+            number = np.concatenate(self._file_rows)[row]
             before, after = map(series.decode, series.data[[rows[0], row]])
             raise KnomicError(
-                f"{episode.name}, row {self._file_rows[row]}: the parameter {series.column.name!r} "
+                f"{episode.name}, row {number}: the parameter {series.column.name!r} "
                 f"changes from {before!r} to {after!r}. "
                 "A parameter is fixed within an episode: make it a sensor, or separate the episodes."
             )

@@ -3,7 +3,7 @@
 import atexit
 import math
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
@@ -29,7 +29,8 @@ class Recorder:
     file remains, and everything that reads traces reads it in place of PATH.
 
     `units` are by name. `metadata` holds entries such as domain, seed, settings and outcome, and the
-    attribute of that name may be changed until `close`.
+    attribute of that name may be changed until `close`. `param_names` is for a host that keeps its inputs in
+    one dict: those of each step's `sensors` that have these names are stored as parameters.
     """
 
     def __init__(
@@ -38,12 +39,13 @@ class Recorder:
         params: Values | None = None,
         units: Mapping[str, str] | None = None,
         metadata: Mapping[str, Any] | None = None,
+        param_names: Iterable[str] = (),
     ) -> None:
         self.path = Path(path).expanduser()
         self.metadata = dict(metadata or {})
         self.steps = 0
-        self._params = dict(params or {})
-        self._packer = RowPacker({name: str(unit) for name, unit in (units or {}).items() if unit})
+        units = {name: str(unit) for name, unit in (units or {}).items() if unit}
+        self._packer = RowPacker(params or {}, param_names, units)
         self._first_metadata = encode_metadata(self.metadata)
         self._time = -math.inf
         self._rows: list[Row] = []
@@ -63,13 +65,11 @@ class Recorder:
         actions: Values | None = None,
         operator: str | OperatorPath | None = None,
         reward: float | None = None,
-        params: Values | None = None,
     ) -> None:
         """Record one step: what the expert saw, and what it then did.
 
         `time` is in seconds, and defaults to the step count. `operator` is a path, as text or as a tuple of
-        names; None repeats the last. `params` takes the place of those given at the start, for a host that
-        learns them late. A step that is refused leaves the recording as it was.
+        names; None repeats the last. A step that is refused leaves the recording as it was.
         """
         if self._closing.is_set():
             raise KnomicError(f"The recording {self.path} is closed.")
@@ -87,11 +87,11 @@ class Recorder:
                 f"{self.path}, row {self.steps + 1}: the time is {time}. It must be finite and never run "
                 "backwards. Use a new Recorder for each episode."
             )
-        with self._lock:
-            leading = (time, operator, reward)
-            self._rows.append(
-                self._packer.pack(leading, sensors or {}, params or self._params, actions or {})
-            )
+        try:
+            with self._lock:
+                self._rows.append(self._packer.pack(time, operator, reward, sensors or {}, actions or {}))
+        except (AttributeError, ValueError) as error:
+            raise KnomicError("Sensors and actions are dicts of values by name.") from error
         self._time = time
         self.steps += 1
 

@@ -6,10 +6,12 @@ A row's names and types are its layout. Each layout is checked once, so a row co
 
 import struct
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
-from itertools import accumulate, compress
+from functools import lru_cache
+from itertools import accumulate
 from numbers import Integral, Real
+from operator import itemgetter
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -20,7 +22,7 @@ from knomic.interfaces.domain import Values
 from knomic.interfaces.errors import KnomicError
 from knomic.traces.format import KIND_WORDS, split_column
 
-Row: TypeAlias = tuple["_Layout", bytes, tuple[bytes, ...]]
+Row: TypeAlias = tuple["_Layout", bytes, list[bytes]]
 
 _LEADING = ("time", "operator", "reward")
 _TYPES = {None: pa.null(), "bool": pa.bool_(), "int": pa.int64(), "float": pa.float64(), "text": pa.string()}
@@ -29,34 +31,43 @@ _MOST_LAYOUTS = 4096
 
 class _Layout:
     def __init__(self, columns: Sequence[int], kinds: Sequence[Kind | None]) -> None:
-        self.is_number = [kind not in (None, "text") for kind in kinds]
-        self.is_text = [kind == "text" for kind in kinds]
-        self.numbers = np.array(list(compress(columns, self.is_number)), np.intp)
-        self.texts = list(compress(columns, self.is_text))
-        self.whole = np.array([kind == "int" for kind in compress(kinds, self.is_number)], bool)
-        self.struct = struct.Struct("".join("q" if whole else "d" for whole in self.whole))
+        numbers = [place for place, kind in enumerate(kinds) if kind and kind != "text"]
+        texts = [place for place, kind in enumerate(kinds) if kind == "text"]
+        whole = [kinds[place] == "int" for place in numbers]
+        self.numbers = np.array([columns[place] for place in numbers], np.intp)
+        self.texts = np.array([columns[place] for place in texts], np.intp)
+        self.whole = np.array(whole, bool)
+        self._pack = struct.Struct("".join(["dq"[each] for each in whole])).pack
+        self._numbers, self._texts = _picker(numbers), _picker(texts)
 
     def pack(self, values: Sequence[Any]) -> Row:
-        numbers = self.struct.pack(*compress(values, self.is_number))
-        return self, numbers, tuple(map(str.encode, compress(values, self.is_text)))
+        return self, self._pack(*self._numbers(values)), list(map(str.encode, self._texts(values)))
+
+
+def _picker(places: Sequence[int]) -> Callable[[Sequence[Any]], Sequence[Any]]:
+    return itemgetter(*places) if len(places) > 1 else lambda values: [values[place] for place in places]
 
 
 class RowPacker:
     """Columns may appear late and widen from integers to floats, but never change in any other way."""
 
-    def __init__(self, units: Mapping[str, str]) -> None:
-        self._units = units
+    def __init__(self, params: Values, param_names: Iterable[str], units: Mapping[str, str]) -> None:
+        self._params, self._units = dict(params), units
+        self._input_titles = {name: _title("param", name) for name in param_names}
         self._kinds: dict[str, Kind | None] = {}
         self._layouts: dict[object, _Layout] = {}
+        for name, value in params.items():
+            _plain(_title("param", name), value, None)
 
-    def pack(self, leading: tuple[Any, Any, Any], sensors: Values, params: Values, actions: Values) -> Row:
-        """`leading` is the time, operator and reward. A row that is refused changes nothing."""
-        names = (tuple(sensors), tuple(params), tuple(actions))
-        values = (*leading, *sensors.values(), *params.values(), *actions.values())
+    def pack(
+        self, time: float, operator: str | None, reward: float | None, inputs: Values, actions: Values
+    ) -> Row:
+        """A row that is refused changes nothing."""
+        values = (time, operator, reward, *inputs.values(), *self._params.values(), *actions.values())
         try:
-            return self._layouts[names, tuple(map(type, values))].pack(values)
+            return self._layouts[tuple(inputs), tuple(actions), tuple(map(type, values))].pack(values)
         except (KeyError, struct.error, UnicodeError):
-            return self._check_and_pack(names, values)
+            return self._check_and_pack(tuple(inputs), tuple(actions), values)
 
     def schema(self) -> pa.Schema:
         fields = []
@@ -71,19 +82,20 @@ class RowPacker:
         cells = np.zeros((len(kinds), length), np.int64)  # the bits of a float, in a column of floats
         present = np.zeros(cells.shape, bool)
         floats = np.array([kind == "float" for kind in kinds])
-        texts = {column: [b""] * length for column, kind in enumerate(kinds) if kind == "text"}
+        texts = {column: np.full(length, b"", object) for column, kind in enumerate(kinds) if kind == "text"}
         places = defaultdict(list)
-        for place, (layout, _, words) in enumerate(rows):
-            places[layout].append(place)
-            for column, word in zip(layout.texts, words, strict=True):
-                texts[column][place] = word
-        for layout, where in places.items():
-            packed = bytearray().join([rows[place][1] for place in where])
-            block = np.frombuffer(packed, np.int64).reshape(len(where), -1).T
+        for place, row in enumerate(rows):
+            places[row[0]].append(place)
+        for layout, listed in places.items():
+            where = np.array(listed)
+            _, numbers, words = zip(*[rows[place] for place in listed], strict=True)
+            for column, cells_of_text in zip(layout.texts, zip(*words, strict=True), strict=True):
+                texts[column][where] = np.array(cells_of_text, object)
+            block = np.frombuffer(bytearray().join(numbers), np.int64).reshape(len(where), -1).T
             if (widened := layout.whole & floats[layout.numbers]).any():
                 block[widened] = block[widened].astype(np.float64).view(np.int64)
             cells[layout.numbers[:, None], where] = block
-            present[np.ix_([*layout.numbers, *layout.texts], where)] = True
+            present[np.append(layout.numbers, layout.texts)[:, None], where] = True
         validity = np.packbits(present, axis=1, bitorder="little")
         truth = np.packbits(cells != 0, axis=1, bitorder="little")
         arrays = []
@@ -96,22 +108,26 @@ class RowPacker:
             arrays.append(pa.Array.from_buffers(_TYPES[kind], length, buffers))
         return arrays
 
-    def _check_and_pack(self, names: tuple[tuple[str, ...], ...], given: Sequence[Any]) -> Row:
-        titles = list(_LEADING)
-        for role, group in zip(("sensor", "param", "action"), names, strict=True):
-            titles += [f"{role}.{_checked_name(role, name)}" for name in group]
+    def _check_and_pack(self, inputs: tuple[str, ...], actions: tuple[str, ...], given: Sequence[Any]) -> Row:
+        for name in self._params.keys() & inputs:
+            raise KnomicError(f"{name!r} is both a sensor and a parameter. Rename one of them.")
+        titles = [
+            *_LEADING,
+            *[self._input_titles.get(name) or _title("sensor", name) for name in inputs],
+            *[_title("param", name) for name in self._params],
+            *[_title("action", name) for name in actions],
+        ]
         known, values, kinds = dict(self._kinds), [], []
         for title, value in zip(titles, given, strict=True):
-            value, kind = _plain(title, value, known.get(title))
+            kind = known.get(title)
+            if not (kind == "float" and type(value) is float):
+                value, kind = _plain(title, value, kind)
+                if kind or title not in _LEADING:
+                    known[title] = _widened(title, known.get(title), kind, value)
             values.append(value)
             kinds.append(kind)
-            if kind or title not in _LEADING:
-                known[title] = _widened(title, known.get(title), kind, value)
-        for name in (*names[0], *names[1]) if len(known) > len(self._kinds) else ():
-            if f"sensor.{name}" in known and f"param.{name}" in known:
-                raise KnomicError(f"{name!r} is both a sensor and a parameter. Rename one of them.")
         self._kinds = known
-        key = (names, tuple(map(type, values)))
+        key = (inputs, actions, tuple(map(type, values)))
         if key not in self._layouts:
             if len(self._layouts) >= _MOST_LAYOUTS:
                 self._layouts.clear()
@@ -120,10 +136,11 @@ class RowPacker:
         return self._layouts[key].pack(values)
 
 
-def _checked_name(role: str, name: object) -> str:
+@lru_cache(maxsize=_MOST_LAYOUTS)
+def _title(role: str, name: object) -> str:
     if not isinstance(name, str) or not name or not _is_unicode(name):
         raise KnomicError(f"The name of a {role} is some text, not {name!r}.")
-    return name
+    return role + "." + name
 
 
 def _is_unicode(text: str) -> bool:
@@ -132,8 +149,6 @@ def _is_unicode(text: str) -> bool:
 
 def _plain(title: str, value: Any, known: Kind | None) -> tuple[Any, Kind | None]:
     """The value as one that `_Layout` can pack, and its kind."""
-    if type(value) is float and (value == value or known == "float"):
-        return value, "float"
     if isinstance(value, np.ndarray) and value.size == 1:
         value = value.item()
     if value is None:
@@ -142,7 +157,7 @@ def _plain(title: str, value: Any, known: Kind | None) -> tuple[Any, Kind | None
         return value, "text"
     if isinstance(value, bool | np.bool_):
         return value, "bool"
-    if isinstance(value, Integral):
+    if isinstance(value, int | Integral):
         if not -(2**63) <= int(value) < 2**63:
             raise KnomicError(f"{title} is {value}, which is beyond 64-bit integers. Record it as text.")
         return value, "int"

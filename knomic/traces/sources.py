@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -15,7 +16,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from knomic.interfaces.errors import KnomicError
+from knomic.interfaces.errors import KnomicError, suggestion
 from knomic.traces.format import encode_metadata
 from knomic.traces.stream import STREAM_SUFFIX, read_batches, read_stream, stream_of
 from knomic.traces.trace import Trace
@@ -84,7 +85,8 @@ def _expand(path: Path) -> list[Path]:
     }
     files = [file for match in sorted(matches) if _has_begun(match) for file in _expand(match)]
     if not files:
-        raise KnomicError(f"There is no trace {path}.")
+        near = get_close_matches(path.name, [each.name for each in path.parent.glob("*")], n=1)
+        raise KnomicError(f"There is no trace {path}. {suggestion(path.name, near) if near else ''}".strip())
     return files
 
 
@@ -106,21 +108,24 @@ def _from_file(path: Path, ignore: Collection[str]) -> Source:
         if not path.exists():  # or else its recorder has just finished
             return from_table(str(stream_of(path)), table)
     with open_parquet(path) as file:
-        return Source(str(path), file.metadata.num_rows, partial(_parquet_columns, path))
+        return Source(
+            str(path), file.metadata.num_rows, partial(_parquet_columns, path, file.metadata.num_columns)
+        )
 
 
 @contextmanager
-def open_parquet(path: Path) -> Iterator[pq.ParquetFile]:
+def open_parquet(path: Path, read_dictionary: Iterable[int] | None = None) -> Iterator[pq.ParquetFile]:
     try:
         with pa.OSFile(str(path)) as raw:
-            yield pq.ParquetFile(raw, pre_buffer=False)
+            yield pq.ParquetFile(raw, pre_buffer=False, read_dictionary=read_dictionary)
     except (pa.ArrowException, OSError) as error:
-        raise KnomicError(f"{path} is not a whole Parquet file: {error}") from error
+        advice = "" if path.suffix.lower() in PARQUET else " `knomic import` reads other kinds of log."
+        raise KnomicError(f"{path} is not a whole Parquet file: {error}{advice}") from error
 
 
 @contextmanager
-def _parquet_columns(path: Path) -> Iterator[Opened]:
-    with open_parquet(path) as file:
+def _parquet_columns(path: Path, columns: int) -> Iterator[Opened]:
+    with open_parquet(path, read_dictionary=range(columns)) as file:  # which affects only text
         schema = file.schema_arrow
         yield schema, lambda title: file.reader.read_column(schema.get_field_index(title))
 
@@ -134,7 +139,7 @@ def _as_table(item: Any, name: str) -> pa.Table:
         return item
     try:
         if "pandas" in sys.modules and isinstance(item, sys.modules["pandas"].DataFrame):
-            return pa.Table.from_pandas(item)
+            return pa.Table.from_pandas(item, preserve_index=True)  # which may be the time
         return pa.table(item)
     except (pa.ArrowException, TypeError, ValueError) as error:
         raise KnomicError(f"Cannot read {name}, a {type(item).__name__}, as a trace: {error}") from error

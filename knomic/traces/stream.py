@@ -77,11 +77,10 @@ class StreamWriter:
 def write_parquet(path: Path, schema: pa.Schema, row_groups: Iterable[pa.Table]) -> None:
     """Write a trace file, whole or not at all, and wait until it is on the disk."""
     texts = [field.name for field in schema if pa.types.is_string(field.type)]
-    with replacing(path) as scratch, scratch.open("wb") as file:
+    with replacing(path) as scratch, pa.OSFile(str(scratch), "wb") as file:
         with pq.ParquetWriter(file, schema, use_dictionary=texts, write_statistics=False) as writer:
             for table in row_groups:
                 writer.write_table(table)
-        file.flush()
         os.fsync(file.fileno())
 
 
@@ -92,8 +91,10 @@ def read_batches(stream: Path) -> Iterator[pa.RecordBatch]:
             try:
                 yield from pa.ipc.open_stream(file, options=pa.ipc.IpcReadOptions(use_threads=False))
             except (pa.ArrowInvalid, OSError) as error:
-                if file.tell() < file.size():  # or else it is only the last batch, cut short
-                    raise KnomicError(f"{stream} is damaged near byte {file.tell()}: {error}") from error
+                place = file.tell()
+                # The last batch may be cut short, and a power cut may leave zeros.
+                if place < file.size() and any(file.read()):
+                    raise KnomicError(f"{stream} is damaged near byte {place}: {error}") from error
 
 
 def read_stream(stream: Path) -> pa.Table:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from knomic.interfaces.errors import KnomicError
 from knomic.traces.arrays import UnsupportedTypeError, stretches
-from knomic.traces.format import time_unit, to_seconds
+from knomic.traces.format import KIND_WORDS, time_unit, to_seconds
 from knomic.traces.merging import MergedColumn
 
 
@@ -80,8 +80,9 @@ def _seconds(
     except UnsupportedTypeError:
         parts = []
     if not parts or parts[0].kind in ("text", "bool"):
+        held = KIND_WORDS[parts[0].kind] if parts else column.type
         raise KnomicError(
-            f"{source}: column 'time' holds {column.type}, not seconds or timestamps. "
+            f"{source}: column 'time' holds {held}, not seconds or timestamps. "
             "`knomic import` reads dates and clock times from text."
         )
     if column.null_count:

@@ -1,7 +1,7 @@
 """From cells of text to booleans, numbers or text."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from knomic.interfaces.errors import KnomicError
+from knomic.interfaces.paths import join_path, split_path
 from knomic.traces.logs.log import Log, LogColumn, LogOptions
 
 _NEVER_A_WORD = {"nan", "-nan", "na", "n/a", "#n/a", "<na>", "null", "\\n"}
@@ -60,9 +61,41 @@ class CellReader:
             values = values.cast(pa.string())
         elif pa.types.is_string(values.type) and (not column.typed or column in self._number):
             values = self._parse(column, values)
+        elif pa.types.is_string(values.type):
+            self._refuse_quoted_numbers(column, values)
         if pa.types.is_floating(values.type):
-            values = pc.if_else(pc.is_nan(values), None, values)
+            marks = [float(each) for each in self._options.missing if re.fullmatch(r"-?\d+\.?\d*", each)]
+            absent = pc.or_(pc.is_nan(values), pc.is_in(values, pa.array(marks, values.type)))
+            values = pc.if_else(absent, None, values)
         return Typed(values, blank)
+
+    def read_operators(self, column: LogColumn) -> Typed:
+        """Names that differ only in letter case or padding take their commonest form."""
+        typed = self.read(column, "text")
+        if column in self._text:
+            return typed
+        paths = {text: [name.strip() for name in split_path(text)] for text in _by_use(typed.values)}
+        names = _one_case([name for path in paths.values() for name in path])
+        tidy = {text: join_path(names[name] for name in path) for text, path in paths.items()}
+        changed = {text: new for text, new in tidy.items() if new != text.strip("/")}
+        return typed._replace(values=self._respelled(column, typed.values, changed))
+
+    def _respelled(self, column: LogColumn, texts: pa.Array, spellings: Mapping[str, str]) -> pa.Array:
+        changes = [f"{old!r} as {new!r}" for old, new in spellings.items() if old != new]
+        if not changes:
+            return texts
+        shown = ", ".join(changes[:5]) + (f" and {len(changes) - 5} more" if len(changes) > 5 else "")
+        self._log.losses.append(
+            f"In column {column.name!r}, read {shown}. `knomic import --text` keeps them apart."
+        )
+        return pa.array([spellings.get(text, text) for text in texts.to_pylist()], pa.string())
+
+    def _refuse_quoted_numbers(self, column: LogColumn, texts: pa.Array) -> None:
+        cells = [cell for cell in texts.drop_null().unique().to_pylist() if cell.casefold() not in ABSENT]
+        if cells and all(map(_NUMBERS["."].fullmatch, cells)):
+            if fraction := next((cell for cell in cells if "." in cell), None):
+                raise self._error(column, fraction, "is text that may be a number", "--number", column.name)
+            column.notes.append("stored as text; --number reads numbers")
 
     def _parse(self, column: LogColumn, texts: pa.Array) -> pa.Array:
         if _has_decimals(texts[:100], "."):
@@ -79,7 +112,7 @@ class CellReader:
         else:
             values = self._numbers(column, stated)
         if values is None:
-            return texts
+            return self._respelled(column, texts, _one_case(_by_use(texts)))
         if marks := sorted(set(cells) - set(stated)):
             column.notes.append(f"{', '.join(marks)} read as absent")
         meaning = dict(zip(stated, values, strict=True))
@@ -100,7 +133,8 @@ class CellReader:
             numbers = [
                 cell for cell, fit in zip(cells, best, strict=True) if fit and not _CODE.fullmatch(cell)
             ]
-            if forced or len(numbers) > len(words) or (numbers and column.unit):
+            share = pc.mean(pc.is_in(column.values.drop_null(), pa.array(numbers, pa.string()))).as_py()
+            if forced or len(numbers) >= len(words) or share > 0.5 or (numbers and column.unit):
                 raise self._error(
                     column, words[0], "is not a number, in a column of numbers", "--missing", words[0]
                 )
@@ -161,6 +195,17 @@ class CellReader:
             f"{cell!r} {problem}. Use `knomic import {option} {value!r}` if {purpose}, "
             f"or `--text {column.name!r}` if the column is text.",
         )
+
+
+def _by_use(texts: pa.Array) -> list[str]:
+    counts = texts.drop_null().value_counts().to_pylist()
+    return [each["values"] for each in sorted(counts, key=lambda each: -each["counts"])]
+
+
+def _one_case(words: Sequence[str]) -> dict[str, str]:
+    """Each word's first spelling in any letter case. Single letters, such as keys, stay apart."""
+    first: dict[str, str] = {}
+    return {word: first.setdefault(word.casefold(), word) if len(word) > 1 else word for word in words}
 
 
 def _has_decimals(texts: pa.Array, mark: str) -> bool:

@@ -1,6 +1,5 @@
 """From a log's columns to a table in the trace format."""
 
-from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,7 +9,6 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from knomic.interfaces.errors import KnomicError
-from knomic.interfaces.paths import join_path, split_path
 from knomic.traces.format import ROLES, encode_metadata
 from knomic.traces.logs.cells import CellReader, Typed
 from knomic.traces.logs.log import Log, LogColumn, LogOptions, counted, listed_rows
@@ -135,24 +133,9 @@ def _read(log: Log, column: LogColumn, role: str, cells: CellReader) -> Typed:
         raise log.error(
             row, column, f"a trace cannot hold a list of objects. Use `--ignore {column.name!r}`."
         )
-    if role != "operator":
-        return cells.read(column, None if role in ROLES else "number")
-    typed = cells.read(column, "text")
-    return typed._replace(values=_one_spelling(column, typed.values))
-
-
-def _one_spelling(column: LogColumn, annotations: pa.Array) -> pa.Array:
-    """Operators typed by hand: names that differ only in letter case or padding take the commonest form."""
-    uses = Counter(annotations.drop_null().to_pylist())
-    paths = {text: [name.strip() for name in split_path(text)] for text in uses}
-    spelling: dict[str, str] = {}
-    for text, _ in uses.most_common():
-        for name in paths[text]:
-            spelling.setdefault(name.casefold(), name)
-    tidy = {text: join_path(spelling[name.casefold()] for name in path) for text, path in paths.items()}
-    changed = {text: new for text, new in tidy.items() if new != text.strip("/")}
-    column.notes += [f"{text} read as {new}" for text, new in changed.items()]
-    return pa.array([changed.get(text, text) for text in annotations.to_pylist()], pa.string())
+    if role == "operator":
+        return cells.read_operators(column)
+    return cells.read(column, None if role in ROLES else "number")
 
 
 def _note_blanks(column: LogColumn, role: str, blank: NDArray[np.bool_], rows: NDArray[np.intp]) -> None:

@@ -12,7 +12,7 @@ from knomic.traces.logs.roles import own_role
 
 
 def read_csv_trace(path: Path, ignore: Collection[str]) -> Conversion:
-    """Inputs and actions named in `ignore` are left as text. Dropped data is logged as a warning."""
+    """Inputs and actions named in `ignore` are left as text. Any loss is logged as a warning."""
     log = read_delimited(path, LogOptions())
     log.columns = [column for column in log.columns if own_role(column.name)[0] not in ("", "reward")]
     named = [column for column in log.columns if own_role(column.name)[0] in ROLES]

@@ -28,7 +28,7 @@ _ROWS_AT_ONCE = 2000
 def read_delimited(path: Path, options: LogOptions) -> Log:
     lines = read_lines(path, options.encoding)
     log = Log(str(path), [], np.arange(0))
-    if any("\0" in line for line in lines[:5]):
+    if "\0" in lines[0]:
         raise KnomicError(f"{path} is not delimited text. If it is UTF-16, use `knomic import --encoding`.")
     try:
         header = find_header(log.name, lines, options)

@@ -23,6 +23,10 @@ _COMMON_UNIT = re.compile(
     r"|°[cf]?|deg ?[cf]|[cfk]|%|psi|bar|hpa|lbs?|ratio|hh:mm:ss)(\^?[23²³])?(/|$))+",
     re.IGNORECASE,
 )
+_UNIT_SPELLINGS = {
+    **{unit: unit for unit in ("deg", "rad", "ft", "kt", "km", "kg", "rpm", "m/s", "km/h", "ft/s", "ft/min")},
+    **{"-": "", "°": "deg", "degrees": "deg", "radians": "rad", "sec": "s", "seconds": "s"},
+}
 
 
 class Header(NamedTuple):
@@ -78,7 +82,7 @@ def split_title(title: str) -> tuple[str, str]:
 
 def units_above(cells: Sequence[str], width: int) -> list[str] | None:
     """The units in the line above the header, unless it is a title."""
-    units = [_unit(cell.lstrip("#")) for cell in cells]
+    units = [_unit(cell) for cell in cells]
     stated = [unit for unit in units if unit]
     familiar = sum(bool(_COMMON_UNIT.fullmatch(unit)) for unit in stated)
     fits = len(units) >= width and not any(units[width:]) and not any(map(_FIGURE.match, stated))
@@ -88,8 +92,10 @@ def units_above(cells: Sequence[str], width: int) -> list[str] | None:
 def units_below(cells: Sequence[str], later: Sequence[Sequence[str]]) -> list[str] | None:
     """The units in the first row, if it has no figure, but words above columns that go on with figures."""
     units = [_unit(cell) for cell in cells]
-    if any(_FIGURE.match(cell.strip()) for cell in cells):
+    if any(map(_FIGURE.match, units)):
         return None
+    if not any(units) and sum(cell.strip() == "-" for cell in cells) > 1:
+        return units
     for unit, *below in zip(units, *later, strict=False):
         values = [cell.strip() for cell in below if cell.strip().casefold() not in ABSENT]
         word = unit.casefold() not in ABSENT and unit.casefold().lstrip("+-") not in ("inf", "infinity")
@@ -99,6 +105,6 @@ def units_below(cells: Sequence[str], later: Sequence[Sequence[str]]) -> list[st
 
 
 def _unit(cell: str) -> str:
-    unit = cell.strip()
+    unit = cell.strip("# \t")
     unit = unit[1:-1].strip() if unit[:1] + unit[-1:] in ("[]", "()") else unit
-    return "" if unit == "-" else {"°": "deg", "degrees": "deg", "radians": "rad", "sec": "s"}.get(unit, unit)
+    return _UNIT_SPELLINGS.get(unit.lower(), unit)

@@ -68,7 +68,7 @@ class Log:
     columns: list[LogColumn]
     rows: NDArray[np.intp]  # the number of each row, as an editor shows it
     notes: list[str] = field(default_factory=list)
-    losses: list[str] = field(default_factory=list)  # notes about data that was dropped
+    losses: list[str] = field(default_factory=list)  # notes about data that was dropped or changed
     metadata: Mapping[str, str] = field(default_factory=dict)
     semicolons: bool = False  # where a point may well separate thousands
 

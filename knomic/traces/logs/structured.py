@@ -25,9 +25,10 @@ def read_json_lines(path: Path, options: LogOptions) -> Log:
             try:
                 objects[number] = _object(line)
             except (ValueError, RecursionError) as error:
-                if not objects or any(map(str.strip, lines[number:])):
+                whole = line.endswith("\n") and line.rstrip(", \n").endswith("}")
+                if whole or not objects or any(map(str.strip, lines[number:])):
                     raise KnomicError(
-                        f"{path}, row {number}: this is not one JSON object ({error}). "
+                        f"{path}, row {number}: JSON Lines has one whole object on each line ({error}). "
                         f"`--skip-row {number}` leaves the row out."
                     ) from error
                 log.losses.append(f"Dropped the last row ({number}), which is cut off.")

@@ -89,6 +89,14 @@ def _from_numbers(log: Log, column: LogColumn, cells: CellReader, options: LogOp
             f"the time moves in steps of {step:g}, which may be seconds, milliseconds or microseconds. "
             "Say which with `--time-unit s`, `ms` or `us`.",
         )
+    serial = 36_526 < ticks[0] < 73_050 and 0 < step < 1e-3  # a spreadsheet's days, in the same years
+    if serial and unit == "d":
+        column.notes.append("a spreadsheet's date")
+        return Times(np.round(ticks * 86_400_000).astype(np.int64), "ms", True)
+    if serial and not unit:
+        raise log.error(
+            0, column, "this may be a spreadsheet's date, in days. Use `knomic import --time-unit d` or `s`."
+        )
     column.notes.append(f"read in {unit or 's'}" + " since 1970" * (dated == (unit or "s")))
     return Times(ticks, unit or "s", dated == (unit or "s"))
 
