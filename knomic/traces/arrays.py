@@ -70,6 +70,7 @@ def _cells(array: pa.Array) -> Cells:
 
 
 def _decoded(array: pa.DictionaryArray) -> Cells:
+    array.validate(full=True)  # Parquet's reader does not check the indices
     words, codes = _cells(array.dictionary), _cells(array.indices)
     indices = codes.values if codes.present is None else np.where(codes.present, codes.values, 0)
     present = codes.present

@@ -74,7 +74,7 @@ def encode_metadata(metadata: Mapping[str, Any]) -> dict[str, str]:
 def decode_metadata(stored: Mapping[bytes, bytes] | None, source: str) -> dict[str, str]:
     """Our entries in a schema's metadata. Refuses a format from a later release."""
     metadata = {
-        key.decode().removeprefix(_PREFIX): value.decode(errors="replace")
+        key.decode(errors="replace").removeprefix(_PREFIX): value.decode(errors="replace")
         for key, value in (stored or {}).items()
         if key.startswith(_PREFIX.encode())
     }

@@ -93,6 +93,7 @@ def _read(source: Path, options: LogOptions) -> Log:
     if suffix in PARQUET:
         with open_parquet(source) as file:
             table: pa.Table = file.read()
+            table.validate(full=True)
         return read_arrow(str(source), table, options)
     if suffix in (".xls", ".xlsx", ".ods"):
         raise KnomicError(f"{source} is a workbook. Save its sheet as CSV.")

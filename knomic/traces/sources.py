@@ -117,8 +117,10 @@ def _from_file(path: Path, ignore: Collection[str]) -> Source:
 def open_parquet(path: Path, read_dictionary: Iterable[int] | None = None) -> Iterator[pq.ParquetFile]:
     try:
         with pa.OSFile(str(path)) as raw:
-            yield pq.ParquetFile(raw, pre_buffer=False, read_dictionary=read_dictionary)
-    except (pa.ArrowException, OSError) as error:
+            yield pq.ParquetFile(
+                raw, pre_buffer=False, page_checksum_verification=True, read_dictionary=read_dictionary
+            )
+    except (pa.ArrowException, OSError, UnicodeError) as error:
         advice = "" if path.suffix.lower() in PARQUET else " `knomic import` reads other kinds of log."
         raise KnomicError(f"{path} is not a whole Parquet file: {error}{advice}") from error
 

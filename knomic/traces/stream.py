@@ -78,7 +78,9 @@ def write_parquet(path: Path, schema: pa.Schema, row_groups: Iterable[pa.Table])
     """Write a trace file, whole or not at all, and wait until it is on the disk."""
     texts = [field.name for field in schema if pa.types.is_string(field.type)]
     with replacing(path) as scratch, pa.OSFile(str(scratch), "wb") as file:
-        with pq.ParquetWriter(file, schema, use_dictionary=texts, write_statistics=False) as writer:
+        with pq.ParquetWriter(
+            file, schema, use_dictionary=texts, write_statistics=False, write_page_checksum=True
+        ) as writer:
             for table in row_groups:
                 writer.write_table(table)
         os.fsync(file.fileno())
@@ -90,7 +92,7 @@ def read_batches(stream: Path) -> Iterator[pa.RecordBatch]:
         while file.tell() < file.size():
             try:
                 yield from pa.ipc.open_stream(file, options=pa.ipc.IpcReadOptions(use_threads=False))
-            except (pa.ArrowInvalid, OSError) as error:
+            except (pa.ArrowException, OSError) as error:
                 place = file.tell()
                 # The last batch may be cut short, and a power cut may leave zeros.
                 if place < file.size() and any(file.read()):
@@ -100,7 +102,13 @@ def read_batches(stream: Path) -> Iterator[pa.RecordBatch]:
 def read_stream(stream: Path) -> pa.Table:
     batches = list(read_batches(stream))
     schema = batches[-1].schema if batches else pa.schema([])
-    return pa.Table.from_batches([_conform(batch, schema) for batch in batches], schema)
+    try:
+        for batch in batches:
+            batch.validate(full=True)
+        columns = pa.Table.from_batches([_conform(batch, schema) for batch in batches], schema).columns
+        return pa.Table.from_arrays(columns, schema=schema)
+    except (pa.ArrowException, UnicodeError) as error:
+        raise KnomicError(f"{stream} is damaged: {error}") from error
 
 
 def _row_groups(stream: Path, schema: pa.Schema) -> Iterator[pa.Table]:

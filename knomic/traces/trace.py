@@ -67,6 +67,10 @@ class Trace:
     paths: tuple[OperatorPath, ...]  # sorted; the empty path stands for rows with no annotation
     episodes: tuple[Episode, ...]
 
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return tuple(series.column for series in (*self.inputs.values(), *self.actions.values()))
+
     def __len__(self) -> int:
         return len(self.time)
 

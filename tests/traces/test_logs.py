@@ -135,6 +135,7 @@ def test_cells_keep_their_meaning(imported, cells, options, expected):
         (["2024-03-31T01:59:59.5+01:00", "2024-03-31T03:00:01+02:00"], ""),
         (["05.06.2024 23:59:59,5", "06.06.2024 00:00:01"], ""),
         (["6/5/24 11:59:59.5 PM", "6/6/24 12:00:01 AM"], ""),
+        (["23:59:59.5 Wed 05/06/2024", "00:00:01 Thu 06/06/2024"], ""),
         (["5 Mar 2024 10:00:00.5", "5 Mar 2024 10:00:02"], ""),
         (["1717631999.5", "1717632001"], ""),
         (["1717631999500", "1717632001000"], ""),
@@ -162,6 +163,7 @@ def test_times(imported, cells, options):
         (one_column("time", ["0", "", "2"]), 3, "time", "--skip-row 3"),
         (one_column("time", [0, 1, 2, 0, 4, 5]), 5, "time", "--split-on-restart"),
         (one_column("time", ["10:00:05", "10:00:01"]), 3, "time", "--split-on-restart"),
+        (one_column("time", ["0", "inf"]), 3, "time", "--skip-row 3"),
         ("x;a\n1\n2;3\n", 2, "a", "--short-rows"),
     ],
 )
@@ -228,6 +230,11 @@ def test_json_lines(imported):
     )
     assert (trace.time.tolist(), "Dropped the last row (3)" in imported.output) == ([0, 2], True)
     assert "--number 'x'" in imported('{"x": "1.5", "a": 1}', "--action a", "log.jsonl")
+
+
+@pytest.mark.parametrize("line", ['{"a": 1,}', '{"a": "\\ud800"}', '{"a": 1, "a": 2}', '{"a": [{}]}'])
+def test_a_bad_json_line_is_named(imported, line):
+    assert "row " in imported('{"a": 1, "x": 2}\n' + line + "\n", "--action a", "log.jsonl")
 
 
 def test_parquet_logs(tmp_path):

@@ -161,6 +161,17 @@ def test_a_stream_cut_anywhere_keeps_its_whole_batches(path):
     assert len(read_traces(path)) == 4
 
 
+def test_a_damaged_file_is_refused(path):
+    with Recorder(path) as recorder:
+        recorder.add(sensors={"mode": "cruising"})
+        add_and_wait(recorder, sensors={"mode": "cruising"})
+        stream = stream_of(path).read_bytes()
+    for file, content in (path, path.read_bytes()), (stream_of(path), stream):
+        file.write_bytes(content.replace(b"cruising", b"cruis\xffng"))
+        with pytest.raises(KnomicError, match=r"not a whole Parquet file|is damaged"):
+            read_traces(file)
+
+
 HOST = """
 import resource, signal, sys, time, knomic
 signal.signal(signal.SIGINT, signal.default_int_handler)

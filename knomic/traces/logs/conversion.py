@@ -40,6 +40,10 @@ def convert(log: Log, options: LogOptions, split_episodes: bool) -> Conversion:
         for column in log.find("--unit", name):
             column.unit = unit
     roles, cells = assign_roles(log, options), CellReader(log, options)
+    for column, role in roles.items():
+        if role != OTHER and pa.types.is_nested(column.values.type):
+            row = column.values.is_valid().index(True).as_py()
+            raise log.error(row, column, f"a trace holds no list of objects. Use `--ignore {column.name!r}`.")
     episodes, times = _episodes_and_times(log, roles, cells, options, split_episodes)
     order = np.argsort(episodes.indices.to_numpy(), kind="stable")
     starts = np.flatnonzero(np.diff(episodes.indices.to_numpy()[order], prepend=-1))
@@ -128,11 +132,6 @@ def _episodes_and_times(
 def _read(log: Log, column: LogColumn, role: str, cells: CellReader) -> Typed:
     if role == OTHER:
         return Typed(column.values, np.zeros(len(log.rows), bool))
-    if pa.types.is_nested(column.values.type):
-        row = column.values.is_valid().index(True).as_py()
-        raise log.error(
-            row, column, f"a trace cannot hold a list of objects. Use `--ignore {column.name!r}`."
-        )
     if role == "operator":
         return cells.read_operators(column)
     return cells.read(column, None if role in ROLES else "number")
@@ -144,8 +143,9 @@ def _note_blanks(column: LogColumn, role: str, blank: NDArray[np.bool_], rows: N
         column.notes.append(f"{counted(filled, 'blank')} filled from above")
     if left and role == "action":
         column.notes.append(f"{counted(left, 'blank')} read as no command")
-    elif left and role == "sensor":
-        column.notes.append(f"{counted(left, 'blank')} read as absent" + ("" if filled else "; see --hold"))
+    elif left and role in ROLES:
+        advice = "; see --hold" if role == "sensor" and not filled else ""
+        column.notes.append(f"{counted(left, 'blank')} read as absent{advice}")
 
 
 def _kind(values: pa.Array) -> str:

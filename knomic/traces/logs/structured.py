@@ -67,7 +67,9 @@ def columns_of(rows: Sequence[dict[str, Any]]) -> list[LogColumn]:
 def _column(name: str, values: list[Any]) -> LogColumn:
     kinds = set(map(type, values)) - {type(None)}
     if list in kinds:  # refused later, unless it is ignored
-        return LogColumn(name, pa.array([each and [json.dumps(each, default=str)] for each in values]))
+        return LogColumn(
+            name, pa.array([None if each is None else [json.dumps(each, default=str)] for each in values])
+        )
     if len(kinds) == 1 or kinds == {int, float}:
         try:
             return LogColumn(name, pa.array(values))
@@ -79,6 +81,8 @@ def _column(name: str, values: list[Any]) -> LogColumn:
 
 def _object(line: str) -> dict[str, Any]:
     parsed = json.loads(line, object_pairs_hook=_distinct)
+    if "\\ud" in line.lower():
+        json.dumps(parsed, ensure_ascii=False).encode()  # refuses half of a surrogate pair
     if not isinstance(parsed, dict):
         raise ValueError(f"it is a {type(parsed).__name__}")
     return _distinct(pair for key, value in parsed.items() for pair in _flat(key, value))

@@ -19,7 +19,7 @@ from knomic.traces.logs.log import Log, LogColumn, LogOptions
 _DAY = 86_400 * 10**6  # microseconds
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _CLOCK = re.compile(r"(\d+):(\d\d?)(?::(\d\d?))?(?:[.,](\d+))?\s*(?:([ap])\.?m\.?|z|utc)?", re.IGNORECASE)
-_DAY_OR_MONTH_FIRST = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4}|\d\d)\b,?(.*)")
+_DAY_OR_MONTH_FIRST = re.compile(r"(?<![\d./-])(\d\d?)([./-])(\d\d?)\2(\d{4}|\d\d)(?!\d)")
 _NOT_A_NUMBER = r":|\d[-/]\d|\d\.\d+\.\d+$|[A-Za-z]{3}|\dT\d"
 
 
@@ -45,13 +45,16 @@ def read_times(
     texts = [_complete(log, each, _dates_held(each, columns).cast(pa.string())) for each in columns]
     if len(columns) == 1 and not options.time_format and not re.search(_NOT_A_NUMBER, texts[0][0].as_py()):
         return _from_numbers(log, column, cells, options, native)
-    stamps = pc.binary_join_element_wise(*texts, " ").to_pylist()
-    return Times(_from_text(_Stamps(log, columns[-1], stamps), options.time_format), "us", True)
+    stamps = _Stamps(log, columns[-1], pc.binary_join_element_wise(*texts, " ").to_pylist())
+    if len(columns) > 1 and ":" not in stamps.texts[0] and not options.time_format:
+        raise stamps.error(0, "is not a date and a clock. Give")
+    return Times(_from_text(stamps, options.time_format), "us", True)
 
 
 def _dates_held(column: LogColumn, columns: Sequence[LogColumn]) -> pa.Array:
     """A date beside a clock may be written only where it changes."""
-    return column.values if column is columns[-1] else pc.fill_null_forward(column.values)
+    dated = len(columns) > 1 and not re.search(r"\d:\d", str(column.values[0].as_py()))
+    return pc.fill_null_forward(column.values) if dated else column.values
 
 
 def _complete(log: Log, column: LogColumn, values: pa.Array) -> pa.Array:
@@ -60,14 +63,17 @@ def _complete(log: Log, column: LogColumn, values: pa.Array) -> pa.Array:
         raise log.error(
             row,
             column,
-            f"the time is missing. `knomic import --skip-row {log.rows[row]}` leaves the row out.",
+            f"the time is missing or out of range. `knomic import --skip-row {log.rows[row]}` leaves the row out.",
         )
     return values
 
 
 def _from_numbers(log: Log, column: LogColumn, cells: CellReader, options: LogOptions, native: bool) -> Times:
     values = _complete(log, column, cells.read(column, "number").values)
-    ticks = values.cast(pa.int64() if pa.types.is_integer(values.type) else pa.float64()).to_numpy()
+    ticks = values.cast(pa.float64(), safe=False).to_numpy()
+    values = _complete(log, column, pc.if_else(np.abs(ticks) < 2**63, values, None))
+    if pa.types.is_integer(values.type):
+        ticks = values.cast(pa.int64()).to_numpy()  # a float would round nanoseconds
     last_word = re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", column.name)[-1]
     stated = options.time_unit or column.unit
     unit = time_unit(stated or last_word)
@@ -139,7 +145,7 @@ def _from_text(stamps: _Stamps, form: str | None) -> NDArray[np.int64]:
             raise stamps.error(0, "may be hours and minutes, or minutes and seconds. Give")
         stamps.column.notes.append("a clock" if clock[3] or clock[5] else "minutes and seconds")
         return _past_midnight(stamps.parse(_clock))
-    if not _DAY_OR_MONTH_FIRST.match(stamps.texts[0]):
+    if not _DAY_OR_MONTH_FIRST.search(stamps.texts[0]):
         return stamps.parse(_instant)
     readings, errors = [], []
     for day_first in (True, False):
@@ -178,11 +184,12 @@ def _past_midnight(ticks: NDArray[np.int64]) -> NDArray[np.int64]:
 
 
 def _numeric_date(text: str, day_first: bool) -> int:
-    if not (match := _DAY_OR_MONTH_FIRST.match(text)):
+    if not (match := _DAY_OR_MONTH_FIRST.search(text)):
         raise ValueError(text)
-    first, _, second, year, rest = match.groups()
+    first, _, second, year = match.groups()
+    rest = (text[: match.start()] + text[match.end() :]).strip(", T")
     day, month = (first, second) if day_first else (second, first)
-    return _instant(f"{date(int(year) + 2000 * (len(year) == 2), int(month), int(day))}{rest}")
+    return _instant(f"{date(int(year) + 2000 * (len(year) == 2), int(month), int(day))} {rest}".strip())
 
 
 def _instant(text: str) -> int:
