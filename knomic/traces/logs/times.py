@@ -63,7 +63,7 @@ def _complete(log: Log, column: LogColumn, values: pa.Array) -> pa.Array:
         raise log.error(
             row,
             column,
-            f"the time is missing or out of range. `knomic import --skip-row {log.rows[row]}` leaves the row out.",
+            f"there is no usable time. `knomic import --skip-row {log.rows[row]}` leaves the row out.",
         )
     return values
 
