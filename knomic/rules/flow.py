@@ -106,20 +106,27 @@ class Flow:
                     )
 
     def _sources(self, start: Feature) -> frozenset[str]:
-        if start not in self._known:
-            found: set[str] = set()
-            seen, pending = {start}, [start]
-            while pending:
-                feature = pending.pop()
-                if feature in self._known:
-                    found |= self._known[feature]
-                    continue
-                for place in self._resolved(feature.place):
-                    if place[:2] == INPUT:
-                        found.add(dotted(place[2:]))
-                    for each, write in self.writers(feature._replace(place=place)):
-                        fresh = set(self._features(each, [write], (), feature.value)) - seen
-                        seen |= fresh
-                        pending += fresh
-            self._known[start] = frozenset(found - {"", self.step_input})
-        return self._known[start]
+        """The inputs behind a feature. Those of every feature on the way are found with them."""
+        known = self._known
+        users: dict[Feature, list[Feature]] = defaultdict(list)
+        pending = [start]
+        while pending:
+            if (feature := pending.pop()) in known:
+                continue
+            places = self._resolved(feature.place)
+            known[feature] = frozenset(dotted(p[2:]) for p in places if p[:2] == INPUT) - {
+                "",
+                self.step_input,
+            }
+            for place in places:
+                for each, write in self.writers(feature._replace(place=place)):
+                    for needed in self._features(each, [write], (), feature.value):
+                        users[needed].append(feature)
+                        pending.append(needed)
+        pending = list(users)
+        while pending:  # until nothing changes, since features may depend on each other in a ring
+            for user in users.get(feature := pending.pop(), ()):
+                if not known[feature] <= known[user]:
+                    known[user] |= known[feature]
+                    pending.append(user)
+        return known[start]

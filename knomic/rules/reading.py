@@ -21,8 +21,9 @@ MAX_FILES = 10_000
 MAX_SOURCE_DEPTH = 50
 MAX_GP_RULES = 20_000
 
-_GP_PART = re.compile(r"\|(?:[^|\\]|\\.)*+\||#[^\n]*|\[((?:\|(?:[^|\\]|\\.)*+\||[^]|])*+)\]", re.DOTALL)
-_GP_CHOICE = re.compile(r"(?:\|(?:[^|\\]|\\.)*+\||[^\s|])+", re.DOTALL)
+_PIPED = r"\|(?:[^|\\]|\\.)*+\|?"
+_GP_PART = re.compile(rf"{_PIPED}|#[^\n]*|\[((?:{_PIPED}|[^]|])*+)\]?", re.DOTALL)
+_GP_CHOICE = re.compile(rf"(?:{_PIPED}|[^\s|])+", re.DOTALL)
 
 
 class Skipped(NamedTuple):

@@ -19,7 +19,7 @@ _FLOAT = r"(?:[+-]?[0-9]+\.[0-9]*|(?:[+-]|(?<![a-zA-Z]))\.[0-9]+)(?:[eE][+-]?[0-
 _TOKEN = re.compile(
     rf"""(?:[\s;]+|\#.*)*+
     ( [(){{}}^] | {_FLOAT}(?!{_WORD}) | @[+-]? | !@ | \$ | {_WORD}+
-    | \|(?:[^|\\]|\\[\s\S])*+\| | "(?:[^"\\]|\\[\s\S])*+" | . | \Z )""",
+    | \|(?:[^|\\]|\\[\s\S])*+\|? | "(?:[^"\\]|\\[\s\S])*+"? | . | \Z )""",
     re.VERBOSE | re.ASCII,
 )
 
@@ -30,7 +30,9 @@ def _spelling(word: str) -> str:
         return word
     if not word:
         return END
-    if len(word) > 1 and word[0] in '|"':
+    if word[0] in '|"':
+        if not re.sub(r"\\.", "", word[1:], flags=re.DOTALL).endswith(word[0]):
+            raise KnomicError(f"{word[:40]!r} is never closed")
         return word if word[0] == '"' else literal(term_text(word))
     if re.fullmatch(r"[+-]?[0-9]+", word):
         if len(word) > 100 or not -(2**63) <= int(word) < 2**63:

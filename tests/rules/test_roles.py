@@ -87,3 +87,11 @@ def test_a_phase_is_a_cue_and_not_a_goal_feature(tmp_path):
     )
     assert found["turn"] == [("up", "goal", "height")]
     assert found["land"] == [("down", "goal", "height")]
+
+
+def test_a_long_chain_of_flags(tmp_path):
+    rules = [f"sp {{link-{n} (state <s> ^f-{n + 1} on) --> (<s> ^f-{n} on)}}" for n in range(2000)]
+    found = analysed(
+        tmp_path, "\n".join([*rules, "sp {end (state <s> ^io.input-link.a) --> (<s> ^f-2000 on)}"])
+    )
+    assert {jobs[0][-1] for jobs in found.values()} == {"a"}
