@@ -69,7 +69,12 @@ def rule_name(*parts: str) -> str:
     return name if _PLAIN.fullmatch(name) else f"rule*{name}"
 
 
+def printable(text: str) -> str:
+    """With line breaks and other control characters shown as escapes."""
+    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
+
+
 def comment(text: str) -> str:
-    """One comment line. Line breaks and other control characters are shown as escapes."""
-    shown = "".join(each if each.isprintable() else repr(each)[1:-1] for each in text).rstrip()
+    """One comment line."""
+    shown = printable(text).rstrip()
     return f"# {shown} ." if shown.endswith("\\") else f"# {shown}".rstrip()  # `\` would join the next line

@@ -1,0 +1,1 @@
+"""What was learned, as plain data: operators, their conditions and their actions."""
