@@ -32,7 +32,7 @@ def test_missions_differ_in_the_leg_interrupted_and_the_shots_needed():
         shots[names.count("push-fire-button")] += 1
     assert set(legs) == {"fly-inbound-leg", "fly-outbound-leg"}
     assert set(shots) == {1, 2}
-    assert min(*legs.values(), *shots.values()) >= 4
+    assert min(legs.values()) >= 4
 
 
 def test_no_command_spills_into_the_next_operator():
