@@ -6,6 +6,7 @@ from statistics import fmean
 from typing import NamedTuple, Protocol
 
 from knomic.interfaces.domain import Domain, Values
+from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.policy import Policy
 
 
@@ -53,19 +54,23 @@ class Score:
 
 
 def play(domain: Domain, policy: Policy, seed: int, observers: Sequence[Observer] = ()) -> Outcome:
-    """Play the episode that `seed` stands for, to its end."""
-    inputs = domain.reset(seed)
-    policy.reset(seed)
+    """Play the episode that `seed` stands for, to its end. Whatever goes wrong is reported with its step."""
     steps, reward = 0, 0.0
-    while True:
-        time = steps * domain.step_seconds
-        actions = policy.step(inputs, time)
-        # A domain may reuse its dict, and observers need the inputs from before the action.
-        seen = dict(inputs) if observers else inputs
-        step = domain.step(actions)
-        for observer in observers:
-            observer(Moment(time, seen, actions, policy.operators, step.reward))
-        inputs, steps, reward = step.inputs, steps + 1, reward + step.reward
-        if step.done:
-            success = None if step.success is None else bool(step.success)
-            return Outcome(seed, steps, float(reward), success, step.reason)
+    try:
+        inputs = domain.reset(seed)
+        policy.reset(seed)
+        while True:
+            time = steps * domain.step_seconds
+            actions = policy.step(inputs, time)
+            # A domain may reuse its dict, and observers need the inputs from before the action.
+            seen = dict(inputs) if observers else inputs
+            step = domain.step(actions)
+            for observer in observers:
+                observer(Moment(time, seen, actions, policy.operators, step.reward))
+            inputs, steps, reward = step.inputs, steps + 1, reward + step.reward
+            if step.done:
+                success = None if step.success is None else bool(step.success)
+                return Outcome(seed, steps, float(reward), success, step.reason)
+    except Exception as error:
+        cause = error if isinstance(error, KnomicError) else f"{type(error).__name__}: {error}."
+        raise KnomicError(f"Seed {seed}, step {steps}: {cause}") from error

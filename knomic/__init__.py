@@ -5,6 +5,13 @@ from typing import Any
 
 _HOMES = {
     "Agent": "soar.agent",
+    "Domain": "interfaces.domain",
+    "demo": "demonstration",
+    "Hints": "learning.hints",
+    "Learner": "online",
+    "Signal": "interfaces.domain",
+    "Step": "interfaces.domain",
+    "learn": "learned",
     "KnomicError": "interfaces.errors",
     "Recorder": "traces.recorder",
     "Trace": "traces.trace",

@@ -2,19 +2,15 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import ExitStack
 from dataclasses import asdict
 from itertools import count
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from knomic.interfaces.domain import Domain, Value, signals
 from knomic.interfaces.episode import Moment, Observer, Outcome, play
 from knomic.interfaces.errors import KnomicError
-from knomic.interfaces.policy import Policy, Script
-from knomic.interfaces.registry import open_domain
-from knomic.running import open_policy
-from knomic.soar.agent import Agent
+from knomic.running import Player, opened
 from knomic.traces.recorder import Recorder
 from knomic.traces.stream import RecordingExistsError
 
@@ -26,7 +22,7 @@ class Recording(NamedTuple):
 
 def record(
     domain: Domain | str | Path,
-    expert: Policy | Callable[..., Any] | str | Path | None = None,
+    expert: Player = None,
     folder: str | Path = "traces",
     seeds: Iterable[int] = (0,),
     *,
@@ -38,26 +34,16 @@ def record(
     `expert` is a policy, a script, a `.soar` file or `file.py:function`, or by default the domain's own.
     `settings` are for a domain given by name. `on_episode` is called as each file is finished.
     """
-    with ExitStack() as stack:
-        if not isinstance(domain, Domain):
-            domain = stack.enter_context(open_domain(domain, settings))
-        elif settings:
-            raise KnomicError("Settings are for a domain given by name. Pass them to the domain's class.")
-        if expert is None or isinstance(expert, str | Path):
-            expert = open_policy(domain, expert)
-            if isinstance(expert, Agent):
-                stack.enter_context(expert)
-        policy = Script(expert) if callable(expert) else expert
+    with opened(domain, expert, settings) as (world, policy):
         recordings = []
         for seed in seeds:
-            with open_recorder(domain, folder, seed) as recorder:
+            with open_recorder(world, folder, seed) as recorder:
                 try:
-                    outcome = play(domain, policy, seed, [recording_observer(recorder)])
-                except Exception as error:
+                    outcome = play(world, policy, seed, [recording_observer(recorder)])
+                except KnomicError as error:
                     recorder.close()
-                    cause = error if isinstance(error, KnomicError) else f"{type(error).__name__}: {error}."
                     kept = f" The steps before that are in {recorder.path}." if recorder.path.exists() else ""
-                    raise KnomicError(f"Seed {seed}, step {recorder.steps}: {cause}{kept}") from error
+                    raise KnomicError(f"{error}{kept}") from error
                 recorder.metadata["outcome"] = asdict(outcome)
             recordings.append(Recording(recorder.path, outcome))
             if on_episode:

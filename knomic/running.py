@@ -1,8 +1,9 @@
 """Playing a domain's episodes with an agent or a script."""
 
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any, TypeAlias
 
 from knomic.interfaces.domain import Domain, Value, signals
 from knomic.interfaces.episode import Score, play
@@ -10,6 +11,9 @@ from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.policy import Policy, Script
 from knomic.interfaces.registry import open_domain, open_script
 from knomic.soar.agent import Agent
+
+Player: TypeAlias = Policy | Callable[..., Any] | str | Path | None
+"""A policy, a script, a `.soar` file or `file.py:function`. None is the domain's own expert."""
 
 
 def open_policy(domain: Domain, reference: str | Path | None = None, via: str = "sml") -> Policy:
@@ -27,9 +31,31 @@ def open_policy(domain: Domain, reference: str | Path | None = None, via: str = 
     return Script(source) if callable(source) else open_script(str(source))
 
 
+@contextmanager
+def opened(
+    domain: str | Path | Domain,
+    player: Player = None,
+    settings: Mapping[str, Value] | None = None,
+    via: str = "sml",
+) -> Iterator[tuple[Domain, Policy]]:
+    """A domain and a policy for it. What is given by name is opened here, and closed again."""
+    with ExitStack() as stack:
+        if not isinstance(domain, Domain):
+            domain = stack.enter_context(open_domain(domain, settings))
+        elif settings:
+            raise KnomicError("Settings go with a domain's name. Give a Domain its settings as you make it.")
+        if player is None or isinstance(player, str | Path):
+            player = open_policy(domain, player, via)
+            if isinstance(player, Agent):
+                stack.enter_context(player)
+        elif isinstance(player, Agent):
+            _fitted(player, domain)
+        yield domain, Script(player) if callable(player) else player
+
+
 def run(
     domain: str | Path | Domain,
-    agent: str | Path | Policy | None = None,
+    agent: Player = None,
     *,
     seed: int = 0,
     episodes: int = 1,
@@ -39,29 +65,13 @@ def run(
 ) -> Score:
     """Play the seeds from `seed` on with `agent`, or with the domain's own expert.
 
-    A domain or an agent that is given by name is opened here, with `settings` or `via`, and closed again.
+    `settings` and `via` are for a domain and an agent given by name.
     `progress` may wrap the seeds, to show a progress bar.
     """
     if episodes < 1:
         raise KnomicError(f"Play at least one episode, not {episodes}.")
-    with ExitStack() as opened:
-        if not isinstance(domain, Domain):
-            domain = opened.enter_context(open_domain(domain, settings))
-        elif settings:
-            raise KnomicError("Settings go with a domain's name. Give a Domain its settings as you make it.")
-        if agent is None or isinstance(agent, str | Path):
-            agent = open_policy(domain, agent, via)
-            if isinstance(agent, Agent):
-                opened.enter_context(agent)
-        elif isinstance(agent, Agent):
-            _fitted(agent, domain)
-        outcomes = []
-        for each in progress(range(seed, seed + episodes)):
-            try:
-                outcomes.append(play(domain, agent, each))
-            except KnomicError as error:
-                raise KnomicError(f"Seed {each}: {error}") from error
-        return Score(tuple(outcomes))
+    with opened(domain, agent, settings, via) as (world, policy):
+        return Score(tuple(play(world, policy, each) for each in progress(range(seed, seed + episodes))))
 
 
 def _fitted(agent: Agent, domain: Domain) -> Agent:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from knomic.commands._options import _settings, json_option, print_json
+from knomic.commands._options import json_option, name_value_pairs, print_json
 
 if TYPE_CHECKING:
     from knomic.traces.importing import Imported
@@ -39,7 +39,7 @@ def _delimiter(ctx: click.Context, param: click.Parameter, text: str | None) -> 
 @_columns("--param", "A mission parameter.")
 @_columns("--action", "One of the expert's commands.")
 @_columns("--ignore", "A column to keep but not to learn from.")
-@click.option("--unit", multiple=True, metavar="COLUMN=UNIT", callback=_settings, help="State a unit.")
+@click.option("--unit", multiple=True, metavar="COLUMN=UNIT", callback=name_value_pairs, help="State a unit.")
 @click.option("--hold", is_flag=True, help="A blank sensor keeps its last value. NaN still means absent.")
 @_columns("--hold-column", "The same for one sensor or action.")
 @click.option("--state-after", is_flag=True, help="Each row's sensors are from after its actions.")

@@ -5,7 +5,15 @@ from pathlib import Path
 
 import click
 
-from knomic.commands._options import episodes_option, json_option, print_json, seed_option, settings_option
+from knomic.commands._learned import print_learned, summary
+from knomic.commands._options import (
+    episodes_option,
+    force_option,
+    json_option,
+    print_json,
+    seed_option,
+    settings_option,
+)
 from knomic.interfaces.episode import Outcome, Score
 
 
@@ -21,6 +29,16 @@ from knomic.interfaces.episode import Outcome, Score
     show_default=True,
     help="The folder to record to.",
 )
+@click.option(
+    "--learn",
+    "rules",
+    type=click.Path(dir_okay=False, path_type=Path),
+    is_flag=False,
+    flag_value="learned.soar",
+    metavar="[FILE]",
+    help="Learn as it goes, show what each episode generalises away, and write FILE or learned.soar.",
+)
+@force_option
 @seed_option
 @episodes_option(1)
 @settings_option
@@ -29,6 +47,8 @@ def command(
     domain: str,
     expert: str | None,
     folder: Path,
+    rules: Path | None,
+    force: bool,
     seed: int,
     episodes: int,
     settings: dict[str, str],
@@ -38,21 +58,39 @@ def command(
 
     EXPERT is a .soar file or file.py:function, or by default the domain's own. No file is overwritten.
     """
+    from knomic.online import Learner
     from knomic.recording import record
+    from knomic.soar.header import check_replaceable
 
-    seeds = range(seed, seed + episodes)
+    if rules and not force:
+        check_replaceable(rules)
+    learner = Learner()
+
+    def on_episode(path: Path, outcome: Outcome) -> None:
+        if not as_json:
+            _show(path, outcome)
+        if rules:
+            progress = learner.add_episode(path)
+            if not as_json:
+                click.echo(f"{progress}\n")
+
     recordings = record(
-        domain, expert, folder, seeds, settings=settings, on_episode=None if as_json else _show
+        domain, expert, folder, range(seed, seed + episodes), settings=settings, on_episode=on_episode
     )
+    score = Score(tuple(each.outcome for each in recordings))
+    result: dict[str, object] = {
+        "files": [each.path for each in recordings],
+        "success_rate": score.success_rate,
+        "outcomes": [asdict(outcome) for outcome in score.outcomes],
+    }
+    if rules:
+        learned = learner.learned()
+        result |= {"file": rules, **summary(learned)}
+        learned.save(rules, force)
+        if not as_json:
+            print_learned(learned, rules)
     if as_json:
-        score = Score(tuple(each.outcome for each in recordings))
-        print_json(
-            {
-                "files": [each.path for each in recordings],
-                "success_rate": score.success_rate,
-                "outcomes": [asdict(outcome) for outcome in score.outcomes],
-            }
-        )
+        print_json(result)
 
 
 def _show(path: Path, outcome: Outcome) -> None:

@@ -1,0 +1,42 @@
+"""What the commands that learn say about the result."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from knomic.interfaces.paths import join_path
+
+if TYPE_CHECKING:
+    from knomic.learned import Learned
+
+
+def summary(learned: Learned) -> dict[str, Any]:
+    knowledge, agreement = learned.knowledge, learned.agreement
+    return {
+        "operators": learned.operators,
+        "rules": learned.rules,
+        "selection_conditions": knowledge.selection_conditions,
+        "goal_conditions": knowledge.goal_conditions,
+        "operator_agreement": agreement.operator_agreement,
+        "action_agreement": agreement.action_agreement,
+        "replayed_rows": agreement.rows,
+        "evidence": {join_path(path): operator.evidence for path, operator in knowledge.operators.items()},
+        "doubts": [{**vars(doubt), "operator": join_path(doubt.operator)} for doubt in knowledge.doubts],
+        "set_aside": knowledge.set_aside,
+        "styles": knowledge.styles,
+    }
+
+
+def print_learned(learned: Learned, file: Path) -> None:
+    agreement = learned.agreement
+    rates = {"operators": agreement.operator_agreement, "actions": agreement.action_agreement}
+    agreed = ", ".join(f"{name} {rate:.1%}" for name, rate in rates.items() if rate is not None)
+    partly = " (`knomic check` replays them all)" * (agreement.rows < len(learned.trace))
+    click.echo(f"{learned}\n")
+    click.echo(
+        f"Replay agreement in Soar, on {agreement.rows:,} steps{partly}: {agreed or 'nothing to compare'}"
+    )
+    click.echo(f"Wrote {file}: {learned.headline}.")

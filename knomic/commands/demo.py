@@ -1,0 +1,20 @@
+"""`knomic demo`."""
+
+from pathlib import Path
+
+import click
+
+
+@click.command("demo")
+@click.option(
+    "-o",
+    "--output",
+    "folder",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="A new or empty folder.  [default: knomic-demo, numbered if that exists]",
+)
+def command(folder: Path | None) -> None:
+    """Record an air-combat expert, learn from it, fly the result and compare the two."""
+    from knomic.demonstration import demo
+
+    demo(folder, click.echo)

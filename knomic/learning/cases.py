@@ -1,0 +1,176 @@
+"""Which value an operator gives an action under which conditions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from knomic.interfaces.paths import OperatorPath
+from knomic.knowledge.conditions import Condition
+from knomic.knowledge.operators import Case
+from knomic.knowledge.terms import Term
+from knomic.learning.approximation import Approximation
+from knomic.learning.catalogue import Catalogue
+from knomic.learning.dissent import action_dissent
+from knomic.learning.features import Context, Features
+from knomic.learning.frame import Frame
+from knomic.learning.laws import Law, LawFinder
+from knomic.learning.regressors import Regressors
+from knomic.learning.timeline import Floats, Indices, Mask
+from knomic.learning.trees import Chooser, Node
+from knomic.traces.trace import Series
+
+LAG = 3
+"""How many steps late a command may follow the inputs that it is computed from."""
+_CELLS = 700_000  # features times moments in one search
+
+
+@dataclass(frozen=True)
+class Fit:
+    cases: tuple[Case, ...]
+    cost: float
+    wrong: Indices  # rows that it does not reproduce
+    approximate: bool = False
+    late: bool = False  # the commands trail their inputs
+    rivals: tuple[
+        tuple[Term | Condition, Term | Condition], ...
+    ] = ()  # what was chosen, and what fits as well
+    dissenters: frozenset[int] = frozenset()  # episodes that go against the others
+    reconciled: bool = True
+
+
+class CaseFinder:
+    """`sources` holds, for each moment of the frame, the row of the value to be explained."""
+
+    def __init__(
+        self,
+        frame: Frame,
+        series: Series,
+        sources: Indices,
+        catalogue: Catalogue,
+        entries: Sequence[OperatorPath],
+        shared: Sequence[Term],
+        late: bool,
+    ) -> None:
+        kept = _telling(series.data[sources], max(600, min(_CELLS // catalogue.feature_count, 5000)))
+        self._frame, self._sources = frame[kept], sources[kept]
+        self._series, self._catalogue, self._entries, self._shared = series, catalogue, entries, shared
+        self._sent = ~np.isnan(series.data[self._sources])
+        self._late = late
+
+    @cached_property
+    def _laws(self) -> list[Law]:
+        """Exact laws, with reactions allowed to be late if that explains far more."""
+        if not self._sent.any():
+            return []
+        laws = self._cover(LAG * self._late)
+        if (
+            not self._late
+            and _uncovered(laws) > 0.1
+            and _uncovered(trial := self._cover(LAG)) < 0.5 * _uncovered(laws)
+        ):
+            self._late = True
+            return trial
+        return laws
+
+    def _cover(self, lag: int) -> list[Law]:
+        regressors = Regressors(self._frame[self._sent], self._catalogue, self._entries, lag)
+        return LawFinder(regressors, self._series, self._sources[self._sent], self._shared).cover()
+
+    def fit(self, context: Context) -> Fit:
+        frame, exact = self._frame, self._laws
+        rough = _uncovered(exact) > 0.12 and bool(self._sent.any()) and not self._series.labels
+        laws = [law for law in exact if not rough or law.fits.mean() > 0.1]
+        right = self._labelled(laws)  # each law; then nothing sent; then no law
+        right[-1] = ~right.any(axis=0) & rough
+        rivals: list[tuple[Term | Condition, Term | Condition]] = []
+        if np.count_nonzero(right.any(axis=1)) == 1:
+            tree = Node(
+                np.arange(len(frame)),
+                int(right.any(axis=1).argmax()),
+                6.0 * float((~right.any(axis=0)).sum()),
+            )
+        else:
+            weights = self._allow_for_lateness(right)
+            tree = Chooser(self._features(context), right, weights, 1.0 if self._late else 1.5).tree()
+            rivals += [(tree.test.condition, tree.rival.condition)] if tree.test and tree.rival else []
+
+        cases, fitted, used = list[Case](), np.zeros(len(frame), bool), set[Law]()
+        for when, leaf in tree.leaves(self._catalogue):
+            holds = frame.truth(when)
+            if leaf.label > len(laws):
+                cases += [Case((*when, *each.when), each.value) for each in self._approximate(holds, context)]
+                continue
+            fitted |= holds & right[leaf.label]
+            if leaf.label < len(laws):
+                cases.append(Case(when, laws[leaf.label].term))
+                used.add(laws[leaf.label])
+        if rough and laws and self._sent.all():
+            cases = min(cases, self._approximate(self._sent, context), key=self._error)
+
+        rivals += [(law.term, law.rival) for law in laws if law in used and law.rival]
+        cost = tree.cost + sum(law.cost for law in laws if law in used)
+        fit = Fit(tuple(cases), cost, frame.rows[~fitted], rough, self._late, () if rough else tuple(rivals))
+        if fitted.all() and not tree.test:
+            return fit
+        episode = frame.timeline.episode[frame.rows]
+        dissenters, reconciled = action_dissent(episode, self._labelled(exact), ~fitted, tree.contrived)
+        return replace(fit, dissenters=frozenset(dissenters), reconciled=reconciled)
+
+    def _labelled(self, laws: list[Law]) -> Mask:
+        right = np.zeros((len(laws) + 2, len(self._frame)), bool)
+        right[: len(laws), self._sent] = [law.fits for law in laws] or 0
+        right[-2] = ~self._sent
+        return right
+
+    def _features(self, context: Context) -> Features:
+        return Features(self._frame, self._catalogue, context)
+
+    def _approximate(self, among: Mask, context: Context) -> list[Case]:
+        regressors = Regressors(self._frame, self._catalogue, self._entries, 0)
+        approximation = Approximation(regressors, self._features(context), self._series.data[self._sources])
+        return approximation.cases(np.flatnonzero(among & self._sent))
+
+    def _error(self, cases: list[Case]) -> float:
+        target = self._series.data[self._sources]
+        values = np.zeros(len(target))
+        for case in cases:
+            values = np.where(self._frame.truth(case.when), self._frame.values(case.value), values)
+        return float(np.nanmean(np.abs(values - target))) * (1 + 0.01 * len(cases))
+
+    def _allow_for_lateness(self, right: Mask) -> Floats:
+        """Just before a late expert changes a command, the inputs may already call for the new one.
+
+        So the new one counts as right there too. Returns weights, which are low just before an operator ends.
+        """
+        frame, seen = self._frame, right.copy()
+        if not self._late:
+            return np.ones(len(frame))
+        settled = np.r_[False, (seen[:, 1:] & seen[:, :-1]).any(axis=0)]
+        for lead in range(1, LAG):
+            follows = (frame.rows[lead:] - frame.rows[:-lead] == lead) & (
+                frame.entry[lead:] == frame.entry[:-lead]
+            )
+            right[:, :-lead] |= seen[:, lead:] & follows & settled[:-lead]
+        switches = np.append(np.flatnonzero(frame.timeline.switch), frame.rows[-1] + LAG + 1)
+        ending = switches[np.searchsorted(switches, frame.rows, "right")] - frame.rows < LAG
+        return np.where(ending & settled, 0.1, 1.0)
+
+
+def _uncovered(laws: list[Law]) -> float:
+    return 1 - float(np.any([law.fits for law in laws], axis=0).mean()) if laws else 1.0
+
+
+def _telling(values: Floats, most: int) -> Indices:
+    """At most about `most` moments: those on either side of a change of value, and an even spread."""
+    if len(values) <= most:
+        return np.arange(len(values))
+    filled = np.nan_to_num(values, nan=np.pi)
+    changes = np.flatnonzero(filled[1:] != filled[:-1])
+    changes = changes[:: len(changes) // (most // 4) + 1]
+    return np.unique(
+        np.r_[changes, changes + 1, np.linspace(0, len(values) - 1, most - 2 * len(changes)).astype(np.intp)]
+    )

@@ -1,0 +1,88 @@
+"""What the inputs are like, and which of them may be compared."""
+
+from itertools import combinations
+from math import log, tau
+
+import numpy as np
+
+from knomic.knowledge.conditions import Compare, Condition, Present
+from knomic.knowledge.terms import Const, Input
+from knomic.learning.timeline import Floats
+from knomic.traces.trace import Series, Trace
+
+PERIODS = {"deg": 360.0, "rad": tau}
+_MOST_SYMBOLS = 48  # of one input; beyond that only the commonest are tested
+_MOST_CODES = 10  # an integer with so few values may be a code rather than a quantity
+
+
+class Catalogue:
+    """Arrays run over `numbers`, the numeric inputs that are ever present."""
+
+    def __init__(self, trace: Trace) -> None:
+        absent = {name: int(np.isnan(series.data).sum()) for name, series in trace.inputs.items()}
+        present = [series for name, series in trace.inputs.items() if absent[name] < len(trace)]
+        self.sometimes_absent = frozenset(name for name, count in absent.items() if count)
+        self.symbols = [series.column.name for series in present if series.labels]
+        numeric = [series for series in present if not series.labels]
+        self.numbers = [series.column.name for series in numeric]
+        self.units = np.array([series.column.unit for series in numeric], str)
+        self.is_param = np.array([series.column.role == "param" for series in numeric], bool)
+        self.is_whole = np.array([series.column.kind == "int" for series in numeric], bool)
+        self.low, self.high = np.array([_extent(series.data) for series in numeric]).reshape(-1, 2).T
+        self.period = np.array([*map(_period, numeric, self.low, self.high)], float)
+
+        self.flags: list[tuple[str, Condition]] = [  # each with the input that it is about
+            *((name, Present(Input(name))) for name, count in absent.items() if 0 < count < len(trace)),
+            *((series.column.name, flag) for series in present for flag in _equalities(series)),
+            *(
+                (first, Compare(Input(first), "=", Input(second)))
+                for first, second in combinations(self.symbols, 2)
+                if trace.inputs[first].column.kind != "bool"
+                and not set(trace.inputs[first].labels).isdisjoint(trace.inputs[second].labels)
+            ),
+        ]
+        self.naming_cost = log(len(present) + 2)
+        """What it takes, in nats, to say which input a test is about."""
+
+        # Pairs of one unit, with any parameter second.
+        first, second = np.triu_indices(len(numeric), 1)
+        swap = self.is_param[first]
+        first, second = np.where(swap, second, first), np.where(swap, first, second)
+        comparable = self.units[first] == self.units[second]
+        self.first, self.second = first[comparable], second[comparable]
+        period = np.maximum(self.period[self.first], self.period[self.second])
+        reach = np.maximum(np.abs(self.low), np.abs(self.high))
+        fits = np.maximum(reach[self.first], reach[self.second]) <= period * 1.001
+        self.pair_period = np.where(fits | (self.units[self.first] != ""), period, 0.0)
+        self.feature_count = 1 + len(self.flags) + 2 * (len(numeric) + len(self.first))
+
+
+def _extent(data: Floats) -> tuple[float, float]:
+    low, high = float(np.fmin.reduce(data)), float(np.fmax.reduce(data))
+    if np.isfinite(high - low):
+        return low, high
+    finite = data[np.isfinite(data)]
+    return (float(finite.min()), float(finite.max())) if len(finite) else (0.0, 0.0)
+
+
+def _period(series: Series, low: float, high: float) -> float:
+    """An input with no unit is taken for an angle if it keeps to an angle's range and is spread over it."""
+    if series.column.unit:
+        return PERIODS.get(series.column.unit, 0.0)
+    for period in sorted(PERIODS.values()):
+        if -period * 0.501 <= low and high <= period * 1.001 and period * 0.5 < high - low <= period * 1.001:
+            leaps = np.abs(np.diff(series.data))
+            if period == PERIODS["deg"] or np.any(leaps > period * 0.8):
+                return period
+    return 0.0
+
+
+def _equalities(series: Series) -> list[Condition]:
+    if not series.labels and series.column.kind != "int":
+        return []
+    values, counts = np.unique(series.data[series.data == series.data], return_counts=True)
+    if not series.labels and not 2 < len(values) <= _MOST_CODES:
+        return []
+    commonest = np.sort(values[np.argsort(-counts, kind="stable")[:_MOST_SYMBOLS]])
+    decoded = [series.decode(value) for value in commonest]
+    return [Compare(Input(series.column.name), "=", Const(each)) for each in decoded if each is not None]

@@ -1,0 +1,278 @@
+"""The search for a conjunction that first turns true just when the expert switches."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from knomic.knowledge.conditions import Conjunction
+from knomic.knowledge.terms import Elapsed, Since, Spent
+from knomic.learning.boundaries import boundary_dials
+from knomic.learning.catalogue import Catalogue
+from knomic.learning.features import Context, Features
+from knomic.learning.gauges import Dial, Test, about_other_things, conjunction, gap_prior
+from knomic.learning.timeline import Floats, Indices, Mask
+from knomic.learning.watch import Watch
+
+_CLAUSE_COST = 1.0
+_BEAM = 4
+
+
+@dataclass(frozen=True)
+class Cause:
+    tests: tuple[Test, ...]
+    watch: Watch
+
+    @cached_property
+    def conditions(self) -> Conjunction:
+        return conjunction(self.tests)
+
+    @cached_property
+    def _judged(self) -> tuple[Indices, Floats, Floats]:
+        return self.watch.judge(self.conditions)
+
+    @property
+    def first_slots(self) -> Indices:
+        return self._judged[0]
+
+    @property
+    def rewards(self) -> Floats:
+        return self._judged[1]
+
+    @property
+    def penalty(self) -> float:
+        return float(self._judged[2].sum())
+
+    @cached_property
+    def explained(self) -> Mask:
+        return self.watch.explained(self.first_slots)
+
+    @property
+    def refuted(self) -> Mask:
+        refuted: Mask = self.first_slots == 0
+        return refuted
+
+    @property
+    def complete(self) -> bool:
+        return bool(self.explained.sum() == self.watch.wanted.sum() and not self.refuted.any())
+
+    @property
+    def contrived(self) -> bool:
+        """Whether it adds a fitted constant to another test, which can tell almost any episodes apart."""
+        return len(self.tests) > 1 and any(test.dial for test in self.tests)
+
+    @property
+    def cost(self) -> float:
+        return _CLAUSE_COST * max(len(self.tests), 1) + sum(test.cost for test in self.tests)
+
+    @cached_property
+    def gain(self) -> float:
+        return float(self.rewards.sum()) - self.penalty - self.cost
+
+
+def find_causes(watch: Watch, catalogue: Catalogue, context: Context) -> list[Cause]:
+    """Causes that explain at least one wanted switch, best first."""
+    sample = watch.sample()
+    found = _Search(sample, catalogue, context).causes()
+    if sample is not watch:
+        found = _ranked([_retuned(Cause(cause.tests, watch)) for cause in found[: 2 * _BEAM]])
+    return found
+
+
+def _ranked(causes: list[Cause]) -> list[Cause]:
+    useful = sorted((cause for cause in causes if cause.explained.any()), key=lambda cause: -cause.gain)
+    distinct: dict[frozenset[object], Cause] = {}
+    for cause in useful:
+        distinct.setdefault(frozenset(cause.conditions), cause)
+    return list(distinct.values())
+
+
+class _Search:
+    def __init__(self, watch: Watch, catalogue: Catalogue, context: Context) -> None:
+        self.watch, self.catalogue = watch, catalogue
+        self.features = Features(watch.frame, catalogue, context)
+        self.peaks = self._peaks(self.features.values)
+
+    def causes(self) -> list[Cause]:
+        singles = [(test,) for test in self._tests(self.peaks, self.watch.weights(), 2 * _BEAM)]
+        found = [Cause(tests, self.watch) for tests in [(), *singles]]
+        found = _ranked(found if self.watch.delays.exact else [*map(_retuned, found)])
+        if found and found[0].complete and found[0].cost < 2 * self.catalogue.naming_cost + 3:
+            return found
+        seeds = [*self._tests(self.peaks, self.watch.weights(lenient=True), _BEAM), *self._necessary()]
+        pairs = _ranked([each for seed in dict.fromkeys(seeds) for each in self._extended((seed,))])
+        found = _ranked(found + pairs)
+        if found and not found[0].complete:
+            hopeful = [cause for cause in pairs if cause.refuted.any()][:2]
+            found = _ranked(found + [each for cause in hopeful for each in self._extended(cause.tests)])
+        if self.watch.wanted.sum() >= 3 and not (found and found[0].complete and len(found[0].tests) == 1):
+            found = _ranked(found + list(self._linear()))
+        return found
+
+    def _peaks(self, values: Floats) -> Floats:
+        """Each feature's peaks, then those of its negative."""
+        return np.concatenate([self.watch.peaks(values, 1), self.watch.peaks(values, -1)])
+
+    def _signed(self, row: int) -> tuple[int, int]:
+        return (row, 1) if row < len(self.features) else (row - len(self.features), -1)
+
+    def _extended(self, tests: tuple[Test, ...]) -> Iterator[Cause]:
+        holds = self.watch.frame.truth(conjunction(tests))
+        if holds.all():
+            return
+        peaks = self._peaks(np.where(holds, self.features.values, np.nan))
+        for test in self._tests(peaks, self.watch.weights(), 2):
+            yield _retuned(Cause((*tests, test), self.watch))
+
+    def _tests(self, peaks: Floats, weights: Floats, count: int) -> list[Test]:
+        """The best tests of every kind: against zero, a parameter or a constant."""
+        features = self.features
+        scored: list[tuple[float, Test]] = []
+        inclusive, strict = (peaks >= 0) @ weights, (peaks > 0) @ weights
+        scores = np.maximum(inclusive, strict)
+        for row in _best(scores - np.tile(features.zero_cost, 2), count):
+            test = features.against_zero(*self._signed(row), strict[row] > inclusive[row])
+            scored.append((scores[row] - test.cost, test))
+
+        # No test can score more than the slots that its gauge reaches first, which rules most of them out.
+        by_run = peaks.reshape(len(peaks), -1, self.watch.slots)
+        values = np.cumsum(weights.reshape(by_run.shape[1:])[:, ::-1], axis=1)[:, ::-1]
+        rises = np.concatenate([by_run[..., :1] > -np.inf, by_run[..., 1:] > by_run[..., :-1]], axis=2)
+        bound = np.where(rises, values, 0).max(axis=2, initial=0).sum(axis=1)
+        bar = max((score for score, _ in scored), default=-np.inf) - 3
+
+        rows = np.flatnonzero(bound - np.tile(features.limit_cost, 2) > bar)
+        scored += self._limit_tests(peaks, rows, weights, count)
+        rows = np.flatnonzero(bound - np.tile(features.free_cost, 2) > bar)
+        low, high, totals = _gaps(peaks[rows], weights)
+        priors = gap_prior(low, high, np.tile(features.span, 2)[rows, None])
+        evidence = np.where(priors > 0, totals + np.log(priors), -np.inf).max(axis=1, initial=-np.inf)
+        for best in _best(evidence - np.tile(features.free_cost, 2)[rows], 2 * count):
+            if setting := _setting(
+                features.dial(*self._signed(rows[best])), low[best], high[best], totals[best]
+            ):
+                scored.append((setting[0] - setting[1].cost, setting[1]))
+        return [test for _, test in sorted(scored, key=lambda each: -each[0])[:count]]
+
+    def _limit_tests(
+        self, peaks: Floats, rows: Indices, weights: Floats, count: int
+    ) -> list[tuple[float, Test]]:
+        features, known, watch = self.features, self.catalogue, self.watch
+        units, costs = np.tile(features.units, 2)[rows], np.tile(features.limit_cost, 2)
+        found = []
+        for param in np.flatnonzero(known.is_param).tolist():
+            alike = rows[units == known.units[param]]
+            limit = np.repeat(
+                watch.timeline.trace.inputs[known.numbers[param]].data[watch.runs.start], watch.slots
+            )
+            for side in (1, -1) if len(alike) else ():
+                gains = (peaks[alike] >= side * limit) @ weights - costs[alike]
+                found.append((gains.max(), int(alike[gains.argmax()]), param, side))
+        tests = []
+        for gain, row, param, side in sorted(found, reverse=True)[:count]:
+            index, sign = self._signed(row)
+            tests.append((gain, features.against_limit(index, sign, param, side * sign)))
+        return tests
+
+    def _necessary(self) -> list[Test]:
+        """Tests that hold at every wanted switch, and on the fewest other steps."""
+        features, watch = self.features, self.watch
+        near = watch.wanted[watch.run] & (watch.slot > 0)
+        if not near.any() or near.all():
+            return []
+        at_switch, elsewhere = features.values[:, near], features.values[:, ~near]
+        firsts = np.flatnonzero(np.diff(watch.run[near], prepend=-1))
+        found: list[tuple[float, Test]] = []
+        for sign in (1, -1):
+            level = np.fmax.reduceat(sign * at_switch, firsts, axis=1).min(axis=1)
+            for costs, bar in (
+                (features.zero_cost, np.where(level >= 0, 0, np.nan)),
+                (features.free_cost + 3, level),
+            ):
+                passed = (sign * elsewhere >= bar[:, None]).mean(axis=1)
+                gains = np.where(bar == bar, -len(firsts) * np.log(passed + 0.02) - costs, -np.inf)
+                for index in _best(gains, 2):
+                    signed = sign * elsewhere[index]
+                    if costs is features.zero_cost:
+                        found.append(
+                            (gains[index], features.against_zero(index, sign, bool(level[index] > 0)))
+                        )
+                    elif (
+                        len(below := signed[np.isfinite(signed) & (signed < bar[index])])
+                        and bar[index] < np.inf
+                    ):
+                        found.append(
+                            (gains[index], features.dial(index, sign).set_between(below.max(), bar[index]))
+                        )
+        return [test for _, test in sorted(found, key=lambda each: -each[0])[: _BEAM - 1]]
+
+    def _linear(self) -> Iterator[Cause]:
+        """Thresholds on a weighted sum, which parts the switches from the steps before them."""
+        watch, delays = self.watch, self.watch.delays
+        delay = watch.runs.stop[watch.run] - watch.frame.rows
+        after = watch.wanted[watch.run] & (delay == 0)
+        used = after | (delay > delays.lag)
+        weights = np.where(after | (delay <= delays.lag + 2), 1.0, 0.15)[used]
+        for dial in boundary_dials(self.features, np.flatnonzero(used), after[used], weights):
+            if test := _tuned(dial, watch, ()):
+                yield Cause((test,), watch)
+
+
+def _best(scores: Floats, count: int) -> list[int]:
+    order = np.argsort(-scores, kind="stable")[:count]
+    return [int(index) for index in order if scores[index] > -np.inf]
+
+
+def _gaps(peaks: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
+    """The gaps between each row's sorted peaks, highest first, and the score of a threshold in each."""
+    used = weights != 0
+    order = np.argsort(-peaks[:, used], axis=1)
+    high = np.take_along_axis(peaks[:, used], order, axis=1)
+    low = np.concatenate([high[:, 1:], np.full((len(high), 1), -np.inf)], axis=1)
+    # A threshold below every peak still shuts out lower values, on steps that other tests rule out.
+    low = np.where(low > -np.inf, low, high - np.maximum(np.abs(high) * 0.02, 1e-9))
+    return low, high, np.cumsum(weights[used][order], axis=1)
+
+
+def _setting(dial: Dial, low: Floats, high: Floats, totals: Floats) -> tuple[float, Test] | None:
+    """The score and test for the best stretch of gaps."""
+    real = np.flatnonzero((high > low) & np.isfinite(high))
+    if not len(real):
+        return None
+    low, high, totals = low[real], high[real], totals[real]
+    first = last = best = int(np.argmax(totals + np.log(gap_prior(low, high, dial.span))))
+    while first and totals[first - 1] > totals[best] - 0.3:
+        first -= 1
+    while last + 1 < len(totals) and totals[last + 1] > totals[best] - 0.3:
+        last += 1
+    return float(totals[best]), dial.set_between(float(low[last]), float(high[first]))
+
+
+def _tuned(dial: Dial, watch: Watch, others: Conjunction) -> Test | None:
+    timer = isinstance(dial.gauge.left, Elapsed | Since | Spent)
+    values = np.where(watch.frame.truth(others), watch.frame.values(dial.gauge.term), np.nan)
+    low, high, totals = _gaps(watch.peaks(values[None], dial.sign), watch.weights(prompt=timer))
+    setting = _setting(dial, low[0], high[0], totals[0])
+    return setting[1] if setting else None
+
+
+def _retuned(cause: Cause) -> Cause:
+    """Each threshold set again, given the other tests."""
+    tests = list(cause.tests)
+    for index, test in enumerate(tests):
+        if test.dial:
+            others = conjunction((*tests[:index], *tests[index + 1 :]))
+            tests[index] = _tuned(test.dial, cause.watch, others) or test
+    return max(Cause(tuple(tests), cause.watch), cause, key=lambda each: each.gain + 0.5 * each.cost)
+
+
+def rival_of(cause: Cause, others: list[Cause]) -> Cause | None:
+    """An explanation of the same switches by other inputs that is nearly as likely."""
+    for other in others:
+        differs = about_other_things(cause.conditions, other.conditions)
+        if differs and other.gain > cause.gain - 2 and np.array_equal(other.explained, cause.explained):
+            return other
+    return None

@@ -1,0 +1,32 @@
+"""Goal classification: maintain, one-time or repeatable (the paper's section 4.3)."""
+
+import numpy as np
+
+from knomic.knowledge.conditions import of_inputs_alone
+from knomic.knowledge.operators import GoalClass, Operator
+from knomic.learning.frame import Frame
+from knomic.learning.timeline import Indices, Timeline, spans
+
+
+def reselections(timeline: Timeline, operator: Operator) -> Indices:
+    """The rows at which an operator starts again within an episode."""
+    starts = timeline.runs[operator.path].start
+    again: Indices = starts[1:][np.diff(timeline.episode[starts]) == 0]
+    return again
+
+
+def classify(timeline: Timeline, operator: Operator, patience: int) -> GoalClass:
+    """Maintain, if the expert returns to it within `patience` steps whenever its goal stops holding."""
+    if not len(reselections(timeline, operator)):
+        return GoalClass.ONE_TIME
+    if not operator.goals or not all(of_inputs_alone(goal) for goal in operator.goals):
+        return GoalClass.REPEATABLE
+    parent = timeline.runs[operator.path[:-1]]
+    rows, run = spans(parent.start, parent.stop)
+    frame = Frame(timeline, rows, parent.start[run])
+    met = np.any([frame.truth(goal) for goal in operator.goals], axis=0)
+    running = timeline.under(operator.path)[timeline.leaf]
+    lapses = rows[1:][met[:-1] & ~met[1:] & (np.diff(run) == 0)]
+    soon = np.minimum(lapses[:, None] + np.arange(patience + 1), len(running) - 1)
+    maintained = len(lapses) and running[soon].any(axis=1).mean() >= 0.8
+    return GoalClass.MAINTAIN if maintained else GoalClass.REPEATABLE

@@ -1,0 +1,161 @@
+"""The values of terms and the truth of conditions, on many rows of a timeline at once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from functools import reduce
+from hashlib import blake2b
+
+import numpy as np
+
+from knomic.interfaces.domain import Value
+from knomic.interfaces.paths import OperatorPath
+from knomic.knowledge import conditions as c
+from knomic.knowledge import terms as t
+from knomic.learning.timeline import Floats, Indices, Mask, Timeline, spans
+from knomic.traces.trace import Series
+
+_RELATIONS = {"<": np.less, "<=": np.less_equal, "=": np.equal, ">=": np.greater_equal, ">": np.greater}
+_FUNCTIONS: dict[str, Callable[..., Floats]] = {
+    "abs": np.abs,
+    "sqrt": np.sqrt,
+    "sin": np.sin,
+    "cos": np.cos,
+    "atan2": np.arctan2,
+    "/": np.divide,
+    "min": lambda *values: reduce(np.minimum, values),
+    "max": lambda *values: reduce(np.maximum, values),
+    "*": lambda *values: reduce(np.multiply, values),
+}
+
+
+def number_for(value: Value) -> float:
+    """A number stands for itself, and a symbol for a number of its own, so that all compare alike."""
+    if not isinstance(value, bool | str) and abs(value) < 2**53:
+        return float(value)
+    return float(2**100 + (int.from_bytes(blake2b(repr(value).encode(), digest_size=6).digest()) << 52))
+
+
+def numbers(series: Series, rows: Indices) -> Floats:
+    data = series.data[rows]
+    if not series.labels:
+        return data
+    table = np.array([*map(number_for, series.labels), np.nan])
+    return table[np.where(data == data, data, -1).astype(np.intp)]
+
+
+def wrap(angle: Floats, period: float | Floats, low: float | Floats) -> Floats:
+    wrapped: Floats = angle - period * np.floor((angle - low) / period)
+    return wrapped
+
+
+class Frame:
+    """Moments at which a decision is made.
+
+    `rows` give the time, `seen` the inputs and `anchor` the operators' history. They differ for an expert
+    who reacts late, and where we ask what would hold if an operator went on. `entry` is where OWN started.
+    """
+
+    def __init__(
+        self, timeline: Timeline, rows: Indices, entry: Indices, anchor: Indices | None = None, lag: int = 0
+    ) -> None:
+        self.timeline, self.rows, self.entry, self.lag = timeline, rows, entry, lag
+        self.anchor = rows if anchor is None else anchor
+        self.first = timeline.episodes.start[timeline.episode[rows]]
+        self.seen = np.maximum(rows - lag, self.first) if lag else rows
+
+    @classmethod
+    def over(cls, timeline: Timeline, operator: OperatorPath) -> Frame:
+        """Every example of an operator's behaviour."""
+        runs = timeline.runs[operator]
+        rows, run = spans(runs.start, runs.stop)
+        return cls(timeline, rows, runs.start[run])[timeline.example[rows]]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, which: Mask | Indices) -> Frame:
+        return Frame(self.timeline, self.rows[which], self.entry[which], self.anchor[which], self.lag)
+
+    def lagged(self, lag: int) -> Frame:
+        return Frame(self.timeline, self.rows, self.entry, self.anchor, lag)
+
+    def values(self, term: t.Term) -> Floats:
+        """NaN where the term is absent."""
+        trace = self.timeline.trace
+        match term:
+            case t.Input(name):
+                return numbers(trace.inputs[name], self.seen)
+            case t.Const(value):
+                return np.full(len(self), number_for(value))
+            case t.Sum(parts, offset):
+                total: Floats = reduce(np.add, (gain * self.values(part) for gain, part in parts)) + offset
+                return total
+            case t.Wrap(inner, period, low):
+                return wrap(self.values(inner), period, low)
+            case t.Call(function, arguments):
+                result = _FUNCTIONS[function](*map(self.values, arguments))
+                return np.where(np.isfinite(result), result, np.nan)
+            case t.Remembered(name, operator):
+                return numbers(trace.inputs[name], np.maximum(self._began(operator) - self.lag, self.first))
+            case t.Elapsed(operator) | t.Since(operator, "started"):
+                return self._time_from(self._began(operator))
+            case t.Since(operator):
+                runs = self.timeline.runs[operator]
+                return self._time_from(np.maximum(self._last(runs.stop), self.first))
+            case t.Count(operator, reset):
+                starts = self.timeline.runs[operator].start
+                since = np.searchsorted(starts, self._began(reset))
+                return (np.searchsorted(starts, self.anchor, "right") - since).astype(float)
+            case t.Spent(operator, reset):
+                runs = self.timeline.runs[operator]
+                ends = trace.time[np.minimum(runs.stop, len(trace) - 1)]
+                banked = np.r_[0.0, np.cumsum(ends - trace.time[runs.start])]
+                current, since = (
+                    np.searchsorted(runs.start, self._began(each)) for each in (operator, reset)
+                )
+                earlier: Floats = banked[current] - banked[np.minimum(since, current)]
+                return earlier + self.values(t.Elapsed(operator))
+            case t.LastSent(action) | t.SinceSent(action):
+                series = trace.actions[action]
+                sent = self._last(np.flatnonzero(series.data == series.data) + 1) - 1
+                found = numbers(series, sent) if isinstance(term, t.LastSent) else self._time_from(sent)
+                return np.where(sent >= self.first, found, np.nan)
+
+    def truth(self, conditions: Iterable[c.Condition]) -> Mask:
+        return reduce(np.logical_and, map(self._holds, conditions), np.ones(len(self), bool))
+
+    def _holds(self, condition: c.Condition) -> Mask:
+        match condition:
+            case c.Compare(left, relation, right):
+                holds: Mask = _RELATIONS[relation](self.values(left), self.values(right))
+                return holds
+            case c.Present(term):
+                return ~np.isnan(self.values(term))
+            case c.Not(conditions):
+                return ~self.truth(conditions)
+            case c.Underway(operators):
+                running: Mask = np.any([self.timeline.under(each) for each in operators], axis=0)
+                return running[self.timeline.leaf[self.anchor]]
+            case c.Latest(operator, among, initial):
+                starts = np.array([self._last(self.timeline.runs[each].start) for each in among])
+                latest = starts.argmax(axis=0) == among.index(operator)
+                return np.where(starts.max(axis=0) >= self.first, latest, operator == initial)
+            case c.Achieved(operator):
+                return self._last(self.timeline.runs[operator].stop) > self.first
+            case c.Vacant():
+                return np.ones(len(self), bool)
+
+    def _last(self, events: Indices) -> Indices:
+        """The latest of some sorted rows up to each anchor, or -1."""
+        latest: Indices = np.append(events, -1)[np.searchsorted(events, self.anchor, "right") - 1]
+        return latest
+
+    def _began(self, operator: OperatorPath) -> Indices:
+        if operator == t.OWN:
+            return self.entry
+        return np.maximum(self._last(self.timeline.runs[operator].start), self.first)
+
+    def _time_from(self, rows: Indices) -> Floats:
+        time = self.timeline.trace.time
+        return time[self.rows] - time[rows]

@@ -1,0 +1,240 @@
+"""Laws that give an action's values exactly: constants, pass-throughs and clipped linear functions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Literal
+
+import numpy as np
+
+from knomic.knowledge.conditions import inputs_of
+from knomic.knowledge.terms import Call, Const, Input, Remembered, Sum, Term, Wrap
+from knomic.learning.catalogue import PERIODS
+from knomic.learning.frame import numbers
+from knomic.learning.regressors import EXACT, LeastSquares, Regressors, linear_term
+from knomic.learning.rounding import constant_cost, significant
+from knomic.learning.timeline import Floats, Indices, Mask
+from knomic.traces.trace import Series
+
+_MOST_LAWS, _MOST_TERMS, _MOST_ROWS, _FEW_VALUES = 16, 7, 160, 6
+_SHARED_COST = 2.2
+_BOUNDS: tuple[tuple[Literal["min", "max"], int], ...] = (("min", 1), ("max", -1))
+
+
+@dataclass(frozen=True, eq=False)
+class Law:
+    term: Term
+    cost: float
+    fits: Mask  # by moment
+    rival: Term | None = None  # another that fits the same moments
+
+
+class LawFinder:
+    """Covers the values that an action took, at the given rows, with as few and as simple laws as will do."""
+
+    def __init__(self, regressors: Regressors, series: Series, rows: Indices, shared: Sequence[Term]) -> None:
+        self._regressors, self._series, self._shared = regressors, series, shared
+        frame = regressors.frames[0]
+        self._inputs = frame.timeline.trace.inputs
+        self._raw, self.target = series.data[rows], numbers(series, rows)
+        self._tolerance = (
+            np.zeros(len(rows)) if series.labels else np.minimum(np.abs(self.target), 1e6) * 3e-7
+        )
+        self._tolerance = np.where(np.isfinite(self.target), self._tolerance, 0)
+        # A value that merely stays as it was says little: a sensor that echoes the command fits those too.
+        fresh = np.r_[True, (self.target[1:] != self.target[:-1]) | (frame.entry[1:] != frame.entry[:-1])]
+        self._worth = np.where(fresh, 6.0, 0.3)
+        self._few = len(np.unique(self.target)) <= _FEW_VALUES
+        self._slack = 0.0 if series.labels else _slack(self.target)
+
+    def cover(self, linear: bool = True) -> list[Law]:
+        laws: list[Law] = []
+        left = np.ones(len(self.target), bool)
+        while left.any() and len(laws) < _MOST_LAWS:
+            simple = [*self._simple(left), *self._reused()]
+            best = self._best(simple, left)
+            if (
+                self._worth @ (left & ~best.fits) > 0.08 * (self._worth @ left)
+                and linear
+                and not self._series.labels
+            ):
+                best = self._best([best, *self._linear(left)], left)
+            if not (self._few or self._gain(best, left) > 0 or best.fits[left].all()):
+                break
+            laws.append(replace(best, rival=self._rival(best, simple)))
+            left &= ~best.fits
+        for law in list(laws):
+            others = [other.fits for other in laws if other is not law]
+            if others and np.any(others, axis=0)[law.fits].all():
+                laws.remove(law)
+        return laws
+
+    def _rival(self, law: Law, others: Sequence[Law]) -> Term | None:
+        """Too many inputs are zero, or share a symbol, by chance for that to raise a doubt."""
+        if (self._series.labels and isinstance(law.term, Const)) or not self.target[law.fits].any():
+            return None
+        close = [
+            each for each in others if each.cost < law.cost + 3.6 and np.array_equal(each.fits, law.fits)
+        ]
+        ours = inputs_of(law.term)
+        return next((each.term for each in close if inputs_of(each.term) - ours), None)
+
+    def _gain(self, law: Law, among: Mask) -> float:
+        return float(self._worth @ (law.fits & among)) - law.cost
+
+    def _best(self, laws: Sequence[Law], among: Mask) -> Law:
+        """With few values, a sensor often agrees with some of them by chance, so it must give nearly all."""
+
+        def credible(law: Law) -> bool:
+            sensed = any(self._inputs[name].column.role == "sensor" for name in inputs_of(law.term))
+            return not (self._few and sensed) or self._worth @ law.fits > 0.85 * self._worth.sum()
+
+        return max(
+            (law for law in laws if law.fits[among].any() and credible(law)),
+            key=lambda law: self._gain(law, among),
+        )
+
+    def _fits(self, values: Floats, slack: float = 0.0) -> Mask:
+        fits: Mask = (
+            (np.abs(values - self.target) <= self._tolerance + slack) | (values == self.target)
+        ).any(axis=0)
+        return fits
+
+    def _law(self, term: Term, cost: float) -> Law:
+        computed = isinstance(term, Sum | Wrap | Call)
+        return Law(term, cost, self._fits(self._regressors.at(term), self._slack * computed))
+
+    def _reused(self) -> Iterator[Law]:
+        for term in self._shared:
+            yield self._law(term, _SHARED_COST)
+
+    def _simple(self, among: Mask, sign: float = 1.0) -> Iterator[Law]:
+        """The commonest constant, and the best input to pass through."""
+        values, codes = np.unique(self._raw[among], return_inverse=True)
+        raw = values[np.bincount(codes, self._worth[among]).argmax()]
+        if (value := self._series.decode(raw)) is not None:
+            trivial = isinstance(value, bool) or value in (0, 1)
+            cost = 1.0 if trivial else 3.0 if isinstance(value, str) else constant_cost(value)
+            yield Law(Const(value), cost, self._raw == raw)
+        terms, costs, inputs = self._regressors.plain
+        probes = np.flatnonzero(among)[np.linspace(0, among.sum() - 1, 12).astype(np.intp)]
+        near = np.isclose(sign * inputs[:, :, probes], self.target[probes], 1e-6, 0).any(axis=(0, 2))
+        for k in np.flatnonzero(near):
+            if isinstance(term := terms[k], Input | Remembered) and self._may_pass(term.name):
+                passed = term if sign > 0 else Sum(((-1.0, term),))
+                yield Law(passed, costs[k], self._fits(sign * inputs[:, k]))
+
+    def _may_pass(self, name: str) -> bool:
+        ours, theirs = self._series.column, self._inputs[name].column
+        return not ours.unit or theirs.unit in ("", ours.unit)
+
+    def _linear(self, among: Mask) -> Iterator[Law]:
+        """Each value counts once, which leaves out most of the saturated rows and of the slips."""
+        moments = np.flatnonzero(among & np.isfinite(self.target))
+        moments = moments[np.sort(np.unique(self.target[moments], return_index=True)[1])]
+        if len(moments) < 2:
+            return
+        pieces = [moments]
+        if len(moments) > 20:  # a law may hold over only some stretches
+            starts = np.linspace(0, len(moments) - 8, 6).astype(np.intp)
+            pieces += [moments[start : start + max(len(moments) // 12, 8)] for start in starts]
+        for piece, size in product(pieces, (1, 2, _MOST_TERMS)):
+            if size > 2 and (len(piece) < 14 or self._few):
+                continue
+            piece = piece[np.unique(np.linspace(0, len(piece) - 1, _MOST_ROWS).astype(np.intp))]
+            if law := self._exact_fit(piece, min(size, max(len(piece) - 2, 1))):
+                yield (law := self._wrapped(self._clipped(law)))
+                if law.fits[moments].mean() > 0.45 and law.cost < 22 + 0.1 * law.fits[moments].sum():
+                    return
+
+    def _exact_fit(self, moments: Indices, size: int) -> Law | None:
+        """Fit, keep the rows and lags that agree best, and fit again, until it is exact."""
+        _, costs, values = self._regressors.numeric
+        values, target = values[:, :, moments], self.target[moments]
+        design, kept, previous = values.mean(axis=0), np.arange(len(moments)), np.inf
+        for turn in range(7):
+            squares = LeastSquares(design[:, kept], target[kept])
+            chosen, share = squares.best(size)
+            enough = max(
+                EXACT, (self._slack**2 + self._tolerance.max() ** 2) / max(target[kept].var(), 1e-300) / 2
+            )
+            if not chosen or (turn > 2 and share > 0.9 * previous):
+                return None
+            if share <= enough:
+                # With few examples other terms fit as exactly. The roundest law is the likeliest.
+                rests = [[other for other in chosen if other != each] for each in chosen]
+                swaps = [
+                    [*rest, int(k)]
+                    for rest in rests
+                    for k in np.flatnonzero(squares.left_after_adding(rest) <= enough)
+                ]
+                options = sorted(
+                    {tuple(sorted(each)) for each in [chosen, *swaps]}, key=lambda o: costs[list(o)].sum()
+                )
+                laws = [self._rounded(squares, each, design[:, kept], target[kept]) for each in options[:24]]
+                term, cost = min(laws, key=lambda law: law[1])
+                return self._law(term, cost)
+            gains, offset = squares.solve(chosen)
+            errors = np.nan_to_num(np.abs(gains @ values[:, chosen] + offset - target), nan=np.inf)
+            design = np.take_along_axis(values, errors.argmin(axis=0)[None, None], axis=0)[0]
+            kept = np.argsort(errors.min(axis=0))[: max(int(0.6 * len(moments)), len(chosen) + 2)]
+            previous = share
+        return None
+
+    def _rounded(
+        self, squares: LeastSquares, chosen: Sequence[int], design: Floats, target: Floats
+    ) -> tuple[Term, float]:
+        """The law with the fewest digits that still fits, and its cost."""
+        terms, costs, _ = self._regressors.numeric
+        exact, _ = squares.solve(chosen)
+        allowed = self._slack + 3e-7 * np.abs(target).max()
+        for places in (1, 2, 3, 4, 6, 12):
+            gains = [significant(each, places) for each in exact]
+            rest = target - np.array(gains) @ design[list(chosen)]
+            if np.ptp(rest) <= 2 * allowed:
+                break
+        middle = float(rest.max() + rest.min()) / 2
+        offsets = (0.0, *(significant(middle, places) for places in (1, 2, 3, 4, 6)))
+        offset = next((each for each in offsets if np.abs(rest - each).max() <= allowed), middle)
+        cost = costs[list(chosen)].sum() + sum(
+            constant_cost(each) - 2 for each in {*map(abs, gains), offset} - {0, 1}
+        )
+        return linear_term(gains, [terms[k] for k in chosen], offset), 1.0 + cost
+
+    def _clipped(self, law: Law) -> Law:
+        """With any ceiling and floor, constant or an input, that make it fit more."""
+        for function, side in _BOUNDS * 2:
+            beyond = ~law.fits & (side * (self._regressors.at(law.term) - self.target) > 0).all(axis=0)
+            if beyond.any():
+                bounds = [*self._simple(beyond), *self._simple(beyond, -1.0)]
+                clipped = [
+                    self._law(Call(function, (law.term, each.term)), law.cost + each.cost) for each in bounds
+                ]
+                law = max(law, *clipped, key=lambda each: 1.5 * each.fits.sum() - each.cost * 0.3)
+        return law
+
+    def _wrapped(self, law: Law) -> Law:
+        """Brought into an angle's range, if the action always is and that fits no worse."""
+        unit, (low, high) = (
+            self._series.column.unit,
+            (np.nanmin(self._series.data), np.nanmax(self._series.data)),
+        )
+        for name, period in PERIODS.items():
+            start = 0.0 if low >= 0 else -period / 2
+            if unit in (name, "") and start <= low and high <= start + period:
+                turned = self._law(Wrap(law.term, period, start), law.cost + 0.5)
+                if turned.fits.sum() > law.fits.sum():
+                    return turned
+        return law
+
+
+def _slack(target: Floats) -> float:
+    """How far a computed value may be off: half a unit in the last place, if the values were rounded."""
+    finite = target[np.isfinite(target)]
+    if len(np.unique(finite)) > 2 * _FEW_VALUES:
+        for places in range(7):
+            if np.array_equal(np.round(finite, places), finite):
+                return 0.5001 * 10.0**-places
+    return 1e-9 * float(np.abs(finite).max(initial=0))

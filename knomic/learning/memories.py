@@ -1,0 +1,53 @@
+"""The timers, counts and history that an expert might go by, though no sensor shows them."""
+
+from collections.abc import Iterable, Sequence
+
+from knomic.interfaces.paths import OperatorPath
+from knomic.knowledge.conditions import Condition, Latest, Underway
+from knomic.knowledge.terms import OWN, Count, Elapsed, Since, Spent, Term
+from knomic.learning.timeline import Timeline, within
+
+_MOST_NEIGHBOURS = 5
+
+
+def ancestors(node: OperatorPath) -> list[OperatorPath]:
+    """From the parent upwards, without the episode itself."""
+    return [node[:depth] for depth in range(len(node) - 1, 0, -1)]
+
+
+def clocks(node: OperatorPath) -> list[tuple[Term, float]]:
+    """Time in an operator, in those above it, and in the episode, each with its cost."""
+    return [
+        (Elapsed(OWN), 0.0),
+        *((Elapsed(each), 1.5) for each in ancestors(node)),
+        (Since((), "started"), 3.5),
+    ]
+
+
+def tallies(timeline: Timeline, node: OperatorPath) -> list[tuple[Term, float]]:
+    """Time and counts that carry on across an operator's runs, measured from its neighbours."""
+    before, after = timeline.neighbours(node)
+    near = list(dict.fromkeys([*before, *after]))[:_MOST_NEIGHBOURS]
+    found: list[tuple[Term, float]] = [(Count(child, node), 2.0) for child in timeline.children(node)]
+    if len(timeline.runs[node]) > len(set(timeline.episode[timeline.runs[node].start].tolist())):
+        for reset in [node[:-1], *near]:
+            dearer = 0.3 * (reset != node[:-1])
+            found += [(Spent(node, reset), 1.5 + dearer), (Count(node, reset), 1.5 + dearer)]
+        for other in near:
+            found += [
+                (Since(other, "ended"), 2.5),
+                (Since(other, "started"), 3.0),
+                (Count(other, node[:-1]), 2.5),
+            ]
+    return found
+
+
+def whereabouts(timeline: Timeline, node: OperatorPath) -> list[tuple[Condition, float]]:
+    """Which operator below `node` is running."""
+    return [(Underway((each,)), 0.8) for each in timeline.runs if each != node and within(each, node)]
+
+
+def recency(groups: Iterable[Sequence[OperatorPath]]) -> list[tuple[Condition, float]]:
+    """Which of each group ran last."""
+    distinct = dict.fromkeys(tuple(group) for group in groups)
+    return [(Latest(each, group), 1.0 + 0.1 * rank) for rank, group in enumerate(distinct) for each in group]

@@ -1,0 +1,90 @@
+"""The default method, from a trace to knowledge."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from knomic.knowledge.operators import Doubt, Knowledge, Operator
+from knomic.learning.actions import Actions
+from knomic.learning.alignment import aligned
+from knomic.learning.catalogue import Catalogue
+from knomic.learning.classes import classify
+from knomic.learning.dissent import Rift, deepest_rift, switch_dissent
+from knomic.learning.evidence import constant_parameters, evidence, switch_doubts
+from knomic.learning.selections import Selections
+from knomic.learning.switches import explain_switches
+from knomic.learning.timeline import Timeline
+from knomic.traces.trace import Trace
+
+_PASSES = 3  # each can set one demonstration or one style aside
+
+
+@dataclass(frozen=True)
+class _Lesson:
+    knowledge: Knowledge
+    rift: Rift | None
+    sloppy: bool
+
+    @property
+    def divided(self) -> bool:
+        """Whether the rift is more than one doubtful point. People's demonstrations always have a few."""
+        return self.rift is not None and self.rift.weight >= (5 if self.sloppy else 2)
+
+
+def learn_knowledge(trace: Trace) -> Knowledge:
+    """Learn from all the demonstrations, or from those that agree if some plainly go against them."""
+    lesson, set_aside, styles = _learn(trace), list[str](), list[tuple[str, ...]]()
+    for _ in range(_PASSES):
+        if not lesson.rift or len(trace.episodes) < 3:
+            break
+        minority = sorted(lesson.rift.minority)
+        rest, others = (
+            trace.select(k for k in range(len(trace.episodes)) if k not in minority),
+            trace.select(minority),
+        )
+        if not lesson.divided:
+            if not lesson.sloppy:
+                _mention(lesson.rift, lesson.knowledge, rest, others)
+            break
+        if len(minority) > 1 and _learn(others).divided:
+            break
+        if (refined := _learn(rest)).divided and len(minority) > 1:
+            break
+        if len(minority) > 1:
+            styles = [_names(rest), *styles[1:], _names(others)]
+        else:
+            set_aside += _names(others)
+        lesson, trace = refined, rest
+    return replace(lesson.knowledge, set_aside=tuple(set_aside), styles=tuple(styles))
+
+
+def _learn(trace: Trace) -> _Lesson:
+    with np.errstate(all="ignore"):
+        timeline, catalogue = aligned(Timeline.of(trace)), Catalogue(trace)
+        operators = {path: Operator(path) for path in timeline.runs if path}
+        actions = Actions(timeline, catalogue, operators)
+        explanation = explain_switches(timeline, catalogue, operators, actions.late)
+        selections = Selections(timeline, catalogue, explanation, operators)
+        for path, operator in operators.items():
+            operator.goal_class = classify(timeline, operator, explanation.delays.behind + 1)
+            operator.evidence = evidence(timeline, explanation, path)
+    doubts = [*switch_doubts(timeline, explanation), *selections.doubts, *actions.doubts]
+    doubts += constant_parameters(timeline, operators)
+    doubts.sort(key=lambda doubt: (not doubt.unexplained, list(timeline.runs).index(doubt.operator)))
+    knowledge = Knowledge(operators, trace.columns, False, catalogue.sometimes_absent, doubts=doubts)
+    rift = deepest_rift([*actions.dissent, *switch_dissent(timeline, explanation)], len(trace.episodes))
+    return _Lesson(knowledge, rift, actions.late or not explanation.delays.exact)
+
+
+def _mention(rift: Rift, knowledge: Knowledge, rest: Trace, others: Trace) -> None:
+    [point] = rift.points
+    kind = "may be two styles" if len(others.episodes) > 1 else "may hold a mistake"
+    text = (
+        f"the demonstrations disagree on {point.topic}, and {kind}. The test that tells them apart may be a "
+        "coincidence. Leave out those that you do not want, or demonstrate more of each."
+    )
+    knowledge.doubts.append(Doubt(point.operator, text, groups=(_names(rest), _names(others))))
+
+
+def _names(trace: Trace) -> tuple[str, ...]:
+    return tuple(sorted(episode.name for episode in trace.episodes))

@@ -1,0 +1,164 @@
+"""Questions about why the expert switches, and the candidate reasons that answer them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from knomic.interfaces.paths import OperatorPath
+from knomic.knowledge.conditions import Condition, inputs_of
+from knomic.knowledge.operators import Operators, action_tests
+from knomic.knowledge.terms import OWN, Elapsed, Since
+from knomic.learning import memories
+from knomic.learning.catalogue import Catalogue
+from knomic.learning.causes import Cause, find_causes, rival_of
+from knomic.learning.delays import Delays
+from knomic.learning.features import Context
+from knomic.learning.timeline import Indices, Mask, Runs, Timeline
+from knomic.learning.watch import Watch
+
+_CANDIDATES = 4
+
+
+@dataclass(frozen=True)
+class Question:
+    """Why do these operators end? Or, with a `target`: why does it take over from them?"""
+
+    sources: tuple[OperatorPath, ...]
+    target: OperatorPath | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A cause, watched over every switch that its question could be about."""
+
+    question: Question
+    cause: Cause
+    rival: Cause | None
+
+
+class Questions:
+    """`open_rows` marks the switches that still need a reason."""
+
+    def __init__(
+        self, timeline: Timeline, catalogue: Catalogue, operators: Operators, delays: Delays
+    ) -> None:
+        self._timeline, self._catalogue, self._operators, self._delays = (
+            timeline,
+            catalogue,
+            operators,
+            delays,
+        )
+        self._asked: set[tuple[Question, bytes]] = set()
+        self._watches: dict[Question, Watch] = {}
+
+    def new_candidates(self, open_rows: Mask, known: Sequence[Condition]) -> list[Candidate]:
+        found = []
+        for question in self._questions(open_rows):
+            watch = self._watch(question)
+            wanted = watch.wanted & open_rows[watch.runs.stop]
+            if (key := (question, wanted.tobytes())) not in self._asked and len(watch.frame):
+                self._asked.add(key)
+                found += self._answers(question, wanted, known)
+        return found
+
+    def _questions(self, open_rows: Mask) -> list[Question]:
+        timeline, questions = self._timeline, []
+        namesakes: dict[str, list[OperatorPath]] = {}
+        sources: dict[OperatorPath, list[OperatorPath]] = {}
+        for node, runs in timeline.runs.items():
+            if not len(endings := runs.stop[open_rows[runs.stop]]):
+                continue
+            if node in timeline.leaves or self._ends_by_itself(node, endings):
+                questions.append(Question((node,)))
+            namesakes.setdefault(node[-1], []).append(node)
+            for target in dict.fromkeys(timeline.destinations(endings)):
+                if len(target) == len(node):
+                    sources.setdefault(target, []).append(node)
+        questions += [
+            Question(tuple(nodes)) for nodes in namesakes.values() if len(nodes) > 1 and _disjoint(nodes)
+        ]
+        return questions + [
+            Question(tuple(nodes), target) for target, nodes in sources.items() if len(nodes) > 1
+        ]
+
+    def _ends_by_itself(self, parent: OperatorPath, endings: Indices) -> bool:
+        """Whether a parent's ending may be more than the end of its last step."""
+        timeline, depth = self._timeline, len(parent) + 1
+        last, *others = set(timeline.at(endings - 1, depth))
+        runs, own = timeline.runs[last], timeline.runs[parent]
+        goes_on = (timeline.switch[runs.stop] & ~np.isin(runs.stop, own.stop)).any()
+        resumed = last in timeline.at(own.start[timeline.switch[own.start]], depth)
+        return bool(others or goes_on or (resumed and len(timeline.children(parent)) > 1))
+
+    def _watch(self, question: Question) -> Watch:
+        if question not in self._watches:
+            every = [self._timeline.runs[node] for node in question.sources]
+            runs = Runs(
+                np.concatenate([each.start for each in every]), np.concatenate([each.stop for each in every])
+            )
+            runs = runs[np.argsort(runs.start)]
+            wanted = self._timeline.switch[runs.stop]
+            if question.target:
+                wanted[wanted] = [
+                    each == question.target for each in self._timeline.destinations(runs.stop[wanted])
+                ]
+            self._watches[question] = Watch(self._timeline, runs, wanted, self._delays)
+        return self._watches[question]
+
+    def _answers(self, question: Question, wanted: Mask, known: Sequence[Condition]) -> list[Candidate]:
+        """For the wanted switches together and, unless one test does for them all, for each destination."""
+        whole, context = self._watch(question), self._context(question, known)
+
+        def search(which: Mask) -> list[Cause]:
+            same = np.array_equal(which, whole.wanted)
+            return find_causes(
+                whole if same else Watch(self._timeline, whole.runs, which, self._delays),
+                self._catalogue,
+                context,
+            )
+
+        searches = [search(wanted)]
+        ways = self._timeline.destinations(whole.runs.stop[wanted])
+        if len(set(ways)) > 1 and not any(
+            cause.complete and len(cause.tests) <= 1 for cause in searches[0][:1]
+        ):
+            for way in dict.fromkeys(ways):
+                which = wanted.copy()
+                which[wanted] = [each == way for each in ways]
+                searches.append(search(which))
+        return [
+            Candidate(
+                question, cause if cause.watch is whole else Cause(cause.tests, whole), rival_of(cause, found)
+            )
+            for found in searches
+            for cause in _varied(found)
+        ]
+
+    def _context(self, question: Question, tests: Sequence[Condition]) -> Context:
+        known, node = [(test, -1.0) for test in tests], question.sources[0]
+        if target := question.target:
+            timers = [(Elapsed(each), 2.5) for each in memories.ancestors(target)]
+            return Context([(Since(target, "ended"), 2.0), (Since(target, "started"), 2.5), *timers], known)
+        actions = [action for each in question.sources for action in self._operators[each].actions]
+        favoured = inputs_of(actions)
+        known += [(test, -1.0) for test in action_tests(actions)]
+        if len(question.sources) > 1:
+            return Context([(Elapsed(OWN), 0.0)], known, [OWN], favoured)
+        memory = [*memories.clocks(node), *memories.tallies(self._timeline, node)]
+        return Context(memory, [*known, *memories.whereabouts(self._timeline, node)], [OWN], favoured)
+
+
+def _varied(causes: list[Cause]) -> list[Cause]:
+    """The best cause of each set of switches, for the best few sets, and the best single tests among them."""
+    best: dict[bytes, Cause] = {}
+    for cause in causes:
+        best.setdefault(cause.explained.tobytes(), cause)
+    ranked = list(best.values())
+    return ranked[:_CANDIDATES] + [cause for cause in ranked[_CANDIDATES:] if len(cause.tests) == 1][:2]
+
+
+def _disjoint(nodes: list[OperatorPath]) -> bool:
+    return not any(node[:depth] in nodes for node in nodes for depth in range(len(node)))

@@ -1,0 +1,137 @@
+"""What an action's value may be computed from, and least squares on a few such terms."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from knomic.interfaces.paths import OperatorPath
+from knomic.knowledge.terms import OWN, Const, Elapsed, Input, Remembered, Sum, Term, Wrap, difference
+from knomic.learning.catalogue import Catalogue
+from knomic.learning.frame import Frame, wrap
+from knomic.learning.timeline import Floats, Indices
+
+EXACT = 1e-11
+"""The share of the variance that a fit may leave and still count as exact."""
+
+
+class Regressors:
+    """Terms and their costs, with their values at each reaction lag: an array of lag by term by moment."""
+
+    def __init__(self, frame: Frame, catalogue: Catalogue, entries: Sequence[OperatorPath], lag: int) -> None:
+        self.frames = [frame.lagged(each) for each in range(lag + 1)]
+        self._catalogue, self._entries = catalogue, entries
+
+    def at(self, term: Term) -> Floats:
+        return np.array([frame.values(term) for frame in self.frames])
+
+    @cached_property
+    def plain(self) -> tuple[list[Term], Floats, Floats]:
+        """Every input, now and as remembered, numbers first."""
+        known, inputs = self._catalogue, self.frames[0].timeline.trace.inputs
+        terms: list[Term] = [Input(name) for name in (*known.numbers, *known.symbols)]
+        costs = [
+            2.5 if inputs[name].column.role == "param" else 4.5 for name in (*known.numbers, *known.symbols)
+        ]
+        sensors = [name for name in (*known.numbers, *known.symbols) if inputs[name].column.role != "param"]
+        for rank, entry in enumerate(self._entries):
+            terms += [Remembered(name, entry) for name in sensors]
+            costs += [6.0 + 0.5 * rank] * len(sensors)
+        values = np.array([[frame.values(term) for term in terms] for frame in self.frames])
+        return terms, np.array(costs), values.reshape(len(self.frames), len(terms), len(self.frames[0]))
+
+    @cached_property
+    def numeric(self) -> tuple[list[Term], Floats, Floats]:
+        """The numbers among those, the time in the operator, and differences of angles."""
+        known, (terms, costs, values) = self._catalogue, self.plain
+        number = {name: index for index, name in enumerate(known.numbers)}
+        kept = [
+            k for k, term in enumerate(terms) if isinstance(term, Input | Remembered) and term.name in number
+        ]
+        angles = np.flatnonzero(known.pair_period)
+        pairs = list(
+            zip(known.first[angles], known.second[angles], known.pair_period[angles].tolist(), strict=True)
+        )
+        for k in kept[len(number) :]:
+            if isinstance(term := terms[k], Remembered) and (
+                period := float(known.period[number[term.name]])
+            ):
+                pairs.append((k, number[term.name], period))
+        turns = [wrap(values[:, a] - values[:, b], period, -period / 2) for a, b, period in pairs]
+        return (
+            [
+                *(terms[k] for k in kept),
+                Elapsed(OWN),
+                *(Wrap(difference(terms[a], terms[b]), period, -period / 2) for a, b, period in pairs),
+            ],
+            np.r_[costs[kept], 6.0, [costs[a] + costs[b] - 3.5 for a, b, _ in pairs]],
+            np.concatenate([values[:, kept], np.stack([self.at(Elapsed(OWN)), *turns], axis=1)], axis=1),
+        )
+
+
+class LeastSquares:
+    """Chooses among the rows of `design` by their correlations, so that each trial costs little."""
+
+    def __init__(self, design: Floats, target: Floats) -> None:
+        self._design, self._target = design, target
+        centred = design - design.mean(axis=1, keepdims=True)
+        norms = np.linalg.norm(centred, axis=1)
+        self.usable = np.isfinite(norms) & (norms > 1e-9 * np.abs(design).max(axis=1))
+        self._unit = np.where(self.usable[:, None], centred / norms[:, None], 0.0)
+        goal = target - target.mean()
+        self._goal = goal / max(float(np.linalg.norm(goal)), 1e-300)
+
+    def left_after_adding(self, chosen: Sequence[int]) -> Floats:
+        """For each row, the share of the variance that it and the chosen ones leave unexplained."""
+        unit, goal = self._unit, self._goal
+        if len(chosen):
+            basis = np.linalg.qr(unit[list(chosen)].T)[0]
+            unit, goal = unit - unit @ basis @ basis.T, goal - basis @ (goal @ basis)
+        lengths = np.einsum("ij,ij->i", unit, unit)
+        return np.where(lengths > 1e-12, np.maximum(goal @ goal - (unit @ goal) ** 2 / lengths, 0), np.inf)
+
+    def best(self, size: int) -> tuple[list[int], float]:
+        """The best one or two rows exactly, and more of them greedily. Stops early at an exact fit."""
+        left = self.left_after_adding([])
+        chosen, share = [int(left.argmin())], float(left.min())
+        if size > 1 and EXACT < share < np.inf:
+            along, overlap = self._unit @ self._goal, self._unit @ self._unit.T
+            apart = 1 - overlap**2
+            explained = (along[:, None] ** 2 + along**2 - 2 * overlap * np.outer(along, along)) / apart
+            pairs = np.where((apart > 1e-9) & self.usable & self.usable[:, None], 1 - explained, np.inf)
+            if pairs.min() < np.inf:
+                chosen, share = [int(k) for k in divmod(pairs.argmin(), len(pairs))], float(pairs.min())
+        while (
+            len(chosen) < size and share > EXACT and (left := self.left_after_adding(chosen)).min() < np.inf
+        ):
+            chosen, share = [*chosen, int(left.argmin())], float(left.min())
+        for dropped in (
+            list(chosen) if len(chosen) > 2 else ()
+        ):  # an early pick may have become idle or second best
+            rest = [each for each in chosen if each != dropped]
+            if len(rest) > 1 and self.left_after_adding(rest[:-1])[rest[-1]] < EXACT:
+                chosen = rest
+            elif (left := self.left_after_adding(rest)).min() < share * 0.99:
+                chosen, share = [*rest, int(left.argmin())], float(left.min())
+        return (chosen, share) if share < np.inf else ([], 1.0)
+
+    def solve(self, chosen: Sequence[int] | Indices) -> tuple[Floats, float]:
+        """The chosen rows' coefficients, and the offset."""
+        design = self._design[list(chosen)]
+        means, scale = design.mean(axis=1), np.maximum(design.std(axis=1), 1e-300)
+        gains = np.linalg.lstsq((design.T - means) / scale, self._target - self._target.mean())[0] / scale
+        return gains, float(self._target.mean() - gains @ means)
+
+
+def linear_term(gains: Sequence[float], terms: Sequence[Term], offset: float) -> Term:
+    """A weighted sum as a person would write it: a gain times a difference where two weights cancel."""
+    parts: list[tuple[float, Term]] = []
+    for gain, term in sorted(zip(gains, terms, strict=True), key=lambda part: part[0] < 0):
+        twin = next((k for k, (g, t) in enumerate(parts) if g == -gain != 1 and not isinstance(t, Sum)), None)
+        if twin is not None:
+            parts[twin] = (-gain, difference(parts[twin][1], term))
+        elif gain:
+            parts.append((gain, term))
+    if not parts:
+        return Const(offset)
+    return parts[0][1] if len(parts) == 1 and parts[0][0] == 1 and not offset else Sum(tuple(parts), offset)

@@ -1,0 +1,41 @@
+"""Round numbers: people choose them, so they are both likelier and easier to read."""
+
+from math import ceil, floor, log, log10
+
+_PRIOR = (0.15, 0.015, 0.0012)  # of one given number with no, one or two significant digits
+
+
+def digits(number: float) -> int:
+    """How many significant digits it takes to write the number. Zero takes none."""
+    return len(f"{abs(number):.11e}".partition("e")[0].replace(".", "").rstrip("0"))
+
+
+def round_prior(number: float) -> float:
+    """The chance that someone picks exactly this constant because it is round."""
+    needed = digits(number)
+    return _PRIOR[needed] if needed < len(_PRIOR) else _PRIOR[-1] * 0.08 ** (needed - 2)
+
+
+def constant_cost(number: float) -> float:
+    return min(-log(round_prior(number)), 14.0)
+
+
+def roundest(low: float, high: float) -> float:
+    """The number strictly between the two that has the fewest digits, and of those the most central."""
+    if low < 0 < high:
+        return 0.0
+    middle = (low + high) / 2
+    top = floor(log10(max(abs(low), abs(high))))
+    found: list[float] = []
+    for power in range(top, top - 17, -1):
+        unit = 10.0**power
+        nearest = (floor(middle / unit), ceil(middle / unit))
+        inside = [each for n in nearest if low < (each := float(f"{n}e{power}")) < high]
+        if found:  # one place further can hold a number as round, such as 90 beside 100
+            return min(found + inside, key=lambda each: (digits(each), abs(each - middle)))
+        found = inside
+    return found[0] if found else high
+
+
+def significant(number: float, places: int) -> float:
+    return float(f"{number:.{places}g}")

@@ -1,0 +1,135 @@
+"""A trace cut into the runs of each operator, at every level."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from knomic.interfaces.errors import KnomicError
+from knomic.interfaces.paths import OperatorPath
+from knomic.knowledge.operators import IDLE
+from knomic.traces.trace import NO_EXAMPLE, Trace
+
+Floats: TypeAlias = NDArray[np.float64]
+Indices: TypeAlias = NDArray[np.intp]
+Mask: TypeAlias = NDArray[np.bool_]
+
+FLAT: OperatorPath = ("act",)
+"""The one operator of a trace that has no annotation."""
+
+
+@dataclass(frozen=True)
+class Runs:
+    start: Indices
+    stop: Indices  # the first row after the run
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+    def __getitem__(self, which: Mask | Indices) -> Runs:
+        return Runs(self.start[which], self.stop[which])
+
+
+def spans(start: Indices, stop: Indices) -> tuple[Indices, Indices]:
+    """Every row from each start to its stop, and the number of the span that it is in."""
+    lengths = np.maximum(stop - start, 0)
+    owner = np.repeat(np.arange(len(start)), lengths)
+    return np.arange(len(owner)) + (start - np.cumsum(lengths) + lengths)[owner], owner
+
+
+def within(inner: OperatorPath, outer: OperatorPath) -> bool:
+    return inner[: len(outer)] == outer
+
+
+@lru_cache(maxsize=4096)
+def _fork(old: OperatorPath, new: OperatorPath) -> OperatorPath:
+    return new[: next(depth for depth, name in enumerate(new) if name != old[depth]) + 1]
+
+
+class Timeline:
+    """`leaf` numbers each row's deepest operator. Rows that are no example continue the run before them."""
+
+    def __init__(self, trace: Trace, leaves: tuple[OperatorPath, ...], leaf: Indices, example: Mask) -> None:
+        self.trace, self.leaves, self.leaf, self.example = trace, leaves, leaf, example
+        self.episodes = Runs(*np.array([(each.start, each.stop) for each in trace.episodes]).T)
+        self.episode = np.repeat(np.arange(len(self.episodes)), self.episodes.stop - self.episodes.start)
+        self.opening = np.zeros(len(leaf) + 1, bool)  # rows that begin an episode, and the end of the last
+        self.opening[self.episodes.start] = self.opening[-1] = True
+        self.switch = np.zeros(len(leaf) + 1, bool)  # rows at which the expert was seen to change operator
+        self.switch[1:-1] = (leaf[1:] != leaf[:-1]) & example[1:] & example[:-1] & ~self.opening[1:-1]
+        self.blurred = np.zeros(len(leaf) + 1, bool)  # switches whose exact row is unknown
+        self.drift = 0  # how many rows off the annotations were seen to be
+
+        bounds = np.flatnonzero(self.opening | np.r_[True, leaf[1:] != leaf[:-1], True])
+        self.segments = Runs(bounds[:-1], bounds[1:])
+        nodes = {path[:depth] for path in leaves for depth in range(len(path) + 1)}
+        runs = {node: self._runs_of(node) for node in nodes}
+        onset = {node: self._onset(each) for node, each in runs.items()}
+        order = sorted(nodes, key=lambda n: [(onset[n[:d]], n[:d]) for d in range(1, len(n) + 1)])
+        self.runs: dict[OperatorPath, Runs] = {node: runs[node] for node in order}  # in hierarchy order
+
+    @classmethod
+    def of(cls, trace: Trace) -> Timeline:
+        example = trace.operator != NO_EXAMPLE
+        starts = np.array([episode.start for episode in trace.episodes])
+        lengths = np.diff(starts, append=len(trace))
+        named = np.array([*map(bool, trace.paths), False])[trace.operator]
+        if not example.any():
+            raise KnomicError("There is nothing to learn from: every row is marked '-'.")
+        if not named.any():
+            return cls(trace, (FLAT,), np.zeros(len(trace), np.intp), example)
+        example &= np.repeat(np.logical_or.reduceat(named, starts), lengths)
+        rows = np.arange(len(trace))
+        before = np.maximum.accumulate(np.where(example, rows, -1))
+        after = np.minimum.accumulate(np.where(example, rows, rows[example][-1])[::-1])[::-1]
+        codes = trace.operator[np.where(before >= np.repeat(starts, lengths), before, after)]
+        used = np.flatnonzero(np.bincount(codes))
+        paths = [trace.paths[code] for code in used]
+        parents = {path[:depth] for path in paths for depth in range(len(path))}
+        leaves = tuple((*path, IDLE) if path in parents else path for path in paths)
+        return cls(trace, leaves, np.searchsorted(used, codes), example)
+
+    def _runs_of(self, node: OperatorPath) -> Runs:
+        inside = self.under(node)[self.leaf[self.segments.start]]
+        joined = np.r_[False, inside[1:] & inside[:-1]] & ~self.opening[self.segments.start]
+        return Runs(
+            self.segments.start[inside & ~joined], self.segments.stop[inside & ~np.r_[joined[1:], False]]
+        )
+
+    def _onset(self, runs: Runs) -> int:
+        return int((runs.start - self.episodes.start[self.episode[runs.start]]).min())
+
+    def under(self, node: OperatorPath) -> Mask:
+        """For each leaf, whether it is `node` or below it."""
+        return np.array([within(leaf, node) for leaf in self.leaves])
+
+    def children(self, node: OperatorPath) -> list[OperatorPath]:
+        return [each for each in self.runs if each and each[:-1] == node]
+
+    def at(self, rows: Indices, depth: int) -> list[OperatorPath]:
+        """The operator that runs on each row, down to `depth`."""
+        return [self.leaves[leaf][:depth] for leaf in self.leaf[rows].tolist()]
+
+    def destinations(self, rows: Indices) -> list[OperatorPath]:
+        """The highest operator that starts at each of these switches."""
+        pairs = zip(self.leaf[rows - 1].tolist(), self.leaf[rows].tolist(), strict=True)
+        return [_fork(self.leaves[old], self.leaves[new]) for old, new in pairs]
+
+    def returns_to_source(self, node: OperatorPath) -> bool:
+        """Whether an operator hands back to the sibling that it displaced, whenever a sibling follows."""
+        runs = self.runs[node]
+        runs = runs[self.switch[runs.start] & self.switch[runs.stop]]
+        pairs = zip(self.at(runs.start - 1, len(node)), self.at(runs.stop, len(node)), strict=True)
+        returns = [before == after for before, after in pairs if after[:-1] == node[:-1]]
+        return bool(returns) and all(returns)
+
+    def neighbours(self, node: OperatorPath) -> tuple[list[OperatorPath], list[OperatorPath]]:
+        """The operators seen just before `node` and just after it, down to its depth."""
+        runs = self.runs[node]
+        before = set(self.at(runs.start[self.switch[runs.start]] - 1, len(node)))
+        after = set(self.at(runs.stop[self.switch[runs.stop]], len(node)))
+        return [each for each in self.runs if each in before], [each for each in self.runs if each in after]

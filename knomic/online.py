@@ -1,0 +1,124 @@
+"""Learning from steps and episodes as they come."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from knomic.interfaces.domain import Values
+from knomic.interfaces.errors import KnomicError
+from knomic.interfaces.paths import OperatorPath, join_path
+from knomic.knowledge.conditions import Condition
+from knomic.knowledge.operators import Knowledge
+from knomic.knowledge.words import condition_words
+from knomic.learned import Learned, learn
+from knomic.learning.classic import learn_classic
+from knomic.learning.hints import Hints
+from knomic.soar.syntax import printable
+from knomic.traces.format import annotation
+from knomic.traces.reading import read_traces
+from knomic.traces.rows import Row, RowPacker
+from knomic.traces.sources import Sources
+from knomic.traces.trace import Trace
+
+_SHOWN = 4  # conditions on a line
+
+
+@dataclass(frozen=True)
+class Progress:
+    """What one more episode did to the most specific conditions, as in the paper's figure 3."""
+
+    episodes: int
+    selection_conditions: int
+    goal_conditions: int
+    generalised: Mapping[tuple[OperatorPath, str], list[str]]  # conditions gone, by operator and role
+
+    def __str__(self) -> str:
+        return "\n".join(map(printable, self._lines()))
+
+    def _lines(self) -> Iterator[str]:
+        gone = sum(map(len, self.generalised.values()))
+        yield (
+            f"After episode {self.episodes}: {self.selection_conditions} selection conditions and "
+            f"{self.goal_conditions} goal conditions hold in all that was seen; {gone} were generalised away."
+        )
+        for (path, role), conditions in self.generalised.items():
+            more = f" and {len(conditions) - _SHOWN} more" * (len(conditions) > _SHOWN)
+            yield f"  {join_path(path[-1:])}, {role}: {'; '.join(conditions[:_SHOWN])}{more}"
+
+
+class Learner:
+    """Takes steps or whole episodes, and gives the agent that `learn` would give for them all.
+
+    `options` are those of `learn`.
+    """
+
+    def __init__(self, units: Mapping[str, str] | None = None, **options: Any) -> None:
+        self._units, self._options = dict(units or {}), options
+        self._episodes: list[Trace] = []
+        self._packer: RowPacker | None = None
+        self._rows: list[Row] = []
+        self._conditions: dict[tuple[OperatorPath, str], list[Condition]] = {}
+
+    def add(
+        self,
+        time: float | None = None,
+        sensors: Values | None = None,
+        actions: Values | None = None,
+        operator: str | OperatorPath | None = None,
+        params: Values | None = None,
+    ) -> None:
+        """Take one step, as `Recorder.add` does. An episode's parameters come with its first step."""
+        self._packer = self._packer or RowPacker(params or {}, (), self._units)
+        path = operator if operator is None or isinstance(operator, str) else annotation(operator)
+        time = float(len(self._rows) if time is None else time)
+        self._rows.append(self._packer.pack(time, path, None, sensors or {}, actions or {}))
+
+    def end_episode(self) -> Progress:
+        """Close the episode that `add` has been filling."""
+        if not self._rows:
+            raise KnomicError("The episode has no steps. Call add first.")
+        table, self._packer, self._rows = self._open_episode(), None, []
+        return self.add_episode(table)
+
+    def add_episode(self, traces: Sources) -> Progress:
+        """Take finished episodes, in any form that `learn` takes. Refused ones change nothing."""
+        episodes = [*self._episodes, read_traces(traces)]
+        trace = Hints.of(self._options.get("hints")).read(episodes)[0]
+        specific = learn_classic(trace)
+        before, self._conditions, self._episodes = self._conditions, _conditions(specific), episodes
+        gone = {
+            place: [
+                condition_words(each) for each in conditions if each not in self._conditions.get(place, ())
+            ]
+            for place, conditions in before.items()
+        }
+        counts = specific.selection_conditions, specific.goal_conditions
+        return Progress(
+            len(trace.episodes), *counts, {place: words for place, words in gone.items() if words}
+        )
+
+    def learned(self) -> Learned:
+        """The agent for all that has come so far, with the steps of an unfinished episode."""
+        if not self._episodes and not self._rows:
+            raise KnomicError("There is nothing to learn from yet.")
+        return learn([*self._episodes, *([self._open_episode()] if self._rows else [])], **self._options)
+
+    def save(self, path: str | Path, force: bool = False) -> None:
+        self.learned().save(path, force)
+
+    def _open_episode(self) -> pa.Table:
+        assert self._packer
+        return pa.Table.from_arrays(self._packer.arrays(self._rows), schema=self._packer.schema())
+
+
+def _conditions(knowledge: Knowledge) -> dict[tuple[OperatorPath, str], list[Condition]]:
+    return {
+        (path, role): [condition for conjunction in disjunction for condition in conjunction]
+        for path, operator in knowledge.operators.items()
+        for role, disjunction in (("selection", operator.selections), ("goal", operator.goals))
+    }
