@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from knomic.rules.flow import Feature
 from knomic.rules.model import Rule, Term, parts
-from knomic.rules.places import dotted
+from knomic.rules.places import Footprint, dotted
 from knomic.rules.roles import Analysis, Job, Role
 from knomic.rules.wording import EVERY_STEP, Statement, Wording
 
@@ -81,7 +81,9 @@ class Account:
         commands = [
             write for write in each.writes if analysis.outputs.column(each, write) and not write.is_ours
         ]
-        conditions = wording.conditions(analysis.guards(rule, Job(self._name, "application")))
+        guards = analysis.guards(rule, Job(self._name, "application"))
+        notes = _own_notes(each) if commands else set()
+        conditions = wording.conditions({read.negation for read in guards} | notes)
         said_already = each.proposes and len(analysis.by_role[self._name, "selection"]) == 1
         proviso = "" if said_already else _clause("if", conditions)
         if not commands:
@@ -90,7 +92,9 @@ class Account:
                 write for write in each.writes if write.preference == "+" or write.place not in replaced
             )
             return ", ".join(wording.action(write).text for write in changes) + proviso
-        if any(condition.text == EVERY_STEP for condition in conditions):
+        if notes:
+            timing = "once"
+        elif any(condition.text == EVERY_STEP for condition in conditions):
             timing = EVERY_STEP
         elif any(each.origin(part) for write in commands for part in parts(write.value)):
             timing = "at first and whenever the value changes"
@@ -102,6 +106,15 @@ class Account:
         besides = ", ".join(dict.fromkeys("^" + dotted(place) for place in rest))
         issued = ", ".join(wording.action(write).text for write in commands)
         return f"{issued}{proviso}, {timing}" + (besides and f"; also changes {besides}")
+
+
+def _own_notes(each: Footprint) -> set[int | None]:
+    """The negations that keep a rule from firing twice: each tests only a constant that the rule sets."""
+    made = {(write.place, each.constants(write.value)) for write in each.writes if write.preference == "+"}
+    others = {
+        read.negation for read in each.reads if not read.values or (read.place, read.values) not in made
+    }
+    return {read.negation for read in each.reads} - others - {None}
 
 
 def _clause(opening: str, conditions: list[Statement]) -> str:

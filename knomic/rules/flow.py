@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from knomic.rules.labels import Labels
-from knomic.rules.model import Term
+from knomic.rules.model import Term, parts
 from knomic.rules.outputs import Outputs
-from knomic.rules.places import ANY, INPUT, Footprint, Place, Write, dotted
+from knomic.rules.places import ANY, INPUT, Footprint, Place, Read, Write, dotted
 
 MAX_POINTERS = 3
 """How many pointers, each to the next, a path is followed through."""
@@ -50,12 +50,10 @@ class Flow:
                     self._pointers[write.place].add(source)
 
     def inputs(
-        self, each: Footprint, writes: Collection[Write] = (), without: Collection[int] = ()
+        self, each: Footprint, writes: Collection[Write] | None = None, without: Collection[Read] = ()
     ) -> frozenset[str]:
-        """The inputs on which `writes` depend, by default all the rule's, without the negations numbered."""
-        return frozenset().union(
-            *map(self._sources, self._features(each, writes or each.writes, without, None))
-        )
+        """The inputs on which `writes` depend, by default all the rule's, leaving out some tests."""
+        return frozenset().union(*map(self._sources, self._features(each, writes, without, None)))
 
     def writers(self, feature: Feature) -> list[tuple[Footprint, Write]]:
         place, value, operator = feature
@@ -85,13 +83,18 @@ class Flow:
         return self._meanings[place, depth]
 
     def _features(
-        self, each: Footprint, writes: Collection[Write], without: Collection[int], wanted: Term | None
+        self,
+        each: Footprint,
+        writes: Collection[Write] | None,
+        without: Collection[Read],
+        wanted: Term | None,
     ) -> Iterator[Feature]:
         """What a rule tests in order to make `writes`, where the value that they copy is to be `wanted`."""
-        unrelated = each.only_for_others(writes)
-        copied = {write.value for write in writes}
+        copied = {write.value for write in writes or ()}
+        unrelated = each.carried.difference(*map(parts, copied)) if writes else ()
+        running = {r.term for r in each.reads if not r.values and self._labels.is_context(r.place)}
         for read in each.reads:
-            if read.negation in without or read.term in unrelated:
+            if read in without or read.term in unrelated or (read.term in running and not wanted):
                 continue
             for value in (
                 (wanted,)

@@ -74,19 +74,20 @@ class Footprint:
         self.held: dict[Term, list[Element]] = defaultdict(list)
         self._choices: dict[Term, tuple[Term, ...]] = {}
         conditions = rule.conditions
-        self._bound = {element.value for element in conditions.elements}
+        outer: set[Term] = set()  # the values that enclosing scopes have bound
         scopes: list[tuple[Pattern, int | None]] = [(conditions, None)]
         scopes += ((scope, n) for n, top in enumerate(conditions.negations) for scope in top.scopes())
-        for scope, negation in scopes:
+        for scope, _ in scopes:
             for element in scope.elements:
-                if negation is None or element.value not in self._bound:
+                if element.value not in outer:
                     self.held[element.holder].append(element)
                 else:  # it compares with a value that is found elsewhere
                     self.held.setdefault(element.holder, [])
             for subject, relation, operands in scope.constraints:
                 fixes = relation in ("<<", "=") and not any(map(is_variable, operands))
-                if fixes and (negation is None or subject not in self._bound):
+                if fixes and subject not in outer:
                     self._choices[subject] = operands
+            outer.update(element.value for element in scope.elements)
         self._locate(links)
         self.reads = [
             Read(self.place(holder, attribute), value, self.constants(value), negation, self.heights[holder])
@@ -125,12 +126,10 @@ class Footprint:
             terms + [t for scope in scopes for c in scope.constraints for t in (c.subject, *c.operands)]
         )
 
-    def only_for_others(self, writes: Collection[Write]) -> set[Value]:
-        """The variables that are bound only to give values to actions other than `writes`."""
-        if len(writes) == len(self.writes):
-            return set()
+    @cached_property
+    def carried(self) -> set[Value]:
+        """The variables that the conditions bind only for the actions to use."""
         used = {part for write in self.writes for part in parts(write.value)}
-        used -= {part for write in writes for part in parts(write.value)}
         return {
             term for term in used if isinstance(term, str) and is_variable(term) and self.mentions[term] == 1
         }

@@ -9,7 +9,7 @@ from knomic.rules.goals import Goals
 from knomic.rules.labels import Labels
 from knomic.rules.model import Rule, Term, is_number
 from knomic.rules.outputs import Outputs
-from knomic.rules.places import OUTPUT, Footprint, Place, Write, dotted, state_links
+from knomic.rules.places import OUTPUT, Footprint, Place, Read, Write, dotted, state_links
 from knomic.rules.reading import RuleFile
 from knomic.soar.header import STEP_INPUT
 
@@ -59,25 +59,26 @@ class Analysis:
 
     def _find_inputs(self, rule: Rule, job: Job) -> frozenset[str]:
         each = self.footprints[rule]
-        writes = [write for write in each.writes if self.outputs.column(each, write) == job.target]
+        is_command = job.role == "application" and not job.target.startswith("^")
+        writes = (
+            [w for w in each.writes if self.outputs.column(each, w) == job.target] if is_command else None
+        )
         own = self.flow.inputs(each, writes, self.guards(rule, job))
         return own.union(*(self.flow.inputs(self.footprints[other]) for other in self.partners.get(rule, ())))
 
-    def guards(self, rule: Rule, job: Job) -> set[int]:
-        """The negations that only say that the rule's own operator has not yet reached its goal."""
-        if (
-            job.role not in ("selection", "application")
-            or job.operator is None
-            or not rule.conditions.negations
-        ):
+    def guards(self, rule: Rule, job: Job) -> set[Read]:
+        """The tests that only say that the rule's own operator has not yet reached its goal."""
+        if job.role not in ("selection", "application") or job.operator is None:
             return set()
-        ended: set[tuple[Place, tuple[Term, ...]]]
-        ended = {(place, (value,)) for place, value in self.goals.features.get(job.operator, ())}
+        ended: set[tuple[Place, tuple[Term, ...], bool]]  # what is there, or not there, once it has
+        ended = {(place, (value,), True) for place, value in self.goals.features.get(job.operator, ())}
         for goal in self.by_role.get((job.operator, "goal"), ()) if job.role == "application" else ():
-            reads = self.footprints[goal].reads
-            ended |= {(r.place, r.values) for r in reads if r.negation is None and r.place[0] != "io"}
-        others = {r.negation for r in self.footprints[rule].reads if (r.place, r.values) not in ended}
-        return set(range(len(rule.conditions.negations))) - others
+            flags = (r for r in self.footprints[goal].reads if r.place[0] != "io")
+            ended |= {(r.place, r.values, r.negation is None) for r in flags}
+        reads = self.footprints[rule].reads
+        opposed = {r for r in reads if (r.place, r.values, r.negation is not None) in ended}
+        mixed = {r.negation for r in reads if r not in opposed and r.negation is not None}
+        return {r for r in opposed if r.negation not in mixed}
 
     def _jobs(self, each: Footprint) -> list[Job]:
         names: list[str | None] = [*self.labels.about(each)] or [None]

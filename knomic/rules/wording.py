@@ -39,6 +39,11 @@ _STATES: dict[tuple[Place, tuple[Term, ...]], Statement] = {
 }
 
 
+def _state_of(operators: list[str], state: str) -> Statement:
+    either = " or ".join(operators)
+    return Statement(either, f"{either} is {state}" if len(operators) == 1 else f"({either}) is {state}")
+
+
 class Wording:
     """Speaks of inputs by name and of flags by their definitions, or if `literal` of paths as written."""
 
@@ -47,7 +52,7 @@ class Wording:
         self.footprint = Footprint(rule, ()) if literal else analysis.footprints[rule]
         self._used = {*rule.values(), *(make.holder for make in rule.makes)}
 
-    def conditions(self, without: Collection[int] = ()) -> list[Statement]:
+    def conditions(self, without: Collection[int | None] = ()) -> list[Statement]:
         """What must hold, leaving out the negations numbered in `without`."""
         pattern = self.footprint.rule.conditions
         kept = [negation for number, negation in enumerate(pattern.negations) if number not in without]
@@ -160,16 +165,15 @@ class Wording:
             either = " or ".join(names)
             if place == ("name",) and self._names_top_state(values):
                 return [_TOP]
-            if place == ("name",) or set(names) <= set(labels.owners[self.footprint.rule]):
+            if place == ("name",) or self._is_about(names):
                 return [
                     Statement(
                         "operator", f"{'within' if place == ('name',) else 'for'} {either}", context=True
                     )
                 ]
-            return [Statement(either, f"{either} is running")]
+            return [_state_of(names, "running")]
         if all(owners := [goals.operators(place, value) for value in values]):
-            either = " or ".join(sorted({name for names in owners for name in names}))
-            return [Statement(either, f"{either} is achieved")]
+            return [_state_of(sorted({name for names in owners for name in names}), "achieved")]
         definitions = self._definitions(Feature(place, values[0])) if len(values) == 1 else []
         options = [[each for each in wording.conditions() if not each.context] for wording, _ in definitions]
         if len(options) < 2:
@@ -180,6 +184,11 @@ class Wording:
                 ", ".join(sorted({each.subject for option in options for each in option})), f"({either})"
             )
         ]
+
+    def _is_about(self, operators: list[str]) -> bool:
+        rule = self.footprint.rule
+        served = {job.operator for job in self.analysis.jobs[rule]}
+        return operators == self.analysis.labels.owners[rule] or served.issuperset(operators)
 
     def _names_top_state(self, values: tuple[Term, ...]) -> bool:
         writers = [w for value in values for w in self.analysis.flow.writers(Feature(("name",), value))]

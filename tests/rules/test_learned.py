@@ -21,14 +21,14 @@ def learned():
     operators = [
         Operator(
             ("climb",),
-            [(Vacant(),)],
+            [(Vacant(()),)],
             [(Compare(Input("altitude"), ">=", Input("cruise")),)],
             [Action("aim", (Case((), Input("cruise")),), Timing.ON_CHANGE)],
         ),
         Operator(("fetch",), [(Achieved(("climb",)),)]),
         Operator(
             ("fetch", "scoop"),
-            [(Vacant(),)],
+            [(Vacant(("fetch",)),)],
             [(Compare(Input("water"), ">=", Input("capacity")),)],
             [Action("tank", (Case((), Const("scoop")),), Timing.ONCE)],
             GoalClass.REPEATABLE,
@@ -62,4 +62,5 @@ def test_show_with_and_without_the_comments(tmp_path, learned):
     inner = {node.name: node for node in fetch.children}
     assert (climb.goal_class, inner["scoop"].goal_class) == ("one-time", "repeatable")
     assert [line for line in climb.lines if line.startswith("ends")] == ["ends when altitude >= cruise"]
+    assert inner["scoop"].lines[-1] == "tank = scoop, once"
     assert inner["climb"].lines == ["selected when scoop is running and water < 1", "ends when water < 1"]

@@ -95,3 +95,20 @@ def test_a_long_chain_of_flags(tmp_path):
         tmp_path, "\n".join([*rules, "sp {end (state <s> ^io.input-link.a) --> (<s> ^f-2000 on)}"])
     )
     assert {jobs[0][-1] for jobs in found.values()} == {"a"}
+
+
+def test_bookkeeping_is_no_tested_input(tmp_path):
+    found = analysed(
+        tmp_path,
+        """
+        sp {seen (state <s> ^io.input-link.target) --> (<s> ^flag seen)}
+        sp {p (state <s> -^achieved chase) --> (<s> ^operator.name chase)}
+        sp {g (state <s> ^operator.name chase -^flag seen) --> (<s> ^achieved chase)}
+        sp {a (state <s> ^operator.name chase ^flag seen ^io.output-link <out>) --> (<out> ^run <c>)}
+        sp {b (state <s> ^operator.name chase -^flag seen ^io.output-link <out>) --> (<out> ^stop <c>)}
+        sp {q (state <s> ^io.input-link.tired) -{(<s> ^operator.name <any> -^achieved <any>)}
+            --> (<s> ^operator.name rest)}""",
+    )
+    assert found["a"] == [("chase", "application", "run", "true")]
+    assert found["b"] == [("chase", "application", "stop", "true", "target")]
+    assert found["q"] == [("rest", "selection", "tired")]
