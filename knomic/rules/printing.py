@@ -55,7 +55,7 @@ def _branch(tree: Tree, nodes: list[Node]) -> None:
         for line in node.lines:
             style = "dim" if line.startswith("evidence:") else ""
             lines.add_row(Text("-", "dim"), Text(visible(line), style, overflow="fold"))
-        _branch(tree.add(Group(title, lines)), node.children)
+        _branch(tree.add(Group(title, lines) if node.lines else title), node.children)
 
 
 def _skipped(skipped: list[str]) -> Iterator[str]:
