@@ -121,7 +121,7 @@ class Features:
         ]
         flags += self._context.flags
         truth = np.array([self.frame.truth((flag,)) for flag, _ in flags]).reshape(-1, len(self.frame))
-        telling = truth.any(axis=1) & ~truth.all(axis=1)
+        telling = np.isin(truth.sum(axis=1), (0, len(self.frame)), invert=True)
         # A test that only tells whether its input is there gives way to the test that says so.
         for k in np.flatnonzero(telling):
             if isinstance(flag := flags[k][0], Compare) and inputs_of(flag) & self.catalogue.sometimes_absent:

@@ -107,7 +107,7 @@ class Selections:
                 self._operators[target].selections.append(selection)
 
     def _as_priority_list(self, parent: OperatorPath, interrupts: list[Interrupt]) -> list[Choice]:
-        """The first interrupt that is due, or else a default operator, if that is how each vacancy was filled."""
+        """The first interrupt that is due, or else a default operator, if every vacancy was filled so."""
         timeline, children = self._timeline, self._timeline.children(parent)
         defaults = [each for each in children if all(each != interrupt.target for interrupt in interrupts)]
         if (

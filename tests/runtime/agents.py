@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from knomic import Agent
 from knomic.columns import Column
 from knomic.soar.header import with_header
 from knomic.soar.syntax import attribute_path
@@ -43,3 +44,18 @@ def echo(name="x", kind=None):
 
 def on_top(name, actions, conditions=""):
     return f"sp {{{name} (state <s> ^superstate nil {conditions}) --> {actions}}}\n"
+
+
+def pages_gained(rules):
+    """How far this process grows over 30,000 steps and 300 resets."""
+    agent = Agent.from_source(rules)
+
+    def pages_after(resets):
+        for _ in range(resets):
+            agent.reset()
+            for step in range(100):
+                agent.step({"a.x": step / 7 if step % 5 else None})
+        return int(Path("/proc/self/statm").read_text().split()[1])
+
+    warm = pages_after(20)
+    return pages_after(300) - warm

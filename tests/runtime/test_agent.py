@@ -4,7 +4,8 @@ import random
 import struct
 import subprocess
 import sys
-from pathlib import Path
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 
 import numpy as np
 import pytest
@@ -13,7 +14,7 @@ import soar_sml as sml
 from knomic import Agent, KnomicError
 from knomic.columns import Column
 from knomic.soar.header import with_header
-from tests.runtime.agents import MISSION, PATROL, RUNTIMES, acting, echo, on_top
+from tests.runtime.agents import MISSION, PATROL, RUNTIMES, acting, echo, on_top, pages_gained
 
 
 @pytest.fixture(params=RUNTIMES)
@@ -201,17 +202,8 @@ def test_an_agent_and_a_users_own_kernel_leave_each_other_alone(via):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_memory_stays_flat():
-    agent = Agent.from_source(echo("a.x"))
-
-    def pages_after(resets):
-        for _ in range(resets):
-            agent.reset()
-            for step in range(100):
-                agent.step({"a.x": step / 7 if step % 5 else None})
-        return int(Path("/proc/self/statm").read_text().split()[1])
-
-    warm = pages_after(20)
-    assert pages_after(300) - warm < 64
+    with ProcessPoolExecutor(1, get_context("spawn")) as fresh:  # other tests' garbage would blur the measure
+        assert fresh.submit(pages_gained, echo("a.x")).result() < 64
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs an interval timer")
