@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 from knomic.interfaces.errors import KnomicError, suggestion
 
 if TYPE_CHECKING:
-    from knomic.interfaces.drawing import Drawing
+    from knomic.interfaces.drawing import Picture
 
 Value: TypeAlias = bool | int | float | str
 Values: TypeAlias = Mapping[str, Value | None]
@@ -74,7 +74,7 @@ class Domain(ABC):
     def step(self, actions: Values) -> Step:
         """Take this step's commands, which may be none, and move `step_seconds` on."""
 
-    def draw(self) -> Drawing | None:
+    def draw(self) -> Picture | None:
         """The world as it is now, for people to look at."""
         return None
 

@@ -2,7 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 Point: TypeAlias = tuple[float, float]
 
@@ -36,3 +40,13 @@ class Drawing:
     lower_left: Point
     upper_right: Point
     shapes: Sequence[Line | Circle | Label]
+
+
+@dataclass(frozen=True, eq=False)
+class Raster:
+    """A picture that the simulator rendered. The domain must not write to `pixels` again."""
+
+    pixels: "NDArray[np.uint8]"  # height x width x RGB, top row first
+
+
+Picture: TypeAlias = Drawing | Raster

@@ -20,6 +20,10 @@ class Moment(NamedTuple):
     reward: float
 
 
+class Stop(Exception):
+    """A policy raises this to end an episode before the domain does. Its text is the outcome's reason."""
+
+
 class Observer(Protocol):
     def __call__(self, moment: Moment, /) -> None: ...
 
@@ -31,6 +35,11 @@ class Outcome:
     reward: float
     success: bool | None
     reason: str = ""
+
+    def __str__(self) -> str:
+        verdict = {True: "succeeded", False: "failed", None: "ended"}[self.success]
+        reason = f": {self.reason}" if self.reason else ""
+        return f"{verdict} after {self.steps} steps, reward {self.reward:g}{reason}"
 
 
 @dataclass(frozen=True)
@@ -71,6 +80,8 @@ def play(domain: Domain, policy: Policy, seed: int, observers: Sequence[Observer
             if step.done:
                 success = None if step.success is None else bool(step.success)
                 return Outcome(seed, steps, float(reward), success, step.reason)
+    except Stop as stop:
+        return Outcome(seed, steps, float(reward), None, str(stop))
     except Exception as error:
         cause = error if isinstance(error, KnomicError) else f"{type(error).__name__}: {error}."
         raise KnomicError(f"Seed {seed}, step {steps}: {cause}") from error
