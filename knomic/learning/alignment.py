@@ -27,14 +27,45 @@ def aligned(timeline: Timeline) -> Timeline:
         return timeline
 
     shifts = _in_order(timeline, rows, evidence)
+    categories = [_categories(series) for series in timeline.trace.actions.values()]
+    for _ in range(2):
+        typical = _typicality(timeline, _shifted(timeline, rows, shifts), rows, categories)
+        shifts = _in_order(timeline, rows, 0.5 * evidence + typical)
     sharp = evidence[np.arange(len(rows)), shifts + _REACH] > _TELLING
-    bounds = np.append(timeline.segments.start, len(timeline.leaf))
-    bounds[np.searchsorted(bounds, rows)] += shifts
-    leaf = np.repeat(timeline.leaf[timeline.segments.start], np.diff(bounds))
-    moved = Timeline(timeline.trace, timeline.leaves, leaf, timeline.example)
+    moved = Timeline(timeline.trace, timeline.leaves, _shifted(timeline, rows, shifts), timeline.example)
     moved.blurred[(rows + shifts)[~sharp]] = True
     moved.drift = max(int(np.ceil(np.quantile(np.abs(shifts[sharp]), 0.85))), 1)
     return moved
+
+
+def _shifted(timeline: Timeline, rows: Indices, shifts: Indices) -> Indices:
+    """Each row's leaf, once the switches have been moved."""
+    bounds = np.append(timeline.segments.start, len(timeline.leaf))
+    bounds[np.searchsorted(bounds, rows)] += shifts
+    return np.repeat(timeline.leaf[timeline.segments.start], np.diff(bounds))
+
+
+def _categories(series: Series) -> Indices:
+    """A number for each of the commonest values, one for no command, and one for all other values."""
+    values, index, counts = np.unique(series.data, return_inverse=True, return_counts=True)
+    rank = np.argsort(np.argsort(-counts, kind="stable"))
+    common = (rank < _FEW_VALUES) & (counts > 1) & ((len(values) <= _FEW_VALUES) | (rank < 2))
+    return np.where(np.isnan(values), _FEW_VALUES + 1, np.where(common, rank, _FEW_VALUES))[index]
+
+
+def _typicality(timeline: Timeline, leaf: Indices, rows: Indices, categories: list[Indices]) -> Floats:
+    """For each switch and shift, the log odds that the rows before it are the old operator's, and not the new."""
+    window = np.clip(rows[:, None] + _SHIFTS[:-1], 0, len(leaf) - 1)
+    odds, kinds = np.zeros(window.shape), _FEW_VALUES + 2
+    for category in categories:
+        counts = np.bincount(leaf * kinds + category, minlength=len(timeline.leaves) * kinds).reshape(
+            -1, kinds
+        )
+        chances = np.log(counts / counts.sum(axis=1, keepdims=True) + 0.03)
+        old, new = (chances[timeline.leaf[rows + k, None], category[window]] for k in (-1, 0))
+        odds += old - new
+    odds = np.where(np.abs(odds) > 1, np.clip(odds, -3, 3), 0)
+    return np.cumsum(np.pad(odds, ((0, 0), (1, 0))), axis=1)
 
 
 def _evidence(timeline: Timeline, rows: Indices, kinds: Indices) -> Floats:

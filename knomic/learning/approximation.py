@@ -19,6 +19,7 @@ from knomic.learning.timeline import Floats, Indices
 from knomic.learning.trees import tightened
 
 _MOST_LEAVES, _MOST_TERMS, _LEAST_ROWS = 24, 8, 12
+_LEAF_COST = 4.0
 _INDEPENDENCE = 0.4  # neighbouring steps err alike, so each is only so much of an example
 
 
@@ -36,7 +37,7 @@ class Approximation:
         self._regressors, self._features, self._target = regressors, features, target
         self._terms, self._costs, lagged = regressors.numeric
         self._design = lagged.mean(axis=0)
-        self._floor = max(float(np.nanstd(target)) * 2e-3, 1e-300)
+        self._floor = max(float(np.nanstd(target)) * (0.01 if len(lagged) == 1 else 0.06), 1e-300)
 
     def cases(self, moments: Indices) -> list[Case]:
         root = self._fit((), moments[np.isfinite(self._target[moments])])
@@ -123,6 +124,6 @@ class Approximation:
             if _LEAST_ROWS // 2 <= passes.sum() <= count - _LEAST_ROWS // 2:
                 passed = self._fit((*leaf.when, test.condition), leaf.moments[passes])
                 failed = self._fit((*leaf.when, opposite(test.condition, catalogue)), leaf.moments[~passes])
-                if (cost := passed.cost + failed.cost + test.cost) < best:
+                if (cost := passed.cost + failed.cost + test.cost + _LEAF_COST) < best:
                     best, children = cost, [passed, failed]
         return children

@@ -95,7 +95,7 @@ class CaseFinder:
             )
         else:
             weights = self._allow_for_lateness(right)
-            tree = Chooser(self._features(context), right, weights, 1.0 if self._late else 1.5).tree()
+            tree = Chooser(self._features(context), right, weights, slips=self._late).tree()
             rivals += [(tree.test.condition, tree.rival.condition)] if tree.test and tree.rival else []
 
         cases, fitted, used = list[Case](), np.zeros(len(frame), bool), set[Law]()
@@ -130,7 +130,7 @@ class CaseFinder:
         return Features(self._frame, self._catalogue, context)
 
     def _approximate(self, among: Mask, context: Context) -> list[Case]:
-        regressors = Regressors(self._frame, self._catalogue, self._entries, 0)
+        regressors = Regressors(self._frame, self._catalogue, self._entries, (LAG - 1) * self._late)
         approximation = Approximation(regressors, self._features(context), self._series.data[self._sources])
         return approximation.cases(np.flatnonzero(among & self._sent))
 
@@ -148,7 +148,7 @@ class CaseFinder:
         """
         frame, seen = self._frame, right.copy()
         if not self._late:
-            return np.ones(len(frame))
+            return np.full(len(frame), 1.5)  # even a rare exception has a cause
         settled = np.r_[False, (seen[:, 1:] & seen[:, :-1]).any(axis=0)]
         for lead in range(1, LAG):
             follows = (frame.rows[lead:] - frame.rows[:-lead] == lead) & (
@@ -157,7 +157,22 @@ class CaseFinder:
             right[:, :-lead] |= seen[:, lead:] & follows & settled[:-lead]
         switches = np.append(np.flatnonzero(frame.timeline.switch), frame.rows[-1] + LAG + 1)
         ending = switches[np.searchsorted(switches, frame.rows, "right")] - frame.rows < LAG
-        return np.where(ending & settled, 0.1, 1.0)
+        return np.where(ending & settled, 0.1, 1.0) * np.where(
+            self._misplaced() & ~seen[seen.sum(axis=1).argmax()], 0.05, 1.0
+        )
+
+    def _misplaced(self) -> Mask:
+        """Moments near a switch whose command is, unchanged, the one on the other side of it."""
+        timeline, rows = self._frame.timeline, self._frame.rows
+        data, last = self._series.data, len(timeline.leaf) - 1
+        misplaced = np.zeros(len(rows), bool)
+        for side in (1, -1):
+            same = np.ones(len(rows), bool)
+            for distance in range(1, timeline.drift + 2):
+                other = np.clip(rows + side * distance, 0, last)
+                same &= data[other] == data[rows]
+                misplaced |= same & timeline.switch[other + (side < 0)]
+        return misplaced
 
 
 def _uncovered(laws: list[Law]) -> float:

@@ -7,11 +7,12 @@ import numpy as np
 
 from knomic.knowledge.conditions import Compare, Condition, Present
 from knomic.knowledge.terms import Const, Input
-from knomic.learning.timeline import Floats
+from knomic.learning.timeline import Floats, Runs, spans
 from knomic.traces.trace import Series, Trace
 
 PERIODS = {"deg": 360.0, "rad": tau}
 _MOST_SYMBOLS = 48  # of one input; beyond that only the commonest are tested
+_PROBED = 20_000  # rows from which to judge how inputs move
 _MOST_CODES = 10  # an integer with so few values may be a code rather than a quantity
 
 
@@ -33,7 +34,11 @@ class Catalogue:
 
         self.flags: list[tuple[str, Condition]] = [  # each with the input that it is about
             *((name, Present(Input(name))) for name, count in absent.items() if 0 < count < len(trace)),
-            *((series.column.name, flag) for series in present for flag in _equalities(series)),
+            *(
+                (series.column.name, flag)
+                for series in present
+                for flag in _equalities(series, len(trace.episodes))
+            ),
             *(
                 (first, Compare(Input(first), "=", Input(second)))
                 for first, second in combinations(self.symbols, 2)
@@ -41,6 +46,14 @@ class Catalogue:
                 and not set(trace.inputs[first].labels).isdisjoint(trace.inputs[second].labels)
             ),
         ]
+        self._moves = np.nan_to_num(
+            [np.diff(series.data[:_PROBED]) for series in numeric], posinf=0, neginf=0
+        )
+        self._moves = self._moves.reshape(len(numeric), min(len(trace), _PROBED) - 1)
+        self._moves[:, [each.start - 1 for each in trace.episodes if 0 < each.start < _PROBED]] = 0
+        spread = np.array([np.nanvar(series.data[:_PROBED]) for series in numeric])
+        self.is_noise = (self._moves**2).sum(axis=1) > 1.5 * spread * self._moves.shape[1]
+        """Whether each value is all but independent of the one before."""
         self.naming_cost = log(len(present) + 2)
         """What it takes, in nats, to say which input a test is about."""
 
@@ -55,6 +68,16 @@ class Catalogue:
         fits = np.maximum(reach[self.first], reach[self.second]) <= period * 1.001
         self.pair_period = np.where(fits | (self.units[self.first] != ""), period, 0.0)
         self.feature_count = 1 + len(self.flags) + 2 * (len(numeric) + len(self.first))
+
+    def driven_by(self, runs: Runs) -> set[str]:
+        """The inputs that move in one direction during these runs, and not so at other times."""
+        inside = np.zeros(self._moves.shape[1])
+        inside[spans(runs.start, np.minimum(runs.stop, len(inside)))[0]] = 1
+        if not 0 < inside.sum() < len(inside):
+            return set()
+        trend, elsewhere = (self._moves @ each / each.sum() for each in (inside, 1 - inside))
+        steady = np.abs(trend) > 0.5 * (np.abs(self._moves) @ inside) / inside.sum()
+        return {self.numbers[k] for k in np.flatnonzero(steady & (elsewhere / trend < 0.5))}
 
 
 def _extent(data: Floats) -> tuple[float, float]:
@@ -77,11 +100,12 @@ def _period(series: Series, low: float, high: float) -> float:
     return 0.0
 
 
-def _equalities(series: Series) -> list[Condition]:
+def _equalities(series: Series, episodes: int) -> list[Condition]:
     if not series.labels and series.column.kind != "int":
         return []
     values, counts = np.unique(series.data[series.data == series.data], return_counts=True)
-    if not series.labels and not 2 < len(values) <= _MOST_CODES:
+    most = min(_MOST_CODES, episodes // 2) if series.column.role == "param" else _MOST_CODES
+    if not series.labels and not 2 < len(values) <= most:
         return []
     commonest = np.sort(values[np.argsort(-counts, kind="stable")[:_MOST_SYMBOLS]])
     decoded = [series.decode(value) for value in commonest]

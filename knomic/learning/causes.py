@@ -83,7 +83,10 @@ def find_causes(watch: Watch, catalogue: Catalogue, context: Context) -> list[Ca
 
 
 def _ranked(causes: list[Cause]) -> list[Cause]:
-    useful = sorted((cause for cause in causes if cause.explained.any()), key=lambda cause: -cause.gain)
+    useful = sorted(
+        (cause for cause in causes if cause.rewards.sum() > cause.explained.sum()),
+        key=lambda cause: -cause.gain,
+    )
     distinct: dict[frozenset[object], Cause] = {}
     for cause in useful:
         distinct.setdefault(frozenset(cause.conditions), cause)
@@ -98,11 +101,15 @@ class _Search:
 
     def causes(self) -> list[Cause]:
         singles = [(test,) for test in self._tests(self.peaks, self.watch.weights(), 2 * _BEAM)]
+        if not self.watch.delays.exact:  # a short timer stands out only once it is allowed to be prompt
+            singles += [
+                (test,) for dial in self.features.timers[:1] if (test := _tuned(dial, self.watch, ()))
+            ]
         found = [Cause(tests, self.watch) for tests in [(), *singles]]
         found = _ranked(found if self.watch.delays.exact else [*map(_retuned, found)])
         if found and found[0].complete and found[0].cost < 2 * self.catalogue.naming_cost + 3:
             return found
-        seeds = [*self._tests(self.peaks, self.watch.weights(lenient=True), _BEAM), *self._necessary()]
+        seeds = [*self._tests(self.peaks, self.watch.weights(lenient=True), _BEAM + 2), *self._necessary()]
         pairs = _ranked([each for seed in dict.fromkeys(seeds) for each in self._extended((seed,))])
         found = _ranked(found + pairs)
         if found and not found[0].complete:

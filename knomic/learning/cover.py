@@ -8,7 +8,7 @@ from knomic.learning.delays import Delays
 from knomic.learning.questions import Candidate
 from knomic.learning.timeline import Floats, Indices, Timeline
 
-_CHOICE = 3.5  # for each further place that one goal leads to, in nats: a test must choose among them
+_CHOICE = 5.0  # for each further place that one goal leads to, in nats: a test must choose among them
 _DEAD_END = 14.0  # for a way of going on that has no reason at all
 _SOURCE = 1.0  # for each operator that an interrupt is said to take over from
 _PARENT_BONUS = 0.7  # a parent's ending that may be its own usually is
@@ -24,23 +24,26 @@ class Cover:
         self.chosen: list[int] = []
         places = {place: number for number, place in enumerate(timeline.runs)}
         self._ways = np.array([places[each] for each in timeline.destinations(self.rows)], np.intp)
-        self._kinds = np.unique(timeline.leaf[self.rows - 1] * len(places) + self._ways, return_inverse=True)[
-            1
-        ]
+        self._kinds = np.unique_inverse(
+            timeline.leaf[self.rows - 1] * len(places) + self._ways
+        ).inverse_indices
         self._places = len(places)
         self._scores: list[Floats] = []
+        self._ranks: list[Floats] = []
         self._costs: list[float] = []
         self._choices: list[float] = []
         self._missed = 8.0 if delays.exact else 0.0  # an exact expert has a cause for everything
 
-    def offer(self, candidate: Candidate) -> int:
+    def offer(self, candidate: Candidate) -> None:
         cause, source = candidate.cause, candidate.question.sources[0]
         watch, explained = cause.watch, cause.explained
         columns = np.searchsorted(self.rows, watch.runs.stop[explained])
-        scores = np.full(len(self.rows), -np.inf)
+        scores, ranks = np.zeros((2, len(self.rows)))
         scores[columns] = np.maximum(cause.rewards[explained], 0.01)
-        # Where two reasons hold at one switch, it goes to the one that usually leads there.
-        scores[columns] += 0.01 * np.bincount(self._ways[columns])[self._ways[columns]] / max(len(columns), 1)
+        # A switch goes to the reason that holds first, and then to the one that usually leads there.
+        usual = np.bincount(self._ways[columns])[self._ways[columns]] / (len(columns) + 1)
+        ranks[columns] = watch.slots - cause.first_slots[explained] + usual
+        self._ranks.append(ranks)
         reach = -_PARENT_BONUS * (source not in self._timeline.leaves)
         if candidate.question.target:
             reach = _SOURCE * len(candidate.question.sources)
@@ -48,25 +51,25 @@ class Cover:
         self._costs.append(cause.cost + cause.penalty + reach)
         self._choices.append(0.5 if self._timeline.returns_to_source(source) else _CHOICE)
         self.pool.append(candidate)
-        return len(self.pool) - 1
 
     def owners(self, chosen: Sequence[int]) -> Indices:
         """For each switch, the position in `chosen` of its reason, or -1."""
         owners: Indices = (
-            np.array([np.zeros(len(self.rows)), *(self._scores[k] for k in chosen)]).argmax(axis=0) - 1
+            np.array([np.zeros(len(self.rows)), *(self._ranks[k] for k in chosen)]).argmax(axis=0) - 1
         )
         return owners
 
     def value(self, chosen: Sequence[int], missed: float | None = None) -> float:
         scores = np.array([np.zeros(len(self.rows)), *(self._scores[k] for k in chosen)])
-        owners = scores.argmax(axis=0)
+        owners = self.owners(chosen) + 1
         covered = owners > 0
         ways = np.bincount(owners * self._places + self._ways, minlength=len(scores) * self._places)
         further = np.maximum(np.count_nonzero(ways.reshape(len(scores), -1), axis=1) - 1, 0)[1:].tolist()
         costs = sum(self._costs[k] + self._choices[k] * more for k, more in zip(chosen, further, strict=True))
         dead_ends = np.count_nonzero(np.bincount(self._kinds, covered) == 0)
         missed = self._missed if missed is None else missed
-        return float(scores.max(axis=0).sum() - costs - _DEAD_END * dead_ends - missed * (~covered).sum())
+        reward = scores[owners, np.arange(len(owners))].sum()
+        return float(reward - costs - _DEAD_END * dead_ends - missed * (~covered).sum())
 
     def extend(self) -> bool:
         """Add the candidate that explains open switches most cheaply, and likewise for unrelated switches."""

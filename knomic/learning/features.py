@@ -22,8 +22,8 @@ from knomic.learning.gauges import Dial, Gauge, Test
 from knomic.learning.timeline import Floats, Indices, Mask
 
 _FLAG, _CONSTANT, _ZERO, _OTHER_SENSOR, _PARAMETER_ALONE = 0.5, 0.5, 1.2, 1.5, 2.0
-_OFFSET, _RATIO, _CHANGE, _LIMIT = 1.0, 2.2, 2.5, 3.0
-_PRESENCE, _NO_UNIT, _FAVOUR = -0.1, 0.5, 1.2
+_OFFSET, _RATIO, _CHANGE, _LIMIT = 1.8, 2.5, 3.5, 3.0
+_PRESENCE, _NO_UNIT, _FAVOUR, _NOISE = -0.1, 0.5, 1.2, 2.5
 _TIME_UNITS = ("s", "", "ms", "min", "h")
 
 
@@ -49,12 +49,14 @@ class Features:
         self._blocks: list[tuple[Floats, Floats, np.ndarray]] = []
         self._makers: list[Callable[[int], Gauge | Condition]] = []
         self._offsets = [0]
+        self._timers: list[int] = []
         self._inputs = [Input(name) for name in catalogue.numbers]
         self.inputs = np.array([frame.values(each) for each in self._inputs]).reshape(-1, len(frame))
         self._low, self._high = np.fmin.reduce(self.inputs, axis=1), np.fmax.reduce(self.inputs, axis=1)
         self.varying: Mask = self._high > self._low
         self._span = catalogue.high - catalogue.low
         self._favour = _FAVOUR * np.array([name in context.favoured for name in catalogue.numbers], float)
+        self._favour -= _NOISE * catalogue.is_noise
         self._add_flags()
         self._add_singles()
         self._add_pairs()
@@ -85,6 +87,10 @@ class Features:
             number = self._inputs.index(gauge.left)
             extreme = self.catalogue.high[number] if sign > 0 else -self.catalogue.low[number]
         return Dial(gauge, sign, self.free_cost[index], self.span[index], extreme)
+
+    @property
+    def timers(self) -> list[Dial]:
+        return [self.dial(index, 1) for index in self._timers]
 
     def gauge(self, index: int) -> Gauge:
         made = self._make(index)
@@ -233,6 +239,7 @@ class Features:
         known = self.catalogue
         for term, cost in self._context.memory:
             values, counted = self.frame.values(term), isinstance(term, Count)
+            self._timers += [self._offsets[-1]] * (not counted)
             span = max(float(np.fmax.reduce(values)), 1e-9) * 3
             self._add(values[None], lambda _, term=term: Gauge(term, stepped=True), free=cost, span=span)  # type: ignore[misc]
             units = ("",) if counted else _TIME_UNITS

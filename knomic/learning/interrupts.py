@@ -68,7 +68,10 @@ def _excursion(timeline: Timeline, reason: Reason) -> OperatorPath | None:
     if namesakes or others or len(target) != len(source) or not of_inputs_alone(reason.cause.conditions):
         return None
     ways = timeline.neighbours(source)[1]
-    cut_short = len(set(timeline.at(reason.rows - 1, len(source) + 1))) > 1
+    last = set(timeline.at(reason.rows - 1, len(source) + 1)) - {source}
+    cut_short = len(last) > 1 or any(
+        way[:-1] == source for each in last for way in timeline.neighbours(each)[1]
+    )
     goes_on = cut_short or any(way != target and way[:-1] == source[:-1] for way in ways)
     return target if goes_on and timeline.returns_to_source(target) else None
 
@@ -87,7 +90,8 @@ def _could_leave(timeline: Timeline, node: OperatorPath, target: OperatorPath) -
 
 def _ignores(timeline: Timeline, node: OperatorPath, when: Conjunction, explanation: Explanation) -> bool:
     runs = timeline.runs[node]
-    watch = Watch(timeline, runs, np.zeros(len(runs), bool), explanation.delays)
+    none = np.zeros(len(runs), bool)
+    watch = Watch(timeline, runs, none, explanation.delays, none)
     return bool((watch.judge(when)[0] == 0).any())
 
 

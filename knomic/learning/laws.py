@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from knomic.knowledge.conditions import inputs_of
+from knomic.knowledge.conditions import inputs_of, of_inputs_alone
 from knomic.knowledge.terms import Call, Const, Input, Remembered, Sum, Term, Wrap
 from knomic.learning.catalogue import PERIODS
 from knomic.learning.frame import numbers
@@ -123,7 +123,7 @@ class LawFinder:
         near = np.isclose(sign * inputs[:, :, probes], self.target[probes], 1e-6, 0).any(axis=(0, 2))
         for k in np.flatnonzero(near):
             if isinstance(term := terms[k], Input | Remembered) and self._may_pass(term.name):
-                passed = term if sign > 0 else Sum(((-1.0, term),))
+                passed = term if sign > 0 else _negated(term)
                 yield Law(passed, costs[k], self._fits(sign * inputs[:, k]))
 
     def _may_pass(self, name: str) -> bool:
@@ -136,6 +136,12 @@ class LawFinder:
         moments = moments[np.sort(np.unique(self.target[moments], return_index=True)[1])]
         if len(moments) < 2:
             return
+        if len(self._regressors.frames) > 1 and (start := self._steady_slope(moments)):
+            for size in (1, 2):
+                if law := self._exact_fit(*start, size):
+                    yield (law := self._wrapped(self._clipped(law)))
+                    if law.fits[moments].mean() > 0.45:
+                        return
         pieces = [moments]
         if len(moments) > 20:  # a law may hold over only some stretches
             starts = np.linspace(0, len(moments) - 8, 6).astype(np.intp)
@@ -144,16 +150,34 @@ class LawFinder:
             if size > 2 and (len(piece) < 14 or self._few):
                 continue
             piece = piece[np.unique(np.linspace(0, len(piece) - 1, _MOST_ROWS).astype(np.intp))]
-            if law := self._exact_fit(piece, min(size, max(len(piece) - 2, 1))):
+            if law := self._exact_fit(piece, None, min(size, max(len(piece) - 2, 1))):
                 yield (law := self._wrapped(self._clipped(law)))
                 if law.fits[moments].mean() > 0.45 and law.cost < 22 + 0.1 * law.fits[moments].sum():
                     return
 
-    def _exact_fit(self, moments: Indices, size: int) -> Law | None:
+    def _steady_slope(self, moments: Indices) -> tuple[Indices, int] | None:
+        """Moments that share one lag, and that lag. Between them the value moves in step with one input or gap."""
+        moments, known = moments[: 4 * _MOST_ROWS], self._regressors.catalogue
+        moves = np.diff(self._regressors.numeric[2][:, :, moments])
+        moving = np.nan_to_num(moves[0]).any(axis=1)
+        pairs = np.flatnonzero(moving[known.first] & moving[known.second])[:_MOST_ROWS]
+        moves = np.concatenate([moves, moves[:, known.first[pairs]] - moves[:, known.second[pairs]]], axis=1)
+        slopes = np.diff(self.target[moments]) / moves
+        ranked = np.sort(slopes)
+        repeats = np.abs(np.diff(ranked)) < 1e-7 * np.abs(ranked[..., 1:])
+        if not repeats.any():
+            return None
+        lag, term = np.unravel_index(repeats.sum(axis=2).argmax(), repeats.shape[:2])
+        slope = np.median(ranked[lag, term, 1:][repeats[lag, term]])
+        steady = np.flatnonzero(np.isclose(slopes[lag, term], slope, 1e-6, 0))
+        return (moments[np.union1d(steady, steady + 1)], int(lag)) if len(steady) > 3 else None
+
+    def _exact_fit(self, moments: Indices, lag: int | None, size: int) -> Law | None:
         """Fit, keep the rows and lags that agree best, and fit again, until it is exact."""
         _, costs, values = self._regressors.numeric
         values, target = values[:, :, moments], self.target[moments]
-        design, kept, previous = values.mean(axis=0), np.arange(len(moments)), np.inf
+        design = values.mean(axis=0) if lag is None else values[lag]
+        kept, previous = np.arange(len(moments)), np.inf
         for turn in range(7):
             squares = LeastSquares(design[:, kept], target[kept])
             chosen, share = squares.best(size)
@@ -205,14 +229,24 @@ class LawFinder:
 
     def _clipped(self, law: Law) -> Law:
         """With any ceiling and floor, constant or an input, that make it fit more."""
+        limits: dict[int, list[Term]] = {1: [], -1: []}
         for function, side in _BOUNDS * 2:
             beyond = ~law.fits & (side * (self._regressors.at(law.term) - self.target) > 0).all(axis=0)
-            if beyond.any():
-                bounds = [*self._simple(beyond), *self._simple(beyond, -1.0)]
-                clipped = [
-                    self._law(Call(function, (law.term, each.term)), law.cost + each.cost) for each in bounds
-                ]
-                law = max(law, *clipped, key=lambda each: 1.5 * each.fits.sum() - each.cost * 0.3)
+            options = [*self._simple(beyond), *self._simple(beyond, -1.0)] if beyond.any() else []
+            clipped = {
+                self._law(Call(function, (law.term, each.term)), law.cost + each.cost): each.term
+                for each in options
+                if isinstance(each.term, Const) or of_inputs_alone(each.term)
+            }
+            law = max([law, *clipped], key=lambda each: 1.5 * each.fits.sum() - each.cost * 0.3)
+            limits[side] += [clipped[law]] if law in clipped else []
+        # A command that goes both ways is taken to be limited alike in both, unless it was seen not to be.
+        for function, side in _BOUNDS:
+            if limits[-side] and not limits[side] and (side * self._series.data > 0).any():
+                limit = limits[-side][0]
+                mirrored = self._law(Call(function, (law.term, _negated(limit))), law.cost)
+                if (-side * self._regressors.at(limit) > 0).all() and mirrored.fits.sum() >= law.fits.sum():
+                    law = mirrored
         return law
 
     def _wrapped(self, law: Law) -> Law:
@@ -228,6 +262,15 @@ class LawFinder:
                 if turned.fits.sum() > law.fits.sum():
                     return turned
         return law
+
+
+def _negated(term: Term) -> Term:
+    match term:
+        case Const(int() | float() as number):
+            return Const(-number)
+        case Sum(((-1.0, inner),), 0.0):
+            return inner
+    return Sum(((-1.0, term),))
 
 
 def _slack(target: Floats) -> float:

@@ -7,12 +7,23 @@ from knomic.knowledge.conditions import Condition, Latest, Underway
 from knomic.knowledge.terms import OWN, Count, Elapsed, Since, Spent, Term
 from knomic.learning.timeline import Timeline, within
 
+Known = Sequence[tuple[Condition, OperatorPath]]
+"""Tests of the inputs that are already in use, each with an operator that uses it."""
 _MOST_NEIGHBOURS = 5
 
 
 def ancestors(node: OperatorPath) -> list[OperatorPath]:
     """From the parent upwards, without the episode itself."""
     return [node[:depth] for depth in range(len(node) - 1, 0, -1)]
+
+
+def familiar(known: Known, node: OperatorPath) -> list[tuple[Condition, float]]:
+    """A test that is in use is likelier than others, and the more so the nearer to `node` it is used."""
+    costs: dict[Condition, float] = {}
+    for test, user in known:
+        cost = -1.3 if within(user, node[:-1]) or within(node, user[:-1]) else 0.2
+        costs[test] = min(cost, costs.get(test, cost))
+    return list(costs.items())
 
 
 def clocks(node: OperatorPath) -> list[tuple[Term, float]]:

@@ -11,6 +11,7 @@ from knomic.learning.catalogue import Catalogue
 from knomic.learning.classes import classify
 from knomic.learning.dissent import Rift, deepest_rift, switch_dissent
 from knomic.learning.evidence import constant_parameters, evidence, switch_doubts
+from knomic.learning.restraint import restrain
 from knomic.learning.selections import Selections
 from knomic.learning.switches import explain_switches
 from knomic.learning.timeline import Timeline
@@ -65,10 +66,11 @@ def _learn(trace: Trace) -> _Lesson:
         actions = Actions(timeline, catalogue, operators)
         explanation = explain_switches(timeline, catalogue, operators, actions.late)
         selections = Selections(timeline, catalogue, explanation, operators)
+        inferred = [doubt for each in operators.values() for doubt in restrain(timeline, catalogue, each)]
         for path, operator in operators.items():
             operator.goal_class = classify(timeline, operator, explanation.delays.behind + 1)
             operator.evidence = evidence(timeline, explanation, path)
-    doubts = [*switch_doubts(timeline, explanation), *selections.doubts, *actions.doubts]
+    doubts = [*switch_doubts(timeline, explanation), *selections.doubts, *actions.doubts, *inferred]
     doubts += constant_parameters(timeline, operators)
     doubts.sort(key=lambda doubt: (not doubt.unexplained, list(timeline.runs).index(doubt.operator)))
     knowledge = Knowledge(operators, trace.columns, False, catalogue.sometimes_absent, doubts=doubts)

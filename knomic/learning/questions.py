@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
-from knomic.knowledge.conditions import Condition, inputs_of
+from knomic.knowledge.conditions import inputs_of
 from knomic.knowledge.operators import Operators, action_tests
 from knomic.knowledge.terms import OWN, Elapsed, Since
 from knomic.learning import memories
@@ -16,6 +15,7 @@ from knomic.learning.catalogue import Catalogue
 from knomic.learning.causes import Cause, find_causes, rival_of
 from knomic.learning.delays import Delays
 from knomic.learning.features import Context
+from knomic.learning.memories import Known
 from knomic.learning.timeline import Indices, Mask, Runs, Timeline
 from knomic.learning.watch import Watch
 
@@ -54,7 +54,7 @@ class Questions:
         self._asked: set[tuple[Question, bytes]] = set()
         self._watches: dict[Question, Watch] = {}
 
-    def new_candidates(self, open_rows: Mask, known: Sequence[Condition]) -> list[Candidate]:
+    def new_candidates(self, open_rows: Mask, known: Known) -> list[Candidate]:
         found = []
         for question in self._questions(open_rows):
             watch = self._watch(question)
@@ -101,24 +101,22 @@ class Questions:
             )
             runs = runs[np.argsort(runs.start)]
             wanted = self._timeline.switch[runs.stop]
+            astray = np.zeros(len(runs), bool)
             if question.target:
+                astray = wanted.copy()
                 wanted[wanted] = [
                     each == question.target for each in self._timeline.destinations(runs.stop[wanted])
                 ]
-            self._watches[question] = Watch(self._timeline, runs, wanted, self._delays)
+            astray &= ~wanted
+            self._watches[question] = Watch(self._timeline, runs, wanted, self._delays, astray)
         return self._watches[question]
 
-    def _answers(self, question: Question, wanted: Mask, known: Sequence[Condition]) -> list[Candidate]:
+    def _answers(self, question: Question, wanted: Mask, known: Known) -> list[Candidate]:
         """For the wanted switches together and, unless one test does for them all, for each destination."""
         whole, context = self._watch(question), self._context(question, known)
 
         def search(which: Mask) -> list[Cause]:
-            same = np.array_equal(which, whole.wanted)
-            return find_causes(
-                whole if same else Watch(self._timeline, whole.runs, which, self._delays),
-                self._catalogue,
-                context,
-            )
+            return find_causes(whole.wanting(which), self._catalogue, context)
 
         searches = [search(wanted)]
         ways = self._timeline.destinations(whole.runs.stop[wanted])
@@ -137,13 +135,14 @@ class Questions:
             for cause in _varied(found)
         ]
 
-    def _context(self, question: Question, tests: Sequence[Condition]) -> Context:
-        known, node = [(test, -1.0) for test in tests], question.sources[0]
+    def _context(self, question: Question, tests: Known) -> Context:
+        node = question.sources[0]
+        known = memories.familiar(tests, node)
         if target := question.target:
             timers = [(Elapsed(each), 2.5) for each in memories.ancestors(target)]
             return Context([(Since(target, "ended"), 2.0), (Since(target, "started"), 2.5), *timers], known)
         actions = [action for each in question.sources for action in self._operators[each].actions]
-        favoured = inputs_of(actions)
+        favoured = inputs_of(actions) | self._catalogue.driven_by(self._watch(question).runs)
         known += [(test, -1.0) for test in action_tests(actions)]
         if len(question.sources) > 1:
             return Context([(Elapsed(OWN), 0.0)], known, [OWN], favoured)

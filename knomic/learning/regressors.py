@@ -20,7 +20,7 @@ class Regressors:
 
     def __init__(self, frame: Frame, catalogue: Catalogue, entries: Sequence[OperatorPath], lag: int) -> None:
         self.frames = [frame.lagged(each) for each in range(lag + 1)]
-        self._catalogue, self._entries = catalogue, entries
+        self.catalogue, self._entries = catalogue, entries
 
     def at(self, term: Term) -> Floats:
         return np.array([frame.values(term) for frame in self.frames])
@@ -28,7 +28,7 @@ class Regressors:
     @cached_property
     def plain(self) -> tuple[list[Term], Floats, Floats]:
         """Every input, now and as remembered, numbers first."""
-        known, inputs = self._catalogue, self.frames[0].timeline.trace.inputs
+        known, inputs = self.catalogue, self.frames[0].timeline.trace.inputs
         terms: list[Term] = [Input(name) for name in (*known.numbers, *known.symbols)]
         costs = [
             2.5 if inputs[name].column.role == "param" else 4.5 for name in (*known.numbers, *known.symbols)
@@ -43,7 +43,7 @@ class Regressors:
     @cached_property
     def numeric(self) -> tuple[list[Term], Floats, Floats]:
         """The numbers among those, the time in the operator, and differences of angles."""
-        known, (terms, costs, values) = self._catalogue, self.plain
+        known, (terms, costs, values) = self.catalogue, self.plain
         number = {name: index for index, name in enumerate(known.numbers)}
         kept = [
             k for k, term in enumerate(terms) if isinstance(term, Input | Remembered) and term.name in number

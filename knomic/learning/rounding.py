@@ -3,6 +3,7 @@
 from math import ceil, floor, log, log10
 
 _PRIOR = (0.15, 0.015, 0.0012)  # of one given number with no, one or two significant digits
+_HALF = 0.006  # of one such as 15 or 0.25
 
 
 def digits(number: float) -> int:
@@ -13,6 +14,8 @@ def digits(number: float) -> int:
 def round_prior(number: float) -> float:
     """The chance that someone picks exactly this constant because it is round."""
     needed = digits(number)
+    if needed == 2 and f"{abs(number):e}"[2] == "5":
+        return _HALF
     return _PRIOR[needed] if needed < len(_PRIOR) else _PRIOR[-1] * 0.08 ** (needed - 2)
 
 

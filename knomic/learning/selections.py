@@ -8,6 +8,7 @@ import numpy as np
 from knomic.interfaces.paths import OperatorPath
 from knomic.knowledge import conditions as c
 from knomic.knowledge.operators import Doubt, Operator
+from knomic.knowledge.terms import Term
 from knomic.knowledge.words import condition_words, operator_name
 from knomic.learning import memories
 from knomic.learning.catalogue import Catalogue
@@ -16,7 +17,7 @@ from knomic.learning.frame import Frame
 from knomic.learning.interrupts import Interrupt, separate_interrupts
 from knomic.learning.splits import opposite
 from knomic.learning.switches import Explanation, Reason
-from knomic.learning.timeline import Timeline
+from knomic.learning.timeline import Timeline, within
 from knomic.learning.trees import Chooser
 
 Choice = tuple[c.Conjunction, OperatorPath]
@@ -34,9 +35,7 @@ class Selections:
         operators: dict[OperatorPath, Operator],
     ) -> None:
         self._timeline, self._catalogue, self._operators = timeline, catalogue, operators
-        self._known = [(test, -1.5) for test in explanation.known_tests()]
-        self._trust = 8.0 if explanation.delays.exact else 4.0
-        self._agreement = 1.0 if explanation.delays.exact else 0.85
+        self._known, self._exact = explanation.known, explanation.delays.exact
         self._interrupts, self._goals = separate_interrupts(timeline, explanation)
         self._successors: dict[OperatorPath, list[tuple[c.Conjunction, list[Choice]]]] = defaultdict(list)
         self.doubts: list[Doubt] = []
@@ -60,8 +59,7 @@ class Selections:
         groups = [[each for each in group if each in timeline.runs] for group in (after, before, siblings)]
         flags = memories.recency([*groups, *([each] for each in siblings)])
         memory = [*memories.clocks(node), *memories.tallies(timeline, node)]
-        flags = [*self._known, *flags, *memories.whereabouts(timeline, node)]
-        context = Context(memory, flags, favoured=c.inputs_of(self._known))
+        context = self._context(node, memory, [*flags, *memories.whereabouts(timeline, node)])
 
         # An interrupt may hand back to any operator that it can take over from, seen or not.
         interrupted = {source for each in self._interrupts if each.target == node for source in each.sources}
@@ -75,12 +73,21 @@ class Selections:
             self._operators[node].goals.append(goal)
         # Leaving for another branch of the hierarchy is the goal of the highest operator that is left.
         reached = c.Achieved(node) if goal or here else c.Underway((node,))
-        for when, target in choices:
-            if len(target) < len(node):
-                left = node[: len(target)]
-                ending = (reached, *goal * (len(self._ways_out(node)) > 1), *when)
-                self._operators[left].goals.append(ending)
-                self._successors[left].append((ending, [((), target)]))
+        ending = (reached, *goal * (len(self._ways_out(node)) > 1))
+        depths = {len(target) for _, target in choices}
+        exits: list[tuple[c.Conjunction, list[Choice]]] = [(when, [((), to)]) for when, to in choices]
+        if len(depths) == 1:
+            exits = [((), list(choices))]
+        for when, onward in exits:
+            if (left := node[: len(onward[0][1])]) != node:
+                self._operators[left].goals.append((*ending, *when))
+                self._successors[left].append(((*ending, *when), onward))
+
+    def _context(
+        self, node: OperatorPath, memory: list[tuple[Term, float]], flags: list[tuple[c.Condition, float]]
+    ) -> Context:
+        near = [(test, user) for test, user in self._known if within(user, node[:-1])]
+        return Context(memory, [*memories.familiar(self._known, node), *flags], favoured=c.inputs_of(near))
 
     def _ways_out(self, node: OperatorPath) -> list[Reason]:
         return [reason for reason in self._goals if node in reason.question.sources]
@@ -103,6 +110,7 @@ class Selections:
                 if other != target and c.may_coincide(selection, earlier):
                     clash = _clash(selection, earlier)
                     selection += (opposite(clash[0], self._catalogue) if len(clash) == 1 else c.Not(clash),)
+            selection = tuple(dict.fromkeys(selection))
             if c.Not(()) not in selection and selection not in self._operators[target].selections:
                 self._operators[target].selections.append(selection)
 
@@ -122,9 +130,8 @@ class Selections:
         due = np.array([*(frame.truth(each.when) for each in interrupts), np.ones(len(starts), bool)])
         targets = [*(each.target for each in interrupts), *defaults]
         chosen = timeline.at(starts, len(parent) + 1)
-        if (
-            np.mean([targets[k] == each for k, each in zip(due.argmax(axis=0), chosen, strict=True)])
-            < self._agreement
+        if np.mean([targets[k] == each for k, each in zip(due.argmax(axis=0), chosen, strict=True)]) < (
+            1.0 if self._exact else 0.85
         ):
             return []
         vacant = c.Vacant(parent, tuple(each for each in children if self._successors[each]))
@@ -137,7 +144,7 @@ class Selections:
         children, depth = timeline.children(parent), len(parent)
         entered = starts[timeline.switch[starts]] - 1
         origins = [sorted(set(timeline.at(entered, deep))) for deep in (depth, depth + 99)]
-        context = Context(flags=[*self._known, *memories.recency([*origins, children])])
+        context = self._context(children[0], [], memories.recency([*origins, children]))
         frame = Frame(timeline, starts, starts, starts - 1)
         return self._choose(parent, frame, timeline.at(starts, depth + 1), context, children, eager=False)
 
@@ -159,18 +166,23 @@ class Selections:
         initial = first.most_common(1)[0][0] if first else next(iter(resumable), ())
         resumptions = {each: c.Latest(each, tuple(resumable), initial) for each in resumable}
         right = [[target == label for target in targets] for label in labels]
-        if len(resumable) > 1:
-            holds = {each: frame.truth((test,)) for each, test in resumptions.items()}
-            place = 0 if eager else len(labels)
-            labels.insert(place, None)
-            right.insert(place, [target in holds and holds[target][k] for k, target in enumerate(targets)])
-
-        if (always := next((k for k, each in enumerate(right) if all(each)), None)) is not None:
-            leaves: list[tuple[c.Conjunction, int]] = [((), always)]
-        else:
-            features = Features(frame, self._catalogue, context)
-            tree = Chooser(features, np.array(right), np.ones(len(frame)), self._trust).tree()
+        holds = {each: frame.truth((test,)) for each, test in resumptions.items()}
+        resumed = [target in holds and holds[target][k] for k, target in enumerate(targets)]
+        may_resume = len(resumable) > 1 and any(resumed)
+        leaves: list[tuple[c.Conjunction, int]] = [((), 0)]
+        if may_resume and all(resumed) and (eager or len(labels) > 1):
+            labels = [None]
+        elif len(labels) > 1:
+            # An exact expert's every choice has a cause. Anyone's does for going somewhere at all.
+            seen, features = Counter(targets), Features(frame, self._catalogue, context)
+            weights = np.array([8.0 if self._exact else max(1.0, 5 / seen[each]) for each in targets])
+            options = [right, [*right, resumed]][: 1 + may_resume]
+            trees = [
+                Chooser(features, np.array(each), weights, slips=not self._exact).tree() for each in options
+            ]
+            tree = min(trees, key=lambda each: each.cost)
             leaves = [(when, leaf.label) for when, leaf in tree.leaves(self._catalogue)]
+            labels.append(None)
             if tree.test and tree.rival:
                 self._doubt_choice(node, targets, tree.test.condition, tree.rival.condition)
         choices: list[Choice] = []

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from knomic.interfaces.paths import OperatorPath
 from knomic.knowledge.conditions import Compare, Condition, inputs_of, of_inputs_alone
 from knomic.knowledge.operators import Operators, action_tests
 from knomic.knowledge.terms import difference
@@ -16,6 +18,7 @@ from knomic.learning.cover import Cover
 from knomic.learning.delays import Delays
 from knomic.learning.frame import Frame
 from knomic.learning.gauges import Test
+from knomic.learning.memories import Known
 from knomic.learning.questions import Candidate, Question, Questions
 from knomic.learning.splits import opposite
 from knomic.learning.timeline import Indices, Timeline
@@ -47,8 +50,9 @@ class Explanation:
     unexplained: Indices
     score: float
 
-    def known_tests(self) -> list[Condition]:
-        return _known_tests([reason.cause for reason in self.reasons])
+    @property
+    def known(self) -> Known:
+        return _known(self.reasons)
 
 
 def explain_switches(
@@ -83,9 +87,7 @@ def _explain(timeline: Timeline, catalogue: Catalogue, operators: Operators, del
         return Explanation(delays, [], cover.rows, 0.0)
     open_rows = timeline.switch.copy()
     while open_rows.any():
-        for candidate in questions.new_candidates(
-            open_rows, _known_tests([cover.pool[k].cause for k in cover.chosen])
-        ):
+        for candidate in questions.new_candidates(open_rows, _known([cover.pool[k] for k in cover.chosen])):
             cover.offer(candidate)
         if not cover.extend():
             break
@@ -95,17 +97,17 @@ def _explain(timeline: Timeline, catalogue: Catalogue, operators: Operators, del
     reasons = [
         Reason(each.question, each.cause, each.rival, cover.rows[owners == number])
         for number, each in enumerate(
-            _harmonised([_completed(each, operators) for each in chosen], timeline, catalogue)
+            _harmonised([_completed(each, operators) for each in chosen], catalogue)
         )
     ]
     return Explanation(delays, reasons, cover.rows[owners < 0], cover.value(cover.chosen, _UNEXPLAINED))
 
 
-def _known_tests(causes: list[Cause]) -> list[Condition]:
-    """Tests of the inputs that are already in use, and so likelier elsewhere."""
+def _known(reasons: Sequence[Reason | Candidate]) -> Known:
     return [
-        test
-        for test in dict.fromkeys(t for cause in causes for t in cause.conditions)
+        (test, reason.question.sources[0])
+        for reason in reasons
+        for test in reason.cause.conditions
         if of_inputs_alone(test)
     ]
 
@@ -141,27 +143,29 @@ def _at_limit(test: Condition, watch: Watch) -> bool:
     return bool(len(before) and len(after) and np.mean(after) / np.mean(before) < 0.6)
 
 
-def _harmonised(chosen: list[Candidate], timeline: Timeline, catalogue: Catalogue) -> list[Candidate]:
-    """Where it fits as well, an operator ends on the plain negation of the test that led into it."""
+def _harmonised(chosen: list[Candidate], catalogue: Catalogue) -> list[Candidate]:
+    """Where it fits as well, an operator ends on the plain negation of the test that led into it and back."""
     result = list(chosen)
     for index, candidate in enumerate(chosen):
         cause, sources = candidate.cause, candidate.question.sources
         if not cause.tests:
             result[index] = replace(
-                candidate, cause=_awaited(cause, _known_tests([each.cause for each in chosen]), catalogue)
+                candidate, cause=_awaited(cause, [test for test, _ in _known(chosen)], catalogue)
             )
         if len(cause.tests) != 1:
             continue
         for other in result:
-            leads_in = set(timeline.destinations(other.cause.watch.runs.stop[other.cause.explained])) <= set(
-                sources
-            )
-            for test in _known_tests([other.cause]) if leads_in else ():
+            leads_in = _ways(other.cause) <= set(sources) and _ways(cause) & set(other.question.sources)
+            for test, _ in _known([other]) if leads_in else ():
                 if inputs_of(test) >= inputs_of(cause.conditions) != set():
                     mirror = Cause((Test(opposite(test, catalogue), cause.tests[0].cost),), cause.watch)
                     if mirror.gain > cause.gain - 1.5 and np.array_equal(mirror.explained, cause.explained):
                         result[index] = replace(candidate, cause=mirror, rival=None)
     return result
+
+
+def _ways(cause: Cause) -> set[OperatorPath]:
+    return set(cause.watch.timeline.destinations(cause.watch.runs.stop[cause.explained]))
 
 
 def _awaited(instant: Cause, known: list[Condition], catalogue: Catalogue) -> Cause:

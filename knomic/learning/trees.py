@@ -17,7 +17,7 @@ from knomic.learning.gauges import Test
 from knomic.learning.splits import Splitter, opposite
 from knomic.learning.timeline import Floats, Indices, Mask
 
-_MOST_LEAVES = 48
+_MOST_LEAVES, _SLIP_CHANCE = 48, 0.05
 
 
 @dataclass
@@ -71,12 +71,13 @@ def tightened(conditions: Conjunction) -> Conjunction:
 class Chooser:
     """Learns to pick, at each moment, one of the labels that are right for it.
 
-    `right` has a row for each label. Of labels that do equally well, the first is preferred. `trust` scales
-    the evidence: above 1 where even a rare exception has a cause.
+    `right` has a row for each label. Of labels that do equally well, the first is preferred. With `slips`,
+    a few exceptions are expected, and are no reason for a test.
     """
 
-    def __init__(self, features: Features, right: Mask, weights: Floats, trust: float) -> None:
-        self._features, self._right, self._weights, self._trust = features, right, weights * trust, trust
+    def __init__(self, features: Features, right: Mask, weights: Floats, slips: bool) -> None:
+        self._features, self._right, self._weights = features, right, weights
+        self._least_chance = _SLIP_CHANCE * slips
 
     def tree(self) -> Node:
         """With single tests if they suffice, and else with weighted sums too if that is cheaper."""
@@ -113,7 +114,11 @@ class Chooser:
 
     def _leaf(self, moments: Indices) -> Node:
         labels, shares = self._needed(moments)
-        loss = -float(np.dot(shares, np.log(np.divide(shares, sum(shares))))) if labels else 0.0
+        loss = (
+            -float(np.dot(shares, np.log(np.maximum(np.divide(shares, sum(shares)), self._least_chance))))
+            if labels
+            else 0.0
+        )
         return Node(moments, labels[0] if labels else 0, loss)
 
     def _split(self, node: Node, linear: bool) -> list[Node]:
@@ -133,7 +138,7 @@ class Chooser:
         tests = splitter.shortlist()
         if linear and node.loss > 15:
             for inside in classes[: 1 if len(classes) == 2 else 3]:
-                for dial in boundary_dials(self._features, moments, inside, weights / self._trust):
+                for dial in boundary_dials(self._features, moments, inside, weights / weights.max()):
                     tests += splitter.tuned(dial)
 
         frame, options = self._features.frame[node.moments], []

@@ -9,26 +9,36 @@ from knomic.learning.delays import Delays
 from knomic.learning.frame import Frame
 from knomic.learning.timeline import Floats, Indices, Mask, Runs, Timeline, spans
 
-REWARD = 6.5
-"""For explaining a switch, in nats: about what it takes to name its step by chance."""
 _IGNORED, _OVERLOOKED = 12.0, 4.0  # for a cause that holds with no switch following: for long, or in passing
+_MISLED = 4.0  # for an interrupt's cause that holds just as the expert goes somewhere else
 _MOST_RUNS, _MOST_ROWS = 40, 5000
 
 
 class Watch:
     """The `wanted` runs end in a switch that needs a cause. In the others it must only not hold too early.
 
+    Those marked `astray` end in a switch to somewhere that the cause would not lead.
+
     A run's steps fall into slots: too early, then one for each possible delay. The slot in which a cause
     first holds sets its score, so all that matters about a gauge is its peak up to each slot.
     """
 
-    def __init__(self, timeline: Timeline, runs: Runs, wanted: Mask, delays: Delays, stride: int = 1) -> None:
-        self.timeline, self.runs, self.wanted, self.delays = timeline, runs, wanted, delays
+    def __init__(
+        self, timeline: Timeline, runs: Runs, wanted: Mask, delays: Delays, astray: Mask, stride: int = 1
+    ) -> None:
+        self.timeline, self.runs, self.wanted, self.delays, self.astray = (
+            timeline,
+            runs,
+            wanted,
+            delays,
+            astray,
+        )
         self.slots = delays.behind + delays.ahead + 2
         end = timeline.episodes.stop[timeline.episode[runs.start]]
         rows, run = spans(runs.start + 1, np.minimum(runs.stop + 1 + wanted * delays.ahead, end))
         slot = np.maximum(rows - runs.stop[run] + delays.behind + 1, 0)
         kept = timeline.example[rows] & ((runs.stop[run] - rows < delays.behind + 4) | (rows % stride == 0))
+        kept &= (slot > 0) | (rows - runs.start[run] > delays.drift * timeline.blurred[runs.start[run]])
         rows, run, self.slot = rows[kept], run[kept], slot[kept]
         self.run = run
         self.frame = Frame(timeline, rows, runs.start[run], np.minimum(rows, runs.stop[run]) - 1)
@@ -39,8 +49,15 @@ class Watch:
         # The score of a run by the slot in which the cause first holds, with a last one for never.
         self._scores = np.zeros((2, len(runs), self.slots + 1))  # as usual, and for a prompt cause
         kind = np.where(timeline.blurred[runs.stop], 2, timeline.blurred[runs.start])
+        # Explaining a switch is worth about what it takes to name its step by chance.
+        reward = np.clip(np.log(runs.stop - runs.start) + 3, 4.5, 7)[:, None]
         for prompt in (0, 1):
-            self._scores[prompt, wanted, 1:-1] = REWARD + delays.log_chances(bool(prompt))[kind[wanted]]
+            self._scores[prompt, wanted, 1:-1] = (reward + delays.log_chances(bool(prompt))[kind])[wanted]
+        self._scores[:, astray, 1:-1] = -_MISLED
+
+    def wanting(self, wanted: Mask) -> Watch:
+        same = np.array_equal(wanted, self.wanted)
+        return self if same else Watch(self.timeline, self.runs, wanted, self.delays, self.astray)
 
     def sample(self) -> Watch:
         """Itself, or for a long recording evenly spread runs and rows of it."""
@@ -50,7 +67,9 @@ class Watch:
         stride = int((self.runs.stop - self.runs.start)[chosen].sum()) // _MOST_ROWS + 1
         if stride == 1 and len(chosen) == len(self.runs):
             return self
-        return Watch(self.timeline, self.runs[chosen], self.wanted[chosen], self.delays, stride)
+        return Watch(
+            self.timeline, self.runs[chosen], self.wanted[chosen], self.delays, self.astray[chosen], stride
+        )
 
     def peaks(self, values: Floats, sign: int) -> Floats:
         """For each row of `values`, the peak of its signed value up to each slot of each run, flattened."""
@@ -69,6 +88,8 @@ class Watch:
         scores[:, 0] = -_IGNORED if self.delays.exact else -(_IGNORED + _OVERLOOKED) / 2
         if lenient:
             scores[:, 0] = np.where(self.wanted, 0.45 * scores.max(axis=1), -0.3)
+            scores[self.astray, 1:] = 0
+            scores *= 2.5  # so that cheap tests which tell nothing do not crowd out the rest
         steps: Floats = scores[:, :-1] - scores[:, 1:]
         return steps.ravel()
 
@@ -83,7 +104,8 @@ class Watch:
         first[self.run[holds][::-1]] = self.slot[holds][::-1]
         usual, prompt = self._scores[:, np.arange(len(self.runs)), first]
         rewards = prompt if prompt.sum() > usual.sum() + 1.5 else usual
-        return first, rewards, np.where(fleeting, _OVERLOOKED, _IGNORED * (early > 0))
+        costs = np.where(fleeting, _OVERLOOKED, _IGNORED * (early > 0))
+        return first, rewards * self.wanted, costs - rewards * self.astray
 
     def explained(self, first_slots: Indices) -> Mask:
         return self.wanted & (first_slots > 0) & (first_slots < self.slots)
