@@ -22,6 +22,9 @@ _HOMES = {
     "run": "running",
     "show": "rules.showing",
     "record": "recording",
+    "annotate": "annotating.copies",
+    "suggest": "annotating.suggesting",
+    "watch": "panel.sitting",
 }
 __all__ = sorted(_HOMES)
 

@@ -1,18 +1,23 @@
 """Recording an expert in a domain, one file an episode."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack
 from dataclasses import asdict
 from itertools import count
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from knomic.interfaces.domain import Domain, Value, signals
-from knomic.interfaces.episode import Moment, Observer, Outcome, play
+from knomic.interfaces.episode import Moment, Outcome, play
 from knomic.interfaces.errors import KnomicError
-from knomic.running import Player, opened
+from knomic.interfaces.policy import Policy
+from knomic.running import Player, opened, opened_domain
+from knomic.traces.format import NO_EXAMPLE_TEXT
 from knomic.traces.recorder import Recorder
 from knomic.traces.stream import RecordingExistsError
+
+HUMAN = "human"
 
 
 class Recording(NamedTuple):
@@ -27,55 +32,103 @@ def record(
     seeds: Iterable[int] = (0,),
     *,
     settings: Mapping[str, Value] | None = None,
+    operators: str | Path | None = None,
     on_episode: Callable[[Path, Outcome], None] | None = None,
 ) -> list[Recording]:
     """Play an episode for each seed, and record each to a new file in `folder`.
 
-    `expert` is a policy, a script, a `.soar` file or `file.py:function`, or by default the domain's own.
+    `expert` is a policy, a script, a `.soar` file, `file.py:function` or `human`, or by default the domain's
+    own. A human marks the `operators` of a text file or a `.soar` file, or by default of the domain's expert.
     `settings` are for a domain given by name. `on_episode` is called as each file is finished.
     """
-    with opened(domain, expert, settings) as (world, policy):
+    with ExitStack() as stack:
+        world = stack.enter_context(opened_domain(domain, settings))
+        if expert == HUMAN:
+            from knomic.panel.sitting import sit
+
+            own = world.expert if isinstance(world.expert, Path) else None
+            episodes = sit(world, None, seeds, folder, Path(operators) if operators else own)
+        elif operators:
+            raise KnomicError("--operators is for the expert `human`. Any other names its own operators.")
+        else:
+            episodes = _episodes(*stack.enter_context(opened(world, expert)), seeds, folder)
         recordings = []
-        for seed in seeds:
-            with open_recorder(world, folder, seed) as recorder:
-                try:
-                    outcome = play(world, policy, seed, [recording_observer(recorder)])
-                except KnomicError as error:
-                    recorder.close()
-                    kept = f" The steps before that are in {recorder.path}." if recorder.path.exists() else ""
-                    raise KnomicError(f"{error}{kept}") from error
-                recorder.metadata["outcome"] = asdict(outcome)
-            recordings.append(Recording(recorder.path, outcome))
+        for path, outcome in episodes:
+            assert path
+            recordings.append(Recording(path, outcome))
             if on_episode:
-                on_episode(recorder.path, outcome)
+                on_episode(path, outcome)
         return recordings
 
 
-def open_recorder(domain: Domain, folder: str | Path, seed: int) -> Recorder:
-    """A recorder for `DOMAIN-SEED.parquet`, or for `DOMAIN-SEED-2.parquet` and so on where that is taken."""
-    if Path(folder).is_file():
-        raise KnomicError(f"{folder} is a file. Recordings go in a folder, one file an episode.")
-    name = domain.name or type(domain).__name__
-    stem = re.sub(r"\W+", "-", name).strip("-") + f"-{seed:04d}"
-    metadata = {"domain": name, "seed": int(seed), "settings": dict(domain.settings)}
-    params = [param.name for param in signals(domain.params)]
-    takes = count(2)
-    path = Path(folder, f"{stem}.parquet")
-    while True:
-        try:
-            return Recorder(path, units=domain.units, metadata=metadata, param_names=params)
-        except RecordingExistsError:
-            path = Path(folder, f"{stem}-{next(takes)}.parquet")
+def _episodes(
+    domain: Domain, policy: Policy, seeds: Iterable[int], folder: str | Path
+) -> Iterator[tuple[Path | None, Outcome]]:
+    for seed in seeds:
+        with Take(domain, folder, seed) as take:
+            take.outcome = play(domain, policy, seed, [take.add])
+        yield take.path, take.outcome
 
 
-def recording_observer(recorder: Recorder) -> Observer:
-    """An observer for `play` that adds each moment to `recorder`."""
-    annotated = False
+class Take:
+    """One episode on its way to `DOMAIN-SEED.parquet`, or `DOMAIN-SEED-2.parquet` where that is taken.
 
-    def observe(moment: Moment) -> None:
-        nonlocal annotated
-        annotated = annotated or bool(moment.operators)
-        operator = moment.operators if annotated else None
-        recorder.add(moment.time, moment.inputs, moment.actions, operator, moment.reward)
+    There is no file until there is an example to learn from.
+    """
 
-    return observe
+    def __init__(self, domain: Domain, folder: str | Path, seed: int) -> None:
+        if Path(folder).is_file():
+            raise KnomicError(f"{folder} is a file. Recordings go in a folder, one file an episode.")
+        self._domain, self._folder, self._seed = domain, folder, seed
+        self._recorder: Recorder | None = None
+        self._history: list[Moment] = []
+        self._annotated = False
+        self.outcome: Outcome | None = None
+
+    @property
+    def path(self) -> Path | None:
+        return self._recorder.path if self._recorder else None
+
+    def add(self, moment: Moment, example: bool = True) -> None:
+        """An observer for `play`. A moment that is no example is stored with the operator `-`."""
+        if self._recorder is None:
+            if not example:
+                self._history.append(moment._replace(actions=dict(moment.actions)))
+                return
+            self._recorder = self._open()
+            for earlier in self._history:
+                self.add(earlier, example=False)
+        self._annotated = self._annotated or bool(moment.operators) or not example
+        operator = NO_EXAMPLE_TEXT if not example else moment.operators if self._annotated else None
+        self._recorder.add(moment.time, moment.inputs, moment.actions, operator, moment.reward)
+
+    def discard(self) -> None:
+        if self._recorder:
+            self._recorder.discard()
+        self._recorder = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if self._recorder is None:
+            return
+        if self.outcome:
+            self._recorder.metadata["outcome"] = asdict(self.outcome)
+        self._recorder.close()
+        if isinstance(error, KnomicError) and self._recorder.path.exists():
+            raise KnomicError(f"{error} The steps before that are in {self.path}.") from error
+
+    def _open(self) -> Recorder:
+        domain = self._domain
+        name = domain.name or type(domain).__name__
+        stem = re.sub(r"\W+", "-", name).strip("-") + f"-{self._seed:04d}"
+        metadata = {"domain": name, "seed": int(self._seed), "settings": dict(domain.settings)}
+        params = [param.name for param in signals(domain.params)]
+        takes = count(2)
+        path = Path(self._folder, f"{stem}.parquet")
+        while True:
+            try:
+                return Recorder(path, units=domain.units, metadata=metadata, param_names=params)
+            except RecordingExistsError:
+                path = Path(self._folder, f"{stem}-{next(takes)}.parquet")

@@ -1,7 +1,7 @@
 """Playing a domain's episodes with an agent or a script."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -31,6 +31,22 @@ def open_policy(domain: Domain, reference: str | Path | None = None, via: str = 
     return Script(source) if callable(source) else open_script(str(source))
 
 
+def rule_file(policy: Policy) -> Path | None:
+    """The file that a Soar agent was loaded from."""
+    return Path(policy.name) if isinstance(policy, Agent) and policy.name.lower().endswith(".soar") else None
+
+
+def opened_domain(
+    domain: str | Path | Domain, settings: Mapping[str, Value] | None = None
+) -> AbstractContextManager[Domain]:
+    """A domain that is given by name is opened here, and closed again."""
+    if not isinstance(domain, Domain):
+        return open_domain(domain, settings)
+    if settings:
+        raise KnomicError("Settings go with a domain's name. Give a Domain its settings as you make it.")
+    return nullcontext(domain)
+
+
 @contextmanager
 def opened(
     domain: str | Path | Domain,
@@ -40,10 +56,7 @@ def opened(
 ) -> Iterator[tuple[Domain, Policy]]:
     """A domain and a policy for it. What is given by name is opened here, and closed again."""
     with ExitStack() as stack:
-        if not isinstance(domain, Domain):
-            domain = stack.enter_context(open_domain(domain, settings))
-        elif settings:
-            raise KnomicError("Settings go with a domain's name. Give a Domain its settings as you make it.")
+        domain = stack.enter_context(opened_domain(domain, settings))
         if player is None or isinstance(player, str | Path):
             player = open_policy(domain, player, via)
             if isinstance(player, Agent):
@@ -61,16 +74,21 @@ def run(
     episodes: int = 1,
     settings: Mapping[str, Value] | None = None,
     via: str = "sml",
+    video: str | Path | None = None,
     progress: Callable[[range], Iterable[int]] = iter,
 ) -> Score:
     """Play the seeds from `seed` on with `agent`, or with the domain's own expert.
 
-    `settings` and `via` are for a domain and an agent given by name.
+    `settings` and `via` are for a domain and an agent given by name. `video` names a GIF to write.
     `progress` may wrap the seeds, to show a progress bar.
     """
     if episodes < 1:
         raise KnomicError(f"Play at least one episode, not {episodes}.")
-    with opened(domain, agent, settings, via) as (world, policy):
+    with opened(domain, agent, settings, via) as (world, policy), ExitStack() as stack:
+        if video:
+            from knomic.panel.film import Film
+
+            policy = stack.enter_context(Film(video, world, policy, rule_file(policy)))
         return Score(tuple(play(world, policy, each) for each in progress(range(seed, seed + episodes))))
 
 

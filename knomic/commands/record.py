@@ -14,6 +14,7 @@ from knomic.commands._options import (
     seed_option,
     settings_option,
 )
+from knomic.commands._panel import operators_option
 from knomic.interfaces.episode import Outcome, Score
 
 
@@ -38,6 +39,7 @@ from knomic.interfaces.episode import Outcome, Score
     metavar="[FILE]",
     help="Learn as it goes, show what each episode generalises away, and write FILE or learned.soar.",
 )
+@operators_option
 @force_option
 @seed_option
 @episodes_option(1)
@@ -48,6 +50,7 @@ def command(
     expert: str | None,
     folder: Path,
     rules: Path | None,
+    operators: Path | None,
     force: bool,
     seed: int,
     episodes: int,
@@ -56,7 +59,8 @@ def command(
 ) -> None:
     """Record an expert in DOMAIN, one file an episode.
 
-    EXPERT is a .soar file or file.py:function, or by default the domain's own. No file is overwritten.
+    EXPERT is a .soar file, file.py:function, or `human` for you at the panel. The default is the domain's
+    own. No file is overwritten.
     """
     from knomic.online import Learner
     from knomic.recording import record
@@ -68,22 +72,25 @@ def command(
 
     def on_episode(path: Path, outcome: Outcome) -> None:
         if not as_json:
-            _show(path, outcome)
+            click.echo(f"{path}  seed {outcome.seed} {outcome}")
         if rules:
             progress = learner.add_episode(path)
             if not as_json:
                 click.echo(f"{progress}\n")
 
+    seeds = range(seed, seed + episodes)
     recordings = record(
-        domain, expert, folder, range(seed, seed + episodes), settings=settings, on_episode=on_episode
+        domain, expert, folder, seeds, settings=settings, operators=operators, on_episode=on_episode
     )
+    if not recordings and not as_json:
+        click.echo("No episode was kept.")
     score = Score(tuple(each.outcome for each in recordings))
     result: dict[str, object] = {
         "files": [each.path for each in recordings],
         "success_rate": score.success_rate,
         "outcomes": [asdict(outcome) for outcome in score.outcomes],
     }
-    if rules:
+    if rules and recordings:
         learned = learner.learned()
         result |= {"file": rules, **summary(learned)}
         learned.save(rules, force)
@@ -91,10 +98,3 @@ def command(
             print_learned(learned, rules)
     if as_json:
         print_json(result)
-
-
-def _show(path: Path, outcome: Outcome) -> None:
-    verdict = {True: "succeeded", False: "failed", None: "ended"}[outcome.success]
-    reason = f": {outcome.reason}" if outcome.reason else ""
-    summary = f"{verdict} after {outcome.steps} steps, reward {outcome.reward:g}"
-    click.echo(f"{path}  seed {outcome.seed} {summary}{reason}")

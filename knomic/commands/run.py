@@ -2,8 +2,11 @@
 
 from collections import defaultdict
 from dataclasses import asdict
+from pathlib import Path
+from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from knomic.commands._options import (
     episodes_option,
@@ -13,6 +16,7 @@ from knomic.commands._options import (
     seed_option,
     settings_option,
 )
+from knomic.commands._panel import operators_option
 from knomic.interfaces.episode import Score
 
 SHOWN = 10
@@ -24,6 +28,23 @@ SHOWN = 10
 @click.option(
     "--via", type=click.Choice(["sml", "pysoarlib"]), default="sml", show_default=True, help="The runtime."
 )
+@click.option("--watch", is_flag=True, help="Show the run in the panel, where you can take over.")
+@click.option(
+    "--corrections",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="corrections",
+    show_default=True,
+    help="The folder for the episodes in which you take over.",
+)
+@operators_option
+@click.option(
+    "--video",
+    type=click.Path(dir_okay=False, path_type=Path),
+    is_flag=False,
+    flag_value="run.gif",
+    metavar="[FILE]",
+    help="Save the run as FILE or run.gif. This needs no display.",
+)
 @seed_option
 @episodes_option(10)
 @settings_option
@@ -32,6 +53,10 @@ def command(
     domain: str,
     agent: str | None,
     via: str,
+    watch: bool,
+    corrections: Path,
+    operators: Path | None,
+    video: Path | None,
     seed: int,
     episodes: int,
     settings: dict[str, str],
@@ -40,23 +65,49 @@ def command(
     """Play episodes of DOMAIN, and say how they went.
 
     AGENT is a .soar file or file.py:function. The default is the domain's own expert.
+    With --watch or --video, one episode is played unless --episodes says otherwise.
     """
-    from knomic.running import run
+    import knomic
 
-    score = run(
-        domain,
-        agent,
-        seed=seed,
-        episodes=episodes,
-        settings=settings,
-        via=via,
-        progress=lambda seeds: progress(seeds, "Playing"),
-    )
+    source = click.get_current_context().get_parameter_source
+    for name in ("corrections", "operators"):
+        if not watch and source(name) != ParameterSource.DEFAULT:
+            raise click.UsageError(f"--{name} goes with --watch.")
+    if (watch or video) and source("episodes") == ParameterSource.DEFAULT:
+        episodes = 1
+    shared: dict[str, Any] = {
+        "seed": seed,
+        "episodes": episodes,
+        "settings": settings,
+        "via": via,
+        "video": video,
+    }
+    saved: list[Path] = []
+    if watch:
+        score = knomic.watch(
+            domain, agent, **shared, operators=operators, corrections=corrections, on_correction=saved.append
+        )
+    else:
+        score = knomic.run(domain, agent, **shared, progress=lambda seeds: progress(seeds, "Playing"))
     if as_json:
-        figures = {name: getattr(score, name) for name in ("episodes", "success_rate", "mean_reward")}
-        print_json({**figures, "outcomes": [asdict(outcome) for outcome in score.outcomes]})
+        print_json(
+            {
+                "episodes": score.episodes,
+                "success_rate": score.success_rate,
+                "mean_reward": score.mean_reward if score.outcomes else None,
+                "outcomes": [asdict(outcome) for outcome in score.outcomes],
+                **({"corrections": saved} if watch else {}),
+            }
+        )
+    elif not score.outcomes:
+        click.echo("No episode was kept.")
     else:
         _print_score(score)
+        for label, path in [
+            *(("Correction", each) for each in saved),
+            *([("Video", video)] if video else []),
+        ]:
+            click.echo(f"{label:13}{path}")
 
 
 def _print_score(score: Score) -> None:

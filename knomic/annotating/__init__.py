@@ -1,0 +1,1 @@
+"""Marking operators in traces that were recorded without them."""

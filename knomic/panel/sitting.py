@@ -1,0 +1,75 @@
+"""Episodes at the panel, one after another, with what the person did saved as traces."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+from knomic.interfaces.domain import Domain, Value
+from knomic.interfaces.episode import Moment, Outcome, Score, play
+from knomic.interfaces.policy import Policy
+from knomic.learning.timeline import FLAT
+from knomic.panel.film import Film
+from knomic.panel.seat import Seat, Verdict
+from knomic.panel.window import Window
+from knomic.recording import Take
+from knomic.running import Player, opened, rule_file
+
+
+def watch(
+    domain: str | Path | Domain,
+    agent: Player = None,
+    *,
+    seed: int = 0,
+    episodes: int = 1,
+    settings: Mapping[str, Value] | None = None,
+    via: str = "sml",
+    operators: str | Path | None = None,
+    corrections: str | Path = "corrections",
+    video: str | Path | None = None,
+    on_correction: Callable[[Path], None] | None = None,
+) -> Score:
+    """Play as `run` does, in the panel. An episode in which the person takes over is saved in `corrections`.
+
+    Such an episode is neither a success nor a failure of the agent. Discarded episodes are not scored.
+    """
+    outcomes = []
+    with opened(domain, agent, settings, via) as (world, policy):
+        outline = Path(operators) if operators else rule_file(policy)
+        for path, outcome in sit(world, policy, range(seed, seed + episodes), corrections, outline, video):
+            outcomes.append(replace(outcome, success=None, reason="a person took over") if path else outcome)
+            if path and on_correction:
+                on_correction(path)
+    return Score(tuple(outcomes))
+
+
+def sit(
+    domain: Domain,
+    agent: Policy | None,
+    seeds: Iterable[int],
+    folder: str | Path,
+    operators: Path | None,
+    video: str | Path | None = None,
+) -> Iterator[tuple[Path | None, Outcome]]:
+    """Each episode that the person keeps, with its trace if they gave any step of it."""
+    with ExitStack() as stack:
+        seat = Seat(domain, stack.enter_context(Window()), operators, agent)
+        policy: Policy = stack.enter_context(Film(video, domain, seat, operators)) if video else seat
+
+        def observe(moment: Moment) -> None:
+            if agent and moment.operators == FLAT:  # the agent's own traces had no annotation
+                moment = moment._replace(operators=())
+            take.add(moment, example=seat.in_control)
+
+        for seed in seeds:
+            verdict = Verdict.REDO
+            while verdict == Verdict.REDO:
+                with Take(domain, folder, seed) as take:
+                    outcome = take.outcome = play(domain, policy, seed, [observe])
+                    verdict = seat.review(outcome)
+                    if verdict in (Verdict.REDO, Verdict.DISCARD):
+                        take.discard()
+            if verdict != Verdict.DISCARD and outcome.steps:
+                yield take.path, outcome
+            if verdict == Verdict.QUIT:
+                return
