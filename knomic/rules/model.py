@@ -26,6 +26,13 @@ def term_text(term: Term) -> str:
     return re.sub(r"\\(.)", r"\1", term[1:-1], flags=re.DOTALL) if term[0] == "|" else term
 
 
+def term_value(term: Term) -> int | float | str:
+    """A constant as a Python value."""
+    if not is_number(term):
+        return term_text(term)
+    return int(term) if term.lstrip("-").isdigit() else float(term)
+
+
 class Element(NamedTuple):
     """A working-memory element that must exist."""
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from knomic.interfaces.errors import KnomicError
-from knomic.rules.model import Rule, is_number, term_text
+from knomic.rules.model import Rule, is_number, term_text, term_value
 from knomic.soar.syntax import literal
 
 RELATIONS = frozenset({"=", "<>", "<", ">", "<=", ">=", "<=>", "@", "!@", "$"})
@@ -81,7 +81,8 @@ def constants(rule: Rule) -> list[Constant]:
         elif token == "-->":
             attribute, in_action = "", True
         elif token not in MARKS and is_number(token):
-            value = int(token) if token.lstrip("-").isdigit() else float(token)
+            value = term_value(token)
+            assert not isinstance(value, str)
             relation = previous if previous in RELATIONS else "="
             start, stop = match.span(1)
             found.append(Constant(value, offset + start, offset + stop, attribute, relation, in_action))

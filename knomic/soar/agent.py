@@ -1,6 +1,6 @@
 """A Soar agent as a policy."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Literal, Self, TypeAlias, get_args
 from weakref import finalize
@@ -64,6 +64,11 @@ class Agent:
         if self._allowed is not None and not self._allowed.issuperset(actions):
             raise self._mismatch("issues the action", min(actions.keys() - self._allowed), self._allowed)
         return actions
+
+    def decisions(self, inputs: Values, time: float | None = None) -> Iterator[None]:
+        """Take a step in slow motion: it pauses before and after each decision, for `execute` to look around."""
+        self._check_open()
+        return self._host.decisions(inputs, time)
 
     def reset(self, seed: int | None = None) -> None:
         """Forget the last episode. `seed` sets Soar's choices among indifferent operators."""

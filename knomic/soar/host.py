@@ -1,6 +1,6 @@
 """The host's side of the agent interface, for any Soar agent whose rules are loaded."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 import soar_sml as sml
 
@@ -26,8 +26,10 @@ class Host:
         self._agent, self._name = agent, name
         stock = Header((), (), intact=False)
         header = header or stock
-        self._step_names = {stock.step_input, header.step_input}
-        self._time_names = {stock.time_input, header.time_input}
+        self._step_names, self._time_names = {header.step_input}, {header.time_input}
+        if "clock" not in self._step_names | self._time_names:  # else ^clock would have a second value
+            self._step_names.add(stock.step_input)
+            self._time_names.add(stock.time_input)
         if not (rules := loaded_rules(agent)):
             raise KnomicError(f"{name} has no rules. Source them before connecting.")
         self.tested = seen_inputs(rules)
@@ -51,6 +53,18 @@ class Host:
             self._agent.RunSelf(1)
             if (actions := self.poll()) is not None:
                 return actions
+
+    def decisions(self, inputs: Values, time: float | None = None) -> Iterator[None]:
+        """Take a step, pausing before and after each decision."""
+        self.feed(inputs, time)
+        while True:
+            self._agent.RunSelf(2, sml.sml_PHASE)  # input and proposal
+            yield
+            self._agent.RunSelf(1, sml.sml_PHASE)
+            yield
+            self._agent.RunSelf(2, sml.sml_PHASE)  # application and output
+            if self.poll() is not None:
+                return
 
     def feed(self, inputs: Values, time: float | None = None) -> None:
         """Put a step's inputs and the clock on the link. An input with a clock's name takes its place."""

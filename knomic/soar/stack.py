@@ -56,6 +56,11 @@ class Stack:
         return [*(f"rule {unpiped(name)}" for name in rules), *(f"operator {name}" for name in operators)]
 
 
+def selected_operators(printed: str) -> tuple[str, ...]:
+    """The names in the answer to `print --stack`, top first."""
+    return tuple(_name(name) for _, name, impasse in _STACK_LINE.findall(printed) if not impasse)
+
+
 def _candidates(preferences: str) -> list[str]:
     """The names of the operators that are proposed and not ruled out."""
     proposed, refused, section = {}, set(), ""

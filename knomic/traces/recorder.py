@@ -3,10 +3,10 @@
 import atexit
 import math
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import pyarrow as pa
 
@@ -16,6 +16,9 @@ from knomic.interfaces.paths import OperatorPath
 from knomic.traces.format import annotation, encode_metadata
 from knomic.traces.rows import Row, RowPacker
 from knomic.traces.stream import StreamWriter
+
+if TYPE_CHECKING:
+    from knomic.soar.watching import Watcher
 
 FLUSH_SECONDS = 0.4
 
@@ -50,6 +53,7 @@ class Recorder:
         self._time = -math.inf
         self._rows: list[Row] = []
         self._failure: Exception | None = None
+        self._watcher: Watcher | None = None
         self._lock = threading.Lock()
         self._closing = threading.Event()
         self._writer = StreamWriter(self.path.absolute())
@@ -95,10 +99,35 @@ class Recorder:
         self._time = time
         self.steps += 1
 
+    def attach(
+        self,
+        agent: Any,
+        *,
+        step_input: str | None = None,
+        time_input: str | None = None,
+        leave_out: Collection[str] = (),
+        depth: int = 5,
+    ) -> Self:
+        """Record an SML agent or a pysoarlib client from now until `close`, while its host runs it.
+
+        A step lasts until `step_input` changes: by default `clock.step`, or without that, any input.
+        `time_input` holds seconds: by default `clock.time`, or without that, the step count. `leave_out`
+        names inputs and commands not to record, such as `radar.contact` or `debug*`. Inputs are read `depth`
+        attributes deep. Whatever stops the recording is logged at once, and raised by `close`.
+        """
+        from knomic.soar.links import Links
+        from knomic.soar.watching import Watcher
+
+        if self._watcher or self._closing.is_set():
+            raise KnomicError(f"The recording {self.path} is attached or closed already.")
+        self._watcher = Watcher(agent, Links(depth, leave_out), step_input, time_input, self.add)
+        return self
+
     def close(self) -> None:
         """Turn the recording into its Parquet file. One with no steps leaves no file."""
         if not self._open:
             return
+        cut_short = self._watcher and self._watcher.stop()
         self._stop_timer()
         try:
             if self._failure:
@@ -110,10 +139,16 @@ class Recorder:
             raise self._not_written(error) from error
         self._release()
         self._writer.remove()
+        if isinstance(cut_short, KnomicError):
+            raise KnomicError(f"The recording {self.path} stopped after {self.steps} steps. {cut_short}")
+        if cut_short:
+            raise cut_short
 
     def discard(self) -> None:
         """End the recording and keep none of it."""
         if self._open:
+            if self._watcher:
+                self._watcher.stop()
             self._stop_timer()
             self._release()
             self._writer.remove()
