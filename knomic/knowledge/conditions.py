@@ -10,7 +10,7 @@ from knomic.interfaces.paths import OperatorPath
 from knomic.knowledge.terms import OWN, Input, Memory, Remembered, Term
 
 Relation: TypeAlias = Literal["<", "<=", "=", ">=", ">"]
-OPPOSITE: dict[Relation, Relation] = {"<": ">=", "<=": ">", ">=": "<", ">": "<="}
+_OPPOSITE: dict[Relation, Relation] = {"<": ">=", "<=": ">", ">=": "<", ">": "<="}
 Part = TypeVar("Part")
 
 
@@ -77,6 +77,13 @@ def negation(*conditions: Condition) -> Condition:
     return Not(conditions)
 
 
+def flipped(condition: Condition) -> Condition:
+    """The other side of a threshold, which like it fails on an absent value. Any other condition as it is."""
+    if isinstance(condition, Compare) and condition.relation != "=":
+        return Compare(condition.left, _OPPOSITE[condition.relation], condition.right)
+    return condition
+
+
 def contradict(first: Conjunction, second: Conjunction) -> bool:
     """Whether the two plainly cannot hold together."""
     return any(_denies(one, second) for one in first) or any(_denies(one, first) for one in second)
@@ -105,8 +112,8 @@ def _denies(condition: Condition, others: Conjunction) -> bool:
             return set(denied) <= set(others)
         case Latest(operator, among):
             return any(isinstance(o, Latest) and o.among == among and o.operator != operator for o in others)
-        case Compare(left, relation, right) if relation != "=":
-            return Compare(left, OPPOSITE[relation], right) in others
+        case Compare(_, relation, _) if relation != "=":
+            return flipped(condition) in others
     return False
 
 

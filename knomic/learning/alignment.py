@@ -54,7 +54,7 @@ def _categories(series: Series) -> Indices:
 
 
 def _typicality(timeline: Timeline, leaf: Indices, rows: Indices, categories: list[Indices]) -> Floats:
-    """For each switch and shift, the log odds that the rows before it are the old operator's, and not the new."""
+    """For each switch and shift, the log odds that the rows before it are the old operator's."""
     window = np.clip(rows[:, None] + _SHIFTS[:-1], 0, len(leaf) - 1)
     odds, kinds = np.zeros(window.shape), _FEW_VALUES + 2
     for category in categories:

@@ -65,7 +65,7 @@ class Approximation:
         for _ in range(2):
             if free.sum() < _LEAST_ROWS // 2:
                 break
-            squares, chosen = LeastSquares(design[:, free], target[free]), list[int]()
+            squares, chosen = LeastSquares(design[:, free], target[free], self._costs), list[int]()
             for size in range(1, min(_MOST_TERMS, int(free.sum()) // 4) + 1):
                 if size <= 2:
                     chosen = squares.best(size)[0]

@@ -7,7 +7,7 @@ import numpy as np
 
 from knomic.knowledge.conditions import Compare, Condition, Present
 from knomic.knowledge.terms import Const, Input
-from knomic.learning.timeline import Floats, Runs, spans
+from knomic.learning.timeline import Floats, Indices, Runs, spans
 from knomic.traces.trace import Series, Trace
 
 PERIODS = {"deg": 360.0, "rad": tau}
@@ -23,6 +23,7 @@ class Catalogue:
         absent = {name: int(np.isnan(series.data).sum()) for name, series in trace.inputs.items()}
         present = [series for name, series in trace.inputs.items() if absent[name] < len(trace)]
         self.sometimes_absent = frozenset(name for name, count in absent.items() if count)
+        self._discrete = {each.column.name: each for each in present if each.column.kind != "float"}
         self.symbols = [series.column.name for series in present if series.labels]
         numeric = [series for series in present if not series.labels]
         self.numbers = [series.column.name for series in numeric]
@@ -68,6 +69,17 @@ class Catalogue:
         fits = np.maximum(reach[self.first], reach[self.second]) <= period * 1.001
         self.pair_period = np.where(fits | (self.units[self.first] != ""), period, 0.0)
         self.feature_count = 1 + len(self.flags) + 2 * (len(numeric) + len(self.first))
+
+    def changed_between(self, first: Indices, second: Indices) -> set[str]:
+        """The symbols and whole numbers that differ across most of these pairs of rows, and rarely change."""
+        found = set()
+        for name, series in self._discrete.items():
+            if (
+                np.mean(series.data[first] != series.data[second]) >= 0.5
+                and np.mean(np.diff(series.data[:_PROBED]) != 0) < 0.1
+            ):
+                found.add(name)
+        return found
 
     def driven_by(self, runs: Runs) -> set[str]:
         """The inputs that move in one direction during these runs, and not so at other times."""

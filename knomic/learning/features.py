@@ -35,6 +35,7 @@ class Context:
     flags: Sequence[tuple[Condition, float]] = ()
     entries: Sequence[OperatorPath] = ()  # operators at whose start inputs may have been remembered
     favoured: Collection[str] = field(default_factory=frozenset)  # inputs already known to matter here
+    errors: Collection[frozenset[str]] = ()  # pairs of inputs whose difference an action works to close
 
 
 class Features:
@@ -157,7 +158,7 @@ class Features:
             np.abs(self.inputs[signed]),
             make(signed, True),
             free=cost[signed] - 0.1,
-            limit=cost[signed],
+            limit=cost[signed] + _LIMIT - 0.5,
             span=self._span[signed],
             units=known.units[signed],
         )
@@ -172,7 +173,13 @@ class Features:
         near = live & (apart <= span * np.where(to_param, 1.0, 0.1))
         crowd = np.where(to_param, log(max(to_param.sum(), 1)), log(max((~to_param).sum(), 1)))
         cost = np.maximum(crowd - known.naming_cost, 0) + _OTHER_SENSOR * ~to_param
-        cost += _NO_UNIT * (known.units[first] == "") - (self._favour[first] + self._favour[second]) * 0.6
+        cost += _NO_UNIT * (known.units[first] == "") + _NOISE * (
+            known.is_noise[first] | known.is_noise[second]
+        )
+        cost -= 0.6 * (self._favour[first].clip(0) + self._favour[second].clip(0))
+        for names in self._context.errors:
+            among = np.isin(known.numbers, list(names))
+            cost[among[first] & among[second]] = -_FAVOUR - _OFFSET
 
         # An angle with a unit is always wrapped. One that only looks like an angle is tried both ways.
         plain = np.flatnonzero(near & ((period == 0) | (known.units[first] == "")))
@@ -219,7 +226,7 @@ class Features:
         self._add(
             values,
             make(False),
-            zero=cost + 2 * angles,
+            zero=np.maximum(cost, -_FAVOUR) + 2 * angles,
             free=offset,
             limit=limit + 0.2,
             span=span,
@@ -228,7 +235,7 @@ class Features:
         self._add(
             np.abs(values),
             make(True),
-            zero=cost + 0.5,
+            zero=np.maximum(cost, -_FAVOUR) + 0.5,
             free=offset - 0.2,
             limit=limit,
             span=span,

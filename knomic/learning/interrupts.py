@@ -26,14 +26,17 @@ class Interrupt:
 
 def separate_interrupts(timeline: Timeline, explanation: Explanation) -> tuple[list[Interrupt], list[Reason]]:
     """The interrupts, highest priority first, and the remaining reasons, which are goals."""
-    interrupts, goals = [], []
-    for reason in explanation.reasons:
-        if target := reason.question.target or _excursion(timeline, reason):
-            seen = set(timeline.at(reason.rows - 1, len(target)))
-            sources = [node for node in reason.question.sources if node in seen]
-            interrupts.append(Interrupt(reason, target, sources))
+    found: dict[tuple[OperatorPath, Conjunction], Interrupt] = {}
+    excursions = [reason.question.target or _excursion(timeline, reason) for reason in explanation.reasons]
+    goals = []
+    for reason, excursion in zip(explanation.reasons, excursions, strict=True):
+        if (target := excursion or _sole_way(timeline, reason)) and target in excursions:
+            if same := found.get(key := (target, reason.cause.conditions)):
+                reason = replace(reason, rows=np.union1d(reason.rows, same.reason.rows))
+            found[key] = Interrupt(reason, target, sorted(set(timeline.at(reason.rows - 1, len(target)))))
         else:
             goals.append(reason)
+    interrupts = list(found.values())
     ranked = _by_priority(timeline, interrupts)
     urgent = {each.target for each in interrupts}
     for each in ranked:
@@ -61,8 +64,8 @@ def _is_shared_goal(timeline: Timeline, interrupt: Interrupt) -> bool:
     return bool(interrupt.reason.question.target) and all(each == {interrupt.target} for each in ways)
 
 
-def _excursion(timeline: Timeline, reason: Reason) -> OperatorPath | None:
-    """Where a goal only leads to a sibling and back, in an operator with other work to do: that sibling."""
+def _sole_way(timeline: Timeline, reason: Reason) -> OperatorPath | None:
+    """The one sibling that a goal on the inputs leads to, if its operator has other endings too."""
     source, *namesakes = reason.question.sources
     target, *others = set(timeline.destinations(reason.rows))
     if namesakes or others or len(target) != len(source) or not of_inputs_alone(reason.cause.conditions):
@@ -73,19 +76,25 @@ def _excursion(timeline: Timeline, reason: Reason) -> OperatorPath | None:
         way[:-1] == source for each in last for way in timeline.neighbours(each)[1]
     )
     goes_on = cut_short or any(way != target and way[:-1] == source[:-1] for way in ways)
-    return target if goes_on and timeline.returns_to_source(target) else None
+    return target if goes_on else None
+
+
+def _excursion(timeline: Timeline, reason: Reason) -> OperatorPath | None:
+    """That sibling, if it then hands back."""
+    target = _sole_way(timeline, reason)
+    return target if target and timeline.returns_to_source(target) else None
 
 
 def _could_leave(timeline: Timeline, node: OperatorPath, target: OperatorPath) -> bool:
     """Whether it is safe to assume an interrupt that was never seen: the agent must be able to come back."""
-    if node == target or not timeline.neighbours(node)[1]:
-        return False
+    if node == target or timeline.returns_to_source(target):
+        return node != target
     reached, frontier = {target}, [target]
     while frontier:
         fresh = set(timeline.neighbours(frontier.pop())[1]) - reached
         reached |= fresh
         frontier += fresh
-    return node in reached or len(reached) == 1 or timeline.returns_to_source(target)
+    return bool(timeline.neighbours(node)[1]) and (node in reached or len(reached) == 1)
 
 
 def _ignores(timeline: Timeline, node: OperatorPath, when: Conjunction, explanation: Explanation) -> bool:

@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from knomic.knowledge.conditions import inputs_of, of_inputs_alone
+from knomic.knowledge.conditions import inputs_of, of_inputs_alone, parts_of
 from knomic.knowledge.terms import Call, Const, Input, Remembered, Sum, Term, Wrap
 from knomic.learning.catalogue import PERIODS
 from knomic.learning.frame import numbers
@@ -136,7 +136,7 @@ class LawFinder:
         moments = moments[np.sort(np.unique(self.target[moments], return_index=True)[1])]
         if len(moments) < 2:
             return
-        if len(self._regressors.frames) > 1 and (start := self._steady_slope(moments)):
+        if len(moments) > 4 and (start := self._steady_slope(moments)):
             for size in (1, 2):
                 if law := self._exact_fit(*start, size):
                     yield (law := self._wrapped(self._clipped(law)))
@@ -156,7 +156,7 @@ class LawFinder:
                     return
 
     def _steady_slope(self, moments: Indices) -> tuple[Indices, int] | None:
-        """Moments that share one lag, and that lag. Between them the value moves in step with one input or gap."""
+        """Moments between which the value moves in step with one input or gap, and the lag they share."""
         moments, known = moments[: 4 * _MOST_ROWS], self._regressors.catalogue
         moves = np.diff(self._regressors.numeric[2][:, :, moments])
         moving = np.nan_to_num(moves[0]).any(axis=1)
@@ -179,7 +179,7 @@ class LawFinder:
         design = values.mean(axis=0) if lag is None else values[lag]
         kept, previous = np.arange(len(moments)), np.inf
         for turn in range(7):
-            squares = LeastSquares(design[:, kept], target[kept])
+            squares = LeastSquares(design[:, kept], target[kept], costs)
             chosen, share = squares.best(size)
             enough = max(
                 EXACT, (self._slack**2 + self._tolerance.max() ** 2) / max(target[kept].var(), 1e-300) / 2
@@ -229,6 +229,12 @@ class LawFinder:
 
     def _clipped(self, law: Law) -> Law:
         """With any ceiling and floor, constant or an input, that make it fit more."""
+        lowest = dict(zip(self._regressors.catalogue.numbers, self._regressors.catalogue.low, strict=True))
+        goes_both_ways = any(
+            isinstance(part, Wrap) or (isinstance(part, Sum) and len(part.parts) > 1)
+            for part in parts_of(law.term)
+        ) or any(lowest[name] < 0 for name in inputs_of(law.term))
+        goes_both_ways &= bool((self._series.data < 0).any() and (self._series.data > 0).any())
         limits: dict[int, list[Term]] = {1: [], -1: []}
         for function, side in _BOUNDS * 2:
             beyond = ~law.fits & (side * (self._regressors.at(law.term) - self.target) > 0).all(axis=0)
@@ -242,7 +248,7 @@ class LawFinder:
             limits[side] += [clipped[law]] if law in clipped else []
         # A command that goes both ways is taken to be limited alike in both, unless it was seen not to be.
         for function, side in _BOUNDS:
-            if limits[-side] and not limits[side] and (side * self._series.data > 0).any():
+            if limits[-side] and not limits[side] and goes_both_ways:
                 limit = limits[-side][0]
                 mirrored = self._law(Call(function, (law.term, _negated(limit))), law.cost)
                 if (-side * self._regressors.at(limit) > 0).all() and mirrored.fits.sum() >= law.fits.sum():

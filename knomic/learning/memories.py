@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 
 from knomic.interfaces.paths import OperatorPath
-from knomic.knowledge.conditions import Condition, Latest, Underway
+from knomic.knowledge.conditions import Condition, Latest, Underway, flipped
 from knomic.knowledge.terms import OWN, Count, Elapsed, Since, Spent, Term
 from knomic.learning.timeline import Timeline, within
 
-Known = Sequence[tuple[Condition, OperatorPath]]
-"""Tests of the inputs that are already in use, each with an operator that uses it."""
+Known = Sequence[tuple[Condition, OperatorPath, bool]]
+"""Tests of the inputs that are in use, each with an operator that uses it and whether it starts an operator."""
 _MOST_NEIGHBOURS = 5
 
 
@@ -20,9 +20,11 @@ def ancestors(node: OperatorPath) -> list[OperatorPath]:
 def familiar(known: Known, node: OperatorPath) -> list[tuple[Condition, float]]:
     """A test that is in use is likelier than others, and the more so the nearer to `node` it is used."""
     costs: dict[Condition, float] = {}
-    for test, user in known:
-        cost = -1.3 if within(user, node[:-1]) or within(node, user[:-1]) else 0.2
-        costs[test] = min(cost, costs.get(test, cost))
+    for test, user, starts in known:
+        near = within(user, node[:-1]) or within(node, user[:-1])
+        cost = 0.4 if not near else -1.3 if starts or user == node else -0.4
+        for each in (test, flipped(test)):
+            costs[each] = min(cost, costs.get(each, cost))
     return list(costs.items())
 
 
@@ -58,7 +60,7 @@ def whereabouts(timeline: Timeline, node: OperatorPath) -> list[tuple[Condition,
     return [(Underway((each,)), 0.8) for each in timeline.runs if each != node and within(each, node)]
 
 
-def recency(groups: Iterable[Sequence[OperatorPath]]) -> list[tuple[Condition, float]]:
+def recency(groups: Iterable[Sequence[OperatorPath]]) -> list[tuple[Latest, float]]:
     """Which of each group ran last."""
     distinct = dict.fromkeys(tuple(group) for group in groups)
     return [(Latest(each, group), 1.0 + 0.1 * rank) for rank, group in enumerate(distinct) for each in group]

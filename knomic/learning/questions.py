@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
-from knomic.knowledge.conditions import inputs_of
+from knomic.knowledge.conditions import inputs_of, parts_of
 from knomic.knowledge.operators import Operators, action_tests
-from knomic.knowledge.terms import OWN, Elapsed, Since
+from knomic.knowledge.terms import OWN, Elapsed, Since, Sum
 from knomic.learning import memories
 from knomic.learning.catalogue import Catalogue
 from knomic.learning.causes import Cause, find_causes, rival_of
@@ -143,11 +143,13 @@ class Questions:
             return Context([(Since(target, "ended"), 2.0), (Since(target, "started"), 2.5), *timers], known)
         actions = [action for each in question.sources for action in self._operators[each].actions]
         favoured = inputs_of(actions) | self._catalogue.driven_by(self._watch(question).runs)
+        sums = [part for part in parts_of(actions) if isinstance(part, Sum) and len(part.parts) == 2]
+        errors = {frozenset(inputs_of(each)) for each in sums if each.parts[0][0] == -each.parts[1][0]}
         known += [(test, -1.0) for test in action_tests(actions)]
         if len(question.sources) > 1:
-            return Context([(Elapsed(OWN), 0.0)], known, [OWN], favoured)
+            return Context([(Elapsed(OWN), 0.0)], known, [OWN], favoured, errors)
         memory = [*memories.clocks(node), *memories.tallies(self._timeline, node)]
-        return Context(memory, [*known, *memories.whereabouts(self._timeline, node)], [OWN], favoured)
+        return Context(memory, [*known, *memories.whereabouts(self._timeline, node)], [OWN], favoured, errors)
 
 
 def _varied(causes: list[Cause]) -> list[Cause]:

@@ -72,8 +72,9 @@ class Regressors:
 class LeastSquares:
     """Chooses among the rows of `design` by their correlations, so that each trial costs little."""
 
-    def __init__(self, design: Floats, target: Floats) -> None:
+    def __init__(self, design: Floats, target: Floats, costs: Floats) -> None:
         self._design, self._target = design, target
+        self._tie_break = costs * EXACT * 0.02
         centred = design - design.mean(axis=1, keepdims=True)
         norms = np.linalg.norm(centred, axis=1)
         self.usable = np.isfinite(norms) & (norms > 1e-9 * np.abs(design).max(axis=1))
@@ -93,14 +94,15 @@ class LeastSquares:
     def best(self, size: int) -> tuple[list[int], float]:
         """The best one or two rows exactly, and more of them greedily. Stops early at an exact fit."""
         left = self.left_after_adding([])
-        chosen, share = [int(left.argmin())], float(left.min())
+        chosen, share = [int((left + self._tie_break).argmin())], float(left.min())
         if size > 1 and EXACT < share < np.inf:
             along, overlap = self._unit @ self._goal, self._unit @ self._unit.T
             apart = 1 - overlap**2
             explained = (along[:, None] ** 2 + along**2 - 2 * overlap * np.outer(along, along)) / apart
             pairs = np.where((apart > 1e-9) & self.usable & self.usable[:, None], 1 - explained, np.inf)
+            cheapest = np.maximum(pairs, EXACT) + self._tie_break + self._tie_break[:, None]
             if pairs.min() < np.inf:
-                chosen, share = [int(k) for k in divmod(pairs.argmin(), len(pairs))], float(pairs.min())
+                chosen, share = [int(k) for k in divmod(cheapest.argmin(), len(pairs))], float(pairs.min())
         while (
             len(chosen) < size and share > EXACT and (left := self.left_after_adding(chosen)).min() < np.inf
         ):

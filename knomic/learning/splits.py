@@ -4,7 +4,7 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from knomic.knowledge.conditions import OPPOSITE, Compare, Condition, inputs_of, negation, parts_of
+from knomic.knowledge.conditions import Compare, Condition, flipped, inputs_of, negation, parts_of
 from knomic.knowledge.terms import Const, LastSent, SinceSent
 from knomic.learning.catalogue import Catalogue
 from knomic.learning.features import Features
@@ -21,8 +21,8 @@ def opposite(condition: Condition, catalogue: Catalogue) -> Condition:
         match condition:
             case Compare(left, "=", Const(bool() as value)):
                 return Compare(left, "=", Const(not value))
-            case Compare(left, relation, right) if relation != "=":
-                return Compare(left, OPPOSITE[relation], right)
+            case Compare(_, relation, _) if relation != "=":
+                return flipped(condition)
     return negation(condition)
 
 

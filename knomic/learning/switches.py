@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
-from knomic.knowledge.conditions import Compare, Condition, inputs_of, of_inputs_alone
+from knomic.knowledge.conditions import Compare, Condition, flipped, inputs_of, of_inputs_alone
 from knomic.knowledge.operators import Operators, action_tests
 from knomic.knowledge.terms import difference
 from knomic.learning.catalogue import Catalogue
@@ -36,9 +36,18 @@ class Reason:
     rival: Cause | None
     rows: Indices  # the switches that it explains
 
+    def about(self, node: OperatorPath) -> Reason:
+        """With only those of its switches that end one operator."""
+        return replace(self, rows=np.intersect1d(self.rows, self.cause.watch.timeline.runs[node].stop))
+
+    @property
+    def overruled(self) -> int:
+        """How often it held at a switch that has another reason."""
+        return int(self.cause.explained.sum()) - len(self.rows)
+
     @property
     def noticed(self) -> Indices:
-        """For each of them, the row on which the cause first held."""
+        """For each of its switches, the row on which the cause first held."""
         watch = self.cause.watch
         return watch.rows_at(self.cause.first_slots)[np.searchsorted(watch.runs.stop, self.rows)]
 
@@ -97,7 +106,7 @@ def _explain(timeline: Timeline, catalogue: Catalogue, operators: Operators, del
     reasons = [
         Reason(each.question, each.cause, each.rival, cover.rows[owners == number])
         for number, each in enumerate(
-            _harmonised([_completed(each, operators) for each in chosen], catalogue)
+            _harmonised([_completed(_simplified(each, chosen), operators) for each in chosen], catalogue)
         )
     ]
     return Explanation(delays, reasons, cover.rows[owners < 0], cover.value(cover.chosen, _UNEXPLAINED))
@@ -105,11 +114,35 @@ def _explain(timeline: Timeline, catalogue: Catalogue, operators: Operators, del
 
 def _known(reasons: Sequence[Reason | Candidate]) -> Known:
     return [
-        (test, reason.question.sources[0])
+        (test, reason.question.sources[0], bool(reason.question.target))
         for reason in reasons
         for test in reason.cause.conditions
         if of_inputs_alone(test)
     ]
+
+
+def _simplified(candidate: Candidate, chosen: list[Candidate]) -> Candidate:
+    """With a fitted constant replaced by a plainer test of the same input that another reason found."""
+    cause = candidate.cause
+    plain = [
+        test
+        for other in chosen
+        for test in other.cause.tests
+        if not test.dial and of_inputs_alone(test.condition)
+    ]
+    for index, test in enumerate(cause.tests):
+        for other in [
+            each.condition
+            for each in plain
+            if test.dial and inputs_of(each.condition) >= inputs_of(test.condition) != set()
+        ]:
+            for condition in (other, flipped(other)):
+                trial = Cause(
+                    (*cause.tests[:index], Test(condition, test.cost), *cause.tests[index + 1 :]), cause.watch
+                )
+                if trial.gain > cause.gain - 1.5 and np.array_equal(trial.explained, cause.explained):
+                    return replace(candidate, cause=trial)
+    return candidate
 
 
 def _completed(candidate: Candidate, operators: Operators) -> Candidate:
@@ -150,13 +183,13 @@ def _harmonised(chosen: list[Candidate], catalogue: Catalogue) -> list[Candidate
         cause, sources = candidate.cause, candidate.question.sources
         if not cause.tests:
             result[index] = replace(
-                candidate, cause=_awaited(cause, [test for test, _ in _known(chosen)], catalogue)
+                candidate, cause=_awaited(cause, [test for test, *_ in _known(chosen)], catalogue)
             )
         if len(cause.tests) != 1:
             continue
         for other in result:
             leads_in = _ways(other.cause) <= set(sources) and _ways(cause) & set(other.question.sources)
-            for test, _ in _known([other]) if leads_in else ():
+            for test, *_ in _known([other]) if leads_in else ():
                 if inputs_of(test) >= inputs_of(cause.conditions) != set():
                     mirror = Cause((Test(opposite(test, catalogue), cause.tests[0].cost),), cause.watch)
                     if mirror.gain > cause.gain - 1.5 and np.array_equal(mirror.explained, cause.explained):

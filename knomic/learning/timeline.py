@@ -120,12 +120,12 @@ class Timeline:
         return [_fork(self.leaves[old], self.leaves[new]) for old, new in pairs]
 
     def returns_to_source(self, node: OperatorPath) -> bool:
-        """Whether an operator hands back to the sibling that it displaced, whenever a sibling follows."""
+        """Whether an operator as a rule hands back to the sibling that it displaced."""
         runs = self.runs[node]
         runs = runs[self.switch[runs.start] & self.switch[runs.stop]]
         pairs = zip(self.at(runs.start - 1, len(node)), self.at(runs.stop, len(node)), strict=True)
         returns = [before == after for before, after in pairs if after[:-1] == node[:-1]]
-        return bool(returns) and all(returns)
+        return bool(returns) and sum(returns) > 0.7 * len(returns)
 
     def neighbours(self, node: OperatorPath) -> tuple[list[OperatorPath], list[OperatorPath]]:
         """The operators seen just before `node` and just after it, down to its depth."""
