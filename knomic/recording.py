@@ -90,14 +90,27 @@ class Take:
         return self._recorder.path if self._recorder else None
 
     def add(self, moment: Moment, example: bool = True) -> None:
-        """An observer for `play`. A moment that is no example is stored with the operator `-`."""
-        if self._recorder is None:
-            if not example:
-                self._history.append(moment._replace(actions=dict(moment.actions)))
-                return
-            self._recorder = self._open()
-            for earlier in self._history:
-                self.add(earlier, example=False)
+        """An observer for `play`. A moment that is no example is stored with the operator `-`.
+
+        Where the examples begin with a change of operator, the moment before keeps its operator too:
+        a switch can be learned only if both its sides are seen.
+        """
+        if example:
+            self._recorder = self._recorder or self._open()
+            if self._history:
+                *earlier, last = self._history
+                self._history = []
+                for each in earlier:
+                    self._store(each, example=False)
+                self._store(last, example=last.operators != moment.operators)
+            self._store(moment, example=True)
+        else:
+            if self._recorder and self._history:
+                self._store(self._history.pop(), example=False)
+            self._history.append(moment._replace(actions=dict(moment.actions)))
+
+    def _store(self, moment: Moment, example: bool) -> None:
+        assert self._recorder
         self._annotated = self._annotated or bool(moment.operators) or not example
         operator = NO_EXAMPLE_TEXT if not example else moment.operators if self._annotated else None
         self._recorder.add(moment.time, moment.inputs, moment.actions, operator, moment.reward)
@@ -115,7 +128,9 @@ class Take:
             return
         if self.outcome:
             self._recorder.metadata["outcome"] = asdict(self.outcome)
-        self._recorder.close()
+        with self._recorder:
+            for moment in self._history:
+                self._store(moment, example=False)
         if isinstance(error, KnomicError) and self._recorder.path.exists():
             raise KnomicError(f"{error} The steps before that are in {self.path}.") from error
 

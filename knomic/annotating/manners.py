@@ -40,20 +40,21 @@ def _followed(trace: Trace, data: Floats) -> list[Manner]:
     """The inputs to which the action, as it changes, keeps the same ratio again and again."""
     rows = 1 + np.flatnonzero((data[1:] != data[:-1]) & np.isfinite(data[1:]) & (data[1:] != 0))
     rows = rows[:: len(rows) // _SAMPLED_ROWS + 1]
+    values = _rounded(data[rows], 3)
     support: Counter[Manner] = Counter()
     for name, series in trace.inputs.items():
         if series.column.role == "sensor" and not series.labels:
             for lag in range(_LAGS):
-                ratios = _rounded(data[rows] / series.data[np.maximum(rows - lag, 0)])
-                pairs = np.unique((ratios + 1j * data[rows])[np.isfinite(ratios)])  # each value counts once
+                ratios = _rounded(data[rows] / series.data[np.maximum(rows - lag, 0)], 6)
+                pairs = np.unique((ratios + 1j * values)[np.isfinite(ratios)])  # each value counts once
                 gains, counts = np.unique(pairs.real, return_counts=True)
                 for k in np.flatnonzero(counts >= 4):
                     support[Manner("following", float(gains[k]), name)] += int(counts[k])
     return [manner for manner, _ in support.most_common(_MOST_GAINS)]
 
 
-def _rounded(numbers: Floats) -> Floats:
-    scale = 10.0 ** (5 - np.floor(np.log10(np.abs(numbers))))
+def _rounded(numbers: Floats, digits: int) -> Floats:
+    scale = 10.0 ** (digits - 1 - np.floor(np.log10(np.abs(numbers))))
     rounded: Floats = np.round(numbers * scale) / scale
     return rounded
 

@@ -120,7 +120,11 @@ def _pieces(readings: list[_Reading], episode: int) -> Iterator[tuple[int, str]]
             each.runs[episode][bisect_right(each.runs[episode], row, key=lambda run: run[0]) - 1][1]
             for each in readings
         ]
-        words = [each.words[manner] for each, manner in zip(readings, lasting, strict=True)]
+        words = [
+            each.words[manner]
+            for each, manner in zip(readings, lasting, strict=True)
+            if row not in each.pulses[episode]
+        ]
         once = [f"{each.words[pulse]}, once" for each in readings if (pulse := each.pulses[episode].get(row))]
         if (lasting, once) != before:
             yield row, "; ".join(filter(None, [*once, *words])) or "no command"

@@ -73,10 +73,13 @@ def key_name(key: str) -> str:
     return _KEY_NAMES.get(key, key.title())
 
 
+def keycap_width(key: str) -> int:
+    return max(24, lettering(key_name(key), 11).width + 10)
+
+
 def keycap(surface: Surface, area: Rect, key: str, fill: str | None = None) -> None:
     """Draw a key at the left of `area`, which shrinks."""
-    width = max(24, lettering(key_name(key), 11).width + 10)
-    cap = cut(area, "left", width, 6).inflate(0, min(-2, 18 - area.height))
+    cap = cut(area, "left", keycap_width(key), 6).inflate(0, min(-2, 18 - area.height))
     pygame.draw.rect(surface, fill or GROUND, cap, border_radius=4)
     pygame.draw.rect(surface, fill or "#aab3bd", cap, 1, border_radius=4)
     write(surface, cap, key_name(key), 11, PAPER if fill else INK, "center")

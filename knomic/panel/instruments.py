@@ -9,11 +9,12 @@ import pygame
 from pygame import Rect, Surface
 
 from knomic.interfaces.domain import Signal, Value
-from knomic.panel.canvas import FAINT, GROUND, INK, LEAST_ROW, RULE, TINT, TONES, cells, cut, write
-from knomic.panel.scene import HISTORY, Scene, reading
+from knomic.panel.canvas import FAINT, GROUND, INK, LEAST_ROW, TINT, TONES, cells, cut, write
+from knomic.panel.scene import Scene, reading
 
-COLUMN = 215  # the narrowest in which a name and a value are legible
-_PLOTTED = 380
+COLUMN, _NARROWEST = 215, 192  # widths in which a name and a value are easily read, and just legible
+_PLOTTED = 380  # the width from which an instrument has a plot
+_LEAST_HISTORY = 30
 
 
 def columns_needed(scene: Scene, height: int) -> int:
@@ -23,7 +24,7 @@ def columns_needed(scene: Scene, height: int) -> int:
 def paint_instruments(surface: Surface, area: Rect, scene: Scene, scroll: int) -> None:
     rows = _rows(scene)
     roomy = -(-len(rows) * 26 // max(1, area.height))
-    columns = max(1, min(roomy, (area.width + 16) // COLUMN))
+    columns = max(1, min(roomy, (area.width + 16) // _NARROWEST))
     for row, cell in cells(surface, area, rows, columns, 64 if area.width > _PLOTTED else 30, scroll):
         if isinstance(row, str):
             write(surface, cell.move(0, -2), row.upper(), 11, FAINT, "bottomleft")
@@ -43,12 +44,14 @@ def _paint_instrument(surface: Surface, cell: Rect, signal: Signal, scene: Scene
         plot = cut(cell, "right", cell.width - max(290, cell.width // 3), 14).inflate(0, -cell.height // 3)
         if signal not in scene.params:
             past = [_number(inputs.get(signal.name)) for inputs in scene.history]
-            paint_curve(surface, plot, [float("nan")] * (HISTORY - len(past)) + past)
+            paint_curve(surface, plot, past + [float("nan")] * (_LEAST_HISTORY - len(past)))
     low, high, number = signal.low, signal.high, _number(value)
     if low is not None and high is not None and isfinite(number + high - low) and high > low:
         share = min(1.0, max(0.0, (number - low) / (high - low)))
-        bar = Rect(cell.x, cell.y, round(cell.width * share), cell.height)
-        pygame.draw.rect(surface, TINT, bar.inflate(0, min(-3, 26 - cell.height)))
+        bar = cell.inflate(0, min(-3, 30 - cell.height))
+        pygame.draw.rect(surface, "#f5f7fa", bar)
+        pygame.draw.rect(surface, TINT, cut(bar, "left", round(bar.width * share)))
+    cell = cell.inflate(-16 if cell.width > 260 else -2, 0)
     absent = value is None or value != value
     text = reading(value) + (f" {signal.unit}" if signal.unit and not absent else "")
     used = write(surface, cut(cell.copy(), "right", cell.width * 3 // 5), text, size, INK, "midright")
@@ -62,7 +65,7 @@ def paint_curve(surface: Surface, area: Rect, numbers: Sequence[float]) -> None:
     if not present:
         return
     low, span = min(present), max(present) - min(present)
-    colour = TONES["agent"] if span or len(present) < len(numbers) else RULE
+    colour = TONES["agent"]
     for finite, run in groupby(enumerate(numbers), lambda pair: isfinite(pair[1])):
         points = [
             (

@@ -17,7 +17,8 @@ _REPEAT_AFTER = 8  # frames for which an arrow is down before the cursor runs on
 _LANE_POINTS = 1500
 _KEYS = (
     Key("left", "back"),
-    Key("right", "on"),
+    Key("right", "forward"),
+    Key("shift", "ten at a time"),
     Key("up", "previous mark"),
     Key("down", "next mark"),
     Key("space", "play"),
@@ -29,6 +30,8 @@ _KEYS = (
     Key("u", "undo"),
     Key("page up", "previous episode"),
     Key("page down", "next episode"),
+    Key("return", "save"),
+    Key("escape", "leave"),
 )
 
 
@@ -197,7 +200,6 @@ class _Scrubber:
             self._hierarchy.keys,
             self._marks[self._start] or (),
             strip=Strip(self._rows, self._row, self._marks, self._lanes),
-            controls=_KEYS,
             message=self._window.question or warning,
-            keys=(Key("return", "save"), Key("escape", "leave"), Key("shift", "ten steps at a time")),
+            keys=_KEYS,
         )

@@ -37,6 +37,7 @@ class Seat:
         self._hierarchy = Hierarchy(operators, reserved | self._controls.bound.keys())
         self.pace = max(4.0, 1 / domain.step_seconds)  # steps a second
         self._shown = self._stepped = 0.0
+        self._back_to: int | None = None  # the step to which the episode is being played again
 
     def reset(self, seed: int | None = None) -> None:
         if self._agent:
@@ -60,6 +61,15 @@ class Seat:
             self._hierarchy.add(self._agent.operators)
             if not self.in_control:
                 self.operators = self._agent.operators
+        if self._back_to == self._steps:
+            self._back_to, self._paused = None, True
+        if self._back_to is None:
+            self._wait_until_due()
+        self._steps += 1
+        self._own_steps += self.in_control
+        return self._controls.take() if self.in_control else self._proposed
+
+    def _wait_until_due(self) -> None:
         self._single_step = False
         while not self._single_step:
             wait = self._stepped + 1 / self.pace - monotonic()
@@ -70,14 +80,13 @@ class Seat:
                 break
         now = monotonic()  # time lost to painting is made up, and time spent paused is not
         self._stepped = min(now, max(self._stepped + 1 / self.pace, now - _FRAME))
-        self._steps += 1
-        self._own_steps += self.in_control
-        return self._controls.take() if self.in_control else self._proposed
 
     def review(self, outcome: Outcome) -> Verdict:
         """Show how the episode ended. Wait for the person's verdict if they had a hand in it, or paused."""
         self._outcome, self._unconfirmed, until = outcome, None, monotonic() + _LINGER
         self._scene.picture = self._domain.draw()
+        if not self._verdict:  # a world that does not repeat itself may end before that step
+            self._back_to = None
         while not self._verdict and (self._own_steps or self._paused or monotonic() < until):
             self._attend(_FRAME)
         return self._verdict or Verdict.KEEP
@@ -123,6 +132,8 @@ class Seat:
             self.pace = min(_FASTEST, max(_SLOWEST, self.pace * (2 if key == "=" else 0.5)))
         elif key == "space":
             self._paused = not self._paused
+        elif key == "," and self._agent and not self._own_steps:
+            self._back_to, self._verdict = max(0, self._steps - (10 if shift else 1)), Verdict.REDO
         elif self._outcome:
             return
         elif key == ".":
@@ -188,6 +199,8 @@ class Seat:
                 keys.append(("t", "hand back" if self.in_control else "take over"))
             if self.in_control:
                 keys += [("tab", "next operator"), ("n", "new operator"), ("/", "type a command")]
+        if self._agent and not self._own_steps:
+            keys.append((",", "step back"))
         if self._own_steps or self.in_control:
             keys += [("return", "keep" if self._outcome else "end and keep"), ("backspace", "redo")]
             return [*keys, ("delete", "discard"), ("escape", "keep and quit")]

@@ -34,11 +34,13 @@ def paint(surface: Surface, scene: Scene, scroll: int = 0) -> Layout:
     _paint_header(surface, cut(area, "top", 42), scene)
     area.inflate_ip(-2 * _GAP, -2 * _GAP)
     if scene.keys:
-        _paint_keys(surface, cut(area, "bottom", 22, _GAP), scene)
+        _paint_keys(surface, area, scene)
     _paint_message(surface, cut(area, "bottom", 32, _GAP), scene)
     if scene.strip:
         height = 62 + _LANE * min(len(scene.strip.actions), _MOST_LANES)
-        inside = card(surface, cut(area, "bottom", height, _GAP), "Timeline")
+        count = len(scene.strip.actions)
+        title = "Timeline" + f", with the {_MOST_LANES} busiest of {count} actions" * (count > _MOST_LANES)
+        inside = card(surface, cut(area, "bottom", height, _GAP), title)
         layout.strip = _paint_strip(surface, inside, scene, scene.strip)
     if scene.controls:
         _paint_controls(surface, area, scene, scroll)
@@ -65,9 +67,19 @@ def _paint_header(surface: Surface, area: Rect, scene: Scene) -> None:
 
 
 def _paint_keys(surface: Surface, area: Rect, scene: Scene) -> None:
+    """In as many lines as they need, at the bottom of `area`, which shrinks."""
+    places, x, line = [], 0, 0
     for key in scene.keys:
-        keycap(surface, area, key.name)
-        cut(area, "left", write(surface, area, key.does, 12).width, 14)
+        width = canvas.keycap_width(key.name) + canvas.lettering(key.does, 12).width + 20
+        if x + width - 14 > area.width:
+            x, line = 0, line + 1
+        places.append(Rect(x, 22 * line, width, 22))
+        x += width
+    corner = cut(area, "bottom", 22 * (line + 1), _GAP).topleft
+    for key, place in zip(scene.keys, places, strict=True):
+        place.move_ip(corner)
+        keycap(surface, place, key.name)
+        write(surface, place, key.does, 12)
 
 
 def _paint_message(surface: Surface, area: Rect, scene: Scene) -> None:
@@ -109,7 +121,7 @@ def _paint_operators(
             if path in scene.operator_keys:
                 keycap(surface, slot, scene.operator_keys[path])
         if scene.strip and path in scene.strip.marks.values():
-            pygame.draw.circle(surface, _shade(scene, path), cut(row, "right", 12, 2).center, 6)
+            pygame.draw.aacircle(surface, _shade(scene, path), cut(row, "right", 12, 2).center, 6)
         cut(row, "left", min(11 * (len(path) - 1), 88))
         write(surface, row, path[-1], 13, PAPER if current else INK)
     return placed

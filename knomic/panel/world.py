@@ -5,7 +5,7 @@ import pygame
 from pygame import Rect, Surface
 
 from knomic.interfaces.drawing import Circle, Drawing, Label, Line, Picture, Point, Raster
-from knomic.panel.canvas import lettering
+from knomic.panel.canvas import PAPER, lettering
 
 
 def paint_world(surface: Surface, area: Rect, picture: Picture) -> None:
@@ -41,4 +41,6 @@ def _paint_shapes(surface: Surface, area: Rect, drawing: Drawing) -> None:
                 pygame.draw.aacircle(surface, colour, at(centre), max(2, radius * scale), 0 if filled else 1)
             case Label(point, text, colour):
                 image = lettering(text, 13, colour, area.width)
-                surface.blit(image, image.get_rect(center=at(point)))
+                place = image.get_rect(center=at(point))
+                pygame.draw.rect(surface, PAPER, place.inflate(4, 0))
+                surface.blit(image, place)
