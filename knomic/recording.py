@@ -46,7 +46,7 @@ def record(
         if expert == HUMAN:
             from knomic.panel.sitting import sit
 
-            own = world.expert if isinstance(world.expert, Path) else None
+            own = world.expert if isinstance(world.expert, Path) and world.expert.suffix == ".soar" else None
             episodes = sit(world, None, seeds, folder, Path(operators) if operators else own)
         elif operators:
             raise KnomicError("--operators is for the expert `human`. Any other names its own operators.")

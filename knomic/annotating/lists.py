@@ -12,12 +12,15 @@ from knomic.annotating.originals import Marks, Originals
 from knomic.files import read_text
 from knomic.interfaces.errors import KnomicError, suggestion
 from knomic.interfaces.paths import OperatorPath, split_path
-from knomic.traces.format import NO_EXAMPLE_TEXT
+from knomic.traces.format import NO_EXAMPLE_TEXT, time_unit, to_seconds
+from knomic.traces.logs.delimited import read_delimited
+from knomic.traces.logs.log import LogOptions
 
-_TIME = r"[+-]?(?:\d+(?::[0-5]\d){0,2}(?:\.\d*|,\d+(?=\"|\s*;|\s+[^\s,]))?|\.\d+)(?:[eE][+-]?\d+)?"
-_MARK = re.compile(rf'"?({_TIME})(?: ?s)?"?(?::?\s*([,;])\s*|:?\s+)(\S.*)')
-_HEADER = re.compile(r'"?time\b.*\boperators?\W*', re.IGNORECASE)
+_TIME = r"[+-]?(?:\d+(?::[0-5]\d){0,2}(?:\.\d*|,\d+(?=$|\s*;|\s+[^\s,]))?|\.\d+)(?:[eE][+-]?\d+)?"
+_MARK = re.compile(rf"({_TIME})(?: ?s)?(?::?\s*([,;])\s*|:?\s+)(\S.*)")
+_HEADER = re.compile(r"(?=.*[,;\t])(?=(.*[,;\t])?\W*time\b)(?=(.*[,;\t])?\W*operator\b)", re.IGNORECASE)
 _NAMING = re.compile(r"([^\s=]+)\s*=\s*(.*)")
+_SECTION = re.compile(r"\s*\[(.*)\][\s,;]*(#.*)?")
 
 
 class Mark(NamedTuple):
@@ -28,31 +31,47 @@ class Mark(NamedTuple):
 
 
 def read_marks(path: Path) -> list[Mark]:
+    """A plain list, or a table with the columns time, operator and perhaps episode."""
+    lines = read_text(path).splitlines()
+    tabular = any(_HEADER.match(line) and not _MARK.fullmatch(line) and line[0] != "#" for line in lines)
+    if marks := list(_from_table(path)) if tabular else _from_list(path, lines):
+        return marks
+    raise KnomicError(f"{path} has no marks. Write a time and an operator on each line.")
+
+
+def _from_list(path: Path, lines: list[str]) -> list[Mark]:
     """Lines of `TIME PATH`. `[EPISODE]` starts an episode's lines, and `GROUP = PATH` names a group."""
     marks, names, episode = [], {}, None
-    for place, line in _lines(path):
-        if mark := _MARK.fullmatch(line):
+    for number, whole in enumerate(lines, 1):
+        place, line = f"{path}, line {number}", re.sub(r"(^|\s)#.*", "", whole).strip().rstrip(",; \t")
+        if section := _SECTION.fullmatch(whole):
+            episode = section[1].strip()
+        elif mark := _MARK.fullmatch(line):
             marks.append(Mark(place, episode, _seconds(mark[1], place), _operator(mark[3], mark[2], place)))
-        elif line.startswith("[") and line.endswith("]"):
-            episode = line[1:-1].strip()
         elif naming := _NAMING.fullmatch(line):
             names[naming[1]] = naming[2] or naming[1]
-        else:
+        elif line and line.lower().split() != ["time", "operator"]:
             raise KnomicError(
                 f"{place}: {line!r} is not a time in seconds and an operator, as in `12.5 mission/climb`. "
                 "Start a comment with #."
             )
-    if not marks:
-        raise KnomicError(f"{path} has no marks. Write a time and an operator on each line.")
     return [mark._replace(operator=names.get(mark.operator, mark.operator)) for mark in marks]
 
 
-def _lines(path: Path) -> Iterator[tuple[str, str]]:
-    """Without comments, empty rows, a header row and the titles above that."""
-    lines = [re.sub(r"(^|\s)#.*", "", line).strip().rstrip(",; \t") for line in read_text(path).splitlines()]
-    first = next((k for k, line in enumerate(lines) if _MARK.fullmatch(line) or line[:1] == "["), len(lines))
-    body = max((k + 1 for k in range(first) if _HEADER.fullmatch(lines[k])), default=0)
-    return ((f"{path}, line {k}", line) for k, line in enumerate(lines[body:], body + 1) if line)
+def _from_table(path: Path) -> Iterator[Mark]:
+    log = read_delimited(path, LogOptions())
+    columns = {column.name.lower(): column for column in log.columns}
+    if log.losses or not columns.keys() >= {"time", "operator"}:
+        raise KnomicError(f"{path} needs the columns time and operator, filled in on every row.")
+    if (unit := time_unit(columns["time"].unit or "s")) is None:
+        raise KnomicError(f"{path}: column 'time' is in {columns['time'].unit}, which is no unit of time.")
+    for k, number in enumerate(log.rows):
+        cells = {name: column.values[k].as_py() for name, column in columns.items()}
+        place = f"{path}, line {number}"
+        if not cells["operator"] or not re.fullmatch(_TIME, cells["time"] or ""):
+            raise KnomicError(f"{place}: a row needs an operator, and a time such as 12.5.")
+        time = float(to_seconds(np.array(_seconds(cells["time"], place)), unit))
+        yield Mark(place, cells.get("episode"), time, cells["operator"])
 
 
 def _seconds(text: str, place: str) -> float:
@@ -102,9 +121,10 @@ def _path(text: str) -> OperatorPath | None:
 
 
 def _episode(mark: Mark, names: Mapping[str, object]) -> str:
-    if mark.episode in names:
-        return str(mark.episode)
     if mark.episode is not None:
+        short = [name for name in names if name.endswith(f", episode {mark.episode}")]
+        if mark.episode in names or len(short) == 1:
+            return mark.episode if mark.episode in names else short[0]
         raise KnomicError(
             f"{mark.place}: there is no episode {mark.episode!r}. {suggestion(mark.episode, names)}"
         )

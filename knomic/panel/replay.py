@@ -23,17 +23,12 @@ def pictures(trace: Trace, episode: Episode, domain: str | Path | None) -> list[
     name = domain or episode.metadata.get("domain")
     if not name or not (domain or name in BUILT_IN):
         return []
-    try:
-        if "seed" not in episode.metadata:
-            raise KnomicError(f"{episode.name} does not say its seed, so it cannot be replayed in {name}.")
-        with open_domain(name, json.loads(episode.metadata.get("settings", "{}"))) as world:
-            replay = _Replay(world, trace, episode)
-            play(world, replay, int(episode.metadata["seed"]))
-            return replay.pictures
-    except KnomicError:
-        if domain:
-            raise
-        return []  # its simulator may not be installed, and the instruments will do
+    if "seed" not in episode.metadata:
+        raise KnomicError(f"{episode.name} does not say its seed.")
+    with open_domain(name, json.loads(episode.metadata.get("settings", "{}"))) as world:
+        replay = _Replay(world, trace, episode)
+        play(world, replay, int(episode.metadata["seed"]))
+    return replay.pictures
 
 
 class _Replay:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from knomic.annotating.originals import Marks, Originals
 from knomic.interfaces.domain import Signal, Values
+from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.paths import OperatorPath, join_path, split_path
 from knomic.panel.hierarchy import Hierarchy
 from knomic.panel.replay import pictures, values_at
@@ -78,7 +79,10 @@ class _Scrubber:
         self._number = number % len(self._episodes)
         episode = self._episode = self._episodes[self._number]
         self._row, self._rows = 0, episode.stop - episode.start
-        self._pictures = pictures(self._trace, episode, self._domain)
+        try:
+            self._pictures, self._note = pictures(self._trace, episode, self._domain), ""
+        except KnomicError as error:
+            self._pictures, self._note = [], f"No picture: {error}"
         rows = slice(episode.start, episode.stop, self._rows // _LANE_POINTS + 1)
         lanes = {name: series.data[rows] for name, series in self._trace.actions.items()}
         busiest = sorted(lanes, key=lambda name: -(lanes[name] == lanes[name]).sum())
@@ -200,6 +204,6 @@ class _Scrubber:
             self._hierarchy.keys,
             self._marks[self._start] or (),
             strip=Strip(self._rows, self._row, self._marks, self._lanes),
-            message=self._window.question or warning,
+            message=self._window.question or warning or self._note,
             keys=_KEYS,
         )

@@ -16,7 +16,7 @@ from knomic.panel.world import paint_world
 SIZE = (1400, 860)
 _GAP = 8
 _SHADES = ("#a6cee3", "#fdbf6f", "#b2df8a", "#cab2d6", "#fb9a99", "#ffe680", "#8dd3c7", "#d9b99b", "#f4cae4")
-_LANE, _MOST_LANES = 17, 8
+_LANE, _MOST_LANES = 17, 6
 
 
 @dataclass

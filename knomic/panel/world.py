@@ -30,7 +30,7 @@ def _paint_shapes(surface: Surface, area: Rect, drawing: Drawing) -> None:
         x, y = point[0] - (left + right) / 2, point[1] - (bottom + top) / 2
         return float(area.centerx + x * scale), float(area.centery - y * scale)
 
-    for shape in drawing.shapes:
+    for shape in sorted(drawing.shapes, key=lambda shape: isinstance(shape, Label)):
         match shape:
             case Line(points, colour, filled) if len(points) > 1:
                 corners = [at(point) for point in points]

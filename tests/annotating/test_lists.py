@@ -34,6 +34,8 @@ def annotated(text, trace="run.parquet", **options):
         "\ufeff# notes\r\n0s\ttop/climb  # up\r\n\r\n1.2 s  top / level off\r\n0:02.5 -",
         'My flight,\ntime,operator\n0,top/climb\n,\n1.5,"top/level off"\n2.5,-\n',
         "Time [s];Operator\n0;top/climb;\n1,5;top/level off\n2,5;-\n",
+        "operator,remark,time [ms]\ntop/climb,,0\ntop/level off,late,1500\n-,,2500\n",
+        "0,top/climb\n1,5;top/level off\n2.5, -\n",
         "one = top/climb\ntwo = top/level off\n[run.parquet]\n0: one\n1.5: two\n2.5: -\n",
     ],
 )
@@ -57,6 +59,7 @@ def test_a_list_gives_the_same_copy_however_it_is_written(text, original, tmp_pa
         ("1,250 a\n", "as 1.250 or as 1250"),
         ("0,1,a\n", "more than a time and an operator"),
         ("[rnu.parquet]\n0 a\n", "Did you mean 'run.parquet'"),
+        ("time,operator\n0,a\n#REF!,b\n", "line 3: a row needs"),
         ("# none\n", "has no marks"),
     ],
 )
@@ -87,7 +90,7 @@ def test_interleaved_episodes_of_a_csv_file_are_marked_each_by_name(tmp_path):
     (tmp_path / "log.csv").write_text("episode,time,sensor.x,action.a\nx,0,1,1\ny,0,2,1\nx,1,3,2\ny,1,4,2\n")
     with pytest.raises(KnomicError, match=r"\[log.csv, episode x\]"):
         annotated("0 a\n", "log.csv")
-    copy = annotated("[log.csv, episode y]\n0 c\n[log.csv, episode x]\n0 a\n1 b\n", "log.csv")
+    copy = annotated("[y]\n0 c\n[log.csv, episode x]\n0 a\n1 b\n", "log.csv")
     assert dict(zip(copy["sensor.x"].to_pylist(), copy["operator"].to_pylist(), strict=True)) == {
         1: "a",
         2: "c",

@@ -10,7 +10,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 import knomic
-from tests.panel.tank import Tank
+from tests.panel.tank import Tank, keeper
 
 TANK = Path(__file__).with_name("tank.py")
 IN, SHUT, OUT = "qwe"
@@ -132,3 +132,18 @@ def test_with_no_display_the_window_says_so(tmp_path):
     done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=60)
     assert done.returncode == 2
     assert "Cannot open the panel's window" in done.stderr
+
+
+def test_the_correction_of_an_agent_with_no_operators_has_none_either(desk, tmp_path):
+    knomic.record(TANK, lambda inputs: keeper(inputs)[1], tmp_path / "traces", range(4))
+    knomic.learn(tmp_path / "traces").save(tmp_path / "flat.soar")
+    with desk.knomic("run", TANK, "flat.soar", "--watch", "--set", "alarm=true", "--corrections", "traces"):
+        desk.press("space", "shift+comma", "shift+comma", "shift+comma")
+        desk.steps(24)
+        desk.press("t", OUT)
+        desk.steps(6)
+        desk.press("Return")
+        desk.output()
+    with knomic.learn(tmp_path / "traces").agent() as agent:
+        for alarm in (True, False):
+            assert knomic.run(Tank(alarm=alarm), agent, seed=100, episodes=10).success_rate == 1
