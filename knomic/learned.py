@@ -31,7 +31,7 @@ class Learned:
     def __init__(self, knowledge: Knowledge, trace: Trace, step_input: str, time_input: str) -> None:
         self.knowledge, self.trace = knowledge, trace
         blocks = emit(knowledge, step_input, time_input)
-        self.rules = sum(block.count("\n-->\n") for block in blocks)
+        self.rules = sum(block.startswith("sp {") for block in blocks)
         self.operators = sum(path[-1] != IDLE for path in knowledge.operators)
         method = "the paper's method" if knowledge.classic else "the default method"
         notes = [f"Learned by {method} from {self._sources()}."]
@@ -52,7 +52,11 @@ class Learned:
     @cached_property
     def agreement(self) -> Agreement:
         """How far the agent, in Soar, does as its demonstrations do on their first rows."""
-        unused = {*self.knowledge.set_aside, *(name for style in self.knowledge.styles[1:] for name in style)}
+        unused = {
+            *self.knowledge.set_aside,
+            *self.knowledge.unannotated,
+            *(name for style in self.knowledge.styles[1:] for name in style),
+        }
         trace = self.trace
         if unused:
             trace = trace.select(k for k, episode in enumerate(trace.episodes) if episode.name not in unused)
@@ -79,6 +83,8 @@ class Learned:
         knowledge = self.knowledge
         for name in knowledge.set_aside:
             yield f"Set aside: {name} contradicts the other demonstrations, and was not learned from."
+        for name in knowledge.unannotated:
+            yield f"Not learned from: {name} has no annotation, and the others have. See `knomic annotate`."
         if knowledge.styles:
             yield f"The demonstrations fall into {len(knowledge.styles)} styles. The first was learned."
             yield from (f"  style {k}: {', '.join(names)}" for k, names in enumerate(knowledge.styles, 1))

@@ -26,6 +26,7 @@ def summary(learned: Learned) -> dict[str, Any]:
         "evidence": {join_path(path): operator.evidence for path, operator in knowledge.operators.items()},
         "doubts": [{**vars(doubt), "operator": join_path(doubt.operator)} for doubt in knowledge.doubts],
         "set_aside": knowledge.set_aside,
+        "unannotated": knowledge.unannotated,
         "styles": knowledge.styles,
     }
 

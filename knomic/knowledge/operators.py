@@ -101,6 +101,7 @@ class Knowledge:
     derived: Mapping[str, Term] = field(default_factory=dict)  # sensors that the agent computes
     doubts: list[Doubt] = field(default_factory=list)
     set_aside: tuple[str, ...] = ()  # demonstrations that contradict the rest
+    unannotated: tuple[str, ...] = ()  # left out, since the others are annotated
     styles: tuple[tuple[str, ...], ...] = ()  # the demonstrations of each style; the first was learned
 
     @property

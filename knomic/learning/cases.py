@@ -14,17 +14,18 @@ from knomic.knowledge.operators import Case
 from knomic.knowledge.terms import Term
 from knomic.learning.approximation import Approximation
 from knomic.learning.catalogue import Catalogue
+from knomic.learning.decisions import Decision, decide, with_contest
 from knomic.learning.dissent import action_dissent
 from knomic.learning.features import Context, Features
 from knomic.learning.frame import Frame
+from knomic.learning.lateness import LAG, allowing_for_lateness
 from knomic.learning.laws import Law, LawFinder
 from knomic.learning.regressors import Regressors
 from knomic.learning.timeline import Floats, Indices, Mask
-from knomic.learning.trees import Chooser, Node
 from knomic.traces.trace import Series
 
-LAG = 3
-"""How many steps late a command may follow the inputs that it is computed from."""
+Rivals = tuple[Term | Condition, Term | Condition]
+"""What was chosen, and what fits as well."""
 _CELLS = 700_000  # features times moments in one search
 
 
@@ -35,9 +36,7 @@ class Fit:
     wrong: Indices  # rows that it does not reproduce
     approximate: bool = False
     late: bool = False  # the commands trail their inputs
-    rivals: tuple[
-        tuple[Term | Condition, Term | Condition], ...
-    ] = ()  # what was chosen, and what fits as well
+    rivals: tuple[Rivals, ...] = ()
     dissenters: frozenset[int] = frozenset()  # episodes that go against the others
     reconciled: bool = True
 
@@ -86,39 +85,46 @@ class CaseFinder:
         laws = [law for law in exact if not rough or law.fits.mean() > 0.1]
         right = self._labelled(laws)  # each law; then nothing sent; then no law
         right[-1] = ~right.any(axis=0) & rough
-        rivals: list[tuple[Term | Condition, Term | Condition]] = []
-        if np.count_nonzero(right.any(axis=1)) == 1:
-            tree = Node(
-                np.arange(len(frame)),
-                int(right.any(axis=1).argmax()),
-                6.0 * float((~right.any(axis=0)).sum()),
-            )
-        else:
-            weights = self._allow_for_lateness(right)
-            tree = Chooser(self._features(context), right, weights, slips=self._late).tree()
-            rivals += [(tree.test.condition, tree.rival.condition)] if tree.test and tree.rival else []
-
+        decision = self._decide(right, context)
         cases, fitted, used = list[Case](), np.zeros(len(frame), bool), set[Law]()
-        for when, leaf in tree.leaves(self._catalogue):
+        for when, label in decision.leaves:
             holds = frame.truth(when)
-            if leaf.label > len(laws):
+            if label > len(laws):
                 cases += [Case((*when, *each.when), each.value) for each in self._approximate(holds, context)]
                 continue
-            fitted |= holds & right[leaf.label]
-            if leaf.label < len(laws):
-                cases.append(Case(when, laws[leaf.label].term))
-                used.add(laws[leaf.label])
+            fitted |= holds & decision.right[label]
+            if label < len(laws):
+                cases.append(Case(when, laws[label].term))
+                used.add(laws[label])
         if rough and laws and self._sent.all():
             cases = min(cases, self._approximate(self._sent, context), key=self._error)
 
+        rivals: list[Rivals] = [decision.rivals] if decision.rivals else []
         rivals += [(law.term, law.rival) for law in laws if law in used and law.rival]
-        cost = tree.cost + sum(law.cost for law in laws if law in used)
+        cost = decision.cost + sum(law.cost for law in laws if law in used)
         fit = Fit(tuple(cases), cost, frame.rows[~fitted], rough, self._late, () if rough else tuple(rivals))
-        if fitted.all() and not tree.test:
+        if fitted.all() and len(decision.leaves) == 1:
             return fit
         episode = frame.timeline.episode[frame.rows]
-        dissenters, reconciled = action_dissent(episode, self._labelled(exact), ~fitted, tree.contrived)
+        dissenters, reconciled = action_dissent(episode, self._labelled(exact), ~fitted, decision.contrived)
         return replace(fit, dissenters=frozenset(dissenters), reconciled=reconciled)
+
+    def _decide(self, right: Mask, context: Context) -> Decision:
+        """Even a rare exception has a cause, unless lateness and slips explain them all."""
+        if np.count_nonzero(right.any(axis=1)) == 1:
+            return Decision(
+                [((), int(right.any(axis=1).argmax()))], 6.0 * float((~right.any(axis=0)).sum()), right
+            )
+        features, decision = self._features(context), None
+        if (
+            not self._late
+            and (decision := decide(features, right, np.full(len(self._frame), 1.5), slips=False)).crisp
+        ):
+            return decision
+        lenient = decide(features, *allowing_for_lateness(self._frame, self._series, right), slips=True)
+        if decision is None or (lenient.crisp and len(lenient.leaves) < len(decision.leaves) / 2):
+            self._late, decision = True, lenient
+        return decision if decision.crisp else with_contest(decision, features)
 
     def _labelled(self, laws: list[Law]) -> Mask:
         right = np.zeros((len(laws) + 2, len(self._frame)), bool)
@@ -140,39 +146,6 @@ class CaseFinder:
         for case in cases:
             values = np.where(self._frame.truth(case.when), self._frame.values(case.value), values)
         return float(np.nanmean(np.abs(values - target))) * (1 + 0.01 * len(cases))
-
-    def _allow_for_lateness(self, right: Mask) -> Floats:
-        """Just before a late expert changes a command, the inputs may already call for the new one.
-
-        So the new one counts as right there too. Returns weights, which are low just before an operator ends.
-        """
-        frame, seen = self._frame, right.copy()
-        if not self._late:
-            return np.full(len(frame), 1.5)  # even a rare exception has a cause
-        settled = np.r_[False, (seen[:, 1:] & seen[:, :-1]).any(axis=0)]
-        for lead in range(1, LAG):
-            follows = (frame.rows[lead:] - frame.rows[:-lead] == lead) & (
-                frame.entry[lead:] == frame.entry[:-lead]
-            )
-            right[:, :-lead] |= seen[:, lead:] & follows & settled[:-lead]
-        switches = np.append(np.flatnonzero(frame.timeline.switch), frame.rows[-1] + LAG + 1)
-        ending = switches[np.searchsorted(switches, frame.rows, "right")] - frame.rows < LAG
-        return np.where(ending & settled, 0.1, 1.0) * np.where(
-            self._misplaced() & ~seen[seen.sum(axis=1).argmax()], 0.05, 1.0
-        )
-
-    def _misplaced(self) -> Mask:
-        """Moments near a switch whose command is, unchanged, the one on the other side of it."""
-        timeline, rows = self._frame.timeline, self._frame.rows
-        data, last = self._series.data, len(timeline.leaf) - 1
-        misplaced = np.zeros(len(rows), bool)
-        for side in (1, -1):
-            same = np.ones(len(rows), bool)
-            for distance in range(1, timeline.drift + 2):
-                other = np.clip(rows + side * distance, 0, last)
-                same &= data[other] == data[rows]
-                misplaced |= same & timeline.switch[other + (side < 0)]
-        return misplaced
 
 
 def _uncovered(laws: list[Law]) -> float:

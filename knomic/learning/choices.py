@@ -36,7 +36,7 @@ class Choices:
         goals: Sequence[Reason],
     ) -> None:
         self._timeline, self._catalogue, self._interrupts = timeline, catalogue, interrupts
-        self._known, self._exact = list(explanation.known), explanation.delays.exact
+        self.known, self._exact = list(explanation.known), explanation.delays.exact
         self.doubts: list[Doubt] = []
         # An interrupt that came just as a goal was reached hides which operator it put off.
         self._plain_interruption = np.zeros(len(timeline.leaf), bool)
@@ -87,8 +87,8 @@ class Choices:
     def _context(
         self, node: OperatorPath, memory: list[tuple[Term, float]], flags: Sequence[tuple[Condition, float]]
     ) -> Context:
-        near = [test for test, user, _ in self._known if within(user, node[:-1])]
-        return Context(memory, [*memories.familiar(self._known, node), *flags], favoured=inputs_of(near))
+        near = [test for test, user, _ in self.known if within(user, node[:-1])]
+        return Context(memory, [*memories.familiar(self.known, node), *flags], favoured=inputs_of(near))
 
     def _choose(
         self,
@@ -120,7 +120,7 @@ class Choices:
         trees = [Chooser(features, each, weights, slips=not self._exact).tree() for each in options]
         tree = min(trees, key=lambda each: each.cost)
         if tree.test and of_inputs_alone(tree.test.condition):
-            self._known.append((tree.test.condition, labels[0], True))
+            self.known.append((tree.test.condition, labels[0], True))
         if tree.test and tree.rival:
             self._doubt(node, labels, tree.test.condition, tree.rival.condition)
         choices: list[Choice] = []
@@ -167,5 +167,6 @@ class Choices:
         self, node: OperatorPath, targets: list[OperatorPath], test: Condition, rival: Condition
     ) -> None:
         first, second = (condition_words(owned_by(each, node)) for each in (test, rival))
-        text = f'the choice of {" or ".join(map(operator_name, targets))} goes by "{first}", but "{second}" fits as well.'
+        names = " or ".join(map(operator_name, targets))
+        text = f'the choice of {names} goes by "{first}", but "{second}" fits as well.'
         self.doubts.append(Doubt(node or targets[0], f"{text} Demonstrate that choice where the two differ."))

@@ -26,7 +26,12 @@ def learn_classic(trace: Trace) -> Knowledge:
     with np.errstate(all="ignore"):
         learner = _Classic(timeline, catalogue)
     return Knowledge(
-        learner.operators, trace.columns, True, catalogue.sometimes_absent, doubts=learner.doubts
+        learner.operators,
+        trace.columns,
+        True,
+        catalogue.sometimes_absent,
+        doubts=learner.doubts,
+        unannotated=timeline.unannotated,
     )
 
 

@@ -71,7 +71,7 @@ class Cover:
         return owners
 
     def value(self, chosen: Sequence[int], missed: float | None = None) -> float:
-        """The rewards less all costs. `missed` is the cost of a switch with no reason, if not the usual one."""
+        """The rewards less all costs. `missed` overrides the cost of a switch with no reason."""
         ranks = self._table(self._ranks, chosen)
         owners = ranks.argmax(axis=0)
         leads = np.zeros((len(ranks), self._places), bool)
@@ -113,17 +113,30 @@ class Cover:
         return bool(offers)
 
     def improve(self) -> None:
-        """Swap in any candidate that lets dearer ones go."""
+        """Swap in any candidate that lets dearer ones go, and choose afresh around one that reaches further."""
         self.chosen, best = self._pruned(self.chosen, self.chosen)
         holds, changed = np.array(self._ranks) > 0, True
         while changed:
             changed = False
             for index in range(len(self.pool)):
-                if index not in self.chosen:
-                    overlapping = np.compress(holds[self.chosen] @ holds[index], self.chosen).tolist()
-                    trial, value = self._pruned([*self.chosen, index], overlapping)
-                    if value > best + 1e-6:
-                        self.chosen, best, changed = trial, value, True
+                before = self.chosen
+                if index in before:
+                    continue
+                overlapping = np.compress(holds[before] @ holds[index], before).tolist()
+                options = [self._pruned([*before, index], overlapping)]
+                if (
+                    len(overlapping) > 1
+                    and holds[index].sum() > holds[overlapping][:, holds[index]].sum(axis=1).max()
+                ):
+                    self.chosen = [index, *(k for k in before if k not in overlapping)]
+                    while self.extend():
+                        pass
+                    options.append(self._pruned(self.chosen, [k for k in self.chosen if k not in before]))
+                self.chosen, value = max(options, key=lambda option: option[1])
+                if value > best + 1e-6:
+                    best, changed = value, True
+                else:
+                    self.chosen = before
 
     def _pruned(self, chosen: list[int], suspects: Sequence[int]) -> tuple[list[int], float]:
         best = self.value(chosen)

@@ -9,6 +9,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from math import inf, log
 
 import numpy as np
@@ -19,11 +20,13 @@ from knomic.knowledge.terms import Count, Input, Remembered, Sum, Term
 from knomic.learning.catalogue import Catalogue
 from knomic.learning.frame import Frame, wrap
 from knomic.learning.gauges import Dial, Gauge, Test
+from knomic.learning.rounding import roundest
 from knomic.learning.timeline import Floats, Indices, Mask
 
 _FLAG, _CONSTANT, _ZERO, _OTHER_SENSOR, _PARAMETER_ALONE = 0.5, 0.5, 1.2, 1.5, 2.0
 _OFFSET, _RATIO, _CHANGE, _LIMIT = 1.8, 2.5, 3.5, 3.0
 _PRESENCE, _NO_UNIT, _FAVOUR, _NOISE = -0.1, 0.5, 1.2, 2.5
+_MOST_SWITCHES = 6
 _TIME_UNITS = ("s", "", "ms", "min", "h")
 
 
@@ -53,6 +56,10 @@ class Features:
         self._timers: list[int] = []
         self._inputs = [Input(name) for name in catalogue.numbers]
         self.inputs = np.array([frame.values(each) for each in self._inputs]).reshape(-1, len(frame))
+        beyond = (catalogue.high - catalogue.low + 1)[:, None]  # infinity is just further than anything else
+        np.clip(
+            self.inputs, catalogue.low[:, None] - beyond, catalogue.high[:, None] + beyond, out=self.inputs
+        )
         self._low, self._high = np.fmin.reduce(self.inputs, axis=1), np.fmax.reduce(self.inputs, axis=1)
         self.varying: Mask = self._high > self._low
         self._span = catalogue.high - catalogue.low
@@ -88,6 +95,19 @@ class Features:
             number = self._inputs.index(gauge.left)
             extreme = self.catalogue.high[number] if sign > 0 else -self.catalogue.low[number]
         return Dial(gauge, sign, self.free_cost[index], self.span[index], extreme)
+
+    @cached_property
+    def switches(self) -> list[Test]:
+        """Tests of a few inputs that take just two values, as those that signal a change of regime do."""
+        binary = self.varying & (
+            (self.inputs == self._low[:, None]) | (self.inputs == self._high[:, None])
+        ).all(axis=1)
+        cost = self.catalogue.naming_cost
+        numeric = [
+            Test(Gauge(self._inputs[k]).reaches(1, roundest(self._low[k], self._high[k])), cost)
+            for k in np.flatnonzero(binary & ~self.catalogue.is_param)
+        ]
+        return [*numeric, *(self.against_zero(k, 1, False) for k in range(self._offsets[1]))][:_MOST_SWITCHES]
 
     @property
     def timers(self) -> list[Dial]:

@@ -27,10 +27,12 @@ class Interrupt:
 def separate_interrupts(timeline: Timeline, explanation: Explanation) -> tuple[list[Interrupt], list[Reason]]:
     """The interrupts, highest priority first, and the remaining reasons, which are goals."""
     found: dict[tuple[OperatorPath, Conjunction], Interrupt] = {}
-    excursions = [reason.question.target or _excursion(timeline, reason) for reason in explanation.reasons]
+    ways = [reason.question.target or _sole_way(timeline, reason) for reason in explanation.reasons]
+    urgent = {reason.question.target for reason in explanation.reasons}
+    urgent |= {way for way in ways if way and timeline.returns_to_source(way)}
     goals = []
-    for reason, excursion in zip(explanation.reasons, excursions, strict=True):
-        if (target := excursion or _sole_way(timeline, reason)) and target in excursions:
+    for reason, target in zip(explanation.reasons, ways, strict=True):
+        if target and target in urgent:
             if same := found.get(key := (target, reason.cause.conditions)):
                 reason = replace(reason, rows=np.union1d(reason.rows, same.reason.rows))
             found[key] = Interrupt(reason, target, sorted(set(timeline.at(reason.rows - 1, len(target)))))
@@ -38,7 +40,6 @@ def separate_interrupts(timeline: Timeline, explanation: Explanation) -> tuple[l
             goals.append(reason)
     interrupts = list(found.values())
     ranked = _by_priority(timeline, interrupts)
-    urgent = {each.target for each in interrupts}
     for each in ranked:
         seen = {node for other in interrupts if other.target == each.target for node in other.sources}
         each.sources = [
@@ -77,12 +78,6 @@ def _sole_way(timeline: Timeline, reason: Reason) -> OperatorPath | None:
     )
     goes_on = cut_short or any(way != target and way[:-1] == source[:-1] for way in ways)
     return target if goes_on else None
-
-
-def _excursion(timeline: Timeline, reason: Reason) -> OperatorPath | None:
-    """That sibling, if it then hands back."""
-    target = _sole_way(timeline, reason)
-    return target if target and timeline.returns_to_source(target) else None
 
 
 def _could_leave(timeline: Timeline, node: OperatorPath, target: OperatorPath) -> bool:

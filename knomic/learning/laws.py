@@ -20,7 +20,7 @@ from knomic.traces.trace import Series
 
 _MOST_LAWS, _MOST_TERMS, _MOST_ROWS, _FEW_VALUES = 16, 7, 160, 6
 _SHARED_COST = 2.2
-_BOUNDS: tuple[tuple[Literal["min", "max"], int], ...] = (("min", 1), ("max", -1))
+BOUNDS: tuple[tuple[Literal["min", "max"], int], ...] = (("min", 1), ("max", -1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -236,7 +236,7 @@ class LawFinder:
         ) or any(lowest[name] < 0 for name in inputs_of(law.term))
         goes_both_ways &= bool((self._series.data < 0).any() and (self._series.data > 0).any())
         limits: dict[int, list[Term]] = {1: [], -1: []}
-        for function, side in _BOUNDS * 2:
+        for function, side in BOUNDS * 2:
             beyond = ~law.fits & (side * (self._regressors.at(law.term) - self.target) > 0).all(axis=0)
             options = [*self._simple(beyond), *self._simple(beyond, -1.0)] if beyond.any() else []
             clipped = {
@@ -247,7 +247,7 @@ class LawFinder:
             law = max([law, *clipped], key=lambda each: 1.5 * each.fits.sum() - each.cost * 0.3)
             limits[side] += [clipped[law]] if law in clipped else []
         # A command that goes both ways is taken to be limited alike in both, unless it was seen not to be.
-        for function, side in _BOUNDS:
+        for function, side in BOUNDS:
             if limits[-side] and not limits[side] and goes_both_ways:
                 limit = limits[-side][0]
                 mirrored = self._law(Call(function, (law.term, _negated(limit))), law.cost)

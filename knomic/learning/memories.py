@@ -8,7 +8,7 @@ from knomic.knowledge.terms import OWN, Count, Elapsed, Since, Spent, Term
 from knomic.learning.timeline import Timeline, within
 
 Known = Sequence[tuple[Condition, OperatorPath, bool]]
-"""Tests of the inputs that are in use, each with an operator that uses it and whether it starts an operator."""
+"""Tests of the inputs that are in use, each with an operator that uses it and whether it starts one."""
 _MOST_NEIGHBOURS = 5
 
 

@@ -73,7 +73,14 @@ def _learn(trace: Trace) -> _Lesson:
     doubts = [*switch_doubts(timeline, explanation), *selections.doubts, *actions.doubts, *inferred]
     doubts += constant_parameters(timeline, operators)
     doubts.sort(key=lambda doubt: (not doubt.unexplained, list(timeline.runs).index(doubt.operator)))
-    knowledge = Knowledge(operators, trace.columns, False, catalogue.sometimes_absent, doubts=doubts)
+    knowledge = Knowledge(
+        operators,
+        trace.columns,
+        False,
+        catalogue.sometimes_absent,
+        doubts=doubts,
+        unannotated=timeline.unannotated,
+    )
     rift = deepest_rift([*actions.dissent, *switch_dissent(timeline, explanation)], len(trace.episodes))
     return _Lesson(knowledge, rift, actions.late or not explanation.delays.exact)
 

@@ -7,10 +7,12 @@ import numpy as np
 from knomic.interfaces.paths import OperatorPath
 from knomic.knowledge import conditions as c
 from knomic.knowledge.operators import Operators
+from knomic.knowledge.terms import Input
 from knomic.learning.catalogue import Catalogue
 from knomic.learning.choices import Choice, Choices
 from knomic.learning.frame import Frame
 from knomic.learning.interrupts import Interrupt, separate_interrupts
+from knomic.learning.priorities import priority_list
 from knomic.learning.splits import opposite
 from knomic.learning.switches import Explanation, Reason
 from knomic.learning.timeline import Timeline
@@ -23,7 +25,8 @@ class Selections:
         self, timeline: Timeline, catalogue: Catalogue, explanation: Explanation, operators: Operators
     ) -> None:
         self._timeline, self._catalogue, self._operators = timeline, catalogue, operators
-        self._exact = explanation.delays.exact
+        self._explanation = explanation
+        self._shared: set[OperatorPath] = set()  # operators with a goal that may also end a parent
         self._interrupts, goals = separate_interrupts(timeline, explanation)
         self._choices = Choices(timeline, catalogue, explanation, self._interrupts, goals)
         self._successors: dict[OperatorPath, list[tuple[c.Conjunction, list[Choice]]]] = defaultdict(list)
@@ -59,6 +62,8 @@ class Selections:
         here = [choice for choice in choices if len(choice[1]) == len(node)]
         goals = [c.owned_by(reason.cause.conditions, node) for reason in reasons]
         self._successors[node] += [(goal, here) for goal in goals if here]
+        if here and len(here) < len(choices):
+            self._shared.add(node)
         passing = goals == [()] and not here  # a one-step operator that only ends its parent
         self._operators[node].goals += goals * (not passing)
 
@@ -74,21 +79,72 @@ class Selections:
                     self._successors[left].append(((reached, *goal, *when), onward))
 
     def _add_level(self, parent: OperatorPath) -> None:
-        interrupts = [each for each in self._interrupts if each.target[:-1] == parent]
-        ordered: list[Choice] = [
-            ((c.Underway(tuple(each.sources)), *each.when), each.target) for each in interrupts
-        ]
-        ordered += self._as_priority_list(parent, interrupts) or self._as_sequence(parent)
+        ordered = self._reactive(parent) or self._sequential(parent)
         for index, (selection, target) in enumerate(ordered):
             for earlier, other in ordered[:index]:
                 if other != target and c.may_coincide(selection, earlier):
-                    clash = _clash(selection, earlier)
-                    selection += (opposite(clash[0], self._catalogue) if len(clash) == 1 else c.Not(clash),)
+                    selection += (self._opposite(*_clash(selection, earlier)),)
             selection = tuple(dict.fromkeys(selection))
             if c.Not(()) not in selection and selection not in self._operators[target].selections:
                 self._operators[target].selections.append(selection)
 
-    def _as_sequence(self, parent: OperatorPath) -> list[Choice]:
+    def _reactive(self, parent: OperatorPath) -> list[Choice]:
+        """The selections of a priority list, if one explains the level. Its goals replace the children's."""
+        children = self._timeline.children(parent)
+        if not self._shared.isdisjoint(children):
+            return []
+        tests = [
+            *(reason.cause.conditions for reason in self._explanation.reasons),
+            *((test,) for test, *_ in self._choices.known),
+        ]
+        presences = sorted(c.inputs_of(tests) & self._catalogue.sometimes_absent)
+        tests[:0] = [(c.Present(Input(name)),) for name in presences]
+        tests += [
+            (change(each[0]),) for each in tests if len(each) == 1 for change in (c.flipped, self._opposite)
+        ]
+        plain = [each for each in dict.fromkeys(tests) if c.of_inputs_alone(each)]
+        goals = {child: [goal for goal, _ in self._successors[child]] for child in children}
+        ranked = priority_list(
+            self._timeline, parent, sorted(plain, key=len), goals, self._explanation.delays
+        )
+        interrupts: list[tuple[Choice, tuple[OperatorPath, ...]]] = []
+        for rank, each in enumerate(ranked[:-1]):
+            lower = tuple(other.operator for other in ranked[rank + 1 :])
+            interrupts += [((cause, each.operator), lower) for cause in each.causes]
+        for each in ranked:
+            operator = self._operators[each.operator]
+            operator.goals = [goal for goal in operator.goals if goal not in goals[each.operator]]
+            if each.causes:
+                operator.goals += each.goals or [tuple(self._opposite(*cause) for cause in each.causes)]
+        return self._by_priority(interrupts, ranked[-1].operator) if ranked else []
+
+    def _by_priority(
+        self, interrupts: list[tuple[Choice, tuple[OperatorPath, ...]]], default: OperatorPath
+    ) -> list[Choice]:
+        """Each takes over from its sources, or fills a vacancy, unless one before it is due."""
+        parent, ordered, passed = default[:-1], list[Choice](), list[Choice]()
+        vacant = c.Vacant(
+            parent, tuple(each for each in self._timeline.children(parent) if self._operators[each].goals)
+        )
+        for (when, target), sources in [*interrupts, (((), default), ())]:
+            first = (*when, *(self._opposite(*higher) for higher, other in passed if other != target))
+            ordered += [((c.Underway(sources), *first), target)] * bool(sources) + [
+                ((vacant, *first), target)
+            ]
+            passed.append((when, target))
+        return ordered
+
+    def _opposite(self, *conditions: c.Condition) -> c.Condition:
+        return opposite(conditions[0], self._catalogue) if len(conditions) == 1 else c.Not(conditions)
+
+    def _sequential(self, parent: OperatorPath) -> list[Choice]:
+        interrupts = [each for each in self._interrupts if each.target[:-1] == parent]
+        urgent: list[Choice] = [
+            ((c.Underway(tuple(each.sources)), *each.when), each.target) for each in interrupts
+        ]
+        return self._around_default(parent, interrupts) or urgent + self._successions(parent)
+
+    def _successions(self, parent: OperatorPath) -> list[Choice]:
         usual: list[Choice] = []
         for node in self._timeline.children(parent):
             groups = self._successors[node]
@@ -99,7 +155,7 @@ class Selections:
                     break
         return usual + [((c.Vacant(parent), *when), child) for when, child in self._choices.first(parent)]
 
-    def _as_priority_list(self, parent: OperatorPath, interrupts: list[Interrupt]) -> list[Choice]:
+    def _around_default(self, parent: OperatorPath, interrupts: list[Interrupt]) -> list[Choice]:
         """The first interrupt that is due, or else a default operator, if every vacancy was filled so."""
         timeline, children = self._timeline, self._timeline.children(parent)
         defaults = [each for each in children if all(each != interrupt.target for interrupt in interrupts)]
@@ -116,10 +172,11 @@ class Selections:
         targets = [*(each.target for each in interrupts), *defaults]
         chosen = timeline.at(starts, len(parent) + 1)
         agreement = np.mean([targets[k] == each for k, each in zip(due.argmax(axis=0), chosen, strict=True)])
-        if agreement < (1.0 if self._exact else 0.85):
+        if agreement < (1.0 if self._explanation.delays.exact else 0.85):
             return []
-        vacant = c.Vacant(parent, tuple(each for each in children if self._successors[each]))
-        return [*(((vacant, *each.when), each.target) for each in interrupts), ((vacant,), defaults[0])]
+        return self._by_priority(
+            [((each.when, each.target), tuple(each.sources)) for each in interrupts], defaults[0]
+        )
 
 
 def _clash(selection: c.Conjunction, earlier: c.Conjunction) -> c.Conjunction:

@@ -93,6 +93,15 @@ class Timeline:
         leaves = tuple((*path, IDLE) if path in parents else path for path in paths)
         return cls(trace, leaves, np.searchsorted(used, codes), example)
 
+    @property
+    def unannotated(self) -> tuple[str, ...]:
+        """The episodes that are no example only because they lack the annotation which others have."""
+        starts = self.episodes.start
+        offered, used = (
+            np.logical_or.reduceat(each, starts) for each in (self.trace.operator != NO_EXAMPLE, self.example)
+        )
+        return tuple(sorted(self.trace.episodes[k].name for k in np.flatnonzero(offered & ~used)))
+
     def _runs_of(self, node: OperatorPath) -> Runs:
         inside = self.under(node)[self.leaf[self.segments.start]]
         joined = np.r_[False, inside[1:] & inside[:-1]] & ~self.opening[self.segments.start]

@@ -37,7 +37,11 @@ class Watch:
         end = timeline.episodes.stop[timeline.episode[runs.start]]
         rows, run = spans(runs.start + 1, np.minimum(runs.stop + 1 + wanted * delays.ahead, end))
         slot = np.maximum(rows - runs.stop[run] + delays.behind + 1, 0)
-        kept = timeline.example[rows] & ((runs.stop[run] - rows < delays.behind + 4) | (rows % stride == 0))
+        kept = (
+            timeline.example[rows]
+            & timeline.example[rows - 1]
+            & ((runs.stop[run] - rows < delays.behind + 4) | (rows % stride == 0))
+        )
         kept &= (slot > 0) | (rows - runs.start[run] > delays.drift * timeline.blurred[runs.start[run]])
         rows, run, self.slot = rows[kept], run[kept], slot[kept]
         self.run = run

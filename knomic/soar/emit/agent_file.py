@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from knomic.interfaces.paths import OperatorPath, join_path
-from knomic.knowledge.conditions import Achieved, Underway, may_coincide
+from knomic.knowledge.conditions import Achieved, Conjunction, Underway, may_coincide
 from knomic.knowledge.operators import GoalClass, Knowledge, Operator
 from knomic.knowledge.words import operator_words
 from knomic.soar.emit.commands import Commands
@@ -35,7 +35,7 @@ def emit(knowledge: Knowledge, step_input: str = STEP_INPUT, time_input: str = T
 
 
 def _selections(words: Vocabulary, operator: Operator) -> Iterator[Rule]:
-    path, selections = operator.path, operator.selections
+    path, selections = operator.path, _distinct(operator.selections)
     for selection in selections:
         rule = Rule(words, *words.rule_prefix(path), "select", on_top=len(path) == 1)
         if len(path) > 1:
@@ -50,12 +50,17 @@ def _selections(words: Vocabulary, operator: Operator) -> Iterator[Rule]:
 
 def _goals(words: Vocabulary, operator: Operator) -> Iterator[Rule]:
     standing = words.knowledge.classic and operator.goal_class == GoalClass.MAINTAIN
-    for goal in operator.goals:
+    for goal in _distinct(operator.goals):
         rule = Rule(words, *words.rule_prefix(operator.path), "goal", on_top=True)
         implied = any(isinstance(each, Achieved) and _within(each.operator, operator.path) for each in goal)
         rule.require(goal if standing or implied else (Underway((operator.path,)), *goal))
         rule.make("<s>", f"^achieved {words.key(operator.path)}")
         yield rule
+
+
+def _distinct(disjunction: list[Conjunction]) -> list[Conjunction]:
+    """Soar drops a rule that repeats another."""
+    return list({frozenset(each): each for each in disjunction}.values())
 
 
 def _within(inner: OperatorPath, outer: OperatorPath) -> bool:

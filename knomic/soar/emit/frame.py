@@ -75,7 +75,7 @@ sp {{finish*select
 _PERSIST = """\
 sp {{finish*persist-goal
    (state <s> ^operator <o> ^top-state <top>)
-   (<o> ^goal {{ <goal> {persistent} }})
+   (<o> ^goal {goal})
 -->
    (<top> ^achieved <goal>)}}"""
 
@@ -84,7 +84,7 @@ def frame_rules(words: Vocabulary) -> list[str]:
     knowledge, key = words.knowledge, words.key_attribute
     timed = any(isinstance(each, Elapsed) for each in words.labels)
     blocks = [
-        _FRAME.format(
+        *_FRAME.format(
             key=key,
             top=TOP,
             names="^name <name>" + " ^id <id>" * (key == "id"),
@@ -93,11 +93,11 @@ def frame_rules(words: Vocabulary) -> list[str]:
             time_made=" ^time <time>" * timed,
             stops="<< depth stop >>" if knowledge.classic else "depth",
             not_idle=" -^name ||" * any(path[-1] == IDLE for path in knowledge.operators),
-        )
+        ).split("\n\n")
     ]
     if knowledge.classic:
-        blocks.append(_FINISH.format(key=key))
+        blocks += _FINISH.format(key=key).split("\n\n")
         ending = [each for each in knowledge.operators.values() if each.goals]
         if kept := tuple(each.path for each in ending if each.goal_class != GoalClass.MAINTAIN):
-            blocks.append(_PERSIST.format(persistent=words.any_of(kept)))
+            blocks.append(_PERSIST.format(goal=words.among("<goal>", kept)))
     return blocks

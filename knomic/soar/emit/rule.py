@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
 from copy import copy
+from itertools import chain
 
 from knomic.interfaces.paths import OperatorPath
 from knomic.knowledge import conditions as c
@@ -166,9 +167,7 @@ class Rule:
                     self.test(self.top, f"-^running.parent {words.key(parent)}")
                 case c.Vacant(parent, finished):
                     busy = self.negation()
-                    busy.test(
-                        busy.top, "^running <run>", f"-^achieved {{ <other> {words.any_of(finished)} }}"
-                    )
+                    busy.test(busy.top, "^running <run>", f"-^achieved {words.among('<other>', finished)}")
                     busy.test("<run>", f"^parent {words.key(parent)}", f"^{words.key_attribute} <other>")
                     self.forbid(busy)
                 case c.Latest(operator, among, initial):
@@ -185,7 +184,7 @@ class Rule:
         else:
             test = right
         owner, attribute = self._slot(condition.left)
-        if self._has_children(condition.left):
+        if self._has_children(condition.left) and test != right:
             test = f"{{ {self.value(condition.left)} {test.strip('{ }') if test[0] == '{' else test} }}"
         self.test(owner, f"^{attribute} {test}")
 
@@ -208,29 +207,28 @@ class Rule:
             case [(owner, [test])], [] if not test.startswith("-"):
                 self.test(owner, f"-{test}")
             case _:
-                lines = "\n".join(negation._conditions()).replace("\n", "\n  ")
-                self._negations.append(f"-{{{lines}}}")
+                first, *rest = negation._conditions()
+                self._negations += [f"-{{{first}", *(f"  {line}" for line in rest)]
+                self._negations[-1] += "}"
 
     def _conditions(self) -> list[str]:
         heads = {"<s>": "state <s>"} if self is self._whole else {}
-        return [*(_clause(heads.get(o, o), tests) for o, tests in self._tests.items()), *self._negations]
+        clauses = (_clause(heads.get(owner, owner), tests) for owner, tests in self._tests.items())
+        return [*chain.from_iterable(clauses), *self._negations]
 
     def __str__(self) -> str:
-        left = "\n".join([*([":o-support"] if self._persistent else []), *self._conditions()])
-        right = "\n".join(_clause(owner, made) for owner, made in self._actions.items())
-        return "\n-->\n".join(
-            (f"sp {{{self._name}\n{_indented(left)}", f"{_indented(right)}}}"),
-        )
+        left = [*[":o-support"] * self._persistent, *self._conditions()]
+        right = chain.from_iterable(_clause(owner, made) for owner, made in self._actions.items())
+        indent = "\n   "
+        return f"sp {{{self._name}{indent}{indent.join(left)}\n-->{indent}{indent.join(right)}}}"
 
 
-def _clause(owner: str, pieces: list[str]) -> str:
+def _clause(owner: str, pieces: list[str]) -> list[str]:
+    """As lines. A line break within one belongs to a quoted symbol."""
     lines = [f"({owner}"]
     for piece in pieces:
         if len(lines[-1]) + len(piece) > _WIDTH and lines[-1] != f"({owner}":
             lines.append(" " * (len(owner) + 1))
         lines[-1] += f" {piece}"
-    return "\n".join(lines) + ")"
-
-
-def _indented(text: str) -> str:
-    return "   " + text.replace("\n", "\n   ")
+    lines[-1] += ")"
+    return lines

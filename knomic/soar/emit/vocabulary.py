@@ -67,6 +67,9 @@ class Vocabulary:
     def key(self, path: OperatorPath) -> str:
         return literal(self._keys[path])
 
+    def among(self, variable: str, paths: tuple[OperatorPath, ...]) -> str:
+        return f"{{ {variable} << {' '.join(map(self.key, paths))} >> }}"
+
     def any_of(self, paths: tuple[OperatorPath, ...]) -> str:
         return self.key(paths[0]) if len(paths) == 1 else f"<< {' '.join(map(self.key, paths))} >>"
 
