@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from knomic.commands._options import json_option, print_json
+from knomic.commands._options import html_option, json_option, print_json
 
 
 @click.command()
@@ -14,21 +14,29 @@ from knomic.commands._options import json_option, print_json
     metavar="DIR",
     help="Also feed these traces to both agents, and show where they behave differently.",
 )
+@html_option
 @json_option
-def command(first: Path, second: Path, traces: tuple[str, ...], as_json: bool) -> None:
+def command(first: Path, second: Path, traces: tuple[str, ...], html: str | None, as_json: bool) -> None:
     """Compare two Soar rule files, rule by rule.
 
     Conditions are called missing or extra as seen from FIRST, which is usually the learned file.
     Exits 0 if both hold the same rules, and 1 if not. None of the files' commands is run.
     """
     from knomic.rules.comparing import collector_paused, diff
-    from knomic.rules.printing import difference_lines, visible
+    from knomic.rules.printing import difference_lines
+    from knomic.soar.syntax import printable
 
     with collector_paused():
-        difference = diff(first, second, traces or None)
+        difference = diff(first, second, traces if traces and (as_json or not html) else None)
+        if html:
+            from knomic.pages.page import diff_page
+
+            diff_page(difference, traces or None).save(html)
         if as_json:
             print_json(difference.to_json())
+        elif html:
+            click.echo(f"Wrote {html}")
         else:
-            lines = ((visible(text), colour) for text, colour in difference_lines(difference))
+            lines = ((printable(text), colour) for text, colour in difference_lines(difference))
             click.echo("\n".join(click.style(text, fg=colour) if colour else text for text, colour in lines))
     click.get_current_context().exit(0 if difference.identical else 1)

@@ -1,13 +1,14 @@
 import click
 
-from knomic.commands._options import json_option, print_json
+from knomic.commands._options import html_option, json_option, print_json
 
 
 @click.command()
 @click.argument("file")
 @click.argument("traces", nargs=-1, metavar="[TRACE]...")
+@html_option
 @json_option
-def command(file: str, traces: tuple[str, ...], as_json: bool) -> None:
+def command(file: str, traces: tuple[str, ...], html: str | None, as_json: bool) -> None:
     """Show an agent or a trace as a tree of operators.
 
     For a rule file: each operator's conditions, class and actions, with its runs in any TRACE.
@@ -17,6 +18,13 @@ def command(file: str, traces: tuple[str, ...], as_json: bool) -> None:
 
     from knomic.rules.showing import show
 
+    if html:
+        from knomic.pages.page import show_page
+
+        show_page(file, *traces).save(html)
+        if not as_json:
+            click.echo(f"Wrote {html}")
+            return
     overview = show(file, *traces)
     if as_json:
         print_json(overview.to_json())

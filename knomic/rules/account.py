@@ -1,7 +1,9 @@
 """One operator's conditions, class and actions in plain words, from its rules."""
 
 from collections.abc import Iterator
+from typing import Self
 
+from knomic.interfaces.paths import OperatorPath
 from knomic.rules.flow import Feature
 from knomic.rules.model import Rule, Term, parts
 from knomic.rules.places import Footprint, dotted
@@ -13,14 +15,21 @@ class Account:
     """`variant` picks one of several operators that share `name`."""
 
     def __init__(self, analysis: Analysis, name: str, variant: Term | None = None) -> None:
-        self._analysis, self._name, self._variant = analysis, name, variant
+        self._analysis, self._name, self.variant = analysis, name, variant
+
+    @classmethod
+    def at(cls, analysis: Analysis, path: OperatorPath) -> Self:
+        """Of the operator at one place in the hierarchy."""
+        proposals = proposals_at(analysis, path)
+        variant = analysis.labels.variant(analysis.footprints[proposals[0]], path[-1]) if proposals else None
+        return cls(analysis, path[-1], variant)
 
     def rules(self, role: Role) -> list[Rule]:
         analysis = self._analysis
         return [
             rule
             for rule in analysis.by_role.get((self._name, role), ())
-            if analysis.labels.variant(analysis.footprints[rule], self._name) == self._variant
+            if analysis.labels.variant(analysis.footprints[rule], self._name) == self.variant
         ]
 
     def rule_names(self) -> list[str]:
@@ -106,6 +115,21 @@ class Account:
         besides = ", ".join(dict.fromkeys("^" + dotted(place) for place in rest))
         issued = ", ".join(wording.action(write).text for write in commands)
         return f"{issued}{proviso}, {timing}" + (besides and f"; also changes {besides}")
+
+
+def proposals_at(analysis: Analysis, path: OperatorPath) -> list[Rule]:
+    """The rules that propose the last operator of `path` under the one before it, or else under any."""
+    labels, (*above, name) = analysis.labels, path
+    proposals = labels.proposals.get(name, [])
+    own = [each.rule for each in proposals if above and above[-1] in labels.owners[each.rule]]
+    if len(own) > 1 and len(above) > 1:  # the parent's name may stand at several places too
+        variant = Account.at(analysis, tuple(above)).variant
+        own = [
+            rule for rule in own if labels.variant(analysis.footprints[rule], above[-1]) in (variant, None)
+        ]
+    return own or [
+        each.rule for each in proposals if not labels.owners[each.rule] and not (above and each.on_top)
+    ]
 
 
 def _own_notes(each: Footprint) -> set[int | None]:

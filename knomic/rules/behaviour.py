@@ -55,8 +55,8 @@ def load_productions(file: RuleFile) -> Agent:
             if isinstance(value, Call) and value.function in _UNSAFE_FUNCTIONS:
                 where = f"{rule.source.path}, line {rule.source.line}"
                 raise KnomicError(
-                    f"{where}: rule {rule.name!r} calls {value.function}, which diff will not run. "
-                    "Compare without --traces."
+                    f"{where}: rule {rule.name!r} calls {value.function}, which is not run here. "
+                    "Leave out the traces."
                 )
     text = "\n".join(f"sp {quoted(rule.source.body)}" for rule in file.rules)
     if header := file.header:

@@ -8,6 +8,7 @@ from knomic.rules.labels import Labels
 from knomic.rules.model import Term, parts
 from knomic.rules.outputs import Outputs
 from knomic.rules.places import ANY, INPUT, Footprint, Place, Read, Write, dotted
+from knomic.soar.header import STEP_INPUT, TIME_INPUT, Header
 
 MAX_POINTERS = 3
 """How many pointers, each to the next, a path is followed through."""
@@ -25,9 +26,10 @@ class Flow:
     """Rules that issue commands are not followed: what they note down records acting, not sensing."""
 
     def __init__(
-        self, prints: Collection[Footprint], labels: Labels, outputs: Outputs, step_input: str
+        self, prints: Collection[Footprint], labels: Labels, outputs: Outputs, header: Header | None
     ) -> None:
-        self.step_input = step_input
+        self.step_input = header.step_input if header else STEP_INPUT
+        self.time_input = header.time_input if header else TIME_INPUT
         self._labels = labels
         self._known: dict[Feature, frozenset[str]] = {}
         self._meanings: dict[tuple[Place, int], list[Place]] = {}
@@ -53,7 +55,7 @@ class Flow:
         self, each: Footprint, writes: Collection[Write] | None = None, without: Collection[Read] = ()
     ) -> frozenset[str]:
         """The inputs on which `writes` depend, by default all the rule's, leaving out some tests."""
-        return frozenset().union(*map(self._sources, self._features(each, writes, without, None)))
+        return frozenset().union(*map(self.sources, self._features(each, writes, without, None)))
 
     def writers(self, feature: Feature) -> list[tuple[Footprint, Write]]:
         place, value, operator = feature
@@ -108,7 +110,7 @@ class Flow:
                         Feature(read.place, value, name) for name in self._operators(each, read.place)
                     )
 
-    def _sources(self, start: Feature) -> frozenset[str]:
+    def sources(self, start: Feature) -> frozenset[str]:
         """The inputs behind a feature. Those of every feature on the way are found with them."""
         known = self._known
         users: dict[Feature, list[Feature]] = defaultdict(list)

@@ -29,6 +29,7 @@ class Goals:
                         for name in self._marked(each, write.place, value):
                             self._operators[write.place, value].add(name)
                             self.features[name].add((write.place, value))
+        self.places = {place for place, _ in self._operators}
 
     def operators(self, place: Place, value: Term) -> list[str]:
         """The operators whose goal feature this is."""

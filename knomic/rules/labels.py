@@ -28,6 +28,7 @@ class Labels:
         self._contexts: set[Place] = {("problem-space", "name")}
         self._contexts.update(*({(name,), ("operator", name)} for name in self._attributes))
         self._add_mirrors(prints)
+        self.parents, self.records = self._find_records(prints)
         self.owners: dict[Rule, list[str]] = {each.rule: self._owners(each) for each in prints}
 
     def is_context(self, place: Place) -> bool:
@@ -70,6 +71,20 @@ class Labels:
                 sources[place].add(each.origin(value) if current else ())
         while mirrors := {p for p, found in sources.items() if found <= self._contexts} - self._contexts:
             self._contexts |= mirrors
+
+    def _find_records(self, prints: Collection[Footprint]) -> tuple[set[Place], set[Place]]:
+        """A record of a running operator holds its label, and that of the state where it was selected.
+
+        Gives the places of those parents' labels, and of the records and pointers to them.
+        """
+        holders = {place[:-1] for place in self._contexts} - {(), ("operator",), ("problem-space",)}
+        if not holders:
+            return set(), set()
+        copies = [(write.place, each.origin(write.value)) for each in prints for write in each.writes]
+        states = {(name,) for name in self._attributes}
+        parents = {place for place, source in copies if place[:-1] in holders and source in states}
+        records = {place[:-1] for place in parents}
+        return parents, records | {place for place, source in copies if source in records}
 
     def _owners(self, each: Footprint) -> list[str]:
         """The selected operator, or the one that the state is named after. For a proposal, its parent."""

@@ -15,6 +15,7 @@ from knomic.rules.outline import Node
 from knomic.rules.pairing import Changes
 from knomic.rules.showing import Overview, counted
 from knomic.rules.wording import Wording
+from knomic.soar.syntax import printable
 
 if TYPE_CHECKING:
     from knomic.rules.behaviour import Behaviour
@@ -24,29 +25,24 @@ MAX_LISTED = 10
 Line = tuple[str, str]  # text and style
 
 
-def visible(text: str) -> str:
-    """`text` with its control characters as escapes, so that they cannot drive the terminal."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
-
-
 def overview_view(overview: Overview) -> RenderableType:
-    tree = Tree(Text(visible(overview.title), "bold"))
+    tree = Tree(Text(printable(overview.title), "bold"))
     _branch(tree, overview.operators)
     parts: list[RenderableType] = [tree]
     if overview.columns:
         table = Table("role", "name", "type", "unit", box=None, pad_edge=False)
         for column in overview.columns:
             cells = (column.role, column.name, column.kind, column.unit)
-            table.add_row(*(Text(visible(cell), overflow="fold") for cell in cells))
+            table.add_row(*(Text(printable(cell), overflow="fold") for cell in cells))
         parts += ["", table]
     if notes := [*overview.notes, *_skipped(overview.skipped)]:
-        parts += ["", *(Text(visible(note), "dim") for note in notes)]
+        parts += ["", *(Text(printable(note), "dim") for note in notes)]
     return Group(*parts)
 
 
 def _branch(tree: Tree, nodes: list[Node]) -> None:
     for node in nodes:
-        title = Text.assemble((visible(node.name), "bold cyan"))
+        title = Text.assemble((printable(node.name), "bold cyan"))
         if node.goal_class:
             title.append(f"  {node.goal_class}", "magenta")
         if node.runs is not None:
@@ -54,7 +50,7 @@ def _branch(tree: Tree, nodes: list[Node]) -> None:
         lines = Table.grid(padding=(0, 1))
         for line in node.lines:
             style = "dim" if line.startswith("evidence:") else ""
-            lines.add_row(Text("-", "dim"), Text(visible(line), style, overflow="fold"))
+            lines.add_row(Text("-", "dim"), Text(printable(line), style, overflow="fold"))
         _branch(tree.add(Group(title, lines) if node.lines else title), node.children)
 
 
@@ -85,7 +81,7 @@ def difference_lines(difference: Difference) -> Iterator[Line]:
         yield from _behaviour(difference.behaviour)
     for side in (first, second):
         yield from ((line, "") for line in _skipped(list(map(str, side.analysis.file.skipped))))
-    yield from _summary(difference)
+    yield from summary_lines(difference)
 
 
 def _heading(side: Side, rule: Rule) -> str:
@@ -106,7 +102,7 @@ def _lacking(side: Side, rule: Rule) -> Iterator[Line]:
     yield "", ""
 
 
-def _summary(difference: Difference) -> Iterator[Line]:
+def summary_lines(difference: Difference) -> Iterator[Line]:
     first, second = difference.first, difference.second
     if difference.identical:
         yield f"The same {counted(first.rules, 'rule')}.", "green"

@@ -8,12 +8,11 @@ from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
-from knomic.files import read_text
 from knomic.interfaces.errors import KnomicError
 from knomic.rules.grammar import Parsed, parse_rule
 from knomic.rules.model import Rule, Source
 from knomic.rules.script import Word, commands
-from knomic.soar.header import Header, read_header
+from knomic.soar.header import Header, read_header, read_rule_text
 
 MAX_BYTES = 50_000_000
 MAX_RULES = 100_000
@@ -93,6 +92,8 @@ class _Reader:
                     folders.pop()
                 case ["excise", *rest] | ["production", "excise", *rest] if self.excise(rest):
                     pass
+                case ["soar", "wait-snc", "on"]:
+                    pass  # every host that keeps the interface sets it anyway
                 case other:
                     self.skipped.append(Skipped(path, line, " ".join(" ".join(other)[:60].split())))
 
@@ -100,7 +101,7 @@ class _Reader:
         if not path.is_file():
             raise KnomicError(f"{path} is not a file." if path.exists() else f"There is no file {path}.")
         self.grow(path.stat().st_size, path)
-        self.texts[path] = read_text(path)
+        self.texts[path] = read_rule_text(path)
         if "\0" in self.texts[path]:
             raise KnomicError(f"{path} holds a NUL character, so it is no UTF-8 rule file.")
         return self.texts[path]

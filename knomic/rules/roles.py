@@ -11,7 +11,6 @@ from knomic.rules.model import Rule, Term, is_number
 from knomic.rules.outputs import Outputs
 from knomic.rules.places import OUTPUT, Footprint, Place, Read, Write, dotted, state_links
 from knomic.rules.reading import RuleFile
-from knomic.soar.header import STEP_INPUT
 
 Role: TypeAlias = Literal[
     "selection", "application", "goal", "removal", "preference", "elaboration", "clean-up", "monitor"
@@ -38,9 +37,7 @@ class Analysis:
         prints = self.footprints.values()
         self.labels = Labels(prints)
         self.outputs = Outputs(prints, self.labels)
-        self.flow = Flow(
-            prints, self.labels, self.outputs, file.header.step_input if file.header else STEP_INPUT
-        )
+        self.flow = Flow(prints, self.labels, self.outputs, file.header)
         self.goals = Goals(prints, self.labels, self.flow)
         self.jobs = {each.rule: sorted(set(self._jobs(each)), key=_precedence) for each in prints}
         self.operators = dict.fromkeys(self.labels.names.values())

@@ -37,8 +37,8 @@ class Overview:
 def show(file: "str | Path | Sources", *traces: "Sources") -> Overview:
     """Describe a rule file, with each operator's runs in `traces` if given; or describe traces alone."""
     is_path = isinstance(file, str | Path)
-    if is_path and Path(file).suffix.lower() not in _TRACE_SUFFIXES and not Path(file).is_dir():
-        overview = _describe_agent(Path(file))
+    if is_rule_file(file):
+        overview = describe_agent(Analysis(read_rules(str(file))))
         if traces:
             _count_runs(overview.operators, trace := _read(traces))
             overview.notes.append(f"Runs are counted in the annotations of {_extent(trace)}.")
@@ -52,6 +52,12 @@ def show(file: "str | Path | Sources", *traces: "Sources") -> Overview:
     if not overview.operators:
         overview.notes.append("No row is annotated with an operator.")
     return overview
+
+
+def is_rule_file(file: "str | Path | Sources") -> bool:
+    if not isinstance(file, str | Path):
+        return False
+    return Path(file).suffix.lower() not in _TRACE_SUFFIXES and not Path(file).is_dir()
 
 
 def counted(number: int, noun: str) -> str:
@@ -68,15 +74,15 @@ def _extent(trace: "Trace") -> str:
     return f"{counted(len(trace.episodes), 'episode')}, {counted(len(trace), 'row')}"
 
 
-def _describe_agent(path: Path) -> Overview:
-    analysis = Analysis(file := read_rules(path))
+def describe_agent(analysis: Analysis) -> Overview:
+    file = analysis.file
     header = file.header
     notes = list(header.notes) if header and header.intact else []
     if not (operators := commented_outline(analysis)):
         operators = inferred_outline(analysis)
         notes += _unknowns(analysis, operators)
     names = {node.name for node in _all(operators)} & analysis.operators.keys()
-    title = f"{path}: {counted(len(names), 'operator')}, {counted(len(file.rules), 'rule')}"
+    title = f"{file.path}: {counted(len(names), 'operator')}, {counted(len(file.rules), 'rule')}"
     return Overview(
         title, operators, list(header.columns) if header else [], notes, list(map(str, file.skipped))
     )

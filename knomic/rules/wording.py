@@ -32,10 +32,10 @@ class Statement(NamedTuple):
     context: bool = False  # it says where or how often the rule applies
 
 
-_TOP = Statement("state", "on the top state", context=True)
+_TOP = Statement("state", "the state is the top one", context=True)
 _STATES: dict[tuple[Place, tuple[Term, ...]], Statement] = {
     (("superstate",), ("nil",)): _TOP,
-    (("type",), ("state",)): Statement("state", "on any state", context=True),
+    (("type",), ("state",)): Statement("state", "in any state", context=True),
 }
 
 
@@ -56,7 +56,7 @@ class Wording:
         """What must hold, leaving out the negations numbered in `without`."""
         pattern = self.footprint.rule.conditions
         kept = [negation for number, negation in enumerate(pattern.negations) if number not in without]
-        return self._pattern(Pattern(pattern.elements, pattern.constraints, kept))
+        return self.say(Pattern(pattern.elements, pattern.constraints, kept))
 
     def actions(self) -> list[Statement]:
         rule = self.footprint.rule
@@ -69,11 +69,11 @@ class Wording:
                     and make.referent
                     and self.footprint.origin(make.referent) != ("operator",)
                 ):
-                    how = f"worth {self._value(make.referent)}"
+                    how = f"worth {self.value(make.referent)}"
                 elif make.referent is not None:
-                    how = f"{_COMPARED[make.preference]} {self._value(make.referent)}"
+                    how = f"{_COMPARED[make.preference]} {self.value(make.referent)}"
                 said.append(Statement(f"preference {make.preference}", f"the operator is {how}"))
-        said += (Statement(call.function, self._value(call)) for call in rule.calls)
+        said += (Statement(call.function, self.value(call)) for call in rule.calls)
         return said + [Statement(flag, flag) for flag in sorted(rule.flags)]
 
     def action(self, write: Write) -> Statement:
@@ -82,13 +82,14 @@ class Wording:
         subject = column or "^" + dotted(write.place)
         if write.preference == "-":
             old = "the old " + subject if footprint.origin(write.value) == write.place else None
-            return Statement(f"remove {subject}", f"remove {old or f'{subject} {self._value(write.value)}'}")
+            return Statement(f"remove {subject}", f"remove {old or f'{subject} {self.value(write.value)}'}")
         if footprint.is_new(write.value):
             return Statement(subject, f"{subject} = {'true' if column else 'a new object'}")
-        value = self._value(write.value)
+        value = self.value(write.value)
         return Statement(subject, f"{subject} = {value[1:-1] if value[0] == '(' else value}")
 
-    def _pattern(self, pattern: Pattern) -> list[Statement]:
+    def say(self, pattern: Pattern) -> list[Statement]:
+        """Any part of the rule's conditions."""
         footprint, said = self.footprint, []
         for holder, attribute, value, acceptable in pattern.elements:
             place = footprint.place(holder, attribute)
@@ -97,8 +98,8 @@ class Wording:
             if not is_variable(value):
                 said += self._one_of(place, (value,))
             elif footprint.places.get(value, ()) not in (place, ()):
-                said.append(Statement(name := self._name(place), f"{name} = {self._value(value)}"))
-            elif value in footprint.held:
+                said.append(Statement(name := self._name(place), f"{name} = {self.value(value)}"))
+            elif value in footprint.held or (place in self.analysis.labels.records and not self.literal):
                 continue
             elif (name := self._name(place)) == self.analysis.flow.step_input:
                 said.append(Statement(name, EVERY_STEP, context=True))
@@ -114,20 +115,22 @@ class Wording:
             if relation not in ("state", "impasse"):
                 tests[subject].add((relation, operands))
         for subject, own in tests.items():
-            name = self._value(subject)
+            name = self.value(subject)
             for relation, operands in sorted(own, key=lambda test: (test[0][0] != ">", test)):
                 if relation == "<<" and (place := self.footprint.origin(subject)):
                     yield from self._one_of(place, operands)
                     continue
-                if relation == "<>" and self._value(operands[0]) == name:
+                if relation == "<>" and self.value(operands[0]) == name:
                     yield Statement(name, f"two values of {name} differ")
                     continue
                 pinned = relation in (">=", "<=") and {(">=", operands), ("<=", operands)} <= own
                 verb = "=" if relation == "<<" or (pinned and not self.literal) else relation
-                yield Statement(name, f"{name} {verb} {' or '.join(map(self._value, operands))}".rstrip())
+                yield Statement(name, f"{name} {verb} {' or '.join(map(self.value, operands))}".rstrip())
 
     def _negation(self, pattern: Pattern) -> Statement:
-        said = self._pattern(pattern)
+        if vacancy := self._vacancy(pattern):
+            return vacancy
+        said = self.say(pattern)
         subject = ", ".join(sorted({each.subject for each in said}))
         text = " and ".join(each.text for each in said) or " and ".join(self._links(pattern))
         if len(said) == 1:
@@ -138,9 +141,35 @@ class Wording:
             subject, f"not {text}" if len(said) == 1 and text[0] + text[-1] == "()" else f"not ({text})"
         )
 
+    def _vacancy(self, pattern: Pattern) -> Statement | None:
+        """The negation of a record of any operator under one parent, or of any that is not achieved."""
+        footprint, labels = self.footprint, self.analysis.labels
+        if self.literal or not labels.parents or pattern.constraints:
+            return None
+        tested = {footprint.place(e.holder, e.attribute): e.value for e in pattern.elements}
+        parents = [value for place, value in tested.items() if place in labels.parents]
+        constants = [value for value in tested.values() if not is_variable(value)]
+        if (
+            len(parents) != 1
+            or constants not in (parents, [])
+            or not all(p[:1] in labels.records for p in tested)
+        ):
+            return None
+        for inner in pattern.negations:
+            goals = (
+                footprint.place(e.holder, e.attribute) in self.analysis.goals.places for e in inner.elements
+            )
+            if inner.negations or not all(goals):
+                return None
+        if is_variable(parents[0]):
+            here = labels.is_context(footprint.origin(parents[0])) and not pattern.negations
+            return Statement("operator", "no operator is running yet at this level") if here else None
+        what = f"sub-operator of {labels.names[parents[0]]}" if parents[0] in labels.names else "operator"
+        return Statement(what, f"no {what} is {'unfinished' if pattern.negations else 'running yet'}")
+
     def _links(self, pattern: Pattern) -> Iterator[str]:
         for holder, attribute, value, _ in pattern.elements:
-            yield f"^{dotted(self.footprint.place(holder, attribute))} = {self._value(value)}"
+            yield f"^{dotted(self.footprint.place(holder, attribute))} = {self.value(value)}"
 
     def _one_of(self, place: Place, values: tuple[Term, ...]) -> list[Statement]:
         """A test for a constant, or for one of several."""
@@ -166,15 +195,12 @@ class Wording:
             if place == ("name",) and self._names_top_state(values):
                 return [_TOP]
             if place == ("name",) or self._is_about(names):
-                return [
-                    Statement(
-                        "operator", f"{'within' if place == ('name',) else 'for'} {either}", context=True
-                    )
-                ]
+                state = "the parent" if place == ("name",) else "running"
+                return [Statement("operator", f"{either} is {state}", context=True)]
             return [_state_of(names, "running")]
         if all(owners := [goals.operators(place, value) for value in values]):
             return [_state_of(sorted({name for names in owners for name in names}), "achieved")]
-        definitions = self._definitions(Feature(place, values[0])) if len(values) == 1 else []
+        definitions = self.definitions(Feature(place, values[0])) if len(values) == 1 else []
         options = [[each for each in wording.conditions() if not each.context] for wording, _ in definitions]
         if len(options) < 2:
             return options[0] if options else []
@@ -195,7 +221,7 @@ class Wording:
         namers = [each for each, write in writers if each.constants(write.value)]
         return bool(namers) and all(each.on_top for each in namers)
 
-    def _definitions(self, feature: Feature) -> list[tuple["Wording", Write]]:
+    def definitions(self, feature: Feature) -> list[tuple["Wording", Write]]:
         """The elaborations that alone keep up a feature from the inputs, if it is that simple."""
         analysis = self.analysis
         writers = analysis.flow.writers(feature) if self.depth < MAX_EXPANSION else []
@@ -213,17 +239,36 @@ class Wording:
         if not self.literal and place:
             if name := self.analysis.flow.input_name(place):
                 return name
-            match self._definitions(Feature(place, None)):
+            match self.definitions(Feature(place, None)):
                 case [(wording, write)] if isinstance(write.value, Call) or wording.footprint.origin(
                     write.value
                 ):
                     if all(each.context for each in wording.conditions()):
-                        return wording._value(write.value)
+                        return wording.value(write.value)
+            if place[0] == "operator" and place[:2] in self.analysis.labels.records and place[2:]:
+                return f"this run's ^{dotted(place[2:])}"
         return "^" + dotted(place) if place else "a state"
 
-    def _value(self, value: Value) -> str:
+    def timed(self, variable: Term) -> str | None:
+        """The operator whose running time `variable` holds: the clock, less a time in its record."""
+        footprint, analysis = self.footprint, self.analysis
+        if self.literal or (place := footprint.origin(variable))[:-1] not in analysis.labels.records:
+            return None
+        match analysis.flow.writers(Feature(place, None)):
+            case [(each, Write(_, Call("-", (now, then)), _))] if each.origin(then)[:-1] == place[:-1]:
+                if analysis.flow.input_name(each.origin(now)) != analysis.flow.time_input:
+                    return None
+            case _:
+                return None
+        record = next(held for held in footprint.held.values() if any(e.value == variable for e in held))
+        names = (
+            e.value for e in record if footprint.place(e.holder, e.attribute) not in analysis.labels.parents
+        )
+        return next((analysis.labels.names[name] for name in names if name in analysis.labels.names), None)
+
+    def value(self, value: Value) -> str:
         if isinstance(value, Call):
-            arguments = [self._value(argument) for argument in value.arguments]
+            arguments = [self.value(argument) for argument in value.arguments]
             if value.function in ("+", "-", "*", "/", "mod", "div") and len(arguments) > 1:
                 return f"({f' {value.function} '.join(arguments)})"
             return f"{value.function}({', '.join(arguments)})"
@@ -233,4 +278,6 @@ class Wording:
             for element in self.footprint.held.get(value, ()):
                 if element.attribute == "name" and (names := self.footprint.constants(element.value)):
                     return " or ".join(names)
+        if operator := self.timed(value):
+            return f"time in {operator}"
         return "*" if place is None else self._name(place)

@@ -66,7 +66,7 @@ class Agent:
         return actions
 
     def decisions(self, inputs: Values, time: float | None = None) -> Iterator[None]:
-        """Take a step in slow motion: it pauses before and after each decision, for `execute` to look around."""
+        """Take a step, pausing before and after each decision for `execute` to look around."""
         self._check_open()
         return self._host.decisions(inputs, time)
 

@@ -71,6 +71,8 @@ def rule_name(*parts: str) -> str:
 
 def printable(text: str) -> str:
     """With line breaks and other control characters shown as escapes."""
+    if text.isprintable():
+        return text
     return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
 
 

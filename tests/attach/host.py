@@ -1,6 +1,6 @@
-"""A user's own host: python host.py RUNTIME RULES PARCEL... [--record FOLDER]. It prints what the courier did.
+"""A user's own host: python host.py RUNTIME RULES PARCEL... [--record FOLDER].
 
-It imports KnoMic only to record.
+It prints what the courier did, and imports KnoMic only to record.
 """
 
 import argparse

@@ -64,3 +64,11 @@ def test_show_with_and_without_the_comments(tmp_path, learned):
     assert [line for line in climb.lines if line.startswith("ends")] == ["ends when altitude >= cruise"]
     assert inner["scoop"].lines[-1] == "tank = scoop, once"
     assert inner["climb"].lines == ["selected when scoop is running and water < 1", "ends when water < 1"]
+
+
+def test_bookkeeping_is_put_in_words(tmp_path, learned):
+    path = written(tmp_path, re.sub(r"(?m)^#.*", "", learned))
+    overview = knomic.show(path)
+    assert overview.operators[0].lines[0].startswith("selected when no operator is running yet")
+    assert "^running" not in str(overview.operators[:2])
+    assert overview.skipped == []

@@ -1,0 +1,84 @@
+"""Time `knomic.diff` on two large rule files, against the time that Soar takes to load them.
+
+    python -m benchmarks.diff_speed
+
+The files are copies of the air-combat expert, each copy with operators and flags of its own.
+"""
+
+import re
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from time import process_time
+
+import click
+
+import knomic
+from benchmarks.tables import markdown
+from knomic.rules.reading import read_rules
+from knomic.rules.roles import Analysis
+from knomic.soar.kernel import quoted, start_kernel
+
+EXPERT = Path(__file__).parents[1] / "agents" / "air-combat.soar"
+
+
+def large_agent(size: int) -> list[str]:
+    analysis = Analysis(read_rules(EXPERT))
+    bodies = [rule.source.body for rule in analysis.file.rules]
+    flags = re.findall(r"\^flag ([\w-]+)", "".join(bodies))
+    own = re.compile(rf"(?<![\w.^<-])({'|'.join({*analysis.operators, *flags})})(?![\w*-])")
+    general = [body for body in bodies if not own.search(body)]
+    copied = [body for body in bodies if own.search(body)]
+    copies = (f"c{k}*" + own.sub(rf"\1-{k}", body) for k in range(size // len(copied) + 1) for body in copied)
+    return [*general, *copies][:size]
+
+
+def write(path: Path, bodies: list[str], changed_every: int | None) -> Path:
+    """A changed rule has one more condition."""
+    with path.open("w") as file:
+        for k, body in enumerate(bodies):
+            changed = changed_every and k % changed_every == 0
+            print("sp {" + (body.replace("-->", "(<s> -^halted)\n-->") if changed else body) + "}", file=file)
+    return path
+
+
+def load(*paths: Path) -> None:
+    for path in paths:
+        kernel = start_kernel()
+        answer = kernel.agent.ExecuteCommandLine(f"source {quoted(path)}")
+        if not kernel.agent.GetLastCommandLineResult():
+            raise click.ClickException(answer)
+        LOADED.append(kernel)
+
+
+LOADED: list = []  # freeing a kernel is no part of loading
+
+
+def seconds(work: Callable[[], object], runs: int) -> float:
+    times = []
+    for _ in range(runs):
+        start = process_time()
+        work()
+        times.append(process_time() - start)
+        while LOADED:
+            LOADED.pop().shut_down()
+    return min(times)
+
+
+@click.command(help=__doc__.splitlines()[0], context_settings={"show_default": True})
+@click.option("--rules", default=5200)
+@click.option("--runs", default=3)
+def main(rules: int, runs: int) -> None:
+    bodies, rows = large_agent(rules), []
+    with tempfile.TemporaryDirectory() as scratch:
+        first = write(Path(scratch, "first.soar"), bodies, None)
+        for title, every in (("none", None), ("one in ten", 10), ("all", 1)):
+            second = write(Path(scratch, "second.soar"), bodies, every)
+            soar, ours = (seconds(partial(work, first, second), runs) for work in (load, knomic.diff))
+            rows.append([title, f"{soar:.2f}", f"{ours:.2f}", f"{ours / soar:.1f}x"])
+    click.echo(markdown(["rules changed", "Soar loads both, CPU s", "diff, CPU s", "diff / load"], rows))
+
+
+if __name__ == "__main__":
+    main()

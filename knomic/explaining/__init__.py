@@ -1,0 +1,1 @@
+"""Why an agent selected what it did, at one step of a trace."""

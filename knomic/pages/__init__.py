@@ -1,0 +1,1 @@
+"""Self-contained HTML pages about agents, their differences and their demonstrations."""
