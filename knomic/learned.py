@@ -22,7 +22,7 @@ from knomic.soar.syntax import printable
 from knomic.traces.sources import Sources
 from knomic.traces.trace import Trace
 
-REPLAYED_ROWS = 2000
+REPLAYED_ROWS = 1000
 
 
 class Learned:

@@ -1,5 +1,8 @@
 """A command group that loads each subcommand on demand, and reports users' mistakes in one line."""
 
+import atexit
+import gc
+import os
 from importlib import import_module
 from pkgutil import iter_modules
 from typing import Any
@@ -20,6 +23,13 @@ class CommandGroup(click.Group):
         super().__init__(name, help=help, context_settings={"help_option_names": ["-h", "--help"]})
         self.package = package
         click.version_option(package_name="knomic")(self)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """Run as a program. Its matrices are small and its garbage is little, so spare both the overhead."""
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
+        return super().__call__(*args, **kwargs)
 
     def _modules(self) -> dict[str, str]:
         found = iter_modules(import_module(self.package).__path__)

@@ -119,12 +119,13 @@ def _denies(condition: Condition, others: Conjunction) -> bool:
 
 def parts_of(whole: object) -> Iterator[Any]:
     """Every term and condition within a piece of knowledge, outermost first."""
-    if is_dataclass(whole):
-        yield whole
-        whole = tuple(vars(whole).values())
-    if isinstance(whole, tuple | list):
-        for part in whole:
-            yield from parts_of(part)
+    waiting = [whole]
+    for part in waiting:
+        if isinstance(part, (tuple, list)):
+            waiting += part
+        elif hasattr(part, "__dataclass_fields__"):
+            waiting += vars(part).values()
+            yield part
 
 
 def inputs_of(whole: object) -> set[str]:

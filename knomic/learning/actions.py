@@ -14,7 +14,7 @@ from knomic.learning import memories
 from knomic.learning.cases import CaseFinder, Fit
 from knomic.learning.catalogue import Catalogue
 from knomic.learning.dissent import Dissent
-from knomic.learning.features import Context
+from knomic.learning.families import Context
 from knomic.learning.frame import Frame
 from knomic.learning.timeline import Indices, Mask, Timeline
 from knomic.traces.trace import Series

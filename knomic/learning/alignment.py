@@ -29,20 +29,13 @@ def aligned(timeline: Timeline) -> Timeline:
     shifts = _in_order(timeline, rows, evidence)
     categories = [_categories(series) for series in timeline.trace.actions.values()]
     for _ in range(2):
-        typical = _typicality(timeline, _shifted(timeline, rows, shifts), rows, categories)
+        typical = _typicality(timeline, timeline.moved(rows, rows + shifts).leaf, rows, categories)
         shifts = _in_order(timeline, rows, 0.5 * evidence + typical)
     sharp = evidence[np.arange(len(rows)), shifts + _REACH] > _TELLING
-    moved = Timeline(timeline.trace, timeline.leaves, _shifted(timeline, rows, shifts), timeline.example)
+    moved = timeline.moved(rows, rows + shifts)
     moved.blurred[(rows + shifts)[~sharp]] = True
     moved.drift = max(int(np.ceil(np.quantile(np.abs(shifts[sharp]), 0.85))), 1)
     return moved
-
-
-def _shifted(timeline: Timeline, rows: Indices, shifts: Indices) -> Indices:
-    """Each row's leaf, once the switches have been moved."""
-    bounds = np.append(timeline.segments.start, len(timeline.leaf))
-    bounds[np.searchsorted(bounds, rows)] += shifts
-    return np.repeat(timeline.leaf[timeline.segments.start], np.diff(bounds))
 
 
 def _categories(series: Series) -> Indices:

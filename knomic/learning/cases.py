@@ -16,7 +16,8 @@ from knomic.learning.approximation import Approximation
 from knomic.learning.catalogue import Catalogue
 from knomic.learning.decisions import Decision, decide, with_contest
 from knomic.learning.dissent import action_dissent
-from knomic.learning.features import Context, Features
+from knomic.learning.families import Context
+from knomic.learning.features import Features
 from knomic.learning.frame import Frame
 from knomic.learning.lateness import LAG, allowing_for_lateness
 from knomic.learning.laws import Law, LawFinder

@@ -7,7 +7,7 @@ import numpy as np
 
 from knomic.knowledge.conditions import Compare, Condition, Present
 from knomic.knowledge.terms import Const, Input
-from knomic.learning.timeline import Floats, Indices, Runs, spans
+from knomic.learning.timeline import Floats, Indices, Mask, Runs, spans
 from knomic.traces.trace import Series, Trace
 
 PERIODS = {"deg": 360.0, "rad": tau}
@@ -24,6 +24,7 @@ class Catalogue:
         present = [series for name, series in trace.inputs.items() if absent[name] < len(trace)]
         self.sometimes_absent = frozenset(name for name, count in absent.items() if count)
         self._discrete = {each.column.name: each for each in present if each.column.kind != "float"}
+        self._inputs = trace.inputs
         self.symbols = [series.column.name for series in present if series.labels]
         numeric = [series for series in present if not series.labels]
         self.numbers = [series.column.name for series in numeric]
@@ -33,20 +34,25 @@ class Catalogue:
         self.low, self.high = np.array([_extent(series.data) for series in numeric]).reshape(-1, 2).T
         self.period = np.array([*map(_period, numeric, self.low, self.high)], float)
 
-        self.flags: list[tuple[str, Condition]] = [  # each with the input that it is about
-            *((name, Present(Input(name))) for name, count in absent.items() if 0 < count < len(trace)),
+        # Flags, each of which holds where an input has one code, or any if that is NaN.
+        coded = [
             *(
-                (series.column.name, flag)
-                for series in present
-                for flag in _equalities(series, len(trace.episodes))
+                (name, np.nan, Present(Input(name)))
+                for name, count in absent.items()
+                if 0 < count < len(trace)
             ),
-            *(
-                (first, Compare(Input(first), "=", Input(second)))
-                for first, second in combinations(self.symbols, 2)
-                if trace.inputs[first].column.kind != "bool"
-                and not set(trace.inputs[first].labels).isdisjoint(trace.inputs[second].labels)
-            ),
+            *(each for series in present for each in _equalities(series, len(trace.episodes))),
         ]
+        self.flags: list[Condition] = [flag for *_, flag in coded]
+        self.flagged = [name for name, *_ in coded]
+        self._flag_codes = np.array([code for _, code, _ in coded])[:, None]
+        self.matches: list[Condition] = [
+            Compare(Input(first), "=", Input(second))
+            for first, second in combinations(self.symbols, 2)
+            if trace.inputs[first].column.kind != "bool"
+            and not set(trace.inputs[first].labels).isdisjoint(trace.inputs[second].labels)
+        ]
+        """Pairs of symbols that may be equal."""
         self._moves = np.nan_to_num(
             [np.diff(series.data[:_PROBED]) for series in numeric], posinf=0, neginf=0
         )
@@ -69,6 +75,11 @@ class Catalogue:
         fits = np.maximum(reach[self.first], reach[self.second]) <= period * 1.001
         self.pair_period = np.where(fits | (self.units[self.first] != ""), period, 0.0)
         self.feature_count = 1 + len(self.flags) + 2 * (len(numeric) + len(self.first))
+
+    def flag_truth(self, rows: Indices) -> Mask:
+        codes = np.array([self._inputs[name].data[rows] for name in self.flagged]).reshape(-1, len(rows))
+        truth: Mask = np.where(np.isnan(self._flag_codes), codes == codes, codes == self._flag_codes)
+        return truth
 
     def changed_between(self, first: Indices, second: Indices) -> set[str]:
         """The symbols and whole numbers that differ across most of these pairs of rows, and rarely change."""
@@ -112,7 +123,7 @@ def _period(series: Series, low: float, high: float) -> float:
     return 0.0
 
 
-def _equalities(series: Series, episodes: int) -> list[Condition]:
+def _equalities(series: Series, episodes: int) -> list[tuple[str, float, Condition]]:
     if not series.labels and series.column.kind != "int":
         return []
     values, counts = np.unique(series.data[series.data == series.data], return_counts=True)
@@ -120,5 +131,9 @@ def _equalities(series: Series, episodes: int) -> list[Condition]:
     if not series.labels and not 2 < len(values) <= most:
         return []
     commonest = np.sort(values[np.argsort(-counts, kind="stable")[:_MOST_SYMBOLS]])
-    decoded = [series.decode(value) for value in commonest]
-    return [Compare(Input(series.column.name), "=", Const(each)) for each in decoded if each is not None]
+    name, decoded = series.column.name, {code: series.decode(code) for code in commonest.tolist()}
+    return [
+        (name, code, Compare(Input(name), "=", Const(each)))
+        for code, each in decoded.items()
+        if each is not None
+    ]

@@ -12,12 +12,14 @@ from knomic.knowledge.conditions import Conjunction
 from knomic.knowledge.terms import Elapsed, Since, Spent
 from knomic.learning.boundaries import boundary_dials
 from knomic.learning.catalogue import Catalogue
-from knomic.learning.features import Context, Features
+from knomic.learning.families import Context
+from knomic.learning.features import Features
 from knomic.learning.gauges import Dial, Test, about_other_things, conjunction, gap_prior
 from knomic.learning.timeline import Floats, Indices, Mask
 from knomic.learning.watch import Watch
 
 _CLAUSE_COST = 1.0
+_ROUNDNESS = 4.0  # about the most that a threshold gains by turning out to be round
 _BEAM = 4
 
 
@@ -68,15 +70,19 @@ class Cause:
     def cost(self) -> float:
         return _CLAUSE_COST * max(len(self.tests), 1) + sum(test.cost for test in self.tests)
 
+    def is_plain(self, catalogue: Catalogue) -> bool:
+        """Whether it is never ignored, and too cheap for any conjunction to beat."""
+        return not self.refuted.any() and self.cost < 2 * catalogue.naming_cost + 3
+
     @cached_property
     def gain(self) -> float:
         return float(self.rewards.sum()) - self.penalty - self.cost
 
 
-def find_causes(watch: Watch, catalogue: Catalogue, context: Context) -> list[Cause]:
-    """Causes that explain at least one wanted switch, best first."""
+def find_causes(watch: Watch, catalogue: Catalogue, context: Context, thorough: bool) -> list[Cause]:
+    """Causes that explain at least one wanted switch, best first. Unless `thorough`, single tests only."""
     sample = watch.sample()
-    found = _Search(sample, catalogue, context).causes()
+    found = _Search(sample, catalogue, context).causes(thorough)
     if sample is not watch:
         found = _ranked([_retuned(Cause(cause.tests, watch)) for cause in found[: 2 * _BEAM]])
     return found
@@ -99,7 +105,7 @@ class _Search:
         self.features = Features(watch.frame, catalogue, context)
         self.peaks = self._peaks(self.features.values)
 
-    def causes(self) -> list[Cause]:
+    def causes(self, thorough: bool) -> list[Cause]:
         singles = [(test,) for test in self._tests(self.peaks, self.watch.weights(), 2 * _BEAM)]
         if not self.watch.delays.exact:  # a short timer stands out only once it is allowed to be prompt
             singles += [
@@ -107,7 +113,7 @@ class _Search:
             ]
         found = [Cause(tests, self.watch) for tests in [(), *singles]]
         found = _ranked(found if self.watch.delays.exact else [*map(_retuned, found)])
-        if found and found[0].complete and found[0].cost < 2 * self.catalogue.naming_cost + 3:
+        if not thorough or (found and found[0].complete and found[0].is_plain(self.catalogue)):
             return found
         seeds = [*self._tests(self.peaks, self.watch.weights(lenient=True), _BEAM + 2), *self._necessary()]
         pairs = _ranked([each for seed in dict.fromkeys(seeds) for each in self._extended((seed,))])
@@ -153,11 +159,13 @@ class _Search:
 
         rows = np.flatnonzero(bound - np.tile(features.limit_cost, 2) > bar)
         scored += self._limit_tests(peaks, rows, weights, count)
-        rows = np.flatnonzero(bound - np.tile(features.free_cost, 2) > bar)
+        rows = np.flatnonzero(bound - np.tile(features.free_cost, 2) > bar + 1)
         low, high, totals = _gaps(peaks[rows], weights)
         priors = gap_prior(low, high, np.tile(features.span, 2)[rows, None])
         evidence = np.where(priors > 0, totals + np.log(priors), -np.inf).max(axis=1, initial=-np.inf)
-        for best in _best(evidence - np.tile(features.free_cost, 2)[rows], 2 * count):
+        evidence -= np.tile(features.free_cost, 2)[rows]
+        hopeful = evidence > max(bar, evidence.max(initial=-np.inf) - 3) - _ROUNDNESS
+        for best in _best(np.where(hopeful, evidence, -np.inf), 2 * count):
             if setting := _setting(
                 features.dial(*self._signed(rows[best])), low[best], high[best], totals[best]
             ):
@@ -170,7 +178,9 @@ class _Search:
         features, known, watch = self.features, self.catalogue, self.watch
         units, costs = np.tile(features.units, 2)[rows], np.tile(features.limit_cost, 2)
         found = []
-        for param in np.flatnonzero(known.is_param).tolist():
+        for param in (
+            np.flatnonzero(known.is_param & np.isin(known.units, units)).tolist() if len(rows) else ()
+        ):
             alike = rows[units == known.units[param]]
             limit = np.repeat(
                 watch.timeline.trace.inputs[known.numbers[param]].data[watch.runs.start], watch.slots
@@ -279,7 +289,7 @@ def _retuned(cause: Cause) -> Cause:
 def rival_of(cause: Cause, others: list[Cause]) -> Cause | None:
     """An explanation of the same switches by other inputs that is nearly as likely."""
     for other in others:
-        differs = about_other_things(cause.conditions, other.conditions)
-        if differs and other.gain > cause.gain - 2 and np.array_equal(other.explained, cause.explained):
+        alike = other.gain > cause.gain - 2 and np.array_equal(other.explained, cause.explained)
+        if alike and about_other_things(cause.conditions, other.conditions):
             return other
     return None

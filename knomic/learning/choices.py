@@ -13,7 +13,8 @@ from knomic.knowledge.terms import Term
 from knomic.knowledge.words import condition_words, operator_name
 from knomic.learning import memories
 from knomic.learning.catalogue import Catalogue
-from knomic.learning.features import Context, Features
+from knomic.learning.families import Context
+from knomic.learning.features import Features
 from knomic.learning.frame import Frame
 from knomic.learning.interrupts import Interrupt
 from knomic.learning.switches import Explanation, Reason

@@ -113,7 +113,7 @@ class Cover:
         return bool(offers)
 
     def improve(self) -> None:
-        """Swap in any candidate that lets dearer ones go, and choose afresh around one that reaches further."""
+        """Swap in a candidate that lets dearer ones go, or choose afresh around one that reaches further."""
         self.chosen, best = self._pruned(self.chosen, self.chosen)
         holds, changed = np.array(self._ranks) > 0, True
         while changed:

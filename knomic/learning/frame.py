@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from functools import reduce
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache, reduce
 from hashlib import blake2b
 
 import numpy as np
@@ -29,6 +29,7 @@ _FUNCTIONS: dict[str, Callable[..., Floats]] = {
 }
 
 
+@lru_cache(maxsize=4096, typed=True)
 def number_for(value: Value) -> float:
     """A number stands for itself, and a symbol for a number of its own, so that all compare alike."""
     if not isinstance(value, bool | str) and abs(value) < 2**53:
@@ -36,12 +37,14 @@ def number_for(value: Value) -> float:
     return float(2**100 + (int.from_bytes(blake2b(repr(value).encode(), digest_size=6).digest()) << 52))
 
 
+@lru_cache(maxsize=1024)
+def _numbers_for(labels: tuple[Value, ...]) -> Floats:
+    return np.array([np.nan, *map(number_for, labels)])
+
+
 def numbers(series: Series, rows: Indices) -> Floats:
     data = series.data[rows]
-    if not series.labels:
-        return data
-    table = np.array([*map(number_for, series.labels), np.nan])
-    return table[np.where(data == data, data, -1).astype(np.intp)]
+    return _numbers_for(series.labels)[np.fmax(data + 1, 0).astype(np.intp)] if series.labels else data
 
 
 def wrap(angle: Floats, period: float | Floats, low: float | Floats) -> Floats:
@@ -80,6 +83,12 @@ class Frame:
     def lagged(self, lag: int) -> Frame:
         return Frame(self.timeline, self.rows, self.entry, self.anchor, lag)
 
+    def inputs(self, names: Sequence[str], entry: OperatorPath | None = None) -> Floats:
+        """A row for each input: as it is seen, or as it was when `entry` started."""
+        rows = self.seen if entry is None else np.maximum(self._began(entry) - self.lag, self.first)
+        series = self.timeline.trace.inputs
+        return np.array([numbers(series[name], rows) for name in names]).reshape(len(names), len(rows))
+
     def values(self, term: t.Term) -> Floats:
         """NaN where the term is absent."""
         trace = self.timeline.trace
@@ -97,7 +106,7 @@ class Frame:
                 result = _FUNCTIONS[function](*map(self.values, arguments))
                 return np.where(np.isfinite(result), result, np.nan)
             case t.Remembered(name, operator):
-                return numbers(trace.inputs[name], np.maximum(self._began(operator) - self.lag, self.first))
+                return self.inputs([name], operator).ravel()
             case t.Elapsed(operator) | t.Since(operator, "started"):
                 return self._time_from(self._began(operator))
             case t.Since(operator):

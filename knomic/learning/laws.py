@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from knomic.knowledge.conditions import inputs_of, of_inputs_alone, parts_of
-from knomic.knowledge.terms import Call, Const, Input, Remembered, Sum, Term, Wrap
+from knomic.knowledge.terms import Call, Const, Sum, Term, Wrap
 from knomic.learning.catalogue import PERIODS
 from knomic.learning.frame import numbers
 from knomic.learning.regressors import EXACT, LeastSquares, Regressors, linear_term
@@ -118,13 +118,16 @@ class LawFinder:
             trivial = isinstance(value, bool) or value in (0, 1)
             cost = 1.0 if trivial else 3.0 if isinstance(value, str) else constant_cost(value)
             yield Law(Const(value), cost, self._raw == raw)
-        terms, costs, inputs = self._regressors.plain
+            if trivial and value != 1 and (self._raw == raw).all():
+                return  # nothing is simpler
         probes = np.flatnonzero(among)[np.linspace(0, among.sum() - 1, 12).astype(np.intp)]
-        near = np.isclose(sign * inputs[:, :, probes], self.target[probes], 1e-6, 0).any(axis=(0, 2))
-        for k in np.flatnonzero(near):
-            if isinstance(term := terms[k], Input | Remembered) and self._may_pass(term.name):
-                passed = term if sign > 0 else _negated(term)
-                yield Law(passed, costs[k], self._fits(sign * inputs[:, k]))
+        near = np.isclose(sign * self._regressors.plain_values(probes), self.target[probes], 1e-6, 0)
+        for index in np.flatnonzero(near.any(axis=(0, 2))):
+            term, cost = self._regressors.plain_term(int(index))
+            if self._may_pass(term.name):
+                yield Law(
+                    term if sign > 0 else _negated(term), cost, self._fits(sign * self._regressors.at(term))
+                )
 
     def _may_pass(self, name: str) -> bool:
         ours, theirs = self._series.column, self._inputs[name].column

@@ -14,7 +14,7 @@ from knomic.learning import memories
 from knomic.learning.catalogue import Catalogue
 from knomic.learning.causes import Cause, find_causes, rival_of
 from knomic.learning.delays import Delays
-from knomic.learning.features import Context
+from knomic.learning.families import Context
 from knomic.learning.memories import Known
 from knomic.learning.timeline import Indices, Mask, Runs, Timeline
 from knomic.learning.watch import Watch
@@ -55,14 +55,33 @@ class Questions:
         self._watches: dict[Question, Watch] = {}
 
     def new_candidates(self, open_rows: Mask, known: Known) -> list[Candidate]:
-        found = []
+        """Single tests first. The search goes further only where those leave switches unsettled."""
+        fresh = []
         for question in self._questions(open_rows):
             watch = self._watch(question)
             wanted = watch.wanted & open_rows[watch.runs.stop]
             if (key := (question, wanted.tobytes())) not in self._asked and len(watch.frame):
                 self._asked.add(key)
-                found += self._answers(question, wanted, known)
+                fresh.append((question, wanted, self._context(question, known)))
+        found = [each for asked in fresh for each in self._answers(*asked, thorough=False)]
+        unsettled = open_rows & ~self._settled(found)
+        for question, wanted, context in fresh:
+            if (wanted := wanted & unsettled[self._watch(question).runs.stop]).any():
+                found += self._answers(question, wanted, context, thorough=True)
         return found
+
+    def _settled(self, candidates: list[Candidate]) -> Mask:
+        """The switches between two operators, if one plain cause explains all those between the two."""
+        timeline, rows = self._timeline, np.flatnonzero(self._timeline.switch)
+        kinds = np.unique_inverse(
+            timeline.leaf[rows - 1] * len(timeline.leaves) + timeline.leaf[rows]
+        ).inverse_indices
+        settled = np.zeros(len(timeline.switch), bool)
+        for cause in (each.cause for each in candidates if each.cause.is_plain(self._catalogue)):
+            missed = np.bincount(kinds, ~np.isin(rows, cause.watch.runs.stop[cause.explained]))
+            if (cause.complete or cause.explained.sum() > 2) and not cause.penalty:
+                settled[rows[missed[kinds] == 0]] = True
+        return settled
 
     def _questions(self, open_rows: Mask) -> list[Question]:
         timeline, questions = self._timeline, []
@@ -111,17 +130,19 @@ class Questions:
             self._watches[question] = Watch(self._timeline, runs, wanted, self._delays, astray)
         return self._watches[question]
 
-    def _answers(self, question: Question, wanted: Mask, known: Known) -> list[Candidate]:
+    def _answers(self, question: Question, wanted: Mask, context: Context, thorough: bool) -> list[Candidate]:
         """For the wanted switches together and, unless one test does for them all, for each destination."""
-        whole, context = self._watch(question), self._context(question, known)
+        whole = self._watch(question)
 
         def search(which: Mask) -> list[Cause]:
-            return find_causes(whole.wanting(which), self._catalogue, context)
+            return find_causes(whole.wanting(which), self._catalogue, context, thorough)
 
         searches = [search(wanted)]
         ways = self._timeline.destinations(whole.runs.stop[wanted])
-        if len(set(ways)) > 1 and not any(
-            cause.complete and len(cause.tests) <= 1 for cause in searches[0][:1]
+        if (
+            thorough
+            and len(set(ways)) > 1
+            and not any(cause.complete and len(cause.tests) <= 1 for cause in searches[0][:1])
         ):
             for way in dict.fromkeys(ways):
                 which = wanted.copy()

@@ -26,24 +26,39 @@ class Regressors:
         return np.array([frame.values(term) for frame in self.frames])
 
     @cached_property
-    def plain(self) -> tuple[list[Term], Floats, Floats]:
-        """Every input, now and as remembered, numbers first."""
-        known, inputs = self.catalogue, self.frames[0].timeline.trace.inputs
-        terms: list[Term] = [Input(name) for name in (*known.numbers, *known.symbols)]
-        costs = [
-            2.5 if inputs[name].column.role == "param" else 4.5 for name in (*known.numbers, *known.symbols)
-        ]
-        sensors = [name for name in (*known.numbers, *known.symbols) if inputs[name].column.role != "param"]
-        for rank, entry in enumerate(self._entries):
-            terms += [Remembered(name, entry) for name in sensors]
-            costs += [6.0 + 0.5 * rank] * len(sensors)
-        values = np.array([[frame.values(term) for term in terms] for frame in self.frames])
-        return terms, np.array(costs), values.reshape(len(self.frames), len(terms), len(self.frames[0]))
+    def _names(self) -> tuple[list[str], list[str]]:
+        """Every input, numbers first, and the sensors among them."""
+        names, inputs = (
+            [*self.catalogue.numbers, *self.catalogue.symbols],
+            self.frames[0].timeline.trace.inputs,
+        )
+        return names, [name for name in names if inputs[name].column.role != "param"]
+
+    def plain_term(self, index: int) -> tuple[Input | Remembered, float]:
+        """One of the terms of `plain_values`, and its cost."""
+        names, sensors = self._names
+        if index < len(names):
+            return Input(names[index]), 4.5 if names[index] in sensors else 2.5
+        entry, sensor = divmod(index - len(names), len(sensors))
+        return Remembered(sensors[sensor], self._entries[entry]), 6.0 + 0.5 * entry
+
+    def plain_values(self, moments: Indices) -> Floats:
+        """Every input, and then every sensor as remembered from each entry."""
+        names, sensors = self._names
+        frames = [frame[moments] for frame in self.frames]
+        return np.array(
+            [
+                np.vstack([f.inputs(names), *(f.inputs(sensors, each) for each in self._entries)])
+                for f in frames
+            ]
+        )
 
     @cached_property
     def numeric(self) -> tuple[list[Term], Floats, Floats]:
         """The numbers among those, the time in the operator, and differences of angles."""
-        known, (terms, costs, values) = self.catalogue, self.plain
+        known, values = self.catalogue, self.plain_values(np.arange(len(self.frames[0])))
+        terms, prices = zip(*map(self.plain_term, range(values.shape[1])), strict=True)
+        costs = np.array(prices)
         number = {name: index for index, name in enumerate(known.numbers)}
         kept = [
             k for k, term in enumerate(terms) if isinstance(term, Input | Remembered) and term.name in number

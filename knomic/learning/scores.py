@@ -60,7 +60,7 @@ class ScoreContest(Piecewise[_Scores]):
             yield np.linalg.qr(pulls.T)[0].T
 
     def fit(self, moments: Indices, whole: Piece[_Scores] | None) -> Piece[_Scores]:
-        """With all the terms that the whole has. Those that do not pay are dropped once the pieces are settled."""
+        """With all the whole's terms. Those that do not pay are dropped once the pieces are settled."""
         options = np.flatnonzero(np.bincount(self._labels[moments]))
         plain = self._solved(moments, _Scores(options, [], np.zeros((len(options) - 1, 1))))
         if len(options) == 1:

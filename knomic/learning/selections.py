@@ -25,7 +25,7 @@ class Selections:
         self, timeline: Timeline, catalogue: Catalogue, explanation: Explanation, operators: Operators
     ) -> None:
         self._timeline, self._catalogue, self._operators = timeline, catalogue, operators
-        self._explanation = explanation
+        self._explanation, self._intended = explanation, explanation.as_intended(timeline)
         self._shared: set[OperatorPath] = set()  # operators with a goal that may also end a parent
         self._interrupts, goals = separate_interrupts(timeline, explanation)
         self._choices = Choices(timeline, catalogue, explanation, self._interrupts, goals)
@@ -105,7 +105,7 @@ class Selections:
         plain = [each for each in dict.fromkeys(tests) if c.of_inputs_alone(each)]
         goals = {child: [goal for goal, _ in self._successors[child]] for child in children}
         ranked = priority_list(
-            self._timeline, parent, sorted(plain, key=len), goals, self._explanation.delays
+            self._intended, parent, sorted(plain, key=len), goals, self._explanation.delays.exact
         )
         interrupts: list[tuple[Choice, tuple[OperatorPath, ...]]] = []
         for rank, each in enumerate(ranked[:-1]):

@@ -59,6 +59,12 @@ class Explanation:
     unexplained: Indices
     score: float
 
+    def as_intended(self, timeline: Timeline) -> Timeline:
+        """The timeline of an expert who acts on each reason at once."""
+        if self.delays.exact or not self.reasons:
+            return timeline
+        return timeline.moved(*np.concatenate([(each.rows, each.noticed) for each in self.reasons], axis=1))
+
     @property
     def known(self) -> Known:
         return _known(self.reasons)

@@ -102,6 +102,16 @@ class Timeline:
         )
         return tuple(sorted(self.trace.episodes[k].name for k in np.flatnonzero(offered & ~used)))
 
+    def moved(self, switches: Indices, to: Indices) -> Timeline:
+        """With some switches on other rows, as far as every run can keep at least one."""
+        old = np.append(self.segments.start, len(self.leaf))
+        bounds = old.copy()
+        bounds[np.searchsorted(old, switches)] = to
+        while (squeezed := np.flatnonzero(np.diff(bounds) < 1)).size:
+            bounds[np.r_[squeezed, squeezed + 1]] = old[np.r_[squeezed, squeezed + 1]]
+        leaf = np.repeat(self.leaf[self.segments.start], np.diff(bounds))
+        return Timeline(self.trace, self.leaves, leaf, self.example)
+
     def _runs_of(self, node: OperatorPath) -> Runs:
         inside = self.under(node)[self.leaf[self.segments.start]]
         joined = np.r_[False, inside[1:] & inside[:-1]] & ~self.opening[self.segments.start]
