@@ -8,7 +8,6 @@ The files are copies of the air-combat expert, each copy with operators and flag
 import re
 import tempfile
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from time import process_time
 
@@ -43,27 +42,20 @@ def write(path: Path, bodies: list[str], changed_every: int | None) -> Path:
     return path
 
 
-def load(*paths: Path) -> None:
-    for path in paths:
-        kernel = start_kernel()
-        answer = kernel.agent.ExecuteCommandLine(f"source {quoted(path)}")
-        if not kernel.agent.GetLastCommandLineResult():
-            raise click.ClickException(answer)
-        LOADED.append(kernel)
+def load_seconds(path: Path, rules: int) -> float:
+    kernel = start_kernel()
+    taken = seconds(kernel.agent.ExecuteCommandLine, f"source {quoted(path)}")
+    loaded = len(kernel.agent.ExecuteCommandLine("print --all").split())
+    kernel.shut_down()
+    if loaded != rules:
+        raise click.ClickException(f"Soar loaded {loaded} of {rules} rules.")
+    return taken
 
 
-LOADED: list = []  # freeing a kernel is no part of loading
-
-
-def seconds(work: Callable[[], object], runs: int) -> float:
-    times = []
-    for _ in range(runs):
-        start = process_time()
-        work()
-        times.append(process_time() - start)
-        while LOADED:
-            LOADED.pop().shut_down()
-    return min(times)
+def seconds(work: Callable[..., object], *arguments: object) -> float:
+    start = process_time()
+    work(*arguments)
+    return process_time() - start
 
 
 @click.command(help=__doc__.splitlines()[0], context_settings={"show_default": True})
@@ -75,7 +67,8 @@ def main(rules: int, runs: int) -> None:
         first = write(Path(scratch, "first.soar"), bodies, None)
         for title, every in (("none", None), ("one in ten", 10), ("all", 1)):
             second = write(Path(scratch, "second.soar"), bodies, every)
-            soar, ours = (seconds(partial(work, first, second), runs) for work in (load, knomic.diff))
+            soar = min(load_seconds(first, rules) + load_seconds(second, rules) for _ in range(runs))
+            ours = min(seconds(knomic.diff, first, second) for _ in range(runs))
             rows.append([title, f"{soar:.2f}", f"{ours:.2f}", f"{ours / soar:.1f}x"])
     click.echo(markdown(["rules changed", "Soar loads both, CPU s", "diff, CPU s", "diff / load"], rows))
 

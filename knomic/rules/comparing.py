@@ -133,6 +133,9 @@ def collector_paused() -> Iterator[None]:
     try:
         yield
     finally:
+        if not gc.get_freeze_count():  # this makes the new objects old, which spares them a collection
+            gc.freeze()
+            gc.unfreeze()
         if enabled:
             gc.enable()
 

@@ -33,6 +33,7 @@ class Flow:
         self._labels = labels
         self._known: dict[Feature, frozenset[str]] = {}
         self._meanings: dict[tuple[Place, int], list[Place]] = {}
+        self._names: dict[Place, str | None] = {}
         self._writers: dict[Feature, list[tuple[Footprint, Write]]] = defaultdict(list)
         self._pointers: dict[Place, set[Place]] = defaultdict(set)
         for each in prints:
@@ -66,8 +67,10 @@ class Flow:
 
     def input_name(self, place: Place) -> str | None:
         """The input at `place`, which may be reached through a pointer on a state."""
-        names = {dotted(real[2:]) for real in self._resolved(place) if real[:2] == INPUT}
-        return names.pop() if len(names) == 1 else None
+        if place not in self._names:
+            names = {dotted(real[2:]) for real in self._resolved(place) if real[:2] == INPUT}
+            self._names[place] = names.pop() if len(names) == 1 else None
+        return self._names[place]
 
     def _operators(self, each: Footprint, place: Place) -> list[str | None]:
         return [*(self._labels.about(each) if place[0] == "operator" else ())] or [None]

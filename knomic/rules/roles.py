@@ -1,8 +1,8 @@
 """What each rule of an agent is for, worked out from its structure and never from its name."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from typing import Literal, NamedTuple, TypeAlias
+from collections.abc import Hashable, Iterator
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from knomic.rules.flow import Flow
 from knomic.rules.goals import Goals
@@ -32,6 +32,7 @@ class Analysis:
     def __init__(self, file: RuleFile) -> None:
         self.file = file
         self._inputs: dict[tuple[Rule, Job], frozenset[str]] = {}
+        self.words: dict[Hashable, Any] = {}  # what `Wording` has worked out that holds for every rule
         links = state_links(file.rules)
         self.footprints = {rule: Footprint(rule, links) for rule in file.rules}
         prints = self.footprints.values()

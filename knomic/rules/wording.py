@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from knomic.rules.flow import Feature
@@ -50,7 +51,11 @@ class Wording:
     def __init__(self, analysis: Analysis, rule: Rule, literal: bool = False, depth: int = 0) -> None:
         self.analysis, self.literal, self.depth = analysis, literal, depth
         self.footprint = Footprint(rule, ()) if literal else analysis.footprints[rule]
-        self._used = {*rule.values(), *(make.holder for make in rule.makes)}
+
+    @cached_property
+    def _used(self) -> set[Value]:
+        rule = self.footprint.rule
+        return {*rule.values(), *(make.holder for make in rule.makes)}
 
     def conditions(self, without: Collection[int | None] = ()) -> list[Statement]:
         """What must hold, leaving out the negations numbered in `without`."""
@@ -120,6 +125,11 @@ class Wording:
                 if relation == "<<" and (place := self.footprint.origin(subject)):
                     yield from self._one_of(place, operands)
                     continue
+                if relation == "<>" and {*map(self.footprint.origin, (subject, *operands))} == {
+                    ("operator",)
+                }:
+                    yield Statement(name, "they are two operators")
+                    continue
                 if relation == "<>" and self.value(operands[0]) == name:
                     yield Statement(name, f"two values of {name} differ")
                     continue
@@ -133,6 +143,8 @@ class Wording:
         said = self.say(pattern)
         subject = ", ".join(sorted({each.subject for each in said}))
         text = " and ".join(each.text for each in said) or " and ".join(self._links(pattern))
+        if len(said) == 1 and said[0].context and said[0].subject == "operator":
+            return Statement(subject, " is not ".join(text.rsplit(" is ", 1)))
         if len(said) == 1:
             for state, opposite in _OPPOSITES.items():
                 if text == f"{subject} is {state}":
@@ -200,7 +212,12 @@ class Wording:
             return [_state_of(names, "running")]
         if all(owners := [goals.operators(place, value) for value in values]):
             return [_state_of(sorted({name for names in owners for name in names}), "achieved")]
-        definitions = self.definitions(Feature(place, values[0])) if len(values) == 1 else []
+        if (key := (place, values, self.depth)) not in self.analysis.words:
+            self.analysis.words[key] = self._defined(Feature(place, values[0])) if len(values) == 1 else []
+        return list(self.analysis.words[key])
+
+    def _defined(self, feature: Feature) -> list[Statement]:
+        definitions = self.definitions(feature)
         options = [[each for each in wording.conditions() if not each.context] for wording, _ in definitions]
         if len(options) < 2:
             return options[0] if options else []
@@ -236,6 +253,11 @@ class Wording:
         ]
 
     def _name(self, place: Place) -> str:
+        if (key := (place, self.literal, self.depth)) not in self.analysis.words:
+            self.analysis.words[key] = self._find_name(place)
+        return str(self.analysis.words[key])
+
+    def _find_name(self, place: Place) -> str:
         if not self.literal and place:
             if name := self.analysis.flow.input_name(place):
                 return name
@@ -280,4 +302,7 @@ class Wording:
                     return " or ".join(names)
         if operator := self.timed(value):
             return f"time in {operator}"
-        return "*" if place is None else self._name(place)
+        if place is None:  # it stands for an attribute
+            held = (e for elements in self.footprint.held.values() for e in elements if e.attribute == value)
+            return next((f"the attribute at ^{dotted(self.footprint.place(*e[:2]))}" for e in held), "*")
+        return "an operator" if place == ("operator",) else self._name(place)
