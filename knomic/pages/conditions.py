@@ -13,7 +13,7 @@ from knomic.rules.model import Call, Constraint, Pattern, Term, Value, is_number
 from knomic.rules.wording import Wording
 from knomic.soar.names import is_supplied
 from knomic.soar.syntax import literal
-from knomic.traces.trace import Trace
+from knomic.traces.trace import Series, Trace
 
 Mask: TypeAlias = NDArray[np.bool_]
 Numbers: TypeAlias = NDArray[np.float64]
@@ -48,6 +48,12 @@ class Condition(NamedTuple):
 
 class _UnknowableError(Exception):
     pass
+
+
+def equals(series: Series, constant: Term) -> Mask:
+    if series.labels:
+        return np.isin(series.data, [k for k, each in enumerate(series.labels) if literal(each) == constant])
+    return np.asarray(series.data == (term_value(constant) if is_number(constant) else np.nan))
 
 
 class Reader:
@@ -114,13 +120,7 @@ class Reader:
 
     def _equals(self, name: str, constant: Term) -> Mask:
         series = self.trace.inputs.get(name)
-        if series is None:
-            return np.zeros(len(self.trace), bool)
-        if series.labels:
-            return np.isin(
-                series.data, [k for k, each in enumerate(series.labels) if literal(each) == constant]
-            )
-        return np.asarray(series.data == (term_value(constant) if is_number(constant) else np.nan))
+        return np.zeros(len(self.trace), bool) if series is None else equals(series, constant)
 
     def _compare(self, wording: Wording, test: Constraint) -> Mask:
         subject, relation, operands = test

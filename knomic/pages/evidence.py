@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from knomic.interfaces.paths import OperatorPath
-from knomic.pages.conditions import Condition, Mask, Reader
+from knomic.pages.conditions import Condition, Mask, Reader, equals
 from knomic.rules.model import Rule
 from knomic.rules.roles import Analysis
 from knomic.rules.wording import Wording
@@ -50,7 +50,14 @@ def plots(reader: Reader, running: Mask, analysis: Analysis, rule: Rule) -> Iter
     elif job.role == "goal":
         event, where = "endings", np.roll(running, 1) & ~running & ~reader.firsts
     elif job.role == "application" and (series := reader.trace.actions.get(job.target)):
-        event, where = "first commands", reader.starts(running & ~np.isnan(series.data))
+        others = (each for each in analysis.by_role[job.operator, job.role] if each is not rule)
+        if job.value:
+            issued = equals(series, job.value)
+        elif all(analysis.jobs[each][0].target != job.target for each in others):
+            issued = ~np.isnan(series.data)
+        else:
+            return  # the trace does not say which of several formulas gave a value
+        event, where = "first commands", reader.starts(running & issued)
     else:
         return
     wording = Wording(analysis, rule)

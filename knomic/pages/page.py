@@ -137,7 +137,8 @@ def _fill(sections: list[Section], analysis: Analysis, reader: Reader | None) ->
                 section.rules.append(rule)
                 del left[rule]
         if reader:
-            running = rows_of(reader, section.path)
+            flat = len(analysis.operators) == 1 and not any(reader.trace.paths)  # learned with no annotation
+            running = rows_of(reader, () if flat else section.path)
             found = (plot for rule in deciding for plot in plots(reader, running, analysis, rule))
             section.plots = list({(plot.event, plot.condition): plot for plot in found}.values())
     if left:

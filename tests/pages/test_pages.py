@@ -97,6 +97,14 @@ def test_a_long_trace_makes_a_small_page(tmp_path):
     assert "the first 20,000 rows of 100,000" in html
 
 
+def test_the_cases_of_a_command_are_plotted_without_annotations(tmp_path):
+    table = pa.table(
+        {"sensor.x": np.arange(80.0) % 40, "action.y": np.where(np.arange(80) % 40 > 20, "b", "a")}
+    )
+    knomic.learn(table).save(tmp_path / "flat.soar")
+    assert knomic.show_page(tmp_path / "flat.soar", table).html.count("holds at 2 of 2 first commands") == 2
+
+
 def test_a_page_runs_no_command_and_replaces_no_rule_file(tmp_path):
     agent = written(tmp_path, text := f"output log {tmp_path / 'made'}\n{HAND}")
     page = knomic.show_page(agent, flight())
