@@ -139,12 +139,11 @@ class LawFinder:
         moments = moments[np.sort(np.unique(self.target[moments], return_index=True)[1])]
         if len(moments) < 2:
             return
-        if len(moments) > 4 and (start := self._steady_slope(moments)):
-            for size in (1, 2):
-                if law := self._exact_fit(*start, size):
-                    yield (law := self._wrapped(self._clipped(law)))
-                    if law.fits[moments].mean() > 0.45:
-                        return
+        for start in self._steady_slopes(moments) if len(moments) > 4 else ():
+            if law := self._exact_fit(*start, 1) or self._exact_fit(*start, 2):
+                yield (law := self._wrapped(self._clipped(law)))
+                if law.fits[moments].mean() > 0.8:
+                    return
         pieces = [moments]
         if len(moments) > 20:  # a law may hold over only some stretches
             starts = np.linspace(0, len(moments) - 8, 6).astype(np.intp)
@@ -158,7 +157,7 @@ class LawFinder:
                 if law.fits[moments].mean() > 0.45 and law.cost < 22 + 0.1 * law.fits[moments].sum():
                     return
 
-    def _steady_slope(self, moments: Indices) -> tuple[Indices, int] | None:
+    def _steady_slopes(self, moments: Indices) -> Iterator[tuple[Indices, int]]:
         """Moments between which the value moves in step with one input or gap, and the lag they share."""
         moments, known = moments[: 4 * _MOST_ROWS], self._regressors.catalogue
         moves = np.diff(self._regressors.numeric[2][:, :, moments])
@@ -168,12 +167,15 @@ class LawFinder:
         slopes = np.diff(self.target[moments]) / moves
         ranked = np.sort(slopes)
         repeats = np.abs(np.diff(ranked)) < 1e-7 * np.abs(ranked[..., 1:])
-        if not repeats.any():
-            return None
-        lag, term = np.unravel_index(repeats.sum(axis=2).argmax(), repeats.shape[:2])
-        slope = np.median(ranked[lag, term, 1:][repeats[lag, term]])
-        steady = np.flatnonzero(np.isclose(slopes[lag, term], slope, 1e-6, 0))
-        return (moments[np.union1d(steady, steady + 1)], int(lag)) if len(steady) > 3 else None
+        counts = repeats.sum(axis=2)
+        for lag, term in zip(
+            *np.unravel_index(np.argsort(-counts, axis=None)[:3], counts.shape), strict=True
+        ):
+            if counts[lag, term] >= 3:
+                repeated = ranked[lag, term, 1:][repeats[lag, term]]
+                alike = np.isclose(slopes[lag, term], repeated[:, None], 1e-6, 0)
+                steady = np.flatnonzero(alike[alike.sum(axis=1).argmax()])
+                yield moments[np.union1d(steady, steady + 1)], int(lag)
 
     def _exact_fit(self, moments: Indices, lag: int | None, size: int) -> Law | None:
         """Fit, keep the rows and lags that agree best, and fit again, until it is exact."""

@@ -36,26 +36,19 @@ def priority_list(
     ]
     if len(children) < 2 or sum(len(each) - len(set(each)) for each in visits) < len(children):
         return []
-    level = _Level(timeline, parent, tests, exact)
-    ranked: list[Priority] = []
+    level, ranked = _Level(timeline, parent, tests, exact), list[Priority]()
+    branching = any(sum(way[:-1] == parent for way in timeline.neighbours(each)[1]) > 1 for each in children)
     while len(children) > 1:
-        found = [each for child in children if (each := level.entry(child, goals[child]))]
-        if not found:
+        if not (found := [each for child in children if (each := level.entry(child, goals[child]))]):
             return []
-        ranked.append(
-            min(
-                found,
-                key=lambda each: (
-                    len(each.goals),
-                    sum(map(len, each.causes)),
-                    level.running(each.operator).sum(),
-                ),
-            )
-        )
+        ranked.append(min(found, key=level.plainness))
         children.remove(ranked[-1].operator)
         level.left &= ~level.running(ranked[-1].operator)
+    # Operators that each start on one test and end on another may as well be a cycle, unless it branches.
+    reactive = branching or not all(each.goals for each in ranked)
     gives_way = any(way[:-1] == parent for way in timeline.neighbours(children[0])[1])
-    return [*ranked, Priority(children[0])] if gives_way and not all(each.goals for each in ranked) else []
+    ranked.append(Priority(children[0]))
+    return ranked if reactive and gives_way and level.predicts_every_switch(ranked) else []
 
 
 class _Level:
@@ -70,7 +63,7 @@ class _Level:
         self._truth = np.array([self._frame.truth(each) for each in tests], bool).reshape(
             len(tests), len(whole)
         )
-        self.left = np.ones(len(whole), bool)
+        self.left, self._slips = np.ones(len(whole), bool), 0 if exact else 1
 
     def running(self, child: OperatorPath, earlier: bool = False) -> Mask:
         frame = self._frame
@@ -78,6 +71,34 @@ class _Level:
             self._timeline.leaf[frame.anchor if earlier else frame.rows]
         ]
         return running & (frame.rows > frame.entry) if earlier else running
+
+    def plainness(self, entry: Priority) -> tuple[int, int, int]:
+        """Of entries that could come next, the simplest goes first, and then the rarest."""
+        return len(entry.goals), sum(map(len, entry.causes)), int(self.running(entry.operator).sum())
+
+    def _going_on(self, child: OperatorPath, goals: Sequence[Conjunction]) -> Mask:
+        going_on: Mask = self.running(child, earlier=True) & ~np.any([*map(self._frame.truth, goals)], axis=0)
+        return going_on & bool(goals)
+
+    def predicts_every_switch(self, ranked: Sequence[Priority]) -> bool:
+        """A list that is always a step late for some switch goes by its effect, and would wait for ever."""
+        due = [
+            np.any(
+                [*map(self._frame.truth, each.causes or [()]), self._going_on(each.operator, each.goals)],
+                axis=0,
+            )
+            for each in ranked
+        ]
+        now = np.argmax([self.running(each.operator) for each in ranked], axis=0)
+        before = np.where(self._frame.rows > self._frame.entry, np.roll(now, 1), len(ranked))
+        kinds, right = (
+            (before * len(ranked) + now)[before != now],
+            (np.argmax(due, axis=0) == now)[before != now],
+        )
+        return bool(
+            (np.bincount(kinds, ~right) <= 0.25 * np.bincount(kinds) + self._slips).all()
+            and right.mean() > 0.85
+        )
 
     def entry(self, child: OperatorPath, goals: Sequence[Conjunction]) -> Priority | None:
         """How `child` could come next in the list."""
@@ -97,7 +118,7 @@ class _Level:
 
         # Otherwise it starts on a cause, and goes on until its goal.
         own = [g for g in goals if not any(isinstance(part, Achieved | Underway) for part in parts_of(g))]
-        for goal in own:
-            going_on &= ~self._frame.truth(goal)
-        fits = (((due | going_on) != runs) & self.left).sum() <= 2 * self._allowed * runs.sum()
+        fits = (
+            ((due | self._going_on(child, own)) != runs) & self.left
+        ).sum() <= 2 * self._allowed * runs.sum()
         return Priority(child, tuple(causes), tuple(own)) if own and fits else None
