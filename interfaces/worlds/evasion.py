@@ -1,0 +1,156 @@
+"""Evasion: outlast a faster but less agile pursuer, which loses speed for good whenever it turns."""
+
+import math
+from typing import ClassVar
+
+import numpy as np
+
+from knomic.interfaces.domain import AGENTS, Signal, Values
+from knomic.interfaces.drawing import Circle, Drawing, Line, Point
+from knomic.interfaces.worlds.geometry import arrow, bearing, cosine_sine, length, passes_within, rotated
+from knomic.interfaces.worlds.jit import compiled, inlined
+from knomic.interfaces.worlds.streams import Stream, between
+from knomic.interfaces.worlds.world import (
+    FACING_X,
+    FACING_Y,
+    GOING,
+    OWN,
+    PAYOFF,
+    SUCCESS,
+    TIME,
+    Floats,
+    World,
+    X,
+    Y,
+    clock,
+    command,
+    graded,
+)
+
+STEPS = 20
+SLICES = 3  # the pursuer corrects its aim this often in a step
+CRUISE = 333.0
+TURN_LOSS = 0.25  # the share of its speed that the agent loses in a turn of 180 degrees
+RECOVERY = 60.0  # the speed that it regains in a step
+PURSUER_TURN = 30.0  # degrees a step, at most
+PURSUER_LOSS = 1.0  # speed lost for each degree turned
+DRAG = 10.0  # speed lost in each step
+GIVES_UP = 400.0
+CAPTURED = 2
+
+ENVELOPE, SPEED, FOE_X, FOE_Y, FOE_FACING_X, FOE_FACING_Y, FOE_SPEED, _SIZE = range(OWN, OWN + 8)
+_LIMIT = math.radians(PURSUER_TURN / SLICES)
+_LIMIT_COSINE, _LIMIT_SINE = math.cos(_LIMIT), math.sin(_LIMIT)
+
+
+@inlined
+def _sense(state: Floats, turn: float, readings: Floats) -> None:
+    x, y = state[FOE_X] - state[X], state[FOE_Y] - state[Y]
+    readings[0] = state[TIME]
+    readings[1] = turn
+    readings[2] = state[FOE_SPEED]
+    readings[3] = length(x, y)
+    readings[4] = bearing(state[FACING_X], state[FACING_Y], x, y) / 30
+    readings[5] = bearing(-x, -y, state[FOE_FACING_X], state[FOE_FACING_Y])
+
+
+@compiled
+def _start(state: Floats, stream: Stream, readings: Floats) -> None:
+    direction, distance = between(stream, 0.0, math.tau), between(stream, 1000.0, 3000.0)
+    x, y = math.sin(direction), math.cos(direction)
+    state[TIME] = state[X] = state[Y] = state[FACING_X] = 0.0
+    state[FACING_Y], state[SPEED] = 1.0, CRUISE
+    state[FOE_X], state[FOE_Y] = distance * x, distance * y
+    state[FOE_FACING_X], state[FOE_FACING_Y] = -x, -y
+    state[FOE_SPEED] = between(stream, 700.0, 1000.0)
+    _sense(state, 0.0, readings)
+
+
+@inlined
+def _steer_pursuer(state: Floats) -> None:
+    """Turn towards where the agent will be if it holds its course."""
+    x, y = state[FOE_X] - state[X], state[FOE_Y] - state[Y]
+    lead = length(x, y) * (state[SPEED] / (state[FOE_SPEED] + state[SPEED]))
+    aim_x, aim_y = lead * state[FACING_X] - x, lead * state[FACING_Y] - y
+    facing_x, facing_y, scale = state[FOE_FACING_X], state[FOE_FACING_Y], 1 / (length(aim_x, aim_y) + 1e-12)
+    cosine, sine = (
+        (aim_x * facing_x + aim_y * facing_y) * scale,
+        (aim_x * facing_y - aim_y * facing_x) * scale,
+    )
+    if cosine < _LIMIT_COSINE:
+        cosine, sine = _LIMIT_COSINE, math.copysign(_LIMIT_SINE, sine)
+    state[FOE_FACING_X], state[FOE_FACING_Y] = rotated(facing_x, facing_y, cosine, sine)
+    state[FOE_SPEED] -= PURSUER_LOSS * math.degrees(abs(sine)) + DRAG / SLICES
+
+
+@compiled
+def _advance(state: Floats, commands: Floats, stream: Stream, readings: Floats) -> int:
+    turn = command(commands, 0, -180.0, 180.0)
+    cosine, sine = cosine_sine(turn / SLICES)
+    state[SPEED] = min(CRUISE, state[SPEED] + RECOVERY) * (1 - TURN_LOSS / 180 * abs(turn))
+    state[TIME] += 1
+    captured = False
+    for _ in range(SLICES):
+        _steer_pursuer(state)
+        state[FACING_X], state[FACING_Y] = rotated(state[FACING_X], state[FACING_Y], cosine, sine)
+        stride, foe_stride = state[SPEED] * (1 / SLICES), state[FOE_SPEED] * (1 / SLICES)
+        move_x, move_y = stride * state[FACING_X], stride * state[FACING_Y]
+        foe_x, foe_y = foe_stride * state[FOE_FACING_X], foe_stride * state[FOE_FACING_Y]
+        x, y = state[X] - state[FOE_X], state[Y] - state[FOE_Y]
+        captured = passes_within(x, y, foe_x - move_x, foe_y - move_y, state[ENVELOPE])
+        state[X] += move_x
+        state[Y] += move_y
+        state[FOE_X] += foe_x
+        state[FOE_Y] += foe_y
+        if captured:
+            break
+    _sense(state, turn, readings)
+    state[PAYOFF] = 0.5 * state[TIME] / STEPS if captured else 1.0
+    if captured:
+        return CAPTURED
+    return SUCCESS if state[FOE_SPEED] < GIVES_UP or state[TIME] >= STEPS else GOING
+
+
+class Evasion(World):
+    name = "evasion"
+    sensors = (
+        graded("time", "s", 0, STEPS - 1, 1),
+        graded("last-turn", "deg", -180, 180, 45),
+        graded("speed", "m/s", 400, 1000, 25),
+        graded("range", "m", 0, 1500, 50),
+        clock("bearing"),
+        Signal("heading", "deg", 0, 360, cyclic=True, choices=tuple(range(0, 360, 10))),  # 0: at the agent
+    )
+    actions = (graded("turn", "deg", -180, 180, 45),)
+    settings = {"envelope": 100.0, "noise": 0.05}  # noqa: RUF012
+    limits: ClassVar = {"envelope": (0, 1000), "noise": (0, 1)}
+    endings = ("", "escaped", "captured")
+    advice = AGENTS / "evasion.advice"
+    keys = {"Left": {"turn": -90}, "Right": {"turn": 90}, "Down": {"turn": 180}}  # noqa: RUF012
+    start, advance = _start, _advance
+
+    def new_state(self) -> Floats:
+        state = np.zeros(_SIZE)
+        state[ENVELOPE] = self.settings["envelope"]
+        return state
+
+    def reset(self, seed: int) -> Values:
+        self._pursuit: list[Point] = []
+        return super().reset(seed)
+
+    def _observe(self) -> Values:
+        self._pursuit.append((self.state.item(FOE_X), self.state.item(FOE_Y)))
+        return super()._observe()
+
+    def draw(self) -> Drawing:
+        state = self.state.tolist()
+        points = np.array([*self.trail, *self._pursuit])
+        (left, bottom), (right, top) = points.min(axis=0) - 600, points.max(axis=0) + 600
+        shapes: list[Line | Circle] = [
+            Line(self.trail.copy(), "#1f77b4"),
+            Line(self._pursuit.copy(), "#d62728"),
+            Circle(self.trail[-1], state[ENVELOPE], "#1f77b4"),
+            arrow(*self.trail[-1], state[FACING_X], state[FACING_Y], 60, "#1f77b4"),
+            arrow(*self._pursuit[-1], state[FOE_FACING_X], state[FOE_FACING_Y], 60, "#d62728"),
+        ]
+        return Drawing((left, bottom), (right, top), shapes)

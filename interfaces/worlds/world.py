@@ -1,0 +1,120 @@
+"""A domain whose dynamics are two compiled functions, which serve both `step` and compiled episode loops."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from numbers import Real
+from typing import ClassVar, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from knomic.interfaces.domain import Domain, Signal, Step, Value, Values
+from knomic.interfaces.drawing import Point
+from knomic.interfaces.errors import KnomicError
+from knomic.interfaces.worlds.jit import inlined
+from knomic.interfaces.worlds.streams import WORLD, Stream, fold, gaussian, new_stream, seed_stream
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.int64]
+Start: TypeAlias = Callable[[Floats, Stream, Floats], None]
+Advance: TypeAlias = Callable[[Floats, Floats, Stream, Floats], int]
+
+# What `advance` returns. Any ending above SUCCESS is a failure.
+GOING, SUCCESS = 0, 1
+# Every state opens with these: the payoff once the episode ends, the step count, and the agent's motion.
+PAYOFF, TIME, X, Y, FACING_X, FACING_Y, OWN = range(7)
+# The columns of `World.instruments`.
+_FIRST, _PER_UNIT, _CELLS, _NOISE, _CYCLIC = range(5)
+
+
+def graded(name: str, unit: str | None, low: int, high: int, step: int) -> Signal:
+    """A signal that takes every `step`th value from `low` to `high`."""
+    return Signal(name, unit, low, high, choices=tuple(range(low, high + 1, step)))
+
+
+def clock(name: str) -> Signal:
+    """A direction as a clock position: 12 is straight ahead and 3 is to the right."""
+    return Signal(name, "clock", 0, 12, cyclic=True, choices=tuple(range(1, 13)))
+
+
+@inlined
+def command(commands: Floats, index: int, limit_low: float, limit_high: float) -> float:
+    """An action within its limits. No command counts as zero."""
+    return 0.0 if math.isnan(commands[index]) else min(max(float(commands[index]), limit_low), limit_high)
+
+
+@inlined
+def perceive(instruments: Floats, readings: Floats, stream: Stream, cells: Ints) -> None:
+    """Add noise to the true readings, and round each to the index of one of its sensor's choices."""
+    for sensor in range(len(readings)):
+        count = instruments[sensor, _CELLS]
+        place = (readings[sensor] - instruments[sensor, _FIRST]) * instruments[sensor, _PER_UNIT] + 0.5
+        place = min(place, count - 0.5) if not instruments[sensor, _CYCLIC] else place
+        place += instruments[sensor, _NOISE] * gaussian(stream)
+        if instruments[sensor, _CYCLIC]:
+            place -= count * np.floor(place / count)
+        cells[sensor] = int(min(max(place, 0.0), count - 1))
+
+
+class World(Domain):
+    """Subclasses give `start(state, stream, readings)` and `advance(state, commands, stream, readings)`.
+
+    Both write the true sensor readings. `advance` returns an index into `endings`, and sets the payoff when
+    it ends the episode. Sensors list their evenly spaced values as `choices`.
+    """
+
+    sensors: Sequence[Signal]
+    actions: Sequence[Signal]
+    start: ClassVar[Start]
+    advance: ClassVar[Advance]
+    endings: ClassVar[Sequence[str]]
+    limits: ClassVar[Mapping[str, tuple[float, float]]]  # of each setting
+
+    def __init__(self, **settings: Value) -> None:
+        super().__init__(**settings)
+        for name, value in self.settings.items():
+            low, high = self.limits[name]
+            if isinstance(value, str) or not low <= value <= high:
+                raise KnomicError(f"The setting {name} takes a number from {low} to {high}, not {value!r}.")
+        self.instruments = np.array([self._instrument(sensor) for sensor in self.sensors], np.float64)
+        self.state = self.new_state()
+        self.trail: list[Point] = []
+        self._stream = new_stream()
+        self._readings = np.zeros(len(self.sensors))
+        self._cells = np.zeros(len(self.sensors), np.int64)
+
+    def new_state(self) -> Floats:
+        """An array for one episode's state, with the settings in it."""
+        raise NotImplementedError
+
+    def reset(self, seed: int) -> Values:
+        seed_stream(self._stream, fold(seed), WORLD)
+        type(self).start(self.state, self._stream, self._readings)
+        self.trail = []
+        return self._observe()
+
+    def step(self, actions: Values) -> Step:
+        commands = np.array([_number(action.name, actions.get(action.name)) for action in self.actions])
+        ending = type(self).advance(self.state, commands, self._stream, self._readings)
+        if ending == GOING:
+            return Step(self._observe())
+        return Step(self._observe(), float(self.state[PAYOFF]), True, ending == SUCCESS, self.endings[ending])
+
+    def _observe(self) -> Values:
+        self.trail.append((self.state.item(X), self.state.item(Y)))
+        perceive(self.instruments, self._readings, self._stream, self._cells)
+        cells = self._cells.tolist()
+        return {sensor.name: sensor.choices[cell] for sensor, cell in zip(self.sensors, cells, strict=True)}
+
+    def _instrument(self, sensor: Signal) -> tuple[float, ...]:
+        first, second, count = float(sensor.choices[0]), float(sensor.choices[1]), len(sensor.choices)
+        span = count if sensor.cyclic else count - 1
+        return first, 1 / (second - first), count, float(self.settings["noise"]) * span, sensor.cyclic
+
+
+def _number(name: str, value: Value | None) -> float:
+    if value is None:
+        return math.nan
+    if not isinstance(value, int | float | Real):
+        raise KnomicError(f"The action {name} takes a number, not {value!r}.")
+    return float(value)
