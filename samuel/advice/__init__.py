@@ -1,0 +1,1 @@
+"""The advice compiler: from advice, facts and nonop rules to operational rules."""

@@ -1,0 +1,53 @@
+"""A plan: stimulus-response rules with strengths, and the grid of attributes that they are written on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from knomic.interfaces.domain import Domain, signals
+from knomic.interfaces.errors import KnomicError, suggestion
+from samuel.attributes import Attribute, Cells, domain_attributes
+
+MOST_RULES = 2000
+BIAS = 50.0
+GREATEST_BIAS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Rule:
+    """If each sensor of `conditions` reads one of its cells, the rule bids for each of `values`."""
+
+    conditions: Mapping[str, Cells]
+    action: str
+    values: Cells
+    strength: float = 1.0  # from 0 to 1: the mean payoff when it fires, less a share of the spread
+    spread: float = 0.0  # that payoff's standard deviation
+    note: str = field(default="", compare=False)  # written above the rule, for people
+
+
+@dataclass(frozen=True)
+class Plan:
+    sensors: tuple[Attribute, ...]
+    actions: tuple[Attribute, ...]
+    rules: tuple[Rule, ...] = ()
+    random_rule: bool = True  # act at random where no rule bids; otherwise issue no command
+    bias: float = BIAS  # the power to which bids are raised
+    domain: str = ""
+
+    def check_fits(self, domain: Domain) -> None:
+        """Refuse a domain that lacks any of the plan's names."""
+        for what, attributes, declared in (
+            ("sensor", self.sensors, [*domain.sensors, *domain.params]),
+            ("action", self.actions, domain.actions),
+        ):
+            names = [signal.name for signal in signals(declared)]
+            for name in (attribute.name for attribute in attributes if attribute.name not in names):
+                origin = f", made for {self.domain}," if self.domain not in ("", domain.name) else ""
+                raise KnomicError(
+                    f"The plan{origin} has the {what} {name!r}, which {domain.name} lacks. "
+                    + suggestion(name, names)
+                )
+
+
+def random_plan(domain: Domain) -> Plan:
+    """The random rule alone: the paper's baseline."""
+    return Plan(*domain_attributes(domain), domain=domain.name)

@@ -1,0 +1,165 @@
+"""Plans as text that a person can read, edit and run again."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from lark import Lark, Tree
+
+from knomic.files import read_text, replacing
+from knomic.interfaces.domain import Value
+from knomic.interfaces.errors import KnomicError, suggestion
+from samuel.attributes import ANY, MOST_CELLS, Attribute, Cells, Kind, spaced
+from samuel.notation import GRAMMAR, Selection, Span, Values, grid_text, located, parse, select, spell
+from samuel.plan import GREATEST_BIAS, MOST_RULES, Plan, Rule
+
+VERSION = 1
+_HEADER = re.compile(r"(?:\s|#[^\n]*+)*+samuel-plan[ \t]+([0-9]{1,9})", re.IGNORECASE)
+_GRAMMAR = r"""
+start: "samuel-plan"i NUMBER (domain | bias | sensor | action | rule | otherwise)*
+domain: "DOMAIN"i name
+bias: "BIAS"i number
+sensor: "SENSOR"i name kind (steps | selection)
+action: "ACTION"i name kind (steps | selection)
+!kind: "LINEAR"i | "CYCLIC"i | "STRUCTURED"i
+steps: number "TO"i number "BY"i number
+rule: ("IF"i tests "THEN"i | always) tests ["STRENGTH"i number] ["SPREAD"i number]
+always: "ALWAYS"i
+tests: test ("AND"i test)*
+test: name (EQUAL | UNEQUAL) (selection | value)
+otherwise: "OTHERWISE"i "random"i
+EQUAL: "="
+"""
+
+
+def load_plan(path: str | Path) -> Plan:
+    return parse_plan(read_text(Path(path)), str(path))
+
+
+def save_plan(plan: Plan, path: str | Path) -> None:
+    with replacing(Path(path)) as scratch:
+        scratch.write_text(plan_text(plan), encoding="utf-8")
+
+
+def is_plan(text: str) -> bool:
+    return _HEADER.match(text) is not None
+
+
+def plan_text(plan: Plan) -> str:
+    lines = [f"samuel-plan {VERSION}", *([f"DOMAIN {spell(plan.domain)}"] if plan.domain else [])]
+    lines += [f"BIAS {plan.bias}", ""]
+    for word, attributes in (("SENSOR", plan.sensors), ("ACTION", plan.actions)):
+        lines += [f"{word} {spell(each.name)} {each.kind.name} {grid_text(each)}" for each in attributes]
+    for rule in plan.rules:
+        lines += ["", *(f"# {line}" for line in rule.note.splitlines()), rule_text(plan, rule)]
+    return "\n".join([*lines, *(["", "OTHERWISE random"] if plan.random_rule else []), ""])
+
+
+def rule_text(plan: Plan, rule: Rule) -> str:
+    tested = (sensor for sensor in plan.sensors if sensor.name in rule.conditions)
+    tests = " AND ".join(_test_text(sensor, rule.conditions[sensor.name]) for sensor in tested)
+    action = _test_text(next(each for each in plan.actions if each.name == rule.action), rule.values)
+    opening = f"IF {tests}\nTHEN" if tests else "ALWAYS"
+    return f"{opening} {action}  STRENGTH {rule.strength}" + (
+        f"  SPREAD {rule.spread}" if rule.spread else ""
+    )
+
+
+def _test_text(attribute: Attribute, cells: Cells) -> str:
+    selection = select(attribute, cells)
+    first, *rest = selection.items
+    return f"{spell(attribute.name)} = {selection if rest or isinstance(first, Span) else spell(first)}"
+
+
+@cache
+def _parser() -> Lark:
+    return Lark(_GRAMMAR + GRAMMAR, parser="lalr", propagate_positions=True, maybe_placeholders=True)
+
+
+def parse_plan(text: str, source: str = "The plan") -> Plan:
+    if not (header := _HEADER.match(text)):
+        raise KnomicError(f"{source} is not a plan: it does not open with 'samuel-plan {VERSION}'.")
+    if int(header[1]) != VERSION:
+        raise KnomicError(f"{source} is in plan format {header[1]}, and this release reads format {VERSION}.")
+    statements = Values().transform(parse(_parser(), text, source)).children[1:]
+    declared: dict[str, dict[str, Attribute]] = {"sensor": {}, "action": {}}
+    rules: list[Rule] = []
+    options: dict[str, Any] = {"random_rule": False}
+    for statement in sorted(statements, key=lambda each: each.data == "rule"):
+        with located(f"{source}, line {statement.meta.line}"):
+            parts = statement.children
+            match statement.data:
+                case "rule":
+                    rules += _rules(declared["sensor"], declared["action"], *parts)
+                case "otherwise":
+                    options["random_rule"] = True
+                case "domain":
+                    options["domain"] = parts[0]
+                case "bias":
+                    options["bias"] = _within("BIAS", parts[0], GREATEST_BIAS)
+                case section:
+                    if parts[0] in declared[section]:
+                        raise KnomicError(f"The {section} {parts[0]} is declared twice.")
+                    declared[section][parts[0]] = _attribute(*parts)
+    if not declared["action"]:
+        raise KnomicError(f"{source} declares no ACTION.")
+    if len(rules) > MOST_RULES:
+        raise KnomicError(f"{source} has {len(rules):,} rules, and the limit is {MOST_RULES:,}.")
+    return Plan(
+        tuple(declared["sensor"].values()), tuple(declared["action"].values()), tuple(rules), **options
+    )
+
+
+def _attribute(name: str, kind: Tree[Any], grid: Any) -> Attribute:
+    values: tuple[Value, ...]
+    if isinstance(grid, Selection):
+        values = tuple(item for item in grid.items if not (item is None or isinstance(item, Span)))
+        if len(values) < len(grid.items):
+            raise KnomicError(f"List the values of {name} one by one, or write FIRST TO LAST BY STEP.")
+    else:
+        first, last, step = grid.children
+        steps = (last - first) / step if 0 < step < 1e300 else -1
+        if not 0 <= steps < MOST_CELLS or abs(steps - round(steps)) > 1e-6:
+            raise KnomicError(
+                f"{name} must rise from {first} to {last} in 0 to {MOST_CELLS - 1} whole steps."
+            )
+        values = spaced(first, step, round(steps) + 1)
+    return Attribute(name, Kind[str(kind.children[0]).upper()], values)
+
+
+def _rules(
+    sensors: dict[str, Attribute],
+    actions: dict[str, Attribute],
+    tests: Tree[Any],
+    commands: Tree[Any],
+    strength: float | None,
+    spread: float | None,
+) -> Iterator[Rule]:
+    """One rule for each action that the statement sets."""
+    conditions = {name: cells for name, cells in _cells("SENSOR", sensors, tests).items() if cells != ANY}
+    strength = _within("STRENGTH", 1.0 if strength is None else strength, 1)
+    for name, values in _cells("ACTION", actions, commands).items():
+        if values & ~actions[name].every:
+            raise KnomicError(f"The action {name} cannot be absent.")
+        yield Rule(conditions, name, values, strength, _within("SPREAD", spread or 0.0, 1))
+
+
+def _cells(word: str, attributes: dict[str, Attribute], tests: Tree[Any]) -> dict[str, Cells]:
+    found: dict[str, Cells] = {}
+    for test in tests.children:
+        name, relation, written = test.children
+        if name not in attributes:
+            raise KnomicError(f"The plan declares no {word} {name!r}. {suggestion(name, attributes)}")
+        cells = (written if isinstance(written, Selection) else Selection((written,))).cells(attributes[name])
+        found[name] = found.get(name, ANY) & (cells if relation == "=" else attributes[name].every & ~cells)
+        if not found[name]:
+            raise KnomicError(f"No value of {name} fits this rule.")
+    return found
+
+
+def _within(word: str, number: float, most: int) -> float:
+    if not 0 <= number <= most:
+        raise KnomicError(f"{word} runs from 0 to {most:,}, and {number} is outside that.")
+    return float(number)
