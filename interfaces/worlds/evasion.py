@@ -134,11 +134,9 @@ class Evasion(World):
         state[ENVELOPE] = self.settings["envelope"]
         return state
 
-    def reset(self, seed: int) -> Values:
-        self._pursuit: list[Point] = []
-        return super().reset(seed)
-
     def _observe(self) -> Values:
+        if not self.trail:
+            self._pursuit: list[Point] = []
         self._pursuit.append((self.state.item(FOE_X), self.state.item(FOE_Y)))
         return super()._observe()
 

@@ -1,0 +1,1 @@
+"""The Competitive Production System: matching, bidding and credit, compiled, on plans held in arrays."""
