@@ -29,6 +29,10 @@ class Rates(NamedTuple):
     copy: float = 0.0
     boost: float = 1.0
 
+    def cooled(self, share: float) -> "Rates":
+        """With all the operators that can spoil a rule at this share of their rates."""
+        return Rates(self.crossover, *(share * rate for rate in self[1:9]), *self[9:])
+
 
 @inlined
 def _notable(episodes: Records, sign: float, stream: Stream) -> int:

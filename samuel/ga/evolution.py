@@ -35,11 +35,13 @@ class Settings:
     test_episodes: int = 1000
     pressure: float = 0.0  # the baseline of selection, in standard deviations above the mean payoff
     credit_rate: float = 0.01
+    rule_cost: float = 0.0  # taken from a plan's fitness for each rule, as a share of the range of payoffs
+    cooling: float = 1e9  # by this generation, the operators that change rules have slowed to half their rates
     rates: Rates = field(default_factory=Rates)
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
-            if isinstance(value, int) and name not in ("pressure", "credit_rate"):
+            if isinstance(value, int) and type(getattr(Settings, name, None)) is int:
                 least = 0 if name in ("generations", "seed") else 1
                 if value < least:
                     raise KnomicError(f"{name} must be at least {least}, not {value}.")
@@ -125,13 +127,15 @@ class Evolution:
         settings = self.settings
         seed = (self._offset << 30) + generation * (settings.population + 1)
         seed_stream(self._stream, seed, BREEDING)
-        payoffs = self.population.experience.episodes["payoff"].sum(axis=1)
+        payoffs = self.population.experience.episodes["payoff"].sum(axis=1) / settings.episodes
+        worst, best = self.payoff_range
+        payoffs -= settings.rule_cost * (best - worst) * self.population.plans.size[:, 0]
         select(payoffs, float(settings.pressure), self._stream, self._couples.reshape(-1))
         Generation(
             self.arena,
             self.population,
             self._couples,
-            settings.rates,
+            settings.rates.cooled(settings.cooling / (settings.cooling + generation)),
             seed + 1,
             episode_seed,
             float(settings.credit_rate),
