@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 from lark import Lark, Tree
 
@@ -38,9 +39,24 @@ def load_plan(path: str | Path) -> Plan:
     return parse_plan(read_text(Path(path)), str(path))
 
 
-def save_plan(plan: Plan, path: str | Path) -> None:
+def save_plan(plan: Plan, path: str | Path, force: bool = False) -> None:
+    """Write a plan, but not over a file that a person wrote or edited, unless with `force`."""
+    if not force:
+        check_replaceable(Path(path))
+    text = plan_text(plan)
     with replacing(Path(path)) as scratch:
-        scratch.write_text(plan_text(plan), encoding="utf-8")
+        scratch.write_text(f"{text}\n{_seal(text)}", encoding="utf-8")
+
+
+def check_replaceable(path: Path) -> None:
+    if path.exists() and (text := read_text(path)):
+        body = text.rpartition("\n# checksum")[0]
+        if text != f"{body}\n{_seal(body)}":
+            raise KnomicError(f"{path} was written or edited by a person. Name another file, or use --force.")
+
+
+def _seal(text: str) -> str:
+    return f"# checksum {crc32(text.encode()):08x}: tells whether this file has been edited\n"
 
 
 def is_plan(text: str) -> bool:

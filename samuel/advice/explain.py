@@ -1,7 +1,10 @@
 """Each op rule's derivation as a tree, like the paper's figure 2."""
 
 from collections.abc import Sequence
+from io import StringIO
+from pathlib import Path
 
+from rich.console import Console
 from rich.text import Text
 from rich.tree import Tree
 
@@ -9,16 +12,14 @@ from samuel.advice.backchain import Derivation
 from samuel.advice.compiler import OpRule
 
 
-def derivation_tree(rule: OpRule) -> Tree:
-    tree = Tree(Text(str(rule), "bold"))
-    _grow(tree.add(_label(f"ACHIEVE {rule.advice.goal}", f"advice at {rule.advice.place}")), rule.derivations)
-    return tree
+def derivation_text(rule: OpRule) -> str:
+    tree = Tree(Text(str(rule)))
+    _grow(tree.add(Text(f"ACHIEVE {rule.advice.goal}  (advice: {Path(rule.advice.place).name})")), rule.derivations)
+    Console(file=(text := StringIO()), width=10_000, color_system=None).print(tree)
+    return text.getvalue()
 
 
 def _grow(tree: Tree, derivations: Sequence[Derivation]) -> None:
     for literal, how, children, rule in derivations:
-        _grow(tree.add(_label(str(literal), f"by the rule at {rule.place}" if rule else how)), children)
-
-
-def _label(text: str, remark: str) -> Text:
-    return Text.assemble(text, (f"  ({remark})", "dim"))
+        remark = f"nonop rule: {Path(rule.place).name}" if rule else how
+        _grow(tree.add(Text(f"{literal}  ({remark})")), children)

@@ -1,0 +1,49 @@
+"""`samuel compile`."""
+
+from pathlib import Path
+
+import click
+
+from knomic.commands._options import force_option, json_option, print_json, settings_option
+from knomic.interfaces.registry import open_domain
+
+
+@click.command("compile")
+@click.argument("domain")
+@click.argument("advice", required=False, type=click.Path(path_type=Path))
+@click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Save the plan here.")
+@click.option("--explain", is_flag=True, help="Show each rule's derivation as a tree.")
+@settings_option
+@force_option
+@json_option
+def command(
+    domain: str,
+    advice: Path | None,
+    output: Path | None,
+    explain: bool,
+    settings: dict[str, str],
+    force: bool,
+    as_json: bool,
+) -> None:
+    """Compile ADVICE into rules that DOMAIN's agent can use. The default is the domain's own advice."""
+    import samuel
+    from samuel.advice.explain import derivation_text
+
+    with open_domain(domain, settings) as world:
+        compiled = samuel.compile_advice(world, advice)
+    if output:
+        samuel.save_plan(compiled.plan, output, force)
+    for unused in compiled.unused:
+        click.echo(f"Warning: {unused.place}: no advice made use of this nonop rule.", err=True)
+    if as_json:
+        rules = [
+            {"if": list(map(str, rule.conditions)), "then": str(rule.action)}
+            | ({"derivation": derivation_text(rule)} if explain else {})
+            for rule in compiled.rules
+        ]
+        print_json({"rules": rules, "plan": output})
+        return
+    for rule in compiled.rules:
+        click.echo(derivation_text(rule) if explain else rule)
+    count = len(compiled.rules)
+    click.echo(f"\n{count} rule{'s' * (count != 1)} and the random rule" + (f", saved in {output}" if output else ""))

@@ -1,0 +1,101 @@
+"""`samuel evolve`."""
+
+import math
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from knomic.commands._options import force_option, json_option, print_json, settings_option
+from knomic.interfaces.registry import open_domain
+from samuel.commands._options import count_option, generations_option, population_option, run_seed_option, workers_option
+
+if TYPE_CHECKING:
+    from samuel.ga.evolution import Record
+
+
+@click.command("evolve")
+@click.argument("domain")
+@click.argument("start", required=False)
+@click.option(
+    "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="The plan.  [default: DOMAIN.plan]"
+)
+@generations_option
+@population_option
+@count_option("--episodes", 20, "Episodes for each plan in each generation.")
+@count_option("--max-rules", 40, "Rules in a plan, or as many as START has.")
+@count_option("--test-episodes", 1000, "Episodes for each test of the best plan.")
+@run_seed_option
+@workers_option
+@click.option("--restart", is_flag=True, help="Discard the checkpoint of an unfinished run.")
+@settings_option
+@force_option
+@json_option
+def command(
+    domain: str,
+    start: str | None,
+    output: Path | None,
+    workers: int | None,
+    restart: bool,
+    settings: dict[str, str],
+    force: bool,
+    as_json: bool,
+    **options: int,
+) -> None:
+    """Refine START by practice in DOMAIN, with the genetic algorithm.
+
+    START is a plan, an advice file or "random". The default is the domain's own advice.
+    The history and its plot go beside the plan. If a run is stopped, the same command resumes it.
+    """
+    import samuel
+    from samuel.plan_file import check_replaceable
+    from samuel.reports import save_history
+
+    with open_domain(domain, settings) as world, _progress(options["generations"]) as show:
+        output = output or Path(f"{world.name}.plan")
+        checkpoint, table, plot = (Path(f"{output}.{end}") for end in ("checkpoint", "history.parquet", "history.png"))
+        if not force:
+            check_replaceable(output)
+        plan = samuel.open_start(world, start)
+        if restart:
+            checkpoint.unlink(missing_ok=True)
+        evolved = samuel.evolve(
+            world, plan, samuel.Settings(**options), workers=workers, checkpoint=checkpoint, on_generation=show
+        )
+    samuel.save_plan(evolved.plan, output, force)
+    save_history(evolved.history, world.name, table, plot)
+    checkpoint.unlink(missing_ok=True)
+    if as_json:
+        measured = {name: getattr(evolved, name) for name in ("steps", "success_rate", "mean_reward", "resumed_at")}
+        print_json(measured | {"rules": len(evolved.plan.rules), "plan": output, "history": table, "plot": plot})
+        return
+    if evolved.resumed_at is not None:
+        click.echo(f"Resumed      after generation {evolved.resumed_at}")
+    click.echo(f"Practice     {options['generations']} generations, {evolved.steps:,} time steps")
+    first, fresh = evolved.history[0], f"on {options['test_episodes']:,} fresh episodes"
+    if evolved.success_rate is not None:
+        click.echo(f"Success      {evolved.success_rate:.1%} {fresh}, from {first.success_rate:.1%}")
+    click.echo(f"Mean reward  {evolved.mean_reward:.6g}, from {first.mean_reward:.6g}")
+    click.echo(f"Plan         {output} ({len(evolved.plan.rules)} rules)\nHistory      {table}, {plot}")
+
+
+@contextmanager
+def _progress(generations: int) -> Iterator[Callable[["Record"], None] | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Evolving", total=generations)
+
+        def show(record: "Record") -> None:
+            bar.update(task, completed=record.generation)
+            if not math.isnan(record.mean_reward):
+                bar.update(task, description=f"Generation {record.generation}, reward {record.mean_reward:.4g}")
+
+        yield show

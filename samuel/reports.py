@@ -1,0 +1,73 @@
+"""Tables as Parquet, and curves as PNG."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
+
+from knomic.files import replacing
+from samuel.ga.evolution import Record
+
+VERSION = 1
+
+
+class Curve(NamedTuple):
+    label: str
+    x: ArrayLike
+    y: ArrayLike
+    band: tuple[ArrayLike, ArrayLike] | None = None
+
+
+class Panel(NamedTuple):
+    title: str
+    x_label: str
+    y_label: str
+    curves: Sequence[Curve]
+
+
+def save_table(rows: Sequence[Mapping[str, Any]], path: Path) -> None:
+    """NaN is written as null."""
+    cleaned = [{name: None if value != value else value for name, value in row.items()} for row in rows]
+    table = pa.Table.from_pylist(cleaned, metadata={"samuel.version": str(VERSION)})
+    with replacing(path) as scratch:
+        pq.write_table(table, scratch)
+
+
+def save_plot(panels: Sequence[Panel], path: Path) -> None:
+    figure = Figure(figsize=(4.6 * len(panels), 3.2), dpi=80, layout="constrained")
+    for axes, panel in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
+        _draw(axes, panel)
+    with replacing(path) as scratch:
+        figure.savefig(scratch, format="png")
+
+
+def _draw(axes: Axes, panel: Panel) -> None:
+    for curve in panel.curves:
+        (line,) = axes.plot(curve.x, curve.y, label=curve.label, marker="." if np.size(curve.x) < 30 else "")
+        if curve.band:
+            axes.fill_between(curve.x, *curve.band, color=line.get_color(), alpha=0.2, linewidth=0)
+    axes.set_title(panel.title, parse_math=False)
+    axes.set(xlabel=panel.x_label, ylabel=panel.y_label)
+    axes.grid(alpha=0.3)
+    axes.legend()
+
+
+def save_history(history: Sequence[Record], title: str, table: Path, plot: Path) -> None:
+    """A GA run's history: a row for each generation, and a plot."""
+    save_table([record._asdict() for record in history], table)
+
+    def curve(label: str, column: str) -> Curve:
+        rows = [(each.generation, value) for each in history if not np.isnan(value := getattr(each, column))]
+        return Curve(label, [x for x, _ in rows], [y for _, y in rows])
+
+    payoffs = [curve("population's mean", "mean_payoff"), curve("representative, tested", "mean_reward")]
+    panels = [Panel(title, "generation", "payoff", payoffs)]
+    if np.size((successes := curve("representative, tested", "success_rate")).x):
+        panels.append(Panel(title, "generation", "success rate", [successes]))
+    save_plot(panels, plot)
