@@ -37,7 +37,10 @@ class DeapGA:
         by_name = {each.name: each for each in start.sensors}, {each.name: each for each in start.actions}
         self.advice: list[Rule] = [
             (
-                {name: frozenset(_values(by_name[0][name], cells)) for name, cells in rule.conditions.items()},
+                {
+                    name: frozenset(_values(by_name[0][name], cells))
+                    for name, cells in rule.conditions.items()
+                },
                 rule.action,
                 _values(by_name[1][rule.action], rule.values),
             )
@@ -82,8 +85,15 @@ class DeapGA:
         return payoff / episodes, successes / episodes
 
     def _random_rule(self) -> Rule:
-        sensors, action = random.sample(self.start.sensors, random.randint(1, 3)), random.choice(self.start.actions)
-        return {each.name: _random_range(each) for each in sensors}, action.name, (random.choice(action.values),)
+        sensors, action = (
+            random.sample(self.start.sensors, random.randint(1, 3)),
+            random.choice(self.start.actions),
+        )
+        return (
+            {each.name: _random_range(each) for each in sensors},
+            action.name,
+            (random.choice(action.values),),
+        )
 
     def _mutate(self, rules: list[Rule]) -> tuple[list[Rule]]:
         """One rule gets a new range or a new action, moves, or gives way to a random one."""

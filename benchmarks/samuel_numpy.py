@@ -48,21 +48,32 @@ class NumpyGA:
         foe_speed, turn = self.random.uniform(700, 1000, len(lane)), np.zeros(len(lane))
         for time in range(world.STEPS):
             plan = lane // episodes
-            bearing, heading = -np.angle(foe * facing.conj(), deg=True), -np.angle(-foe_facing * foe.conj(), deg=True)
-            cells = self._perceive([np.full(len(lane), time), turn, foe_speed, np.abs(foe), bearing / 30, heading])
+            bearing = -np.angle(foe * facing.conj(), deg=True)
+            heading = -np.angle(-foe_facing * foe.conj(), deg=True)
+            cells = self._perceive(
+                [np.full(len(lane), time), turn, foe_speed, np.abs(foe), bearing / 30, heading]
+            )
             matched = np.bitwise_and.reduce(accepts[plan, np.arange(len(cells))[:, None], cells]) | 1 << size
             rule = np.bitwise_count((matched & -matched) - 1)
             fired[lane, rule] = True
             chosen = self.action[plan, np.minimum(rule, size - 1)]
-            turn = self.turns[np.where(rule < size, chosen, self.random.integers(len(self.turns), size=len(lane)))]
-            speed = np.minimum(world.CRUISE, speed + world.RECOVERY) * (1 - world.TURN_LOSS / 180 * np.abs(turn))
+            turn = self.turns[
+                np.where(rule < size, chosen, self.random.integers(len(self.turns), size=len(lane)))
+            ]
+            speed = np.minimum(world.CRUISE, speed + world.RECOVERY) * (
+                1 - world.TURN_LOSS / 180 * np.abs(turn)
+            )
             rotation, captured = np.exp(-1j * np.radians(turn / world.SLICES)), np.zeros(len(lane), bool)
             for _ in range(world.SLICES):
                 aim = (np.abs(foe) * speed / (foe_speed + speed) * facing - foe) * foe_facing.conj()
                 aim /= np.abs(aim)
-                aim = np.where(aim.real < np.cos(LIMIT), np.cos(LIMIT) + 1j * np.copysign(np.sin(LIMIT), aim.imag), aim)
+                aim = np.where(
+                    aim.real < np.cos(LIMIT), np.cos(LIMIT) + 1j * np.copysign(np.sin(LIMIT), aim.imag), aim
+                )
                 foe_facing, facing = foe_facing * aim, facing * rotation
-                foe_speed = foe_speed - world.PURSUER_LOSS * np.degrees(np.abs(aim.imag)) - world.DRAG / world.SLICES
+                foe_speed = (
+                    foe_speed - world.PURSUER_LOSS * np.degrees(np.abs(aim.imag)) - world.DRAG / world.SLICES
+                )
                 move = (foe_speed * foe_facing - speed * facing) / world.SLICES
                 captured |= np.abs(foe + np.clip(-(foe / move).real, 0, 1) * move) <= self.envelope
                 foe = foe + move
@@ -76,9 +87,8 @@ class NumpyGA:
         return payoffs.reshape(plans, episodes), fired[:, :size].reshape(plans, episodes, size)
 
     def _perceive(self, readings: list[np.ndarray]) -> np.ndarray:
-        first, per_unit, count, noise, _ = self.instruments.T[:, :, None]
-        place = (np.array(readings) - first) * per_unit + 0.5
-        place[~self.cyclic] = np.minimum(place[~self.cyclic], count[~self.cyclic] - 0.5)
+        first, per_unit, top, noise, count, _ = self.instruments.T[:, :, None]
+        place = np.minimum((np.array(readings) - first) * per_unit, top) + 0.5
         place += noise * self.random.standard_normal(place.shape)
         place[self.cyclic] %= count[self.cyclic]
         return np.clip(place, 0, count - 1).astype(np.intp)

@@ -10,12 +10,13 @@ from knomic.interfaces.domain import Domain, Values
 from samuel.attributes import members
 from samuel.plan import Plan
 
+PAYOFF = 10.0  # rewards are scaled, since a new classifier predicts 1 and would tie with the advice
 SETTINGS = {
     "pop_size": 2000,
     "pop_init": False,
     "gamma": 0.95,
     "p_explore": 0.3,
-    "e0": 0.05,
+    "e0": 0.05 * PAYOFF,
     "beta": 0.1,
     "ea": {"select_type": "tournament", "theta_ea": 50},
     "condition": {"type": "hyperrectangle_ubr", "args": {"min": 0.0, "max": 1.0, "spread_min": 0.5}},
@@ -56,22 +57,29 @@ class Xcsf:
         self.system.init_trial()
         while not done:
             self.system.init_step()
-            cells = self.cells[self.system.decision(self._scaled(inputs), explore)]
-            actions = {each.name: each.values[cell] for each, cell in zip(self.start.actions, cells, strict=True)}
+            state = self._scaled(inputs)
+            cells = self.cells[self.system.decision(state, explore)]
+            actions = {
+                each.name: each.values[cell] for each, cell in zip(self.start.actions, cells, strict=True)
+            }
             inputs, reward, done, success, _ = self.domain.step(actions)
             if learn:
-                self.system.update(reward, done)
+                self.system.update(PAYOFF * reward, done)
             self.system.end_step()
         self.system.end_trial()
         return bool(success)
 
     def _scaled(self, inputs: Values) -> np.ndarray:
-        return np.array([(each.cell(inputs[each.name]) + 0.5) / len(each.values) for each in self.start.sensors])
+        return np.array(
+            [(each.cell(inputs[each.name]) + 0.5) / len(each.values) for each in self.start.sensors]
+        )
 
     def _take_advice(self) -> None:
         """A classifier that predicts full payoff, for each combination of advised actions."""
         sensors, actions = self.start.sensors, self.start.actions
-        for rules in product(*([rule for rule in self.start.rules if rule.action == each.name] for each in actions)):
+        for rules in product(
+            *([rule for rule in self.start.rules if rule.action == each.name] for each in actions)
+        ):
             bounds = []
             for sensor in sensors:
                 cells = sensor.every
@@ -86,6 +94,6 @@ class Xcsf:
                         "fitness": 1.0,
                         "condition": {"type": "hyperrectangle_ubr", "bound1": low, "bound2": high},
                         "action": {"type": "integer", "action": self.cells.index(choice)},
-                        "prediction": {"type": "nlms_linear", "weights": [1.0] + [0.0] * len(sensors)},
+                        "prediction": {"type": "nlms_linear", "weights": [PAYOFF] + [0.0] * len(sensors)},
                     }
                 )

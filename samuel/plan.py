@@ -8,7 +8,7 @@ from knomic.interfaces.errors import KnomicError, suggestion
 from samuel.attributes import Attribute, Cells, domain_attributes
 
 MOST_RULES = 2000
-BIAS = 50.0
+BIAS = 10_000.0
 GREATEST_BIAS = 1_000_000
 
 

@@ -19,6 +19,7 @@ from knomic.interfaces.worlds.world import (
     SUCCESS,
     TIME,
     Floats,
+    Ints,
     World,
     X,
     Y,
@@ -38,16 +39,17 @@ DRAG = 10.0  # speed lost in each step
 GIVES_UP = 400.0
 CAPTURED = 2
 
-ENVELOPE, SPEED, FOE_X, FOE_Y, FOE_FACING_X, FOE_FACING_Y, FOE_SPEED, _SIZE = range(OWN, OWN + 8)
+ENVELOPE, SPEED, TURN, COSINE, SINE = range(OWN, OWN + 5)
+FOE_X, FOE_Y, FOE_FACING_X, FOE_FACING_Y, FOE_SPEED, _SIZE = range(SINE + 1, SINE + 7)
 _LIMIT = math.radians(PURSUER_TURN / SLICES)
 _LIMIT_COSINE, _LIMIT_SINE = math.cos(_LIMIT), math.sin(_LIMIT)
 
 
 @inlined
-def _sense(state: Floats, turn: float, readings: Floats) -> None:
+def _sense(state: Floats, readings: Floats) -> None:
     x, y = state[FOE_X] - state[X], state[FOE_Y] - state[Y]
     readings[0] = state[TIME]
-    readings[1] = turn
+    readings[1] = state[TURN]
     readings[2] = state[FOE_SPEED]
     readings[3] = length(x, y)
     readings[4] = bearing(state[FACING_X], state[FACING_Y], x, y) / 30
@@ -58,12 +60,12 @@ def _sense(state: Floats, turn: float, readings: Floats) -> None:
 def _start(state: Floats, stream: Stream, readings: Floats) -> None:
     direction, distance = between(stream, 0.0, math.tau), between(stream, 1000.0, 3000.0)
     x, y = math.sin(direction), math.cos(direction)
-    state[TIME] = state[X] = state[Y] = state[FACING_X] = 0.0
+    state[TIME] = state[TURN] = state[X] = state[Y] = state[FACING_X] = 0.0
     state[FACING_Y], state[SPEED] = 1.0, CRUISE
     state[FOE_X], state[FOE_Y] = distance * x, distance * y
     state[FOE_FACING_X], state[FOE_FACING_Y] = -x, -y
     state[FOE_SPEED] = between(stream, 700.0, 1000.0)
-    _sense(state, 0.0, readings)
+    _sense(state, readings)
 
 
 @inlined
@@ -83,32 +85,49 @@ def _steer_pursuer(state: Floats) -> None:
     state[FOE_SPEED] -= PURSUER_LOSS * math.degrees(abs(sine)) + DRAG / SLICES
 
 
-@compiled
-def _advance(state: Floats, commands: Floats, stream: Stream, readings: Floats) -> int:
-    turn = command(commands, 0, -180.0, 180.0)
-    cosine, sine = cosine_sine(turn / SLICES)
+@inlined
+def _fly(state: Floats) -> bool:
+    """Move both for one slice of a step. Returns whether the agent was captured on the way."""
+    state[FACING_X], state[FACING_Y] = rotated(state[FACING_X], state[FACING_Y], state[COSINE], state[SINE])
+    stride, foe_stride = state[SPEED] * (1 / SLICES), state[FOE_SPEED] * (1 / SLICES)
+    move_x, move_y = stride * state[FACING_X], stride * state[FACING_Y]
+    foe_x, foe_y = foe_stride * state[FOE_FACING_X], foe_stride * state[FOE_FACING_Y]
+    x, y = state[X] - state[FOE_X], state[Y] - state[FOE_Y]
+    state[X] += move_x
+    state[Y] += move_y
+    state[FOE_X] += foe_x
+    state[FOE_Y] += foe_y
+    return passes_within(x, y, foe_x - move_x, foe_y - move_y, state[ENVELOPE])
+
+
+@inlined
+def _begin_turn(state: Floats, turn: float) -> None:
+    state[TURN] = turn
+    state[COSINE], state[SINE] = cosine_sine(turn / SLICES)
     state[SPEED] = min(CRUISE, state[SPEED] + RECOVERY) * (1 - TURN_LOSS / 180 * abs(turn))
     state[TIME] += 1
-    captured = False
+
+
+@compiled
+def _advance(states: Floats, commands: Floats, streams: Stream, readings: Floats, endings: Ints) -> None:
+    """Each stage is a long chain of arithmetic, so it is done for all lanes in turn, and the core overlaps them."""
+    lanes = len(states)
+    for lane in range(lanes):
+        if endings[lane] == GOING:
+            _begin_turn(states[lane], command(commands[lane], 0, -180.0, 180.0))
     for _ in range(SLICES):
-        _steer_pursuer(state)
-        state[FACING_X], state[FACING_Y] = rotated(state[FACING_X], state[FACING_Y], cosine, sine)
-        stride, foe_stride = state[SPEED] * (1 / SLICES), state[FOE_SPEED] * (1 / SLICES)
-        move_x, move_y = stride * state[FACING_X], stride * state[FACING_Y]
-        foe_x, foe_y = foe_stride * state[FOE_FACING_X], foe_stride * state[FOE_FACING_Y]
-        x, y = state[X] - state[FOE_X], state[Y] - state[FOE_Y]
-        captured = passes_within(x, y, foe_x - move_x, foe_y - move_y, state[ENVELOPE])
-        state[X] += move_x
-        state[Y] += move_y
-        state[FOE_X] += foe_x
-        state[FOE_Y] += foe_y
-        if captured:
-            break
-    _sense(state, turn, readings)
-    state[PAYOFF] = 0.5 * state[TIME] / STEPS if captured else 1.0
-    if captured:
-        return CAPTURED
-    return SUCCESS if state[FOE_SPEED] < GIVES_UP or state[TIME] >= STEPS else GOING
+        for lane in range(lanes):
+            if endings[lane] == GOING:
+                _steer_pursuer(states[lane])
+        for lane in range(lanes):
+            if endings[lane] == GOING:
+                endings[lane] = CAPTURED * _fly(states[lane])
+    for lane in range(lanes):
+        state = states[lane]
+        _sense(state, readings[lane])
+        if endings[lane] == GOING and (state[FOE_SPEED] < GIVES_UP or state[TIME] >= STEPS):
+            endings[lane] = SUCCESS
+        state[PAYOFF] = 1.0 if endings[lane] == SUCCESS else 0.5 * state[TIME] / STEPS
 
 
 class Evasion(World):

@@ -20,7 +20,19 @@ from knomic.interfaces.worlds.journey import (
     set_out,
 )
 from knomic.interfaces.worlds.streams import Stream, between
-from knomic.interfaces.worlds.world import FACING_X, FACING_Y, Floats, World, X, Y, clock, command, graded
+from knomic.interfaces.worlds.world import (
+    FACING_X,
+    FACING_Y,
+    GOING,
+    Floats,
+    Ints,
+    World,
+    X,
+    Y,
+    clock,
+    command,
+    graded,
+)
 
 FUEL = 40  # steps
 DISTANCE = 1000.0  # to the target's side of the field
@@ -51,8 +63,8 @@ def _start(state: Floats, stream: Stream, readings: Floats) -> None:
     _sense(state, readings)
 
 
-@compiled
-def _advance(state: Floats, commands: Floats, stream: Stream, readings: Floats) -> int:
+@inlined
+def _drive(state: Floats, commands: Floats, readings: Floats) -> int:
     x, y = move(state, command(commands, 0, -TOP_TURN, TOP_TURN), command(commands, 1, 0.0, TOP_SPEED))
     collided = False
     for obstacle in range(FREE, len(state), 2):
@@ -61,6 +73,13 @@ def _advance(state: Floats, commands: Floats, stream: Stream, readings: Floats) 
             collided |= passes_within(to_x, to_y, -x, -y, OBSTACLE_RADIUS)
     _sense(state, readings)
     return judge(state, collided, RENDEZVOUS, FUEL)
+
+
+@compiled
+def _advance(states: Floats, commands: Floats, streams: Stream, readings: Floats, endings: Ints) -> None:
+    for lane in range(len(states)):
+        if endings[lane] == GOING:
+            endings[lane] = _drive(states[lane], commands[lane], readings[lane])
 
 
 class Navigation(World):

@@ -20,7 +20,19 @@ from knomic.interfaces.worlds.journey import (
     set_out,
 )
 from knomic.interfaces.worlds.streams import Stream, between, chance
-from knomic.interfaces.worlds.world import FACING_X, FACING_Y, Floats, World, X, Y, clock, command, graded
+from knomic.interfaces.worlds.world import (
+    FACING_X,
+    FACING_Y,
+    GOING,
+    Floats,
+    Ints,
+    World,
+    X,
+    Y,
+    clock,
+    command,
+    graded,
+)
 
 STEPS = 50
 WIDTH, DEPTH = 216.0, 336.0  # of the room
@@ -35,34 +47,38 @@ SONAR_REACH = 255
 # A sonar hears the nearest echo in its cone: along its own axis, or the rays that part it from its neighbours.
 _RAYS = 2 * RING
 _COSINES, _SINES = np.cos(np.arange(_RAYS) * math.tau / _RAYS), np.sin(np.arange(_RAYS) * math.tau / _RAYS)
-_ECHOES = FREE + 2 * BOXES
+_ECHOES = FREE + 2 * BOXES  # the rest of the state is room to work
+_SLOPES = _ECHOES + _RAYS
 
 
 @inlined
-def _echo(state: Floats, ray_x: float, ray_y: float) -> float:
-    """The distance along a ray from the robot's skin to the first wall or box."""
-    per_x, per_y = 1 / (ray_x + 1e-30), 1 / (ray_y + 1e-30)
-    x, y = state[X], state[Y]
-    nearest: float = min(max(-x * per_x, (WIDTH - x) * per_x), max(-y * per_y, (DEPTH - y) * per_y))
-    half_x, half_y = HALF_BOX * abs(per_x), HALF_BOX * abs(per_y)
+def _cast(state: Floats, echoes: Floats) -> None:
+    """The distance along each ray from the robot's centre to the first wall or box. Each loop is vectorised."""
+    x, y, facing_x, facing_y = state[X], state[Y], state[FACING_X], state[FACING_Y]
+    per_x, per_y = state[_SLOPES : _SLOPES + _RAYS], state[_SLOPES + _RAYS :]
+    for ray in range(len(echoes)):
+        ray_x, ray_y = rotated(facing_x, facing_y, _COSINES[ray], _SINES[ray])
+        across, along = 1 / (ray_x + 1e-30), 1 / (ray_y + 1e-30)
+        per_x[ray], per_y[ray] = across, along
+        echoes[ray] = min(max(-x * across, (WIDTH - x) * across), max(-y * along, (DEPTH - y) * along))
     for box in range(FREE, _ECHOES, 2):
-        along_x, along_y = (state[box] - x) * per_x, (state[box + 1] - y) * per_y
-        enters, leaves = max(along_x - half_x, along_y - half_y), min(along_x + half_x, along_y + half_y)
-        nearest = min(nearest, enters if (enters > 0) & (enters < leaves) else math.inf)
-    return nearest - RADIUS
+        to_x, to_y = state[box] - x, state[box + 1] - y
+        for ray in range(len(echoes)):
+            mid_x, mid_y = to_x * per_x[ray], to_y * per_y[ray]
+            half_x, half_y = HALF_BOX * abs(per_x[ray]), HALF_BOX * abs(per_y[ray])
+            enters, leaves = max(mid_x - half_x, mid_y - half_y), min(mid_x + half_x, mid_y + half_y)
+            echoes[ray] = min(echoes[ray], enters if (enters > 0) & (enters < leaves) else math.inf)
 
 
 @compiled
 def _sense(state: Floats, stream: Stream, readings: Floats) -> None:
     sense_target(state, readings)
-    for ray in range(_RAYS):
-        x, y = rotated(state[FACING_X], state[FACING_Y], _COSINES[ray], _SINES[ray])
-        state[_ECHOES + ray] = _echo(state, x, y)
+    echoes = state[_ECHOES:_SLOPES]
+    _cast(state, echoes)
     for sensor in range(RING):
-        axis = _ECHOES + 2 * sensor
-        cone = min(state[_ECHOES + (2 * sensor - 1) % _RAYS], state[axis], state[axis + 1])
-        readings[3 + sensor] = SONAR_REACH if chance(stream) < LOST_ECHOES else cone
-        readings[3 + RING + sensor] = state[axis]
+        cone = min(echoes[2 * sensor - 1], echoes[2 * sensor], echoes[2 * sensor + 1])
+        readings[3 + sensor] = SONAR_REACH if chance(stream) < LOST_ECHOES else cone - RADIUS
+        readings[3 + RING + sensor] = echoes[2 * sensor] - RADIUS
 
 
 @compiled
@@ -83,12 +99,19 @@ def _touches(state: Floats, x: float, y: float) -> bool:
     return touches
 
 
-@compiled
-def _advance(state: Floats, commands: Floats, stream: Stream, readings: Floats) -> int:
+@inlined
+def _drive(state: Floats, commands: Floats, stream: Stream, readings: Floats) -> int:
     x, y = move(state, command(commands, 0, -TOP_TURN, TOP_TURN), command(commands, 1, 0.0, TOP_SPEED))
     collided = _touches(state, state[X], state[Y]) or _touches(state, state[X] - x / 2, state[Y] - y / 2)
     _sense(state, stream, readings)
     return judge(state, collided, RENDEZVOUS, STEPS)
+
+
+@compiled
+def _advance(states: Floats, commands: Floats, streams: Stream, readings: Floats, endings: Ints) -> None:
+    for lane in range(len(states)):
+        if endings[lane] == GOING:
+            endings[lane] = _drive(states[lane], commands[lane], streams[lane], readings[lane])
 
 
 def _rectangle(left: float, bottom: float, right: float, top: float, filled: bool) -> Line:
@@ -113,7 +136,7 @@ class Nomad(World):
     start, advance = _start, _advance
 
     def new_state(self) -> Floats:
-        return np.zeros(_ECHOES + _RAYS)
+        return np.zeros(_SLOPES + 2 * _RAYS)
 
     def draw(self) -> Drawing:
         state = self.state.tolist()

@@ -24,7 +24,7 @@ def fold(seed: int) -> int:
 
 
 @inlined
-def _word(stream: Stream) -> np.uint64:
+def random_bits(stream: Stream) -> np.uint64:
     stream[0] += np.uint64(0x9E3779B97F4A7C15)
     word: np.uint64 = stream[0]
     word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
@@ -35,14 +35,14 @@ def _word(stream: Stream) -> np.uint64:
 @inlined
 def seed_stream(stream: Stream, seed: int, purpose: int) -> None:
     stream[0] = np.uint64(seed)
-    stream[0] = _word(stream) ^ np.uint64(purpose)
-    stream[0] = _word(stream)
+    stream[0] = random_bits(stream) ^ np.uint64(purpose)
+    stream[0] = random_bits(stream)
 
 
 @inlined
 def chance(stream: Stream) -> float:
     """Uniform on [0, 1)."""
-    return float(np.int64(_word(stream) >> np.uint64(11))) * 2.0**-53
+    return float(np.int64(random_bits(stream) >> np.uint64(11))) * 2.0**-53
 
 
 @inlined
@@ -56,6 +56,6 @@ def below(stream: Stream, count: int) -> int:
 
 
 @inlined
-def gaussian(stream: Stream) -> float:
-    """Standard normal, from 4,096 quantiles: far finer than any sensor's granularity."""
-    return float(_QUANTILES[_word(stream) >> np.uint64(52)])
+def gaussian(bits: np.uint64) -> float:
+    """Standard normal, from 12 random bits: far finer than any sensor's granularity."""
+    return float(_QUANTILES[bits & np.uint64(4095)])

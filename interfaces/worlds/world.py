@@ -1,6 +1,5 @@
 """A domain whose dynamics are two compiled functions, which serve both `step` and compiled episode loops."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from numbers import Real
 from typing import ClassVar, TypeAlias
@@ -12,19 +11,27 @@ from knomic.interfaces.domain import Domain, Signal, Step, Value, Values
 from knomic.interfaces.drawing import Point
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.worlds.jit import inlined
-from knomic.interfaces.worlds.streams import WORLD, Stream, fold, gaussian, new_stream, seed_stream
+from knomic.interfaces.worlds.streams import (
+    WORLD,
+    Stream,
+    fold,
+    gaussian,
+    new_stream,
+    random_bits,
+    seed_stream,
+)
 
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
 Start: TypeAlias = Callable[[Floats, Stream, Floats], None]
-Advance: TypeAlias = Callable[[Floats, Floats, Stream, Floats], int]
+Advance: TypeAlias = Callable[[Floats, Floats, Stream, Floats, Ints], None]
 
-# What `advance` returns. Any ending above SUCCESS is a failure.
+# How an episode stands. Any ending above SUCCESS is a failure.
 GOING, SUCCESS = 0, 1
 # Every state opens with these: the payoff once the episode ends, the step count, and the agent's motion.
 PAYOFF, TIME, X, Y, FACING_X, FACING_Y, OWN = range(7)
 # The columns of `World.instruments`.
-_FIRST, _PER_UNIT, _CELLS, _NOISE, _CYCLIC = range(5)
+_FIRST, _PER_UNIT, _TOP, _NOISE, _CELLS, _PER_CYCLE = range(6)
 
 
 def graded(name: str, unit: str | None, low: int, high: int, step: int) -> Signal:
@@ -39,28 +46,36 @@ def clock(name: str) -> Signal:
 
 @inlined
 def command(commands: Floats, index: int, limit_low: float, limit_high: float) -> float:
-    """An action within its limits. No command counts as zero."""
-    return 0.0 if math.isnan(commands[index]) else min(max(float(commands[index]), limit_low), limit_high)
+    """An action within its limits."""
+    return min(max(float(commands[index]), limit_low), limit_high)
 
 
 @inlined
 def perceive(instruments: Floats, readings: Floats, stream: Stream, cells: Ints) -> None:
     """Add noise to the true readings, and round each to the index of one of its sensor's choices."""
+    bits = np.uint64(0)
     for sensor in range(len(readings)):
-        count = instruments[sensor, _CELLS]
-        place = (readings[sensor] - instruments[sensor, _FIRST]) * instruments[sensor, _PER_UNIT] + 0.5
-        place = min(place, count - 0.5) if not instruments[sensor, _CYCLIC] else place
-        place += instruments[sensor, _NOISE] * gaussian(stream)
-        if instruments[sensor, _CYCLIC]:
-            place -= count * np.floor(place / count)
-        cells[sensor] = int(min(max(place, 0.0), count - 1))
+        bits = random_bits(stream) if sensor & 3 == 0 else bits >> np.uint64(16)
+        first, per_unit, top = (
+            instruments[sensor, _FIRST],
+            instruments[sensor, _PER_UNIT],
+            instruments[sensor, _TOP],
+        )
+        place = (
+            min((readings[sensor] - first) * per_unit, top)
+            + 0.5
+            + instruments[sensor, _NOISE] * gaussian(bits)
+        )
+        place -= instruments[sensor, _CELLS] * np.floor(place * instruments[sensor, _PER_CYCLE])
+        cells[sensor] = int(min(max(place, 0.0), instruments[sensor, _CELLS] - 1))
 
 
 class World(Domain):
-    """Subclasses give `start(state, stream, readings)` and `advance(state, commands, stream, readings)`.
+    """Subclasses give `start(state, stream, readings)` and `advance(states, commands, streams, readings, endings)`.
 
-    Both write the true sensor readings. `advance` returns an index into `endings`, and sets the payoff when
-    it ends the episode. Sensors list their evenly spaced values as `choices`.
+    Both write the true sensor readings. `advance` takes a row for each of several episodes, called lanes, and moves
+    those whose ending is GOING. When it ends one it sets the payoff, and the ending to an index into `endings`.
+    Sensors list their evenly spaced values as `choices`.
     """
 
     sensors: Sequence[Signal]
@@ -79,8 +94,7 @@ class World(Domain):
         self.instruments = np.array([self._instrument(sensor) for sensor in self.sensors], np.float64)
         self.state = self.new_state()
         self.trail: list[Point] = []
-        self._stream = new_stream()
-        self._readings = np.zeros(len(self.sensors))
+        self._stream, self._readings = new_stream(), np.zeros(len(self.sensors))
         self._cells = np.zeros(len(self.sensors), np.int64)
 
     def new_state(self) -> Floats:
@@ -90,13 +104,13 @@ class World(Domain):
     def reset(self, seed: int) -> Values:
         seed_stream(self._stream, fold(seed), WORLD)
         type(self).start(self.state, self._stream, self._readings)
-        self.trail = []
+        self.trail, self._ending = [], np.array([GOING], np.int64)
         return self._observe()
 
     def step(self, actions: Values) -> Step:
-        commands = np.array([_number(action.name, actions.get(action.name)) for action in self.actions])
-        ending = type(self).advance(self.state, commands, self._stream, self._readings)
-        if ending == GOING:
+        commands = np.array([[_number(action.name, actions.get(action.name)) for action in self.actions]])
+        type(self).advance(self.state[None], commands, self._stream[None], self._readings[None], self._ending)
+        if (ending := self._ending.item()) == GOING:
             return Step(self._observe())
         return Step(self._observe(), float(self.state[PAYOFF]), True, ending == SUCCESS, self.endings[ending])
 
@@ -109,12 +123,14 @@ class World(Domain):
     def _instrument(self, sensor: Signal) -> tuple[float, ...]:
         first, second, count = float(sensor.choices[0]), float(sensor.choices[1]), len(sensor.choices)
         span = count if sensor.cyclic else count - 1
-        return first, 1 / (second - first), count, float(self.settings["noise"]) * span, sensor.cyclic
+        noise = float(self.settings["noise"]) * span
+        return first, 1 / (second - first), span, noise, count, 1 / count if sensor.cyclic else 0.0
 
 
 def _number(name: str, value: Value | None) -> float:
-    if value is None:
-        return math.nan
+    """No command counts as zero."""
+    if value is None or value != value:
+        return 0.0
     if not isinstance(value, int | float | Real):
         raise KnomicError(f"The action {name} takes a number, not {value!r}.")
     return float(value)

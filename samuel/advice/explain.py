@@ -14,7 +14,10 @@ from samuel.advice.compiler import OpRule
 
 def derivation_text(rule: OpRule) -> str:
     tree = Tree(Text(str(rule)))
-    _grow(tree.add(Text(f"ACHIEVE {rule.advice.goal}  (advice: {Path(rule.advice.place).name})")), rule.derivations)
+    _grow(
+        tree.add(Text(f"ACHIEVE {rule.advice.goal}  (advice: {Path(rule.advice.place).name})")),
+        rule.derivations,
+    )
     Console(file=(text := StringIO()), width=10_000, color_system=None).print(tree)
     return text.getvalue()
 

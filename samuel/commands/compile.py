@@ -46,4 +46,6 @@ def command(
     for rule in compiled.rules:
         click.echo(derivation_text(rule) if explain else rule)
     count = len(compiled.rules)
-    click.echo(f"\n{count} rule{'s' * (count != 1)} and the random rule" + (f", saved in {output}" if output else ""))
+    click.echo(
+        f"\n{count} rule{'s' * (count != 1)} and the random rule" + (f", saved in {output}" if output else "")
+    )

@@ -5,13 +5,20 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from knomic.commands._options import force_option, json_option, print_json, settings_option
 from knomic.interfaces.registry import open_domain
-from samuel.commands._options import count_option, generations_option, population_option, run_seed_option, workers_option
+from samuel.commands._options import (
+    count_option,
+    generations_option,
+    population_option,
+    practice_option,
+    run_seed_option,
+    workers_option,
+)
 
 if TYPE_CHECKING:
     from samuel.ga.evolution import Record
@@ -21,11 +28,14 @@ if TYPE_CHECKING:
 @click.argument("domain")
 @click.argument("start", required=False)
 @click.option(
-    "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="The plan.  [default: DOMAIN.plan]"
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The plan.  [default: DOMAIN.plan]",
 )
 @generations_option
 @population_option
-@count_option("--episodes", 20, "Episodes for each plan in each generation.")
+@practice_option
 @count_option("--max-rules", 40, "Rules in a plan, or as many as START has.")
 @count_option("--test-episodes", 1000, "Episodes for each test of the best plan.")
 @run_seed_option
@@ -43,7 +53,7 @@ def command(
     settings: dict[str, str],
     force: bool,
     as_json: bool,
-    **options: int,
+    **options: Any,
 ) -> None:
     """Refine START by practice in DOMAIN, with the genetic algorithm.
 
@@ -56,21 +66,32 @@ def command(
 
     with open_domain(domain, settings) as world, _progress(options["generations"]) as show:
         output = output or Path(f"{world.name}.plan")
-        checkpoint, table, plot = (Path(f"{output}.{end}") for end in ("checkpoint", "history.parquet", "history.png"))
+        checkpoint, table, plot = (
+            Path(f"{output}.{end}") for end in ("checkpoint", "history.parquet", "history.png")
+        )
         if not force:
             check_replaceable(output)
         plan = samuel.open_start(world, start)
         if restart:
             checkpoint.unlink(missing_ok=True)
         evolved = samuel.evolve(
-            world, plan, samuel.Settings(**options), workers=workers, checkpoint=checkpoint, on_generation=show
+            world,
+            plan,
+            samuel.Settings(**options),
+            workers=workers,
+            checkpoint=checkpoint,
+            on_generation=show,
         )
     samuel.save_plan(evolved.plan, output, force)
     save_history(evolved.history, world.name, table, plot)
     checkpoint.unlink(missing_ok=True)
     if as_json:
-        measured = {name: getattr(evolved, name) for name in ("steps", "success_rate", "mean_reward", "resumed_at")}
-        print_json(measured | {"rules": len(evolved.plan.rules), "plan": output, "history": table, "plot": plot})
+        measured = {
+            name: getattr(evolved, name) for name in ("steps", "success_rate", "mean_reward", "resumed_at")
+        }
+        print_json(
+            measured | {"rules": len(evolved.plan.rules), "plan": output, "history": table, "plot": plot}
+        )
         return
     if evolved.resumed_at is not None:
         click.echo(f"Resumed      after generation {evolved.resumed_at}")
@@ -96,6 +117,8 @@ def _progress(generations: int) -> Iterator[Callable[["Record"], None] | None]:
         def show(record: "Record") -> None:
             bar.update(task, completed=record.generation)
             if not math.isnan(record.mean_reward):
-                bar.update(task, description=f"Generation {record.generation}, reward {record.mean_reward:.4g}")
+                bar.update(
+                    task, description=f"Generation {record.generation}, reward {record.mean_reward:.4g}"
+                )
 
         yield show

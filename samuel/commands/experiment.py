@@ -1,11 +1,19 @@
 """`samuel experiment`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 from knomic.commands._options import json_option, print_json, progress
-from samuel.commands._options import count_option, generations_option, population_option, run_seed_option, workers_option
+from samuel.commands._options import (
+    count_option,
+    generations_option,
+    population_option,
+    practice_option,
+    run_seed_option,
+    workers_option,
+)
 
 
 @click.command("experiment")
@@ -21,11 +29,12 @@ from samuel.commands._options import count_option, generations_option, populatio
 @count_option("--trials", 10, "Runs of the GA for each curve.", least=2)
 @generations_option
 @population_option
+@practice_option
 @count_option("--test-episodes", 1000, "Episodes for each success rate.")
 @run_seed_option
 @workers_option
 @json_option
-def command(name: str, output: Path, trials: int, workers: int | None, as_json: bool, **options: int) -> None:
+def command(name: str, output: Path, trials: int, workers: int | None, as_json: bool, **options: Any) -> None:
     """Rerun one of the paper's experiments, with and without noise. The defaults are the paper's protocol.
 
     \b

@@ -13,7 +13,9 @@ from knomic.interfaces.registry import open_domain
 @episodes_option(1000)
 @settings_option
 @json_option
-def command(domain: str, start: str | None, seed: int, episodes: int, settings: dict[str, str], as_json: bool) -> None:
+def command(
+    domain: str, start: str | None, seed: int, episodes: int, settings: dict[str, str], as_json: bool
+) -> None:
     """Play episodes of DOMAIN with strengths frozen, and say how they went.
 
     START is a plan, an advice file or "random". The default is the domain's own advice.
@@ -23,7 +25,9 @@ def command(domain: str, start: str | None, seed: int, episodes: int, settings: 
     with open_domain(domain, settings) as world:
         score = samuel.run(world, samuel.open_start(world, start), episodes, seed)
     if as_json:
-        print_json({"episodes": score.episodes, "success_rate": score.success_rate, "mean_reward": score.mean_reward})
+        print_json(
+            {"episodes": score.episodes, "success_rate": score.success_rate, "mean_reward": score.mean_reward}
+        )
         return
     click.echo(f"Episodes     {score.episodes}, from seed {seed}")
     if score.success_rate is not None:

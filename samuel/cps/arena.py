@@ -8,7 +8,6 @@ import numpy as np
 from knomic.interfaces.domain import Domain
 from knomic.interfaces.episode import Outcome, Score, play
 from knomic.interfaces.errors import KnomicError
-from knomic.interfaces.worlds.streams import fold
 from knomic.interfaces.worlds.world import World
 from samuel.cps.arrays import Experience, Plans, Records, RuleSet, encode, grid_of, new_experience
 from samuel.cps.loop import Bench, new_bench, play_compiled, wire
@@ -40,7 +39,7 @@ class Arena:
             bench = idle.pop()
         except IndexError:
             bench = new_bench(self.domain, self.grid, room)
-        play_compiled(self.domain, self._wiring, bench, self.grid, plans, fold(first_seed), experience)
+        play_compiled(self.domain, self._wiring, bench, self.grid, plans, first_seed, experience)
         idle.append(bench)
 
     def outcomes(self, plans: Plans, first_seed: int, episodes: int) -> Records:
@@ -67,6 +66,8 @@ class Arena:
 
 def run(domain: Domain, plan: Plan, episodes: int = 1000, seed: int = 0) -> Score:
     """Play a plan, with its strengths frozen, on the seeds from `seed` on."""
+    if not 0 <= seed <= 2**62 or episodes < 1:
+        raise KnomicError("A run takes at least one episode, and a seed from 0 to 2**62.")
     rows = Arena(domain, plan).outcomes(encode(plan), seed, episodes)[0].tolist()
     return Score(
         tuple(

@@ -56,7 +56,9 @@ def grid_of(plan: Plan) -> Grid:
 
 
 def _rows(attributes: Sequence[Attribute]) -> Ints:
-    rows = np.zeros((len(attributes), FAMILIES + max((len(each.families) for each in attributes), default=0)), np.int64)
+    rows = np.zeros(
+        (len(attributes), FAMILIES + max((len(each.families) for each in attributes), default=0)), np.int64
+    )
     for row, each in zip(rows, attributes, strict=True):
         families = sorted(each.families.values(), key=int.bit_count)
         row[: FAMILIES + len(families)] = [each.kind, len(each.values), each.every, *families]
@@ -79,7 +81,9 @@ def decode(plans: Plans, which: int, like: Plan) -> Plan:
     size, rules = plans.size[which, 0], []
     rows = zip(plans.conditions[which, :size].tolist(), plans.rules[which, :size].tolist(), strict=True)
     for tests, (action, cells, strength, spread, _) in sorted(rows, key=lambda row: (row[1][0], -row[1][2])):
-        conditions = {sensor.name: test for sensor, test in zip(like.sensors, tests, strict=True) if test != ANY}
+        conditions = {
+            sensor.name: test for sensor, test in zip(like.sensors, tests, strict=True) if test != ANY
+        }
         rules.append(Rule(conditions, like.actions[action].name, cells, round(strength, 6), round(spread, 3)))
     return replace(like, rules=tuple(rules))
 

@@ -20,7 +20,9 @@ def credit(plans: Plans, experience: Experience, rate: float, worst: float, best
             rule["idle"] += 1
             for episode in range(experience.episodes.shape[1]):
                 if has_fired(experience.fired[plan, episode], row):
-                    payoff = min(max((experience.episodes[plan, episode]["payoff"] - worst) * per_unit, 0.0), 1.0)
+                    payoff = min(
+                        max((experience.episodes[plan, episode]["payoff"] - worst) * per_unit, 0.0), 1.0
+                    )
                     variance += rate * ((mean - payoff) ** 2 - variance)
                     mean += rate * (payoff - mean)
                     rule["idle"] = 0

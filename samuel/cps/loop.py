@@ -1,6 +1,5 @@
 """The episode loop for compiled worlds: many plans on many seeds, without leaving machine code."""
 
-import math
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -8,14 +7,28 @@ import numba
 import numpy as np
 
 from knomic.interfaces.errors import KnomicError
-from knomic.interfaces.worlds.jit import compiled
+from knomic.interfaces.worlds.jit import compiled, inlined
 from knomic.interfaces.worlds.streams import POLICY, WORLD, Stream, new_stream, seed_stream
-from knomic.interfaces.worlds.world import GOING, PAYOFF, SUCCESS, Advance, Floats, Ints, Start, World, perceive
+from knomic.interfaces.worlds.world import (
+    GOING,
+    PAYOFF,
+    SUCCESS,
+    Advance,
+    Floats,
+    Ints,
+    Start,
+    World,
+    perceive,
+)
 from samuel.attributes import ABSENT, Kind
-from samuel.cps.arrays import Experience, Grid, Plans, rule_set
+from samuel.cps.arrays import Experience, Grid, Plans, RuleSet, rule_set
+from samuel.cps.bits import has
 from samuel.cps.matching import NO_COMMAND, Matcher, decide, new_matcher, prepare
 from samuel.cps.policy import MEMORY, keep_moments, new_memory
 from samuel.plan import Plan
+
+LANES = 8  # episodes played side by side, so that a core can overlap their arithmetic
+_EPISODE, _STEPS = range(2)  # a lane's progress
 
 
 class Wiring(NamedTuple):
@@ -29,14 +42,16 @@ class Wiring(NamedTuple):
 
 
 class Bench(NamedTuple):
-    """One thread's room to work."""
+    """One thread's room to work. All but the matcher have a row for each lane."""
 
-    state: Floats
+    states: Floats
     readings: Floats
     percepts: Ints
     commands: Floats
-    world_stream: Stream
-    policy_stream: Stream
+    world_streams: Stream
+    policy_streams: Stream
+    endings: Ints
+    progress: Ints
     memory: Ints
     matcher: Matcher
 
@@ -58,11 +73,45 @@ def wire(world: World, plan: Plan) -> Wiring:
 
 
 def new_bench(world: World, grid: Grid, room: int) -> Bench:
-    sensors, commands = len(world.sensors), np.full(len(world.actions), math.nan)
-    arrays = world.new_state(), np.zeros(sensors), np.zeros(sensors, np.int64), commands, new_stream(), new_stream()
-    # Padding keeps two threads' small arrays out of each other's cache lines.
-    padded: list[Any] = [np.pad(array, 16)[16:-16] for array in arrays]
-    return Bench._make([*padded, new_memory(grid), new_matcher(grid, room)])
+    rows: list[Any] = [
+        world.new_state(),
+        np.zeros(len(world.sensors)),
+        np.zeros(len(world.sensors), np.int64),
+        np.zeros(len(world.actions)),
+        new_stream(),
+        new_stream(),
+        np.int64(SUCCESS),  # any ending but GOING rests a lane
+        np.zeros(2, np.int64),
+        new_memory(grid),
+    ]
+    # Spare rows at each end keep two threads out of each other's cache lines.
+    return Bench._make([*(np.stack([row] * (LANES + 16))[8:-8] for row in rows), new_matcher(grid, room)])
+
+
+@inlined
+def _choose(wiring: Wiring, bench: Bench, lane: int, grid: Grid, plan: RuleSet, fired: Ints) -> None:
+    """From a lane's percepts to its commands."""
+    moment, sensors = bench.memory[lane, bench.progress[lane, _STEPS] % MEMORY], len(wiring.sensors)
+    for sensor in range(sensors):
+        moment[sensor] = wiring.cells[sensor, bench.percepts[lane, wiring.sensors[sensor]]]
+    decide(grid, plan, bench.matcher, moment, fired, bench.policy_streams[lane])
+    for action in range(len(wiring.actions)):
+        cell = moment[sensors + 2 * action + 1]
+        bench.commands[lane, wiring.actions[action]] = (
+            0.0 if cell == NO_COMMAND else wiring.values[action, cell]
+        )
+
+
+@inlined
+def _write_down(bench: Bench, lane: int, experience: Experience, which: int) -> None:
+    episode, steps, ending = bench.progress[lane, _EPISODE], bench.progress[lane, _STEPS], bench.endings[lane]
+    keep_moments(bench.memory[lane], steps, bench.policy_streams[lane], experience.moments[which, episode])
+    outcome = experience.episodes[which, episode]
+    outcome["payoff"], outcome["success"], outcome["steps"] = (
+        bench.states[lane, PAYOFF],
+        ending == SUCCESS,
+        steps,
+    )
 
 
 @compiled
@@ -76,32 +125,35 @@ def _play(
     first_seed: int,
     experience: Experience,
 ) -> None:
+    states, readings, streams, progress = bench.states, bench.readings, bench.world_streams, bench.progress
     for which in range(len(plans.rules)):
         plan = rule_set(plans, which)
         prepare(grid, plan, bench.matcher)
-        for episode in range(experience.episodes.shape[1]):
-            seed_stream(bench.world_stream, first_seed + episode, WORLD)
-            seed_stream(bench.policy_stream, first_seed + episode, POLICY)
-            start(bench.state, bench.world_stream, bench.readings)
-            fired = experience.fired[which, episode]
-            for word in range(len(fired)):
-                fired[word] = 0
-            steps, ending = 0, GOING
-            while ending == GOING:
-                perceive(wiring.instruments, bench.readings, bench.world_stream, bench.percepts)
-                moment, sensors = bench.memory[steps % MEMORY], len(wiring.sensors)
-                for sensor in range(sensors):
-                    moment[sensor] = wiring.cells[sensor, bench.percepts[wiring.sensors[sensor]]]
-                decide(grid, plan, bench.matcher, moment, fired, bench.policy_stream)
-                for action in range(len(wiring.actions)):
-                    cell = moment[sensors + 2 * action + 1]
-                    value = math.nan if cell == NO_COMMAND else wiring.values[action, cell]
-                    bench.commands[wiring.actions[action]] = value
-                ending = advance(bench.state, bench.commands, bench.world_stream, bench.readings)
-                steps += 1
-            keep_moments(bench.memory, steps, bench.policy_stream, experience.moments[which, episode])
-            outcome = experience.episodes[which, episode]
-            outcome["payoff"], outcome["success"], outcome["steps"] = bench.state[PAYOFF], ending == SUCCESS, steps
+        begun = busy = 0  # `busy` is the set of lanes with an episode under way
+        while busy or begun < experience.episodes.shape[1]:
+            for lane in range(LANES):
+                if not has(busy, lane) and begun < experience.episodes.shape[1]:
+                    seed_stream(streams[lane], first_seed + begun, WORLD)
+                    seed_stream(bench.policy_streams[lane], first_seed + begun, POLICY)
+                    start(states[lane], streams[lane], readings[lane])
+                    for word in range(experience.fired.shape[2]):
+                        experience.fired[which, begun, word] = 0
+                    progress[lane, _EPISODE], progress[lane, _STEPS], bench.endings[lane] = begun, 0, GOING
+                    begun, busy = begun + 1, busy | 1 << lane
+            for lane in range(LANES):
+                if has(busy, lane):
+                    perceive(wiring.instruments, readings[lane], streams[lane], bench.percepts[lane])
+            for lane in range(LANES):
+                if has(busy, lane):
+                    _choose(
+                        wiring, bench, lane, grid, plan, experience.fired[which, progress[lane, _EPISODE]]
+                    )
+                    progress[lane, _STEPS] += 1
+            advance(states, bench.commands, streams, readings, bench.endings)
+            for lane in range(LANES):
+                if has(busy, lane) and bench.endings[lane] != GOING:
+                    _write_down(bench, lane, experience, which)
+                    busy ^= 1 << lane
 
 
 class _Pointer(numba.types.WrapperAddressProtocol):  # type: ignore[misc]
@@ -122,14 +174,20 @@ class _Pointer(numba.types.WrapperAddressProtocol):  # type: ignore[misc]
 
 @cache
 def _pointers(kind: type[World]) -> tuple[Any, Any]:
-    floats, stream = numba.float64[::1], numba.uint64[::1]
+    floats, rows = numba.float64[::1], numba.float64[:, ::1]
     return (
-        _Pointer(kind.start, numba.void(floats, stream, floats)),
-        _Pointer(kind.advance, numba.int64(floats, floats, stream, floats)),
+        _Pointer(kind.start, numba.void(floats, numba.uint64[::1], floats)),
+        _Pointer(kind.advance, numba.void(rows, rows, numba.uint64[:, ::1], rows, numba.int64[::1])),
     )
 
 
 def play_compiled(
-    world: World, wiring: Wiring, bench: Bench, grid: Grid, plans: Plans, first_seed: int, experience: Experience
+    world: World,
+    wiring: Wiring,
+    bench: Bench,
+    grid: Grid,
+    plans: Plans,
+    first_seed: int,
+    experience: Experience,
 ) -> None:
     _play(*_pointers(type(world)), wiring, bench, grid, plans, first_seed, experience)

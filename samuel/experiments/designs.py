@@ -10,7 +10,13 @@ from typing import Any, TypeAlias
 from knomic.interfaces.domain import Value
 from knomic.interfaces.registry import open_domain
 from samuel.cps.arena import run
-from samuel.experiments.statistics import convergence, large_sample_test, mean_interval, two_sample_test, wilson_interval
+from samuel.experiments.statistics import (
+    convergence,
+    large_sample_test,
+    mean_interval,
+    two_sample_test,
+    wilson_interval,
+)
 from samuel.ga.evolution import Settings
 from samuel.ga.evolve import evolve
 from samuel.start import open_start
@@ -77,7 +83,9 @@ class Refinement:
             world = open_domain(self.domain, {"noise": noise})
             for record in evolve(world, STARTS[start], settings, workers=protocol.workers).history:
                 if not math.isnan(record.success_rate):
-                    rates.setdefault((noise, record.generation), {}).setdefault(start, []).append(record.success_rate)
+                    rates.setdefault((noise, record.generation), {}).setdefault(start, []).append(
+                        record.success_rate
+                    )
         return [
             _row(
                 noise,

@@ -79,7 +79,9 @@ def experiment(
     save_table(rows, table)
     with replacing(page) as scratch:
         scratch.write_text(text, encoding="utf-8")
-    save_plot([_panel(f"{title}, noise {noise:g}", design.axis, part) for noise, part in by_noise.items()], plot)
+    save_plot(
+        [_panel(f"{title}, noise {noise:g}", design.axis, part) for noise, part in by_noise.items()], plot
+    )
     return Report(rows, findings, text, files)
 
 
@@ -87,14 +89,19 @@ def _panel(title: str, axis: str, rows: Sequence[Row]) -> Panel:
     def column(name: str) -> list[float]:
         return [row[name] for row in rows]
 
-    curves = [Curve(each, column(axis), column(each), (column(f"{each}_low"), column(f"{each}_high"))) for each in STARTS]
+    curves = [
+        Curve(each, column(axis), column(each), (column(f"{each}_low"), column(f"{each}_high")))
+        for each in STARTS
+    ]
     return Panel(title, axis, "success rate, with 95% band", curves)
 
 
 def _section(noise: float, axis: str, rows: Sequence[Row], findings: Row) -> str:
     lines = [f"## Noise {noise:g}", "", f"| {axis} | advice | random | ratio | p |", "|---|---|---|---|---|"]
     for row in rows:
-        rates = (f"{row[each]:.1%} ({row[f'{each}_low']:.1%} to {row[f'{each}_high']:.1%})" for each in STARTS)
+        rates = (
+            f"{row[each]:.1%} ({row[f'{each}_low']:.1%} to {row[f'{each}_high']:.1%})" for each in STARTS
+        )
         ratio = f"{row['advice'] / row['random']:.2f}" if row["random"] else "-"
         lines.append(f"| {row[axis]} | {' | '.join(rates)} | {ratio} | {row['p_value']:.2g} |")
     for start, time in findings.get("converged_at", {}).items():

@@ -6,32 +6,37 @@ from knomic.interfaces.worlds.jit import compiled, inlined
 from knomic.interfaces.worlds.streams import BREEDING, Stream, below, chance, seed_stream
 from knomic.interfaces.worlds.world import Ints
 from samuel.attributes import ANY
-from samuel.cps.arrays import ANYWHERE, NEAR_THE_END, Experience, Grid, Plans, Records, RuleSet, rank, rule_set
+from samuel.cps.arrays import (
+    ANYWHERE,
+    NEAR_THE_END,
+    Experience,
+    Grid,
+    Plans,
+    Records,
+    RuleSet,
+    rank,
+    rule_set,
+)
 from samuel.cps.matching import NO_RULE
 from samuel.ga.mating import crossover, inherit
 from samuel.ga.operators import avoid, cover, creep, generalize, mutate, specialize
 from samuel.ga.pruning import delete, merge, remove
 
+IDLE_EPISODES = 500  # a rule goes once it has not fired for more than so many, in whole generations
+
 
 class Rates(NamedTuple):
     """The chance that a child undergoes each operator."""
 
-    crossover: float = 0.5
-    specialize: float = 0.3
-    avoid: float = 0.3
-    cover: float = 0.1
-    mutate: float = 0.2
-    creep: float = 0.5
-    generalize: float = 0.2
-    merge: float = 0.3
-    delete: float = 0.2  # of any one rule; idle and subsumed rules always go
-    patience: float = 5.0  # generations for which a rule may be idle
-    copy: float = 0.0
-    boost: float = 1.0
-
-    def cooled(self, share: float) -> "Rates":
-        """With all the operators that can spoil a rule at this share of their rates."""
-        return Rates(self.crossover, *(share * rate for rate in self[1:9]), *self[9:])
+    crossover: float = 0.8
+    specialize: float = 0.1
+    avoid: float = 0.4
+    cover: float = 0.02
+    mutate: float = 0.1
+    creep: float = 0.4
+    generalize: float = 0.1
+    merge: float = 0.1
+    delete: float = 0.15  # of any one rule; idle and subsumed rules always go
 
 
 @inlined
@@ -46,28 +51,25 @@ def _notable(episodes: Records, sign: float, stream: Stream) -> int:
 
 
 @compiled
-def _copy_winner(grid: Grid, mother: RuleSet, moment: Ints, child: RuleSet, stream: Stream, boost: float) -> int:
+def _copy_winner(grid: Grid, mother: RuleSet, moment: Ints, child: RuleSet, stream: Stream) -> int:
     """Give the child a copy, at full strength, of a rule that won at this moment: perhaps the random rule."""
     action = below(stream, len(grid.actions))
     winner = moment[len(grid.sensors) + 2 * action]
     row = inherit(mother, max(winner, 0), child)
     rule = child.rules[row]
     if winner == NO_RULE:
-        rule["strength"] = 1.0
         for sensor in range(len(grid.sensors)):
             child.conditions[row, sensor] = ANY
-    rule["action"], rule["spread"], rule["idle"] = action, 0.0, 0
-    rule["strength"] += boost * (1 - rule["strength"])
+    rule["action"], rule["strength"], rule["spread"], rule["idle"] = action, 1.0, 0.0, 0
     return row
 
 
 @compiled
-def _target(child: RuleSet, copy: float, stream: Stream) -> int:
-    row = below(stream, child.size[0])
-    if chance(stream) < copy:
-        row = inherit(child, row, child)
-        child.rules[row]["strength"] = 1.0
-    return row
+def _cover_near_miss(grid: Grid, mother: RuleSet, moment: Ints, child: RuleSet, stream: Stream) -> None:
+    """If the winner matched fully, its copy is unchanged, and `delete` takes it away again."""
+    winner = moment[len(grid.sensors) + 2 * below(stream, len(grid.actions))]
+    if winner != NO_RULE and child.size[0] < len(child.rules):
+        cover(grid, child, inherit(mother, winner, child), moment)
 
 
 @compiled
@@ -75,11 +77,11 @@ def _vary(grid: Grid, child: RuleSet, rates: Rates, stream: Stream) -> None:
     if not child.size[0]:
         return
     if chance(stream) < rates.mutate:
-        mutate(grid, child, _target(child, rates.copy, stream), stream)
+        mutate(grid, child, below(stream, child.size[0]), stream)
     if chance(stream) < rates.creep:
-        creep(grid, child, _target(child, rates.copy, stream), stream)
+        creep(grid, child, below(stream, child.size[0]), stream)
     if chance(stream) < rates.generalize:
-        generalize(grid, child, _target(child, rates.copy, stream), stream)
+        generalize(grid, child, below(stream, child.size[0]), stream)
     if chance(stream) < rates.merge:
         merge(child, below(stream, child.size[0]))
     if chance(stream) < rates.delete:
@@ -112,20 +114,12 @@ def breed(
                 inherit(mother, row, child)
         moment = experience.moments[her, good, ANYWHERE]
         if chance(stream) < rates.specialize:
-            specialize(grid, child, _copy_winner(grid, mother, moment, child, stream, rates.boost), moment, stream)
+            specialize(grid, child, _copy_winner(grid, mother, moment, child, stream), moment, stream)
         if chance(stream) < rates.cover:
             _cover_near_miss(grid, mother, moment, child, stream)
         if chance(stream) < rates.avoid:
             moment = experience.moments[her, _notable(experience.episodes[her], -1.0, stream), NEAR_THE_END]
-            avoid(grid, child, _copy_winner(grid, mother, moment, child, stream, rates.boost), moment, stream)
+            avoid(grid, child, _copy_winner(grid, mother, moment, child, stream), moment, stream)
         _vary(grid, child, rates, stream)
         rank(child)
-        delete(child, int(rates.patience), len(child.rules))
-
-
-@compiled
-def _cover_near_miss(grid: Grid, mother: RuleSet, moment: Ints, child: RuleSet, stream: Stream) -> None:
-    """If the winner matched fully, its copy is unchanged, and `delete` takes it away again."""
-    winner = moment[len(grid.sensors) + 2 * below(stream, len(grid.actions))]
-    if winner != NO_RULE and child.size[0] < len(child.rules):
-        cover(grid, child, inherit(mother, winner, child), moment)
+        delete(child, 1 + IDLE_EPISODES // experience.episodes.shape[1])

@@ -27,7 +27,9 @@ def save_checkpoint(evolution: Evolution, path: Path) -> None:
         "payoff_range": evolution.payoff_range,
     }
     with replacing(path) as scratch, scratch.open("wb") as file:
-        np.savez(file, *evolution.population.arrays, state=np.frombuffer(json.dumps(state).encode(), np.uint8))
+        np.savez(
+            file, *evolution.population.arrays, state=np.frombuffer(json.dumps(state).encode(), np.uint8)
+        )
 
 
 def resume(evolution: Evolution, path: Path) -> None:
@@ -39,8 +41,12 @@ def resume(evolution: Evolution, path: Path) -> None:
                 raise KnomicError(
                     f"{path} is in checkpoint format {state['version']}, and this release reads format {VERSION}."
                 )
-            if changed := [name for name, value in _identity(evolution).items() if state["run"][name] != value]:
-                raise KnomicError(f"{path} is of an unfinished run with other {', '.join(changed)}. {_AFRESH}")
+            if changed := [
+                name for name, value in _identity(evolution).items() if state["run"][name] != value
+            ]:
+                raise KnomicError(
+                    f"{path} is of an unfinished run with other {', '.join(changed)}. {_AFRESH}"
+                )
             for index, array in enumerate(evolution.population.arrays):
                 array[...] = stored[f"arr_{index}"]
             evolution.history = [Record(*row) for row in state["history"]]
@@ -50,7 +56,9 @@ def resume(evolution: Evolution, path: Path) -> None:
         raise KnomicError(f"{path} is damaged, or is not a checkpoint. {_AFRESH}") from error
     evolution.episodes, evolution.steps = evolution.history[-1].episodes, evolution.history[-1].steps
     if evolution.finished:
-        raise KnomicError(f"{path} has reached generation {len(evolution.history) - 1}: ask for more. {_AFRESH}")
+        raise KnomicError(
+            f"{path} has reached generation {len(evolution.history) - 1}: ask for more. {_AFRESH}"
+        )
 
 
 def _identity(evolution: Evolution) -> Any:

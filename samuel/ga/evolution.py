@@ -27,26 +27,31 @@ class Settings:
 
     generations: int = 100
     population: int = 100
-    episodes: int = 20  # for each plan in each generation
+    episodes: int | None = None  # for each plan in each generation: 200 in a compiled world, and otherwise 20
     seed: int = 0
     max_rules: int = 40  # or as many as the start has
     test_every: int = 5  # generations
     choice_episodes: int = 100  # on which the best tenth compete to represent the population
     test_episodes: int = 1000
-    pressure: float = 0.0  # the baseline of selection, in standard deviations above the mean payoff
-    credit_rate: float = 0.01
-    rule_cost: float = 0.0  # taken from a plan's fitness for each rule, as a share of the range of payoffs
-    cooling: float = 1e9  # by this generation, the operators that change rules have slowed to half their rates
+    parents: float = 0.3  # the share of the population that has children
+    credit_rate: float = (
+        0.004  # how far a generation moves the strength of a rule that fires in every episode
+    )
+    rule_cost: float = 0.0001  # taken from a plan's fitness for each rule, as a share of the range of payoffs
     rates: Rates = field(default_factory=Rates)
 
     def __post_init__(self) -> None:
+        limits: dict[str, tuple[float, float]] = {"generations": (0, 10**6), "seed": (0, math.inf)}
+        limits |= {
+            "max_rules": (1, MOST_RULES),
+            "parents": (1e-6, 1),
+            "credit_rate": (0, 1),
+            "rule_cost": (0, 1),
+        }
         for name, value in vars(self).items():
-            if isinstance(value, int) and type(getattr(Settings, name, None)) is int:
-                least = 0 if name in ("generations", "seed") else 1
-                if value < least:
-                    raise KnomicError(f"{name} must be at least {least}, not {value}.")
-        if self.max_rules > MOST_RULES:
-            raise KnomicError(f"max_rules may be at most {MOST_RULES:,}.")
+            low, high = limits.get(name, (1, 10**7))
+            if isinstance(value, int | float) and not low <= value <= high:
+                raise KnomicError(f"{name} runs from {low:,} to {high:,}, and {value} is outside that.")
 
 
 class Record(NamedTuple):
@@ -68,8 +73,9 @@ class Evolution:
 
     def __init__(self, domain: Domain, start: Plan, settings: Settings, workers: int = 1) -> None:
         self.arena, self.start, self.settings = Arena(domain, start), start, settings
+        self._batch = settings.episodes or (200 if self.arena.compiled else 20)
         width = len(start.sensors) + 2 * len(start.actions) + 5
-        rows = max(settings.max_rules, len(start.rules)) + 2 * settings.episodes
+        rows = max(settings.max_rules, len(start.rules)) + 2 * self._batch
         if 16 * settings.population * rows * width > _MOST_BYTES:
             raise KnomicError("That population and number of episodes would take more than 4 GB of memory.")
         self.population, self._spare = self._copies(), self._copies()
@@ -89,7 +95,7 @@ class Evolution:
     def advance(self, map: Map = map) -> Record:
         """Make and score the next generation."""
         generation, settings = len(self.history), self.settings
-        episode_seed = self._seed(_TRAINING, generation * settings.episodes)
+        episode_seed = self._seed(_TRAINING, generation * self._batch)
         if generation:
             self._breed(generation, episode_seed, map)
         else:  # the copies are all alike, so one plays for all
@@ -100,8 +106,10 @@ class Evolution:
         played = self.population.experience.episodes[: settings.population if generation else 1]
         self._count(played)
         self._widen_range(played)
-        payoffs = played["payoff"].sum(axis=1) / settings.episodes
-        tested = self._test(generation, payoffs) if generation % settings.test_every == 0 or self._last else ()
+        payoffs = played["payoff"].sum(axis=1) / self._batch
+        tested = (
+            self._test(generation, payoffs) if generation % settings.test_every == 0 or self._last else ()
+        )
         rules = int(self.population.plans.size.sum()) / settings.population
         summary = float(payoffs.sum()) / len(payoffs), float(payoffs.max()), rules
         self.history.append(Record(generation, self.episodes, self.steps, *summary, *tested))
@@ -117,7 +125,7 @@ class Evolution:
 
     def _copies(self) -> Population:
         plans = encode(self.start, self.settings.population, self.settings.max_rules)
-        return Population(plans, new_experience(self.arena.grid, plans, self.settings.episodes))
+        return Population(plans, new_experience(self.arena.grid, plans, self._batch))
 
     def _seed(self, purpose: int, played: int) -> int:
         """Far above the seeds that people type, and below 2**31, which any simulator takes."""
@@ -127,18 +135,19 @@ class Evolution:
         settings = self.settings
         seed = (self._offset << 30) + generation * (settings.population + 1)
         seed_stream(self._stream, seed, BREEDING)
-        payoffs = self.population.experience.episodes["payoff"].sum(axis=1) / settings.episodes
+        payoffs = self.population.experience.episodes["payoff"].sum(axis=1) / self._batch
         worst, best = self.payoff_range
         payoffs -= settings.rule_cost * (best - worst) * self.population.plans.size[:, 0]
-        select(payoffs, float(settings.pressure), self._stream, self._couples.reshape(-1))
+        parents = math.ceil(settings.parents * settings.population)
+        select(np.argsort(-payoffs, kind="stable"), parents, self._stream, self._couples.reshape(-1))
         Generation(
             self.arena,
             self.population,
             self._couples,
-            settings.rates.cooled(settings.cooling / (settings.cooling + generation)),
+            Rates._make(float(rate) for rate in settings.rates),
             seed + 1,
             episode_seed,
-            float(settings.credit_rate),
+            settings.credit_rate / self._batch,
             self.payoff_range,
         ).fill(self._spare_parts, map)
         self.population, self._spare = self._spare, self.population
@@ -164,7 +173,9 @@ class Evolution:
         return success_rate(outcomes), reward, len(representative.rules)
 
     def _outcomes(self, plan: Plan, seed: int) -> Records:
-        outcomes = self.arena.outcomes(encode(plan, room=self.settings.max_rules), seed, self.settings.test_episodes)
+        outcomes = self.arena.outcomes(
+            encode(plan, room=self.settings.max_rules), seed, self.settings.test_episodes
+        )
         self.steps += int(outcomes["steps"].sum())
         return outcomes
 
@@ -174,7 +185,10 @@ class Evolution:
 
     def _widen_range(self, outcomes: Records) -> None:
         worst, best = self.payoff_range
-        self.payoff_range = min(worst, float(outcomes["payoff"].min())), max(best, float(outcomes["payoff"].max()))
+        self.payoff_range = (
+            min(worst, float(outcomes["payoff"].min())),
+            max(best, float(outcomes["payoff"].max())),
+        )
 
 
 def success_rate(outcomes: Records) -> float:

@@ -60,7 +60,9 @@ def evolve(
     outcomes = evolution.report()
     rate, reward = success_rate(outcomes), float(outcomes["payoff"].mean())
     history = tuple(evolution.history)
-    return Evolved(evolution.champion, history, evolution.steps, None if math.isnan(rate) else rate, reward, resumed_at)
+    return Evolved(
+        evolution.champion, history, evolution.steps, None if math.isnan(rate) else rate, reward, resumed_at
+    )
 
 
 def cores() -> int:

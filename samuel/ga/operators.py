@@ -57,7 +57,11 @@ def generalize(grid: Grid, plan: RuleSet, row: int, stream: Stream) -> None:
     """A condition widens or is dropped."""
     sensor = _tested_sensor(plan, row, stream)
     if sensor != _NONE:
-        cells = ANY if chance(stream) < 0.5 else widened(grid.sensors[sensor], plan.conditions[row, sensor], stream)
+        cells = (
+            ANY
+            if chance(stream) < 0.5
+            else widened(grid.sensors[sensor], plan.conditions[row, sensor], stream)
+        )
         plan.conditions[row, sensor] = as_condition(grid.sensors[sensor], cells)
 
 
@@ -76,7 +80,9 @@ def specialize(grid: Grid, plan: RuleSet, row: int, moment: Ints, stream: Stream
     cover(grid, plan, row, moment)
     for _ in range(min(1 + below(stream, 2), len(grid.sensors))):
         sensor = _promising_sensor(plan, stream)
-        plan.conditions[row, sensor] = narrowed(grid.sensors[sensor], plan.conditions[row, sensor], moment[sensor])
+        plan.conditions[row, sensor] = narrowed(
+            grid.sensors[sensor], plan.conditions[row, sensor], moment[sensor]
+        )
     rule = plan.rules[row]
     taken = moment[len(grid.sensors) + 2 * rule["action"] + 1]
     rule["cells"] = 1 << taken if taken >= 0 else grid.actions[rule["action"], EVERY]

@@ -29,7 +29,9 @@ class Population(NamedTuple):
 
     def part(self, rows: slice) -> "Population":
         """A view of some of the plans."""
-        return Population(Plans(*(a[rows] for a in self.plans)), Experience(*(a[rows] for a in self.experience)))
+        return Population(
+            Plans(*(a[rows] for a in self.plans)), Experience(*(a[rows] for a in self.experience))
+        )
 
     def parts(self, count: int) -> list[tuple[int, "Population"]]:
         """Views of nearly equal size, each with the number of its first plan."""

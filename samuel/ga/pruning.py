@@ -47,13 +47,15 @@ def merge(plan: RuleSet, row: int) -> None:
 
 
 @compiled
-def delete(plan: RuleSet, patience: int, most: int) -> None:
-    """From ranked rules, drop those that are idle or subsumed by a stronger one, and the weakest beyond `most`."""
+def delete(plan: RuleSet, patience: int) -> None:
+    """From ranked rules, drop those idle for `patience` generations, or subsumed by a stronger one."""
     kept = 0
     for row in range(plan.size[0]):
-        useless = plan.rules[row]["idle"] >= patience or kept == most
+        useless = plan.rules[row]["idle"] >= patience
         for stronger in range(kept):
-            useless = useless or (same_action(plan, stronger, plan, row) and includes(plan, stronger, plan, row))
+            useless = useless or (
+                same_action(plan, stronger, plan, row) and includes(plan, stronger, plan, row)
+            )
         if not useless:
             copy_rule(plan, row, plan, kept)
             kept += 1
