@@ -1,4 +1,4 @@
-"""A straightforward DEAP GA over rule lists, on the same worlds, from the same advice, with the same budget."""
+"""A straightforward DEAP GA over rule lists, on the same worlds and from the same advice."""
 
 import random
 from collections.abc import Iterator

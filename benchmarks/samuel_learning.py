@@ -2,8 +2,8 @@
 
     python -m benchmarks.samuel_learning [--keep FOLDER]
 
-The figures do not depend on the machine's load. All learners start from the same plan, and their curves are means
-over 5 seeds. Episodes that only measure a success rate are not counted.
+The figures do not depend on the machine's load. All learners start from the same plan, and their curves are
+means over 5 seeds. Episodes that only measure a success rate are not counted.
 """
 
 import json

@@ -1,7 +1,7 @@
 """A GA on Evasion in NumPy alone, with every episode of every plan in one batch.
 
-It has the same world and matches rules by the same bit sets. It does less than ours in the rest: the strongest
-matching rule simply wins, and breeding is uniform crossover and mutation.
+It has the same world and matches rules by the same bit sets. It does less than ours in the rest: the
+strongest matching rule simply wins, and breeding is uniform crossover and mutation.
 """
 
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ LIMIT = np.radians(world.PURSUER_TURN / world.SLICES)
 
 
 class NumpyGA:
-    """Positions and directions are complex numbers. A rule accepts `width` cells of each sensor from `first` on."""
+    """Vectors are complex numbers. A rule accepts `width` cells of each sensor, from `first` on."""
 
     def __init__(self, domain: world.Evasion, grid: Plan, population: int, size: int, seed: int) -> None:
         self.random, self.steps = np.random.default_rng(seed), 0

@@ -1,4 +1,4 @@
-"""The SAMUEL half: advice compiled into rules, and refined by a genetic algorithm. Names load on first use."""
+"""The SAMUEL half: advice compiled into rules, and refined by a GA. Names load on first use."""
 
 from importlib import import_module
 from typing import Any

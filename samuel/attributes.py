@@ -54,11 +54,14 @@ class Attribute:
     @cached_property
     def step(self) -> float | None:
         """The spacing of the values, where it is even."""
-        first, count = self.values[0], len(self.values)
+        first, last, count = self.values[0], self.values[-1], len(self.values)
         if self.kind == Kind.STRUCTURED or count < 2:
             return None
-        step = _tidy((self.numbers[-1] - self.numbers[0]) / (count - 1))
-        return step if spaced(float(first), step, count) == self.values else None
+        if isinstance(first, int) and isinstance(last, int) and (last - first) % (count - 1) == 0:
+            step: float = (last - first) // (count - 1)
+        else:
+            first, step = float(first), _tidy((float(last) - float(first)) / (count - 1))
+        return step if spaced(first, step, count) == self.values else None
 
     @cached_property
     def edges(self) -> list[float]:
@@ -85,7 +88,7 @@ class Attribute:
             return self.values.index(reading) if reading in self.values else ABSENT
         if isinstance(reading, str):
             raise KnomicError(f"The plan takes {self.name} to be a number, but it reads {reading!r}.")
-        if self.kind == Kind.CYCLIC:
+        if self.kind == Kind.CYCLIC and math.isfinite(reading):
             start = 2 * self.numbers[0] - self.edges[0]
             reading = (reading - start) % self.period + start
         return bisect(self.edges, reading)

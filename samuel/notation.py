@@ -105,8 +105,7 @@ def select(attribute: Attribute, cells: Cells) -> Selection:
 def grid_text(attribute: Attribute) -> str:
     values = attribute.values
     if attribute.step is not None and len(values) > 2 and len(set(map(type, values))) == 1:
-        step = int(attribute.step) if isinstance(values[0], int) else attribute.step
-        return f"{values[0]} TO {values[-1]} BY {step}"
+        return f"{values[0]} TO {values[-1]} BY {attribute.step}"
     return str(Selection(values))
 
 
@@ -154,7 +153,8 @@ def parse(parser: Lark, text: str, source: str) -> Any:
             found, line, column = _TERMINALS["$END"], error.token.end_line or 1, error.token.end_column or 1
         else:
             found = repr(error.token[:40])
-        *others, last = sorted(_describe(parser, name) for name in error.interactive_parser.accepts())
+        stopped: Any = error.interactive_parser
+        *others, last = sorted(_describe(parser, name) for name in stopped.accepts())
         expected = f"{', '.join(others)} or {last}" if others else last
         raise KnomicError(
             f"{source}, line {line}, column {column}: expected {expected}, but found {found}."

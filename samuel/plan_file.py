@@ -162,7 +162,7 @@ def _rules(
         yield Rule(conditions, name, values, strength, _within("SPREAD", spread or 0.0, 1))
 
 
-def _cells(word: str, attributes: dict[str, Attribute], tests: Tree[Any]) -> dict[str, Cells]:
+def _cells(word: str, attributes: dict[str, Attribute], tests: Any) -> dict[str, Cells]:
     found: dict[str, Cells] = {}
     for test in tests.children:
         name, relation, written = test.children

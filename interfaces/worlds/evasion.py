@@ -110,7 +110,7 @@ def _begin_turn(state: Floats, turn: float) -> None:
 
 @compiled
 def _advance(states: Floats, commands: Floats, streams: Stream, readings: Floats, endings: Ints) -> None:
-    """Each stage is a long chain of arithmetic, so it is done for all lanes in turn, and the core overlaps them."""
+    """Each stage is a long chain of arithmetic, so all lanes take it in turn and the core overlaps them."""
     lanes = len(states)
     for lane in range(lanes):
         if endings[lane] == GOING:

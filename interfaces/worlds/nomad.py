@@ -44,7 +44,7 @@ RING = 16  # sonars, and as many infrared sensors: number 0 looks ahead and numb
 LOST_ECHOES = 0.05  # the share of sonar readings that come back as the greatest range
 SONAR_REACH = 255
 
-# A sonar hears the nearest echo in its cone: along its own axis, or the rays that part it from its neighbours.
+# A sonar hears the nearest echo in its cone: along its axis, or along either edge.
 _RAYS = 2 * RING
 _COSINES, _SINES = np.cos(np.arange(_RAYS) * math.tau / _RAYS), np.sin(np.arange(_RAYS) * math.tau / _RAYS)
 _ECHOES = FREE + 2 * BOXES  # the rest of the state is room to work
@@ -53,7 +53,7 @@ _SLOPES = _ECHOES + _RAYS
 
 @inlined
 def _cast(state: Floats, echoes: Floats) -> None:
-    """The distance along each ray from the robot's centre to the first wall or box. Each loop is vectorised."""
+    """The distance along each ray from the robot's centre to the first wall or box, in vectorised loops."""
     x, y, facing_x, facing_y = state[X], state[Y], state[FACING_X], state[FACING_Y]
     per_x, per_y = state[_SLOPES : _SLOPES + _RAYS], state[_SLOPES + _RAYS :]
     for ray in range(len(echoes)):

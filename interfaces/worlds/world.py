@@ -71,11 +71,12 @@ def perceive(instruments: Floats, readings: Floats, stream: Stream, cells: Ints)
 
 
 class World(Domain):
-    """Subclasses give `start(state, stream, readings)` and `advance(states, commands, streams, readings, endings)`.
+    """Subclasses give two compiled functions, which both write the true sensor readings.
 
-    Both write the true sensor readings. `advance` takes a row for each of several episodes, called lanes, and moves
-    those whose ending is GOING. When it ends one it sets the payoff, and the ending to an index into `endings`.
-    Sensors list their evenly spaced values as `choices`.
+    `start(state, stream, readings)` begins an episode.
+    `advance(states, commands, streams, readings, endings)` takes a row for each of several episodes, called
+    lanes, and moves those whose ending is GOING. When it ends one it sets the payoff, and the ending to an
+    index into the class's `endings`. Sensors list their evenly spaced values as `choices`.
     """
 
     sensors: Sequence[Signal]

@@ -14,7 +14,7 @@ from knomic.interfaces.errors import KnomicError, suggestion
 from samuel.advice.theory import Bindings, Literal, Statement, Theory, is_variable, unify, unify_terms
 from samuel.advice.vocabulary import Vocabulary
 
-MOST_STEPS = 100_000
+MOST_STEPS = 30_000
 DEEPEST = 50
 
 

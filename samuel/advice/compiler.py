@@ -16,6 +16,7 @@ from samuel.notation import located
 from samuel.plan import MOST_RULES, Plan, Rule, random_plan
 
 SKB = AGENTS / "skb.advice"
+_INOPERATIVE = "This advice cannot be made operational."
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Compilation:
 
 
 def compile_advice(domain: Domain, advice: str | Path | None = None) -> Compilation:
-    """Compile an advice file, by default the domain's own. One that declares nothing borrows that one's terms."""
+    """Compile an advice file, by default the domain's own, from which one with no declarations takes them."""
     if not (path := advice or domain.advice):
         raise KnomicError(
             f"{domain.name} has no advice of its own. Name an advice file, or start from 'random'."
@@ -79,7 +80,7 @@ def _op_rules(advice: Statement, backchainer: Backchainer, vocabulary: Vocabular
         except Stuck as stuck:
             path = f" (by way of {', then '.join(map(str, stuck.through))})" if stuck.through else ""
             raise KnomicError(
-                f"This advice cannot be made operational. It is stuck at {stuck.goal}{path}, which {stuck.why}"
+                f"{_INOPERATIVE} It is stuck at {stuck.goal}{path}, which {stuck.why}"
                 + ("" if stuck.why.endswith((".", "?")) else ".")
             ) from None
         rules = []
@@ -91,7 +92,7 @@ def _op_rules(advice: Statement, backchainer: Backchainer, vocabulary: Vocabular
                 rules.append(OpRule(literals, action, rule, advice, derivations))
         if not rules:
             raise KnomicError(
-                f"This advice cannot be made operational. Every way to achieve {advice.goal} needs conditions "
+                f"{_INOPERATIVE} Every way to achieve {advice.goal} needs conditions "
                 f"that contradict each other, such as {' AND '.join(map(str, ways[0].conditions))}."
             )
     return rules

@@ -72,5 +72,5 @@ def parse_advice(text: str, source: str = "The advice") -> Theory:
 def _refuse_variables(place: str, *symbols: object) -> None:
     for symbol in filter(is_variable, symbols):
         raise KnomicError(
-            f"{place}: {symbol} starts with a capital, so it is a variable. Only rules and advice may have one."
+            f"{place}: {symbol} is capitalised, so it is a variable. Only rules and advice have those."
         )

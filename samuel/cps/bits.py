@@ -15,7 +15,7 @@ def has(bits: int, member: int) -> bool:
 
 @inlined
 def lowest(bits: int) -> int:
-    return int(trailing_zeros(bits))
+    return int(trailing_zeros(bits))  # type: ignore[call-arg]
 
 
 @inlined

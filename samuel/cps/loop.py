@@ -156,7 +156,7 @@ def _play(
                     busy ^= 1 << lane
 
 
-class _Pointer(numba.types.WrapperAddressProtocol):  # type: ignore[misc]
+class _Pointer(numba.types.WrapperAddressProtocol):
     """A world's function, passed by address. So one cached loop serves all worlds, and holds none of them."""
 
     def __init__(self, function: Any, signature: Any) -> None:

@@ -1,6 +1,6 @@
 """The match, conflict-resolution and act cycle.
 
-For each cell of each sensor the matcher keeps the set of rules that accept it, so a match is one AND a sensor.
+The matcher keeps the set of rules that accept each cell of each sensor, so a match is one AND a sensor.
 """
 
 import math
@@ -94,7 +94,7 @@ def _match(matcher: Matcher, moment: Ints) -> None:
 
 @inlined
 def _auction(plan: RuleSet, matcher: Matcher, tier: int, action: int, stream: Stream) -> tuple[int, int]:
-    """Each value's bid is that of its strongest rule. Returns the winning rule, and the values that it won."""
+    """Each value's bid is that of its strongest rule. Returns the winning rule and the values it won."""
     winner, prize, claimed, total, best = NO_RULE, 0, 0, 0.0, 0.0
     for word in range(len(matcher.sets)):
         bidders = matcher.sets[word, tier] & matcher.suggests[word, action, ABSENT]

@@ -39,7 +39,7 @@ def resume(evolution: Evolution, path: Path) -> None:
             state = json.loads(stored["state"].tobytes())
             if state["version"] != VERSION:
                 raise KnomicError(
-                    f"{path} is in checkpoint format {state['version']}, and this release reads format {VERSION}."
+                    f"{path} is in checkpoint format {state['version']}. This release reads format {VERSION}."
                 )
             if changed := [
                 name for name, value in _identity(evolution).items() if state["run"][name] != value

@@ -1,7 +1,7 @@
 """One run of the GA, under the protocol of the paper's section 4.2."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np

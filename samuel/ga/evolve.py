@@ -39,9 +39,9 @@ def evolve(
 ) -> Evolved:
     """Run the GA. The result depends on the start and the settings alone.
 
-    Each generation is cut into `workers` parts, by default one for each core. They go to `map` if there is one,
-    and otherwise to threads where the world is compiled. The run goes on from `checkpoint` if that file exists,
-    and keeps it up to date. Delete it once the result is safe.
+    Each generation is cut into `workers` parts, by default one for each core. They go to `map` if there is
+    one, and otherwise to threads where the world is compiled. The run goes on from `checkpoint` if that file
+    exists, and keeps it up to date. Delete it once the result is safe.
     """
     settings = settings or Settings()
     workers = min(workers or cores(), settings.population)

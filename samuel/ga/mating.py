@@ -34,9 +34,9 @@ def inherit(parent: RuleSet, row: int, child: RuleSet) -> int:
 @compiled
 def _holds(plan: RuleSet, source: RuleSet, row: int) -> bool:
     for other in range(plan.size[0]):
-        if same_action(plan, other, source, row) and includes(plan, other, source, row):
-            if includes(source, row, plan, other):
-                return True
+        alike = same_action(plan, other, source, row)
+        if alike and includes(plan, other, source, row) and includes(source, row, plan, other):
+            return True
     return False
 
 
@@ -46,7 +46,7 @@ def crossover(
 ) -> None:
     """The rules that fired together in a parent's good episode reach the child together or not at all.
 
-    The child has the rules that both parents have, and one parent's cluster. Any other rule has an even chance.
+    The child has the rules that both parents have, and one parent's cluster. Any other has an even chance.
     """
     child.size[0] = 0
     hers = chance(stream) < 0.5

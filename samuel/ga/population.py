@@ -52,7 +52,7 @@ class Generation(NamedTuple):
     credit_rate: float
     payoff_range: tuple[float, float]
 
-    def __call__(self, task: tuple[int, Population]) -> Population:
+    def make(self, task: tuple[int, Population]) -> Population:
         first, brood = task
         couples, seed = self.couples[first : first + len(brood.plans.size)], self.breeding_seed + first
         breed(self.arena.grid, *self.parents, couples, self.rates, seed, new_stream(), brood.plans)
@@ -61,7 +61,7 @@ class Generation(NamedTuple):
         return brood
 
     def fill(self, parts: Sequence[tuple[int, Population]], map: Map) -> None:
-        for (_, part), done in zip(parts, map(self, parts), strict=True):
+        for (_, part), done in zip(parts, map(self.make, parts), strict=True):
             if done is not part:  # it was made in another process
                 for array, result in zip(part.arrays, done.arrays, strict=True):
                     array[...] = result
@@ -69,7 +69,7 @@ class Generation(NamedTuple):
 
 @contextmanager
 def threads(count: int) -> Iterator[Map]:
-    """A map on `count` threads, of which the caller is one. Compiled code runs free of the interpreter lock."""
+    """A map on `count` threads, of which the caller is one. Compiled code holds no interpreter lock."""
     with ThreadPoolExecutor(max(count - 1, 1)) as pool:
 
         def spread(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:

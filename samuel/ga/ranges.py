@@ -1,4 +1,4 @@
-"""Ways to change one condition or action: a set of an attribute's cells. None of them returns the empty set."""
+"""Ways to change one condition or action: a set of an attribute's cells. None returns the empty set."""
 
 from knomic.interfaces.worlds.jit import compiled, inlined
 from knomic.interfaces.worlds.streams import Stream, below, chance
