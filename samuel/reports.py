@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from knomic.files import replacing
 from samuel.ga.evolution import Record
@@ -32,11 +32,17 @@ class Panel(NamedTuple):
 
 
 def save_table(rows: Sequence[Mapping[str, Any]], path: Path) -> None:
-    """NaN is written as null."""
-    cleaned = [{name: None if value != value else value for name, value in row.items()} for row in rows]
-    table = pa.Table.from_pylist(cleaned, metadata={"samuel.version": str(VERSION)})
+    """Rows of numbers. NaN is written as null."""
+    columns = {name: _column(np.array([row[name] for row in rows])) for name in rows[0]}
+    table = pa.Table.from_arrays([*columns.values()], [*columns], metadata={"samuel.version": str(VERSION)})
     with replacing(path) as scratch:
         pq.write_table(table, scratch)
+
+
+def _column(numbers: NDArray[Any]) -> pa.Array:
+    """Built from buffers, because `pyarrow.array` imports pandas."""
+    buffers = [pa.py_buffer(np.packbits(~np.isnan(numbers), bitorder="little")), pa.py_buffer(numbers)]
+    return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), buffers)
 
 
 def save_plot(panels: Sequence[Panel], path: Path) -> None:
