@@ -9,7 +9,7 @@ from pathlib import Path
 from types import ModuleType
 
 from knomic.interfaces.domain import Domain, Value
-from knomic.interfaces.errors import KnomicError, suggestion
+from knomic.interfaces.errors import KnomicError, import_extra, suggestion
 from knomic.interfaces.policy import Script
 
 BUILT_IN = {
@@ -19,16 +19,20 @@ BUILT_IN = {
     "navigation": "worlds.navigation:Navigation",
     "nomad": "worlds.nomad:Nomad",
 }
+GYM = "gym:"
 
 
 def open_domain(name: str | Path, settings: Mapping[str, Value] | None = None) -> Domain:
-    """Make a built-in domain, or the one that a Python file defines. Settings may be given as text."""
+    """Make a built-in domain, `gym:ID`, or the one that a Python file defines. Settings may be text."""
     name = str(name)
+    if name.startswith(GYM):
+        import_extra("gymnasium", "gym")
+        from knomic.interfaces.gym.domain import GymDomain, default_settings
+
+        identifier = name.removeprefix(GYM)
+        return GymDomain(identifier, **_typed(settings or {}, default_settings(identifier)))
     kind = _domain_class(name)
-    typed = {
-        key: _like_default(key, value, kind.settings.get(key)) for key, value in (settings or {}).items()
-    }
-    domain = kind(**typed)
+    domain = kind(**_typed(settings or {}, kind.settings))
     domain.name = domain.name or (name if name in BUILT_IN else Path(name).stem)
     return domain
 
@@ -74,6 +78,10 @@ def _run_file(file: Path) -> ModuleType:
     except Exception as error:
         raise KnomicError(f"{file} does not load: {type(error).__name__}: {error}") from error
     return module
+
+
+def _typed(settings: Mapping[str, Value], defaults: Mapping[str, Value]) -> dict[str, Value]:
+    return {name: _like_default(name, value, defaults.get(name)) for name, value in settings.items()}
 
 
 def _like_default(name: str, value: Value, default: Value | None) -> Value:
