@@ -84,7 +84,11 @@ def _changes(series: Series) -> list[Mask]:
     values = np.unique(data[issued])
     stopped = ~issued & (before == before)
     if len(values) <= _FEW_VALUES:
-        return [stopped, *((data == value) & (before != value) for value in values)]
+        reached, left = (
+            (ours == values[:, None]) & (other != values[:, None])
+            for ours, other in ((data, before), (before, data))
+        )
+        return [*reached, *left]
     steps = np.nan_to_num(np.abs(data - before))
     usual = np.sort(sliding_window_view(np.pad(steps, 4), 9), axis=1)[:, 5]
     return [stopped, issued & (before != before), *(sign * (data - before) > 3 * usual for sign in (1, -1))]

@@ -16,6 +16,9 @@ from knomic.learning.gauges import Dial, Gauge, Test
 from knomic.learning.rounding import roundest
 
 _MOST_SWITCHES = 6
+_OUTSIDE_BAND = (
+    0.6  # where one side was never seen, being within a band is the safe guess, and outside it is not
+)
 
 
 class Features:
@@ -62,7 +65,8 @@ class Features:
         if isinstance(gauge.left, Input) and gauge.right is None and not gauge.absolute:
             number = self.catalogue.numbers.index(gauge.left.name)
             extreme = self.catalogue.high[number] if sign > 0 else -self.catalogue.low[number]
-        return Dial(gauge, sign, self.free_cost[index], self.span[index], extreme)
+        outside = _OUTSIDE_BAND * (gauge.absolute and sign > 0)
+        return Dial(gauge, sign, self.free_cost[index] + outside, self.span[index], extreme)
 
     @property
     def timers(self) -> list[Dial]:

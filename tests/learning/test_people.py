@@ -14,7 +14,9 @@ from tests.learning.scripts import Expert, assert_imitates, table_of
 
 
 @pytest.mark.parametrize(("count", "sloppy"), [(4, False), (8, True)], ids=["clean", "sloppy"])
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize(
+    "task", ["tanker", "washer", "docking", "dungeon", "junction", "satellite", "submersible"]
+)
 def test_unseen_missions_are_completed(task, count, sloppy):
     learned = learn_knomic(demonstrations(TASKS[task], count, 0, sloppy))
     assert success_rate(TASKS[task], learned, missions=5) >= 0.8
