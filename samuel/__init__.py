@@ -11,6 +11,7 @@ _HOMES = {
     "compile_advice": "advice.compiler",
     "evolve": "ga.evolve",
     "experiment": "experiments.paper",
+    "export": "exporting.export",
     "load_plan": "plan_file",
     "open_start": "start",
     "run": "cps.arena",

@@ -1,0 +1,31 @@
+"""`samuel export`."""
+
+from pathlib import Path
+
+import click
+
+from knomic.commands._options import force_option, json_option, print_json
+
+
+@click.command("export")
+@click.argument("plan", type=click.Path(dir_okay=False, path_type=Path))
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The Soar file.  [default: PLAN, ending in .soar]",
+)
+@force_option
+@json_option
+def command(plan: Path, output: Path | None, force: bool, as_json: bool) -> None:
+    """Write PLAN as a Soar agent that chooses as the plan does, and runs in a stock kernel."""
+    import samuel
+
+    output = output or plan.with_suffix(".soar")
+    exported = samuel.export(plan, output, force)
+    if as_json:
+        print_json({"rules": exported.rules, "productions": exported.productions, "file": output})
+    else:
+        click.echo(
+            f"Wrote {output}: the plan's {exported.rules} rules as {exported.productions} productions."
+        )

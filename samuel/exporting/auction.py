@@ -1,0 +1,106 @@
+"""The general rules of an exported plan: from the bids on each option to its odds, as in CPS."""
+
+import math
+
+from knomic.soar.syntax import literal
+from samuel.plan import Plan
+
+_HOPELESS = -16.0  # the logarithm of odds too long to be worth drawing
+_FINEST = 2**30  # the largest exponent to which a fractional bias is scaled up
+
+_OFFERS = """\
+# The auction. Each action's offers come from the rules that match fully, or else from those that match in
+# part, or else from the random rule if the plan has it.
+
+sp {auction*full-match
+   (state <s> ^options.<action> <option>)
+   (<option> ^bid <bid>)
+-->
+   (<option> ^offer <bid>)}
+
+sp {auction*partial-match
+   (state <s> ^options <options>)
+   (<options> ^<action> <option> -^<action>.bid)
+   (<option> ^partial-bid <bid>)
+-->
+   (<option> ^offer <bid>)}"""
+
+_RANDOM = """\
+sp {auction*random-rule
+   (state <s> ^options <options>)
+   (<options> ^<action> <option> -^<action>.bid -^<action>.partial-bid)
+-->
+   (<option> ^offer 1.0)}"""
+
+_ODDS = """\
+# An option's odds are its highest offer, as a share of the action's best, raised to the bias of {bias:.12g}.
+
+sp {{auction*best-offer
+   (state <s> ^options <options> ^best <best>)
+   (<options> ^<action> <option> -^<action>.offer > <offer>)
+   (<option> ^offer <offer>)
+-->
+   (<best> ^<action> <offer>)
+   (<option> ^odds 1.0)}}
+
+sp {{auction*lesser-offer
+   (state <s> ^options.<action> <option> ^best.<action> <best>)
+   (<option> ^offer {{ <offer> < <best> }} -^offer > <offer>)
+-->
+   (<option> ^share (/ <offer> <best>))}}
+
+# Soar has no power function, so these square and multiply. A share too small ever to win is left out.
+
+sp {{auction*power*start
+   (state <s> ^options.<action> <option>)
+   (<option> ^share {{ <share> >= {least} }})
+-->
+   (<option> ^power <power>)
+   (<power> ^base {base} ^exponent {exponent} ^product 1.0)}}
+
+sp {{auction*power*square
+   (state <s> ^options.<action> <option>)
+   (<option> ^power <power>)
+   (<power> ^base <base> ^exponent {{ <exponent> > 0 }} ^product <product>)
+-->
+   (<option> ^power <next>)
+   (<next> ^base (* <base> <base>) ^exponent (div <exponent> 2)
+           ^product (* <product> (+ 1.0 (* (- <base> 1.0) (mod <exponent> 2)))))}}
+
+sp {{auction*power*finish
+   (state <s> ^options.<action> <option>)
+   (<option> ^power <power>)
+   (<power> ^exponent 0 ^product <odds>)
+-->
+   (<option> ^odds <odds>)}}
+
+# Each step has a fresh ^round, on which the actions that have been drawn are marked.
+
+sp {{elaborate*round
+   (state <s> ^superstate nil ^io.input-link.clock.step <step>)
+-->
+   (<s> ^round <round>)}}
+
+sp {{elaborate*top-state
+   (state <s> ^superstate nil)
+-->
+   (<s> ^options <options> ^best <best> ^wrapped <wrapped>)}}
+
+sp {{remove*completed-command
+   :o-support
+   (state <s> ^superstate nil ^io.output-link <out>)
+   (<out> ^<name> <command>)
+   (<command> ^status << complete error >>)
+-->
+   (<out> ^<name> <command> -)}}"""
+
+
+def auction_blocks(plan: Plan) -> list[str]:
+    """Comments, and one production each."""
+    exponent, base = float(plan.bias), "<share>"
+    for _ in range(_FINEST.bit_length()):
+        if not exponent.is_integer() and exponent < _FINEST:
+            exponent, base = 2 * exponent, f"(sqrt {base})"
+    least = literal(math.exp(_HOPELESS / plan.bias) if plan.bias else 0.0)
+    odds = _ODDS.format(bias=plan.bias, least=least, base=base, exponent=round(exponent))
+    return "\n\n".join([_OFFERS, *[_RANDOM] * plan.random_rule, odds]).split("\n\n")
