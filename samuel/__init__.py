@@ -12,8 +12,10 @@ _HOMES = {
     "evolve": "ga.evolve",
     "experiment": "experiments.paper",
     "export": "exporting.export",
+    "imitate": "demonstrations",
     "load_plan": "plan_file",
     "open_start": "start",
+    "refine": "refining.refine",
     "run": "cps.arena",
     "save_plan": "plan_file",
 }

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 @click.command("evolve")
 @click.argument("domain")
-@click.argument("start", required=False)
+@click.argument("start", nargs=-1)
 @click.option(
     "-o",
     "--output",
@@ -46,7 +46,7 @@ if TYPE_CHECKING:
 @json_option
 def command(
     domain: str,
-    start: str | None,
+    start: tuple[str, ...],
     output: Path | None,
     workers: int | None,
     restart: bool,
@@ -57,7 +57,7 @@ def command(
 ) -> None:
     """Refine START by practice in DOMAIN, with the genetic algorithm.
 
-    START is a plan, an advice file or "random". The default is the domain's own advice.
+    START is a plan, an advice file, traces or "random". The default is the domain's own advice.
     The history and its plot go beside the plan. If a run is stopped, the same command resumes it.
     """
     import samuel

@@ -8,17 +8,17 @@ from knomic.interfaces.registry import open_domain
 
 @click.command("run")
 @click.argument("domain")
-@click.argument("start", required=False)
+@click.argument("start", nargs=-1)
 @seed_option
 @episodes_option(1000)
 @settings_option
 @json_option
 def command(
-    domain: str, start: str | None, seed: int, episodes: int, settings: dict[str, str], as_json: bool
+    domain: str, start: tuple[str, ...], seed: int, episodes: int, settings: dict[str, str], as_json: bool
 ) -> None:
     """Play episodes of DOMAIN with strengths frozen, and say how they went.
 
-    START is a plan, an advice file or "random". The default is the domain's own advice.
+    START is a plan, an advice file, traces or "random". The default is the domain's own advice.
     """
     import samuel
 

@@ -33,7 +33,7 @@ class Exported:
 def export(plan: Plan | str | Path, path: str | Path | None = None, force: bool = False) -> Exported:
     """A plan or a plan file as Soar rules that choose as CPS does.
 
-    They are written to `path` if there is one, but over a file that a person wrote or edited only with `force`.
+    They go to `path` if there is one, but over a file that a person wrote or edited only with `force`.
     """
     plan = plan if isinstance(plan, Plan) else load_plan(plan)
     for action in plan.actions:
@@ -141,7 +141,8 @@ class _Writer:
         )
 
     def _bid(self, action: Attribute, rule: Rule, conditions: Mapping[str, Cells], bid: str) -> str:
-        links, clauses = {}, []
+        links: dict[str, None] = {}
+        clauses = []
         for sensor in (each for each in self._plan.sensors if each.name in conditions):
             if tests := sensor_tests(sensor, conditions[sensor.name], self._parents):
                 owner, link = (
@@ -181,7 +182,11 @@ class _Writer:
         )
         yield self._production(
             (command, "send", "select"),
-            f"   (state <s> ^round.pending {head})\n-->\n   (<s> ^operator <o> + < =)\n   (<o> ^name {operator})",
+            f"""\
+   (state <s> ^round.pending {head})
+-->
+   (<s> ^operator <o> + < =)
+   (<o> ^name {operator})""",
         )
         yield self._production(
             (command, "send", "apply"),

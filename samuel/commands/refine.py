@@ -1,0 +1,66 @@
+"""`samuel refine`."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from knomic.commands._options import force_option, json_option, print_json, settings_option
+from samuel.commands._options import count_option, run_seed_option
+
+
+@click.command("refine")
+@click.argument("domain")
+@click.argument("agent", type=click.Path(dir_okay=False, path_type=Path))
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    default="refined.soar",
+    show_default=True,
+    help="The refined agent.",
+)
+@count_option("--steps", 300_000, "About how many time steps to practise for.")
+@count_option("--generations", 10, "How many to breed.")
+@count_option("--population", 16, "Versions in each generation.", least=2)
+@run_seed_option
+@click.option(
+    "--workers", type=click.IntRange(1, 1024), help="Processes; the result is the same.  [default: all cores]"
+)
+@settings_option
+@force_option
+@json_option
+def command(domain: str, agent: Path, output: Path, force: bool, as_json: bool, **options: Any) -> None:
+    """Evolve the thresholds, gains and timers of the Soar file AGENT, by practice in DOMAIN.
+
+    Its rules stay as they are. Unless the result is better on fresh seeds, so do its numbers.
+    """
+    from rich.console import Console
+    from rich.progress import Progress
+
+    import samuel
+    from knomic.soar.header import check_replaceable
+    from knomic.soar.syntax import printable
+
+    if not force:
+        check_replaceable(output)
+    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
+        task = bar.add_task("Refining", total=1)
+        refined = samuel.refine(
+            domain, agent, on_progress=lambda share: bar.update(task, completed=share), **options
+        )
+    refined.save(output, force)
+    if as_json:
+        measured = {name: value for name, value in vars(refined).items() if name != "text"}
+        print_json(measured | {"moves": [move._asdict() for move in refined.moves], "file": output})
+        return
+    click.echo(f"Practice     {refined.steps:,} time steps, on {refined.knobs} of the agent's numbers")
+    fresh = f"on {refined.episodes:,} fresh episodes"
+    if refined.success_before is not None and refined.success_after is not None:
+        click.echo(f"Success      {refined.success_after:.1%} {fresh}, from {refined.success_before:.1%}")
+    click.echo(f"Mean payoff  {refined.after:.6g}, from {refined.before:.6g}")
+    for move in refined.moves:
+        click.echo(f"Moved        {printable(str(move))}")
+    verdict = "" if refined.kept else f", with the numbers unchanged: none did clearly better {fresh}"
+    click.echo(f"Wrote {output}{verdict}.")

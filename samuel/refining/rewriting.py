@@ -1,0 +1,107 @@
+"""An agent's text on its way in and out: one file, whose names and comments stay true."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from knomic.interfaces.errors import KnomicError
+from knomic.interfaces.paths import split_path
+from knomic.knowledge.words import value_words
+from knomic.rules.account import Account, proposals_at
+from knomic.rules.reading import RuleFile, read_rules
+from knomic.rules.roles import Analysis
+from knomic.rules.wording import Wording
+from knomic.soar.emit.vocabulary import slug, unused
+from knomic.soar.header import Header, with_header
+from knomic.soar.syntax import PIPED, comment
+from samuel.refining.knobs import Kind
+
+_DESCRIPTION = re.compile(r"^(# operator (.*): [a-z-]+\n)((?:#   .*\n)*)", re.MULTILINE)
+
+_NAME = re.compile(rf"#.*|(?s:{PIPED})|(?<=[ ^<*])[a-z][a-z0-9-]*(?=[\s)>}}])")  # or what may hide one
+
+
+class Move(NamedTuple):
+    kind: Kind
+    subject: str
+    before: int | float
+    after: int | float
+    rules: tuple[str, ...]  # by their names in the original
+
+    def __str__(self) -> str:
+        return f"{self.kind} of {self.subject}: {value_words(self.before)} -> {value_words(self.after)}"
+
+
+def one_text(file: RuleFile) -> str:
+    """A file's own text, or the rules of all the files that it sources."""
+    if len(file.texts) == 1:
+        return file.texts[file.path]
+    for skipped in file.skipped:
+        raise KnomicError(
+            f"{file.path} sources other files, and only their rules can go into the refined one. "
+            f"Put the agent in one file, or remove {skipped}"
+        )
+    return "\n\n".join(["soar wait-snc on", *(f"sp {{{rule.source.body}}}" for rule in file.rules)]) + "\n"
+
+
+def analyse(text: str) -> Analysis:
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "agent.soar")
+        path.write_text(text, encoding="utf-8", newline="")
+        return Analysis(read_rules(path))
+
+
+def annotated(text: str, moves: Sequence[Move], summary: str) -> str:
+    """A person's file keeps all its comments, and gains one above each rule that changed."""
+    lines = text.split("\n")
+    for rule in sorted(analyse(text).file.rules, key=lambda rule: -rule.source.line):
+        at, notes = rule.source.line - 1, [f"Refined: {move}" for move in moves if rule.name in move.rules]
+        if lines[at].lstrip().startswith("sp"):  # otherwise another rule may end on this line
+            lines[at:at] = map(comment, notes)
+    return "\n".join([comment(summary), *lines])
+
+
+def relabelled(text: str, header: Header, moves: Sequence[Move], old: set[float], summary: str) -> str:
+    """A learned file, with whatever spoke of an `old` number worked out again from the rules."""
+    numbers = [value_words(abs(float(number))) for number in old]
+    spoken = re.compile(rf"(?<![\w.])(?:{'|'.join(map(re.escape, numbers))})(?:\.0)?(?!\w|\.\d)")
+    analysis, body = analyse(text), text.partition("\n\n")[2]
+    labels = dict(_fresh_labels(analysis, numbers))
+    body = _NAME.sub(lambda found: labels.get(found[0], found[0]), body)
+
+    def describe(found: re.Match[str]) -> str:
+        if not any(spoken.search(line) for line in found[3].split("\n") if "#   evidence:" not in line):
+            return found[0]
+        path = split_path(found[2]) + ("",) * found[2].endswith("/")
+        account, proposals = Account.at(analysis, path), proposals_at(analysis, path)
+        lines = dict.fromkeys([*(account.selections(proposals) if proposals else ()), *account.lines()])
+        return found[1] + "".join(comment(f"  {line}") + "\n" for line in [*lines, "refined by practice"])
+
+    notes = [note for note in header.notes if not (note.startswith("Open:") and spoken.search(note))]
+    return with_header(
+        _DESCRIPTION.sub(describe, body),
+        header.columns,
+        [*notes, summary, *(f"  {move}" for move in moves)],
+        step_input=header.step_input,
+        time_input=header.time_input,
+    )
+
+
+def _fresh_labels(analysis: Analysis, numbers: list[str]) -> Iterator[tuple[str, str]]:
+    """The learner names a flag or a computed value after its definition, numbers and all."""
+    spelled = "|".join(re.sub(r"[^a-z0-9]+", "-", number) for number in numbers)
+    rules = {rule.name.removeprefix("elaborate*"): rule for rule in analysis.file.rules}
+    stale = {
+        label: rule
+        for label, rule in rules.items()
+        if label != rule.name and re.search(rf"-(?:{spelled})(?:-|$)", label)
+    }
+    taken = rules.keys() - stale.keys()
+    for label, rule in stale.items():
+        wording = Wording(analysis, rule)
+        value = rule.makes[0].value
+        tests = " and ".join(each.text for each in wording.conditions() if not each.context)
+        words = re.sub(r"(\d)\.0\b", r"\1", tests if value == label else wording.value(value))
+        yield label, unused(slug(words), taken)

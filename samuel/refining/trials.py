@@ -1,0 +1,84 @@
+"""Playing versions of an agent in Soar, in this process or in others."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from joblib import Parallel, delayed
+from numpy.typing import NDArray
+
+from knomic.interfaces.domain import Domain, Value
+from knomic.interfaces.episode import Outcome, play
+from knomic.interfaces.errors import KnomicError
+from knomic.running import opened
+from knomic.soar.agent import Agent
+
+Map: TypeAlias = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
+"""Like the built-in `map`. Its function and items can be pickled, so it may use other processes."""
+Payoffs: TypeAlias = NDArray[np.float64]
+
+
+class Job(NamedTuple):
+    domain: str | Domain
+    settings: Mapping[str, Value] | None
+    text: str
+    seeds: range
+
+
+def play_job(job: Job) -> list[Outcome] | None:
+    """None for a version that does not load or run, as when two operators now tie."""
+    try:
+        with Agent.from_source(job.text) as agent, opened(job.domain, agent, job.settings) as (world, policy):
+            return [play(world, policy, seed) for seed in job.seeds]
+    except KnomicError:
+        return None
+
+
+def payoff(outcome: Outcome) -> float:
+    """The reward. Success counts 1 where the domain pays nothing for it."""
+    return outcome.reward or float(bool(outcome.success))
+
+
+@contextmanager
+def processes(count: int) -> Iterator[Map]:
+    """A map on `count` processes. One is this process itself."""
+    with Parallel(count, batch_size=1) as parallel:
+        yield lambda function, items: parallel(delayed(function)(item) for item in items)
+
+
+@dataclass
+class Trials:
+    """Hands out seeds that have not been used, and keeps count of the time steps that are spent."""
+
+    domain: str | Domain
+    settings: Mapping[str, Value] | None
+    map: Map
+    workers: int
+    next_seed: int
+    length: float  # the mean number of steps in the latest episodes
+    steps: int = field(default=0, init=False)
+
+    def fresh_seeds(self, count: int) -> range:
+        self.next_seed += count
+        return range(self.next_seed - count, self.next_seed)
+
+    def outcomes(self, texts: Sequence[str], seeds: range) -> list[list[Outcome] | None]:
+        """Each version's outcomes, which do not depend on how the work is cut up."""
+        size = math.ceil(len(seeds) / math.ceil(self.workers / len(texts)))
+        shares = [seeds[start : start + size] for start in range(0, len(seeds), size)]
+        jobs = [Job(self.domain, self.settings, text, share) for text in texts for share in shares]
+        played = list(self.map(play_job, jobs))
+        groups = (played[start : start + len(shares)] for start in range(0, len(jobs), len(shares)))
+        whole = [None if None in group else [each for part in group for each in part] for group in groups]
+        if lengths := [outcome.steps for outcomes in whole for outcome in outcomes or ()]:
+            self.steps, self.length = self.steps + sum(lengths), sum(lengths) / len(lengths)
+        return whole
+
+    def payoffs(self, texts: Sequence[str], seeds: range) -> Payoffs:
+        """The mean payoff of each version. One that breaks, or is paid no number, is worse than any other."""
+        played = self.outcomes(texts, seeds)
+        means = np.array([sum(map(payoff, each)) / len(seeds) if each else math.nan for each in played])
+        return np.where(np.isfinite(means), means, -math.inf)
