@@ -15,6 +15,7 @@ from knomic.interfaces.policy import Script
 BUILT_IN = {
     "air-combat": "air_combat.domain:AirCombat",
     "air-combat-f16": "air_combat.f16:AirCombatF16",
+    "doom": "doom:Doom",
     "evasion": "worlds.evasion:Evasion",
     "navigation": "worlds.navigation:Navigation",
     "nomad": "worlds.nomad:Nomad",

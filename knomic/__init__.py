@@ -17,6 +17,7 @@ _HOMES = {
     "Trace": "traces.trace",
     "diff": "rules.comparing",
     "check": "checking",
+    "check_domain": "conforming",
     "show_page": "pages.page",
     "diff_page": "pages.page",
     "explain": "explaining.explanation",

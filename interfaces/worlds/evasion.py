@@ -144,8 +144,9 @@ class Evasion(World):
     settings = {"envelope": 100.0, "noise": 0.05}  # noqa: RUF012
     limits: ClassVar = {"envelope": (0, 1000), "noise": (0, 1)}
     endings = ("", "escaped", "captured")
+    expert = AGENTS / "evasion.soar"
     advice = AGENTS / "evasion.advice"
-    keys = {"Left": {"turn": -90}, "Right": {"turn": 90}, "Down": {"turn": 180}}  # noqa: RUF012
+    keys = {"left": {"turn": -90}, "right": {"turn": 90}, "down": {"turn": 180}}  # noqa: RUF012
     start, advance = _start, _advance
 
     def new_state(self) -> Floats:

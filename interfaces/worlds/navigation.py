@@ -95,8 +95,9 @@ class Navigation(World):
     settings = {"obstacles": 5, "noise": 0.05}  # noqa: RUF012
     limits: ClassVar = {"obstacles": (0, 1000), "noise": (0, 1)}
     endings = ENDINGS
+    expert = AGENTS / "navigation.soar"
     advice = AGENTS / "navigation.advice"
-    keys = {"Left": {"turn": -30}, "Right": {"turn": 30}, "Up": {"speed": TOP_SPEED}}  # noqa: RUF012
+    keys = {"left": {"turn": -30}, "right": {"turn": 30}, "up": {"speed": TOP_SPEED}}  # noqa: RUF012
     start, advance = _start, _advance
 
     def new_state(self) -> Floats:

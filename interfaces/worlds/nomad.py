@@ -131,8 +131,9 @@ class Nomad(World):
     settings = {"noise": 0.05}  # noqa: RUF012
     limits: ClassVar = {"noise": (0, 1)}
     endings = ENDINGS
+    expert = AGENTS / "nomad.soar"
     advice = AGENTS / "nomad.advice"
-    keys = {"Left": {"turn": -30}, "Right": {"turn": 30}, "Up": {"speed": 12}}  # noqa: RUF012
+    keys = {"left": {"turn": -30}, "right": {"turn": 30}, "up": {"speed": 12}}  # noqa: RUF012
     start, advance = _start, _advance
 
     def new_state(self) -> Floats:

@@ -1,0 +1,30 @@
+from dataclasses import asdict
+
+import click
+
+from knomic.commands._options import episodes_option, json_option, print_json, seed_option, settings_option
+
+
+@click.command()
+@click.argument("domain")
+@seed_option
+@episodes_option(3)
+@settings_option
+@json_option
+def command(domain: str, seed: int, episodes: int, settings: dict[str, str], as_json: bool) -> None:
+    """Check that DOMAIN keeps the domain protocol. Exits 1 if it does not.
+
+    It plays each seed twice with random commands, and then plays the domain's own expert.
+    """
+    from knomic.conforming import check_domain
+
+    result = check_domain(domain, seed=seed, episodes=episodes, settings=settings)
+    if as_json:
+        print_json({"conforms": bool(result), **asdict(result)})
+    else:
+        for problem in result.problems:
+            click.secho(f"Problem: {problem}", fg="red")
+        for note in result.notes:
+            click.echo(f"Note: {note}")
+        click.echo(f"{domain} {'conforms' if result else 'does not conform'}, after {result.steps} steps.")
+    raise SystemExit(0 if result else 1)
