@@ -22,9 +22,9 @@ def sensor_tests(sensor: Attribute, cells: Cells, parents: Collection[str]) -> l
 
     def within(first: int, last: int) -> str:
         bounds = [f">= {literal(sensor.edges[first - 1])}"] if first else []
-        bounds += [f"< {literal(sensor.edges[last])}"] if last < len(sensor.edges) else []
-        if not bounds and sensor.name in parents:  # a number, and not the object of that name
+        if not first and sensor.name in parents:  # to Soar, the object of that name is below any number
             bounds = [f">= {literal(-LARGEST)}"]
+        bounds += [f"< {literal(sensor.edges[last])}"] if last < len(sensor.edges) else []
         return " ".join([f"^{path}", *(["{", *bounds, "}"] if len(bounds) > 1 else bounds)])
 
     if not needed:
