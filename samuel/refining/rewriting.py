@@ -22,6 +22,9 @@ _DESCRIPTION = re.compile(r"^(# operator (.*): [a-z-]+\n)((?:#   .*\n)*)", re.MU
 
 _NAME = re.compile(rf"#.*|(?s:{PIPED})|(?<=[ ^<*])[a-z][a-z0-9-]*(?=[\s)>}}])")  # or what may hide one
 
+_TOPICS = ("selected", "ends", "its goal feature", "", "evidence:")  # of a description's lines; "": commands
+_WRAP = re.compile(r"\((.+?) - \(([\d.]+) \* round-off\(\((?:\1|\(\1 - [^()]+\)) / \2\), 1\.0\)\)\)")
+
 
 class Move(NamedTuple):
     kind: Kind
@@ -72,12 +75,17 @@ def relabelled(text: str, header: Header, moves: Sequence[Move], old: set[float]
     body = _NAME.sub(lambda found: labels.get(found[0], found[0]), body)
 
     def describe(found: re.Match[str]) -> str:
-        if not any(spoken.search(line) for line in found[3].split("\n") if "#   evidence:" not in line):
+        lines = [line[4:] for line in found[3].split("\n")[:-1]]
+        stale = {_topic(line) for line in lines if spoken.search(line)} - {"evidence:"}
+        if not stale:
             return found[0]
         path = split_path(found[2]) + ("",) * found[2].endswith("/")
         account, proposals = Account.at(analysis, path), proposals_at(analysis, path)
-        lines = dict.fromkeys([*(account.selections(proposals) if proposals else ()), *account.lines()])
-        return found[1] + "".join(comment(f"  {line}") + "\n" for line in [*lines, "refined by practice"])
+        fresh = dict.fromkeys(map(_plain, [*account.selections(proposals), *account.lines()]))
+        lines = [line for line in lines if _topic(line) not in {*stale, "evidence:"}]
+        lines += [line for line in fresh if _topic(line) in stale]
+        lines.sort(key=lambda line: _TOPICS.index(_topic(line)))
+        return found[1] + "".join(comment(f"  {line}") + "\n" for line in [*lines, "evidence: practice"])
 
     notes = [note for note in header.notes if not (note.startswith("Open:") and spoken.search(note))]
     return with_header(
@@ -103,5 +111,15 @@ def _fresh_labels(analysis: Analysis, numbers: list[str]) -> Iterator[tuple[str,
         wording = Wording(analysis, rule)
         value = rule.makes[0].value
         tests = " and ".join(each.text for each in wording.conditions() if not each.context)
-        words = re.sub(r"(\d)\.0\b", r"\1", tests if value == label else wording.value(value))
+        words = _plain(tests if value == label else wording.value(value))
         yield label, unused(slug(words), taken)
+
+
+def _topic(line: str) -> str:
+    return next((topic for topic in _TOPICS if re.match(rf"{topic} (?!= )", line)), "")
+
+
+def _plain(words: str) -> str:
+    """Words from the rules, as the learner would have put them."""
+    words = _WRAP.sub(lambda found: f"wrap{found[1]}" if found[1][0] == "(" else f"wrap({found[1]})", words)
+    return re.sub(r"(?<![\w.])(\d+)\.0\b", r"\1", words)
