@@ -20,6 +20,7 @@ class AirCombat(Domain):
     actions = ACTIONS
     step_seconds = 2.0
     expert = AGENTS / "air-combat.soar"
+    advice = AGENTS / "air-combat.advice"
     keys = KEYS
     flight_model: type[Aircraft] = PointMass
 

@@ -118,7 +118,7 @@ class Array(Layout):
 
 
 class Group(Layout):
-    def __init__(self, space: spaces.Dict | spaces.Tuple, name: str) -> None:
+    def __init__(self, space: "spaces.Dict | spaces.Tuple[Any]", name: str) -> None:
         self._keyed = isinstance(space, spaces.Dict)
         parts: Any = space.items() if isinstance(space, spaces.Dict) else enumerate(space)
         self._parts = {key: _layout(part, f"{name}.{key}" if name else str(key)) for key, part in parts}
