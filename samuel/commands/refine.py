@@ -21,9 +21,9 @@ from samuel.commands._options import count_option, run_seed_option
     show_default=True,
     help="The refined agent.",
 )
-@count_option("--steps", 300_000, "About how many time steps to practise for.")
-@count_option("--generations", 10, "How many to breed.")
-@count_option("--population", 16, "Versions in each generation.", least=2)
+@count_option("--steps", 600_000, "About how many time steps to practise for.")
+@count_option("--generations", 20, "The most to breed.")
+@count_option("--population", 32, "Versions in each generation.", least=2)
 @run_seed_option
 @click.option(
     "--workers", type=click.IntRange(1, 1024), help="Processes; the result is the same.  [default: all cores]"

@@ -54,9 +54,9 @@ def refine(
     agent: str | Path,
     *,
     settings: Mapping[str, Value] | None = None,
-    steps: int = 300_000,
-    generations: int = 10,
-    population: int = 16,
+    steps: int = 600_000,
+    generations: int = 20,
+    population: int = 32,
     seed: int = 0,
     workers: int | None = None,
     map: Map | None = None,
@@ -92,8 +92,10 @@ def refine(
         )
         search = Search(text, knobs, trials, rng)
         for done in range(generations):
-            on_progress(_BREEDING * done / generations)
-            search.generation(population, _BREEDING * steps / generations, 1.5 - done / generations)
+            if (share := max(done / generations, trials.steps / (_BREEDING * steps))) >= 1:
+                break  # long episodes leave room for fewer generations
+            on_progress(_BREEDING * share)
+            search.generation(population, _BREEDING * steps / generations, boldness=1.5 - share)
         best = search.champion(_CHOOSING * steps, lambda share: on_progress(_BREEDING + _CHOOSING * share))
         on_progress(1 - _TESTING)
         seeds = trials.fresh_seeds(search.episodes(_TESTING * steps / 2, _LEAST_TESTS))

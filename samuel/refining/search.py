@@ -70,10 +70,10 @@ class Search:
         rng, count = self._rng, len(self._knobs)
         mother, father = (self.parents[min(rng.integers(len(self.parents), size=2))] for _ in range(2))
         child = np.where(rng.random(count) < 0.5, mother, father).tolist()
-        for index in rng.permutation(count)[: 1 + rng.poisson(math.sqrt(count) / 3)]:
-            knob, move = self._knobs[index], boldness * rng.normal() * rng.choice((0.2, 0.6))
+        for index in rng.permutation(count)[: 1 + rng.poisson(math.sqrt(count) / 2.5)]:
+            knob, move = self._knobs[index], boldness * rng.normal() * rng.choice((0.3, 0.9))
             if knob.kind == "coefficient" and rng.random() < 0.8:  # a gain is as likely to halve as to double
-                value = child[index] * math.exp(1.5 * move)
+                value = child[index] * math.exp(move)
             else:
                 value = child[index] + math.copysign(max(abs(move) * knob.scale, knob.whole), move)
             child[index] = knob.nearest(value)
