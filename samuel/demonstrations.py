@@ -75,7 +75,7 @@ def _at_rest(trace: Trace, action: Attribute, issued: Ints) -> Ints:
 
 
 class _Split(NamedTuple):
-    gain: float  # in nats, less the cost of naming the split and the new rule's action
+    gain: float  # in nats, less a charge for the many splits that it was picked from
     sensor: Attribute
     cells: Cells
 
@@ -120,7 +120,7 @@ class _Tree:
         total = votes.sum(axis=0)
         gains = _surprise(total) - _surprise(inside) - _surprise(total - inside)
         best = np.flatnonzero(gains >= gains.max() - 1e-9)
-        cost = math.log(len(sets) * len(self._readings) * self._width)
+        cost = math.log(len(sets) * len(self._readings) * self._width) / 2
         return _Split(float(gains.max()) - cost, sensor, int(sets[best[len(best) // 2]]))  # mid-way in a gap
 
 

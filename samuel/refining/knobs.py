@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Literal, NamedTuple, TypeAlias
 
 from knomic.interfaces.domain import Signal
@@ -98,12 +99,11 @@ class _Finder:
             self._limits.update(self._quantities(each))
 
     def sites(self, each: Footprint) -> Iterator[tuple[Hashable, Knob, Constant]]:
-        bounds, commands = _bounds(each), self._commands(each)
+        commands = self._commands(each)
         for site in constants(each.rule):
             name = site.attribute.rpartition(".")[2]
             if not site.in_action and site.relation in _ORDERS:
-                if places := bounds.get((name, site.relation, site.value)):
-                    yield *self._threshold(each, places.pop(0), site), site
+                yield *self._threshold(each, _place(each, site), site), site
             elif site.relation != "=":
                 continue
             elif site.in_action and (found := self._written(each, name, site)):
@@ -120,7 +120,7 @@ class _Finder:
             scale = min(max(scale, seen.deviation / 2), 2 * seen.deviation)
         counted = seen is not None and seen.whole and float(site.value).is_integer()
         key = place, site.value + (counted and site.relation in ("<=", ">"))  # `> 4` is then `>= 5`
-        if (place, site.value) in _pinned(each) or wraps_angle(each, site.value):
+        if site in _pinned(each) or wraps_angle(each, site.value):
             self.fixed.add(key)
         return key, Knob("threshold", subject, site.value, scale, whole and float(site.value).is_integer())
 
@@ -174,7 +174,7 @@ class _Finder:
             for value in map(number, read.values):
                 if value is not None and (read.negation is None or value not in own):
                     yield _last(read.place), value
-        yield from ((_last(place), value) for place, value in _pinned(each))
+        yield from ((site.attribute.rpartition(".")[2], site.value) for site in _pinned(each))
 
     def _quantities(self, each: Footprint) -> Iterator[Place]:
         """Memory that an input is compared with, or that a command's value is made from."""
@@ -189,28 +189,28 @@ class _Finder:
                 yield from map(each.origin, parts(write.value))
 
 
-def _comparisons(each: Footprint) -> Iterator[tuple[Place, str, float]]:
-    for scope in each.rule.conditions.scopes():
-        for subject, relation, operands in scope.constraints:
-            if relation in _ORDERS and (value := number(operands[0])) is not None and each.origin(subject):
-                yield each.origin(subject), relation, value
-
-
-def _bounds(each: Footprint) -> dict[tuple[str, str, float], list[Place]]:
-    found = defaultdict(list)
-    for place, relation, value in _comparisons(each):
-        found[_last(place), relation, value].append(place)
-    return found
-
-
-def _pinned(each: Footprint) -> set[tuple[Place, float]]:
-    """The tests of equality that are written as `{ >= 5.0 <= 5.0 }`."""
-    tests = set(_comparisons(each))
-    return {
-        (place, value)
-        for place, relation, value in tests
-        if relation == ">=" and (place, "<=", value) in tests
+def _place(each: Footprint, site: Constant) -> Place:
+    """What a bound is a bound on: of the values at the end of its path, one that has such a test."""
+    reads = [read for read in each.reads if f".{dotted(read.place)}".endswith(f".{site.attribute}")]
+    bounded = {
+        subject
+        for scope in each.rule.conditions.scopes()
+        for subject, relation, operands in scope.constraints
+        if relation == site.relation and number(operands[0]) == site.value
     }
+    reads.sort(key=lambda read: read.term not in bounded)
+    return reads[0].place if reads else (site.attribute,)
+
+
+def _pinned(each: Footprint) -> list[Constant]:
+    """Both halves of each test of equality that is written as `{ >= 5.0 <= 5.0 }`."""
+    return [
+        half
+        for first, second in pairwise(constants(each.rule))
+        if (first.attribute, first.value) == (second.attribute, second.value)
+        and {first.relation, second.relation} == {">=", "<="}
+        for half in (first, second)
+    ]
 
 
 def _last(place: Place) -> str:
