@@ -27,7 +27,7 @@ _VARIABLES = (
     "DAMAGE_TAKEN",
 )
 _SIGHTS = {"Monster": "enemy", "Health": "medikit", "Weapon": "gun"}  # by ViZDoom's category
-_WALL_DEPTH = 12  # in the depth buffer's units, of about 7 map units
+_WALL_DEPTH = 12  # in the depth buffer's units
 
 
 def _bearing(name: str) -> Signal:
@@ -35,7 +35,7 @@ def _bearing(name: str) -> Signal:
 
 
 class Doom(Domain):
-    """The reward is 1 for each kill. An episode ends with the player's death, or after two minutes."""
+    """The reward is 1 for each monster that dies. An episode lasts until death, or for two minutes."""
 
     name = "doom"
     sensors = (

@@ -1,5 +1,6 @@
 """From what a user types to a domain or a scripted expert."""
 
+import re
 import sys
 from collections.abc import Mapping
 from importlib import import_module
@@ -27,11 +28,7 @@ def open_domain(name: str | Path, settings: Mapping[str, Value] | None = None) -
     """Make a built-in domain, `gym:ID`, or the one that a Python file defines. Settings may be text."""
     name = str(name)
     if name.startswith(GYM):
-        import_extra("gymnasium", "gym")
-        from knomic.interfaces.gym.domain import GymDomain, default_settings
-
-        identifier = name.removeprefix(GYM)
-        return GymDomain(identifier, **_typed(settings or {}, default_settings(identifier)))
+        return _open_gym(name.removeprefix(GYM), settings or {})
     kind = _domain_class(name)
     domain = kind(**_typed(settings or {}, kind.settings))
     domain.name = domain.name or (name if name in BUILT_IN else Path(name).stem)
@@ -47,11 +44,24 @@ def open_script(reference: str) -> Script:
     return Script(functions[name])
 
 
+def _open_gym(identifier: str, settings: Mapping[str, Value]) -> Domain:
+    import_extra("gymnasium", "gym")
+    from knomic.interfaces.gym.domain import GymDomain, default_settings
+
+    defaults = default_settings(identifier)
+    for name, value in settings.items():
+        if type(defaults.get(name)) is int and "." in str(value):  # environments write 0 for 0.0
+            defaults[name] = float(defaults[name])
+    return GymDomain(identifier, **_typed(settings, defaults))
+
+
 def _domain_class(name: str) -> type[Domain]:
     if name in BUILT_IN:
         module, _, attribute = BUILT_IN[name].partition(":")
         built_in: type[Domain] = getattr(import_module(f"knomic.interfaces.{module}"), attribute)
         return built_in
+    if re.search(r"-v\d+$", name):
+        raise KnomicError(f"There is no domain {name!r}. For Gymnasium's environment, write {GYM}{name}.")
     if not name.endswith(".py"):
         raise KnomicError(f"There is no domain {name!r}. {suggestion(name, BUILT_IN)}")
     loaded = _run_file(Path(name))

@@ -1,1 +1,1 @@
-"""Gymnasium's environments as domains, and domains as Gymnasium environments."""
+"""Gymnasium's environments as domains."""

@@ -44,14 +44,15 @@ class GymDomain(Domain):
         self.sensors, self.actions = self._sensing.signals, self._acting.signals
         self._sensor_names = [signal.name for signal in self._sensing.signals]
         self._action_names = [signal.name for signal in self._acting.signals]
+        self._known = set(self._action_names)
 
     def reset(self, seed: int) -> Values:
         self._observation, _ = self.env.reset(seed=int(seed) % 2**64)
         return self._inputs()
 
     def step(self, actions: Values) -> Step:
-        if not any(map(actions.__contains__, self._action_names)) and actions:
-            name = next(iter(actions))
+        if not actions.keys() <= self._known:
+            name = min(actions.keys() - self._known)
             raise KnomicError(f"{self.name} has no action {name!r}. {suggestion(name, self._action_names)}")
         action = self._acting.build(map(actions.get, self._action_names))
         self._observation, reward, terminated, truncated, info = self.env.step(action)

@@ -9,11 +9,13 @@ import numpy as np
 from gymnasium import spaces
 
 from knomic.interfaces.domain import Signal, Value, Values, signals
-from knomic.interfaces.errors import KnomicError
+from knomic.interfaces.drawing import Raster
+from knomic.interfaces.errors import KnomicError, import_extra
 from knomic.interfaces.registry import BUILT_IN, open_domain
 
 Parts: TypeAlias = dict[str, Any]
 PRESENT, ISSUE = "present", "issue"
+FRAME = (480, 480)
 
 
 class DomainEnv(gymnasium.Env[Parts, Parts]):
@@ -23,8 +25,11 @@ class DomainEnv(gymnasium.Env[Parts, Parts]):
     The action's `issue` has a bit for each action. Leave it out to issue all those that are given.
     """
 
-    def __init__(self, domain: str | Path, **settings: Value) -> None:
-        self.domain = open_domain(domain, settings)
+    metadata: dict[str, Any] = {"render_modes": ["rgb_array"]}  # noqa: RUF012
+
+    def __init__(self, domain: str | Path, render_mode: str | None = None, **settings: Value) -> None:
+        self.domain, self.render_mode = open_domain(domain, settings), render_mode
+        self.metadata = {**self.metadata, "render_fps": 1 / self.domain.step_seconds}
         self._inputs = signals([*self.domain.sensors, *self.domain.params])
         self._actions = signals(self.domain.actions)
         self.observation_space = _dictionary(self._inputs, PRESENT)
@@ -49,6 +54,20 @@ class DomainEnv(gymnasium.Env[Parts, Parts]):
         if step.done and step.success is not None:
             info["is_success"] = bool(step.success)
         return self._observation(step.inputs), float(step.reward), bool(step.done), False, info
+
+    def render(self) -> Any:
+        if self.render_mode is None or (picture := self.domain.draw()) is None:
+            return None
+        if isinstance(picture, Raster):
+            return picture.pixels
+        from knomic.panel.canvas import PAPER
+        from knomic.panel.world import paint_world
+
+        pygame = import_extra("pygame", "panel")
+        surface = pygame.Surface(FRAME)
+        surface.fill(PAPER)
+        paint_world(surface, surface.get_rect(), picture)
+        return pygame.surfarray.array3d(surface).swapaxes(0, 1)
 
     def close(self) -> None:
         self.domain.close()
