@@ -134,7 +134,10 @@ class CaseFinder:
         return right
 
     def _features(self, context: Context) -> Features:
-        return Features(self._frame, self._catalogue, context)
+        sent = np.nan_to_num(self._series.data[self._sources], nan=np.pi)
+        at = np.flatnonzero(sent[1:] != sent[:-1]) + 1
+        edges = (at - 1, at) if 0 < len(at) < 0.8 * len(sent) else None
+        return Features(self._frame, self._catalogue, replace(context, edges=edges))
 
     def _approximate(self, among: Mask, context: Context) -> list[Case]:
         regressors = Regressors(self._frame, self._catalogue, self._entries, (LAG - 1) * self._late)

@@ -11,6 +11,8 @@ from knomic.learning.timeline import Floats, Indices, Mask, Runs, spans
 from knomic.traces.trace import Series, Trace
 
 PERIODS = {"deg": 360.0, "rad": tau}
+MOST_PAIRS = 400
+"""How many pairs of inputs one search compares."""
 _MOST_SYMBOLS = 48  # of one input; beyond that only the commonest are tested
 _PROBED = 20_000  # rows from which to judge how inputs move
 _MOST_CODES = 10  # an integer with so few values may be a code rather than a quantity
@@ -74,7 +76,7 @@ class Catalogue:
         reach = np.maximum(np.abs(self.low), np.abs(self.high))
         fits = np.maximum(reach[self.first], reach[self.second]) <= period * 1.001
         self.pair_period = np.where(fits | (self.units[self.first] != ""), period, 0.0)
-        self.feature_count = 1 + len(self.flags) + 2 * (len(numeric) + len(self.first))
+        self.feature_count = 1 + len(self.flags) + 2 * (len(numeric) + min(len(self.first), MOST_PAIRS))
 
     def flag_truth(self, rows: Indices) -> Mask:
         codes = np.array([self._inputs[name].data[rows] for name in self.flagged]).reshape(-1, len(rows))
@@ -112,13 +114,13 @@ def _extent(data: Floats) -> tuple[float, float]:
 
 
 def _period(series: Series, low: float, high: float) -> float:
-    """An input with no unit is taken for an angle if it keeps to an angle's range and is spread over it."""
+    """An input with no unit is taken for an angle if it keeps to an angle's range, and leaps across it."""
     if series.column.unit:
         return PERIODS.get(series.column.unit, 0.0)
-    for period in sorted(PERIODS.values()):
-        if -period * 0.501 <= low and high <= period * 1.001 and period * 0.5 < high - low <= period * 1.001:
-            leaps = np.abs(np.diff(series.data))
-            if period == PERIODS["deg"] or np.any(leaps > period * 0.8):
+    for period in PERIODS.values():
+        if -period * 0.501 <= low and high <= period * 1.001 and period * 0.8 < high - low <= period * 1.001:
+            steps = np.abs(np.diff(series.data[:_PROBED]))
+            if np.any(steps > period * 0.8) and np.mean(steps > period * 0.2) < 0.2:
                 return period
     return 0.0
 

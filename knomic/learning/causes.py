@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -20,7 +20,8 @@ from knomic.learning.watch import Watch
 
 _CLAUSE_COST = 1.0
 _ROUNDNESS = 4.0  # about the most that a threshold gains by turning out to be round
-_BEAM = 4
+_BEAM, _MOST_LIMITED = 4, 200
+_CELLS = 3_000_000  # features times moments in one search
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ class Cause:
 
 def find_causes(watch: Watch, catalogue: Catalogue, context: Context, thorough: bool) -> list[Cause]:
     """Causes that explain at least one wanted switch, best first. Unless `thorough`, single tests only."""
-    sample = watch.sample()
+    sample = watch.sample(max(_CELLS // catalogue.feature_count, 1500))
     found = _Search(sample, catalogue, context).causes(thorough)
     if sample is not watch:
         found = _ranked([_retuned(Cause(cause.tests, watch)) for cause in found[: 2 * _BEAM]])
@@ -102,7 +103,7 @@ def _ranked(causes: list[Cause]) -> list[Cause]:
 class _Search:
     def __init__(self, watch: Watch, catalogue: Catalogue, context: Context) -> None:
         self.watch, self.catalogue = watch, catalogue
-        self.features = Features(watch.frame, catalogue, context)
+        self.features = Features(watch.frame, catalogue, replace(context, edges=watch.edges))
         self.peaks = self._peaks(self.features.values)
 
     def causes(self, thorough: bool) -> list[Cause]:
@@ -157,7 +158,8 @@ class _Search:
         bound = np.where(rises, values, 0).max(axis=2, initial=0).sum(axis=1)
         bar = max((score for score, _ in scored), default=-np.inf) - 3
 
-        rows = np.flatnonzero(bound - np.tile(features.limit_cost, 2) > bar)
+        hope = bound - np.tile(features.limit_cost, 2)
+        rows = np.sort(_best(np.where(hope > bar, hope, -np.inf), _MOST_LIMITED)).astype(np.intp)
         scored += self._limit_tests(peaks, rows, weights, count)
         rows = np.flatnonzero(bound - np.tile(features.free_cost, 2) > bar + 1)
         low, high, totals = _gaps(peaks[rows], weights)

@@ -133,14 +133,10 @@ class Choices:
         return choices
 
     def _put_off(self, frame: Frame, targets: list[OperatorPath]) -> Mask:
-        """Choices that went straight to an interrupt which resumes. It will take over by its own rule."""
+        """Choices that went straight to an interrupt. It will take over by its own rule."""
         due = np.zeros(len(frame), bool)
         for each in self._interrupts:
-            if (
-                each.target in targets
-                and self._timeline.returns_to_source(each.target)
-                and of_inputs_alone(each.when)
-            ):
+            if each.target in targets and of_inputs_alone(each.when):
                 due |= frame.truth(each.when) & [target == each.target for target in targets]
         return due
 

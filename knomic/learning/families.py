@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from knomic.interfaces.paths import OperatorPath
 from knomic.knowledge.conditions import Compare, Condition, Present
 from knomic.knowledge.terms import Count, Input, Remembered, Term
-from knomic.learning.catalogue import Catalogue
+from knomic.learning.catalogue import MOST_PAIRS, Catalogue
 from knomic.learning.frame import Frame, wrap
 from knomic.learning.gauges import Gauge
 from knomic.learning.timeline import Floats, Indices, Mask
@@ -36,6 +36,7 @@ class Context:
     flags: Sequence[tuple[Condition, float]] = ()
     entries: Sequence[OperatorPath] = ()  # operators at whose start inputs may have been remembered
     favoured: Collection[str] = ()  # inputs already known to matter here
+    edges: tuple[Indices, Indices] | None = None  # moments just before, and at, each change to be explained
     errors: Collection[frozenset[str]] = ()  # pairs of inputs whose difference an action works to close
 
 
@@ -157,6 +158,21 @@ class Families:
             cost[among[first] & among[second]] = -_FAVOUR - _OFFSET
         return cost
 
+    def _promise(self) -> Floats:
+        """For each pair, how often it crosses at the changes, or how alike its gap is at them all."""
+        first, second = self._known.first, self._known.second
+        if not self._context.edges:
+            return np.zeros(len(first))
+        before, at = (self.inputs[:, moments[:: len(moments) // 60 + 1]] for moments in self._context.edges)
+        gaps = at[first] - at[second]
+        crossing = (np.sign(gaps) != np.sign(before[first] - before[second])) & ~np.isnan(gaps)
+        spread = np.abs(np.nan_to_num(np.diff(at))).sum(axis=1) + 1e-300
+        alike = 1 - np.abs(np.nan_to_num(np.diff(np.abs(gaps)))).sum(axis=1) / (
+            spread[first] + spread[second]
+        )
+        promise: Floats = np.maximum(crossing.mean(axis=1), alike - 0.3) + 0.5 * (self._known.pair_period > 0)
+        return promise
+
     def _pairs(self) -> Iterator[Family]:
         known, first, second, period = (
             self._known,
@@ -168,6 +184,10 @@ class Families:
         cost, span = self._pair_costs(to_param), np.maximum(self._span[first], self._span[second])
         apart = np.maximum(self.low[first] - self.high[second], self.low[second] - self.high[first])
         live = (self.varying[first] | self.varying[second]) & ~np.isnan(apart)
+        if live.sum() > MOST_PAIRS:
+            live[
+                np.argsort(-np.where(live, self._promise() + 0.3 * to_param, -1), kind="stable")[MOST_PAIRS:]
+            ] = False
         near = live & (apart <= span * np.where(to_param, 1.0, 0.1))
 
         # An angle with a unit is always wrapped. One that only looks like an angle is tried both ways.

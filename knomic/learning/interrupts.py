@@ -27,9 +27,11 @@ class Interrupt:
 def separate_interrupts(timeline: Timeline, explanation: Explanation) -> tuple[list[Interrupt], list[Reason]]:
     """The interrupts, highest priority first, and the remaining reasons, which are goals."""
     found: dict[tuple[OperatorPath, Conjunction], Interrupt] = {}
-    ways = [reason.question.target or _sole_way(timeline, reason) for reason in explanation.reasons]
-    urgent = {reason.question.target for reason in explanation.reasons}
-    urgent |= {way for way in ways if way and timeline.returns_to_source(way)}
+    triggered = {reason.question.target for reason in explanation.reasons}
+    ways = [
+        reason.question.target or _sole_way(timeline, reason, triggered) for reason in explanation.reasons
+    ]
+    urgent = triggered | {way for way in ways if way and timeline.returns_to_source(way)}
     goals = []
     for reason, target in zip(explanation.reasons, ways, strict=True):
         if target and target in urgent:
@@ -65,19 +67,21 @@ def _is_shared_goal(timeline: Timeline, interrupt: Interrupt) -> bool:
     return bool(interrupt.reason.question.target) and all(each == {interrupt.target} for each in ways)
 
 
-def _sole_way(timeline: Timeline, reason: Reason) -> OperatorPath | None:
-    """The one sibling that a goal on the inputs leads to, if its operator has other endings too."""
+def _sole_way(timeline: Timeline, reason: Reason, triggered: set[OperatorPath | None]) -> OperatorPath | None:
+    """The one sibling that a goal on the inputs leads to, if its operator has other work to do."""
     source, *namesakes = reason.question.sources
     target, *others = set(timeline.destinations(reason.rows))
     if namesakes or others or len(target) != len(source) or not of_inputs_alone(reason.cause.conditions):
         return None
-    ways = timeline.neighbours(source)[1]
     last = set(timeline.at(reason.rows - 1, len(source) + 1)) - {source}
-    cut_short = len(last) > 1 or any(
-        way[:-1] == source for each in last for way in timeline.neighbours(each)[1]
+    onward = (way for each in last for way in timeline.neighbours(each)[1] if way not in triggered)
+    cut_short = len(last) > 1 or any(way[:-1] == source for way in onward)
+    goes_on = any(way != target and way[:-1] == source[:-1] for way in timeline.neighbours(source)[1])
+    return (
+        target
+        if cut_short or goes_on or (target in triggered and timeline.returns_to_source(target))
+        else None
     )
-    goes_on = cut_short or any(way != target and way[:-1] == source[:-1] for way in ways)
-    return target if goes_on else None
 
 
 def _could_leave(timeline: Timeline, node: OperatorPath, target: OperatorPath) -> bool:

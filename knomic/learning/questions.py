@@ -168,9 +168,11 @@ class Questions:
         errors = {frozenset(inputs_of(each)) for each in sums if each.parts[0][0] == -each.parts[1][0]}
         known += [(test, -1.0) for test in action_tests(actions)]
         if len(question.sources) > 1:
-            return Context([(Elapsed(OWN), 0.0)], known, [OWN], favoured, errors)
+            return Context([(Elapsed(OWN), 0.0)], known, [OWN], favoured, errors=errors)
         memory = [*memories.clocks(node), *memories.tallies(self._timeline, node)]
-        return Context(memory, [*known, *memories.whereabouts(self._timeline, node)], [OWN], favoured, errors)
+        return Context(
+            memory, [*known, *memories.whereabouts(self._timeline, node)], [OWN], favoured, errors=errors
+        )
 
 
 def _varied(causes: list[Cause]) -> list[Cause]:

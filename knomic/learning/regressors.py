@@ -7,7 +7,7 @@ import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
 from knomic.knowledge.terms import OWN, Const, Elapsed, Input, Remembered, Sum, Term, Wrap, difference
-from knomic.learning.catalogue import Catalogue
+from knomic.learning.catalogue import MOST_PAIRS, Catalogue
 from knomic.learning.frame import Frame, wrap
 from knomic.learning.timeline import Floats, Indices
 
@@ -63,7 +63,7 @@ class Regressors:
         kept = [
             k for k, term in enumerate(terms) if isinstance(term, Input | Remembered) and term.name in number
         ]
-        angles = np.flatnonzero(known.pair_period)
+        angles = np.flatnonzero(known.pair_period)[:MOST_PAIRS]
         pairs = list(
             zip(known.first[angles], known.second[angles], known.pair_period[angles].tolist(), strict=True)
         )

@@ -17,7 +17,8 @@ from knomic.learning.gauges import Test
 from knomic.learning.splits import Splitter, opposite
 from knomic.learning.timeline import Floats, Indices, Mask
 
-_MOST_LEAVES, _SLIP_CHANCE = 48, 0.05
+_MOST_LEAVES, _MOST_SUMS, _SLIP_CHANCE = 48, 7, 0.05
+_PATIENCE = 5  # splits in a row that do not pay, in the hope that later ones will
 
 
 @dataclass
@@ -92,13 +93,14 @@ class Chooser:
 
     def _grow(self, linear: bool) -> Node:
         root = self._leaf(np.flatnonzero(self._right.any(axis=0) & (self._weights > 0)))
-        waiting, count = [(-root.loss, 0, root)], 1
-        while waiting and count < 2 * _MOST_LEAVES - 1:
+        waiting, count, patience = [(-root.loss, 0, root)], 1, _PATIENCE
+        while waiting and count < 2 * _MOST_LEAVES - 1 and patience:
             node = heappop(waiting)[2]
             if node.loss > self._features.catalogue.naming_cost:
-                for child in self._split(node, linear):
+                for child in self._split(node, linear and count < 2 * _MOST_SUMS):
                     heappush(waiting, (-child.loss, count, child))
                     count += 1
+                patience = _PATIENCE if node.cost < node.loss else patience - bool(node.test)
         root.prune()
         return root
 

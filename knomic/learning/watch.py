@@ -11,7 +11,7 @@ from knomic.learning.timeline import Floats, Indices, Mask, Runs, Timeline, span
 
 _IGNORED, _OVERLOOKED = 12.0, 4.0  # for a cause that holds with no switch following: for long, or in passing
 _MISLED = 4.0  # for an interrupt's cause that holds just as the expert goes somewhere else
-_MOST_RUNS, _MOST_ROWS = 40, 5000
+_MOST_RUNS = 40
 
 
 class Watch:
@@ -63,12 +63,18 @@ class Watch:
         same = np.array_equal(wanted, self.wanted)
         return self if same else Watch(self.timeline, self.runs, wanted, self.delays, self.astray)
 
-    def sample(self) -> Watch:
-        """Itself, or for a long recording evenly spread runs and rows of it."""
+    @property
+    def edges(self) -> tuple[Indices, Indices] | None:
+        """For each wanted switch, the moments just before its cause can hold and at the switch itself."""
+        at = np.flatnonzero(self.wanted[self.run] & (self.frame.rows == self.runs.stop[self.run]))
+        return (np.maximum(at - self.delays.lag - 1, 0), at) if len(at) else None
+
+    def sample(self, rows: int) -> Watch:
+        """Itself, or for a long recording evenly spread runs of it, thinned to about so many rows."""
         chosen = np.sort(
             np.concatenate([_spread(np.flatnonzero(self.wanted == each)) for each in (True, False)])
         )
-        stride = int((self.runs.stop - self.runs.start)[chosen].sum()) // _MOST_ROWS + 1
+        stride = int((self.runs.stop - self.runs.start)[chosen].sum()) // rows + 1
         if stride == 1 and len(chosen) == len(self.runs):
             return self
         return Watch(
