@@ -16,7 +16,8 @@ from knomic.learning.catalogue import Catalogue
 from knomic.learning.dissent import Dissent
 from knomic.learning.families import Context
 from knomic.learning.frame import Frame
-from knomic.learning.timeline import Indices, Mask, Timeline
+from knomic.learning.timeline import Indices, Timeline
+from knomic.learning.timings import readings
 from knomic.traces.trace import Series
 
 _STRAY = 5.0  # what a command that the timing does not allow for costs, in nats
@@ -81,42 +82,16 @@ class Actions:
     def _timings(
         self, node: OperatorPath, series: Series, shared: list[Term]
     ) -> Iterator[tuple[Timing, Fit]]:
-        """A fit for each timing that the pattern of commands allows, the plainest first."""
+        """A fit for each timing that the pattern of commands allows, until one leaves nothing to explain."""
         frame = self._frames[node]
-        sent = ~np.isnan(series.data[frame.rows])
-        if not sent.any():
-            return
-        run = np.cumsum(np.diff(frame.entry, prepend=-1) != 0) - 1
-        so_far = np.cumsum(sent)
-        earlier = so_far - sent - (so_far - sent)[np.searchsorted(run, run)]  # commands before, in this run
-        again = int((sent & (earlier > 0)).sum())
-        every = np.flatnonzero(~np.isnan(series.data))
-        latest = every[np.searchsorted(every, frame.rows, "right") - 1]
-        previous = every[np.searchsorted(every, frame.rows) - 1]
-        repeated = sent & (previous >= frame.first) & (previous < frame.rows)
-        repeated &= series.data[previous] == series.data[frame.rows]
-        stray = (0.25 if self.late else 0.0) * sent.sum()
-
-        def fit(moments: Mask, sources: Indices, strays: int) -> Fit:
-            found = self._fit(node, series, frame[moments], sources[moments], shared)
-            return replace(found, cost=found.cost + _STRAY * strays)
-
-        if sent.mean() > 0.9:
-            yield Timing.EVERY_STEP, fit(np.ones(len(frame), bool), frame.rows, 0)
-            return
-        if again <= stray:
-            once = fit(earlier == 0, frame.rows, again)
-            idle = frame[earlier > 0]
-            needed = any(idle.truth(case.when).any() for case in once.cases)
-            yield Timing.ONCE if needed else Timing.EVERY_STEP, once
-            if all(not case.when for case in once.cases) and once.cases and not len(once.wrong):
+        for timing, moments, sources, strays in readings(frame, series, self.late):
+            fit = self._fit(node, series, frame[moments], sources[moments], shared)
+            once = timing == Timing.ONCE
+            if once and not any(frame[~moments].truth(case.when).any() for case in fit.cases):
+                timing = Timing.EVERY_STEP  # its conditions never held again anyway
+            yield timing, replace(fit, cost=fit.cost + _STRAY * strays)
+            if once and fit.cases and not fit.cases[0].when and not len(fit.wrong):
                 return
-        for timing, since in ((Timing.ON_CHANGE, frame.first), (Timing.ON_ENTRY_AND_CHANGE, frame.entry)):
-            held = (latest >= since) & (latest <= frame.rows)
-            if (repeats := int((repeated & (previous >= since)).sum())) <= stray and held.mean() > 0.8:
-                yield timing, fit(held, latest, repeats + int((~held).sum()))
-        if again > stray or self.late:
-            yield Timing.EVERY_STEP, fit(np.ones(len(frame), bool), frame.rows, 0)
 
     def _fit(
         self, node: OperatorPath, series: Series, frame: Frame, sources: Indices, shared: list[Term]

@@ -82,13 +82,14 @@ def _changes(series: Series) -> list[Mask]:
     data = series.data
     issued, before = data == data, np.r_[np.nan, data[:-1]]
     values = np.unique(data[issued])
-    stopped = ~issued & (before == before)
+    # The end of a short burst of commands is no switch: its start is.
+    stopped = ~issued & (np.convolve(issued, np.ones(_REACH + 1))[: len(data)] == _REACH)
     if len(values) <= _FEW_VALUES:
         reached, left = (
             (ours == values[:, None]) & (other != values[:, None])
             for ours, other in ((data, before), (before, data))
         )
-        return [*reached, *left]
+        return [*reached, *(left & (issued | stopped))]
     steps = np.nan_to_num(np.abs(data - before))
     usual = np.sort(sliding_window_view(np.pad(steps, 4), 9), axis=1)[:, 5]
     return [stopped, issued & (before != before), *(sign * (data - before) > 3 * usual for sign in (1, -1))]
