@@ -56,18 +56,11 @@ def perceive(instruments: Floats, readings: Floats, stream: Stream, cells: Ints)
     bits = np.uint64(0)
     for sensor in range(len(readings)):
         bits = random_bits(stream) if sensor & 3 == 0 else bits >> np.uint64(16)
-        first, per_unit, top = (
-            instruments[sensor, _FIRST],
-            instruments[sensor, _PER_UNIT],
-            instruments[sensor, _TOP],
-        )
-        place = (
-            min((readings[sensor] - first) * per_unit, top)
-            + 0.5
-            + instruments[sensor, _NOISE] * gaussian(bits)
-        )
-        place -= instruments[sensor, _CELLS] * np.floor(place * instruments[sensor, _PER_CYCLE])
-        cells[sensor] = int(min(max(place, 0.0), instruments[sensor, _CELLS] - 1))
+        scale = instruments[sensor]
+        place = min((readings[sensor] - scale[_FIRST]) * scale[_PER_UNIT], scale[_TOP])
+        place = place + 0.5 + scale[_NOISE] * gaussian(bits)
+        place -= scale[_CELLS] * np.floor(place * scale[_PER_CYCLE])
+        cells[sensor] = int(min(max(place, 0.0), scale[_CELLS] - 1))
 
 
 class World(Domain):
