@@ -37,7 +37,7 @@ class Protocol:
 def _row(noise: float, axis: str, x: Value, figures: Mapping[str, Sequence[float]], p_value: float) -> Row:
     row: Row = {"noise": noise, axis: x}
     for start, (rate, low, high) in figures.items():
-        row |= {start: rate, f"{start}_low": low, f"{start}_high": high}
+        row |= {start: rate, f"{start}_low": max(low, 0.0), f"{start}_high": min(high, 1.0)}
     return row | {"p_value": p_value}
 
 
