@@ -18,7 +18,7 @@ from knomic.running import opened
 from knomic.soar.header import write_rules
 from samuel.exporting.export import EXPORTED
 from samuel.refining.knobs import Knob, Spread, find_knobs
-from samuel.refining.rewriting import Move, analyse, annotated, one_text, relabelled
+from samuel.refining.rewriting import Move, analyse, annotated, one_text, relabelled, renamed
 from samuel.refining.search import Search
 from samuel.refining.trials import Map, Trials, payoff, processes
 
@@ -113,11 +113,12 @@ def refine(
         f"Refined by practice in {name}: mean payoff {_mean(new):.4g}, from {before:.4g}, "
         f"on {len(seeds):,} fresh episodes."
     )
+    numbers = {float(site.value) for knob, _ in moved for site in knob.sites}
     if file.header and file.header.intact:
-        numbers = {float(site.value) for knob, _ in moved for site in knob.sites}
         text = relabelled(search.text(best), file.header, moves, numbers, summary)
     else:
         text = annotated(search.text(best), moves, summary)
+        text = renamed(text, numbers) if file.header else text
     rate = Score(tuple(new)).success_rate
     return replace(unchanged, text=text, kept=True, after=_mean(new), success_after=rate, moves=moves)
 

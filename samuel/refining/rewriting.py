@@ -68,11 +68,9 @@ def annotated(text: str, moves: Sequence[Move], summary: str) -> str:
 
 def relabelled(text: str, header: Header, moves: Sequence[Move], old: set[float], summary: str) -> str:
     """A learned file, with whatever spoke of an `old` number worked out again from the rules."""
-    numbers = [value_words(abs(float(number))) for number in old]
+    numbers = _spellings(old)
     spoken = re.compile(rf"(?<![\w.])(?:{'|'.join(map(re.escape, numbers))})(?:\.0)?(?!\w|\.\d)")
-    analysis, body = analyse(text), text.partition("\n\n")[2]
-    labels = dict(_fresh_labels(analysis, numbers))
-    body = _NAME.sub(lambda found: labels.get(found[0], found[0]), body)
+    analysis, body = analyse(text), renamed(text, old).partition("\n\n")[2]
 
     def describe(found: re.Match[str]) -> str:
         lines = [line[4:] for line in found[3].split("\n")[:-1]]
@@ -97,14 +95,23 @@ def relabelled(text: str, header: Header, moves: Sequence[Move], old: set[float]
     )
 
 
+def renamed(text: str, old: set[float]) -> str:
+    """The learner names a flag or a computed value after its definition, so the name follows the numbers."""
+    labels = dict(_fresh_labels(analyse(text), _spellings(old)))
+    return _NAME.sub(lambda found: labels.get(found[0], found[0]), text)
+
+
+def _spellings(numbers: set[float]) -> list[str]:
+    return [value_words(abs(number)) for number in numbers]
+
+
 def _fresh_labels(analysis: Analysis, numbers: list[str]) -> Iterator[tuple[str, str]]:
-    """The learner names a flag or a computed value after its definition, numbers and all."""
     spelled = "|".join(re.sub(r"[^a-z0-9]+", "-", number) for number in numbers)
     rules = {rule.name.removeprefix("elaborate*"): rule for rule in analysis.file.rules}
     stale = {
         label: rule
         for label, rule in rules.items()
-        if label != rule.name and re.search(rf"-(?:{spelled})(?:-|$)", label)
+        if label != rule.name and rule.makes and re.search(rf"-(?:{spelled})(?:-|$)", label)
     }
     taken = rules.keys() - stale.keys()
     for label, rule in stale.items():

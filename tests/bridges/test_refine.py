@@ -20,7 +20,7 @@ from samuel.refining.rewriting import analyse, relabelled
 from tests.bridges.brake import Brake, too_late
 
 BRAKE = str(Path(__file__).with_name("brake.py"))
-QUICK = {"steps": 4000, "generations": 3, "population": 8}
+QUICK = {"steps": 2500, "generations": 3, "population": 6}
 HAND_CODED = """\
 # My own words.
 sp {drive (state <s> ^io <io>) (<io> ^output-link <out> ^input-link <in>)
@@ -88,7 +88,7 @@ def test_which_numbers_move_and_which_move_together(arguments, expected):
 
 
 def test_a_hand_coded_agent_keeps_its_text():
-    refined = samuel.refine(Brake(), "mine.soar", **QUICK)
+    refined = samuel.refine(Brake(), "mine.soar", steps=4000, generations=3, population=8)
     assert refined.kept and refined.after > refined.before and refined.knobs == 2
     rest = re.sub(r"# Refined.*\n", "", refined.text)
     movable = r"(?<=gap >= )[\d.]+|(?<=gap < )[\d.]+|(?<=speed.value )[\d.]+"
@@ -152,6 +152,24 @@ def test_a_learned_files_names_and_comments_follow_its_numbers(task):
     with knomic.Agent.from_source(moved) as first, knomic.Agent.from_source(refined) as second:
         played = [replay(agent, traces[0], 300) for agent in (first, second)]
     assert (played[0].operators, played[0].actions) == (played[1].operators, played[1].actions)
+
+
+def test_an_edited_learned_file_keeps_its_comments_and_stays_marked_as_edited():
+    class TwoSpeeds(Brake):
+        actions = (Signal("speed", choices=(0.0, 10.0)), "gear")
+
+    knomic.record(Brake(), too_late, "runs", range(6))
+    Path("edited.soar").write_text(knomic.learn("runs").text + "# mine\n")
+    refined = samuel.refine(TwoSpeeds(), "edited.soar", **QUICK)
+    assert refined.text.endswith("# mine\n") and not read_header(refined.text).intact
+    [move] = refined.moves
+    flags = re.findall(r"\^flag \D*([\d-]+)", refined.text)
+    assert set(flags) == {f"{move.after:g}".replace(".", "-")}
+
+
+def test_a_file_saved_on_windows_gives_the_same_result():
+    Path("windows.soar").write_text(HAND_CODED, encoding="utf-8-sig", newline="\r\n")
+    assert samuel.refine(Brake(), "windows.soar", **QUICK) == samuel.refine(Brake(), "mine.soar", **QUICK)
 
 
 def test_sourced_files_come_out_as_one():
