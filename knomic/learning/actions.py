@@ -87,7 +87,11 @@ class Actions:
         for timing, moments, sources, strays in readings(frame, series, self.late):
             fit = self._fit(node, series, frame[moments], sources[moments], shared)
             once = timing == Timing.ONCE
-            if once and not any(frame[~moments].truth(case.when).any() for case in fit.cases):
+            if (
+                once
+                and not moments.all()
+                and not any(frame[~moments].truth(case.when).any() for case in fit.cases)
+            ):
                 timing = Timing.EVERY_STEP  # its conditions never held again anyway
             yield timing, replace(fit, cost=fit.cost + _STRAY * strays)
             if once and fit.cases and not fit.cases[0].when and not len(fit.wrong):

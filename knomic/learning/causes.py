@@ -71,6 +71,9 @@ class Cause:
     def cost(self) -> float:
         return _CLAUSE_COST * max(len(self.tests), 1) + sum(test.cost for test in self.tests)
 
+    def explains_same(self, other: Cause) -> bool:
+        return np.array_equal(self.explained, other.explained)
+
     def is_plain(self, catalogue: Catalogue) -> bool:
         """Whether it is never ignored, and too cheap for any conjunction to beat."""
         return not self.refuted.any() and self.cost < 2 * catalogue.naming_cost + 3
@@ -291,7 +294,7 @@ def _retuned(cause: Cause) -> Cause:
 def rival_of(cause: Cause, others: list[Cause]) -> Cause | None:
     """An explanation of the same switches by other inputs that is nearly as likely."""
     for other in others:
-        alike = other.gain > cause.gain - 2 and np.array_equal(other.explained, cause.explained)
+        alike = other.gain > cause.gain - 2 and other.explains_same(cause)
         if alike and about_other_things(cause.conditions, other.conditions):
             return other
     return None

@@ -1,6 +1,5 @@
 """Demonstrations that disagree: one bad among good ones, or two styles."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -64,7 +63,7 @@ def switch_dissent(timeline: Timeline, explanation: Explanation) -> Iterator[Dis
 
 @dataclass(frozen=True)
 class Rift:
-    """The division of the episodes that the most points agree on."""
+    """The division of the episodes that the most points agree on, or nearly."""
 
     minority: frozenset[int]
     points: tuple[Dissent, ...]
@@ -75,11 +74,16 @@ class Rift:
 
 
 def deepest_rift(points: Iterable[Dissent], episodes: int) -> Rift | None:
-    sides: dict[frozenset[int], list[Dissent]] = defaultdict(list)
     everyone = frozenset(range(episodes))
-    for point in points:
-        if point.majority:
-            side = min(point.minority, everyone - point.minority, key=lambda each: (len(each), 0 in each))
-            sides[side].append(point)
-    rifts = [Rift(side, tuple(each)) for side, each in sides.items() if side]
-    return max(rifts, key=lambda rift: rift.weight, default=None)
+    sides = [
+        (min(point.minority, everyone - point.minority, key=lambda each: (len(each), 0 in each)), point)
+        for point in points
+        if point.majority
+    ]
+    rifts = [
+        Rift(side, tuple(point for other, point in sides if 3 * len(side & other) >= 2 * len(side | other)))
+        for side in dict.fromkeys(side for side, _ in sides if side)
+    ]
+    return max(
+        rifts, key=lambda rift: (rift.weight, sum(side == rift.minority for side, _ in sides)), default=None
+    )

@@ -29,7 +29,7 @@ class _Lesson:
     @property
     def divided(self) -> bool:
         """Whether the rift is more than one doubtful point. People's demonstrations always have a few."""
-        return self.rift is not None and self.rift.weight >= (5 if self.sloppy else 2)
+        return self.rift is not None and self.rift.weight >= (3 if self.sloppy else 2)
 
 
 def learn_knowledge(trace: Trace) -> Knowledge:
@@ -39,12 +39,10 @@ def learn_knowledge(trace: Trace) -> Knowledge:
         if not lesson.rift or len(trace.episodes) < 3:
             break
         minority = sorted(lesson.rift.minority)
-        rest, others = (
-            trace.select(k for k in range(len(trace.episodes)) if k not in minority),
-            trace.select(minority),
-        )
+        rest = trace.select(k for k in range(len(trace.episodes)) if k not in minority)
+        others = trace.select(minority)
         if not lesson.divided:
-            if not lesson.sloppy:
+            if not lesson.sloppy or len(minority) > 1:
                 _mention(lesson.rift, lesson.knowledge, rest, others)
             break
         if len(minority) > 1 and _learn(others).divided:
@@ -86,7 +84,7 @@ def _learn(trace: Trace) -> _Lesson:
 
 
 def _mention(rift: Rift, knowledge: Knowledge, rest: Trace, others: Trace) -> None:
-    [point] = rift.points
+    point = rift.points[0]
     kind = "may be two styles" if len(others.episodes) > 1 else "may hold a mistake"
     text = (
         f"the demonstrations disagree on {point.topic}, and {kind}. The test that tells them apart may be a "

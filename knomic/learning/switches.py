@@ -9,20 +9,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
-from knomic.knowledge.conditions import Compare, Condition, flipped, inputs_of, of_inputs_alone
-from knomic.knowledge.operators import Operators, action_tests
-from knomic.knowledge.terms import difference
+from knomic.knowledge.conditions import of_inputs_alone
+from knomic.knowledge.operators import Operators
 from knomic.learning.catalogue import Catalogue
 from knomic.learning.causes import Cause
 from knomic.learning.cover import Cover
 from knomic.learning.delays import Delays
-from knomic.learning.frame import Frame
-from knomic.learning.gauges import Test
 from knomic.learning.memories import Known
+from knomic.learning.polish import polished
 from knomic.learning.questions import Candidate, Question, Questions
-from knomic.learning.splits import opposite
 from knomic.learning.timeline import Indices, Timeline
-from knomic.learning.watch import Watch
 
 _UNEXPLAINED = 4.0  # what an unexplained switch costs when kinds of delay are compared, in nats
 _LAGS = (2, 5, 12, 30)
@@ -111,9 +107,7 @@ def _explain(timeline: Timeline, catalogue: Catalogue, operators: Operators, del
     owners, chosen = cover.owners(cover.chosen), [cover.pool[k] for k in cover.chosen]
     reasons = [
         Reason(each.question, each.cause, each.rival, cover.rows[owners == number])
-        for number, each in enumerate(
-            _harmonised([_completed(_simplified(each, chosen), operators) for each in chosen], catalogue)
-        )
+        for number, each in enumerate(polished(chosen, operators, catalogue))
     ]
     return Explanation(delays, reasons, cover.rows[owners < 0], cover.value(cover.chosen, _UNEXPLAINED))
 
@@ -125,101 +119,6 @@ def _known(reasons: Sequence[Reason | Candidate]) -> Known:
         for test in reason.cause.conditions
         if of_inputs_alone(test)
     ]
-
-
-def _simplified(candidate: Candidate, chosen: list[Candidate]) -> Candidate:
-    """With a fitted constant replaced by a plainer test of the same input that another reason found."""
-    cause = candidate.cause
-    plain = [
-        test
-        for other in chosen
-        for test in other.cause.tests
-        if not test.dial and of_inputs_alone(test.condition)
-    ]
-    for index, test in enumerate(cause.tests):
-        for other in [
-            each.condition
-            for each in plain
-            if test.dial and inputs_of(each.condition) >= inputs_of(test.condition) != set()
-        ]:
-            for condition in (other, flipped(other)):
-                trial = Cause(
-                    (*cause.tests[:index], Test(condition, test.cost), *cause.tests[index + 1 :]), cause.watch
-                )
-                if trial.gain > cause.gain - 1.5 and np.array_equal(trial.explained, cause.explained):
-                    return replace(candidate, cause=trial)
-    return candidate
-
-
-def _completed(candidate: Candidate, operators: Operators) -> Candidate:
-    """A goal with its other halves, which happened to be met first in every demonstration.
-
-    What an operator works on until it holds, and what always holds by the end, is part of the goal.
-    """
-    cause, (source, *_) = candidate.cause, candidate.question.sources
-    timeline, runs = cause.watch.timeline, cause.watch.runs[cause.explained]
-    starts, ends = (Frame(timeline, rows, runs.start) for rows in (runs.start, runs.stop))
-    for action in () if candidate.question.target else operators[source].actions:
-        for test in action_tests([action]) if len(action.cases) > 1 else ():
-            about_other = inputs_of(test).isdisjoint(inputs_of(cause.conditions)) and of_inputs_alone(
-                cause.conditions
-            )
-            reached = ends.truth((test,)).all() and starts.truth((test,)).mean() < 0.3
-            if about_other and reached and _at_limit(test, cause.watch):
-                fuller = Cause((*cause.tests, Test(test, 0.0)), cause.watch)
-                if np.array_equal(fuller.explained, cause.explained):
-                    cause = fuller
-    return replace(candidate, cause=cause)
-
-
-def _at_limit(test: Condition, watch: Watch) -> bool:
-    """Whether the gap that a test measures all but stops changing once the test holds."""
-    if not isinstance(test, Compare) or test.relation == "=":
-        return True
-    gap, holds = watch.frame.values(difference(test.left, test.right)), watch.frame.truth((test,))
-    moves, inside = np.diff(gap), np.diff(watch.run) == 0
-    before, after = (moves[inside & (holds[:-1] == each)] for each in (False, True))
-    return bool(len(before) and len(after) and np.mean(after) / np.mean(before) < 0.6)
-
-
-def _harmonised(chosen: list[Candidate], catalogue: Catalogue) -> list[Candidate]:
-    """Where it fits as well, an operator ends on the plain negation of the test that led into it and back."""
-    result = list(chosen)
-    for index, candidate in enumerate(chosen):
-        cause, sources = candidate.cause, candidate.question.sources
-        if not cause.tests:
-            result[index] = replace(
-                candidate, cause=_awaited(cause, [test for test, *_ in _known(chosen)], catalogue)
-            )
-        if len(cause.tests) != 1:
-            continue
-        for other in result:
-            leads_in = _ways(other.cause) <= set(sources) and _ways(cause) & set(other.question.sources)
-            for test, *_ in _known([other]) if leads_in else ():
-                if inputs_of(test) >= inputs_of(cause.conditions) != set():
-                    mirror = Cause((Test(opposite(test, catalogue), cause.tests[0].cost),), cause.watch)
-                    if mirror.gain > cause.gain - 1.5 and np.array_equal(mirror.explained, cause.explained):
-                        result[index] = replace(candidate, cause=mirror, rival=None)
-    return result
-
-
-def _ways(cause: Cause) -> set[OperatorPath]:
-    return set(cause.watch.timeline.destinations(cause.watch.runs.stop[cause.explained]))
-
-
-def _awaited(instant: Cause, known: list[Condition], catalogue: Catalogue) -> Cause:
-    """An operator that always lasted one step was waiting for its effect, if that is tested elsewhere."""
-    runs = instant.watch.runs
-    before = Frame(instant.watch.timeline, runs.start, runs.start)
-    for test in (*known, *(opposite(each, catalogue) for each in known)):
-        effect = Cause((Test(test, 0.0),), instant.watch)
-        if (
-            not before.truth((test,)).any()
-            and np.array_equal(effect.explained, instant.explained)
-            and len(runs) > 2
-        ):
-            return effect
-    return instant
 
 
 def _strain(explanation: Explanation, timeline: Timeline) -> float:

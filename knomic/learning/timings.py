@@ -28,7 +28,9 @@ def readings(frame: Frame, series: Series, late: bool) -> Iterator[Reading]:
     if not sent.any():
         return
     if sent.mean() > 0.9:
-        yield Reading(Timing.EVERY_STEP, always, rows, 0)
+        # An operator that only ever lasted a step shows no timing. A rare command is safer sent once.
+        event = np.array_equal(rows, frame.entry) and np.isnan(data).mean() > 0.5
+        yield Reading(Timing.ONCE if event else Timing.EVERY_STEP, always, rows, 0)
         return
     # Someone who sees a command's effect late sends it again until they do.
     stutter = sent & (data[rows] == data[rows - 1]) & late
