@@ -1,39 +1,33 @@
-"""KnoMic: learn readable Soar agents from demonstrations. Names load on first use, to keep start-up quick."""
+"""KnoMic: learn readable Soar agents from demonstrations."""
 
-from importlib import import_module
-from typing import Any
+from knomic.lazy import lazy_names
 
 _HOMES = {
     "Agent": "soar.agent",
     "Domain": "interfaces.domain",
-    "demo": "demonstration",
     "Hints": "learning.hints",
+    "KnomicError": "interfaces.errors",
     "Learner": "online",
+    "Recorder": "traces.recorder",
     "Signal": "interfaces.domain",
     "Step": "interfaces.domain",
-    "learn": "learned",
-    "KnomicError": "interfaces.errors",
-    "Recorder": "traces.recorder",
     "Trace": "traces.trace",
-    "diff": "rules.comparing",
+    "annotate": "annotating.copies",
     "check": "checking",
     "check_domain": "conforming",
-    "show_page": "pages.page",
+    "demo": "demonstration",
+    "diff": "rules.comparing",
     "diff_page": "pages.page",
     "explain": "explaining.explanation",
     "import_log": "traces.importing",
+    "learn": "learned",
     "read_traces": "traces.reading",
+    "record": "recording",
     "run": "running",
     "show": "rules.showing",
-    "record": "recording",
-    "annotate": "annotating.copies",
+    "show_page": "pages.page",
     "suggest": "annotating.suggesting",
     "watch": "panel.sitting",
 }
 __all__ = sorted(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'knomic' has no attribute {name!r}")
-    return getattr(import_module(f"knomic.{_HOMES[name]}"), name)
+__getattr__ = lazy_names(__name__, _HOMES)

@@ -1,7 +1,6 @@
-"""The SAMUEL half: advice compiled into rules, and refined by a GA. Names load on first use."""
+"""The SAMUEL half: advice compiled into rules, and refined by a GA."""
 
-from importlib import import_module
-from typing import Any
+from knomic.lazy import lazy_names
 
 _HOMES = {
     "Plan": "plan",
@@ -20,9 +19,4 @@ _HOMES = {
     "save_plan": "plan_file",
 }
 __all__ = sorted(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'samuel' has no attribute {name!r}")
-    return getattr(import_module(f"samuel.{_HOMES[name]}"), name)
+__getattr__ = lazy_names(__name__, _HOMES)

@@ -36,6 +36,7 @@ EQUAL: "="
 
 
 def load_plan(path: str | Path) -> Plan:
+    """Read a plan file."""
     return parse_plan(read_text(Path(path)), str(path))
 
 

@@ -1,0 +1,100 @@
+"""The README, the tutorial and the wheel, as a new user meets them."""
+
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+import knomic
+import samuel
+from knomic.commands import main as knomic_command
+from samuel.commands import main as samuel_command
+from tests.manual import ROOT, blocks, run_line
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_the_tutorial():
+    world, use = blocks("docs/tutorial.md", "python")
+    Path("kiln.py").write_text(world)
+    output = "".join(
+        run_line(line) for block in blocks("docs/tutorial.md", "sh") for line in block.splitlines()
+    )
+    for shown in blocks("docs/tutorial.md", "text"):
+        assert shown in output
+    exec(use, {})
+
+
+def test_the_readme():
+    for folder in ("traces", "agents"):
+        Path(folder).symlink_to(ROOT / folder)
+    lines = [
+        line
+        for block in blocks("README.md", "sh")
+        for line in block.splitlines()
+        if line.startswith("knomic")
+    ]
+    output = "".join(run_line(line, exits=(1,) if " diff " in line else (0,)) for line in lines)
+    for shown in blocks("README.md", "text")[0].splitlines():
+        assert shown in output
+    exec(blocks("README.md", "python")[0], {})
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
+)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        file = page.parent / target if target else page
+        assert file.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", file.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+
+
+def test_the_reference_lists_every_command_and_name():
+    page = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
+    for package, group in ((knomic, knomic_command), (samuel, samuel_command)):
+        for name in package.__all__:
+            assert f"`{package.__name__}.{name}`" in page
+            assert getattr(package, name).__doc__
+        for name in group.list_commands(None):
+            assert f"`{package.__name__} {name}" in page
+
+
+@pytest.mark.parametrize("program", ["knomic", "samuel"])
+def test_help_imports_no_numeric_library(program):
+    script = (
+        f"import sys, {program}.commands as c; c.main(['-h'], standalone_mode=False); print(*sys.modules)"
+    )
+    loaded = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    ).stdout.split()
+    assert not {"numpy", "pyarrow", "pandas", "numba", "scipy"} & set(loaded)
+
+
+def test_the_wheel_holds_two_packages_whole():
+    ignored = shutil.ignore_patterns("__pycache__")
+    for folder in ("knomic", "samuel", "interfaces", "agents"):
+        shutil.copytree(ROOT / folder, folder, symlinks=True, ignore=ignored)
+    for file in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / file, file)
+    sources = {
+        f"{prefix}{file}"
+        for prefix, folders in (("", ("knomic", "samuel")), ("knomic/", ("interfaces", "agents")))
+        for folder in folders
+        for file in Path(folder).rglob("*")
+        if file.is_file()
+    }
+    subprocess.run(
+        [sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "."], check=True, capture_output=True
+    )
+    packed = zipfile.ZipFile(next(Path().glob("*.whl"))).namelist()
+    assert {name for name in packed if ".dist-info/" not in name} == sources
