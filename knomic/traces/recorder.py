@@ -4,6 +4,7 @@ import atexit
 import math
 import threading
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -15,7 +16,7 @@ from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.paths import OperatorPath
 from knomic.traces.format import annotation, encode_metadata
 from knomic.traces.rows import Row, RowPacker
-from knomic.traces.stream import StreamWriter
+from knomic.traces.stream import StreamWriter, read_batches
 
 if TYPE_CHECKING:
     from knomic.soar.watching import Watcher
@@ -55,11 +56,10 @@ class Recorder:
         self._failure: Exception | None = None
         self._watcher: Watcher | None = None
         self._lock = threading.Lock()
-        self._closing = threading.Event()
+        self._closing, self._stopped = threading.Event(), threading.Event()
         self._writer = StreamWriter(self.path.absolute())
         self._open = True
-        self._timer = threading.Thread(target=self._flush_until_closed, name="knomic-recorder", daemon=True)
-        self._timer.start()
+        threading.Thread(target=self._flush_until_closed, name="knomic-recorder", daemon=True).start()
         atexit.register(self.close)
 
     def add(
@@ -133,7 +133,7 @@ class Recorder:
             if self._failure:
                 raise self._failure
             if self._writer.schema is not None:
-                self._writer.convert(self._writer.schema.with_metadata(encode_metadata(self.metadata)))
+                self._convert(self._writer.schema, read_batches(self._writer.stream))
         except OSError as error:
             self._release()
             raise self._not_written(error) from error
@@ -149,6 +149,8 @@ class Recorder:
         if self._open:
             if self._watcher:
                 self._watcher.stop()
+            with self._lock:
+                self._rows = []
             self._stop_timer()
             self._release()
             self._writer.remove()
@@ -167,29 +169,43 @@ class Recorder:
             raise KnomicError(f"An operator is a path or a tuple of names, not {operator!r}.") from None
 
     def _flush_until_closed(self) -> None:
-        # The last flush is here too, where Ctrl-C cannot cut it short.
+        # The last rows are stored here too, where Ctrl-C cannot cut it short.
         last = False
         while not last:
             last = self._closing.wait(FLUSH_SECONDS)
             try:
-                self._flush()
+                with self._lock:
+                    if last and self._rows and self._writer.schema is None:
+                        self._skip_stream()
+                    self._flush()
                 self._failure = None
             except Exception as error:
                 self._failure = error
+        self._stopped.set()
+
+    def _skip_stream(self) -> None:
+        """Write a recording that ends before its first flush straight to Parquet."""
+        with suppress(Exception):  # the rows then go through the stream, and `close` reports the cause
+            batch = self._batch()
+            self._convert(batch.schema, [batch])
+            self._rows = []
 
     def _flush(self) -> None:
-        with self._lock:
-            if self._rows:
-                schema = self._packer.schema().with_metadata(self._first_metadata)
-                self._writer.append(
-                    pa.RecordBatch.from_arrays(self._packer.arrays(self._rows), schema=schema)
-                )
-                self._rows = []
-            self._writer.flush()
+        if self._rows:
+            self._writer.append(self._batch())
+            self._rows = []
+        self._writer.flush()
+
+    def _batch(self) -> pa.RecordBatch:
+        schema = self._packer.schema().with_metadata(self._first_metadata)
+        return pa.RecordBatch.from_arrays(self._packer.arrays(self._rows), schema=schema)
+
+    def _convert(self, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
+        self._writer.convert(schema.with_metadata(encode_metadata(self.metadata)), batches)
 
     def _stop_timer(self) -> None:
         self._closing.set()
-        self._timer.join()
+        self._stopped.wait()  # unlike a join, this can be waited for again after Ctrl-C
 
     def _release(self) -> None:
         self._open = False

@@ -9,9 +9,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
 from functools import lru_cache
-from itertools import accumulate
+from itertools import groupby
 from numbers import Integral, Real
-from operator import itemgetter
+from operator import itemgetter, mul
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -22,7 +22,7 @@ from knomic.interfaces.domain import Values
 from knomic.interfaces.errors import KnomicError
 from knomic.traces.format import KIND_WORDS, split_column
 
-Row: TypeAlias = tuple["_Layout", bytes, list[bytes]]
+Row: TypeAlias = tuple["_Layout", bytes, tuple[bytes, ...]]
 
 _LEADING = ("time", "operator", "reward")
 _TYPES = {None: pa.null(), "bool": pa.bool_(), "int": pa.int64(), "float": pa.float64(), "text": pa.string()}
@@ -35,13 +35,22 @@ class _Layout:
         texts = [place for place, kind in enumerate(kinds) if kind == "text"]
         whole = [kinds[place] == "int" for place in numbers]
         self.numbers = np.array([columns[place] for place in numbers], np.intp)
-        self.texts = np.array([columns[place] for place in texts], np.intp)
+        self.texts = [columns[place] for place in texts]
+        self.columns = np.array([*self.numbers, *self.texts], np.intp)
         self.whole = np.array(whole, bool)
         self._pack = struct.Struct("".join(["dq"[each] for each in whole])).pack
         self._numbers, self._texts = _picker(numbers), _picker(texts)
 
     def pack(self, values: Sequence[Any]) -> Row:
-        return self, self._pack(*self._numbers(values)), list(map(str.encode, self._texts(values)))
+        return self, self._pack(*self._numbers(values)), _encoded(*self._texts(values))
+
+
+_layout = lru_cache(maxsize=256)(_Layout)  # one episode's layouts are mostly those of the last
+
+
+@lru_cache(maxsize=256)
+def _encoded(*texts: str) -> tuple[bytes, ...]:
+    return tuple(map(str.encode, texts))
 
 
 def _picker(places: Sequence[int]) -> Callable[[Sequence[Any]], Sequence[Any]]:
@@ -80,30 +89,27 @@ class RowPacker:
         """The columns of `schema`. NumPy works on all at once: each call may have to wait for the GIL."""
         kinds, length = list(self._kinds.values()), len(rows)
         cells = np.zeros((len(kinds), length), np.int64)  # the bits of a float, in a column of floats
-        present = np.zeros(cells.shape, bool)
         floats = np.array([kind == "float" for kind in kinds])
-        texts = {column: np.full(length, b"", object) for column, kind in enumerate(kinds) if kind == "text"}
         places = defaultdict(list)
         for place, row in enumerate(rows):
             places[row[0]].append(place)
-        for layout, listed in places.items():
+        filled = np.zeros((len(kinds), len(places)), bool)  # the columns of each layout
+        layout_of_row = np.zeros(length, np.intp)
+        for number, (layout, listed) in enumerate(places.items()):
             where = np.array(listed)
-            _, numbers, words = zip(*[rows[place] for place in listed], strict=True)
-            for column, cells_of_text in zip(layout.texts, zip(*words, strict=True), strict=True):
-                texts[column][where] = np.array(cells_of_text, object)
-            block = np.frombuffer(bytearray().join(numbers), np.int64).reshape(len(where), -1).T
+            block = np.frombuffer(bytearray().join([rows[place][1] for place in listed]), np.int64)
+            block = block.reshape(len(where), -1).T
             if (widened := layout.whole & floats[layout.numbers]).any():
                 block[widened] = block[widened].astype(np.float64).view(np.int64)
             cells[layout.numbers[:, None], where] = block
-            present[np.append(layout.numbers, layout.texts)[:, None], where] = True
-        validity = np.packbits(present, axis=1, bitorder="little")
-        truth = np.packbits(cells != 0, axis=1, bitorder="little")
+            filled[layout.columns, number], layout_of_row[where] = True, number
+        validity = np.packbits(filled.take(layout_of_row, axis=1), axis=1, bitorder="little")
+        texts = _text_buffers(rows, [column for column, kind in enumerate(kinds) if kind == "text"])
         arrays = []
         for column, kind in enumerate(kinds):
-            buffers: list[Any] = [truth[column] if kind == "bool" else cells[column]]
-            if kind == "text":
-                offsets = np.array(list(accumulate(map(len, texts[column]), initial=0)), np.int32)
-                buffers = [offsets, b"".join(texts[column])]
+            buffers: Sequence[Any] = texts.get(column) or [cells[column]]
+            if kind == "bool":
+                buffers = [np.packbits(cells[column], bitorder="little")]
             buffers = [*map(pa.py_buffer, (validity[column], *buffers))] if kind else [None]
             arrays.append(pa.Array.from_buffers(_TYPES[kind], length, buffers))
         return arrays
@@ -120,7 +126,7 @@ class RowPacker:
         known, values, kinds = dict(self._kinds), [], []
         for title, value in zip(titles, given, strict=True):
             kind = known.get(title)
-            if not (kind == "float" and type(value) is float):
+            if not (kind and _is_plainly(kind, value)):
                 value, kind = _plain(title, value, kind)
                 if kind or title not in _LEADING:
                     known[title] = _widened(title, known.get(title), kind, value)
@@ -132,8 +138,22 @@ class RowPacker:
             if len(self._layouts) >= _MOST_LAYOUTS:
                 self._layouts.clear()
             columns = {title: column for column, title in enumerate(known)}
-            self._layouts[key] = _Layout([columns.get(title, -1) for title in titles], kinds)
+            self._layouts[key] = _layout(tuple([columns.get(title, -1) for title in titles]), tuple(kinds))
         return self._layouts[key].pack(values)
+
+
+def _text_buffers(rows: Sequence[Row], columns: Sequence[int]) -> dict[int, tuple[Any, bytes]]:
+    """Each column's offsets and bytes. Texts seldom change, so a run of equal rows is handled as one."""
+    runs, counts = [], []
+    for (layout, texts), run in groupby(rows, itemgetter(0, 2)):
+        runs.append(dict(zip(layout.texts, texts, strict=True)))
+        counts.append(len(list(run)))
+    buffers, repeats = {}, np.array([1, *counts])
+    for column in columns:
+        words = [run.get(column, b"") for run in runs]
+        offsets = np.array([0, *map(len, words)]).repeat(repeats).cumsum(dtype=np.int32)
+        buffers[column] = offsets, b"".join(map(mul, words, counts))
+    return buffers
 
 
 @lru_cache(maxsize=_MOST_LAYOUTS)
@@ -145,6 +165,15 @@ def _title(role: str, name: object) -> str:
 
 def _is_unicode(text: str) -> bool:
     return text.encode(errors="replace").decode() == text
+
+
+def _is_plainly(kind: Kind, value: Any) -> bool:
+    """A quick test for the commonest values, which need no converting and change no column."""
+    if kind == "text":
+        return type(value) is str and value.isascii()
+    if kind == "int":
+        return type(value) is int and abs(value) < 2**63
+    return type(value) is (float if kind == "float" else bool)
 
 
 def _plain(title: str, value: Any, known: Kind | None) -> tuple[Any, Kind | None]:

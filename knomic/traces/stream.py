@@ -60,11 +60,11 @@ class StreamWriter:
         while self._unwritten:
             self._unwritten = self._unwritten[self._file.write(self._unwritten) :]
 
-    def convert(self, schema: pa.Schema) -> None:
+    def convert(self, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
         """Write the rows as Parquet, with `schema`'s metadata."""
         if self._path.exists():
             raise FileExistsError(0, "Another program has made a file of that name")
-        write_parquet(self._path, schema, _row_groups(self.stream, schema))
+        write_parquet(self._path, schema, _row_groups(batches, schema))
 
     def close(self) -> None:
         self._file.close()
@@ -111,10 +111,10 @@ def read_stream(stream: Path) -> pa.Table:
         raise KnomicError(f"{stream} is damaged: {error}") from error
 
 
-def _row_groups(stream: Path, schema: pa.Schema) -> Iterator[pa.Table]:
+def _row_groups(batches: Iterable[pa.RecordBatch], schema: pa.Schema) -> Iterator[pa.Table]:
     group: list[pa.RecordBatch] = []
     size = 0
-    for batch in read_batches(stream):
+    for batch in batches:
         if size > _ROW_GROUP_BYTES:
             yield pa.Table.from_batches(group, schema)
             group, size = [], 0

@@ -139,6 +139,35 @@ def test_empty_and_discarded_recordings_leave_nothing(path):
     assert list(path.parent.iterdir()) == []
 
 
+def test_a_recording_that_ends_before_its_first_flush(path, monkeypatch):
+    monkeypatch.setattr(recorder_module, "FLUSH_SECONDS", 60)
+    with Recorder(path) as discarded:
+        discarded.add(sensors={"x": 1})
+        discarded.discard()
+    assert list(path.parent.iterdir()) == []
+    with Recorder(path) as kept:
+        kept.add(sensors={"x": 2})
+        kept.metadata["seed"] = 3
+    assert list(path.parent.iterdir()) == [path]
+    assert pq.read_schema(path).metadata[b"knomic.seed"] == b"3"
+    blocked = Recorder(path.with_name("blocked.parquet"))
+    blocked.add(sensors={"x": 3})
+    blocked.path.write_text("another program's")
+    with pytest.raises(KnomicError, match="Another program"):
+        blocked.close()
+    assert blocked.path.read_text() == "another program's"
+    assert values(read_traces(stream_of(blocked.path)), "x") == [3]
+
+
+def test_texts_that_repeat_change_and_go_missing_come_back(path):
+    modes = ["é", "é", None, "", "b", "b", "é", None, None]
+    with Recorder(path) as recorder:
+        for step, mode in enumerate(modes):
+            recorder.add(sensors={"mode": mode, "odd": "yes" if step % 2 else None, "step": step})
+    table = pq.read_table(path).to_pydict()
+    assert (table["sensor.mode"], table["sensor.odd"]) == (modes, [None, "yes"] * 4 + [None])
+
+
 def test_live_recorders_share_a_folder_with_a_reader(path):
     with Recorder(path) as first, Recorder(path.with_name("other.parquet")) as second:
         add_and_wait(first, sensors={"x": 1})
