@@ -11,6 +11,7 @@ from itertools import count
 from typing import TypeAlias, TypeVar
 
 from knomic.interfaces.errors import KnomicError
+from knomic.rules.clauses import terms
 from knomic.rules.model import Call, Pattern, Rule, Value
 
 Fact: TypeAlias = tuple[str, ...]  # its kind, then terms. Whatever starts with `<` can be renamed
@@ -26,7 +27,10 @@ _MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<=", "<>": "<>", "<=>": "<=>
 def match_same(first: Iterable[Rule], second: Iterable[Rule]) -> dict[Rule, Rule]:
     """Pair each rule of `first` with a rule of `second` that is the same. The cheapest tests come first."""
     pairs, ours, theirs = _pair(first, second, lambda rule: id(rule.conditions))
-    twins, left, right = _pair(map(_Graph, ours), map(_Graph, theirs), _Graph.quick_form)
+    sketches = {rule: _sketch(rule) for rule in (*ours, *theirs)}
+    shared = {sketches[rule] for rule in ours} & {sketches[rule] for rule in theirs}
+    left, right = ([_Graph(rule) for rule in rules if sketches[rule] in shared] for rules in (ours, theirs))
+    twins, left, right = _pair(left, right, _Graph.quick_form)
     outlines = {graph.outline for graph in left} & {graph.outline for graph in right}
     alike = defaultdict(list)
     for graph in right:
@@ -39,6 +43,11 @@ def match_same(first: Iterable[Rule], second: Iterable[Rule]) -> dict[Rule, Rule
                 others.remove(other)
                 break
     return pairs | {graph.rule: other.rule for graph, other in twins.items()}
+
+
+def _sketch(rule: Rule) -> int:
+    """Equal for rules that are the same, and quick: it takes in only the constants that are tested."""
+    return hash(frozenset([term for term in terms(rule.conditions) if term[0] != "<"]))
 
 
 def _pair(

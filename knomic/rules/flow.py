@@ -99,23 +99,20 @@ class Flow:
         unrelated = each.carried.difference(*map(parts, copied)) if writes else ()
         running = {r.term for r in each.reads if not r.values and self._labels.is_context(r.place)}
         for read in each.reads:
-            if read in without or read.term in unrelated or (read.term in running and not wanted):
+            place, term, values, _, _ = read
+            if read in without or term in unrelated or (term in running and not wanted):
                 continue
-            for value in (
-                (wanted,)
-                if wanted and read.term in copied and read.term[0] == "<"
-                else read.values or (None,)
-            ):
-                if not (
-                    self._labels.is_context(read.place) and (value is None or value in self._labels.names)
-                ):
-                    yield from (
-                        Feature(read.place, value, name) for name in self._operators(each, read.place)
-                    )
+            is_context = self._labels.is_context(place)
+            for value in (wanted,) if wanted and term in copied and term[0] == "<" else values or (None,):
+                if not (is_context and (value is None or value in self._labels.names)):
+                    for name in self._operators(each, place):
+                        yield Feature(place, value, name)
 
     def sources(self, start: Feature) -> frozenset[str]:
         """The inputs behind a feature. Those of every feature on the way are found with them."""
         known = self._known
+        if start in known:
+            return known[start]
         users: dict[Feature, list[Feature]] = defaultdict(list)
         pending = [start]
         while pending:

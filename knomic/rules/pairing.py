@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
+from itertools import product
 from typing import NamedTuple
 
 from knomic.rules.model import Rule
@@ -40,13 +41,8 @@ class _Side:
         self.roles = {job[:2] for job in analysis.jobs[rule]}
         self.targets = {job[:3] for job in analysis.jobs[rule]}
         said = self.conditions + self.actions
-        self.traits = {(False, each.text) for each in said} | {
-            (True, s.subject) for s in said if not s.context
-        }
-
-    def leads(self) -> Iterator[Hashable]:
-        yield from self.targets
-        yield from ((role, trait) for role in self.roles for trait in self.traits)
+        self.traits = {each.text for each in said} | {(each.subject,) for each in said if not each.context}
+        self.leads: list[Hashable] = [*self.targets, *product(self.roles, self.traits)]
 
 
 def pair_up(first: Analysis, ours: list[Rule], second: Analysis, theirs: list[Rule]) -> list[Pair]:
@@ -71,11 +67,11 @@ def pair_up(first: Analysis, ours: list[Rule], second: Analysis, theirs: list[Ru
 def _candidates(left: list[_Side], right: list[_Side]) -> Iterator[tuple[float, int, int]]:
     holders: dict[Hashable, list[int]] = defaultdict(list)
     for index, side in enumerate(right):
-        for lead in side.leads():
+        for lead in side.leads:
             holders[lead].append(index)
     turns: Counter[Hashable] = Counter()
     for one, side in enumerate(left):
-        near = {i for lead in side.leads() if len(found := holders[lead]) <= MAX_CANDIDATES for i in found}
+        near = {i for lead in side.leads if len(found := holders[lead]) <= MAX_CANDIDATES for i in found}
         for target in side.targets:  # in a crowd with nothing to tell its rules apart, file order decides
             near.update(holders[target][turns[target] : turns[target] + 1])
             turns[target] += 1
