@@ -2,9 +2,9 @@
 
     python -m benchmarks.timings
 
-Large is ten times the usual size, except where the GA runs: there it is ten times the small one. A command
-is timed as a whole process. A Python call is timed in a process of its own, after one call that has done
-the imports. What needs a display is left out.
+Large is ten times the usual size, except for `evolve` and `refine`, which would take minutes. A command is
+timed as a whole process. A Python call is timed in a process of its own, after one call that has done the
+imports. What needs a display is left out.
 """
 
 import gc
@@ -29,6 +29,7 @@ from benchmarks.processes import KNOMIC, Cost, measure, peak_bytes
 from benchmarks.tables import markdown
 from knomic.interfaces.episode import Moment, play
 from knomic.interfaces.registry import open_domain
+from knomic.running import opened
 
 Result = TypeVar("Result")
 SEED = 7000
@@ -113,13 +114,13 @@ CASES = [
     Case(
         "generations",
         1,
-        10,
+        100,
         "samuel evolve evasion -o {out}.plan --generations {n}",
         "samuel.evolve(evasion, None, samuel.Settings(generations={n}))",
     ),
     Case("", 0, 0, "samuel export advice.plan -o {out}.soar", "samuel.export('advice.plan')"),
-    Case("steps", 3000, 30000, "samuel refine evasion evasion.soar -o {out}.soar --steps {n} --population 8"),
-    Case("test episodes", 100, 1000, "samuel experiment figure-4 -o {out} --test-episodes {n}"),
+    Case("steps", 3000, 60000, "samuel refine evasion evasion.soar -o {out}.soar --steps {n} --population 8"),
+    Case("test episodes", 100, 10000, "samuel experiment figure-4 -o {out} --test-episodes {n}"),
 ]
 
 
@@ -140,7 +141,7 @@ def make_inputs() -> None:
     Path("traces-1").mkdir()
     shutil.copy(files[0], "traces-1")
     knomic.learn(files[:4]).save("learned.soar")
-    table = pa.concat_tables(list(map(pq.read_table, files)) * 2, promote_options="permissive")
+    table = pa.concat_tables([pq.read_table(files[0])] * 100)
     for rows in (650, 26000):
         long = table[:rows].drop_columns("time").append_column("time", pa.array(range(1, rows + 1)))
         pq.write_table(long.replace_schema_metadata(), f"{rows}.parquet")
@@ -205,9 +206,7 @@ def _megabytes(size: int) -> str:
 
 def recording_cost(episodes: int = 10, rounds: int = 7) -> list[list[str]]:
     """`run` and `record` take turns at the same missions, and each keeps its best round."""
-    from knomic.running import opened
-
-    clocks = {"on the clock": perf_counter, "CPU, playing thread": thread_time, "CPU, all": process_time}
+    clocks = {"on the clock": perf_counter, "CPU, all threads": process_time, "CPU, the loop": thread_time}
 
     def spent(work: Callable[[], object]) -> list[float]:
         starts = [clock() for clock in clocks.values()]
