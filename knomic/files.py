@@ -8,6 +8,10 @@ from pathlib import Path
 from knomic.interfaces.errors import KnomicError
 
 
+def expand_home(path: str | Path) -> Path:
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path.expanduser raises on a name such as ~$log.csv)
+
+
 def read_text(path: Path) -> str:
     try:
         return path.read_text(encoding="utf-8-sig")

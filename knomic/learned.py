@@ -9,7 +9,7 @@ from html import escape
 from pathlib import Path
 
 from knomic.checking import Agreement, check
-from knomic.interfaces.errors import KnomicError
+from knomic.hosting import check_actions, on_host_clock
 from knomic.knowledge.operators import IDLE, Knowledge
 from knomic.knowledge.words import counted, operator_words
 from knomic.learning.classic import learn_classic
@@ -121,19 +121,8 @@ def learn(
     name a host's own clock on the input link.
     """
     trace, derived, hidden = Hints.of(hints).read(traces)
-    if not any((series.data == series.data).any() for series in trace.actions.values()):
-        raise KnomicError("The traces hold no command to learn. Actions go in columns named action.NAME.")
-    for name in trace.actions:
-        if any(
-            part == "status" or part.startswith("knomic-") for part in name.split(".")[1:]
-        ) or name.startswith("knomic-"):
-            raise KnomicError(
-                f"A host would not take the action {name!r}: status and knomic-... are reserved. Rename it."
-            )
-    clockless = {
-        name: series for name, series in trace.inputs.items() if name not in (step_input, time_input)
-    }
-    knowledge = (learn_classic if classic else learn_knowledge)(replace(trace, inputs=clockless))
+    check_actions(trace)
+    knowledge = (learn_classic if classic else learn_knowledge)(on_host_clock(trace, step_input, time_input))
     sensed = [column for column in knowledge.columns if column.role == "action" or column.name not in derived]
     knowledge = replace(knowledge, columns=(*sensed, *(each.column for each in hidden)), derived=derived)
     inputs = {**trace.inputs, **{each.column.name: each for each in hidden}}

@@ -18,6 +18,8 @@ Player: TypeAlias = Policy | Callable[..., Any] | str | Path | None
 
 def open_policy(domain: Domain, reference: str | Path | None = None, via: str = "sml") -> Policy:
     """The policy that a rule file or `file.py:function` stands for, or else the domain's own expert."""
+    if reference == "":
+        raise KnomicError("The agent's name is empty. Name a .soar file or file.py:function.")
     # A function on the domain's class is a script, which must not be bound to the domain as a method.
     source = reference or vars(domain).get("expert", type(domain).expert)
     if source is None:

@@ -50,7 +50,7 @@ def save_plan(plan: Plan, path: str | Path, force: bool = False) -> None:
 
 
 def check_replaceable(path: Path) -> None:
-    if path.exists() and (text := read_text(path)):
+    if path.exists() and (text := path.read_text(encoding="utf-8-sig", errors="replace")):
         body = text.rpartition("\n# checksum")[0]
         if text != f"{body}\n{_seal(body)}":
             raise KnomicError(f"{path} was written or edited by a person. Name another file, or use --force.")

@@ -3,7 +3,9 @@
 import atexit
 import gc
 import os
+import sys
 from importlib import import_module
+from io import TextIOWrapper
 from pkgutil import iter_modules
 from typing import Any
 
@@ -27,6 +29,10 @@ class CommandGroup(click.Group):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """Run as a program. Its matrices are small and its garbage is little, so spare both the overhead."""
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        if isinstance(
+            sys.stdout, TextIOWrapper
+        ):  # a name may be in a script that the output's encoding lacks
+            sys.stdout.reconfigure(errors="backslashreplace")
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
         return super().__call__(*args, **kwargs)
@@ -50,5 +56,8 @@ class CommandGroup(click.Group):
             return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly
+        except KeyboardInterrupt:
+            click.echo("\nInterrupted.", err=True)
+            ctx.exit(130)  # as shells do; 1 would say that `diff` found a difference
         except (KnomicError, OSError) as error:
             raise Mistake(str(error)) from error

@@ -13,6 +13,7 @@ from knomic.learning.classes import classify, reselections
 from knomic.learning.evidence import occurrences
 from knomic.learning.frame import Frame
 from knomic.learning.laws import LawFinder
+from knomic.learning.limits import check_size
 from knomic.learning.regressors import Regressors
 from knomic.learning.specific import RECENT, Specific, excluding
 from knomic.learning.timeline import Indices, Timeline
@@ -22,8 +23,9 @@ _MOST_ROWS = 4000
 
 
 def learn_classic(trace: Trace) -> Knowledge:
-    timeline, catalogue = Timeline.of(trace), Catalogue(trace)
+    check_size(trace)
     with np.errstate(all="ignore"):
+        timeline, catalogue = Timeline.of(trace), Catalogue(trace)
         learner = _Classic(timeline, catalogue)
     return Knowledge(
         learner.operators,

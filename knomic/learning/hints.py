@@ -48,7 +48,7 @@ class Hints:
         """Read a TOML file with any of `ignore = [...]`, `[units]` and `[derived]`."""
         try:
             document = tomllib.loads(read_text(Path(path)))
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
+        except (ValueError, RecursionError) as error:
             raise KnomicError(f"{path} is not valid TOML: {error}.") from error
         for key in sorted(document.keys() - vars(cls()).keys()):
             raise KnomicError(f"{path} has an unknown hint {key!r}. {suggestion(key, vars(cls()))}")

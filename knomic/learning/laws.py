@@ -187,7 +187,8 @@ class LawFinder:
             squares = LeastSquares(design[:, kept], target[kept], costs)
             chosen, share = squares.best(size)
             enough = max(
-                EXACT, (self._slack**2 + self._tolerance.max() ** 2) / max(target[kept].var(), 1e-300) / 2
+                EXACT,
+                (np.square(self._slack) + self._tolerance.max() ** 2) / max(target[kept].var(), 1e-300) / 2,
             )
             if not chosen or (turn > 2 and share > 0.9 * previous):
                 return None

@@ -11,6 +11,7 @@ from knomic.learning.catalogue import Catalogue
 from knomic.learning.classes import classify
 from knomic.learning.dissent import Rift, deepest_rift, switch_dissent
 from knomic.learning.evidence import constant_parameters, evidence, switch_doubts
+from knomic.learning.limits import check_size
 from knomic.learning.restraint import restrain
 from knomic.learning.selections import Selections
 from knomic.learning.switches import explain_switches
@@ -34,6 +35,7 @@ class _Lesson:
 
 def learn_knowledge(trace: Trace) -> Knowledge:
     """Learn from all the demonstrations, or from those that agree if some plainly go against them."""
+    check_size(trace)
     lesson, set_aside, styles = _learn(trace), list[str](), list[tuple[str, ...]]()
     for _ in range(_PASSES):
         if not lesson.rift or len(trace.episodes) < 3:

@@ -57,8 +57,8 @@ class Regressors:
     def numeric(self) -> tuple[list[Term], Floats, Floats]:
         """The numbers among those, the time in the operator, and differences of angles."""
         known, values = self.catalogue, self.plain_values(np.arange(len(self.frames[0])))
-        terms, prices = zip(*map(self.plain_term, range(values.shape[1])), strict=True)
-        costs = np.array(prices)
+        plain = [self.plain_term(index) for index in range(values.shape[1])]
+        terms, costs = [term for term, _ in plain], np.array([cost for _, cost in plain])
         number = {name: index for index, name in enumerate(known.numbers)}
         kept = [
             k for k, term in enumerate(terms) if isinstance(term, Input | Remembered) and term.name in number
@@ -136,7 +136,8 @@ class LeastSquares:
         """The chosen rows' coefficients, and the offset."""
         design = self._design[list(chosen)]
         means, scale = design.mean(axis=1), np.maximum(design.std(axis=1), 1e-300)
-        gains = np.linalg.lstsq((design.T - means) / scale, self._target - self._target.mean())[0] / scale
+        centred = np.nan_to_num((design.T - means) / scale)  # the sum of huge numbers overflows
+        gains = np.linalg.lstsq(centred, self._target - self._target.mean())[0] / scale
         return gains, float(self._target.mean() - gains @ means)
 
 

@@ -1,6 +1,6 @@
 """Round numbers: people choose them, so they are both likelier and easier to read."""
 
-from math import ceil, floor, log, log10
+from math import ceil, floor, inf, log, log10
 
 _PRIOR = (0.15, 0.015, 0.0012)  # of one given number with no, one or two significant digits
 _HALF = 0.006  # of one such as 15 or 0.25
@@ -27,10 +27,12 @@ def roundest(low: float, high: float) -> float:
     """The number strictly between the two that has the fewest digits, and of those the most central."""
     if low < 0 < high:
         return 0.0
-    middle = (low + high) / 2
-    top = floor(log10(max(abs(low), abs(high))))
+    middle, reach = low / 2 + high / 2, max(abs(low), abs(high))
+    if not 0 < reach < inf:
+        return high
+    top = floor(log10(reach))
     found: list[float] = []
-    for power in range(top, top - 17, -1):
+    for power in range(top, max(top - 17, -308), -1):
         unit = 10.0**power
         nearest = (floor(middle / unit), ceil(middle / unit))
         inside = [each for n in nearest if low < (each := float(f"{n}e{power}")) < high]

@@ -62,7 +62,7 @@ def read_header(text: str, name: str = "The rule file") -> Header | None:
     title = _TITLE.search(text)
     if title is None or any(line.strip()[:1] not in "#" for line in text[: title.start()].split("\n")):
         return None
-    if int(title[1]) > FORMAT:
+    if float(title[1]) > FORMAT:
         raise KnomicError(
             f"{name} is in agent format {title[1]}, and this KnoMic reads up to {FORMAT}. Upgrade KnoMic."
         )
@@ -92,7 +92,7 @@ def check_replaceable(path: Path) -> None:
     """Refuse a file that a person wrote or edited. Call it before long work whose result goes there."""
     if not path.exists() or (path.is_file() and path.stat().st_size == 0):
         return
-    header = read_header(read_text(path), str(path))
+    header = read_header(path.read_text(encoding="utf-8", errors="replace"), str(path))
     if header is None or not header.intact:
         why = "was not written by KnoMic" if header is None else "has been edited since KnoMic wrote it"
         raise KnomicError(f"{path} {why}. Choose another name, or replace it with --force.")

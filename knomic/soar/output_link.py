@@ -66,14 +66,17 @@ class OutputLink:
 
     def _read(self, parent: Any, name: str, level: int, actions: dict[str, Value]) -> bool:
         """Add the values below `parent` to `actions`, and say whether it has any parts."""
-        parts = {}
+        parts: dict[str, Any] = {}
+        shadowed = []  # an attribute may have both a value and parts, as in `a.b` beside `a.b.c`
         for index in range(parent.GetNumberChildren()):
             element = parent.GetChild(index)
-            parts[element.GetAttribute()] = element
+            if (other := parts.setdefault(part := element.GetAttribute(), element)) is not element:
+                shadowed += [(part, each) for each in (other, element) if each.IsIdentifier()]
+                parts[part] = other if element.IsIdentifier() else element
         if level == 1:
             del parts["status"]
         found = False
-        for part, element in parts.items():
+        for part, element in (*shadowed, *parts.items()):
             if part.startswith(_OURS):
                 continue
             found, action = True, f"{name}.{part}"

@@ -79,7 +79,7 @@ def decode_metadata(stored: Mapping[bytes, bytes] | None, source: str) -> dict[s
         if key.startswith(_PREFIX.encode())
     }
     version = metadata.pop("format", str(VERSION))
-    if not version.isdecimal() or int(version) > VERSION:
+    if not version.isdecimal() or float(version) > VERSION:
         raise KnomicError(
             f"{source} is in trace format {version}, and this KnoMic reads up to format {VERSION}. "
             "Upgrade KnoMic."

@@ -6,6 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from knomic.files import expand_home
 from knomic.interfaces.errors import KnomicError
 from knomic.traces.format import decode_metadata
 from knomic.traces.logs.conversion import ColumnReport, convert
@@ -38,8 +39,8 @@ def import_log(
     `output` is a `.parquet` file or a folder. `force` replaces an earlier import, and nothing else.
     `options` are the fields of `LogOptions`.
     """
-    source, chosen = Path(source).expanduser(), LogOptions(**options)
-    path = output_path(source, Path(output).expanduser())
+    source, chosen = expand_home(source), LogOptions(**options)
+    path = output_path(source, expand_home(output))
     _check_free(path, source, force)
     log = _read(source, chosen)
     log.metadata = {**log.metadata, _ORIGIN: source.name}

@@ -19,6 +19,8 @@ from knomic.traces.trace import NO_EXAMPLE, Episode, Series, Trace
 
 MOST_CELLS = 10**9
 """Rows times columns, at eight bytes each."""
+MOST_LEVELS = 100
+"""Of an operator path. Soar's goal stack goes no deeper."""
 
 
 def read_traces(
@@ -160,6 +162,10 @@ def _operators(timelines: Sequence[Timeline]) -> tuple[tuple[OperatorPath, ...],
     }
     parsed = {text: split_path(text) for text in used - {NO_EXAMPLE_TEXT}}
     paths = tuple(sorted(set(parsed.values())))
+    if len(deepest := max(paths, key=len, default=())) > MOST_LEVELS:
+        raise KnomicError(
+            f"The operator {deepest[-1]!r} is {len(deepest):,} levels deep. The limit is {MOST_LEVELS}."
+        )
     ranks = {path: rank for rank, path in enumerate(paths)}
     codes = {text: ranks[path] for text, path in parsed.items()}
     return paths, np.concatenate(

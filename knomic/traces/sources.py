@@ -1,13 +1,14 @@
 """From what a user passes as traces to tables whose columns load one at a time."""
 
 import glob
+import logging
 import os
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -16,6 +17,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from knomic.files import expand_home
 from knomic.interfaces.errors import KnomicError, suggestion
 from knomic.traces.format import encode_metadata
 from knomic.traces.stream import STREAM_SUFFIX, read_batches, read_stream, stream_of
@@ -40,12 +42,15 @@ class Source:
 def find_sources(given: Sources, ignore: Collection[str] = ()) -> list[Source]:
     found: list[Source] = []
     seen: set[Path] = set()
+    folders: set[Path] = set()  # of the files that were named one by one
     for number, item in enumerate(_flatten(given), 1):
         if isinstance(item, Source):
             found.append(item)
         elif isinstance(item, Trace):
             found += _episodes_of(item)
         elif isinstance(item, str | os.PathLike):
+            if Path(item).is_file():
+                folders.add(Path(item).parent.resolve())
             for path in _expand(Path(item)):
                 if (real := path.resolve()) not in seen:
                     seen.add(real)
@@ -54,7 +59,20 @@ def find_sources(given: Sources, ignore: Collection[str] = ()) -> list[Source]:
             found.append(from_table(f"table {number}", _as_table(item, f"table {number}")))
     if not found:
         raise KnomicError("No traces were given.")
+    for folder in sorted(folders):
+        for stream in sorted(folder.glob(f"*{STREAM_SUFFIX}")):
+            path = stream.with_suffix("")
+            if seen.isdisjoint((stream, path)) and path.suffix in PARQUET and not path.exists():
+                _mention_once(stream)
     return found
+
+
+@cache
+def _mention_once(stream: Path) -> None:
+    """A shell's `*.parquet` misses an unfinished recording."""
+    logging.getLogger("knomic").warning(
+        "Not read: the unfinished recording %s. To include it, name it or its folder.", stream
+    )
 
 
 def _flatten(given: Sources) -> Iterator[Any]:
@@ -68,7 +86,7 @@ def _flatten(given: Sources) -> Iterator[Any]:
 
 def _expand(path: Path) -> list[Path]:
     """The traces that a path stands for. An unfinished recording goes by the name that it would have had."""
-    path = path.expanduser()
+    path = expand_home(path)
     if path.is_dir():
         names = {file.name.removesuffix(STREAM_SUFFIX) for file in path.iterdir() if file.is_file()}
         files = [path / name for name in sorted(names) if not name.startswith((".", "~$"))]

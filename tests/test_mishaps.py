@@ -1,0 +1,106 @@
+"""Slips and accidents that any command can meet."""
+
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from click.testing import CliRunner
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+import knomic
+from knomic.commands import main as knomic_command
+from knomic.interfaces.paths import join_path, split_path
+from samuel.commands import main as samuel_command
+
+TABLE = pa.table({"operator": ["взлёт"], "sensor.x": [1.0], "action.u": [2]})
+LIFT = str(Path(__file__).parent / "traces/lift.py")
+PROGRAM = [sys.executable, "-c", "from knomic.commands import main; main()"]
+
+
+@pytest.fixture(autouse=True)
+def folder_with_a_trace(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pq.write_table(TABLE, "run.parquet")
+
+
+@settings(derandomize=True, database=None)
+@given(st.lists(st.text("a\\/ ", min_size=1), max_size=4))
+@example(["a\\", "b"])
+def test_any_path_reads_back(names):
+    assert split_path(join_path(names)) == tuple(names)
+
+
+def test_a_backslash_is_plain_except_before_a_slash():
+    assert split_path(r"c:\x/in\/out/a\\/b") == (r"c:\x", "in/out", "a\\", "b")
+
+
+@pytest.mark.parametrize(
+    ("command", "arguments", "message"),
+    [
+        (knomic_command, ["learn", "~$log.csv"], "There is no trace ~$log.csv"),
+        (knomic_command, ["import", "~$log.csv"], "~$log.csv"),
+        (knomic_command, ["run", "evasion", ""], "name is empty"),
+        (knomic_command, ["learn", "run.parquet", "-o", "run.parquet"], "was not written by KnoMic"),
+        (samuel_command, ["compile", "evasion", "-o", "run.parquet"], "Name another file"),
+    ],
+)
+def test_a_slip_is_named_and_loses_nothing(command, arguments, message):
+    result = CliRunner().invoke(command, arguments)
+    assert result.exit_code == 2
+    assert message in result.output
+    assert pq.read_table("run.parquet") == TABLE
+
+
+@pytest.mark.parametrize(
+    ("command", "text", "message"),
+    [
+        ("learn run.parquet --hints file", "ignore = {}", "not valid TOML"),
+        (
+            "show file",
+            "# KnoMic agent, format {}\nsp {{a (state <s> ^b c) --> (<s> ^d e)}}",
+            "agent format 99",
+        ),
+    ],
+)
+def test_a_number_too_long_for_python(command, text, message):
+    Path("file").write_text(text.format("9" * 5000))
+    result = CliRunner().invoke(knomic_command, command)
+    assert result.exit_code == 2
+    assert message in result.output
+
+
+def test_an_unfinished_recording_beside_the_named_files_is_mentioned(caplog):
+    with pa.ipc.new_stream("killed.parquet.arrows", TABLE.schema) as stream:
+        stream.write_table(TABLE)
+    for everything in (".", "*.parquet", ["run.parquet", "killed.parquet.arrows"]):
+        assert len(knomic.read_traces(everything)) == 2
+    assert not caplog.text
+    assert len(knomic.read_traces("run.parquet")) == 1
+    assert "killed.parquet.arrows" in caplog.text
+
+
+def test_names_print_where_the_output_cannot_encode_them():
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    result = subprocess.run([*PROGRAM, "learn", "run.parquet"], env=environment, capture_output=True)
+    assert result.returncode == 0
+    assert "взлёт".encode("unicode_escape") in result.stdout
+
+
+def test_ctrl_c_has_its_own_status_and_keeps_the_recordings():
+    with subprocess.Popen(
+        [*PROGRAM, "record", LIFT, "--episodes", "100000"],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        process.stdout.readline()
+        process.send_signal(signal.SIGINT)
+        assert process.communicate(timeout=60)[1].strip() == b"Interrupted."
+    assert process.returncode == 130
+    assert len(knomic.read_traces("traces")) >= 4
