@@ -75,6 +75,16 @@ def test_a_number_too_long_for_python(command, text, message):
     assert message in result.output
 
 
+def test_a_simulator_that_exits_is_no_success():
+    Path("quitter.py").write_text(
+        Path(LIFT).read_text().replace('RuntimeError("the cable broke")', "SystemExit")
+    )
+    result = CliRunner().invoke(knomic_command, "record quitter.py --set breaks-at=2")
+    assert result.exit_code == 2
+    assert "quitter.py, line" in result.output
+    assert len(knomic.read_traces("traces")) == 2
+
+
 def test_an_unfinished_recording_beside_the_named_files_is_mentioned(caplog):
     with pa.ipc.new_stream("killed.parquet.arrows", TABLE.schema) as stream:
         stream.write_table(TABLE)

@@ -7,6 +7,7 @@ import sys
 from importlib import import_module
 from io import TextIOWrapper
 from pkgutil import iter_modules
+from traceback import extract_tb
 from typing import Any
 
 import click
@@ -59,5 +60,12 @@ class CommandGroup(click.Group):
         except KeyboardInterrupt:
             click.echo("\nInterrupted.", err=True)
             ctx.exit(130)  # as shells do; 1 would say that `diff` found a difference
+        except SystemExit as error:
+            if isinstance(error.__context__, BrokenPipeError):
+                raise  # rich ends quietly
+            caller = extract_tb(error.__traceback__)[-1]
+            raise Mistake(
+                f"{caller.filename}, line {caller.lineno}, called exit({error.code!r}) in mid-run."
+            ) from error
         except (KnomicError, OSError) as error:
             raise Mistake(str(error)) from error

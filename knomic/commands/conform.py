@@ -27,4 +27,4 @@ def command(domain: str, seed: int, episodes: int, settings: dict[str, str], as_
         for note in result.notes:
             click.echo(f"Note: {note}")
         click.echo(f"{domain} {'conforms' if result else 'does not conform'}, after {result.steps} steps.")
-    raise SystemExit(0 if result else 1)
+    click.get_current_context().exit(0 if result else 1)
