@@ -77,6 +77,8 @@ def condition_words(condition: c.Condition) -> str:
             return f"{term_words(left)} != {term_words(right)}"
         case c.Not((c.Achieved(operator),)):
             return f"{operator_name(operator)} is not achieved"
+        case c.Not((c.Not(conditions),)):
+            return conjunction_words(conditions)
         case c.Not(conditions):
             return f"not ({conjunction_words(conditions)})"
         case c.Achieved(operator):

@@ -55,7 +55,7 @@ class CaseFinder:
         shared: Sequence[Term],
         late: bool,
     ) -> None:
-        kept = _telling(series.data[sources], max(600, min(_CELLS // catalogue.feature_count, 5000)))
+        kept = telling_moments(series.data[sources], max(600, min(_CELLS // catalogue.feature_count, 5000)))
         self._frame, self._sources = frame[kept], sources[kept]
         self._series, self._catalogue, self._entries, self._shared = series, catalogue, entries, shared
         self._sent = ~np.isnan(series.data[self._sources])
@@ -156,7 +156,7 @@ def _uncovered(laws: list[Law]) -> float:
     return 1 - float(np.any([law.fits for law in laws], axis=0).mean()) if laws else 1.0
 
 
-def _telling(values: Floats, most: int) -> Indices:
+def telling_moments(values: Floats, most: int) -> Indices:
     """At most about `most` moments: those on either side of a change of value, and an even spread."""
     if len(values) <= most:
         return np.arange(len(values))

@@ -15,7 +15,7 @@ MOST_PAIRS = 400
 """How many pairs of inputs one search compares."""
 _MOST_SYMBOLS = 48  # of one input; beyond that only the commonest are tested
 _PROBED = 20_000  # rows from which to judge how inputs move
-_MOST_CODES = 10  # an integer with so few values may be a code rather than a quantity
+_MOST_CODES = 12  # an integer with so few values may be a code rather than a quantity
 
 
 class Catalogue:

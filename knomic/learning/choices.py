@@ -1,6 +1,6 @@
 """Which operator comes next: after one has reached its goal, and when a parent has just started."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -39,6 +39,7 @@ class Choices:
         self._timeline, self._catalogue, self._interrupts = timeline, catalogue, interrupts
         self.known, self._exact = list(explanation.known), explanation.delays.exact
         self.doubts: list[Doubt] = []
+        self.costs: dict[OperatorPath, float] = defaultdict(float)  # of the choices under each parent
         # An interrupt that came just as a goal was reached hides which operator it put off.
         self._plain_interruption = np.zeros(len(timeline.leaf), bool)
         for each in interrupts:
@@ -55,7 +56,7 @@ class Choices:
         siblings = [each for each in timeline.children(node[:-1]) if each != node]
         flags = memories.recency([after, before, siblings, *([each] for each in siblings)])
         memory = [*memories.clocks(node), *memories.tallies(timeline, node)]
-        context = self._context(node, memory, [*flags, *memories.whereabouts(timeline, node)])
+        context = self.context(node, memory, [*flags, *memories.whereabouts(timeline, node)])
         context = replace(
             context, favoured={*context.favoured, *self._catalogue.changed_between(frame.entry, noticed)}
         )
@@ -80,12 +81,12 @@ class Choices:
             (flag, cost - 3 * any(within(flag.operator, each) for each in urgent))
             for flag, cost in memories.recency(origins)
         ]
-        context = self._context(children[0], [], [*flags, *memories.recency([children])])
+        context = self.context(children[0], [], [*flags, *memories.recency([children])])
         frame = Frame(timeline, starts, starts, starts - 1)
         resumable = [each for each in children if each not in urgent or timeline.returns_to_source(each)]
         return self._choose(parent, frame, timeline.at(starts, len(parent) + 1), context, resumable, False)
 
-    def _context(
+    def context(
         self, node: OperatorPath, memory: list[tuple[Term, float]], flags: Sequence[tuple[Condition, float]]
     ) -> Context:
         near = [test for test, user, _ in self.known if within(user, node[:-1])]
@@ -120,6 +121,7 @@ class Choices:
         options = [right, np.vstack([right, resumed])][: 1 + bool(resumed.any())]
         trees = [Chooser(features, each, weights, slips=not self._exact).tree() for each in options]
         tree = min(trees, key=lambda each: each.cost)
+        self.costs[max(labels, key=len)[:-1]] += tree.cost
         if tree.test and of_inputs_alone(tree.test.condition):
             self.known.append((tree.test.condition, labels[0], True))
         if tree.test and tree.rival:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from knomic.interfaces.paths import OperatorPath
 from knomic.knowledge.conditions import Compare, Condition, Present
-from knomic.knowledge.terms import Count, Input, Remembered, Term
+from knomic.knowledge.terms import Const, Count, Input, Remembered, Term
 from knomic.learning.catalogue import MOST_PAIRS, Catalogue
 from knomic.learning.frame import Frame, wrap
 from knomic.learning.gauges import Gauge
@@ -24,7 +24,7 @@ _PRESENCE, _SYMBOL, _SENSOR, _PARAMETER_ALONE, _SENSOR_PAIR, _CHANGE = -0.1, 0.5
 # What it is tested against, beyond the cost of any constant's value.
 _ZERO, _OFFSET, _RATIO, _LIMIT = 1.2, 1.8, 2.5, 3.0
 # What is known of the inputs.
-_NO_UNIT, _NOISE, _FAVOUR = 0.5, 2.5, 1.2
+_NO_UNIT, _NOISE, _CODE, _FAVOUR = 0.5, 2.5, 1.5, 1.2
 _TIME_UNITS = ("s", "", "ms", "min", "h")
 
 
@@ -36,6 +36,7 @@ class Context:
     flags: Sequence[tuple[Condition, float]] = ()
     entries: Sequence[OperatorPath] = ()  # operators at whose start inputs may have been remembered
     favoured: Collection[str] = ()  # inputs already known to matter here
+    pairs: bool = True  # whether two sensors may be compared
     edges: tuple[Indices, Indices] | None = None  # moments just before, and at, each change to be explained
     errors: Collection[frozenset[str]] = ()  # pairs of inputs whose difference an action works to close
 
@@ -84,7 +85,7 @@ class Families:
         others = [*((each, _SYMBOL + _SENSOR_PAIR) for each in known.matches), *context.flags]
         flags = [*known.flags, *(flag for flag, _ in others)]
         costs = [
-            (_PRESENCE if isinstance(flag, Present) else _SYMBOL) - _FAVOUR * (name in context.favoured)
+            self._flag_cost(name, flag) - _FAVOUR * (name in context.favoured)
             for name, flag in zip(known.flagged, known.flags, strict=True)
         ]
         truth = np.vstack([known.flag_truth(frame.seen), *(frame.truth((flag,)) for flag, _ in others)])
@@ -96,6 +97,13 @@ class Families:
         ]
         cost = np.array(costs + [cost for _, cost in others]) + 0.1 * share  # the narrower of two first
         return Family(np.where(truth[kept], 1.0, -1.0), lambda k: flags[kept[k]], zero=cost[kept])
+
+    def _flag_cost(self, name: str, flag: Condition) -> float:
+        """A whole number may be a code, but is more often a quantity, and always if it has a unit."""
+        match flag:
+            case Compare(right=Const(value)) if value and name in self._known.numbers:
+                return _SYMBOL + _CODE * (1 + bool(self._known.units[self._known.numbers.index(name)]))
+        return _PRESENCE if isinstance(flag, Present) else _SYMBOL
 
     def _shows_presence(self, flag: Condition, truth: Mask) -> bool:
         """A test that only tells whether its input is there gives way to the one that says so."""
@@ -184,6 +192,7 @@ class Families:
         cost, span = self._pair_costs(to_param), np.maximum(self._span[first], self._span[second])
         apart = np.maximum(self.low[first] - self.high[second], self.low[second] - self.high[first])
         live = (self.varying[first] | self.varying[second]) & ~np.isnan(apart)
+        live &= to_param | self._context.pairs
         if live.sum() > MOST_PAIRS:
             live[
                 np.argsort(-np.where(live, self._promise() + 0.3 * to_param, -1), kind="stable")[MOST_PAIRS:]

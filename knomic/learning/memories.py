@@ -1,10 +1,11 @@
 """The timers, counts and history that an expert might go by, though no sensor shows them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import permutations
 
 from knomic.interfaces.paths import OperatorPath
-from knomic.knowledge.conditions import Condition, Latest, Underway, flipped
-from knomic.knowledge.terms import OWN, Count, Elapsed, Since, Spent, Term
+from knomic.knowledge.conditions import Compare, Condition, Latest, Not, Underway, flipped
+from knomic.knowledge.terms import OWN, Const, Count, Elapsed, Since, Spent, Term
 from knomic.learning.timeline import Timeline, within
 
 Known = Sequence[tuple[Condition, OperatorPath, bool]]
@@ -25,7 +26,20 @@ def familiar(known: Known, node: OperatorPath) -> list[tuple[Condition, float]]:
         cost = 0.4 if not near else -1.3 if starts or user == node else -0.4
         for each in (test, flipped(test)):
             costs[each] = min(cost, costs.get(each, cost))
-    return list(costs.items())
+    return [*costs.items(), *_intervals(costs)]
+
+
+def _intervals(costs: dict[Condition, float]) -> Iterator[tuple[Condition, float]]:
+    """Two thresholds on one term may be the ends of a range, which is then tested as one."""
+    bounds = [each for each in costs if isinstance(each, Compare) and isinstance(each.right, Const)]
+    for low, high in permutations(bounds, 2):
+        if (
+            low.left == high.left
+            and low.relation[0] == ">"
+            and high.relation[0] == "<"
+            and flipped(low) != high
+        ):
+            yield Not((low, high)), max(costs[low], costs[high]) + 0.7
 
 
 def clocks(node: OperatorPath) -> list[tuple[Term, float]]:

@@ -31,10 +31,7 @@ def priority_list(
     """The list, highest first, if one made of these tests and goals says which child runs on every step."""
     children = timeline.children(parent)
     # A sequence that only ever runs once through is no sign of reacting.
-    visits = [
-        np.searchsorted(timeline.runs[parent].start, timeline.runs[each].start, "right") for each in children
-    ]
-    if len(children) < 2 or sum(len(each) - len(set(each)) for each in visits) < len(children):
+    if len(children) < 2 or timeline.revisits(parent) < len(children):
         return []
     level, ranked = _Level(timeline, parent, tests, exact), list[Priority]()
     branching = any(sum(way[:-1] == parent for way in timeline.neighbours(each)[1]) > 1 for each in children)

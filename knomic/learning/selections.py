@@ -12,10 +12,11 @@ from knomic.learning.catalogue import Catalogue
 from knomic.learning.choices import Choice, Choices
 from knomic.learning.frame import Frame
 from knomic.learning.interrupts import Interrupt, separate_interrupts
+from knomic.learning.memoryless import memoryless_tree
 from knomic.learning.priorities import priority_list
 from knomic.learning.splits import opposite
 from knomic.learning.switches import Explanation, Reason
-from knomic.learning.timeline import Timeline
+from knomic.learning.timeline import Timeline, within
 
 
 class Selections:
@@ -26,14 +27,16 @@ class Selections:
     ) -> None:
         self._timeline, self._catalogue, self._operators = timeline, catalogue, operators
         self._explanation, self._intended = explanation, explanation.as_intended(timeline)
-        self._shared: set[OperatorPath] = set()  # operators with a goal that may also end a parent
+        self._goal_levels: list[
+            tuple[OperatorPath, c.Conjunction, set[int]]
+        ] = []  # the depths that each leads to
         self._interrupts, goals = separate_interrupts(timeline, explanation)
         self._choices = Choices(timeline, catalogue, explanation, self._interrupts, goals)
         self._successors: dict[OperatorPath, list[tuple[c.Conjunction, list[Choice]]]] = defaultdict(list)
         for node in operators:
             groups = self._by_destination(node, goals)
             for group in groups:
-                self._add_goals(node, group, alone=len(groups) == 1)
+                self._add_goals(node, group, alone=len(groups) == 1 and not timeline.revisits(node[:-1]))
         for parent in timeline.runs:
             if timeline.children(parent):
                 self._add_level(parent)
@@ -56,30 +59,31 @@ class Selections:
         )
 
     def _add_goals(self, node: OperatorPath, reasons: list[Reason], alone: bool) -> None:
-        """Goals that share one choice of successor. They are `alone` if the operator has no others."""
+        """Goals that share one choice of successor. They are `alone` if it will get no others."""
         rows, noticed = np.concatenate([(each.rows, each.noticed) for each in reasons], axis=1)
         choices = self._choices.after(node, rows, noticed)
         here = [choice for choice in choices if len(choice[1]) == len(node)]
         goals = [c.owned_by(reason.cause.conditions, node) for reason in reasons]
         self._successors[node] += [(goal, here) for goal in goals if here]
-        if here and len(here) < len(choices):
-            self._shared.add(node)
+        depths = {len(target) for _, target in choices}
+        self._goal_levels += [(node, goal, set(depths)) for goal in goals]
         passing = goals == [()] and not here  # a one-step operator that only ends its parent
         self._operators[node].goals += goals * (not passing)
 
         # Leaving for another branch of the hierarchy is the goal of the highest operator that is left.
         reached = c.Underway((node,)) if passing else c.Achieved(node)
         exits: list[tuple[c.Conjunction, list[Choice]]] = [(when, [((), to)]) for when, to in choices]
-        if len({len(target) for _, target in choices}) == 1:
+        if len(depths) == 1:
             exits = [((), choices)]
         for when, onward in exits:
             if (left := node[: len(onward[0][1])]) != node:
                 for goal in [()] if alone else goals:
                     self._operators[left].goals.append((reached, *goal, *when))
+                    self._goal_levels.append((left, (reached, *goal, *when), {len(left)}))
                     self._successors[left].append(((reached, *goal, *when), onward))
 
     def _add_level(self, parent: OperatorPath) -> None:
-        ordered = self._reactive(parent) or self._sequential(parent)
+        ordered = self._reactive(parent) or self._memoryless(parent) or self._sequential(parent)
         for index, (selection, target) in enumerate(ordered):
             for earlier, other in ordered[:index]:
                 if other != target and c.may_coincide(selection, earlier):
@@ -91,8 +95,6 @@ class Selections:
     def _reactive(self, parent: OperatorPath) -> list[Choice]:
         """The selections of a priority list, if one explains the level. Its goals replace the children's."""
         children = self._timeline.children(parent)
-        if not self._shared.isdisjoint(children):
-            return []
         tests = [
             *(reason.cause.conditions for reason in self._explanation.reasons),
             *((test,) for test, *_ in self._choices.known),
@@ -111,12 +113,50 @@ class Selections:
         for rank, each in enumerate(ranked[:-1]):
             lower = tuple(other.operator for other in ranked[rank + 1 :])
             interrupts += [((cause, each.operator), lower) for cause in each.causes]
-        for each in ranked:
-            operator = self._operators[each.operator]
-            operator.goals = [goal for goal in operator.goals if goal not in goals[each.operator]]
-            if each.causes:
-                operator.goals += each.goals or [tuple(self._opposite(*cause) for cause in each.causes)]
-        return self._by_priority(interrupts, ranked[-1].operator) if ranked else []
+        if not ranked or not self._forget_goals(parent):
+            return []
+        for each in ranked[:-1]:
+            self._operators[each.operator].goals += each.goals or [
+                tuple(self._opposite(*cause) for cause in each.causes)
+            ]
+        return self._by_priority(interrupts, ranked[-1].operator)
+
+    def _memoryless(self, parent: OperatorPath) -> list[Choice]:
+        """The selections of a tree over the inputs, if that explains the level more cheaply."""
+        timeline, explanation, children = self._timeline, self._explanation, self._timeline.children(parent)
+        openings = set(timeline.at(timeline.runs[parent].start, len(parent) + 1))
+        if not explanation.delays.exact or not (timeline.revisits(parent) or len(openings) > 1):
+            return []
+        here = [
+            (cost, rows)
+            for cost, rows in explanation.costs()
+            if parent in (way[:-1] for way in timeline.destinations(rows))
+        ]
+        spent = self._choices.costs[parent] + sum(cost for cost, _ in here)
+        leaves = memoryless_tree(
+            timeline, self._catalogue, parent, self._choices.context(children[0], [], []), spent
+        )
+        if not leaves or not self._forget_goals(parent):
+            return []
+        vacant = c.Vacant(parent, tuple(each for each in children if self._operators[each].goals))
+        return [
+            ((opening, *when), target)
+            for when, target in leaves
+            for opening in (c.Underway(tuple(each for each in children if each != target)), vacant)
+        ]
+
+    def _forget_goals(self, parent: OperatorPath) -> bool:
+        """Drop the goals that only served to switch at a level. Not if a child's also ends the parent."""
+        depth = len(parent) + 1
+        serving = [each for each in self._goal_levels if within(each[0], parent) and depth in each[2]]
+        if any(len(node) == depth and len(depths) > 1 for node, _, depths in serving):
+            return False
+        for node, goal, depths in serving:
+            depths.remove(depth)
+            if not depths:
+                self._operators[node].goals = [each for each in self._operators[node].goals if each != goal]
+        self._choices.doubts[:] = [each for each in self._choices.doubts if each.operator[:-1] != parent]
+        return True
 
     def _by_priority(
         self, interrupts: list[tuple[Choice, tuple[OperatorPath, ...]]], default: OperatorPath

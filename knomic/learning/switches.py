@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -60,6 +60,11 @@ class Explanation:
         if self.delays.exact or not self.reasons:
             return timeline
         return timeline.moved(*np.concatenate([(each.rows, each.noticed) for each in self.reasons], axis=1))
+
+    def costs(self) -> Iterator[tuple[float, Indices]]:
+        """What it took to account for each group of switches, those with no reason included."""
+        yield from ((each.cause.cost + each.cause.penalty, each.rows) for each in self.reasons)
+        yield from ((2 * _UNEXPLAINED, row) for row in self.unexplained[:, None])
 
     @property
     def known(self) -> Known:

@@ -146,6 +146,14 @@ class Timeline:
         returns = [before == after for before, after in pairs if after[:-1] == node[:-1]]
         return bool(returns) and sum(returns) > 0.7 * len(returns)
 
+    def revisits(self, parent: OperatorPath) -> int:
+        """How often one of its sub-operators starts again within one of its runs."""
+        visits = (
+            np.searchsorted(self.runs[parent].start, self.runs[each].start, "right")
+            for each in self.children(parent)
+        )
+        return sum(len(each) - len(set(each)) for each in visits)
+
     def neighbours(self, node: OperatorPath) -> tuple[list[OperatorPath], list[OperatorPath]]:
         """The operators seen just before `node` and just after it, down to its depth."""
         runs = self.runs[node]

@@ -82,7 +82,7 @@ class Chooser:
 
     def tree(self) -> Node:
         """With single tests if they suffice, and else with weighted sums too if that is cheaper."""
-        plain = self._grow(linear=False)
+        plain = self.plain_tree()
         leaves = [leaf for _, leaf in plain.leaves(self._features.catalogue)]
         crisp = (
             len(leaves) <= len({leaf.label for leaf in leaves}) + 1 and sum(leaf.loss for leaf in leaves) < 15
@@ -90,6 +90,9 @@ class Chooser:
         if crisp or len(plain.moments) < 12:
             return plain
         return min(plain, self._grow(linear=True), key=lambda tree: tree.cost)
+
+    def plain_tree(self) -> Node:
+        return self._grow(linear=False)
 
     def _grow(self, linear: bool) -> Node:
         root = self._leaf(np.flatnonzero(self._right.any(axis=0) & (self._weights > 0)))

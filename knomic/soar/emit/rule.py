@@ -155,6 +155,8 @@ class Rule:
                 case c.Present(term):
                     owner, attribute = self._slot(term)
                     self.test(owner, f"^{attribute}")
+                case c.Not((c.Not(affirmed),)):
+                    self.require(affirmed, inline)
                 case c.Not(denied):
                     negation = self.negation()
                     negation.require(denied, inline)
