@@ -48,13 +48,14 @@ class Catalogue:
         self.flags: list[Condition] = [flag for *_, flag in coded]
         self.flagged = [name for name, *_ in coded]
         self._flag_codes = np.array([code for _, code, _ in coded])[:, None]
-        self.matches: list[Condition] = [
-            Compare(Input(first), "=", Input(second))
-            for first, second in combinations(self.symbols, 2)
+        fixed = {name for name in self.symbols if trace.inputs[name].column.role == "param"}
+        self.matches: list[tuple[Condition, bool]] = [
+            (Compare(Input(first), "=", Input(second)), second in fixed)
+            for first, second in combinations(sorted(self.symbols, key=fixed.__contains__), 2)
             if trace.inputs[first].column.kind != "bool"
             and not set(trace.inputs[first].labels).isdisjoint(trace.inputs[second].labels)
         ]
-        """Pairs of symbols that may be equal."""
+        """Pairs of symbols that may be equal, and whether the second is a parameter."""
         self._moves = np.nan_to_num(
             [np.diff(series.data[:_PROBED]) for series in numeric], posinf=0, neginf=0
         )

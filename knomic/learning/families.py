@@ -82,7 +82,8 @@ class Families:
 
     def _flags(self) -> Family:
         known, frame, context = self._known, self._frame, self._context
-        others = [*((each, _SYMBOL + _SENSOR_PAIR) for each in known.matches), *context.flags]
+        matches = [(each, -1.0 if to_param else _SYMBOL + _SENSOR_PAIR) for each, to_param in known.matches]
+        others = [*matches, *context.flags]
         flags = [*known.flags, *(flag for flag, _ in others)]
         costs = [
             self._flag_cost(name, flag) - _FAVOUR * (name in context.favoured)
@@ -126,10 +127,12 @@ class Families:
             usable & np.where(counted, known.units == "", np.isin(known.units, _TIME_UNITS))
         )
 
+        doubtful = (known.units[limit] != "s") & ~counted[mine, 0]
+
         def member(ratio: bool) -> Callable[[int], Gauge]:
             return lambda k: Gauge(terms[mine[k]], self._input(limit[k]), ratio=ratio, stepped=True)
 
-        exactly, scaled = costs[mine] - 0.5 + ~known.is_param[limit], costs[mine] + _RATIO
+        exactly, scaled = costs[mine] - 0.5 + ~known.is_param[limit] + 1.2 * doubtful, costs[mine] + _RATIO
         yield Family(
             values[mine] - self.inputs[limit], member(False), zero=exactly, free=scaled, span=spans[mine]
         )
