@@ -11,6 +11,7 @@ from typing import TypeAlias
 
 from knomic.interfaces.domain import Domain, Signal, Value, signals
 from knomic.interfaces.errors import KnomicError
+from samuel.survey import surveyed
 
 Cells: TypeAlias = int
 MOST_CELLS = 62
@@ -116,20 +117,22 @@ def spaced(first: float, step: float, count: int) -> tuple[Value, ...]:
 
 
 def domain_attributes(domain: Domain) -> tuple[tuple[Attribute, ...], tuple[Attribute, ...]]:
-    """The attributes of a domain's inputs and of its actions, from their declared choices or ranges."""
-    inputs = signals([*domain.sensors, *domain.params])
-    return (
-        tuple(_attribute(signal, is_action=False) for signal in inputs),
-        tuple(_attribute(signal, is_action=True) for signal in signals(domain.actions)),
-    )
+    """The attributes of a domain's inputs and actions: from what it declares, or else from seeded play."""
+    actions = tuple(_attribute(signal, is_action=True) for signal in signals(domain.actions))
+    inputs = surveyed(domain, {action.name: action.values for action in actions}, MOST_CELLS)
+    return tuple(_attribute(signal, is_action=False) for signal in inputs), actions
 
 
 def _attribute(signal: Signal, is_action: bool) -> Attribute:
     kind, low, high = Kind.CYCLIC if signal.cyclic else Kind.LINEAR, signal.low, signal.high
     if signal.choices and not _numeric(signal.choices):
         return Attribute(signal.name, Kind.STRUCTURED, signal.choices)
+    if len(signal.choices) > MOST_CELLS:  # every second one, or every third
+        return Attribute(signal.name, Kind.LINEAR, _thinned(sorted(signal.choices)))
     if signal.choices:
         return Attribute(signal.name, kind, tuple(sorted(signal.choices)))
+    if low is not None and low == high:
+        return Attribute(signal.name, Kind.LINEAR, (low,))
     if low is None or high is None or not 0 < high - low < math.inf:
         raise KnomicError(f"A plan needs choices, or a finite low and high, in the Signal for {signal.name}.")
     count = ACTION_CELLS if is_action and not signal.cyclic else SENSOR_CELLS
@@ -138,6 +141,10 @@ def _attribute(signal: Signal, is_action: bool) -> Attribute:
         return Attribute(signal.name, kind, spaced(float(low), _tidy(step), count))
     step = _tidy((high - low) / count)  # cells' centres, so a symmetric range has an edge at zero
     return Attribute(signal.name, kind, spaced(_tidy(low + step / 2), step, count))
+
+
+def _thinned(values: list[Value]) -> tuple[Value, ...]:
+    return tuple(values[:: math.ceil(len(values) / MOST_CELLS)])
 
 
 def _tidy(number: float) -> float:

@@ -11,16 +11,29 @@ def count_option(name: str, default: int, help: str, least: int = 1) -> Callable
     return click.option(name, type=click.IntRange(min=least), default=default, show_default=True, help=help)
 
 
-generations_option = count_option("--generations", 100, "How many to breed.", least=0)
+def domain_option(
+    name: str, help: str, compiled: str, otherwise: str, least: int = 1
+) -> Callable[[Function], Function]:
+    """A count whose default depends on whether the world is compiled."""
+    default = f"[default: {compiled} in a compiled world, otherwise {otherwise}]"
+    return click.option(name, type=click.IntRange(min=least), help=f"{help}  {default}")
+
+
+generations_option = domain_option(
+    "--generations", "How many to breed.", "100", "up to 100, in about 4 million time steps", least=0
+)
 population_option = count_option("--population", 100, "Plans in each generation.")
 run_seed_option = count_option("--seed", 0, "One seed gives one result.", least=0)
-practice_option = click.option(
-    "--episodes",
-    type=click.IntRange(min=1),
-    help="Episodes for each plan in each generation.  [default: 200 in a compiled world, otherwise 20]",
+practice_option = domain_option(
+    "--episodes", "Episodes for each plan in each generation.", "200", "2, and more for the better plans"
+)
+scheduler_option = click.option(
+    "--scheduler",
+    metavar="ADDRESS",
+    help="Work on the Dask cluster of this scheduler; the result is the same.",
 )
 workers_option = click.option(
     "--workers",
     type=click.IntRange(1, 1024),
-    help="Threads to use; the result is the same.  [default: all cores]",
+    help="Threads or processes to use; the result is the same.  [default: all cores]",
 )

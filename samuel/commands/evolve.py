@@ -12,11 +12,12 @@ import click
 from knomic.commands._options import force_option, json_option, print_json, settings_option
 from knomic.interfaces.registry import open_domain
 from samuel.commands._options import (
-    count_option,
+    domain_option,
     generations_option,
     population_option,
     practice_option,
     run_seed_option,
+    scheduler_option,
     workers_option,
 )
 
@@ -36,10 +37,11 @@ if TYPE_CHECKING:
 @generations_option
 @population_option
 @practice_option
-@count_option("--max-rules", 40, "Rules in a plan, or as many as START has.")
-@count_option("--test-episodes", 1000, "Episodes for each test of the best plan.")
+@domain_option("--max-rules", "Rules in a plan, or as many as START has.", "40", "12 more for each action")
+@domain_option("--test-episodes", "Episodes for each test of the best plan.", "1000", "100")
 @run_seed_option
 @workers_option
+@scheduler_option
 @click.option("--restart", is_flag=True, help="Discard the checkpoint of an unfinished run.")
 @settings_option
 @force_option
@@ -49,6 +51,7 @@ def command(
     start: tuple[str, ...],
     output: Path | None,
     workers: int | None,
+    scheduler: str | None,
     restart: bool,
     settings: dict[str, str],
     force: bool,
@@ -79,6 +82,7 @@ def command(
             plan,
             samuel.Settings(**options),
             workers=workers,
+            scheduler=scheduler,
             checkpoint=checkpoint,
             on_generation=show,
         )
@@ -95,8 +99,8 @@ def command(
         return
     if evolved.resumed_at is not None:
         click.echo(f"Resumed      after generation {evolved.resumed_at}")
-    click.echo(f"Practice     {options['generations']} generations, {evolved.steps:,} time steps")
-    first, fresh = evolved.history[0], f"on {options['test_episodes']:,} fresh episodes"
+    click.echo(f"Practice     {len(evolved.history) - 1} generations, {evolved.steps:,} time steps")
+    first, fresh = evolved.history[0], f"on {evolved.test_episodes:,} fresh episodes"
     if evolved.success_rate is not None:
         click.echo(f"Success      {evolved.success_rate:.1%} {fresh}, from {first.success_rate:.1%}")
     click.echo(f"Mean reward  {evolved.mean_reward:.6g}, from {first.mean_reward:.6g}")
@@ -104,7 +108,7 @@ def command(
 
 
 @contextmanager
-def _progress(generations: int) -> Iterator[Callable[["Record"], None] | None]:
+def _progress(generations: int | None) -> Iterator[Callable[["Record"], None] | None]:
     if not sys.stderr.isatty():
         yield None
         return

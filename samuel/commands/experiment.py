@@ -12,6 +12,7 @@ from samuel.commands._options import (
     population_option,
     practice_option,
     run_seed_option,
+    scheduler_option,
     workers_option,
 )
 
@@ -33,8 +34,17 @@ from samuel.commands._options import (
 @count_option("--test-episodes", 1000, "Episodes for each success rate.")
 @run_seed_option
 @workers_option
+@scheduler_option
 @json_option
-def command(name: str, output: Path, trials: int, workers: int | None, as_json: bool, **options: Any) -> None:
+def command(
+    name: str,
+    output: Path,
+    trials: int,
+    workers: int | None,
+    scheduler: str | None,
+    as_json: bool,
+    **options: Any,
+) -> None:
     """Rerun one of the paper's experiments, with and without noise. The defaults are the paper's protocol.
 
     \b
@@ -51,7 +61,13 @@ def command(name: str, output: Path, trials: int, workers: int | None, as_json: 
     results = {}
     for each in EXPERIMENTS if name == "all" else [name]:
         report = samuel.experiment(
-            each, output, samuel.Settings(**options), trials, workers, lambda runs: progress(runs, "Running")
+            each,
+            output,
+            samuel.Settings(**options),
+            trials,
+            workers,
+            lambda runs: progress(runs, "Running"),
+            scheduler,
         )
         results[each] = {"rows": report.rows, "findings": report.findings, "files": report.files}
         if not as_json:

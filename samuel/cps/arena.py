@@ -2,17 +2,22 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from knomic.interfaces.domain import Domain
-from knomic.interfaces.episode import Outcome, Score, play
+from knomic.interfaces.episode import Outcome, Score
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.worlds.world import World
-from samuel.cps.arrays import Experience, Plans, Records, RuleSet, encode, grid_of, new_experience
+from samuel.cps.arrays import Experience, Plans, Records, encode, grid_of, new_experience
 from samuel.cps.loop import Bench, new_bench, play_compiled, wire
-from samuel.cps.policy import PlanPolicy
+from samuel.cps.parcel import pack, unpack
+from samuel.cps.stepwise import play_spread, play_stepwise
 from samuel.plan import Plan
+from samuel.workers import PATIENCE, Map, Workers, cores, processes, threads
 
 _BATCH = 2000  # episodes played at a time, to bound memory
 
@@ -27,11 +32,41 @@ class Arena:
         self.compiled = (type(domain).reset, type(domain).step) == (World.reset, World.step)
         self._wiring = wire(domain, plan) if isinstance(domain, World) and self.compiled else None
         self._benches: dict[int, list[Bench]] = {}
+        self.workers = Workers()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _reopen, (self._parcel, self.plan)
+
+    @cached_property
+    def _parcel(self) -> bytes:
+        return pack(self.domain)
+
+    @contextmanager
+    def staffed(self, count: int | None, map: Map | None = None) -> Iterator[None]:
+        """Work with `map` if there is one, and otherwise with threads or, step by step, with processes.
+
+        With no count there is one for each core, but none for a short job or a domain that cannot be sent.
+        """
+        size = count or (cores() if map or self.compiled or self._portable() else 1)
+        alone = size == 1 or map is not None
+        local = threads(size) if self.compiled or alone else processes(size, 0 if count else PATIENCE)
+        with local as local_map:
+            self.workers = Workers(map or local_map, size)
+            yield
+
+    def _portable(self) -> bool:
+        try:
+            return bool(self._parcel)
+        except KnomicError:
+            return False
 
     def play(self, plans: Plans, first_seed: int, experience: Experience) -> None:
         """Fill in `experience`: every plan meets the same seeds, from `first_seed` on."""
         if self._wiring is None or not isinstance(self.domain, World):
-            self._play_stepwise(plans, first_seed, experience)
+            if self.workers == Workers():
+                play_stepwise(self.domain, self.plan, plans, first_seed, experience)
+            else:
+                play_spread(self.workers, self._parcel, self.plan, plans, first_seed, experience)
             return
         room = plans.rules.shape[1]
         idle = self._benches.setdefault(room, [])
@@ -52,23 +87,18 @@ class Arena:
             self.play(plans, first_seed + done, experience)
             yield experience.episodes
 
-    def _play_stepwise(self, plans: Plans, first_seed: int, experience: Experience) -> None:
-        for which, (episodes, fired, moments) in enumerate(zip(*experience, strict=True)):
-            policy = PlanPolicy(self.plan, RuleSet(*(array[which] for array in plans)))
-            for episode in range(len(episodes)):
-                outcome = play(self.domain, policy, first_seed + episode)
-                if not math.isfinite(outcome.reward):
-                    raise KnomicError(f"{self.domain.name} paid {outcome.reward} on seed {outcome.seed}.")
-                success = math.nan if outcome.success is None else outcome.success
-                episodes[episode] = outcome.reward, success, outcome.steps
-                policy.recall(fired[episode], moments[episode])
+
+def _reopen(parcel: bytes, plan: Plan) -> Arena:
+    return Arena(unpack(parcel), plan)
 
 
-def run(domain: Domain, plan: Plan, episodes: int = 1000, seed: int = 0) -> Score:
-    """Play a plan, with its strengths frozen, on the seeds from `seed` on."""
+def run(domain: Domain, plan: Plan, episodes: int = 1000, seed: int = 0, workers: int | None = None) -> Score:
+    """Play a plan, with its strengths frozen, on the seeds from `seed` on. `workers` changes no result."""
     if not 0 <= seed <= 2**62 or episodes < 1:
         raise KnomicError("A run takes at least one episode, and a seed from 0 to 2**62.")
-    rows = Arena(domain, plan).outcomes(encode(plan), seed, episodes)[0].tolist()
+    arena = Arena(domain, plan)
+    with arena.staffed(workers):
+        rows = arena.outcomes(encode(plan), seed, episodes)[0].tolist()
     return Score(
         tuple(
             Outcome(seed + episode, steps, payoff, None if math.isnan(success) else bool(success))

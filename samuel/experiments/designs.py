@@ -1,8 +1,9 @@
 """The paper's two experimental designs. Each gives rows that compare advice with the random rule."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
 from statistics import fmean
 from typing import Any, TypeAlias
@@ -17,9 +18,10 @@ from samuel.experiments.statistics import (
     two_sample_test,
     wilson_interval,
 )
-from samuel.ga.evolution import Settings
+from samuel.ga.evolution import TEST_EPISODES, Record, Settings
 from samuel.ga.evolve import evolve
 from samuel.start import open_start
+from samuel.workers import Map
 
 Row: TypeAlias = dict[str, Any]
 NOISES = (0.0, 0.05)
@@ -32,6 +34,10 @@ class Protocol:
     trials: int
     workers: int | None
     progress: Callable[[Sequence[Any]], Iterable[Any]]
+    map: Map
+
+    def results(self, function: Callable[[Any], Any], cases: Sequence[Any]) -> Iterator[tuple[Any, Any]]:
+        return zip(self.progress(cases), self.map(function, cases), strict=True)
 
 
 def _row(noise: float, axis: str, x: Value, figures: Mapping[str, Sequence[float]], p_value: float) -> Row:
@@ -50,18 +56,19 @@ class Difficulty:
     levels: Sequence[int]
 
     def rows(self, protocol: Protocol) -> list[Row]:
-        episodes, rows = protocol.settings.test_episodes, []
-        for noise, level in protocol.progress(list(product(NOISES, self.levels))):
-            world = open_domain(self.domain, {self.axis: level, "noise": noise})
-            plans = {name: open_start(world, start) for name, start in STARTS.items()}
-            rates = {
-                name: run(world, plan, episodes, protocol.settings.seed).success_rate or 0.0
-                for name, plan in plans.items()
-            }
+        episodes, rows = protocol.settings.test_episodes or TEST_EPISODES, []
+        trial = partial(self._rates, episodes, protocol.settings.seed)
+        for (noise, level), rates in protocol.results(trial, list(product(NOISES, self.levels))):
             figures = {name: (rate, *wilson_interval(rate, episodes)) for name, rate in rates.items()}
             p_value = large_sample_test(rates["advice"], rates["random"], episodes)
             rows.append(_row(noise, self.axis, level, figures, p_value))
         return rows
+
+    def _rates(self, episodes: int, seed: int, case: tuple[float, int]) -> dict[str, float]:
+        noise, level = case
+        world = open_domain(self.domain, {self.axis: level, "noise": noise})
+        plans = {name: open_start(world, start) for name, start in STARTS.items()}
+        return {name: run(world, plan, episodes, seed).success_rate or 0.0 for name, plan in plans.items()}
 
     def findings(self, rows: Sequence[Row]) -> Row:
         ratios = {row[self.axis]: row["advice"] / row["random"] if row["random"] else None for row in rows}
@@ -78,10 +85,10 @@ class Refinement:
 
     def rows(self, protocol: Protocol) -> list[Row]:
         rates: dict[tuple[float, int], dict[str, list[float]]] = {}
-        for noise, start, trial in protocol.progress(list(product(NOISES, STARTS, range(protocol.trials)))):
-            settings = replace(protocol.settings, seed=protocol.settings.seed + trial)
-            world = open_domain(self.domain, {"noise": noise})
-            for record in evolve(world, STARTS[start], settings, workers=protocol.workers).history:
+        trial = partial(self._history, protocol.settings, protocol.workers)
+        cases = list(product(NOISES, STARTS, range(protocol.trials)))
+        for (noise, start, _), history in protocol.results(trial, cases):
+            for record in history:
                 if not math.isnan(record.success_rate):
                     rates.setdefault((noise, record.generation), {}).setdefault(start, []).append(
                         record.success_rate
@@ -96,6 +103,15 @@ class Refinement:
             )
             for (noise, generation), samples in rates.items()
         ]
+
+    def _history(
+        self, settings: Settings, workers: int | None, case: tuple[float, str, int]
+    ) -> Sequence[Record]:
+        noise, start, trial = case
+        world = open_domain(self.domain, {"noise": noise})
+        return evolve(
+            world, STARTS[start], replace(settings, seed=settings.seed + trial), workers=workers
+        ).history
 
     def findings(self, rows: Sequence[Row]) -> Row:
         times = [row[self.axis] for row in rows]

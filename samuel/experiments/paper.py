@@ -1,15 +1,18 @@
 """Figures 4 to 7 and the robot trial, with their tables and plots."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from knomic.files import replacing
 from knomic.interfaces.errors import KnomicError
+from samuel.cluster import cluster
 from samuel.experiments.designs import NOISES, STARTS, Difficulty, Protocol, Refinement, Row
 from samuel.ga.evolution import Settings
 from samuel.reports import Curve, Panel, save_plot, save_table
+from samuel.workers import Workers
 
 
 class Experiment(NamedTuple):
@@ -62,15 +65,22 @@ def experiment(
     trials: int = 10,
     workers: int | None = None,
     progress: Callable[[Sequence[Any]], Iterable[Any]] = iter,
+    scheduler: str | None = None,
 ) -> Report:
-    """Run one of `EXPERIMENTS` with and without noise, and write NAME.parquet, NAME.md and NAME.png."""
+    """Run one of `EXPERIMENTS` with and without noise, and write NAME.parquet, NAME.md and NAME.png.
+
+    With the address of a Dask `scheduler`, its workers each take whole trials. The result is the same.
+    """
     if name not in EXPERIMENTS:
         raise KnomicError(f"There is no experiment {name!r}. Choose from: {', '.join(EXPERIMENTS)}.")
     if trials < 2:
         raise KnomicError("Significance tests need at least 2 trials.")
     Path(folder).mkdir(parents=True, exist_ok=True)
     title, design, claim = EXPERIMENTS[name]
-    rows = design.rows(Protocol(settings or Settings(), trials, workers, progress))
+    with cluster(scheduler) if scheduler else nullcontext(Workers()) as (spread, _):
+        rows = design.rows(
+            Protocol(settings or Settings(), trials, 1 if scheduler else workers, progress, spread)
+        )
     by_noise = {noise: [row for row in rows if row["noise"] == noise] for noise in NOISES}
     findings = {noise: design.findings(part) for noise, part in by_noise.items()}
     sections = [_section(noise, design.axis, part, findings[noise]) for noise, part in by_noise.items()]

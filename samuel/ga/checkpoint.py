@@ -66,4 +66,4 @@ def _identity(evolution: Evolution) -> Any:
     domain, settings = evolution.arena.domain, asdict(evolution.settings)
     del settings["generations"]
     named = {"domain": domain.name, "settings": dict(domain.settings), "rules": plan_text(evolution.start)}
-    return json.loads(json.dumps(named | settings))
+    return json.loads(json.dumps(named | settings | {"rates": evolution.rates}))

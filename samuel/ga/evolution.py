@@ -1,44 +1,50 @@
 """One run of the GA, under the protocol of the paper's section 4.2."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from knomic.interfaces.domain import Domain
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.worlds.streams import BREEDING, new_stream, seed_stream
+from knomic.interfaces.worlds.world import Ints
 from samuel.cps.arena import Arena
 from samuel.cps.arrays import Plans, Records, RuleSet, decode, encode, new_experience, rank
 from samuel.ga.breeding import Rates
 from samuel.ga.mating import select
-from samuel.ga.population import Generation, Map, Population
+from samuel.ga.population import Generation, Population
 from samuel.plan import MOST_RULES, Plan
 
-_TRAINING, _CHOOSING, _TESTING, _REPORTING = range(4)  # each draws on seeds of its own
+TRAINING, CHOOSING, TESTING, REPORTING = range(4)  # each draws on seeds of its own
 _SEEDS = 2**28
 _MOST_BYTES = 2**32
+BOLD = Rates(avoid=0.3, mutate=0.5, creep=0.6, generalize=0.2, delete=0.25)  # where the best plans are kept
+TEST_EPISODES = 1000
+STEPS = 4_000_000  # where a world is not compiled, breeding stops by default after so many
 
 
 @dataclass(frozen=True)
 class Settings:
-    """Everything but the start that decides a run's result."""
+    """Everything but the start that decides a run's result.
 
-    generations: int = 100
+    None is a default that depends on the domain. The first figure is for a compiled world.
+    """
+
+    generations: int | None = None  # 100; or as many, up to that, as `STEPS` allows
     population: int = 100
-    episodes: int | None = None  # for each plan in each generation: 200 in a compiled world, and otherwise 20
+    episodes: int | None = None  # for each plan in each generation: 200; or 2, and more for the better plans
     seed: int = 0
-    max_rules: int = 40  # or as many as the start has
+    max_rules: int | None = None  # 40; or 12 for each action, beside the start's. Never below the start's
     test_every: int = 5  # generations
     choice_episodes: int = 100  # on which the best tenth compete to represent the population
-    test_episodes: int = 1000
+    test_episodes: int | None = None  # 1,000; or 100
     parents: float = 0.3  # the share of the population that has children
     credit_rate: float = (
         0.004  # how far a generation moves the strength of a rule that fires in every episode
     )
     rule_cost: float = 0.0001  # taken from a plan's fitness for each rule, as a share of the range of payoffs
-    rates: Rates = field(default_factory=Rates)
+    rates: Rates | None = None  # `Rates()`; or `BOLD`
 
     def __post_init__(self) -> None:
         limits: dict[str, tuple[float, float]] = {"generations": (0, 10**6), "seed": (0, math.inf)}
@@ -71,16 +77,24 @@ class Record(NamedTuple):
 class Evolution:
     """A run in progress. Generation 0 is copies of the start."""
 
-    def __init__(self, domain: Domain, start: Plan, settings: Settings, workers: int = 1) -> None:
-        self.arena, self.start, self.settings = Arena(domain, start), start, settings
-        self._batch = settings.episodes or (200 if self.arena.compiled else 20)
+    def __init__(self, arena: Arena, settings: Settings) -> None:
+        start, cheap = arena.plan, arena.compiled
+        self.arena, self.start, self.settings = arena, start, settings
+        self.batch = settings.episodes or (200 if cheap else 2)
+        self.test_episodes = settings.test_episodes or (TEST_EPISODES if cheap else 100)
+        self._room = settings.max_rules or (
+            40 if cheap else min(len(start.rules) + 12 * len(start.actions), MOST_RULES)
+        )
+        self._generations = 100 if settings.generations is None else settings.generations
+        self._steps = STEPS if settings.generations is None and not cheap else math.inf
+        self.rates = Rates._make(map(float, settings.rates or (Rates() if cheap else BOLD)))
         width = len(start.sensors) + 2 * len(start.actions) + 5
-        rows = max(settings.max_rules, len(start.rules)) + 2 * self._batch
+        rows = max(self._room, len(start.rules)) + 2 * self.batch
         if 16 * settings.population * rows * width > _MOST_BYTES:
             raise KnomicError("That population and number of episodes would take more than 4 GB of memory.")
         self.population, self._spare = self._copies(), self._copies()
-        self._parts = self.population.parts(workers)
-        self._spare_parts = self._spare.parts(workers)
+        self._parts = self.population.parts(arena.workers.size)
+        self._spare_parts = self._spare.parts(arena.workers.size)
         self._offset = int(np.random.SeedSequence(settings.seed).generate_state(1)[0])
         self._couples, self._stream = np.zeros((settings.population, 2), np.int64), new_stream()
         self.history: list[Record] = []
@@ -90,23 +104,12 @@ class Evolution:
 
     @property
     def finished(self) -> bool:
-        return len(self.history) > self.settings.generations
+        return len(self.history) > self._generations or self._spent(self.history[:-1])
 
-    def advance(self, map: Map = map) -> Record:
+    def advance(self) -> Record:
         """Make and score the next generation."""
         generation, settings = len(self.history), self.settings
-        episode_seed = self._seed(_TRAINING, generation * self._batch)
-        if generation:
-            self._breed(generation, episode_seed, map)
-        else:  # the copies are all alike, so one plays for all
-            first = self.population.part(slice(1))
-            self.arena.play(first.plans, episode_seed, first.experience)
-            for array in self.population.experience:
-                array[1:] = array[0]
-        played = self.population.experience.episodes[: settings.population if generation else 1]
-        self._count(played)
-        self._widen_range(played)
-        payoffs = played["payoff"].sum(axis=1) / self._batch
+        payoffs = self._next_generation(generation)
         tested = (
             self._test(generation, payoffs) if generation % settings.test_every == 0 or self._last else ()
         )
@@ -117,55 +120,86 @@ class Evolution:
 
     def report(self) -> Records:
         """The champion's outcomes on episodes that played no part in making or choosing it."""
-        return self._outcomes(self.champion, self._seed(_REPORTING, 0))
+        return self._outcomes(self.champion, self._seed(REPORTING, 0))
 
     @property
     def _last(self) -> bool:
-        return len(self.history) == self.settings.generations
+        return len(self.history) == self._generations or self._spent(self.history)
+
+    def _spent(self, history: list[Record]) -> bool:
+        return bool(history) and history[-1].steps >= self._steps
 
     def _copies(self) -> Population:
-        plans = encode(self.start, self.settings.population, self.settings.max_rules)
-        return Population(plans, new_experience(self.arena.grid, plans, self._batch))
+        plans = encode(self.start, self.settings.population, self._room)
+        return Population(plans, new_experience(self.arena.grid, plans, self.batch))
 
     def _seed(self, purpose: int, played: int) -> int:
         """Far above the seeds that people type, and below 2**31, which any simulator takes."""
         return (1 + purpose) * _SEEDS + (self._offset + played) % _SEEDS
 
-    def _breed(self, generation: int, episode_seed: int, map: Map) -> None:
-        settings = self.settings
-        seed = (self._offset << 30) + generation * (settings.population + 1)
-        seed_stream(self._stream, seed, BREEDING)
-        payoffs = self.population.experience.episodes["payoff"].sum(axis=1) / self._batch
-        worst, best = self.payoff_range
-        payoffs -= settings.rule_cost * (best - worst) * self.population.plans.size[:, 0]
-        parents = math.ceil(settings.parents * settings.population)
-        select(np.argsort(-payoffs, kind="stable"), parents, self._stream, self._couples.reshape(-1))
+    def _first_generation(self, seed: int) -> Records:
+        """The copies are all alike, so one plays for all."""
+        first = self.population.part(slice(1))
+        self.arena.play(first.plans, seed, first.experience)
+        for array in self.population.experience:
+            array[1:] = array[0]
+        return self._mean_payoffs(first.experience.episodes)
+
+    def _next_generation(self, generation: int) -> Records:
+        """Returns the plans' mean payoffs."""
+        seed = self._seed(TRAINING, generation * self.batch)
+        if not generation:
+            return self._first_generation(seed)
+        payoffs = self.population.experience.episodes["payoff"].sum(axis=1) / self.batch
+        ranking = np.argsort(-self._fitness(payoffs, self.population.plans), kind="stable")
         Generation(
             self.arena,
             self.population,
             self._couples,
-            Rates._make(float(rate) for rate in settings.rates),
-            seed + 1,
-            episode_seed,
-            settings.credit_rate / self._batch,
+            self.rates,
+            self._choose_couples(generation, ranking),
+            seed,
+            self.settings.credit_rate / self.batch,
             self.payoff_range,
-        ).fill(self._spare_parts, map)
+        ).fill(self._spare_parts, self.arena.workers.map)
         self.population, self._spare = self._spare, self.population
         self._parts, self._spare_parts = self._spare_parts, self._parts
+        return self._mean_payoffs(self.population.experience.episodes)
+
+    def _mean_payoffs(self, played: Records) -> Records:
+        self._count(played)
+        self._widen_range(played)
+        return np.asarray(played["payoff"].sum(axis=1) / played.shape[1])
+
+    def _fitness(self, payoffs: Records, plans: Plans) -> Records:
+        worst, best = self.payoff_range
+        return np.asarray(payoffs - self.settings.rule_cost * (best - worst) * plans.size[:, 0])
+
+    def _choose_couples(self, generation: int, ranking: Ints) -> int:
+        """Returns the seed of the first child."""
+        settings = self.settings
+        seed = (self._offset << 30) + generation * (settings.population + 1)
+        seed_stream(self._stream, seed, BREEDING)
+        parents = math.ceil(settings.parents * settings.population)
+        select(ranking, parents, self._stream, self._couples.reshape(-1))
+        return seed + 1
+
+    def _representative(self, generation: int, payoffs: Records) -> Plan:
+        """The best tenth compete on more episodes."""
+        settings = self.settings
+        best = np.argsort(-payoffs, kind="stable")[: math.ceil(settings.population / 10)]
+        finalists = Plans(*(array[best] for array in self.population.plans))
+        for finalist in zip(*finalists, strict=True):
+            rank(RuleSet(*finalist))
+        seed = self._seed(CHOOSING, generation * settings.choice_episodes)
+        contest = self.arena.outcomes(finalists, seed, settings.choice_episodes)
+        self._count(contest)
+        return decode(finalists, int(contest["payoff"].sum(axis=1).argmax()), self.start)
 
     def _test(self, generation: int, payoffs: Records) -> tuple[float, float, float]:
-        """The best tenth compete on more episodes, and the winner is tested on fresh ones."""
-        settings, representative = self.settings, self.start
-        if generation:
-            best = np.argsort(-payoffs, kind="stable")[: math.ceil(settings.population / 10)]
-            finalists = Plans(*(array[best] for array in self.population.plans))
-            for finalist in zip(*finalists, strict=True):
-                rank(RuleSet(*finalist))
-            seed = self._seed(_CHOOSING, generation * settings.choice_episodes)
-            contest = self.arena.outcomes(finalists, seed, settings.choice_episodes)
-            self._count(contest)
-            representative = decode(finalists, int(contest["payoff"].sum(axis=1).argmax()), self.start)
-        outcomes = self._outcomes(representative, self._seed(_TESTING, generation * settings.test_episodes))
+        """The population's representative is tested on fresh episodes."""
+        representative = self._representative(generation, payoffs) if generation else self.start
+        outcomes = self._outcomes(representative, self._seed(TESTING, generation * self.test_episodes))
         self._widen_range(outcomes)
         reward = float(outcomes["payoff"].mean())
         if not any(record.mean_reward > reward for record in self.history):
@@ -173,9 +207,7 @@ class Evolution:
         return success_rate(outcomes), reward, len(representative.rules)
 
     def _outcomes(self, plan: Plan, seed: int) -> Records:
-        outcomes = self.arena.outcomes(
-            encode(plan, room=self.settings.max_rules), seed, self.settings.test_episodes
-        )
+        outcomes = self.arena.outcomes(encode(plan, room=self._room), seed, self.test_episodes)
         self.steps += int(outcomes["steps"].sum())
         return outcomes
 

@@ -1,10 +1,8 @@
 """A population, and the step from one generation to the next."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,9 +12,7 @@ from samuel.cps.arena import Arena
 from samuel.cps.arrays import Experience, Plans
 from samuel.cps.credit import credit
 from samuel.ga.breeding import Rates, breed
-
-Map: TypeAlias = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
-"""Like the built-in `map`. Its function and items can be pickled, so it may use other processes."""
+from samuel.workers import Map
 
 
 class Population(NamedTuple):
@@ -65,15 +61,3 @@ class Generation(NamedTuple):
             if done is not part:  # it was made in another process
                 for array, result in zip(part.arrays, done.arrays, strict=True):
                     array[...] = result
-
-
-@contextmanager
-def threads(count: int) -> Iterator[Map]:
-    """A map on `count` threads, of which the caller is one. Compiled code holds no interpreter lock."""
-    with ThreadPoolExecutor(max(count - 1, 1)) as pool:
-
-        def spread(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
-            others = [pool.submit(function, item) for item in items[1:]]
-            return [function(items[0]), *(other.result() for other in others)]
-
-        yield spread if count > 1 else map

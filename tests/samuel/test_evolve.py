@@ -8,6 +8,7 @@ import pytest
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.registry import open_domain
 from samuel import Settings, evolve, open_start, run
+from samuel.cps.arena import Arena
 from samuel.ga import checkpoint as checkpoints
 from tests.samuel.helpers import Corridor
 
@@ -74,7 +75,7 @@ def test_another_seed_gives_another_result(world, straight):
 def stopped(world, tmp_path):
     """The checkpoint of a run that has got part of the way."""
     path = tmp_path / "checkpoint"
-    evolution = checkpoints.Evolution(world, open_start(world, "random"), SMALL)
+    evolution = checkpoints.Evolution(Arena(world, open_start(world, "random")), SMALL)
     for _ in range(4):
         evolution.advance()
     checkpoints.save_checkpoint(evolution, path)
