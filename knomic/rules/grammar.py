@@ -222,7 +222,8 @@ class _Parser:
                 Constraint(new(subject, subject), relation, tuple(new(term, term) for term in operands))
                 for subject, relation, operands in scope.constraints
             ]
-        for loose in [c for c in scope.constraints if is_variable(c.subject) and c.subject not in names]:
+        visible = set(names.values())
+        for loose in [c for c in scope.constraints if is_variable(c.subject) and c.subject not in visible]:
             scope.constraints.remove(loose)  # as in `(state <other> -^a)`, which is about the negation alone
             for negation in scope.negations:
                 if any(loose.subject == e.holder for inner in negation.scopes() for e in inner.elements):

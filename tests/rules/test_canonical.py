@@ -87,3 +87,15 @@ def test_agrees_with_trying_every_renaming(tmp_path):
         assert same(tmp_path, graph(first, 4), graph(second, 4)) == truth
         verdicts.add(truth)
     assert verdicts == {True, False}
+
+
+@pytest.mark.parametrize(
+    "negation", ["-^x >= {}", "-{{(<s> ^y 1 ^x >= {})}}", "-{{-{{(<s> ^x <v> ^y {{ > <v> < {} }})}}}}"]
+)
+def test_comparisons_inside_negations_count(tmp_path, negation):
+    def with_limit(limit):
+        tests = negation.format(limit)
+        return rule(f"^a 1 {tests}") if "(" not in tests else f"(state <s> ^a 1) {tests} --> (<s> ^z 1)"
+
+    assert same(tmp_path, with_limit(5), with_limit(5))
+    assert not same(tmp_path, with_limit(5), with_limit(9))
