@@ -7,7 +7,7 @@ from dataclasses import dataclass, is_dataclass
 from typing import Any, Literal, TypeAlias, TypeVar, cast
 
 from knomic.interfaces.paths import OperatorPath
-from knomic.knowledge.terms import OWN, Input, Memory, Remembered, Term
+from knomic.knowledge.terms import OWN, Const, Input, Memory, Remembered, Term
 
 Relation: TypeAlias = Literal["<", "<=", "=", ">=", ">"]
 _OPPOSITE: dict[Relation, Relation] = {"<": ">=", "<=": ">", ">=": "<", ">": "<="}
@@ -112,6 +112,14 @@ def _denies(condition: Condition, others: Conjunction) -> bool:
             return set(denied) <= set(others)
         case Latest(operator, among):
             return any(isinstance(o, Latest) and o.among == among and o.operator != operator for o in others)
+        case Compare(left, "=", Const() as value):
+            return any(
+                isinstance(o, Compare)
+                and o == Compare(left, "=", o.right)
+                and isinstance(o.right, Const)
+                and o.right != value
+                for o in others
+            )
         case Compare(_, relation, _) if relation != "=":
             return flipped(condition) in others
     return False

@@ -8,8 +8,8 @@ from heapq import heappop, heappush
 
 import numpy as np
 
-from knomic.knowledge.conditions import Compare, Conjunction
-from knomic.knowledge.terms import Const
+from knomic.knowledge.conditions import Compare, Condition, Conjunction, Not
+from knomic.knowledge.terms import Const, Term
 from knomic.learning.boundaries import boundary_dials
 from knomic.learning.catalogue import Catalogue
 from knomic.learning.features import Features
@@ -61,12 +61,25 @@ class Node:
 
 
 def tightened(conditions: Conjunction) -> Conjunction:
-    """Without the thresholds that a later, tighter one on the same term makes idle."""
-    last = {}
+    """Without the tests of a term against a constant that a later, tighter one makes idle."""
+    last: dict[object, Condition] = {}
     for index, each in enumerate(conditions):
-        bound = isinstance(each, Compare) and each.relation != "=" and isinstance(each.right, Const)
-        last[(each.left, each.relation[0]) if bound and isinstance(each, Compare) else index] = each
+        match each:
+            case Compare(left, "=", Const()):
+                last = {key: test for key, test in last.items() if _constant_tested(test) != left}
+                last[index] = each
+            case Compare(left, relation, Const()):
+                last[left, relation[0]] = each
+            case _:
+                last[index] = each
     return tuple(last.values())
+
+
+def _constant_tested(condition: Condition) -> Term | None:
+    match condition:
+        case Compare(left, _, Const()) | Not((Compare(left, _, Const()),)):
+            return left
+    return None
 
 
 class Chooser:

@@ -128,6 +128,7 @@ AWKWARD = [
     "true",
     "clock",
     "top",
+    "finish",
 ]
 
 

@@ -7,7 +7,7 @@ from knomic.knowledge.conditions import Achieved, Conjunction, Underway, may_coi
 from knomic.knowledge.operators import GoalClass, Knowledge, Operator
 from knomic.knowledge.words import operator_words
 from knomic.soar.emit.commands import Commands
-from knomic.soar.emit.frame import frame_rules
+from knomic.soar.emit.frame import FRAME_NAMES, frame_rules
 from knomic.soar.emit.memory import Memory
 from knomic.soar.emit.rule import Rule
 from knomic.soar.emit.vocabulary import Vocabulary, slug
@@ -17,7 +17,7 @@ from knomic.soar.syntax import comment, literal
 
 def emit(knowledge: Knowledge, step_input: str = STEP_INPUT, time_input: str = TIME_INPUT) -> list[str]:
     """The blocks of a rule file: comments, commands and one production each."""
-    words = Vocabulary(knowledge, step_input, time_input)
+    words = Vocabulary(knowledge, step_input, time_input, FRAME_NAMES)
     commands, memory = Commands(words), Memory(words)
     blocks = ["soar wait-snc on"]
     for operator in knowledge.operators.values():

@@ -1,5 +1,7 @@
 """The general rules that every learned agent runs on."""
 
+import re
+
 from knomic.knowledge.operators import IDLE, GoalClass
 from knomic.knowledge.terms import Elapsed
 from knomic.soar.emit.vocabulary import TOP, Vocabulary
@@ -78,6 +80,8 @@ sp {{finish*persist-goal
    (<o> ^goal {goal})
 -->
    (<top> ^achieved <goal>)}}"""
+
+FRAME_NAMES = frozenset(re.findall(r"sp \{\{(\S+)", _FRAME + _FINISH + _PERSIST))
 
 
 def frame_rules(words: Vocabulary) -> list[str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 
 from knomic.interfaces.paths import OperatorPath, join_path
 from knomic.knowledge.conditions import parts_of
@@ -40,7 +40,9 @@ def _is_key(name: str) -> bool:
 
 
 class Vocabulary:
-    def __init__(self, knowledge: Knowledge, step_input: str, time_input: str) -> None:
+    def __init__(
+        self, knowledge: Knowledge, step_input: str, time_input: str, taken_rules: Iterable[str]
+    ) -> None:
         self.knowledge, self.step_input, self.time_input = knowledge, step_input, time_input
         uses = Counter(path[-1] for path in knowledge.operators)
         self._keys = {
@@ -51,7 +53,7 @@ class Vocabulary:
         self.key_attribute = "name" if all(key == path[-1] for path, key in self._keys.items()) else "id"
         self._keys[()] = TOP
         self.labels: dict[Hashable, str] = {}  # attributes for what the agent computes or remembers
-        self._attributes, self._rules = set(_TAKEN.split()), set[str]()
+        self._attributes, self._rules = set(_TAKEN.split()), set(taken_rules)
 
         actions = [action for operator in knowledge.operators.values() for action in operator.actions]
         self.tracked = {
