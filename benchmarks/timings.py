@@ -13,8 +13,9 @@ import shutil
 import tempfile
 import timeit
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import chdir
+from functools import partial
 from itertools import cycle, islice
 from multiprocessing import get_context
 from pathlib import Path
@@ -119,7 +120,7 @@ CASES = [
         "samuel.evolve(evasion, None, samuel.Settings(generations={n}))",
     ),
     Case("", 0, 0, "samuel export advice.plan -o {out}.soar", "samuel.export('advice.plan')"),
-    Case("steps", 3000, 60000, "samuel refine evasion evasion.soar -o {out}.soar --steps {n} --population 8"),
+    Case("steps", 3000, 30000, "samuel refine evasion evasion.soar -o {out}.soar --steps {n} --population 8"),
     Case("test episodes", 100, 10000, "samuel experiment figure-4 -o {out} --test-episodes {n}"),
 ]
 
@@ -217,7 +218,9 @@ def recording_cost(episodes: int = 10, rounds: int = 7) -> list[list[str]]:
         steps = sum(each.steps for each in knomic.run(world, expert, seed=SEED, episodes=episodes).outcomes)
         turns = [
             spent(lambda: knomic.run(world, expert, seed=SEED, episodes=episodes))
-            + spent(lambda: knomic.record(world, expert, "timed", range(SEED, SEED + episodes)))
+            + spent(
+                lambda: knomic.record(world, expert, tempfile.mkdtemp(dir="."), range(SEED, SEED + episodes))
+            )
             for _ in range(rounds)
         ]
     best = [1e6 * min(times) / steps for times in zip(*turns, strict=True)]
@@ -253,7 +256,8 @@ def main(only: str) -> None:
             headings = ["an air-combat step", "run, µs", "record, µs", "recording costs"]
             click.echo(markdown(headings, apart(recording_cost)) + "\n")
         if only in ("", "memory"):
-            rows = [apart(memory_growth, *work) for work in ((1_000_000, 1), (50_000, 1000))]
+            with ThreadPoolExecutor() as pool:  # side by side, since neither is timed
+                rows = list(pool.map(partial(apart, memory_growth), (1_000_000, 300_000), (1, 1000)))
             click.echo(markdown(["agent steps", "resets", "MB after a tenth", "MB at the end"], rows))
 
 
