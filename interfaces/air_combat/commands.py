@@ -24,7 +24,7 @@ def checked(actions: Values) -> Commands:
         if name not in _BY_NAME:
             raise KnomicError(f"Air combat has no action {name!r}. {suggestion(name, _BY_NAME)}")
         action = _BY_NAME[name]
-        if action.choices == (True,) and value in (False, "false"):
+        if action.choices == (False, True) and value in (False, "false"):
             continue  # a button that is not pressed
         commands[name] = _setting(action, value)
     return commands
