@@ -92,7 +92,7 @@ class _Reader:
                     folders.pop()
                 case ["excise", *rest] | ["production", "excise", *rest] if self.excise(rest):
                     pass
-                case ["soar", "wait-snc", "on"]:
+                case ["soar", "wait-snc", "on"] | ["chunk", "add-osk", "off"]:
                     pass  # every host that keeps the interface sets it anyway
                 case other:
                     self.skipped.append(Skipped(path, line, " ".join(" ".join(other)[:60].split())))

@@ -1,7 +1,12 @@
 """Whatever is learned loads into Soar, and reads back as the same rules."""
 
 import re
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -39,3 +44,25 @@ def test_any_small_trace_gives_rules_that_load_run_and_parse(
     difference = knomic.diff(folder / "first.soar", folder / "second.soar")
     assert difference.identical
     assert len(difference.same) == learned.rules
+
+
+def pages_gained(text):
+    with knomic.Agent.from_source(text) as agent:
+
+        def pages_after(steps):
+            for step in range(steps):
+                agent.step({"x": step % 4 > 1})
+            return int(Path("/proc/self/statm").read_text().split()[1])
+
+        warm = pages_after(500)
+        return pages_after(2000) - warm
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_switching_under_a_parent_for_long_takes_no_memory():
+    highs = [step % 4 > 1 for step in range(60)]
+    learned = knomic.learn(
+        table_of([{"operator": f"p/{high}", "sensor.x": high, "action.a": high} for high in highs])
+    )
+    with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+        assert fresh.submit(pages_gained, learned.text).result() < 64
