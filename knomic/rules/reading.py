@@ -93,7 +93,7 @@ class _Reader:
                 case ["excise", *rest] | ["production", "excise", *rest] if self.excise(rest):
                     pass
                 case ["soar", "wait-snc", "on"] | ["chunk", "add-osk", "off"]:
-                    pass  # every host that keeps the interface sets it anyway
+                    pass  # neither changes what an agent does in a host that keeps the interface
                 case other:
                     self.skipped.append(Skipped(path, line, " ".join(" ".join(other)[:60].split())))
 
