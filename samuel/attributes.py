@@ -17,7 +17,7 @@ Cells: TypeAlias = int
 MOST_CELLS = 62
 ABSENT = 62  # the cell of a sensor that has no reading, or a symbol that it does not list
 ANY = 2**63 - 1  # no condition at all
-SENSOR_CELLS, ACTION_CELLS = 20, 9  # for a signal that declares only its range
+SENSOR_CELLS, CYCLIC_CELLS, ACTION_CELLS = 40, 20, 9  # for a signal that declares only its range
 
 
 class Kind(IntEnum):
@@ -135,7 +135,7 @@ def _attribute(signal: Signal, is_action: bool) -> Attribute:
         return Attribute(signal.name, Kind.LINEAR, (low,))
     if low is None or high is None or not 0 < high - low < math.inf:
         raise KnomicError(f"A plan needs choices, or a finite low and high, in the Signal for {signal.name}.")
-    count = ACTION_CELLS if is_action and not signal.cyclic else SENSOR_CELLS
+    count = CYCLIC_CELLS if signal.cyclic else ACTION_CELLS if is_action else SENSOR_CELLS
     if is_action or signal.cyclic:
         step = (high - low) / (count if signal.cyclic else count - 1)
         return Attribute(signal.name, kind, spaced(float(low), _tidy(step), count))

@@ -11,7 +11,7 @@ from knomic.interfaces.episode import Stop, play
 
 _FIRST_SEED, _EPISODES, _STEPS = 2**26, 100, 5000
 _OUTLIERS = 0.005  # the share of readings that may lie beyond each end
-_CELLS = 20
+_PARTS = 20  # of a range, each a round width and a whole number of cells
 
 
 class _Wanderer:
@@ -68,6 +68,6 @@ def _bounded(signal: Signal, seen: Sequence[Values], most: int) -> Signal:
     high = signal.high if signal.high is not None and _is_finite(signal.high) else numbers[-1 - spare]
     if low >= high:
         return replace(signal, cyclic=False, choices=(low,))
-    step = float(f"{(high - low) / _CELLS:.2g}")  # round, and with zero on the edge of a cell
-    first = round(low / step)
-    return replace(signal, cyclic=False, low=first * step, high=(first + _CELLS) * step)
+    step = float(f"{(high - low) / _PARTS:.2g}")
+    first = round(low / step)  # so zero is on the edge of a cell
+    return replace(signal, cyclic=False, low=first * step, high=(first + _PARTS) * step)

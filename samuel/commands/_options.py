@@ -20,7 +20,7 @@ def domain_option(
 
 
 generations_option = domain_option(
-    "--generations", "How many to breed.", "100", "up to 100, in about 4 million time steps", least=0
+    "--generations", "How many to breed.", "100", "up to 100, in about 4.5 million time steps", least=0
 )
 population_option = count_option("--population", 100, "Plans in each generation.")
 run_seed_option = count_option("--seed", 0, "One seed gives one result.", least=0)

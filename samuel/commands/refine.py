@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from knomic.commands._options import force_option, json_option, print_json, settings_option
-from samuel.commands._options import count_option, run_seed_option
+from samuel.commands._options import count_option, run_seed_option, scheduler_option
 
 
 @click.command("refine")
@@ -28,6 +28,7 @@ from samuel.commands._options import count_option, run_seed_option
 @click.option(
     "--workers", type=click.IntRange(1, 1024), help="Processes; the result is the same.  [default: all cores]"
 )
+@scheduler_option
 @settings_option
 @force_option
 @json_option

@@ -2,11 +2,13 @@
 
 import pickle
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from copy import copy
 from functools import partial
 from inspect import signature
 from pathlib import Path
+from threading import Lock
 from types import ModuleType
 
 import cloudpickle
@@ -14,6 +16,8 @@ import cloudpickle
 from knomic.interfaces.domain import Domain
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.registry import GYM, open_domain
+
+_ONE_AT_A_TIME = Lock()  # a cluster's worker may have threads, and a simulator may have global state
 
 
 def pack(domain: Domain) -> bytes:
@@ -39,6 +43,13 @@ def unpack(parcel: bytes) -> Domain:
     except ImportError as error:
         raise KnomicError(f"A worker lacks something that the domain needs: {error}.") from error
     return domain
+
+
+@contextmanager
+def unpacked(parcel: bytes) -> Iterator[Domain]:
+    """A domain for one job, which has this process to itself."""
+    with _ONE_AT_A_TIME, unpack(parcel) as domain:
+        yield domain
 
 
 def _takes_only_settings(kind: type[Domain]) -> bool:

@@ -1,20 +1,18 @@
 """Playing plans step by step, in a domain that is not compiled."""
 
 import math
-from threading import Lock
 from typing import NamedTuple
 
 from knomic.interfaces.domain import Domain
 from knomic.interfaces.episode import play
 from knomic.interfaces.errors import KnomicError
 from samuel.cps.arrays import Experience, Plans, RuleSet, grid_of, new_experience
-from samuel.cps.parcel import unpack
+from samuel.cps.parcel import unpacked
 from samuel.cps.policy import PlanPolicy
 from samuel.plan import Plan
 from samuel.workers import Workers
 
 _JOBS_EACH = 3  # so that a worker whose episodes are short takes more
-_ONE_AT_A_TIME = Lock()  # a cluster's worker may have threads, and a simulator may have global state
 
 
 def play_stepwise(domain: Domain, like: Plan, plans: Plans, first_seed: int, experience: Experience) -> None:
@@ -37,7 +35,7 @@ class _Job(NamedTuple):
 
     def play(self) -> Experience:
         experience = new_experience(grid_of(self.like), self.plans, len(self.seeds))
-        with _ONE_AT_A_TIME, unpack(self.parcel) as domain:
+        with unpacked(self.parcel) as domain:
             play_stepwise(domain, self.like, self.plans, self.seeds.start, experience)
         return experience
 

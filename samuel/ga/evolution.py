@@ -21,7 +21,7 @@ _SEEDS = 2**28
 _MOST_BYTES = 2**32
 BOLD = Rates(avoid=0.3, mutate=0.5, creep=0.6, generalize=0.2, delete=0.25)  # where the best plans are kept
 TEST_EPISODES = 1000
-STEPS = 4_000_000  # where a world is not compiled, breeding stops by default after so many
+STEPS = 4_500_000  # where a world is not compiled, breeding stops by default after so many
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from samuel.attributes import Attribute, Cells, Kind
+from knomic.interfaces.worlds.world import Ints
+from samuel.attributes import ABSENT, Attribute, Cells, Kind
 from samuel.plan import Plan, Rule
 
 _MOST_RULES, _MOST_CONDITIONS = 3, 2  # for each action, beside the rule that always matches
@@ -27,22 +28,30 @@ def founder(blank: Plan, room: int, rng: np.random.Generator) -> Plan:
     return replace(blank, rules=tuple(sorted(rules, key=lambda rule: rule.strength)[:room]))
 
 
-def drawn_rule(blank: Plan, action: Attribute, rng: np.random.Generator, unlike: int | None = None) -> Rule:
-    """A rule of few conditions, for any value of the action but `unlike`."""
-    sensors = [sensor for sensor in blank.sensors if len(sensor.values) > 1]
-    tested = rng.permutation(len(sensors))[: rng.integers(1, _MOST_CONDITIONS + 1)]
+def drawn_rule(
+    blank: Plan,
+    action: Attribute,
+    rng: np.random.Generator,
+    unlike: int | None = None,
+    moment: Ints | None = None,
+) -> Rule:
+    """A rule of few conditions, for any value of the action but `unlike`. It matches `moment`, if given."""
+    useful = [index for index, sensor in enumerate(blank.sensors) if len(sensor.values) > 1]
+    conditions = {}
+    for index in rng.permutation(useful)[: rng.integers(1, _MOST_CONDITIONS + 1)]:
+        sensor = blank.sensors[index]
+        cell = rng.integers(len(sensor.values)) if moment is None else moment[index]
+        conditions[sensor.name] = _condition(sensor, int(cell), rng)
     values = [value for value in range(len(action.values)) if value != unlike] or [0]
-    conditions = {sensors[index].name: _condition(sensors[index], rng) for index in tested}
     return Rule(conditions, action.name, 1 << int(rng.choice(values)))
 
 
-def _condition(sensor: Attribute, rng: np.random.Generator) -> Cells:
-    """One symbol, or one side of a threshold: as often as not, of zero."""
-    count = len(sensor.values)
-    if sensor.kind == Kind.STRUCTURED:
-        return 1 << int(rng.integers(count))
-    negative = sum(number < 0 for number in sensor.numbers)
-    lower = (
-        1 << (negative if 0 < negative < count and rng.random() < 0.5 else int(rng.integers(1, count)))
-    ) - 1
-    return lower if rng.random() < 0.5 else sensor.every & ~lower
+def _condition(sensor: Attribute, cell: int, rng: np.random.Generator) -> Cells:
+    """The cell's symbol, or its side of a threshold: as often as not zero, and otherwise one of its edges."""
+    if sensor.kind == Kind.STRUCTURED or cell == ABSENT:
+        return 1 << cell
+    count, edge = len(sensor.values), sum(number < 0 for number in sensor.numbers)
+    if not 0 < edge < count or rng.random() < 0.5:
+        edge = min(max(cell + int(rng.integers(2)), 1), count - 1)
+    lower = (1 << edge) - 1
+    return lower if cell < edge else sensor.every & ~lower

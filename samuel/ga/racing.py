@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from knomic.interfaces.worlds.world import Ints
-from samuel.cps.arrays import Plans, Records, RuleSet, decode, encode, new_experience, rank
+from samuel.cps.arrays import ANYWHERE, Plans, Records, RuleSet, decode, encode, new_experience, rank
 from samuel.cps.credit import credit
 from samuel.ga.breeding import breed
 from samuel.ga.evolution import CHOOSING, TRAINING, Evolution
@@ -17,10 +17,14 @@ from samuel.ga.mating import inherit
 from samuel.ga.population import Population
 from samuel.plan import Plan
 
-HEATS = ((0.3, 3), (0.1, 20))  # the share of the population that goes on, and how many batches it then plays
+HEATS = (
+    (0.3, 3),
+    (0.1, 20),
+)  # the share of the plans that goes on, and the most batches that it plays
+RAMP = 2  # generations for each further batch: at first, differences are large and easily seen
 KEPT = 0.04  # the share that lives on unchanged, and runs in every heat
 AGEING = 0.99  # of strengths, each generation: so a new rule outbids the one that it corrects
-GRAFT = 0.3  # the chance that a child gains a rule drawn at random
+GRAFT = 0.3  # the chance that a child gains a rule drawn at random around one of its mother's moments
 FOUNDING = 3  # generations in which plans are drawn at random, if the start has no rules
 PLAY_OFF = 8  # each round of the play-off costs as much as this many tests
 
@@ -45,8 +49,8 @@ class Race(Evolution):
         parents.plans.rules["strength"] *= AGEING
         seed = self._choose_couples(generation, np.arange(size))
         breed(self.arena.grid, *parents, self._couples, self.rates, seed, self._stream, children)
-        for child, parent in zip(children, parents.plans, strict=True):
-            child[:kept] = parent[:kept]
+        for array, old in zip(children, parents.plans, strict=True):
+            array[:kept] = old[:kept]
         start, rng, room = self.start, np.random.default_rng(seed), children.rules.shape[1]
         clueless = generation == 1 or self.history[-1].best_payoff == self.payoff_range[0]
         bred = size if start.rules else kept if clueless else size // 2 if generation <= FOUNDING else size
@@ -56,7 +60,9 @@ class Race(Evolution):
                 for array, new in zip(child, _one(encode(founder(start, room, rng), 1, room)), strict=True):
                     array[...] = new
             elif row >= kept and start.actions and rng.random() < GRAFT:
-                rule = drawn_rule(start, start.actions[rng.integers(len(start.actions))], rng)
+                moments = parents.experience.moments[self._couples[row, 0], :, ANYWHERE]
+                action = start.actions[rng.integers(len(start.actions))]
+                rule = drawn_rule(start, action, rng, moment=rng.choice(moments))
                 inherit(_one(encode(replace(start, rules=(rule,)))), 0, child)
             rank(child)
         self.population, self._spare = self._spare, parents
@@ -74,7 +80,8 @@ class Race(Evolution):
         seen = moments[..., : len(self.start.sensors)]
         echoes[order] = _repeats((episodes[row].tobytes(), seen[row].tobytes()) for row in order)
         running = order
-        for share, batches in HEATS:
+        for share, most in HEATS:
+            batches = min(most, 1 + len(self.history) // RAMP)
             keys = np.stack([-self._fitness(payoffs, plans), echoes & new, new])  # the last counts most
             running[:] = running[np.lexsort(keys[:, running])]
             running = running[: math.ceil(share * self.settings.population)]
@@ -116,7 +123,7 @@ class Race(Evolution):
             played += episodes
             order = np.argsort(-self._fitness(totals / played, plans)[running], kind="stable")
             running = running[order[: len(running) // 2]]
-        self.champion = finalists[running[0]]
+        self.champion = finalists[int(running[0])]
         return self.champion
 
 

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean, pstdev, stdev
@@ -16,11 +17,14 @@ from knomic.interfaces.errors import KnomicError
 from knomic.rules.reading import read_rules
 from knomic.running import opened
 from knomic.soar.header import write_rules
+from samuel.cluster import cluster
+from samuel.cps.parcel import pack
 from samuel.exporting.export import EXPORTED
 from samuel.refining.knobs import Knob, Spread, find_knobs
 from samuel.refining.rewriting import Move, analyse, annotated, one_text, relabelled, renamed
 from samuel.refining.search import Search
-from samuel.refining.trials import Map, Trials, payoff, processes
+from samuel.refining.trials import Trials, payoff
+from samuel.workers import Map, processes
 
 _FIRST_SEED, _SEEDS = 2**30, 2**29  # far above the seeds that people type, and below 2**31
 _PILOT_STEPS, _PILOT_EPISODES = 2000, 100
@@ -60,12 +64,14 @@ def refine(
     seed: int = 0,
     workers: int | None = None,
     map: Map | None = None,
+    scheduler: str | None = None,
     on_progress: Callable[[float], object] = lambda share: None,
 ) -> Refined:
     """Evolve the thresholds, gains and timers of a rule file, in about `steps` time steps of practice.
 
-    Versions go to `map` if there is one. Otherwise a domain that is given by name is played in `workers`
-    processes, by default one for each core, and a `Domain` in this one. The result is the same.
+    Versions go to a Dask `scheduler`'s address or to `map`, if there is one. Otherwise a domain that is given
+    by name is played in `workers` processes, by default one for each core, and a `Domain` in this one.
+    The result is the same.
     """
     if steps < 1 or generations < 1 or population < 2 or seed < 0:
         raise KnomicError("Refining takes a step, a generation, a population of two and a seed of 0 or more.")
@@ -81,14 +87,18 @@ def refine(
             pilots += 1
         seen, issued = _spreads(m.inputs for m in moments), _spreads(m.actions for m in moments)
         name, knobs = world.name, find_knobs(analyse(text), signals(world.actions), seen, issued)
+        parcel = pack(world) if scheduler else None
     if not knobs:
         raise KnomicError(f"{agent} has no threshold, gain or timer to refine.")
     if not isinstance(domain, Domain):
         domain = str(Path(domain).resolve() if str(domain).endswith(".py") else domain)
     workers = workers or cpu_count()
-    with processes(1 if map or isinstance(domain, Domain) else workers) as local_map:
+    with (
+        cluster(scheduler) if scheduler else nullcontext((map, workers)) as (map, workers),
+        processes(1 if map or isinstance(domain, Domain) else workers) as local_map,
+    ):
         trials = Trials(
-            domain, settings, map or local_map, workers, first_seed + pilots, len(moments) / pilots
+            parcel or domain, settings, map or local_map, workers, first_seed + pilots, len(moments) / pilots
         )
         search = Search(text, knobs, trials, rng)
         for done in range(generations):

@@ -1,13 +1,11 @@
 """Playing versions of an agent in Soar, in this process or in others."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from joblib import Parallel, delayed
 from numpy.typing import NDArray
 
 from knomic.interfaces.domain import Domain, Value
@@ -15,14 +13,14 @@ from knomic.interfaces.episode import Outcome, play
 from knomic.interfaces.errors import KnomicError
 from knomic.running import opened
 from knomic.soar.agent import Agent
+from samuel.cps.parcel import unpacked
+from samuel.workers import Map
 
-Map: TypeAlias = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
-"""Like the built-in `map`. Its function and items can be pickled, so it may use other processes."""
 Payoffs: TypeAlias = NDArray[np.float64]
 
 
 class Job(NamedTuple):
-    domain: str | Domain
+    domain: str | Domain | bytes  # bytes: a parcel
     settings: Mapping[str, Value] | None
     text: str
     seeds: range
@@ -30,6 +28,9 @@ class Job(NamedTuple):
 
 def play_job(job: Job) -> list[Outcome] | None:
     """None for a version that does not load or run, as when two operators now tie."""
+    if isinstance(job.domain, bytes):
+        with unpacked(job.domain) as domain:
+            return play_job(job._replace(domain=domain, settings=None))
     try:
         with Agent.from_source(job.text) as agent, opened(job.domain, agent, job.settings) as (world, policy):
             return [play(world, policy, seed) for seed in job.seeds]
@@ -42,18 +43,11 @@ def payoff(outcome: Outcome) -> float:
     return outcome.reward or float(bool(outcome.success))
 
 
-@contextmanager
-def processes(count: int) -> Iterator[Map]:
-    """A map on `count` processes. One is this process itself."""
-    with Parallel(count, batch_size=1) as parallel:
-        yield lambda function, items: parallel(delayed(function)(item) for item in items)
-
-
 @dataclass
 class Trials:
     """Hands out seeds that have not been used, and keeps count of the time steps that are spent."""
 
-    domain: str | Domain
+    domain: str | Domain | bytes  # bytes: a parcel
     settings: Mapping[str, Value] | None
     map: Map
     workers: int

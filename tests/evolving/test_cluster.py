@@ -15,6 +15,7 @@ from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.registry import open_domain
 from samuel import cluster
 from samuel.commands import evolve, experiment
+from tests.bridges.test_refine import BRAKE, HAND_CODED, QUICK
 from tests.evolving.helpers import SMALL, result, write_puck
 
 distributed = pytest.importorskip("distributed")
@@ -93,6 +94,14 @@ def test_an_experiment_gives_the_local_rows(address, workers, tmp_path, name):
         40,
     ]
     assert invoke(experiment, *options, "--scheduler", address) == invoke(experiment, *options)
+
+
+def test_refine_gives_the_local_agent(address, workers, tmp_path):
+    agent = tmp_path / "late.soar"
+    agent.write_text(HAND_CODED)
+    local = samuel.refine(BRAKE, agent, workers=1, **QUICK)
+    assert local.kept
+    assert samuel.refine(BRAKE, agent, scheduler=address, **QUICK) == local
 
 
 def test_a_users_file_gives_the_local_result_though_a_worker_is_killed(address, workers, tmp_path):

@@ -94,7 +94,7 @@ def test_a_goal_is_met_by_a_rule_that_implies_it(compiled):
 def test_symbols_name_themselves_and_numbers_need_no_label(compiled):
     rules = compiled("SENSOR x IS x. ACTION go IS go. IF x = [0..5] THEN ACHIEVE go = left.", Corridor())
     assert texts(rules) == {"IF x = [0..5] THEN go = left"}
-    assert rules.plan.rules[0].conditions == {"x": 1023 << 10}
+    assert rules.plan.rules[0].conditions == {"x": (2**20 - 1) << 20}
 
 
 def test_the_explanation_runs_from_the_advice_to_the_action():

@@ -118,4 +118,4 @@ def test_readings_fall_in_the_nearest_cell():
 
 def test_a_declared_range_is_cut_with_an_edge_at_zero():
     ((x,), _) = domain_attributes(Corridor())
-    assert (len(x.values), x.cell(-1e-9), x.cell(0.0)) == (20, 9, 10)
+    assert (len(x.values), x.cell(-1e-9), x.cell(0.0)) == (40, 19, 20)
