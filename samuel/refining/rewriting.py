@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from knomic.interfaces.errors import KnomicError
-from knomic.interfaces.paths import split_path
+from knomic.interfaces.paths import split_names
 from knomic.knowledge.words import value_words
 from knomic.rules.account import Account, proposals_at
 from knomic.rules.reading import RuleFile, read_rules
@@ -77,7 +77,7 @@ def relabelled(text: str, header: Header, moves: Sequence[Move], old: set[float]
         stale = {_topic(line) for line in lines if spoken.search(line)} - {"evidence:"}
         if not stale:
             return found[0]
-        path = split_path(found[2]) + ("",) * found[2].endswith("/")
+        path = split_names(found[2])
         account, proposals = Account.at(analysis, path), proposals_at(analysis, path)
         fresh = dict.fromkeys(map(_plain, [*account.selections(proposals), *account.lines()]))
         lines = [line for line in lines if _topic(line) not in {*stale, "evidence:"}]
