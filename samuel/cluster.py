@@ -30,7 +30,7 @@ def cluster(address: str) -> Iterator[Workers]:
                 yield pickle.loads(future.result())
         except distributed.KilledWorker as error:
             raise KnomicError(f"One task has killed several workers of {address}: see their logs.") from error
-        except (CancelledError, OSError) as error:
+        except (CancelledError, OSError, distributed.client.ClosedClientError) as error:
             raise KnomicError(f"The scheduler at {address} was lost: {error}") from error
 
     with client, dask.config.set({"distributed.admin.large-graph-warning-threshold": "1GB"}):

@@ -129,3 +129,11 @@ def test_a_users_file_gives_the_local_result_though_a_worker_is_killed(address, 
             held.append("stop")
         assert len(client.nthreads()) == 1
     assert result(remote) == result(samuel.evolve(world, "random", SMALL, workers=1))
+
+
+def test_a_scheduler_that_is_lost_is_named(start_node):
+    scheduler = start_node()
+    address = scheduler.stdout.readline().strip()
+    start_node(address)
+    with pytest.raises(KnomicError, match="was lost"):
+        samuel.evolve(open_domain("evasion"), scheduler=address, on_generation=lambda _: scheduler.kill())
