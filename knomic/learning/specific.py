@@ -81,8 +81,8 @@ class Specific:
 
 
 def _change_rate(data: np.ndarray) -> float:
-    steps = np.diff(data)
-    return float(np.mean(steps[steps == steps] != 0)) if np.any(steps == steps) else 0.0
+    present = ~np.isnan(data[1:]) & ~np.isnan(data[:-1])
+    return float(((data[1:] != data[:-1]) & present).sum() / max(present.sum(), 1))
 
 
 def excluding(ours: Conjunction, theirs: Conjunction) -> Condition:

@@ -73,11 +73,11 @@ class Flow:
         return self._names[place]
 
     def _operators(self, each: Footprint, place: Place) -> list[str | None]:
-        return [*(self._labels.about(each) if place[0] == "operator" else ())] or [None]
+        return [*(self._labels.about(each) if place[:1] == ("operator",) else ())] or [None]
 
     def _resolved(self, place: Place, depth: int = 0) -> list[Place]:
         """`place`, and the places that pointers on the way make it stand for."""
-        if depth == MAX_POINTERS or place[0] == "io":
+        if depth == MAX_POINTERS or place[:1] in ((), ("io",)):
             return [place]
         if (place, depth) not in self._meanings:
             found = [place]

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from knomic.interfaces.paths import OperatorPath, split_path
+from knomic.interfaces.paths import OperatorPath, split_names, split_path
 from knomic.rules.account import Account
 from knomic.rules.model import Rule, Term
 from knomic.rules.roles import Analysis
@@ -47,7 +47,7 @@ def commented_outline(analysis: Analysis) -> list[Node]:
     if file.header and file.header.intact:
         for title, goal_class, block in _COMMENT.findall(file.texts[file.path]):
             path = [names.get(comment(name), name) for name in split_path(title)[:MAX_DEPTH]]
-            idle = not path or re.search(r"(?<!\\)/\Z", title)
+            idle = not split_names(title)[-1]
             node = node_at(roots, (*path, "(no operator)") if idle else tuple(path))
             node.goal_class, node.rules = (
                 None if idle else goal_class,

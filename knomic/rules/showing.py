@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from knomic.traces.sources import Sources
     from knomic.traces.trace import Trace
 
-_TRACE_SUFFIXES = (".parquet", ".pq", ".csv", ".tsv", ".jsonl")
+_TRACE_SUFFIXES = (".parquet", ".arrows", ".pq", ".csv", ".tsv", ".jsonl")
 
 
 @dataclass

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import pyarrow as pa
 
+from knomic.files import expand_home
 from knomic.interfaces.domain import Values
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.paths import OperatorPath
@@ -45,7 +46,7 @@ class Recorder:
         metadata: Mapping[str, Any] | None = None,
         param_names: Iterable[str] = (),
     ) -> None:
-        self.path = Path(path).expanduser()
+        self.path = expand_home(path)
         self.metadata = dict(metadata or {})
         self.steps = 0
         units = {name: str(unit) for name, unit in (units or {}).items() if unit}

@@ -8,6 +8,7 @@ import knomic
 from knomic.columns import Column
 from knomic.commands import main
 from knomic.soar.header import with_header
+from tests.learning.scripts import table_of
 from tests.rules.samples import HAND, written
 
 
@@ -87,3 +88,11 @@ def test_runs_in_a_trace(tmp_path):
     assert "[b]" in shown(trace)
     scoop, drop = knomic.show(written(tmp_path, HAND), trace).operators[1].children
     assert (scoop.runs, drop.lines) == (3, ["in the traces, but not found here in the agent"])
+
+
+def test_a_timer_on_a_variable_that_nothing_binds(tmp_path):
+    rows = [{"operator": "ab"[step // 5 % 2], "action.u": step // 5 % 2} for step in range(30)]
+    learned = knomic.learn(table_of(rows)).text
+    assert "(- <time> <began>)" in learned
+    (tmp_path / "odd.soar").write_text(learned.replace("(- <time> <began>)", "(- <unbound> <began>)"))
+    assert "elapsed" in str(knomic.show(tmp_path / "odd.soar").to_json())
