@@ -52,6 +52,8 @@ class _Classic:
                     for series in timeline.trace.actions.values()
                     for each in self._actions(operator, series)
                 ]
+        for operator in reversed(self.operators.values()):
+            self._await_last_step(operator)
         for parent in timeline.runs:
             self._learn_selections([self.operators[each] for each in timeline.children(parent)])
 
@@ -69,6 +71,18 @@ class _Classic:
             )
         operator.goal_class = classify(timeline, operator, RECENT)
 
+    def _await_last_step(self, parent: Operator) -> None:
+        """A sub-operator's goal feature is one of the changes that may always precede its parent's ending."""
+        timeline, stops = self._timeline, self._timeline.runs[parent.path].stop
+        endings = stops[timeline.switch[stops]]
+        if (
+            parent.path not in timeline.leaves
+            and len(last := set(timeline.at(endings - 1, len(parent.path) + 1))) == 1
+        ):
+            child, frame = self.operators[last.pop()], Frame(timeline, endings, endings)
+            if any(frame.truth(goal).all() for goal in map(_sensed, child.goals)):
+                parent.goals = [(*goal, Achieved(child.path)) for goal in parent.goals]
+
     def _learn_selections(self, siblings: list[Operator]) -> None:
         selections = [
             (
@@ -82,9 +96,17 @@ class _Classic:
             rivals = [other for other in selections[:index] if not contradict(selection, other)]
             operator.selections = [(*selection, *(excluding(selection, other) for other in rivals))]
             if operator.goal_class == GoalClass.REPEATABLE and operator.goals:
-                operator.removals = [
-                    self._situation(operator, reselections(self._timeline, operator), siblings)
-                ]
+                operator.removals = self._removals(operator, siblings)
+
+    def _removals(self, operator: Operator, siblings: list[Operator]) -> list[Conjunction]:
+        """Once its parent is achieved, if that runs again, and wherever it was reselected within one run."""
+        parent, rows = operator.path[:-1], reselections(self._timeline, operator)
+        earlier = self._timeline.runs[operator.path].start
+        visits = self._timeline.runs[parent].start
+        before = earlier[np.searchsorted(earlier, rows) - 1]
+        within = np.searchsorted(visits, rows, "right") == np.searchsorted(visits, before, "right")
+        removals: list[Conjunction] = [(Achieved(parent),)] if not within.all() else []
+        return removals + ([self._situation(operator, rows[within], siblings)] if within.any() else [])
 
     def _situation(self, operator: Operator, rows: Indices, siblings: list[Operator]) -> Conjunction:
         """The inputs, and the siblings' goal features, that all of these selections had in common."""
@@ -127,3 +149,7 @@ class _Classic:
         ]
         if possible := tuple(case for case in exclusive if Not(()) not in case.when):
             yield Action(series.column.name, possible, Timing.ONCE if once else Timing.EVERY_STEP)
+
+
+def _sensed(conditions: Conjunction) -> Conjunction:
+    return tuple(each for each in conditions if not isinstance(each, Achieved))

@@ -148,3 +148,20 @@ def test_an_operator_reselected_whenever_its_goal_lapses_is_a_maintain_operator(
     assert learned.knowledge.operators["trim",].goal_class == "maintain"
     with learned.agent() as agent:
         assert knomic.check(agent, demonstration(14)).operator_agreement == 1.0
+
+
+def test_a_cycle_of_parents_runs_their_steps_afresh_each_time():
+    order = ["fetch/go", "fetch/load", "deliver/go", "deliver/unload"]
+
+    def demonstration(pace):
+        rows = []
+        for step in range(12 * pace):
+            stage = step // pace % 4
+            done = ["home", "arrived", "loaded", "there"][stage]
+            rows.append(
+                {"operator": order[stage], "sensor.laden": stage > 1, "sensor.sign": done, "action.do": stage}
+            )
+        return table_of(rows)
+
+    with knomic.learn([demonstration(7), demonstration(9)], classic=True).agent() as agent:
+        assert knomic.check(agent, demonstration(11)).operator_agreement == 1.0

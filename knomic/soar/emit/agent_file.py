@@ -57,7 +57,9 @@ def _goals(words: Vocabulary, operator: Operator) -> Iterator[Rule]:
     standing = words.knowledge.classic and operator.goal_class == GoalClass.MAINTAIN
     for goal in _distinct(operator.goals):
         rule = Rule(words, *words.rule_prefix(operator.path), "goal", on_top=True)
-        implied = any(isinstance(each, Achieved) and _within(each.operator, operator.path) for each in goal)
+        implied = not words.knowledge.classic and any(
+            isinstance(each, Achieved) and _within(each.operator, operator.path) for each in goal
+        )
         rule.require(goal if standing or implied else (Underway((operator.path,)), *goal))
         rule.make("<s>", f"^achieved {words.key(operator.path)}")
         yield rule
