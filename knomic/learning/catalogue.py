@@ -85,11 +85,11 @@ class Catalogue:
         return truth
 
     def changed_between(self, first: Indices, second: Indices) -> set[str]:
-        """The symbols and whole numbers that differ across most of these pairs of rows, and rarely change."""
+        """The symbols and whole numbers that differ across a good share of these pairs of rows, and rarely change."""
         found = set()
         for name, series in self._discrete.items():
             if (
-                np.mean(series.data[first] != series.data[second]) >= 0.5
+                np.mean(series.data[first] != series.data[second]) >= 0.25
                 and np.mean(np.diff(series.data[:_PROBED]) != 0) < 0.1
             ):
                 found.add(name)

@@ -90,7 +90,9 @@ class Choices:
         self, node: OperatorPath, memory: list[tuple[Term, float]], flags: Sequence[tuple[Condition, float]]
     ) -> Context:
         near = [test for test, user, _ in self.known if within(user, node[:-1])]
-        return Context(memory, [*memories.familiar(self.known, node), *flags], favoured=inputs_of(near))
+        # A number that is tested nearby is no likelier to be tested here against something else.
+        favoured = inputs_of(near) & {*self._catalogue.sometimes_absent, *self._catalogue.symbols}
+        return Context(memory, [*memories.familiar(self.known, node), *flags], favoured=favoured)
 
     def _choose(
         self,
