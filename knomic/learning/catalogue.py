@@ -85,7 +85,7 @@ class Catalogue:
         return truth
 
     def changed_between(self, first: Indices, second: Indices) -> set[str]:
-        """The symbols and whole numbers that differ across a good share of these pairs of rows, and rarely change."""
+        """The symbols and whole numbers that often differ across these pairs of rows, but rarely change."""
         found = set()
         for name, series in self._discrete.items():
             if (
