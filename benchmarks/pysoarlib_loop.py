@@ -21,16 +21,15 @@ class PlainLoop:
         self.agent = self.client.agent
         self.parents: dict[str, Any] = {"": self.agent.GetInputLink()}
         self.elements: dict[str, Any] = {}
-        self.steps, self.stack = 0, ""
+        self.steps = 0
 
     def step(self, inputs: Values, time: float) -> Values:
         self._put({**inputs, "clock.time": time, "clock.step": self.steps})
         self.steps += 1
         self.agent.Commit()
-        before = None
-        while self.stack != before:  # a cycle that leaves the stack as it was ends the step
+        self.agent.RunSelf(1)
+        while "^operator" in self.agent.ExecuteCommandLine("print <s>"):  # the bottom state has more to do
             self.agent.RunSelf(1)
-            before, self.stack = self.stack, self.agent.ExecuteCommandLine("print --stack")
         commands: Values = {}
         link = self.agent.GetOutputLink()
         for element in map(link.GetChild, range(link.GetNumberChildren())) if link else ():
