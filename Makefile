@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: test lint demo bench-setup
+.PHONY: test lint installs demo bench-setup
 
 test: lint
 	$(BIN)/pytest -n auto
@@ -11,6 +11,11 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+installs: install-highest install-lowest-direct
+
+install-%: .venv/installed
+	.ci/try-install $(BIN)/uv $*
 
 demo: .venv/installed
 	$(BIN)/knomic demo

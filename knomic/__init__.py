@@ -1,6 +1,9 @@
 """KnoMic: learn readable Soar agents from demonstrations."""
 
+from knomic.checkout import find_top_level_folders
 from knomic.lazy import lazy_names
+
+find_top_level_folders()
 
 _HOMES = {
     "Agent": "soar.agent",

@@ -80,21 +80,32 @@ def test_help_imports_no_numeric_library(program):
     assert not {"numpy", "pyarrow", "pandas", "numba", "scipy"} & set(loaded)
 
 
-def test_the_wheel_holds_two_packages_whole():
-    ignored = shutil.ignore_patterns("__pycache__")
+@pytest.fixture
+def clone():
+    """A copy of the sources in which, as on Windows, nothing is a link."""
     for folder in ("knomic", "samuel", "interfaces", "agents"):
-        shutil.copytree(ROOT / folder, folder, symlinks=True, ignore=ignored)
-    for file in ("pyproject.toml", "README.md", "LICENSE"):
-        shutil.copy(ROOT / file, file)
+        assert not [file for file in (ROOT / folder).rglob("*") if file.is_symlink()]
+        shutil.copytree(ROOT / folder, f"clone/{folder}", ignore=shutil.ignore_patterns("__pycache__"))
+    for file in ("pyproject.toml", "MANIFEST.in", "README.md", "LICENSE"):
+        shutil.copy(ROOT / file, "clone")
+    return Path("clone").resolve()
+
+
+def test_the_wheel_of_the_sdist_holds_two_packages_whole(clone):
     sources = {
-        f"{prefix}{file}"
+        f"{prefix}{file.relative_to(clone).as_posix()}"
         for prefix, folders in (("", ("knomic", "samuel")), ("knomic/", ("interfaces", "agents")))
         for folder in folders
-        for file in Path(folder).rglob("*")
+        for file in (clone / folder).rglob("*")
         if file.is_file()
     }
-    subprocess.run(
-        [sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "."], check=True, capture_output=True
-    )
+    subprocess.run([sys.executable, "-m", "uv", "build", "--quiet", "--out-dir", ".", clone], check=True)
     packed = zipfile.ZipFile(next(Path().glob("*.whl"))).namelist()
     assert {name for name in packed if ".dist-info/" not in name} == sources
+
+
+def test_a_second_clone_imports_its_own_folders(clone, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(clone))
+    script = "import knomic.agents as a, knomic.interfaces.domain as d; print(*a.__path__, d.AGENTS, sep='|')"
+    found = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert found.strip().split("|") == [str(clone / "agents")] * 2
