@@ -42,7 +42,7 @@ class Learned:
         self.text = with_header(body, knowledge.columns, notes, step_input=step_input, time_input=time_input)
 
     def save(self, path: str | Path, force: bool = False) -> None:
-        """Write the rule file. One that a person wrote or edited is replaced only with `force`."""
+        """Write the rule file. Without `force`, it replaces only an unedited learned one."""
         write_rules(path, self.text, force)
 
     def agent(self) -> Agent:

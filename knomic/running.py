@@ -77,11 +77,13 @@ def run(
     settings: Mapping[str, Value] | None = None,
     via: str = "sml",
     video: str | Path | None = None,
+    force: bool = False,
     progress: Callable[[range], Iterable[int]] = iter,
 ) -> Score:
     """Play the seeds from `seed` on with `agent`, or with the domain's own expert.
 
-    `settings` and `via` are for a domain and an agent given by name. `video` names a GIF to write.
+    `settings` and `via` are for a domain and an agent given by name. `video` names a GIF to write,
+    which without `force` replaces only an earlier film.
     `progress` may wrap the seeds, to show a progress bar.
     """
     if episodes < 1:
@@ -90,7 +92,7 @@ def run(
         if video:
             from knomic.panel.film import Film
 
-            policy = stack.enter_context(Film(video, world, policy, rule_file(policy)))
+            policy = stack.enter_context(Film(video, world, policy, rule_file(policy), force))
         return Score(tuple(play(world, policy, each) for each in progress(range(seed, seed + episodes))))
 
 

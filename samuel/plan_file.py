@@ -9,14 +9,17 @@ from zlib import crc32
 
 from lark import Lark, Tree
 
-from knomic.files import read_text, replacing
+from knomic import files
 from knomic.interfaces.domain import Value
 from knomic.interfaces.errors import KnomicError, suggestion
 from samuel.attributes import ANY, MOST_CELLS, Attribute, Cells, Kind, spaced
 from samuel.notation import GRAMMAR, Selection, Span, Values, grid_text, located, parse, select, spell
 from samuel.plan import GREATEST_BIAS, MOST_RULES, Plan, Rule
 
-VERSION = 1
+VERSION = 2
+COMPILE, EVOLVE = "samuel compile", "samuel evolve"
+_FORMAT_1_OPENING = re.compile(r"samuel-plan 1\n(?:DOMAIN .*\n)?BIAS 10000\.0\n\n")
+_FORMAT_1_SEAL = re.compile(r"\n# checksum (\w+): tells whether this file has been edited\n*")
 _HEADER = re.compile(r"(?:\s|#[^\n]*+)*+samuel-plan[ \t]+([0-9]{1,9})", re.IGNORECASE)
 _GRAMMAR = r"""
 start: "samuel-plan"i NUMBER (domain | bias | sensor | action | rule | otherwise)*
@@ -36,28 +39,48 @@ EQUAL: "="
 
 
 def load_plan(path: str | Path) -> Plan:
-    """Read a plan file."""
-    return parse_plan(read_text(Path(path)), str(path))
+    """Read a plan file. One that was cut short is refused."""
+    text = files.read_text(Path(path))
+    files.check_whole(text, str(path))
+    if _is_cut_format_1(text):
+        raise KnomicError(
+            f"{path} is cut short: it lacks the checksum line that ends a saved plan. Copy or make it again. "
+            f"If you removed its end on purpose, add the line: # {files.END_MARK}"
+        )
+    return parse_plan(text, str(path))
 
 
-def save_plan(plan: Plan, path: str | Path, force: bool = False) -> None:
-    """Write a plan, but not over a file that a person wrote or edited, unless with `force`."""
-    if not force:
-        check_replaceable(Path(path))
-    text = plan_text(plan)
-    with replacing(Path(path)) as scratch:
-        scratch.write_text(f"{text}\n{_seal(text)}", encoding="utf-8")
+def save_plan(plan: Plan, path: str | Path, force: bool = False, maker: str = "samuel.save_plan") -> None:
+    """Write a plan. Without `force`, it replaces only an unedited file of the same `maker`."""
+    title, _, body = plan_text(plan).partition("\n")
+    files.write_stamped(Path(path), files.stamp(body, maker, title=title), force, _stamp)
 
 
-def check_replaceable(path: Path) -> None:
-    if path.exists() and (text := path.read_text(encoding="utf-8-sig", errors="replace")):
-        body = text.rpartition("\n# checksum")[0]
-        if text != f"{body}\n{_seal(body)}":
-            raise KnomicError(f"{path} was written or edited by a person. Name another file, or use --force.")
+def check_replaceable(path: Path, maker: str) -> None:
+    files.check_replaceable(path, maker, _stamp)
 
 
-def _seal(text: str) -> str:
-    return f"# checksum {crc32(text.encode()):08x}: tells whether this file has been edited\n"
+def _stamp(content: bytes) -> files.Stamp | None:
+    return files.text_stamp(content) or _format_1_stamp(content.decode("utf-8-sig", errors="replace"))
+
+
+def _format_1_stamp(text: str) -> files.Stamp | None:
+    """Format 1 ends with a bare checksum. Only practice moves a strength from 1."""
+    text = text.replace("\r\n", "\n")
+    if not (seal := _FORMAT_1_SEAL.search(text)):
+        return None
+    practised = re.search(r"  STRENGTH (?!1\.0$)", text, re.MULTILINE)
+    intact = seal.end() == len(text) and seal[1] == f"{crc32(text[: seal.start()].encode()):08x}"
+    return files.Stamp(EVOLVE if practised else COMPILE, intact)
+
+
+def _is_cut_format_1(text: str) -> bool:
+    """Whether a plan is laid out just as a saved one was, and has none of the lines that end one."""
+    if not _FORMAT_1_OPENING.match(text) or re.search(rf"(?i)# checksum|otherwise|{files.END_MARK}", text):
+        return False
+    whole_lines = text.split("\n")[4:-1]
+    saved_line = r"|(SENSOR|ACTION|#) .*|IF (?!.* THEN ).*|(THEN|ALWAYS) .*  STRENGTH \d[.e].*"
+    return all(re.fullmatch(saved_line, line) for line in whole_lines)
 
 
 def is_plan(text: str) -> bool:
@@ -98,8 +121,8 @@ def _parser() -> Lark:
 def parse_plan(text: str, source: str = "The plan") -> Plan:
     if not (header := _HEADER.match(text)):
         raise KnomicError(f"{source} is not a plan: it does not open with 'samuel-plan {VERSION}'.")
-    if int(header[1]) != VERSION:
-        raise KnomicError(f"{source} is in plan format {header[1]}, and this release reads format {VERSION}.")
+    if not 1 <= int(header[1]) <= VERSION:
+        raise KnomicError(f"{source} is in plan format {header[1]}, and this release reads up to {VERSION}.")
     statements = Values().transform(parse(_parser(), text, source)).children[1:]
     declared: dict[str, dict[str, Attribute]] = {"sensor": {}, "action": {}}
     rules: list[Rule] = []

@@ -1,6 +1,7 @@
 """Tables as Parquet, and curves as PNG."""
 
 from collections.abc import Mapping, Sequence
+from io import BytesIO
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,10 +12,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike, NDArray
 
-from knomic.files import replacing
+from knomic.files import Stamp, check_replaceable, checksum, maker_mark, read_mark, replacing
+from knomic.pictures import picture_stamp, write_picture
 from samuel.ga.evolution import Record
 
-VERSION = 1
+VERSION = 2
+_STAMP_KEY = b"samuel.stamp"
 
 
 class Curve(NamedTuple):
@@ -31,12 +34,32 @@ class Panel(NamedTuple):
     curves: Sequence[Curve]
 
 
-def save_table(rows: Sequence[Mapping[str, Any]], path: Path) -> None:
+def check_reports(table: Path, plot: Path, maker: str) -> None:
+    """Refuse a table or a plot that is not just as `maker` left it."""
+    check_replaceable(table, maker, _table_stamp)
+    check_replaceable(plot, maker, picture_stamp)
+
+
+def _table_stamp(content: bytes) -> Stamp | None:
+    try:
+        table = pq.ParquetFile(pa.BufferReader(content)).read(use_threads=False)
+    except (pa.ArrowException, OSError):
+        return None
+    mark = (table.schema.metadata or {}).get(_STAMP_KEY)
+    return read_mark(mark.decode(errors="replace"), _cells(table)) if mark else None
+
+
+def _cells(table: pa.Table) -> bytes:
+    return repr(table.to_pydict()).encode()
+
+
+def save_table(rows: Sequence[Mapping[str, Any]], path: Path, maker: str) -> None:
     """Rows of numbers. NaN is written as null."""
     columns = {name: _column(np.array([row[name] for row in rows])) for name in rows[0]}
-    table = pa.Table.from_arrays([*columns.values()], [*columns], metadata={"samuel.version": str(VERSION)})
+    table = pa.Table.from_arrays([*columns.values()], [*columns])
+    metadata = {"samuel.version": str(VERSION), _STAMP_KEY: maker_mark(maker, checksum(_cells(table)))}
     with replacing(path) as scratch:
-        pq.write_table(table, scratch)
+        pq.write_table(table.replace_schema_metadata(metadata), scratch)
 
 
 def _column(numbers: NDArray[Any]) -> pa.Array:
@@ -45,12 +68,12 @@ def _column(numbers: NDArray[Any]) -> pa.Array:
     return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), buffers)
 
 
-def save_plot(panels: Sequence[Panel], path: Path) -> None:
+def save_plot(panels: Sequence[Panel], path: Path, maker: str) -> None:
     figure = Figure(figsize=(4.6 * len(panels), 3.2), dpi=80, layout="constrained")
     for axes, panel in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
         _draw(axes, panel)
-    with replacing(path) as scratch:
-        figure.savefig(scratch, format="png")
+    figure.savefig(picture := BytesIO(), format="png")
+    write_picture(path, picture.getvalue(), maker)
 
 
 def _draw(axes: Axes, panel: Panel) -> None:
@@ -64,9 +87,9 @@ def _draw(axes: Axes, panel: Panel) -> None:
     axes.legend()
 
 
-def save_history(history: Sequence[Record], title: str, table: Path, plot: Path) -> None:
+def save_history(history: Sequence[Record], title: str, table: Path, plot: Path, maker: str) -> None:
     """A GA run's history: a row for each generation, and a plot."""
-    save_table([record._asdict() for record in history], table)
+    save_table([record._asdict() for record in history], table, maker)
 
     def curve(label: str, column: str) -> Curve:
         rows = [(each.generation, value) for each in history if not np.isnan(value := getattr(each, column))]
@@ -76,4 +99,4 @@ def save_history(history: Sequence[Record], title: str, table: Path, plot: Path)
     panels = [Panel(title, "generation", "payoff", payoffs)]
     if np.size((successes := curve("representative, tested", "success_rate")).x):
         panels.append(Panel(title, "generation", "success rate", [successes]))
-    save_plot(panels, plot)
+    save_plot(panels, plot, maker)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from knomic.annotating.originals import Marks, Originals
-from knomic.files import read_text
+from knomic.files import check_whole, read_text
 from knomic.interfaces.errors import KnomicError, suggestion
 from knomic.interfaces.paths import OperatorPath, split_path
 from knomic.traces.format import NO_EXAMPLE_TEXT, time_unit, to_seconds
@@ -32,7 +32,9 @@ class Mark(NamedTuple):
 
 def read_marks(path: Path) -> list[Mark]:
     """A plain list, or a table with the columns time, operator and perhaps episode."""
-    lines = read_text(path).splitlines()
+    text = read_text(path)
+    check_whole(text, str(path))
+    lines = text.splitlines()
     tabular = any(_HEADER.match(line) and not _MARK.fullmatch(line) and line[0] != "#" for line in lines)
     if marks := list(_from_table(path)) if tabular else _from_list(path, lines):
         return marks

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from knomic.annotating.manners import Manner, Runs, manners, wordings
-from knomic.files import replacing
+from knomic.files import stamp, write_stamped
 from knomic.interfaces.errors import KnomicError
 from knomic.soar.syntax import printable
 from knomic.traces.reading import read_traces
@@ -32,12 +32,9 @@ class Suggestion:
     groups: dict[str, str]  # what the expert does in each
     episodes: dict[str, list[Segment]]
 
-    def save(self, path: str | Path) -> None:
-        """Write the list to a new file. One that exists may hold a person's names, and is never replaced."""
-        if Path(path).exists():
-            raise KnomicError(f"{path} exists. Give the suggested list a new name.")
-        with replacing(Path(path)) as scratch:
-            scratch.write_text(f"{self}\n", encoding="utf-8")
+    def save(self, path: str | Path, force: bool = False) -> None:
+        """Write the list. Without `force`, it replaces only an unedited suggested list."""
+        write_stamped(Path(path), stamp(str(self), "knomic annotate"), force)
 
     def __str__(self) -> str:
         return "\n".join(map(printable, self._lines()))

@@ -29,7 +29,9 @@ settings_option = click.option(
 seed_option = click.option(
     "--seed", type=click.IntRange(min=0), default=0, show_default=True, help="The first episode's seed."
 )
-force_option = click.option("--force", is_flag=True, help="Replace a file that a person wrote or edited.")
+force_option = click.option(
+    "--force", is_flag=True, help="Replace a file that was edited, or that this command did not make."
+)
 html_option = click.option("--html", metavar="FILE", help="Write one self-contained page to FILE instead.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 

@@ -22,7 +22,7 @@ from knomic.commands._panel import operators_option
 @click.option("--panel", is_flag=True, help="Edit the listed or suggested marks in the panel.")
 @operators_option
 @click.option("--domain", help="Replay the trace in this domain, to show its picture in the panel.")
-@click.option("--force", is_flag=True, help="Replace an earlier annotated copy.")
+@click.option("--force", is_flag=True, help="Replace an earlier annotated copy, or any file by a list.")
 @json_option
 def command(
     trace: str,
@@ -43,7 +43,7 @@ def command(
     from knomic.annotating.copies import annotate
 
     if suggest and not (panel or marks or (output and output.suffix.lower() in (".parquet", ".pq"))):
-        _suggest(trace, output, as_json)
+        _suggest(trace, output, force, as_json)
         return
     copies = annotate(
         trace,
@@ -67,13 +67,13 @@ def command(
         click.echo("Nothing was saved.")
 
 
-def _suggest(trace: str, output: Path | None, as_json: bool) -> None:
+def _suggest(trace: str, output: Path | None, force: bool, as_json: bool) -> None:
     from knomic.annotating.originals import Originals
     from knomic.annotating.suggesting import suggest
 
     suggestion = suggest(Originals(trace).trace)
     if output:
-        suggestion.save(output)
+        suggestion.save(output, force)
     if as_json:
         episodes = {name: [each._asdict() for each in found] for name, found in suggestion.episodes.items()}
         print_json({**asdict(suggestion), "episodes": episodes})

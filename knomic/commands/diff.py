@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from knomic.commands._options import html_option, json_option, print_json
+from knomic.commands._options import force_option, html_option, json_option, print_json
 
 
 @click.command()
@@ -15,8 +15,11 @@ from knomic.commands._options import html_option, json_option, print_json
     help="Also feed these traces to both agents, and show where they behave differently.",
 )
 @html_option
+@force_option
 @json_option
-def command(first: Path, second: Path, traces: tuple[str, ...], html: str | None, as_json: bool) -> None:
+def command(
+    first: Path, second: Path, traces: tuple[str, ...], html: str | None, force: bool, as_json: bool
+) -> None:
     """Compare two Soar rule files, rule by rule.
 
     Conditions are called missing or extra as seen from FIRST, which is usually the learned file.
@@ -31,7 +34,7 @@ def command(first: Path, second: Path, traces: tuple[str, ...], html: str | None
         if html:
             from knomic.pages.page import diff_page
 
-            diff_page(difference, traces or None).save(html)
+            diff_page(difference, traces or None).save(html, force)
         if as_json:
             print_json(difference.to_json())
         elif html:

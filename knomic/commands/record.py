@@ -17,6 +17,8 @@ from knomic.commands._options import (
 from knomic.commands._panel import operators_option
 from knomic.interfaces.episode import Outcome, Score
 
+MAKER = "knomic record"
+
 
 @click.command("record")
 @click.argument("domain")
@@ -64,10 +66,10 @@ def command(
     """
     from knomic.online import Learner
     from knomic.recording import record
-    from knomic.soar.header import check_replaceable
+    from knomic.soar.header import check_replaceable, restamped, write_rules
 
     if rules and not force:
-        check_replaceable(rules)
+        check_replaceable(rules, MAKER)
     learner = Learner()
 
     def on_episode(path: Path, outcome: Outcome) -> None:
@@ -93,7 +95,7 @@ def command(
     if rules and recordings:
         learned = learner.learned()
         result |= {"file": rules, **summary(learned)}
-        learned.save(rules, force)
+        write_rules(rules, restamped(learned.text, MAKER), force)
         if not as_json:
             print_learned(learned, rules)
     if as_json:

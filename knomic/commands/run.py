@@ -10,6 +10,7 @@ from click.core import ParameterSource
 
 from knomic.commands._options import (
     episodes_option,
+    force_option,
     json_option,
     print_json,
     progress,
@@ -45,6 +46,7 @@ SHOWN = 10
     metavar="[FILE]",
     help="Save the run as FILE or run.gif. This needs no display.",
 )
+@force_option
 @seed_option
 @episodes_option(10)
 @settings_option
@@ -57,6 +59,7 @@ def command(
     corrections: Path,
     operators: Path | None,
     video: Path | None,
+    force: bool,
     seed: int,
     episodes: int,
     settings: dict[str, str],
@@ -81,6 +84,7 @@ def command(
         "settings": settings,
         "via": via,
         "video": video,
+        "force": force,
     }
     saved: list[Path] = []
     if watch:

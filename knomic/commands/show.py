@@ -1,14 +1,15 @@
 import click
 
-from knomic.commands._options import html_option, json_option, print_json
+from knomic.commands._options import force_option, html_option, json_option, print_json
 
 
 @click.command()
 @click.argument("file")
 @click.argument("traces", nargs=-1, metavar="[TRACE]...")
 @html_option
+@force_option
 @json_option
-def command(file: str, traces: tuple[str, ...], html: str | None, as_json: bool) -> None:
+def command(file: str, traces: tuple[str, ...], html: str | None, force: bool, as_json: bool) -> None:
     """Show an agent or a trace as a tree of operators.
 
     For a rule file: each operator's conditions, class and actions, with its runs in any TRACE.
@@ -21,7 +22,7 @@ def command(file: str, traces: tuple[str, ...], html: str | None, as_json: bool)
     if html:
         from knomic.pages.page import show_page
 
-        show_page(file, *traces).save(html)
+        show_page(file, *traces).save(html, force)
         if not as_json:
             click.echo(f"Wrote {html}")
             return

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from knomic.files import replacing
+from knomic.files import stamp, write_stamped
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.paths import OperatorPath, join_path
 from knomic.pages.conditions import Reader
@@ -27,7 +27,6 @@ from knomic.traces.sources import Sources
 from knomic.traces.trace import Trace
 
 _DOUBTS = ("Open:", "Unexplained:")
-_OPENING = b"<!doctype html"
 
 _TEMPLATES = Environment(
     loader=PackageLoader("knomic.pages"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
@@ -38,18 +37,10 @@ _TEMPLATES.globals |= {"counted": counted, "Wording": Wording}
 class Page(NamedTuple):
     html: str
 
-    def save(self, path: str | Path) -> None:
-        """A file that is not a page, such as a rule file named by mistake, is kept."""
-        path = Path(path)
+    def save(self, path: str | Path, force: bool = False) -> None:
+        """Write the page. Without `force`, it replaces only an unedited page of the same command."""
         try:
-            if path.suffix.lower() not in (".html", ".htm") and path.exists() and path.stat().st_size:
-                with path.open("rb") as old:
-                    if old.read(len(_OPENING)) != _OPENING:
-                        raise KnomicError(
-                            f"{path} exists and is no page. Give --html a name such as page.html."
-                        )
-            with replacing(path) as scratch:
-                scratch.write_text(self.html, encoding="utf-8", errors="backslashreplace")
+            write_stamped(Path(path), self.html, force)
         except OSError as error:
             raise KnomicError(f"Cannot write {path}: {error.strerror}.") from error
 
@@ -100,20 +91,20 @@ def _page(
         section.doubts = [each for each in doubts if f": {join_path(section.path)}: " in each]
     if agents:
         _fill(sections, agents[0], None if trace is None else Reader(trace))
-    return Page(
-        _TEMPLATES.get_template("page.html").render(
-            {"difference": None, "summary": []} | more,
-            title=title,
-            notes=[note for note in overview.notes if note not in doubts],
-            overview=overview,
-            agents=agents,
-            sections=sections,
-            doubts=doubts,
-            knows_doubts=bool(headers),
-            trace=trace,
-            timelines=[] if trace is None else timelines(trace, [each.file for each in agents]),
-        )
+    html = _TEMPLATES.get_template("page.html").render(
+        {"difference": None, "summary": []} | more,
+        title=title,
+        notes=[note for note in overview.notes if note not in doubts],
+        overview=overview,
+        agents=agents,
+        sections=sections,
+        doubts=doubts,
+        knows_doubts=bool(headers),
+        trace=trace,
+        timelines=[] if trace is None else timelines(trace, [each.file for each in agents]),
     )
+    doctype, _, body = html.partition("\n")
+    return Page(stamp(body, "knomic diff" if "difference" in more else "knomic show", "<!-- {} -->", doctype))
 
 
 def _walk(nodes: list[Node], above: OperatorPath) -> Iterator[tuple[OperatorPath, Node]]:

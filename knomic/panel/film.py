@@ -1,13 +1,14 @@
 """A run as an animated GIF. It needs no display."""
 
 from dataclasses import replace
+from io import BytesIO
 from pathlib import Path
 from typing import Self
 
 import pygame
 from PIL import Image
 
-from knomic.files import replacing
+from knomic.files import check_replaceable
 from knomic.interfaces.domain import Domain, Values
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.paths import OperatorPath
@@ -15,8 +16,10 @@ from knomic.interfaces.policy import Policy
 from knomic.panel.hierarchy import Hierarchy
 from knomic.panel.scene import Scene, clock
 from knomic.panel.view import paint
+from knomic.pictures import picture_stamp, write_picture
 
 MOST_FRAMES = 240
+_MAKER = "knomic run"
 _SIZE = (1280, 680)
 _FRAME_MS, _LAST_FRAME_MS = 100, 2000
 
@@ -27,10 +30,14 @@ class Film:
     A long run keeps every second step, or every fourth and so on, to stay within MOST_FRAMES.
     """
 
-    def __init__(self, path: str | Path, domain: Domain, policy: Policy, operators: Path | None) -> None:
+    def __init__(
+        self, path: str | Path, domain: Domain, policy: Policy, operators: Path | None, force: bool = False
+    ) -> None:
         self._path, self._domain, self._policy = Path(path), domain, policy
         if self._path.suffix.lower() != ".gif":
             raise KnomicError(f"A video is a GIF. Give --video a name that ends in .gif, not {path}.")
+        if not force:
+            check_replaceable(self._path, _MAKER, picture_stamp)
         self._hierarchy = Hierarchy(operators, ())
         self._frames: list[Scene] = []
         self._last: Scene | None = None
@@ -71,9 +78,9 @@ class Film:
             return
         scenes = [*(each for each in self._frames if each is not self._last), self._last]
         durations = [_FRAME_MS] * (len(scenes) - 1) + [_LAST_FRAME_MS]
-        images = map(_image, scenes)
-        with replacing(self._path) as scratch:
-            next(images).save(scratch, "GIF", save_all=True, append_images=images, duration=durations, loop=0)
+        images, film = map(_image, scenes), BytesIO()
+        next(images).save(film, "GIF", save_all=True, append_images=images, duration=durations, loop=0)
+        write_picture(self._path, film.getvalue(), _MAKER)
 
 
 def _image(scene: Scene) -> Image.Image:

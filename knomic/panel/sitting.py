@@ -27,6 +27,7 @@ def watch(
     operators: str | Path | None = None,
     corrections: str | Path = "corrections",
     video: str | Path | None = None,
+    force: bool = False,
     on_correction: Callable[[Path], None] | None = None,
 ) -> Score:
     """Play as `run` does, in the panel. An episode in which the person takes over is saved in `corrections`.
@@ -36,7 +37,8 @@ def watch(
     outcomes = []
     with opened(domain, agent, settings, via) as (world, policy):
         outline = Path(operators) if operators else rule_file(policy)
-        for path, outcome in sit(world, policy, range(seed, seed + episodes), corrections, outline, video):
+        seeds = range(seed, seed + episodes)
+        for path, outcome in sit(world, policy, seeds, corrections, outline, video, force):
             outcomes.append(replace(outcome, success=None, reason="a person took over") if path else outcome)
             if path and on_correction:
                 on_correction(path)
@@ -50,11 +52,12 @@ def sit(
     folder: str | Path,
     operators: Path | None,
     video: str | Path | None = None,
+    force: bool = False,
 ) -> Iterator[tuple[Path | None, Outcome]]:
     """Each episode that the person keeps, with its trace if they gave any step of it."""
     with ExitStack() as stack:
         seat = Seat(domain, stack.enter_context(Window()), operators, agent)
-        policy: Policy = stack.enter_context(Film(video, domain, seat, operators)) if video else seat
+        policy: Policy = stack.enter_context(Film(video, domain, seat, operators, force)) if video else seat
 
         def observe(moment: Moment) -> None:
             if agent and moment.operators == FLAT:  # the agent's own traces had no annotation

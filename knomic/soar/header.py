@@ -1,24 +1,27 @@
-"""The comments that open a learned file: format version, inputs, actions, evidence and checksum."""
+"""The comments that open a learned file: format version, stamp, inputs, actions and evidence."""
 
 import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+from knomic import files
 from knomic.columns import Column
-from knomic.files import read_text, replacing
 from knomic.interfaces.errors import KnomicError
 from knomic.soar.syntax import comment
 
-FORMAT = 1
+FORMAT = 2
+LEARN, EXPORT, REFINE = "knomic learn", "samuel export", "samuel refine"
 STEP_INPUT = "clock.step"
 TIME_INPUT = "clock.time"
 
 _TITLE = re.compile(r"\s*# KnoMic agent, format (\d+)[ \t]*$", re.MULTILINE)
-_CHECKSUM = re.compile(r"^# checksum (\w+)[ \t]*\n", re.MULTILINE)
+_OWN_TITLE = f"# KnoMic agent, format {FORMAT}"
+_FORMAT_1_CHECKSUM = re.compile(r"^# checksum (\w+)[ \t]*\n", re.MULTILINE)
+_FORMAT_1_MAKERS = {"\n#   Refined by practice": REFINE, "\n#   Exported from a SAMUEL plan": EXPORT}
+_FORMAT_1_LAST_RULE = re.compile(r"remove\*completed-command|output-link[^}]*\s\^status\b")
 _WORD = r'("(?:[^"\\]|\\.)*"|[^\s"]+)'
 _COLUMN = re.compile(rf"# (sensor|param|action) +{_WORD} +(bool|int|float|text)(?: +{_WORD})?")
 _CLOCK = re.compile(rf"# (step|time)-input +{_WORD}")
@@ -42,6 +45,7 @@ def with_header(
     *,
     step_input: str = STEP_INPUT,
     time_input: str = TIME_INPUT,
+    maker: str = LEARN,
 ) -> str:
     """A whole rule file. Each note becomes one comment line."""
     width = min(40, max((len(_quoted(column.name)) for column in columns), default=0))
@@ -51,21 +55,32 @@ def with_header(
         lines.append(f"# {column.role:6} {_quoted(column.name):{width}} {column.kind:5} {unit}".rstrip())
     if notes:
         lines += ["#", _EVIDENCE, *(comment(_INDENT + note) for note in notes)]
-    title = f"# KnoMic agent, format {FORMAT}\n"
-    rest = "\n".join([*lines, "", body.strip("\n"), ""])
-    return f"{title}# checksum {_checksum(title + rest)}\n{rest}"
+    return files.stamp("\n".join([*lines, "", body.strip("\n")]), maker, title=_OWN_TITLE)
+
+
+def restamped(text: str, maker: str) -> str:
+    """Any rule file as the work of `maker`.
+
+    The stamp goes below the title of an intact header, and above all else, which marks any header as edited.
+    """
+    header = read_header(text)
+    if header and header.intact:
+        body = _FORMAT_1_CHECKSUM.sub("", text.partition("\n")[2], count=1)
+        return files.stamp(body, maker, title=_OWN_TITLE)
+    return files.stamp(text, maker)
 
 
 def read_header(text: str, name: str = "The rule file") -> Header | None:
     """The header of a learned file, or None for any other. `name` is for messages."""
     text = text.removeprefix("\ufeff").replace("\r\n", "\n")
-    title = _TITLE.search(text)
-    if title is None or any(line.strip()[:1] not in "#" for line in text[: title.start()].split("\n")):
-        return None
-    if float(title[1]) > FORMAT:
+    title = _title(text)
+    if title and float(title[1]) > FORMAT:
         raise KnomicError(
             f"{name} is in agent format {title[1]}, and this KnoMic reads up to {FORMAT}. Upgrade KnoMic."
         )
+    _check_whole(text, name)
+    if title is None:
+        return None
     block, _, evidence = text[title.end() :].partition("\n\n")[0].partition(f"\n{_EVIDENCE}\n")
     columns, clock = [], {}
     for line in block.split("\n"):
@@ -75,41 +90,68 @@ def read_header(text: str, name: str = "The rule file") -> Header | None:
         elif found := _CLOCK.fullmatch(line.rstrip()):
             clock[f"{found[1]}_input"] = _unquoted(found[2], name)
     notes = [line[2:].removeprefix(_INDENT) for line in evidence.split("\n") if line.startswith("#")]
-    stated = _CHECKSUM.search(text)
-    intact = stated is not None and stated[1] == _checksum(_CHECKSUM.sub("", text, count=1))
+    stamp = _stamp(text)
+    intact = stamp is not None and stamp.intact and title.start() == 0
     return Header(tuple(columns), tuple(notes), intact, **clock)
 
 
 def read_rule_text(path: Path) -> str:
     """A rule file's text. Only its own kind of line ending is converted, as a symbol may hold another."""
-    read_text(path)  # for its messages
+    files.read_text(path)  # for its messages
     text = path.read_bytes().decode("utf-8-sig")
     ending = re.search(r"\r\n?|\n", text)
-    return text.replace(ending[0], "\n") if ending else text
+    text = text.replace(ending[0], "\n") if ending else text
+    _check_whole(text, str(path))
+    return text
 
 
-def check_replaceable(path: Path) -> None:
-    """Refuse a file that a person wrote or edited. Call it before long work whose result goes there."""
-    if not path.exists() or (path.is_file() and path.stat().st_size == 0):
-        return
-    header = read_header(path.read_text(encoding="utf-8", errors="replace"), str(path))
-    if header is None or not header.intact:
-        why = "was not written by KnoMic" if header is None else "has been edited since KnoMic wrote it"
-        raise KnomicError(f"{path} {why}. Choose another name, or replace it with --force.")
+def check_replaceable(path: Path, maker: str = LEARN) -> None:
+    """Refuse a file that is not just as `maker` left it. Call it before long work whose result goes there."""
+    files.check_replaceable(path, maker, _file_stamp)
 
 
 def write_rules(path: str | Path, text: str, force: bool = False) -> None:
-    """Replace `path` atomically. Without `force`, a file that a person wrote or edited is kept."""
-    path = Path(path)
-    if not force:
-        check_replaceable(path)
-    with replacing(path) as scratch:
-        scratch.write_text(text, encoding="utf-8", newline="\n")
+    """Replace `path` atomically. Without `force`, only an unedited file of the same maker is replaced."""
+    files.write_stamped(Path(path), text, force, _file_stamp)
 
 
-def _checksum(text: str) -> str:
-    """The same whatever the line endings, and whatever blank space ends the file."""
-    return sha256(re.sub(r"\r+\n?", "\n", text).rstrip().encode()).hexdigest()[:16]
+def _title(text: str) -> re.Match[str] | None:
+    title = _TITLE.search(text)
+    if title is None or any(line.strip()[:1] not in "#" for line in text[: title.start()].split("\n")):
+        return None
+    return title
+
+
+def _file_stamp(content: bytes) -> files.Stamp | None:
+    return _stamp(content.decode("utf-8-sig", errors="replace"))
+
+
+def _stamp(text: str) -> files.Stamp | None:
+    return files.read_stamp(text) or _format_1_stamp(text)
+
+
+def _format_1_stamp(text: str) -> files.Stamp | None:
+    """Format 1 has a bare checksum, and its evidence shows what made it."""
+    text = re.sub(r"\r+\n?", "\n", text)
+    if not (_title(text) and (stated := _FORMAT_1_CHECKSUM.search(text))):
+        return None
+    maker = next((maker for note, maker in _FORMAT_1_MAKERS.items() if note in text), LEARN)
+    checksum = files.checksum(text.replace(stated[0], "", 1).rstrip().encode())
+    return files.Stamp(maker, stated[1] == checksum)
+
+
+def _check_whole(text: str, name: str) -> None:
+    """Format 1 has no end mark, but the same general rules end every such file."""
+    files.check_whole(text, name)
+    stamp = _format_1_stamp(text)
+    if stamp is None or stamp.intact or files.read_stamp(text):
+        return
+    classic = "\n#   Learned by the paper's method" in text
+    if not _FORMAT_1_LAST_RULE.search(text) or (classic and "finish*select" not in text):
+        raise KnomicError(
+            f"{name} is cut short: it lacks the general rules with which `{stamp.maker}` ended it. Copy or "
+            "make it again. If you removed them on purpose, delete its checksum line too."
+        )
 
 
 def _quoted(word: str) -> str:

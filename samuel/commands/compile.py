@@ -28,11 +28,12 @@ def command(
     """Compile ADVICE into rules that DOMAIN's agent can use. The default is the domain's own advice."""
     import samuel
     from samuel.advice.explain import derivation_text
+    from samuel.plan_file import COMPILE
 
     with open_domain(domain, settings) as world:
         compiled = samuel.compile_advice(world, advice)
     if output:
-        samuel.save_plan(compiled.plan, output, force)
+        samuel.save_plan(compiled.plan, output, force, COMPILE)
     for unused in compiled.unused:
         click.echo(f"Warning: {unused.place}: no advice made use of this nonop rule.", err=True)
     if as_json:

@@ -64,8 +64,8 @@ def command(
     The history and its plot go beside the plan. If a run is stopped, the same command resumes it.
     """
     import samuel
-    from samuel.plan_file import check_replaceable
-    from samuel.reports import save_history
+    from samuel.plan_file import EVOLVE, check_replaceable
+    from samuel.reports import check_reports, save_history
 
     with open_domain(domain, settings) as world, _progress(options["generations"]) as show:
         output = output or Path(f"{world.name}.plan")
@@ -73,7 +73,8 @@ def command(
             Path(f"{output}.{end}") for end in ("checkpoint", "history.parquet", "history.png")
         )
         if not force:
-            check_replaceable(output)
+            check_replaceable(output, EVOLVE)
+            check_reports(table, plot, EVOLVE)
         plan = samuel.open_start(world, start)
         if restart:
             checkpoint.unlink(missing_ok=True)
@@ -86,8 +87,8 @@ def command(
             checkpoint=checkpoint,
             on_generation=show,
         )
-    samuel.save_plan(evolved.plan, output, force)
-    save_history(evolved.history, world.name, table, plot)
+    samuel.save_plan(evolved.plan, output, force, EVOLVE)
+    save_history(evolved.history, world.name, table, plot, EVOLVE)
     checkpoint.unlink(missing_ok=True)
     if as_json:
         measured = {

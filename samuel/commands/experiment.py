@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from knomic.commands._options import json_option, print_json, progress
+from knomic.commands._options import force_option, json_option, print_json, progress
 from samuel.commands._options import (
     count_option,
     generations_option,
@@ -35,6 +35,7 @@ from samuel.commands._options import (
 @run_seed_option
 @workers_option
 @scheduler_option
+@force_option
 @json_option
 def command(
     name: str,
@@ -42,6 +43,7 @@ def command(
     trials: int,
     workers: int | None,
     scheduler: str | None,
+    force: bool,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -68,6 +70,7 @@ def command(
             workers,
             lambda runs: progress(runs, "Running"),
             scheduler,
+            force,
         )
         results[each] = {"rows": report.rows, "findings": report.findings, "files": report.files}
         if not as_json:

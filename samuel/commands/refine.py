@@ -41,11 +41,11 @@ def command(domain: str, agent: Path, output: Path, force: bool, as_json: bool, 
     from rich.progress import Progress
 
     import samuel
-    from knomic.soar.header import check_replaceable
+    from knomic.soar.header import REFINE, check_replaceable
     from knomic.soar.syntax import printable
 
     if not force:
-        check_replaceable(output)
+        check_replaceable(output, REFINE)
     with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
         task = bar.add_task("Refining", total=1)
         refined = samuel.refine(

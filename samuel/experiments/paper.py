@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from knomic.files import replacing
+from knomic.files import check_replaceable, stamp, write_stamped
 from knomic.interfaces.errors import KnomicError
 from samuel.cluster import cluster
 from samuel.experiments.designs import NOISES, STARTS, Difficulty, Protocol, Refinement, Row
 from samuel.ga.evolution import Settings
-from samuel.reports import Curve, Panel, save_plot, save_table
+from samuel.reports import Curve, Panel, check_reports, save_plot, save_table
 from samuel.workers import Workers
+
+_MAKER = "samuel experiment"
 
 
 class Experiment(NamedTuple):
@@ -66,15 +68,21 @@ def experiment(
     workers: int | None = None,
     progress: Callable[[Sequence[Any]], Iterable[Any]] = iter,
     scheduler: str | None = None,
+    force: bool = False,
 ) -> Report:
     """Run one of `EXPERIMENTS` with and without noise, and write NAME.parquet, NAME.md and NAME.png.
 
     With the address of a Dask `scheduler`, its workers each take whole trials. The result is the same.
+    Without `force`, only the unedited files of an earlier run are replaced.
     """
     if name not in EXPERIMENTS:
         raise KnomicError(f"There is no experiment {name!r}. Choose from: {', '.join(EXPERIMENTS)}.")
     if trials < 2:
         raise KnomicError("Significance tests need at least 2 trials.")
+    table, page, plot = files = tuple(Path(folder, f"{name}.{end}") for end in ("parquet", "md", "png"))
+    if not force:
+        check_reports(table, plot, _MAKER)
+        check_replaceable(page, _MAKER)
     Path(folder).mkdir(parents=True, exist_ok=True)
     title, design, claim = EXPERIMENTS[name]
     with cluster(scheduler) if scheduler else nullcontext(Workers()) as (spread, _):
@@ -85,13 +93,11 @@ def experiment(
     findings = {noise: design.findings(part) for noise, part in by_noise.items()}
     sections = [_section(noise, design.axis, part, findings[noise]) for noise, part in by_noise.items()]
     text = "\n\n".join([f"# {title}", f"The paper: {claim}.", *sections]) + "\n"
-    table, page, plot = files = tuple(Path(folder, f"{name}.{end}") for end in ("parquet", "md", "png"))
-    save_table(rows, table)
-    with replacing(page) as scratch:
-        scratch.write_text(text, encoding="utf-8")
-    save_plot(
-        [_panel(f"{title}, noise {noise:g}", design.axis, part) for noise, part in by_noise.items()], plot
-    )
+    heading, _, body = text.partition("\n")
+    panels = [_panel(f"{title}, noise {noise:g}", design.axis, part) for noise, part in by_noise.items()]
+    save_table(rows, table, _MAKER)
+    save_plot(panels, plot, _MAKER)
+    write_stamped(page, stamp(body, _MAKER, "<!-- {} -->", heading), force)
     return Report(rows, findings, text, files)
 
 

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -14,7 +15,7 @@ from knomic.interfaces.errors import KnomicError
 from samuel.ga.evolution import Evolution, Record
 from samuel.plan_file import parse_plan, plan_text
 
-VERSION = 1
+VERSION = 2
 _AFRESH = "Use --restart to begin afresh."
 
 
@@ -37,10 +38,11 @@ def resume(evolution: Evolution, path: Path) -> None:
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
             state = json.loads(stored["state"].tobytes())
-            if state["version"] != VERSION:
+            if not 1 <= state["version"] <= VERSION:
                 raise KnomicError(
-                    f"{path} is in checkpoint format {state['version']}. This release reads format {VERSION}."
+                    f"{path} is in checkpoint format {state['version']}. This release reads up to {VERSION}."
                 )
+            state["run"]["rules"] = _bare_rules(state["run"]["rules"])
             if changed := [
                 name for name, value in _identity(evolution).items() if state["run"][name] != value
             ]:
@@ -61,9 +63,16 @@ def resume(evolution: Evolution, path: Path) -> None:
         )
 
 
+@lru_cache(maxsize=1)
+def _bare_rules(text: str) -> str:
+    """A plan's text in this release's format, with no comments."""
+    return plan_text(parse_plan(text))
+
+
 def _identity(evolution: Evolution) -> Any:
     """What must be the same for a run to go on. The number of generations may change."""
     domain, settings = evolution.arena.domain, asdict(evolution.settings)
     del settings["generations"]
-    named = {"domain": domain.name, "settings": dict(domain.settings), "rules": plan_text(evolution.start)}
+    rules = _bare_rules(plan_text(evolution.start))
+    named = {"domain": domain.name, "settings": dict(domain.settings), "rules": rules}
     return json.loads(json.dumps(named | settings | {"rates": evolution.rates}))

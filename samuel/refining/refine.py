@@ -16,7 +16,7 @@ from knomic.interfaces.episode import Moment, Outcome, Score, play
 from knomic.interfaces.errors import KnomicError
 from knomic.rules.reading import read_rules
 from knomic.running import opened
-from knomic.soar.header import write_rules
+from knomic.soar.header import REFINE, restamped, write_rules
 from samuel.cluster import cluster
 from samuel.cps.parcel import pack
 from samuel.exporting.export import EXPORTED
@@ -49,8 +49,8 @@ class Refined:
     steps: int  # all simulated time steps
 
     def save(self, path: str | Path, force: bool = False) -> None:
-        """Write the rule file. One that a person wrote or edited is replaced only with `force`."""
-        write_rules(path, self.text, force)
+        """Write the rule file. Without `force`, it replaces only an unedited refined one."""
+        write_rules(path, restamped(self.text, REFINE), force)
 
 
 def refine(

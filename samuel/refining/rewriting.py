@@ -14,7 +14,7 @@ from knomic.rules.reading import RuleFile, read_rules
 from knomic.rules.roles import Analysis
 from knomic.rules.wording import Wording
 from knomic.soar.emit.vocabulary import slug, unused
-from knomic.soar.header import Header, with_header
+from knomic.soar.header import REFINE, Header, with_header
 from knomic.soar.syntax import PIPED, comment
 from samuel.refining.knobs import Kind
 
@@ -92,6 +92,7 @@ def relabelled(text: str, header: Header, moves: Sequence[Move], old: set[float]
         [*notes, summary, *(f"  {move}" for move in moves)],
         step_input=header.step_input,
         time_input=header.time_input,
+        maker=REFINE,
     )
 
 

@@ -108,6 +108,6 @@ def test_the_cases_of_a_command_are_plotted_without_annotations(tmp_path):
 def test_a_page_runs_no_command_and_replaces_no_rule_file(tmp_path):
     agent = written(tmp_path, text := f"output log {tmp_path / 'made'}\n{HAND}")
     page = knomic.show_page(agent, flight())
-    with pytest.raises(knomic.KnomicError, match="is no page"):
+    with pytest.raises(knomic.KnomicError, match="was not written by KnoMic"):
         page.save(agent)
     assert (agent.read_text(), list(tmp_path.iterdir())) == (text, [agent])

@@ -26,8 +26,8 @@ def test_a_header_reads_back():
 def test_saving_on_another_system_is_no_edit(saved, tmp_path):
     (tmp_path / "a.soar").write_bytes(saved.encode())
     assert Agent.load(tmp_path / "a.soar").header == read_header(TEXT)
-    write_rules(tmp_path / "a.soar", "new")
-    assert (tmp_path / "a.soar").read_text() == "new"
+    write_rules(tmp_path / "a.soar", new := with_header(echo(), [], []))
+    assert (tmp_path / "a.soar").read_text() == new
 
 
 @pytest.mark.parametrize(
@@ -45,8 +45,8 @@ def test_a_persons_work_is_only_replaced_by_force(kept, tmp_path):
 
 
 def test_a_newer_format_is_refused_by_name():
-    with pytest.raises(KnomicError, match="format 2"):
-        Agent.from_source(TEXT.replace("format 1", "format 2"))
+    with pytest.raises(KnomicError, match="format 3"):
+        Agent.from_source(TEXT.replace("format 2", "format 3"))
 
 
 def test_a_format_1_file_still_opens():

@@ -79,7 +79,7 @@ def test_help_imports_no_numeric_library():
         ("run evasoin", "Did you mean 'evasion'?"),
         ("run evasion missing.plan", "Cannot read missing.plan"),
         ("run evasion --set envelop=3", "Did you mean 'envelope'?"),
-        ("evolve evasion -o notes.txt", "notes.txt was written or edited by a person"),
+        ("evolve evasion -o notes.txt", "notes.txt was not written by KnoMic"),
         ("compile evasion notes.txt", "notes.txt, line 1, column 4"),
     ],
 )

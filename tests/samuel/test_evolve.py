@@ -100,7 +100,7 @@ def test_a_checkpoint_of_another_run_is_refused(world, stopped):
 
 def test_a_checkpoint_of_another_format_is_refused(world, stopped, monkeypatch):
     monkeypatch.setattr(checkpoints, "VERSION", 0)
-    with pytest.raises(KnomicError, match="checkpoint format 1"):
+    with pytest.raises(KnomicError, match="checkpoint format 2"):
         evolve(world, "random", SMALL, checkpoint=stopped)
 
 

@@ -78,7 +78,7 @@ def test_what_a_person_might_write():
     ("text", "message"),
     [
         ("", "is not a plan"),
-        ("samuel-plan 2\nnew things", "plan format 2"),
+        ("samuel-plan 3\nnew things", "plan format 3"),
         ("samuel-plan 1", "declares no ACTION"),
         (
             HEADER + "IF rang = 0 THEN turn = 0",
@@ -104,7 +104,7 @@ def test_an_edited_plan_is_not_overwritten(tmp_path):
     save_plan(original, path)
     save_plan(replace(original, bias=2.0), path)
     path.write_text(path.read_text().replace("turn = 0", "turn = 45"))
-    with pytest.raises(KnomicError, match="edited by a person"):
+    with pytest.raises(KnomicError, match="has been edited"):
         save_plan(original, path)
     assert load_plan(path).rules[0].values == 0b01000
     save_plan(original, path, force=True)
