@@ -13,6 +13,7 @@ from knomic.rules.grammar import Parsed, parse_rule
 from knomic.rules.model import Rule, Source
 from knomic.rules.script import Word, commands
 from knomic.soar.header import Header, read_header, read_rule_text
+from knomic.soar.settings import SETTING_COMMANDS
 
 MAX_BYTES = 50_000_000
 MAX_RULES = 100_000
@@ -92,8 +93,8 @@ class _Reader:
                     folders.pop()
                 case ["excise", *rest] | ["production", "excise", *rest] if self.excise(rest):
                     pass
-                case ["soar", "wait-snc", "on"] | ["chunk", "add-osk", "off"]:
-                    pass  # neither changes what an agent does in a host that keeps the interface
+                case setting if setting in SETTING_COMMANDS:
+                    pass
                 case other:
                     self.skipped.append(Skipped(path, line, " ".join(" ".join(other)[:60].split())))
 

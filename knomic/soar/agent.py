@@ -12,6 +12,7 @@ from knomic.soar.host import Host
 from knomic.soar.kernel import Kernel, start_kernel
 from knomic.soar.loading import load_rules
 from knomic.soar.names import is_supplied
+from knomic.soar.surroundings import PLAIN_LOCALE, TURN, Dice
 
 Via: TypeAlias = Literal["sml", "pysoarlib"]
 
@@ -22,22 +23,27 @@ class Agent:
     def __init__(self, text: str, name: str, folder: Path, via: str) -> None:
         self.name = name
         self.header = read_header(text, name)
-        kernel = _start(via)
+        with PLAIN_LOCALE:
+            kernel = _start(via)
         self._shut_down = finalize(self, kernel.shut_down)
         self._soar = kernel.agent
+        self._dice = Dice()
         try:
-            load_rules(self._soar, text, name, folder, strict=self.header is not None)
-            self._host = Host(self._soar, self.header, name)
+            with TURN, PLAIN_LOCALE:
+                self._dice.follow(load_rules(self._soar, text, name, folder, strict=self.header is not None))
+                self._host = Host(self._soar, self.header, name)
         except BaseException:
             self.close()
             raise
+        self._draws_lots = self._host.draws_lots  # an agent that draws none is spared the seeding
         self._allowed: frozenset[str] | None = None
         self._place = ""
 
     @classmethod
     def load(cls, path: str | Path, via: str = "sml") -> Self:
         """Source a rule file. As in any Soar host, this runs the commands in it."""
-        return cls(read_rule_text(Path(path)), str(path), Path(path).parent, via)
+        with TURN:  # another thread's agent may have moved the current folder
+            return cls(read_rule_text(Path(path)), str(path), Path(path).parent, via)
 
     @classmethod
     def from_source(cls, text: str, via: str = "sml") -> Self:
@@ -60,7 +66,9 @@ class Agent:
     def step(self, inputs: Values, time: float | None = None) -> dict[str, Value]:
         """This step's commands. An omitted input, None and NaN all mean absent."""
         self._check_open()
-        actions = self._host.step(inputs, time)
+        with TURN, PLAIN_LOCALE:
+            self._seed_step()
+            actions = self._host.step(inputs, time)
         if self._allowed is not None and not self._allowed.issuperset(actions):
             raise self._mismatch("issues the action", min(actions.keys() - self._allowed), self._allowed)
         return actions
@@ -68,20 +76,24 @@ class Agent:
     def decisions(self, inputs: Values, time: float | None = None) -> Iterator[None]:
         """Take a step, pausing before and after each decision for `execute` to look around."""
         self._check_open()
-        return self._host.decisions(inputs, time)
+        return self._paced(self._host.decisions(inputs, time))
 
     def reset(self, seed: int | None = None) -> None:
-        """Forget the last episode. `seed` sets Soar's choices among indifferent operators."""
+        """Forget the last episode. `seed` sets this agent's random choices, and no other's."""
         self._check_open()
-        self._host.forget()
-        self._soar.InitSoar()
+        with PLAIN_LOCALE:
+            self._host.forget()
+            self._soar.InitSoar()
         if seed is not None:
-            self._soar.ExecuteCommandLine(f"decide set-random-seed {seed % 2**31}")
+            self._dice.seed(seed)
 
     def execute(self, command: str) -> str:
         """What Soar answers to a command such as `print --stack` or `production matches NAME`."""
         self._check_open()
-        answer: str = self._soar.ExecuteCommandLine(command)
+        with TURN, PLAIN_LOCALE:
+            answer: str = self._soar.ExecuteCommandLine(command)
+        self._dice.follow(answer)
+        self._draws_lots = True  # the command may have added a rule
         if not self._soar.GetLastCommandLineResult():
             raise KnomicError(f"Soar refused {command!r}: {answer.strip()}")
         return answer
@@ -113,6 +125,19 @@ class Agent:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _seed_step(self) -> None:
+        if self._draws_lots:
+            self._soar.ExecuteCommandLine(self._dice.next_command())
+
+    def _paced(self, pauses: Iterator[None]) -> Iterator[None]:
+        """During a pause, the process has its own locale and other agents have their turn."""
+        self._seed_step()
+        while True:
+            with TURN, PLAIN_LOCALE:
+                if next(pauses, "ended") == "ended":
+                    return
+            yield
 
     def _check_open(self) -> None:
         if not self._shut_down.alive:

@@ -9,6 +9,8 @@ from knomic.interfaces.errors import KnomicError
 from knomic.soar.header import read_header, read_rule_text
 from knomic.soar.host import Host
 from knomic.soar.kernel import Kernel, unique_name
+from knomic.soar.loading import reload_rules
+from knomic.soar.surroundings import PLAIN_LOCALE, has_decimal_comma, no_settings_file
 
 try:
     from pysoarlib import AgentConnector, SoarClient
@@ -48,7 +50,8 @@ class KnomicConnector(AgentConnector):  # type: ignore[misc]
         """Run the client until its agent settles, as `knomic.Agent.step` does."""
         if self._host is None or self._sense is not None:
             raise KnomicError("`step` needs a connected client, and a connector that has no `sense`.")
-        return self._host.step(inputs, time)
+        with PLAIN_LOCALE:
+            return self._host.step(inputs, time)
 
     def raise_error(self) -> None:
         """Raise whatever stopped a running client. pysoarlib itself would only print it."""
@@ -61,12 +64,17 @@ class KnomicConnector(AgentConnector):  # type: ignore[misc]
         if self._host is None:
             source = self.client.config.agent_source
             header = read_header(read_rule_text(Path(source)), str(source)) if source else None
-            self._host = Host(self.client.agent, header, str(source or "The agent"))
+            misread = has_decimal_comma()  # the client has then read 0.5 as 0
+            with PLAIN_LOCALE:
+                if source and misread:
+                    reload_rules(self.client.agent, Path(source))
+                self._host = Host(self.client.agent, header, str(source or "The agent"))
 
     def disconnect(self) -> None:
         super().disconnect()
         if self._host is not None:
-            self._host.detach()
+            with PLAIN_LOCALE:
+                self._host.detach()
             self._host = None
 
     def on_init_soar(self) -> None:
@@ -79,14 +87,17 @@ class KnomicConnector(AgentConnector):  # type: ignore[misc]
             return
         try:
             if self._deciding:
-                if (actions := self._host.poll()) is None:
+                with PLAIN_LOCALE:
+                    actions = self._host.poll()
+                if actions is None:
                     return
                 if self._act is not None:
                     self._act(actions)
             inputs = self._sense()
             self._deciding = inputs is not None
             if inputs is not None:
-                self._host.feed(inputs)
+                with PLAIN_LOCALE:
+                    self._host.feed(inputs)
         except BaseException as error:
             self._error, self._deciding = self._error or error, False
         if not self._deciding:
@@ -96,5 +107,6 @@ class KnomicConnector(AgentConnector):  # type: ignore[misc]
 def start_client() -> Kernel:
     """A quiet `SoarClient` that opens no port. It has no callback for another client's `kill` to free."""
     config = Config(agent_name=unique_name(), kernel_port=0, source_output="none")
-    client = SoarClient(config, print_handler=lambda _: None)
+    with no_settings_file():
+        client = SoarClient(config, print_handler=lambda _: None)
     return Kernel(client.kernel, client.agent)

@@ -14,6 +14,7 @@ from knomic.soar.names import is_supplied, misspelling_of
 from knomic.soar.output_link import DIGITS, OutputLink, digit_rules
 from knomic.soar.seen_inputs import seen_inputs
 from knomic.soar.stack import Stack
+from knomic.soar.surroundings import draws_lots
 
 MAX_CYCLES = 100
 _LAST_CYCLES = 20  # of a step that does not settle: whatever is busy in these is named
@@ -32,7 +33,7 @@ class Host:
             self._time_names.add(stock.time_input)
         if not (rules := loaded_rules(agent)):
             raise KnomicError(f"{name} has no rules. Source them before connecting.")
-        self.tested = seen_inputs(rules)
+        self.tested, self.draws_lots = seen_inputs(rules), draws_lots(rules)
         clock = self._step_names | self._time_names
         self.inputs = tuple(each for each in self.tested.names if not is_supplied(each, clock))
         kinds = {column.name: column.kind for column in header.columns if column.role != "action"}

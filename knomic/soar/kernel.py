@@ -5,6 +5,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 import soar_sml as sml
 
+from knomic.soar.surroundings import no_settings_file
+
 SoarAgent: TypeAlias = Any
 """An `sml.Agent`."""
 
@@ -31,7 +33,8 @@ def unique_name() -> str:
 def start_kernel() -> Kernel:
     kernel = sml.Kernel.CreateKernelInCurrentThread(True, sml.Kernel.kSuppressListener)
     kernel.SetAutoCommit(False)
-    agent = kernel.CreateAgent(unique_name())
+    with no_settings_file():
+        agent = kernel.CreateAgent(unique_name())
     agent.SetOutputLinkChangeTracking(False)
     return Kernel(kernel, agent)
 

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import chdir
+from contextlib import chdir, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+import soar_sml as sml
 
 from knomic.interfaces.errors import KnomicError
 from knomic.rules.grammar import parse_rule
@@ -14,12 +16,12 @@ from knomic.rules.script import commands
 from knomic.soar.kernel import SoarAgent, quoted
 
 _CHATTER = re.compile(
-    r"^[*#]+|^(?:Sourcing|Total:|Error while sourcing|Production addition|Soar will now).*", re.MULTILINE
+    r"^[*#]+|^(?:Sourcing|Total:|Error while sourcing|Production addition|Soar will now|--> ).*", re.MULTILINE
 )
 
 
-def load_rules(agent: SoarAgent, text: str, name: str, folder: Path, strict: bool) -> None:
-    """Run `text` as if it were a file in `folder`. With `strict`, even a warning is a failure."""
+def load_rules(agent: SoarAgent, text: str, name: str, folder: Path, strict: bool) -> str:
+    """Run `text` as a file in `folder`, and give Soar's report. With `strict`, a warning is a failure."""
     with TemporaryDirectory() as scratch:
         copy = Path(scratch).resolve() / "rules.soar"
         copy.write_text(f"cd {quoted(folder.resolve())}; {text}\n", encoding="utf-8", newline="")
@@ -30,6 +32,13 @@ def load_rules(agent: SoarAgent, text: str, name: str, folder: Path, strict: boo
             raise KnomicError(str(error).replace(str(copy), name)) from error
     if faults := [*_silent_faults(report, strict), *(fault for rule in rules for fault in _unbound(rule))]:
         raise KnomicError(f"{name} does not load as written:\n  " + "\n  ".join(faults))
+    return report
+
+
+def reload_rules(agent: SoarAgent, path: Path) -> None:
+    """Put a file's rules in place of those of the same names. None of its other commands is run."""
+    for rule in read_rules(path).rules:
+        agent.ExecuteCommandLine(f"sp {quoted(rule.source.body)}")
 
 
 def loaded_rules(agent: SoarAgent) -> list[Rule]:
@@ -41,14 +50,39 @@ def loaded_rules(agent: SoarAgent) -> list[Rule]:
 
 
 def _source(agent: SoarAgent, file: Path) -> str:
-    agent.ExecuteCommandLine("alias run echo")  # the host runs the agent, and a file's `run` might not end
-    with chdir(Path.cwd()):  # Soar moves the whole process's directory
-        report: str = agent.ExecuteCommandLine(f"source --verbose {quoted(file)}")
-    if not agent.GetLastCommandLineResult():
+    with _held_still(agent) as answers, chdir(Path.cwd()):  # Soar moves the whole process's directory
+        answers.append(agent.ExecuteCommandLine(f"source --verbose {quoted(file)}"))
+        loaded = agent.GetLastCommandLineResult()
+    report = "\n".join(answers)
+    if not loaded:
         lines = _CHATTER.sub("", report).replace("\t", "\nat ").splitlines()
         raise KnomicError(f"{file} does not load:\n  " + "\n  ".join(filter(None, map(str.strip, lines))))
-    agent.ExecuteCommandLine("alias --remove run; trace 0")
     return report
+
+
+@contextmanager
+def _held_still(agent: SoarAgent) -> Iterator[list[str]]:
+    """The host runs the agent, and a file's own run might not end. Gives a list for the parts of the report.
+
+    `run` does nothing. A run that is started by any other name is stopped at once, and then undone.
+    """
+    answers: list[str] = []
+    ran = False
+
+    def stop(*_: object) -> None:
+        nonlocal ran
+        ran = True
+        answers.append(agent.ExecuteCommandLine("soar stop --self"))  # this takes the report so far with it
+
+    agent.ExecuteCommandLine("alias run echo; trace 0")
+    callback = agent.RegisterForRunEvent(sml.smlEVENT_BEFORE_RUNNING, stop, None)
+    try:
+        yield answers
+    finally:
+        agent.UnregisterForRunEvent(callback)
+    agent.ExecuteCommandLine("trace 0; alias --remove run")
+    if ran:
+        agent.InitSoar()
 
 
 def _silent_faults(report: str, strict: bool) -> Iterator[str]:

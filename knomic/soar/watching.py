@@ -15,6 +15,7 @@ from knomic.soar.header import STEP_INPUT, TIME_INPUT
 from knomic.soar.kernel import SoarAgent
 from knomic.soar.links import Command, Links
 from knomic.soar.stack import selected_operators
+from knomic.soar.surroundings import PLAIN_LOCALE
 from knomic.soar.working_memory import read_memory
 
 OnStep = Callable[[Any, dict[str, Value], dict[str, Value], OperatorPath], None]
@@ -44,7 +45,7 @@ class Watcher:
         self._lock = RLock()  # pysoarlib's kernel calls from its own thread
         links.inputs(agent)  # whatever is already amiss is refused now
         self._output_link = _output_link(agent)
-        self._known = {each.timetags for each in links.commands(agent, self._output_link)}
+        self._known = {each.timetags for each in self._read_commands(agent)}
         self._peers = _listen(agent)
         self._peers.append(self)
 
@@ -100,7 +101,7 @@ class Watcher:
 
     def _act(self, agent: SoarAgent) -> None:
         assert self._inputs is not None
-        commands = list(self._links.commands(agent, self._output_link))
+        commands = self._read_commands(agent)
         new = {each.name: each for each in commands if each.timetags not in self._known}
         self._known = {each.timetags for each in commands}
         if (self._step_input or STEP_INPUT) not in self._inputs and new.keys() & self._commands.keys():
@@ -108,6 +109,10 @@ class Watcher:
         if new:
             self._commands |= new
             self._issuer = self._stack
+
+    def _read_commands(self, agent: SoarAgent) -> list[Command]:
+        with PLAIN_LOCALE:
+            return list(self._links.commands(agent, self._output_link))
 
     def _end_step(self) -> None:
         """An operator that issued a command and was gone at once still counts as the step's."""

@@ -11,7 +11,8 @@ from knomic.interfaces.paths import join_path
 from knomic.knowledge.operators import command_of
 from knomic.knowledge.words import counted
 from knomic.soar.emit.vocabulary import unused
-from knomic.soar.header import STEP_INPUT, with_header, write_rules
+from knomic.soar.header import EXPORT, STEP_INPUT, with_header, write_rules
+from knomic.soar.settings import DRAW_SETTINGS, SETTINGS
 from knomic.soar.syntax import attribute_path, comment, literal, rule_name
 from samuel.attributes import Attribute, Cells, Kind, members
 from samuel.exporting.auction import auction_blocks
@@ -33,7 +34,7 @@ class Exported:
 def export(plan: Plan | str | Path, path: str | Path | None = None, force: bool = False) -> Exported:
     """A plan or a plan file as Soar rules that choose as CPS does.
 
-    They go to `path` if there is one, but over a file that a person wrote or edited only with `force`.
+    They go to `path` if there is one, but over anything other than an unedited export only with `force`.
     """
     plan = plan if isinstance(plan, Plan) else load_plan(plan)
     for action in plan.actions:
@@ -44,7 +45,7 @@ def export(plan: Plan | str | Path, path: str | Path | None = None, force: bool 
     columns = [*_columns("sensor", plan.sensors), *_columns("action", plan.actions)]
     origin = f" for {plan.domain}" if plan.domain else ""
     note = f"{EXPORTED}{origin}, of {counted(len(plan.rules), 'rule')} and bias {plan.bias:.12g}."
-    text = with_header("\n\n".join(blocks), columns, [note])
+    text = with_header("\n\n".join(blocks), columns, [note], maker=EXPORT)
     if path is not None:
         write_rules(path, text, force)
     return Exported(text, len(plan.rules), sum(block.startswith("sp {") for block in blocks))
@@ -70,7 +71,7 @@ class _Writer:
 
     def blocks(self) -> Iterator[str]:
         plan = self._plan
-        yield "soar wait-snc on"
+        yield f"{SETTINGS}\n{DRAW_SETTINGS}"
         ranked = sorted(plan.rules, key=lambda rule: -rule.strength)
         rules = {action: [rule for rule in ranked if rule.action == action.name] for action in plan.actions}
         commands: dict[str, list[str]] = {}

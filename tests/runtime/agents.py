@@ -16,6 +16,16 @@ MISSION = {"cruise-altitude": 800.0, "near": 5.0, "leg-length": 100.0, "leg-head
 needs_pysoarlib = pytest.mark.skipif(not find_spec("pysoarlib"), reason="pysoarlib is not installed")
 RUNTIMES = ["sml", pytest.param("pysoarlib", marks=needs_pysoarlib)]
 
+HOST_SETTINGS = [
+    "chunk always",
+    "soar max-elaborations 2",
+    "decide indifferent-selection --epsilon-greedy",
+    "decide indifferent-selection --first",
+    "decide numeric-indifferent-mode --avg",
+    "; ".join(f"wm activation --set {each}" for each in ("decay-rate 0.9", "forgetting on", "activation on")),
+    "rl --set learning on; smem --enable; epmem --set learning on; soar keep-all-top-oprefs on",
+]
+
 _FRAME = """
 sp {propose*work (state <s> ^superstate nil) --> (<s> ^operator <o> +) (<o> ^name work)}
 sp {remove*command :o-support

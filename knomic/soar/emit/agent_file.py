@@ -12,19 +12,15 @@ from knomic.soar.emit.memory import Memory
 from knomic.soar.emit.rule import Rule
 from knomic.soar.emit.vocabulary import Vocabulary, slug
 from knomic.soar.header import STEP_INPUT, TIME_INPUT
+from knomic.soar.settings import SETTINGS
 from knomic.soar.syntax import comment, literal
-
-_SETTINGS = """\
-soar wait-snc on
-# Otherwise each switch of operator keeps the last one's justification alive, and memory grows without end.
-chunk add-osk off"""
 
 
 def emit(knowledge: Knowledge, step_input: str = STEP_INPUT, time_input: str = TIME_INPUT) -> list[str]:
     """The blocks of a rule file: comments, commands and one production each."""
     words = Vocabulary(knowledge, step_input, time_input, FRAME_NAMES)
     commands, memory = Commands(words), Memory(words)
-    blocks = [_SETTINGS]
+    blocks = [SETTINGS]
     for operator in knowledge.operators.values():
         title = f"operator {join_path(operator.path)}: {operator.goal_class}"
         lines = [title, *(f"  {line}" for line in operator_words(operator, knowledge.classic))]
