@@ -1,7 +1,7 @@
 """A plan: stimulus-response rules with strengths, and the grid of attributes that they are written on."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from knomic.interfaces.domain import Domain, signals
 from knomic.interfaces.errors import KnomicError, suggestion
@@ -32,6 +32,16 @@ class Plan:
     random_rule: bool = True  # act at random where no rule bids; otherwise issue no command
     bias: float = BIAS  # the power to which bids are raised
     domain: str = ""
+    partial_matching: bool = True  # where no rule matches fully, those that miss one condition bid
+
+    @property
+    def strict(self) -> bool:
+        """Does it act only where one of its rules says so?"""
+        return not (self.partial_matching or self.random_rule)
+
+    def exploring(self) -> "Plan":
+        """The plan as the GA plays it: with both ways to explore, unless it has chosen one."""
+        return replace(self, partial_matching=True, random_rule=True) if self.strict else self
 
     def check_fits(self, domain: Domain) -> None:
         """Refuse a domain that lacks any of the plan's names."""

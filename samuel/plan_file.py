@@ -33,7 +33,8 @@ rule: ("IF"i tests "THEN"i | always) tests ["STRENGTH"i number] ["SPREAD"i numbe
 always: "ALWAYS"i
 tests: test ("AND"i test)*
 test: name (EQUAL | UNEQUAL) (selection | value)
-otherwise: "OTHERWISE"i "random"i
+otherwise: "OTHERWISE"i exploration
+!exploration: "partial"i | "random"i
 EQUAL: "="
 """
 
@@ -94,7 +95,11 @@ def plan_text(plan: Plan) -> str:
         lines += [f"{word} {spell(each.name)} {each.kind.name} {grid_text(each)}" for each in attributes]
     for rule in plan.rules:
         lines += ["", *(f"# {line}" for line in rule.note.splitlines()), rule_text(plan, rule)]
-    return "\n".join([*lines, *(["", "OTHERWISE random"] if plan.random_rule else []), ""])
+    return "\n".join([*lines, *([] if plan.strict else ["", *otherwise_lines(plan)]), ""])
+
+
+def otherwise_lines(plan: Plan) -> list[str]:
+    return ["OTHERWISE partial"] * plan.partial_matching + ["OTHERWISE random"] * plan.random_rule
 
 
 def rule_text(plan: Plan, rule: Rule) -> str:
@@ -126,7 +131,8 @@ def parse_plan(text: str, source: str = "The plan") -> Plan:
     statements = Values().transform(parse(_parser(), text, source)).children[1:]
     declared: dict[str, dict[str, Attribute]] = {"sensor": {}, "action": {}}
     rules: list[Rule] = []
-    options: dict[str, Any] = {"random_rule": False}
+    options: dict[str, Any] = {}
+    otherwise = {"partial"} if int(header[1]) == 1 else set()  # format 1 always matches in part
     for statement in sorted(statements, key=lambda each: each.data == "rule"):
         with located(f"{source}, line {statement.meta.line}"):
             parts = statement.children
@@ -134,7 +140,7 @@ def parse_plan(text: str, source: str = "The plan") -> Plan:
                 case "rule":
                     rules += _rules(declared["sensor"], declared["action"], *parts)
                 case "otherwise":
-                    options["random_rule"] = True
+                    otherwise.add(parts[0].children[0].lower())
                 case "domain":
                     options["domain"] = parts[0]
                 case "bias":
@@ -147,6 +153,7 @@ def parse_plan(text: str, source: str = "The plan") -> Plan:
         raise KnomicError(f"{source} declares no ACTION.")
     if len(rules) > MOST_RULES:
         raise KnomicError(f"{source} has {len(rules):,} rules, and the limit is {MOST_RULES:,}.")
+    options |= {"partial_matching": "partial" in otherwise, "random_rule": "random" in otherwise}
     return Plan(
         tuple(declared["sensor"].values()), tuple(declared["action"].values()), tuple(rules), **options
     )

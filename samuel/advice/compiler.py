@@ -37,7 +37,7 @@ class OpRule:
 @dataclass(frozen=True)
 class Compilation:
     rules: tuple[OpRule, ...]
-    plan: Plan  # those rules at full strength, and the random rule
+    plan: Plan  # those rules at full strength, and the ways to explore that the advice asks for
     unused: tuple[Statement, ...]  # the file's nonop rules that led to no op rule
 
 
@@ -65,7 +65,12 @@ def compile_advice(domain: Domain, advice: str | Path | None = None) -> Compilat
         )
     rules = _most_general(found)
     used = {rule for each in found for rule in _rules_used(each.derivations)}
-    plan = replace(grid, rules=tuple(replace(each.rule, note=str(each)) for each in rules))
+    plan = replace(
+        grid,
+        rules=tuple(replace(each.rule, note=str(each)) for each in rules),
+        partial_matching="partial" in theory.otherwise,
+        random_rule="random" in theory.otherwise,
+    )
     return Compilation(rules, plan, tuple(rule for rule in theory.rules if rule not in used))
 
 

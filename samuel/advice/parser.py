@@ -10,7 +10,7 @@ from samuel.advice.theory import Declaration, Literal, Statement, Term, Theory, 
 from samuel.notation import GRAMMAR, Selection, Values, parse
 
 _GRAMMAR = r"""
-start: (_HEADING | sensor | action | fact | rule | advice)*
+start: (_HEADING | sensor | action | fact | rule | advice | otherwise)*
 sensor: "SENSOR"i _declaration
 action: "ACTION"i _declaration
 _declaration: term "IS"i name [":" labels] "."
@@ -19,6 +19,8 @@ label: NAME [selection]
 fact: literal "."
 rule: "IF"i conditions "THEN"i literal "."
 advice: ["IF"i conditions "THEN"i] "ACHIEVE"i literal "."
+otherwise: "OTHERWISE"i exploration "."
+!exploration: "partial"i | "random"i
 conditions: literal ("AND"i literal)*
 literal: term [(EQUAL | UNEQUAL) (NAME | number | selection)]
 term: NAME ("(" NAME ("," NAME)* ")")?
@@ -54,11 +56,14 @@ def _parser() -> Lark:
 def parse_advice(text: str, source: str = "The advice") -> Theory:
     declarations: list[Declaration] = []
     facts: list[Literal] = []
+    otherwise: set[str] = set()
     statements: dict[str, list[Statement]] = {"rule": [], "advice": []}
     for statement in _Parts().transform(parse(_parser(), text, source)).children:
         place, parts = f"{source}, line {statement.meta.line}", statement.children
         if statement.data in statements:
             statements[statement.data].append(Statement(parts[0] or (), parts[1], place))
+        elif statement.data == "otherwise":
+            otherwise.add(parts[0].children[0].lower())
         elif statement.data == "fact":
             _refuse_variables(place, *parts[0].term.objects, parts[0].value)
             facts.append(parts[0])
@@ -66,7 +71,8 @@ def parse_advice(text: str, source: str = "The advice") -> Theory:
             term, signal, labels = parts[0], parts[1], parts[2] or ()
             _refuse_variables(place, *term.objects, *(label for label, _ in labels))
             declarations.append(Declaration(term, statement.data == "action", signal, labels, place))
-    return Theory(tuple(declarations), tuple(facts), tuple(statements["rule"]), tuple(statements["advice"]))
+    rules, advice = tuple(statements["rule"]), tuple(statements["advice"])
+    return Theory(tuple(declarations), tuple(facts), rules, advice, frozenset(otherwise))
 
 
 def _refuse_variables(place: str, *symbols: object) -> None:

@@ -74,6 +74,7 @@ class Theory:
     facts: tuple[Literal, ...]
     rules: tuple[Statement, ...]
     advice: tuple[Statement, ...]
+    otherwise: frozenset[str]  # the ways to explore that it asks for: `partial` and `random`
 
 
 def unify_terms(pattern: Term, ground: Term) -> dict[str, str | Selection] | None:

@@ -47,6 +47,12 @@ def command(
     for rule in compiled.rules:
         click.echo(derivation_text(rule) if explain else rule)
     count = len(compiled.rules)
+    plan = compiled.plan
+    exploring = " and ".join(
+        ["partial matching"] * plan.partial_matching + ["the random rule"] * plan.random_rule
+    )
     click.echo(
-        f"\n{count} rule{'s' * (count != 1)} and the random rule" + (f", saved in {output}" if output else "")
+        f"\n{count} rule{'s' * (count != 1)}"
+        + (f", with {exploring}" if exploring else "")
+        + (f", saved in {output}" if output else "")
     )

@@ -54,6 +54,14 @@ class Arena:
             self.workers = Workers(map or local_map, size)
             yield
 
+    def playing_as(self, plan: Plan) -> "Arena":
+        """An arena with the same workers that explores as `plan` does: this one, if it does."""
+        if (plan.partial_matching, plan.random_rule) == (self.plan.partial_matching, self.plan.random_rule):
+            return self
+        arena = Arena(self.domain, plan)
+        arena.workers = self.workers
+        return arena
+
     def _portable(self) -> bool:
         try:
             return bool(self._parcel)

@@ -27,6 +27,7 @@ class Grid(NamedTuple):
     actions: Ints
     bias: float
     random_rule: bool
+    partial_matching: bool
 
 
 class RuleSet(NamedTuple):
@@ -52,7 +53,8 @@ class Experience(NamedTuple):
 
 
 def grid_of(plan: Plan) -> Grid:
-    return Grid(_rows(plan.sensors), _rows(plan.actions), float(plan.bias), plan.random_rule)
+    sensors, actions = _rows(plan.sensors), _rows(plan.actions)
+    return Grid(sensors, actions, float(plan.bias), plan.random_rule, plan.partial_matching)
 
 
 def _rows(attributes: Sequence[Attribute]) -> Ints:

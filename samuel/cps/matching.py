@@ -26,7 +26,7 @@ class Matcher(NamedTuple):
 
     accepts: Ints  # [word, sensor, cell]
     suggests: Ints  # [word, action, cell]; the last cell holds all of the action's rules
-    sets: Ints  # [word]: full matches, near misses, and the rules with two conditions or more
+    sets: Ints  # [word]: full matches, near misses, and the rules that may match in part
     log_odds: Floats  # [rule]
 
 
@@ -67,7 +67,7 @@ def prepare(grid: Grid, plan: RuleSet, matcher: Matcher) -> None:
             accepts[ABSENT] = if_absent
             compound |= tested & testing
             tested |= testing
-        matcher.sets[word, _COMPOUND] = compound
+        matcher.sets[word, _COMPOUND] = compound if grid.partial_matching else 0
         for action in range(len(grid.actions)):
             for cell in range(ABSENT + 1):
                 matcher.suggests[word, action, cell] = 0
@@ -120,7 +120,7 @@ def decide(grid: Grid, plan: RuleSet, matcher: Matcher, moment: Ints, fired: Int
     """Complete a moment whose sensors' cells are filled in, and add the rules that backed it to `fired`.
 
     For each action, rules that match fully bid. Failing those, rules that meet all their conditions but one,
-    and at least one. Failing those, the random rule.
+    and at least one. Failing those, the random rule. The last two take part only if the plan has them.
     """
     _match(matcher, moment)
     for action in range(len(grid.actions)):

@@ -9,15 +9,16 @@ _HOPELESS = -16.0  # the logarithm of odds too long to be worth drawing
 _FINEST = 2**30  # the largest exponent to which a fractional bias is scaled up
 
 _OFFERS = """\
-# The auction. Each action's offers come from the rules that match fully, or else from those that match in
-# part, or else from the random rule if the plan has it.
+# The auction. Each action's offers come from the rules that match fully. Failing those, they come from
+# partial matching and then from the random rule, if the plan has them.
 
 sp {auction*full-match
    (state <s> ^options.<action> <option>)
    (<option> ^bid <bid>)
 -->
-   (<option> ^offer <bid>)}
+   (<option> ^offer <bid>)}"""
 
+_PARTIAL = """\
 sp {auction*partial-match
    (state <s> ^options <options>)
    (<options> ^<action> <option> -^<action>.bid)
@@ -103,4 +104,5 @@ def auction_blocks(plan: Plan) -> list[str]:
             exponent, base = 2 * exponent, f"(sqrt {base})"
     least = literal(math.exp(_HOPELESS / plan.bias) if plan.bias else 0.0)
     odds = _ODDS.format(bias=plan.bias, least=least, base=base, exponent=round(exponent))
-    return "\n\n".join([_OFFERS, *[_RANDOM] * plan.random_rule, odds]).split("\n\n")
+    exploring = [_PARTIAL] * plan.partial_matching + [_RANDOM] * plan.random_rule
+    return "\n\n".join([_OFFERS, *exploring, odds]).split("\n\n")

@@ -18,7 +18,7 @@ from samuel.attributes import Attribute, Cells, Kind, members
 from samuel.exporting.auction import auction_blocks
 from samuel.exporting.readings import one_of, sensor_tests, wrapping
 from samuel.plan import Plan, Rule
-from samuel.plan_file import load_plan, rule_text
+from samuel.plan_file import load_plan, otherwise_lines, rule_text
 
 EXPORTED = "Exported from a SAMUEL plan"
 _FAINTEST = 1e-6  # the bid of a rule of no strength
@@ -81,7 +81,7 @@ class _Writer:
             yield from self._action(action, rules[action], alone=len(commands[command_of(action.name)]) == 1)
         for command, parts in commands.items():
             yield from self._assembly(command, parts) if len(parts) > 1 else ()
-        for action in plan.actions:
+        for action in plan.actions if plan.partial_matching else ():
             yield from self._near_misses(action, rules[action])
         for sensor in plan.sensors:
             if sensor.kind == Kind.CYCLIC and any(sensor.name in rule.conditions for rule in plan.rules):
@@ -102,7 +102,7 @@ class _Writer:
     def _action(self, action: Attribute, rules: list[Rule], alone: bool) -> Iterator[str]:
         operator, name = f"choose-{action.name}", literal(action.name)
         lines = ["selected once a step, with a value drawn from the bids", *map(self._words, rules)]
-        lines += ["OTHERWISE random"] * self._plan.random_rule
+        lines += otherwise_lines(self._plan)
         title = f"operator {join_path((operator,))}: repeatable"
         yield "\n".join(map(comment, [title, *(f"  {line}" for line in lines)]))
         for number, rule in enumerate(rules, 1):

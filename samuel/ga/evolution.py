@@ -118,6 +118,12 @@ class Evolution:
         self.history.append(Record(generation, self.episodes, self.steps, *summary, *tested))
         return self.history[-1]
 
+    def challenge(self, rival: Plan) -> None:
+        """After the run: `rival` takes the start's test, and is the champion unless another tested better."""
+        reward = float(self._outcomes(rival, self._seed(TESTING, 0))["payoff"].mean())
+        if not any(record.mean_reward > reward for record in self.history):
+            self.champion = rival
+
     def report(self) -> Records:
         """The champion's outcomes on episodes that played no part in making or choosing it."""
         return self._outcomes(self.champion, self._seed(REPORTING, 0))
@@ -207,7 +213,8 @@ class Evolution:
         return success_rate(outcomes), reward, len(representative.rules)
 
     def _outcomes(self, plan: Plan, seed: int) -> Records:
-        outcomes = self.arena.outcomes(encode(plan, room=self._room), seed, self.test_episodes)
+        arena = self.arena.playing_as(plan)
+        outcomes = arena.outcomes(encode(plan, room=self._room), seed, self.test_episodes)
         self.steps += int(outcomes["steps"].sum())
         return outcomes
 

@@ -44,12 +44,14 @@ def evolve(
 ) -> Evolved:
     """Run the GA. The result depends on the start and the settings alone.
 
+    A strict start gains partial matching and the random rule, and the result keeps them if it was bred.
     The work is shared among `workers`, by default one for each core: threads where the world is compiled, and
     otherwise processes. With the address of a Dask `scheduler`, or with a `map`, it goes there instead.
     The run goes on from `checkpoint` if that file exists, and keeps it up to date. Delete it once the result
     is safe.
     """
-    arena = Arena(domain, open_start(domain, start))
+    given = open_start(domain, start)
+    arena = Arena(domain, given.exploring())
     with (
         cluster(scheduler) if scheduler else nullcontext((map, None)) as (map, size),
         arena.staffed(workers or size, map),
@@ -65,6 +67,8 @@ def evolve(
                 due = began + max(CHECKPOINT_SECONDS, 20 * (time.monotonic() - began))
             if on_generation:
                 on_generation(record)
+        if given.strict:
+            evolution.challenge(given)
         outcomes = evolution.report()
     rate, reward = success_rate(outcomes), float(outcomes["payoff"].mean())
     success, history = None if math.isnan(rate) else rate, tuple(evolution.history)

@@ -14,6 +14,7 @@ from samuel.attributes import ABSENT, Attribute, Kind, spaced
 from samuel.commands import main
 from samuel.plan import Plan, Rule
 from samuel.plan_file import parse_plan
+from tests.runtime.agents import HOST_SETTINGS
 
 SENSORS = (
     Attribute("range", Kind.LINEAR, spaced(0, 50, 8)),
@@ -46,7 +47,7 @@ def greedy_plan(rng):
         tested, action = rng.sample(SENSORS, rng.choice((1, 2, 2, 3, 4))), rng.choice(ACTIONS)
         value = 1 << rng.randrange(len(action.values))
         rules.append(Rule({each.name: cells(each) for each in tested}, action.name, value, 1 - rank / 32))
-    return Plan(SENSORS, ACTIONS, tuple(rules), random_rule=False)
+    return Plan(SENSORS, ACTIONS, tuple(rules), random_rule=False, partial_matching=rng.random() < 0.7)
 
 
 def reading(rng, sensor):
@@ -96,6 +97,18 @@ def test_values_are_drawn_at_the_odds_of_cps(rules, odds):
             drawn = Counter(policy.step({"x": 0, "y": 0})["a"] for _ in range(draws))
             for value, share in enumerate(each / sum(odds) for each in odds):
                 assert abs(drawn[value] / draws - share) <= 3.5 * math.sqrt(share * (1 - share) / draws)
+
+
+@pytest.mark.parametrize("setting", HOST_SETTINGS)
+def test_the_draws_do_not_depend_on_the_hosts_settings(setting):
+    text = samuel.export(parse_plan(GRID + "BIAS 3 ALWAYS a = 0 ALWAYS a = [1, 2] STRENGTH 0.8")).text
+
+    def draws(rules):
+        with knomic.Agent.from_source(rules) as agent:
+            agent.reset(1)
+            return [agent.step({})["a"] for _ in range(100)]
+
+    assert draws(f"{setting}\n{text}") == draws(text)
 
 
 def test_more_cycles_on_one_input_draw_nothing_more():

@@ -50,7 +50,13 @@ def plans(draw):
         for skip in draw(st.lists(st.integers(0, 3), max_size=3))
     ]
     return Plan(
-        tuple(sensors), (action,), tuple(rules), draw(st.booleans()), draw(st.floats(0, 1e6)), draw(NAMES)
+        tuple(sensors),
+        (action,),
+        tuple(rules),
+        draw(st.booleans()),
+        draw(st.floats(0, 1e6)),
+        draw(NAMES),
+        draw(st.booleans()),
     )
 
 
