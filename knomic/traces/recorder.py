@@ -2,6 +2,7 @@
 
 import atexit
 import math
+import os
 import threading
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
@@ -60,6 +61,7 @@ class Recorder:
         self._closing, self._stopped = threading.Event(), threading.Event()
         self._writer = StreamWriter(self.path.absolute())
         self._open = True
+        self._process = os.getpid()
         threading.Thread(target=self._flush_until_closed, name="knomic-recorder", daemon=True).start()
         atexit.register(self.close)
 
@@ -78,6 +80,11 @@ class Recorder:
         """
         if self._closing.is_set():
             raise KnomicError(f"The recording {self.path} is closed.")
+        if self._forked:
+            raise KnomicError(
+                f"The recording {self.path} belongs to the process that began it. "
+                "Give a forked process a Recorder of its own."
+            )
         if self._failure:
             raise self._not_written(self._failure)
         if operator is not None and not isinstance(operator, str):
@@ -126,7 +133,7 @@ class Recorder:
 
     def close(self) -> None:
         """Turn the recording into its Parquet file. One with no steps leaves no file."""
-        if not self._open:
+        if not self._open or self._forked:
             return
         cut_short = self._watcher and self._watcher.stop()
         self._stop_timer()
@@ -147,7 +154,7 @@ class Recorder:
 
     def discard(self) -> None:
         """End the recording and keep none of it."""
-        if self._open:
+        if self._open and not self._forked:
             if self._watcher:
                 self._watcher.stop()
             with self._lock:
@@ -161,6 +168,11 @@ class Recorder:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    @property
+    def _forked(self) -> bool:
+        """A forked child has a copy of the recorder without its timer, and must leave the files alone."""
+        return os.getpid() != self._process
 
     @staticmethod
     def _path_text(operator: Any) -> str:

@@ -77,12 +77,13 @@ class StreamWriter:
 def write_parquet(path: Path, schema: pa.Schema, row_groups: Iterable[pa.Table]) -> None:
     """Write a trace file, whole or not at all, and wait until it is on the disk."""
     texts = [field.name for field in schema if pa.types.is_string(field.type)]
-    with replacing(path) as scratch, pa.OSFile(str(scratch), "wb") as file:
+    with replacing(path) as scratch, scratch.open("wb") as file:
         with pq.ParquetWriter(
             file, schema, use_dictionary=texts, write_statistics=False, write_page_checksum=True
         ) as writer:
             for table in row_groups:
                 writer.write_table(table)
+        file.flush()
         os.fsync(file.fileno())
 
 
