@@ -1,5 +1,6 @@
 """The README, the tutorial and the wheel, as a new user meets them."""
 
+import json
 import re
 import shutil
 import subprocess
@@ -109,3 +110,33 @@ def test_a_second_clone_imports_its_own_folders(clone, monkeypatch):
     script = "import knomic.agents as a, knomic.interfaces.domain as d; print(*a.__path__, d.AGENTS, sep='|')"
     found = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert found.strip().split("|") == [str(clone / "agents")] * 2
+
+
+def samuel_in_a_new_process(*arguments):
+    command = [sys.executable, "-c", "from samuel.commands import main; main()", *arguments]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout
+
+
+def test_a_read_only_install_with_no_home_compiles_for_itself(clone, monkeypatch):
+    """A file in the place of each folder for caches stops even root."""
+    for folder in {source.parent for source in clone.rglob("*.py")}:
+        (folder / "__pycache__").touch()
+    for name in ("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"):
+        monkeypatch.setenv(name, str(clone / "LICENSE"))
+    monkeypatch.setenv("PYTHONPATH", str(clone))
+    job = "samuel run evasion --episodes 20 --json"
+    assert samuel_in_a_new_process(*job.split()[1:]) == run_line(job)
+
+
+@pytest.mark.parametrize("world", ["evasion", "navigation", "nomad"])
+def test_the_ga_runs_as_plain_python(world, monkeypatch):
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
+    job = f"evolve {world} -o plan --generations 3 --population 6 --episodes 3 --test-episodes 3"
+    samuel_in_a_new_process(*job.split())
+    assert samuel.load_plan(Path("plan")).rules
+    job = f"samuel run {world} plan --episodes 5 --json"
+    plain = json.loads(samuel_in_a_new_process(*job.split()[1:]))
+    monkeypatch.delenv("NUMBA_DISABLE_JIT")
+    assert plain["mean_reward"] == pytest.approx(json.loads(run_line(job))["mean_reward"])

@@ -1,7 +1,5 @@
 """Sets of up to 63 small numbers, as the bits of a non-negative integer."""
 
-from numba.cpython.unsafe.numbers import trailing_zeros
-
 from knomic.interfaces.worlds.jit import inlined
 from knomic.interfaces.worlds.streams import Stream, below
 
@@ -14,17 +12,18 @@ def has(bits: int, member: int) -> bool:
 
 
 @inlined
-def lowest(bits: int) -> int:
-    return int(trailing_zeros(bits))  # type: ignore[call-arg]
-
-
-@inlined
 def count(bits: int) -> int:
     total = 0
     while bits:  # LLVM makes one instruction of this
         bits &= bits - 1
         total += 1
     return total
+
+
+@inlined
+def lowest(bits: int) -> int:
+    """Of a set that is not empty."""
+    return count(~bits & (bits - 1))
 
 
 @inlined

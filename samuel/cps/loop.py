@@ -7,7 +7,7 @@ import numba
 import numpy as np
 
 from knomic.interfaces.errors import KnomicError
-from knomic.interfaces.worlds.jit import compiled, inlined
+from knomic.interfaces.worlds.jit import by_address, compiled, inlined
 from knomic.interfaces.worlds.streams import POLICY, WORLD, Stream, new_stream, seed_stream
 from knomic.interfaces.worlds.world import (
     GOING,
@@ -156,28 +156,13 @@ def _play(
                     busy ^= 1 << lane
 
 
-class _Pointer(numba.types.WrapperAddressProtocol):
-    """A world's function, passed by address. So one cached loop serves all worlds, and holds none of them."""
-
-    def __init__(self, function: Any, signature: Any) -> None:
-        function.compile(signature)
-        result = function.overloads[signature.args]
-        self._address = result.library.get_pointer_to_function(result.fndesc.llvm_cfunc_wrapper_name)
-        self._numba_type_ = numba.types.FunctionType(signature)
-
-    def __wrapper_address__(self) -> int:
-        return int(self._address)
-
-    def signature(self) -> Any:
-        return self._numba_type_.signature
-
-
 @cache
 def _pointers(kind: type[World]) -> tuple[Any, Any]:
+    """A world's functions. One cached loop serves all worlds, and holds none of them."""
     floats, rows = numba.float64[::1], numba.float64[:, ::1]
     return (
-        _Pointer(kind.start, numba.void(floats, numba.uint64[::1], floats)),
-        _Pointer(kind.advance, numba.void(rows, rows, numba.uint64[:, ::1], rows, numba.int64[::1])),
+        by_address(kind.start, numba.void(floats, numba.uint64[::1], floats)),
+        by_address(kind.advance, numba.void(rows, rows, numba.uint64[:, ::1], rows, numba.int64[::1])),
     )
 
 
