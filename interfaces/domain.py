@@ -37,6 +37,10 @@ def signals(declared: Sequence[str | Signal]) -> tuple[Signal, ...]:
     return tuple(Signal(each) if isinstance(each, str) else each for each in declared)
 
 
+class TimeLimit(str):
+    """The reason for an ending that only the clock brought about, as in `TimeLimit("ran out of time")`."""
+
+
 class Step(NamedTuple):
     """The world after one time step."""
 
@@ -45,6 +49,10 @@ class Step(NamedTuple):
     done: bool = False
     success: bool | None = None  # read when done; None where the domain defines no success
     reason: str = ""  # why the episode ended, for people
+
+    @property
+    def truncated(self) -> bool:
+        return bool(self.done) and isinstance(self.reason, TimeLimit)
 
 
 class Domain(ABC):

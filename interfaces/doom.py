@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from knomic.interfaces.domain import AGENTS, Domain, Signal, Step, Value, Values
+from knomic.interfaces.domain import AGENTS, Domain, Signal, Step, TimeLimit, Value, Values
 from knomic.interfaces.drawing import Raster
 from knomic.interfaces.errors import KnomicError, import_extra, suggestion
 
@@ -86,7 +86,7 @@ class Doom(Domain):
         reward, self._kills = kills - self._kills, kills
         if not self._game.is_episode_finished():
             return Step(self._sense(), reward)
-        return Step({}, reward, True, None, "died" if self._game.is_player_dead() else "survived")
+        return Step({}, reward, True, None, "died" if self._game.is_player_dead() else TimeLimit("survived"))
 
     def draw(self) -> Raster:
         return Raster(self._state.screen_buffer)

@@ -46,13 +46,9 @@ def open_script(reference: str) -> Script:
 
 def _open_gym(identifier: str, settings: Mapping[str, Value]) -> Domain:
     import_extra("gymnasium", "gym")
-    from knomic.interfaces.gym.domain import GymDomain, default_settings
+    from knomic.interfaces.gym.domain import GymDomain
 
-    defaults = default_settings(identifier)
-    for name, value in settings.items():
-        if type(defaults.get(name)) is int and "." in str(value):  # environments write 0 for 0.0
-            defaults[name] = float(defaults[name])
-    return GymDomain(identifier, **_typed(settings, defaults))
+    return GymDomain(identifier, **settings)
 
 
 def _domain_class(name: str) -> type[Domain]:
@@ -92,10 +88,11 @@ def _run_file(file: Path) -> ModuleType:
 
 
 def _typed(settings: Mapping[str, Value], defaults: Mapping[str, Value]) -> dict[str, Value]:
-    return {name: _like_default(name, value, defaults.get(name)) for name, value in settings.items()}
+    return {name: like_default(name, value, defaults.get(name)) for name, value in settings.items()}
 
 
-def _like_default(name: str, value: Value, default: Value | None) -> Value:
+def like_default(name: str, value: Value, default: Value | None) -> Value:
+    """A setting that was given as text, in the type of its default."""
     if not isinstance(value, str) or default is None:
         return value
     try:

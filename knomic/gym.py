@@ -50,10 +50,11 @@ class DomainEnv(gymnasium.Env[Parts, Parts]):
                 if wanted and signal.name in action
             }
         )
-        info: Parts = {"reason": step.reason} if step.done else {}
+        info: Parts = {"reason": str(step.reason)} if step.done else {}
         if step.done and step.success is not None:
             info["is_success"] = bool(step.success)
-        return self._observation(step.inputs), float(step.reward), bool(step.done), False, info
+        terminated = bool(step.done) and not step.truncated
+        return self._observation(step.inputs), float(step.reward), terminated, step.truncated, info
 
     def render(self) -> Any:
         if self.render_mode is None or (picture := self.domain.draw()) is None:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from knomic.interfaces.air_combat.geometry import turn_between
 from knomic.interfaces.air_combat.world import World
+from knomic.interfaces.domain import TimeLimit
 
 TIME_LIMIT = 3000.0  # seconds, for the whole mission
 TAKE_OFF_LIMIT = 400.0  # seconds
@@ -54,7 +55,7 @@ class Judge:
         if self._resumed:
             return Verdict(SUCCESS_REWARD, True, True, "enemy down and patrol resumed")
         if world.time >= TIME_LIMIT:
-            return Verdict(FAILURE_REWARD, True, False, f"out of time {self._unfinished()}")
+            return Verdict(FAILURE_REWARD, True, False, TimeLimit(f"out of time {self._unfinished()}"))
         enemy = world.combat.enemy
         milestones = (not world.aircraft.on_ground) + (self.laps > 0) + bool(enemy and enemy.down)
         if milestones > self._milestones:
@@ -70,7 +71,7 @@ class Judge:
                 return "raised the gear on the ground"
             if hypot(aircraft.x, aircraft.y) > RUNWAY_LENGTH:
                 return "ran off the runway"
-            return "never took off" if world.time >= TAKE_OFF_LIMIT else ""
+            return TimeLimit("never took off") if world.time >= TAKE_OFF_LIMIT else ""
         if aircraft.altitude < 10.0 and aircraft.climb_rate < 0.0:
             return "flew into the ground"
         if aircraft.speed > GEAR_LIMIT and "down" in (cockpit.gear, cockpit.flaps):

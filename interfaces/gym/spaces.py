@@ -14,6 +14,7 @@ from knomic.interfaces.domain import Signal, Value
 from knomic.interfaces.errors import KnomicError, suggestion
 
 MOST_PARTS = 1000  # of one array, and the most choices that are listed
+_LARGEST_BOARD = 6  # cells a side; anything larger with colour channels is taken for an image
 _UNBOUNDED = 1e18  # environments write their type's largest number for no bound
 
 
@@ -90,7 +91,7 @@ class Array(Layout):
         self._shape, self._type = space.shape, np.dtype(space.dtype)
         self._listed = not isinstance(space, spaces.Box)
         size = int(np.prod(space.shape))
-        if size > MOST_PARTS or (len(space.shape) == 3 and self._type == np.uint8):
+        if size > MOST_PARTS or _is_image(space):
             raise KnomicError(
                 f"{name} is an image, or an array as large as one ({' x '.join(map(str, space.shape))}). "
                 "Rules need a few named numbers: register a wrapper that extracts them, or write a domain."
@@ -130,6 +131,13 @@ class Group(Layout):
     def build(self, values: Iterator[Value | None]) -> Any:
         built = {key: part.build(values) for key, part in self._parts.items()}
         return built if self._keyed else tuple(built.values())
+
+
+def _is_image(space: spaces.Space[Any]) -> bool:
+    match space:
+        case spaces.Box(shape=(height, width, 3 | 4)) if space.dtype == np.uint8:
+            return min(height, width) > _LARGEST_BOARD and bool((space.high == 255).all())
+    return False
 
 
 def _counter(name: str, start: int, count: int) -> Signal:

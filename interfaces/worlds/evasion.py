@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from knomic.interfaces.domain import AGENTS, Signal, Values
+from knomic.interfaces.domain import AGENTS, Signal, TimeLimit, Values
 from knomic.interfaces.drawing import Circle, Drawing, Line, Point
 from knomic.interfaces.worlds.geometry import arrow, bearing, cosine_sine, length, passes_within, rotated
 from knomic.interfaces.worlds.jit import compiled, inlined
@@ -153,6 +153,10 @@ class Evasion(World):
         state = np.zeros(_SIZE)
         state[ENVELOPE] = self.settings["envelope"]
         return state
+
+    def _reason(self, ending: int) -> str:
+        still_pursued = ending == SUCCESS and self.state[FOE_SPEED] >= GIVES_UP
+        return TimeLimit(self.endings[ending]) if still_pursued else self.endings[ending]
 
     def _observe(self) -> Values:
         if not self.trail:

@@ -1,12 +1,13 @@
 """What Navigation and the robot share: driving to a target, and the critic that pays for getting near."""
 
+from knomic.interfaces.domain import TimeLimit
 from knomic.interfaces.worlds.geometry import bearing, cosine_sine, length, rotated
 from knomic.interfaces.worlds.jit import inlined
 from knomic.interfaces.worlds.world import FACING_X, FACING_Y, GOING, OWN, PAYOFF, SUCCESS, TIME, Floats, X, Y
 
 TARGET_X, TARGET_Y, FIRST_RANGE, FREE = range(OWN, OWN + 4)  # a world's own state begins at FREE
 COLLIDED, LATE = 2, 3
-ENDINGS = ("", "reached the target", "collided", "ran out of time")
+ENDINGS = ("", "reached the target", "collided", TimeLimit("ran out of time"))
 
 
 @inlined

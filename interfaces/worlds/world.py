@@ -106,7 +106,10 @@ class World(Domain):
         type(self).advance(self.state[None], commands, self._stream[None], self._readings[None], self._ending)
         if (ending := self._ending.item()) == GOING:
             return Step(self._observe())
-        return Step(self._observe(), float(self.state[PAYOFF]), True, ending == SUCCESS, self.endings[ending])
+        return Step(self._observe(), float(self.state[PAYOFF]), True, ending == SUCCESS, self._reason(ending))
+
+    def _reason(self, ending: int) -> str:
+        return self.endings[ending]
 
     def _observe(self) -> Values:
         self.trail.append((self.state.item(X), self.state.item(Y)))

@@ -28,6 +28,27 @@ def test_it_is_a_gymnasium_environment(name):
         check_env(env.unwrapped)
 
 
+@pytest.mark.parametrize(
+    ("world", "settings", "action", "ending"),
+    [
+        ("air-combat", {}, {}, ("never took off", True)),
+        ("nomad", {}, {"speed": 0}, ("ran out of time", True)),
+        ("navigation", {"obstacles": 0}, {"turn": 90, "speed": 0}, ("ran out of time", True)),
+        ("evasion", {"envelope": 1000}, {}, ("captured", False)),
+        ("evasion", {"envelope": 0}, {"turn": 180}, ("escaped", False)),
+    ],
+)
+def test_only_a_time_limit_is_truncated(world, settings, action, ending):
+    gymnasium = pytest.importorskip("gymnasium")
+    with gymnasium.make(f"knomic.gym:knomic/{world}-v0", **settings) as env:
+        env.reset(seed=0)
+        terminated = truncated = False
+        while not (terminated or truncated):
+            *_, terminated, truncated, info = env.step(action)
+    assert terminated != truncated
+    assert (info["reason"], truncated) == ending
+
+
 def test_its_advice_compiles_whole_and_plays(name):
     with open_domain(name) as domain:
         compiled = samuel.compile_advice(domain)

@@ -99,6 +99,13 @@ def test_a_quantity_is_clipped_and_a_choice_is_not(echo):
 
 
 @pytest.mark.parametrize(
+    ("shape", "high"), [((3, 3, 2), 1), ((3, 3, 2), 255), ((3, 3, 3), 255), ((8, 8, 3), 1)]
+)
+def test_a_board_is_no_image(echo, shape, high):
+    assert echo(spaces.Box(0, high, shape, np.uint8)).step({"action.17": 1}).inputs["obs.17"] == 1
+
+
+@pytest.mark.parametrize(
     ("space", "message"),
     [
         (spaces.Box(0, 255, (84, 84), np.uint8), "obs is an image"),
