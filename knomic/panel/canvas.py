@@ -22,6 +22,7 @@ _KEY_NAMES = {"return": "Enter", "escape": "Esc", "page up": "PgUp", "page down"
 @cache
 def _font(size: int) -> pygame.font.Font:
     pygame.font.init()
+    pygame.register_quit(_font.cache_clear)  # a simulator that closes may quit pygame, and all fonts with it
     installed = pygame.font.match_font(["segoeui", "helveticaneue", "dejavusans", "liberationsans", "arial"])
     return pygame.font.Font(
         installed or Path(pygame.__file__).with_name(pygame.font.get_default_font()), size

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Mapping
+from contextlib import ExitStack
 from pathlib import Path
 
 from knomic.interfaces.domain import Domain, Value, Values
@@ -18,17 +19,30 @@ def values_at(columns: Mapping[str, Series], row: int) -> dict[str, Value]:
     return {name: value for name, value in decoded.items() if value is not None}
 
 
-def pictures(trace: Trace, episode: Episode, domain: str | Path | None) -> list[Picture | None]:
-    """One for each row, for as long as the world does as it did. Unasked, only a built-in domain is run."""
-    name = domain or episode.metadata.get("domain")
-    if not name or not (domain or name in BUILT_IN):
-        return []
-    if "seed" not in episode.metadata:
-        raise KnomicError(f"{episode.name} does not say its seed.")
-    with open_domain(name, json.loads(episode.metadata.get("settings", "{}"))) as world:
-        replay = _Replay(world, trace, episode)
+class Replays(ExitStack):
+    """Worlds stay open until the `with` block ends, since closing one may quit pygame under a window."""
+
+    def __init__(self, trace: Trace, domain: str | Path | None) -> None:
+        super().__init__()
+        self._trace, self._domain = trace, domain
+        self._worlds: dict[tuple[str, str], Domain] = {}
+
+    def pictures(self, episode: Episode) -> list[Picture | None]:
+        """One for each row, for as long as the world does as it did. Unasked, only a built-in domain runs."""
+        name = self._domain or episode.metadata.get("domain")
+        if not name or not (self._domain or name in BUILT_IN):
+            return []
+        if "seed" not in episode.metadata:
+            raise KnomicError(f"{episode.name} does not say its seed.")
+        world = self._world(str(name), episode.metadata.get("settings", "{}"))
+        replay = _Replay(world, self._trace, episode)
         play(world, replay, int(episode.metadata["seed"]))
-    return replay.pictures
+        return replay.pictures
+
+    def _world(self, name: str, settings: str) -> Domain:
+        if (name, settings) not in self._worlds:
+            self._worlds[name, settings] = self.enter_context(open_domain(name, json.loads(settings)))
+        return self._worlds[name, settings]
 
 
 class _Replay:

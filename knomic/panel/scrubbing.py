@@ -9,7 +9,7 @@ from knomic.interfaces.domain import Signal, Values
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.paths import OperatorPath, join_path, split_path
 from knomic.panel.hierarchy import Hierarchy
-from knomic.panel.replay import pictures, values_at
+from knomic.panel.replay import Replays, values_at
 from knomic.panel.scene import HISTORY, Key, Scene, Strip, clock
 from knomic.panel.window import Close, Event, Pick, Press, Release, Seek, Window
 
@@ -41,8 +41,8 @@ def scrub(
 ) -> bool:
     """Let a person edit `marks` in place. False if they are not to be saved."""
     hierarchy = Hierarchy(operators, [key.name for key in _KEYS])
-    with Window() as window:
-        scrubber = _Scrubber(window, originals, marks, hierarchy, domain)
+    with Replays(originals.trace, domain) as replays, Window() as window:
+        scrubber = _Scrubber(window, originals, marks, hierarchy, replays)
         while scrubber.save is None:
             scrubber.attend()
         return scrubber.save
@@ -55,10 +55,10 @@ class _Scrubber:
         originals: Originals,
         marks: dict[str, Marks],
         hierarchy: Hierarchy,
-        domain: str | Path | None,
+        replays: Replays,
     ) -> None:
         self._window, self._trace, self._all, self._hierarchy = window, originals.trace, marks, hierarchy
-        self._episodes, self._domain = list(originals.episodes.values()), domain
+        self._episodes, self._replays = list(originals.episodes.values()), replays
         hierarchy.add(*(path for each in marks.values() for path in each.values() if path))
         self._inputs = lru_cache(4 * HISTORY)(lambda row: values_at(self._trace.inputs, row))
         self._undo: list[dict[str, Marks]] = []
@@ -80,7 +80,7 @@ class _Scrubber:
         episode = self._episode = self._episodes[self._number]
         self._row, self._rows = 0, episode.stop - episode.start
         try:
-            self._pictures, self._note = pictures(self._trace, episode, self._domain), ""
+            self._pictures, self._note = self._replays.pictures(episode), ""
         except KnomicError as error:
             self._pictures, self._note = [], f"No picture: {error}"
         rows = slice(episode.start, episode.stop, self._rows // _LANE_POINTS + 1)

@@ -14,7 +14,6 @@ from knomic.panel.scene import Key, Scene, clock
 from knomic.panel.window import Close, Event, Pick, Press, Release, Window
 
 _FRAME = 1 / 30
-_LINGER = 1.5  # seconds for which the end of an agent's own episode stays up
 _SLOWEST, _FASTEST = 0.25, 1024.0  # steps a second
 
 
@@ -82,14 +81,14 @@ class Seat:
         self._stepped = min(now, max(self._stepped + 1 / self.pace, now - _FRAME))
 
     def review(self, outcome: Outcome) -> Verdict:
-        """Show how the episode ended. Wait for the person's verdict if they had a hand in it, or paused."""
-        self._outcome, self._unconfirmed, until = outcome, None, monotonic() + _LINGER
+        """Show how the episode ended, until the person gives a verdict or steps back."""
+        self._outcome, self._unconfirmed = outcome, None
         self._scene.picture = self._domain.draw()
         if not self._verdict:  # a world that does not repeat itself may end before that step
             self._back_to = None
-        while not self._verdict and (self._own_steps or self._paused or monotonic() < until):
+        while not self._verdict:
             self._attend(_FRAME)
-        return self._verdict or Verdict.KEEP
+        return self._verdict
 
     @property
     def _halted(self) -> bool:

@@ -16,7 +16,7 @@ from knomic.interfaces.registry import open_domain
 from knomic.panel import film
 from knomic.panel.controls import Controls
 from knomic.panel.hierarchy import Hierarchy, read_outline
-from knomic.panel.replay import pictures
+from knomic.panel.replay import Replays
 from knomic.recording import Take
 from tests.panel.tank import Tank
 
@@ -123,9 +123,9 @@ def test_a_video_shows_the_world_the_right_way_up_and_stays_short(tmp_path, monk
 
 def test_a_recording_is_replayed_for_its_pictures_only_while_it_matches(tmp_path):
     trace = knomic.read_traces(knomic.record("air-combat", None, tmp_path)[0].path)
-    assert len(pictures(trace, trace.episodes[0], None)) == len(trace)
+    assert len(Replays(trace, None).pictures(trace.episodes[0])) == len(trace)
     trace.inputs["altitude"].data[50] += 100
-    assert len(pictures(trace, trace.episodes[0], None)) == 50
+    assert len(Replays(trace, None).pictures(trace.episodes[0])) == 50
 
 
 @pytest.mark.parametrize(

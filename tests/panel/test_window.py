@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -106,6 +107,11 @@ def test_a_correction_changes_the_agent(desk, tmp_path):
 def test_a_run_that_is_only_watched_scores_the_agent_and_saves_nothing(desk, tmp_path):
     with desk.knomic("run", TANK, "--watch", "--json"):
         desk.press("t", "t", *["equal"] * 6)
+        desk.wait_for("Succeeded")
+        time.sleep(2)  # the end stays up, and so does the offer to step back
+        desk.press("comma")
+        desk.wait_for("step 29, 29 s: Agent in control, paused")
+        desk.press("period", "Return")
         result = json.loads(desk.output())
     assert (result["success_rate"], result["outcomes"][0]["steps"]) == (1, 30)
     assert not list(tmp_path.iterdir())
@@ -124,6 +130,21 @@ def test_scrubbing_names_moves_and_adds_marks(desk, tmp_path):
     expected = ["keep/fill"] * (filling + 1) + ["keep/hold"] * (27 - filling) + ["-"] * 2
     assert column(tmp_path / "annotated" / original.name, "operator") == expected
     assert original.read_bytes() == before
+
+
+def test_the_window_outlives_a_simulator_that_quits_pygame(desk, tmp_path):
+    car = "gym:MountainCar-v0"
+    for seed, limit in enumerate((5, 6)):
+        settings = {"max_episode_steps": limit}
+        knomic.record(car, lambda _: {"push": "left"}, tmp_path / "traces", [seed], settings=settings)
+    with desk.knomic("annotate", "traces", "--domain", car):
+        desk.press("Next")
+        desk.wait_for("episode 2 of 2")
+        desk.press("n")
+        desk.answer("swing")
+        desk.press("Return")
+        desk.output()
+    assert column(tmp_path / "annotated/gym-MountainCar-v0-0001.parquet", "operator") == ["swing"] * 6
 
 
 def test_with_no_display_the_window_says_so(tmp_path):
