@@ -1,5 +1,6 @@
 """Trace files as they are, and annotated copies of them."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,21 +11,21 @@ import pyarrow as pa
 
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.paths import OperatorPath
-from knomic.traces.format import NO_EXAMPLE_TEXT, annotation, decode_metadata, encode_metadata
+from knomic.traces.format import ANNOTATED_FROM, NO_EXAMPLE_TEXT, annotation, decode_metadata, encode_metadata
+from knomic.traces.implied import partition_folders
 from knomic.traces.importing import output_path
 from knomic.traces.logs.conversion import convert
 from knomic.traces.logs.delimited import read_delimited
 from knomic.traces.logs.log import LogOptions
 from knomic.traces.reading import read_traces
-from knomic.traces.sources import DELIMITED, PARQUET, find_sources, from_table, open_parquet
-from knomic.traces.stream import STREAM_SUFFIX, read_stream, stream_of, write_parquet
+from knomic.traces.sources import DELIMITED, PARQUET, find_sources, open_parquet
+from knomic.traces.stream import stream_of, write_parquet
+from knomic.traces.tables import Source, from_table
 from knomic.traces.timeline import read_timeline
 from knomic.traces.trace import NO_EXAMPLE
 
 Marks: TypeAlias = dict[int, OperatorPath | None]
 """An episode's operators, each by the row at which it starts. None is no example, and () is unmarked."""
-
-_ORIGIN = "annotated-from"
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Originals:
     """A trace file, or the files of a folder. They are only ever read."""
 
     def __init__(self, source: str | Path) -> None:
-        self._tables = {Path(each.name): _table(Path(each.name)) for each in find_sources(source)}
+        self._tables = {_path(each): _table(each) for each in find_sources(source)}
         names = [path.name for path in self._tables]
         if len(set(names)) < len(names):
             raise KnomicError(f"{source} matches several files of one name. Annotate a folder at a time.")
@@ -69,7 +70,7 @@ class Originals:
                 raise KnomicError(f"{place} is an original, which is never altered. Choose another with -o.")
             if place.exists():
                 with open_parquet(place) as file:
-                    if _ORIGIN not in decode_metadata(file.schema_arrow.metadata, str(place)):
+                    if ANNOTATED_FROM not in decode_metadata(file.schema_arrow.metadata, str(place)):
                         raise KnomicError(
                             f"{place} exists, and is never overwritten. Choose another with -o."
                         )
@@ -93,20 +94,28 @@ class Originals:
             cells[unmarked] = NO_EXAMPLE_TEXT
             column, place = pa.array(cells, pa.string()), table.schema.get_field_index("operator")
             copy = (table.set_column if place >= 0 else table.add_column)(max(place, 0), "operator", column)
-            ours = {key.encode(): text for key, text in encode_metadata({_ORIGIN: path.name}).items()}
+            ours = {key.encode(): text for key, text in encode_metadata({ANNOTATED_FROM: path.name}).items()}
             copy = copy.replace_schema_metadata({**(table.schema.metadata or {}), **ours})
             write_parquet(places[path], copy.schema, [copy])
             copies.append(Copy(places[path], table.num_rows, int(unmarked.sum())))
         return copies
 
 
-def _table(path: Path) -> pa.Table:
-    if path.suffix.lower() in DELIMITED:
+def _path(source: Source) -> Path:
+    """Its file. A part of a data set goes by a name that sets it apart from the other parts."""
+    path = Path(source.name)
+    if path.is_file() and not partition_folders(path):
+        return path
+    words = [folder.name for folder in partition_folders(path)]
+    words.append(re.sub(r"\.(parquet|pq|csv|tsv)\b", "", path.name))
+    return path.with_name(re.sub(r"[^\w=.]+", "-", "-".join(words)) + ".parquet")
+
+
+def _table(source: Source) -> pa.Table:
+    path = Path(source.name)
+    if path.suffix.lower() in DELIMITED and not partition_folders(path):  # with the columns that are not read
         return convert(read_delimited(path, LogOptions()), LogOptions(), split_episodes=False).table
-    if path.suffix == STREAM_SUFFIX:
-        return read_stream(path)
-    with open_parquet(path) as file:
-        return file.read()
+    return source.table()
 
 
 def _episode_rows(name: str, table: pa.Table) -> dict[str, np.ndarray]:

@@ -5,7 +5,9 @@ and either import takes longer than reading a few demonstrations.
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, Literal, NamedTuple
+from uuid import UUID
 
 import numpy as np
 import pyarrow as pa
@@ -55,8 +57,7 @@ def _cells(array: pa.Array) -> Cells:
         values = np.fromiter(map(codes.__getitem__, texts), np.int32, len(texts))
         return Cells("text", values, _present(array), tuple(text or "" for text in codes))
     if types.is_decimal(kind):
-        # Arrow's own cast to float is not correctly rounded.
-        return _cells(array.cast(pa.string()).cast(pa.float64() if kind.scale else pa.int64()))
+        return _cells(from_decimals(array))
     if types.is_date(kind):
         return _cells(array.cast(pa.timestamp("s")))
     if types.is_timestamp(kind) or types.is_time(kind) or types.is_duration(kind):
@@ -64,9 +65,28 @@ def _cells(array: pa.Array) -> Cells:
         return Cells(
             "duration" if types.is_duration(kind) else "instant", ticks, _present(array), (), kind.unit
         )
-    if isinstance(kind, pa.BaseExtensionType) and kind.extension_name == "arrow.uuid":
-        return _cells(pa.array([each and str(each) for each in array.to_pylist()], pa.string()))
+    if isinstance(kind, pa.BaseExtensionType):
+        return _cells(from_extension(array))
     raise UnsupportedTypeError
+
+
+def from_decimals(array: pa.Array) -> pa.Array:
+    """Integers where they fit in 64 bits, or else floats. Whole ones that floats would confuse are text."""
+    texts = array.cast(pa.string())  # Arrow's own cast to float is not correctly rounded
+    floats = texts.cast(pa.float64())
+    if array.type.scale:
+        return floats
+    for kind in (pa.int64(), pa.uint64()):
+        with suppress(pa.ArrowInvalid):
+            return texts.cast(kind)
+    return floats if len(floats.unique()) == len(texts.unique()) else texts
+
+
+def from_extension(array: pa.ExtensionArray) -> pa.Array:
+    """A UUID as text, a byte-wide boolean as a plain one, and any other extension type as it is stored."""
+    if array.type.extension_name == "arrow.uuid":
+        return pa.array([each and str(UUID(bytes=each)) for each in array.storage.to_pylist()], pa.string())
+    return array.storage.cast(pa.bool_()) if array.type.extension_name == "arrow.bool8" else array.storage
 
 
 def _decoded(array: pa.DictionaryArray) -> Cells:

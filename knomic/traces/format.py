@@ -16,6 +16,7 @@ VERSION = 1
 ROLES: tuple[Role, ...] = ("sensor", "param", "action")
 SPECIAL_COLUMNS = ("time", "operator", "episode", "reward")
 NO_EXAMPLE_TEXT = "-"
+IMPORTED_FROM, ANNOTATED_FROM = "imported-from", "annotated-from"  # keys of the metadata
 KIND_WORDS = {"bool": "booleans", "int": "numbers", "float": "numbers", "text": "text"}
 _PREFIX = "knomic."
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}

@@ -1,5 +1,6 @@
 """Any number of trace files and tables as one validated Trace."""
 
+import logging
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
@@ -10,10 +11,20 @@ from numpy.typing import NDArray
 from knomic.columns import Role
 from knomic.interfaces.errors import KnomicError, suggestion
 from knomic.interfaces.paths import OperatorPath, split_path
-from knomic.traces.format import NO_EXAMPLE_TEXT, decode_metadata, no_trace_columns, split_column, unit_of
+from knomic.traces.format import (
+    IMPORTED_FROM,
+    NO_EXAMPLE_TEXT,
+    decode_metadata,
+    no_trace_columns,
+    split_column,
+    unit_of,
+)
+from knomic.traces.implied import unread_index
 from knomic.traces.merging import MergedColumn
+from knomic.traces.names import near_misses, refuse_misnamed
 from knomic.traces.ordering import order_episodes
-from knomic.traces.sources import Source, Sources, find_sources
+from knomic.traces.sources import Sources, find_sources
+from knomic.traces.tables import Source
 from knomic.traces.timeline import Timeline, read_timeline
 from knomic.traces.trace import NO_EXAMPLE, Episode, Series, Trace
 
@@ -54,12 +65,15 @@ class _Gathering:
         self._episodes: list[Episode] = []
         self._file_rows: list[NDArray[np.intp]] = []  # for messages
         self._domains: dict[str, str] = {}
+        self._unread: set[str] = set()  # what has been warned of
         self._shapes: dict[frozenset[str], str] = {}
 
     def add(self, source: Source) -> None:
         start = self._episodes[-1].stop if self._episodes else 0
         with source.open() as (schema, load):
             metadata = decode_metadata(schema.metadata, source.name)
+            if IMPORTED_FROM not in metadata:  # an import has reported on every column
+                self._check_unread(source.name, schema)
             fields = self._wanted_fields(source, schema)
             if (width := len(self._columns.keys() | fields.keys()) + 2) * self._rows > MOST_CELLS:
                 raise KnomicError(
@@ -72,7 +86,7 @@ class _Gathering:
                 title: load(title) for title in ("episode", "time", "operator") if title in schema.names
             }
             time_unit = unit_of(schema.field("time").metadata) if "time" in special else ""
-            numbers = np.arange(1, source.rows + 1) if source.numbers is None else source.numbers
+            numbers = source.row_numbers()
             timeline = read_timeline(source.name, numbers, special, time_unit)
             shuffled = (timeline.rows[1:] < timeline.rows[:-1]).any()
             for key, field in fields.items():
@@ -103,6 +117,17 @@ class _Gathering:
         paths, operator = _operators(self._timelines)
         time = np.concatenate([timeline.time for timeline in self._timelines])
         return Trace(inputs, actions, time, operator, paths, tuple(self._episodes))
+
+    def _check_unread(self, source: str, schema: pa.Schema) -> None:
+        refuse_misnamed(source, schema.names)
+        unread = {f"the column {title!r}": meant for title, meant in near_misses(schema.names).items()}
+        if index := unread_index(schema):
+            unread[index] = "time"
+        for words in sorted(unread.keys() - self._unread):
+            logging.getLogger("knomic").warning(
+                "%s: %s is not read. To have it read, name it %r.", source, words, unread[words]
+            )
+        self._unread.update(unread)
 
     def _wanted_fields(self, source: Source, schema: pa.Schema) -> dict[tuple[Role, str], pa.Field]:
         if not source.rows:

@@ -4,44 +4,38 @@ import glob
 import logging
 import os
 import sys
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from difflib import get_close_matches
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from numpy.typing import NDArray
 
 from knomic.files import expand_home
 from knomic.interfaces.errors import KnomicError, suggestion
 from knomic.traces.format import encode_metadata
+from knomic.traces.implied import completed, is_partition, typed_partitions
+from knomic.traces.parts import dataset_of, whole_episodes
 from knomic.traces.stream import STREAM_SUFFIX, read_batches, read_stream, stream_of
+from knomic.traces.tables import Opened, Source, from_table
 from knomic.traces.trace import Trace
 
 Sources: TypeAlias = Any
 """A path, folder, glob, Arrow table, DataFrame or Trace, or an iterable of them."""
-Opened: TypeAlias = tuple[pa.Schema, Callable[[str], pa.ChunkedArray]]
 
 DELIMITED = (".csv", ".tsv")
 PARQUET = (".parquet", ".pq")
-
-
-@dataclass(frozen=True, eq=False)
-class Source:
-    name: str
-    rows: int
-    open: Callable[[], AbstractContextManager[Opened]]
-    numbers: NDArray[np.intp] | None = None  # of the rows, in messages, where they are not 1, 2, 3...
+_DATASET_MARKERS = ("_SUCCESS", "_metadata", "_common_metadata")
 
 
 def find_sources(given: Sources, ignore: Collection[str] = ()) -> list[Source]:
     found: list[Source] = []
     seen: set[Path] = set()
+    datasets: dict[Path, list[Path]] = defaultdict(list)
     folders: set[Path] = set()  # of the files that were named one by one
     for number, item in enumerate(_flatten(given), 1):
         if isinstance(item, Source):
@@ -52,11 +46,17 @@ def find_sources(given: Sources, ignore: Collection[str] = ()) -> list[Source]:
             if Path(item).is_file():
                 folders.add(Path(item).parent.resolve())
             for path in _expand(Path(item)):
-                if (real := path.resolve()) not in seen:
-                    seen.add(real)
-                    found.append(_from_file(path, ignore))
+                if (real := path.resolve()) in seen:
+                    continue
+                seen.add(real)
+                if dataset := dataset_of(path):
+                    datasets[dataset].append(path)
+                else:
+                    found.append(completed(_from_file(path, ignore)))
         else:
-            found.append(from_table(f"table {number}", _as_table(item, f"table {number}")))
+            found.append(completed(from_table(f"table {number}", _as_table(item, f"table {number}"))))
+    for files in datasets.values():
+        found += whole_episodes(_parts(files, ignore))
     if not found:
         raise KnomicError("No traces were given.")
     for folder in sorted(folders):
@@ -65,6 +65,11 @@ def find_sources(given: Sources, ignore: Collection[str] = ()) -> list[Source]:
             if seen.isdisjoint((stream, path)) and path.suffix in PARQUET and not path.exists():
                 _mention_once(stream)
     return found
+
+
+def _parts(files: Sequence[Path], ignore: Collection[str]) -> dict[Path, Source]:
+    partitions = zip(files, typed_partitions(files), strict=True)
+    return {file: completed(_from_file(file, ignore), partition) for file, partition in partitions}
 
 
 @cache
@@ -88,10 +93,7 @@ def _expand(path: Path) -> list[Path]:
     """The traces that a path stands for. An unfinished recording goes by the name that it would have had."""
     path = expand_home(path)
     if path.is_dir():
-        names = {file.name.removesuffix(STREAM_SUFFIX) for file in path.iterdir() if file.is_file()}
-        files = [path / name for name in sorted(names) if not name.startswith((".", "~$"))]
-        files = [file for file in files if file.suffix.lower() in PARQUET + DELIMITED and _has_begun(file)]
-        if not files:
+        if not (files := files_in(path)):
             raise KnomicError(f"The folder {path} holds no Parquet or CSV file.")
         return files
     if path.exists() or stream_of(path).exists():
@@ -101,11 +103,22 @@ def _expand(path: Path) -> list[Path]:
         for pattern in (path, stream_of(path))
         for match in glob.glob(str(pattern), recursive=True)  # noqa: PTH207 (Path.glob takes no full path)
     }
-    files = [file for match in sorted(matches) if _has_begun(match) for file in _expand(match)]
+    markers = {match for match in matches if match.name in _DATASET_MARKERS}
+    files = [file for match in sorted(matches - markers) if _has_begun(match) for file in _expand(match)]
     if not files:
         near = get_close_matches(path.name, [each.name for each in path.parent.glob("*")], n=1)
         raise KnomicError(f"There is no trace {path}. {suggestion(path.name, near) if near else ''}".strip())
     return files
+
+
+def files_in(folder: Path) -> list[Path]:
+    """The traces of a folder, and of its subfolders that are named `COLUMN=VALUE`."""
+    entries = sorted(each for each in folder.iterdir() if not each.name.startswith((".", "~$")))
+    files = sorted({folder / each.name.removesuffix(STREAM_SUFFIX) for each in entries if each.is_file()})
+    files = [file for file in files if file.suffix.lower() in PARQUET + DELIMITED and _has_begun(file)]
+    return files + [
+        file for each in entries if is_partition(each) and each.is_dir() for file in files_in(each)
+    ]
 
 
 def _has_begun(path: Path) -> bool:
@@ -126,9 +139,8 @@ def _from_file(path: Path, ignore: Collection[str]) -> Source:
         if not path.exists():  # or else its recorder has just finished
             return from_table(str(stream_of(path)), table)
     with open_parquet(path) as file:
-        return Source(
-            str(path), file.metadata.num_rows, partial(_parquet_columns, path, file.metadata.num_columns)
-        )
+        flat = [place for place, column in enumerate(file.reader.column_paths) if len(column) == 1]
+        return Source(str(path), file.metadata.num_rows, partial(_parquet_columns, path, flat))
 
 
 @contextmanager
@@ -138,20 +150,18 @@ def open_parquet(path: Path, read_dictionary: Iterable[int] | None = None) -> It
             yield pq.ParquetFile(
                 raw, pre_buffer=False, page_checksum_verification=True, read_dictionary=read_dictionary
             )
+    except MemoryError:
+        raise  # Arrow's own is an ArrowException too
     except (pa.ArrowException, OSError, UnicodeError) as error:
         advice = "" if path.suffix.lower() in PARQUET else " `knomic import` reads other kinds of log."
         raise KnomicError(f"{path} is not a whole Parquet file: {error}{advice}") from error
 
 
 @contextmanager
-def _parquet_columns(path: Path, columns: int) -> Iterator[Opened]:
-    with open_parquet(path, read_dictionary=range(columns)) as file:  # which affects only text
+def _parquet_columns(path: Path, flat: Sequence[int]) -> Iterator[Opened]:
+    with open_parquet(path, read_dictionary=flat) as file:  # which affects only text
         schema = file.schema_arrow
         yield schema, lambda title: file.reader.read_column(schema.get_field_index(title))
-
-
-def from_table(name: str, table: pa.Table, numbers: NDArray[np.intp] | None = None) -> Source:
-    return Source(name, table.num_rows, lambda: nullcontext((table.schema, table.column)), numbers)
 
 
 def _as_table(item: Any, name: str) -> pa.Table:
@@ -161,7 +171,7 @@ def _as_table(item: Any, name: str) -> pa.Table:
         if "pandas" in sys.modules and isinstance(item, sys.modules["pandas"].DataFrame):
             return pa.Table.from_pandas(item, preserve_index=True)  # which may be the time
         return pa.table(item)
-    except (pa.ArrowException, TypeError, ValueError) as error:
+    except (pa.ArrowNotImplementedError, TypeError, ValueError) as error:
         raise KnomicError(f"Cannot read {name}, a {type(item).__name__}, as a trace: {error}") from error
 
 

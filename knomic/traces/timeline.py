@@ -32,8 +32,7 @@ def read_timeline(
     `numbers` are those by which messages name the rows.
     """
     length = len(numbers)
-    ids, episode = _words(source, length, "episode", columns)
-    episode = episode[last_stated(episode != 0, np.zeros(1, np.intp))]
+    ids, episode = episode_ids(source, length, columns)
     rows = np.argsort(episode, kind="stable")
     starts = np.flatnonzero(np.diff(episode[rows], prepend=-1))
     names = [f"{source}, episode {ids[each]}" for each in episode[rows[starts]]]
@@ -45,6 +44,14 @@ def read_timeline(
     annotations, operator = _words(source, length, "operator", columns)
     operator = operator[rows[last_stated(operator[rows] != 0, starts)]]
     return Timeline(rows, starts, names if len(names) > 1 else [source], time, operator, annotations)
+
+
+def episode_ids(
+    source: str, length: int, columns: Mapping[str, pa.ChunkedArray]
+) -> tuple[list[str], NDArray[np.intp]]:
+    """The distinct ids, of which the first is blank, and each row's index into them."""
+    ids, codes = _words(source, length, "episode", columns)
+    return ids, codes[last_stated(codes != 0, np.zeros(1, np.intp))]
 
 
 def _words(

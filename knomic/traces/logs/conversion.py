@@ -12,8 +12,9 @@ from knomic.interfaces.errors import KnomicError
 from knomic.traces.format import ROLES, encode_metadata
 from knomic.traces.logs.cells import CellReader, Typed
 from knomic.traces.logs.log import Log, LogColumn, LogOptions, counted, listed_rows
-from knomic.traces.logs.roles import OTHER, assign_roles, own_role, trace_title
+from knomic.traces.logs.roles import OTHER, assign_roles, trace_title
 from knomic.traces.logs.times import Times, read_times
+from knomic.traces.names import own_role
 from knomic.traces.timeline import last_stated
 
 

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from knomic.interfaces.errors import KnomicError
 from knomic.traces.format import SPECIAL_COLUMNS, split_column
 from knomic.traces.logs.cells import ABSENT
-from knomic.traces.logs.log import LogOptions, loose, spellings
+from knomic.traces.logs.log import LogOptions, spellings
+from knomic.traces.names import loose
 
 if TYPE_CHECKING:
     from _csv import Reader

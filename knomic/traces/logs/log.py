@@ -10,6 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from knomic.interfaces.errors import KnomicError, suggestion
+from knomic.traces.names import loose
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,10 +92,6 @@ class Log:
 
     def error(self, index: int, column: LogColumn, message: str) -> KnomicError:
         return KnomicError(f"{self.name}, row {self.rows[index]}, column {column.name!r}: {message}")
-
-
-def loose(name: str) -> str:
-    return " ".join(name.casefold().split())
 
 
 def spellings(name: str, unit: str) -> set[str]:

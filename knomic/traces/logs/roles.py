@@ -3,8 +3,9 @@
 from collections import Counter
 
 from knomic.interfaces.errors import KnomicError
-from knomic.traces.format import ROLES, SPECIAL_COLUMNS
-from knomic.traces.logs.log import Log, LogColumn, LogOptions, loose
+from knomic.traces.format import SPECIAL_COLUMNS
+from knomic.traces.logs.log import Log, LogColumn, LogOptions
+from knomic.traces.names import own_role
 
 OTHER = "other"
 """The role of a column that is kept and never learned from."""
@@ -36,14 +37,6 @@ def assign_roles(log: Log, options: LogOptions) -> dict[LogColumn, str]:
         if count > 1:
             raise KnomicError(f"{log.name} has {count} columns that would be {title!r}. Rename all but one.")
     return roles
-
-
-def own_role(name: str) -> tuple[str, str]:
-    """The role that a column's name states, if any, and the name without it."""
-    prefix, dot, rest = name.partition(".")
-    if dot and loose(prefix) in ROLES:
-        return loose(prefix), rest.strip()
-    return loose(name) if loose(name) in SPECIAL_COLUMNS else "", name
 
 
 def trace_title(column: LogColumn, role: str) -> str:

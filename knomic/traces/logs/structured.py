@@ -10,8 +10,10 @@ import numpy as np
 import pyarrow as pa
 
 from knomic.interfaces.errors import KnomicError
+from knomic.traces.arrays import from_decimals, from_extension
 from knomic.traces.format import decode_metadata, unit_of
 from knomic.traces.logs.log import Log, LogColumn, LogOptions, listed_rows, read_lines
+from knomic.traces.tables import plain_array
 
 
 def read_json_lines(path: Path, options: LogOptions) -> Log:
@@ -42,17 +44,24 @@ def read_json_lines(path: Path, options: LogOptions) -> Log:
 def read_arrow(name: str, table: pa.Table, options: LogOptions) -> Log:
     rows = np.setdiff1d(np.arange(1, table.num_rows + 1), options.skip_row)
     log = Log(name, [], rows, metadata=decode_metadata(table.schema.metadata, name))
-    for field, chunks in zip(table.schema, table.take(rows - 1).columns, strict=True):
-        values = chunks.combine_chunks()
-        if pa.types.is_dictionary(values.type):
-            values = values.dictionary_decode()
-        if pa.types.is_large_string(values.type) or pa.types.is_string_view(values.type):
-            values = values.cast(pa.string())
-        if pa.types.is_nested(values.type):
-            log.columns += columns_of([dict(_flat(field.name, each)) for each in values.to_pylist()])
+    for field, chunks in zip(table.schema, table.columns, strict=True):
+        if pa.types.is_nested(field.type):
+            cells = chunks.to_pylist()
+            log.columns += columns_of([dict(_flat(field.name, cells[row - 1])) for row in rows.tolist()])
         else:
+            values = _ordinary(chunks.combine_chunks()).take(rows - 1)
             log.columns.append(LogColumn(field.name, values, unit_of(field.metadata)))
     return log
+
+
+def _ordinary(values: pa.Array) -> pa.Array:
+    """As a type that all of Arrow's functions take."""
+    values = plain_array(values)
+    if pa.types.is_float16(values.type):
+        return values.cast(pa.float32())
+    if pa.types.is_decimal(values.type):
+        return from_decimals(values)
+    return from_extension(values) if isinstance(values.type, pa.BaseExtensionType) else values
 
 
 def columns_of(rows: Sequence[dict[str, Any]]) -> list[LogColumn]:
@@ -72,7 +81,7 @@ def _column(name: str, values: list[Any]) -> LogColumn:
         )
     if len(kinds) == 1 or kinds == {int, float}:
         try:
-            return LogColumn(name, pa.array(values))
+            return LogColumn(name, _ordinary(pa.array(values)))
         except (OverflowError, pa.ArrowInvalid):
             pass  # integers too large for Arrow's first choice
     texts = [None if each is None else str(each) for each in values]

@@ -1,0 +1,66 @@
+"""Column names that are nearly those of the trace format."""
+
+import re
+from collections.abc import Sequence
+from difflib import get_close_matches
+
+from knomic.interfaces.errors import KnomicError
+from knomic.traces.format import ROLES, SPECIAL_COLUMNS, split_column
+
+_LONG_PREFIXES = {f"{role}s": role for role in ROLES} | {"parameter": "param", "parameters": "param"}
+_OTHER_WORDS = {"time": ("t", "timestamp", "datetime", "seconds"), "episode": ("ep",), "operator": ("op",)}
+_LIKENESS = 0.8
+
+
+def own_role(title: str) -> tuple[str, str]:
+    """The role that a column's title states in any letter case, if any, and the title without it."""
+    prefix, dot, rest = title.partition(".")
+    if dot and loose(prefix) in ROLES:
+        return loose(prefix), rest.strip()
+    return loose(title) if loose(title) in SPECIAL_COLUMNS else "", title
+
+
+def loose(name: str) -> str:
+    return " ".join(name.casefold().split())
+
+
+def respellings(titles: Sequence[str]) -> dict[str, str]:
+    """Titles such as `Operator`, with the format's own spelling where no column has that."""
+    found: dict[str, str] = {}
+    for title in titles:
+        role, name = own_role(title)
+        proper = f"{role}.{name}" if role in ROLES else role
+        if role and not split_column(title) and proper not in (*titles, *found.values()):
+            found[title] = proper
+    return found
+
+
+def near_misses(titles: Sequence[str]) -> dict[str, str]:
+    """Titles that are not read, such as `sensor_fuel`, with the missing one that each may stand for."""
+    unread = (title for title in titles if not split_column(title) and title not in SPECIAL_COLUMNS)
+    return {title: meant for title in unread if (meant := _meant(title)) and meant not in titles}
+
+
+def refuse_misnamed(source: str, titles: Sequence[str]) -> None:
+    """A title such as `sensors.fuel` is too near to be meant as a column that is never learned from."""
+    misses = near_misses(titles)
+    if any("." in title and loose(title.partition(".")[0]) in _LONG_PREFIXES for title in misses):
+        changes = misses | respellings(titles)
+        listed = ", ".join(f"{title!r} to {meant!r}" for title, meant in changes.items())
+        raise KnomicError(
+            f"{source} has misnamed columns. Rename {listed}. "
+            "To keep a column but not learn from it, start its name with 'other.'."
+        )
+
+
+def _meant(title: str) -> str | None:
+    parts = re.fullmatch(r"[\W_]*([^\W_]+)[\W_]*(.*)", title, re.DOTALL)
+    if not parts:
+        return None
+    word, rest = parts[1].casefold(), parts[2]
+    if near := get_close_matches(word, [*ROLES, *_LONG_PREFIXES], 1, _LIKENESS):
+        return f"{_LONG_PREFIXES.get(near[0], near[0])}.{rest or word}"
+    for special, words in _OTHER_WORDS.items():
+        if (word in words and not rest) or get_close_matches(word, [special], 1, _LIKENESS):
+            return special
+    return None
