@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from knomic.interfaces.domain import Value
 from knomic.interfaces.errors import KnomicError, suggestion
 from knomic.interfaces.paths import OperatorPath, join_path
+from knomic.learning.magnitudes import is_single, ordinary, quantities
 from knomic.soar.agent import Agent
 from knomic.soar.syntax import literal
 from knomic.traces.reading import read_traces
@@ -20,8 +21,8 @@ from knomic.traces.sources import Sources
 from knomic.traces.trace import NO_EXAMPLE, Series, Trace
 
 TOLERANCE = 1e-4
-"""Floats agree within this share of the spread of the recorded action."""
-_ROUNDING = 1e-7  # of a float32, relative to its size
+"""Floats agree within this share of how far the recorded action moves in an episode."""
+_SINGLE, _DOUBLE = 1e-7, 1e-15  # the rounding of a float of 32 and of 64 bits, relative to its size
 _BATCH = 4096  # rows that are Python objects at one time
 
 
@@ -129,7 +130,7 @@ def check(
         series = trace.actions.get(name)
         expected = _values(series, 0, rows) if series else [None] * rows
         got = [commands.get(name) for commands in done.actions]
-        margin = _margin(series, tolerance)
+        margin = _margin(trace, series, tolerance)
         sides = np.array(
             [(a is not None) + 2 * (b is not None) for a, b in zip(expected, got, strict=True)], int
         )
@@ -173,23 +174,33 @@ def _values(series: Series, start: int, stop: int) -> Sequence[Value | None]:
     return values
 
 
-def _margin(series: Series | None, tolerance: float) -> float | None:
-    """How far a float action may be off. Other actions must be equal."""
+def _margin(trace: Trace, series: Series | None, tolerance: float) -> tuple[float, float] | None:
+    """How far a float action may be off: outright, and as a share of its size. Others must be equal."""
     if series is None or series.column.kind != "float":
         return None
-    finite = np.sort(series.data[np.isfinite(series.data)])
-    outliers = len(finite) // 100
-    return tolerance * float(finite[-1 - outliers] - finite[outliers]) if len(finite) else 0.0
+    values = quantities(series)
+    values = np.where(ordinary(values), values, np.nan)
+    spread = max(_spread(values[each.start : each.stop]) for each in trace.episodes)
+    # Between episodes, a time or a coordinate moves by far more than any error that matters.
+    if not spread and _spread(values) > 0.1 * np.fmax.reduce(np.abs(values)):
+        spread = _spread(values)
+    return tolerance * spread, _SINGLE if is_single(values) else _DOUBLE
 
 
-def _agree(expected: Value | None, got: Value | None, margin: float | None) -> bool:
+def _spread(values: NDArray[np.float64]) -> float:
+    present = np.sort(values[~np.isnan(values)])
+    outliers = len(present) // 100
+    return float(present[-1 - outliers]) - float(present[outliers]) if len(present) else 0.0
+
+
+def _agree(expected: Value | None, got: Value | None, margin: tuple[float, float] | None) -> bool:
     if expected == got:
         return True
     if isinstance(expected, str) and isinstance(got, bool):  # without a header, `true` is read as a boolean
         return expected == literal(got)
-    if margin is None or not isinstance(expected, float) or not isinstance(got, int | float):
+    if margin is None or not isinstance(expected, int | float) or not isinstance(got, int | float):
         return False
-    return abs(got - expected) <= max(margin, _ROUNDING * min(abs(expected), abs(got)))
+    return abs(got - expected) <= max(margin[0], margin[1] * min(abs(expected), abs(got)))
 
 
 def _stretches(trace: Trace, wrong: NDArray[np.bool_], how: NDArray[np.int64]) -> Iterator[tuple[int, int]]:

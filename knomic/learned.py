@@ -15,21 +15,36 @@ from knomic.knowledge.words import counted, operator_words
 from knomic.learning.classic import learn_classic
 from knomic.learning.hints import Hints
 from knomic.learning.method import learn_knowledge
+from knomic.learning.safeguards import safeguard
 from knomic.soar.agent import Agent
 from knomic.soar.emit.agent_file import emit
 from knomic.soar.header import STEP_INPUT, TIME_INPUT, with_header, write_rules
 from knomic.soar.syntax import printable
+from knomic.traces.declared import has_failed, without_failures
 from knomic.traces.sources import Sources
 from knomic.traces.trace import Trace
 
 REPLAYED_ROWS = 1000
+_ENOUGH = 3  # episodes to learn from, however many others failed
 
 
 class Learned:
-    """The knowledge that was learned from `trace`, and its Soar rules as `text`."""
+    """The knowledge that was learned from `trace`, and its Soar rules as `text`.
 
-    def __init__(self, knowledge: Knowledge, trace: Trace, step_input: str, time_input: str) -> None:
-        self.knowledge, self.trace = knowledge, trace
+    `failed` names the episodes whose recorded outcome is a failure, and `failures_used` says whether they
+    were learned from.
+    """
+
+    def __init__(
+        self,
+        knowledge: Knowledge,
+        trace: Trace,
+        step_input: str,
+        time_input: str,
+        failures_used: bool = False,
+    ) -> None:
+        self.knowledge, self.trace, self.failures_used = knowledge, trace, failures_used
+        self.failed = tuple(sorted(each.name for each in trace.episodes if has_failed(each)))
         blocks = emit(knowledge, step_input, time_input)
         self.rules = sum(block.startswith("sp {") for block in blocks)
         self.operators = sum(path[-1] != IDLE for path in knowledge.operators)
@@ -37,6 +52,9 @@ class Learned:
         notes = [f"Learned by {method} from {self._sources()}."]
         if left_out := len(knowledge.set_aside) + sum(map(len, knowledge.styles[1:])):
             notes.append(f"Left out, for going against the others: {counted(left_out, 'demonstration')}.")
+        if self.failed:
+            fate = "Learned from, though they failed" if failures_used else "Left out, for having failed"
+            notes.append(f"{fate}: {counted(len(self.failed), 'demonstration')}.")
         notes += map(str, knowledge.doubts)
         body = "\n\n".join(blocks) + "\n"
         self.text = with_header(body, knowledge.columns, notes, step_input=step_input, time_input=time_input)
@@ -57,7 +75,7 @@ class Learned:
             *self.knowledge.unannotated,
             *(name for style in self.knowledge.styles[1:] for name in style),
         }
-        trace = self.trace
+        trace = self.trace if self.failures_used else without_failures(self.trace)
         if unused:
             trace = trace.select(k for k, episode in enumerate(trace.episodes) if episode.name not in unused)
         with self.agent() as agent:
@@ -81,6 +99,14 @@ class Learned:
 
     def _caveats(self) -> Iterator[str]:
         knowledge = self.knowledge
+        if self.failures_used:
+            yield (
+                f"Failed: {len(self.failed):,} of {counted(len(self.trace.episodes), 'demonstration')}. "
+                "Too few are left without those, so they were learned from. The agent may fail likewise."
+            )
+            yield f"  failed: {', '.join(self.failed)}"
+        else:
+            yield from (f"Failed: {name} ended in failure, and was not learned from." for name in self.failed)
         for name in knowledge.set_aside:
             yield f"Set aside: {name} contradicts the other demonstrations, and was not learned from."
         for name in knowledge.unannotated:
@@ -122,8 +148,32 @@ def learn(
     """
     trace, derived, hidden = Hints.of(hints).read(traces)
     check_actions(trace)
-    knowledge = (learn_classic if classic else learn_knowledge)(on_host_clock(trace, step_input, time_input))
-    sensed = [column for column in knowledge.columns if column.role == "action" or column.name not in derived]
-    knowledge = replace(knowledge, columns=(*sensed, *(each.column for each in hidden)), derived=derived)
-    inputs = {**trace.inputs, **{each.column.name: each for each in hidden}}
-    return Learned(knowledge, replace(trace, inputs=inputs), step_input, time_input)
+    whole = replace(trace, inputs={**trace.inputs, **{each.column.name: each for each in hidden}})
+
+    def learned(failures_used: bool) -> Learned:
+        used = on_host_clock(trace if failures_used else without_failures(trace), step_input, time_input)
+        knowledge = (learn_classic if classic else learn_knowledge)(used)
+        safeguard(knowledge, used)
+        sensed = [each for each in knowledge.columns if each.role == "action" or each.name not in derived]
+        knowledge = replace(knowledge, columns=(*sensed, *(each.column for each in hidden)), derived=derived)
+        return Learned(knowledge, whole, step_input, time_input, failures_used)
+
+    failed = sum(map(has_failed, trace.episodes))
+    if len(trace.episodes) - failed >= min(failed, _ENOUGH):
+        return learned(False)
+    everything = learned(True)
+    if failed == len(trace.episodes):
+        return everything
+    # An expert may lose by chance, or by doing something else. Only the latter bends the rules.
+    cautious = learned(False)
+    fidelity = _fidelity(cautious)
+    bent = everything.rules > cautious.rules or _fidelity(everything) < fidelity
+    return cautious if bent and fidelity > 0.99 else everything
+
+
+def _fidelity(learned: Learned) -> float:
+    """How well it reproduces the episodes that did not fail."""
+    with learned.agent() as agent:
+        agreement = check(agent, without_failures(learned.trace), 20 * REPLAYED_ROWS)
+    rates = (agreement.operator_agreement, agreement.action_agreement)
+    return min((rate for rate in rates if rate is not None), default=0.0)

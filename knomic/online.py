@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,8 @@ from knomic.learned import Learned, learn
 from knomic.learning.classic import learn_classic
 from knomic.learning.hints import Hints
 from knomic.soar.syntax import printable
-from knomic.traces.format import annotation
+from knomic.traces.declared import has_failed, without_failures
+from knomic.traces.format import annotation, encode_metadata
 from knomic.traces.reading import read_traces
 from knomic.traces.rows import Row, RowPacker
 from knomic.traces.sources import Sources
@@ -36,11 +37,13 @@ class Progress:
     selection_conditions: int
     goal_conditions: int
     generalised: Mapping[tuple[OperatorPath, str], list[str]]  # conditions gone, by operator and role
+    failed: tuple[str, ...] = ()  # new episodes whose outcome is a failure
 
     def __str__(self) -> str:
         return "\n".join(map(printable, self._lines()))
 
     def _lines(self) -> Iterator[str]:
+        yield from (f"Failed: {name} ended in failure." for name in self.failed)
         gone = sum(map(len, self.generalised.values()))
         yield (
             f"After episode {self.episodes}: {self.selection_conditions} selection conditions and "
@@ -78,18 +81,21 @@ class Learner:
         time = float(len(self._rows) if time is None else time)
         self._rows.append(self._packer.pack(time, path, None, sensors or {}, actions or {}))
 
-    def end_episode(self) -> Progress:
-        """Close the episode that `add` has been filling."""
+    def end_episode(self, success: bool | None = None) -> Progress:
+        """Close the episode that `add` has been filling. `success` is its outcome, if it has one."""
         if not self._rows:
             raise KnomicError("The episode has no steps. Call add first.")
         table, self._packer, self._rows = self._open_episode(), None, []
-        return self.add_episode(table)
+        outcome = {} if success is None else {"outcome": {"success": bool(success)}}
+        trace = read_traces(table.replace_schema_metadata(encode_metadata(outcome)))
+        name = f"episode {sum(len(each.episodes) for each in self._episodes) + 1}"
+        return self.add_episode(replace(trace, episodes=(replace(trace.episodes[0], name=name),)))
 
     def add_episode(self, traces: Sources) -> Progress:
         """Take finished episodes, in any form that `learn` takes. Refused ones change nothing."""
         episodes = [*self._episodes, read_traces(traces)]
         trace = Hints.of(self._options.get("hints")).read(episodes)[0]
-        specific = learn_classic(trace)
+        specific = learn_classic(trace if all(map(has_failed, trace.episodes)) else without_failures(trace))
         before, self._conditions, self._episodes = self._conditions, _conditions(specific), episodes
         gone = {
             place: [
@@ -98,8 +104,9 @@ class Learner:
             for place, conditions in before.items()
         }
         counts = specific.selection_conditions, specific.goal_conditions
+        failed = tuple(each.name for each in episodes[-1].episodes if has_failed(each))
         return Progress(
-            len(trace.episodes), *counts, {place: words for place, words in gone.items() if words}
+            len(trace.episodes), *counts, {place: words for place, words in gone.items() if words}, failed
         )
 
     def learned(self) -> Learned:

@@ -13,6 +13,7 @@ from knomic.interfaces.episode import Moment, Outcome, play
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.policy import Policy
 from knomic.running import Player, opened, opened_domain
+from knomic.traces.declared import ranges_of
 from knomic.traces.format import NO_EXAMPLE_TEXT
 from knomic.traces.recorder import Recorder
 from knomic.traces.stream import RecordingExistsError
@@ -139,6 +140,7 @@ class Take:
         name = domain.name or type(domain).__name__
         stem = re.sub(r"\W+", "-", name).strip("-") + f"-{self._seed:04d}"
         metadata = {"domain": name, "seed": int(self._seed), "settings": dict(domain.settings)}
+        metadata |= {"ranges": ranges} if (ranges := ranges_of(domain)) else {}
         params = [param.name for param in signals(domain.params)]
         takes = count(2)
         path = Path(self._folder, f"{stem}.parquet")

@@ -25,6 +25,8 @@ def summary(learned: Learned) -> dict[str, Any]:
         "replayed_rows": agreement.rows,
         "evidence": {join_path(path): operator.evidence for path, operator in knowledge.operators.items()},
         "doubts": [{**vars(doubt), "operator": join_path(doubt.operator)} for doubt in knowledge.doubts],
+        "failed": learned.failed,
+        "failures_used": learned.failures_used,
         "set_aside": knowledge.set_aside,
         "unannotated": knowledge.unannotated,
         "styles": knowledge.styles,

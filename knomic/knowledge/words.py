@@ -23,7 +23,7 @@ def value_words(value: Value) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float):
-        return f"{value:.12g}"
+        return f"{value:.{12 if abs(value) < 1e6 else 15}g}"
     return str(value) if value != "" else '""'
 
 

@@ -9,6 +9,7 @@ from knomic.knowledge.operators import Case
 from knomic.knowledge.terms import Call, Const, Term
 from knomic.learning.features import Features
 from knomic.learning.laws import BOUNDS
+from knomic.learning.magnitudes import ordinary
 from knomic.learning.pieces import LEAST_ROWS, Piece, Piecewise
 from knomic.learning.regressors import LeastSquares, Regressors, linear_term
 from knomic.learning.rounding import significant
@@ -24,12 +25,12 @@ class Approximation(Piecewise[Term]):
     def __init__(self, regressors: Regressors, features: Features, target: Floats) -> None:
         super().__init__(features)
         self._terms, self._costs, lagged = regressors.numeric
-        self._design, self._target, self._finite = lagged.mean(axis=0), target, target[np.isfinite(target)]
+        self._design, self._target, self._finite = lagged.mean(axis=0), target, target[ordinary(target)]
         # Errors below this are not worth a rule. A late expert's own are larger.
         self._floor = max(float(self._finite.std()) * (0.01 if len(lagged) == 1 else 0.06), 1e-300)
 
     def cases(self, moments: Indices) -> list[Case]:
-        moments = moments[np.isfinite(self._target[moments])]
+        moments = moments[ordinary(self._target)[moments]]
         return [Case(when, piece.model) for when, piece in self.pieces(moments)] if len(moments) else []
 
     def clues(self, piece: Piece[Term]) -> Iterator[Floats]:
@@ -39,7 +40,7 @@ class Approximation(Piecewise[Term]):
     def fit(self, moments: Indices, whole: Piece[Term] | None) -> Piece[Term]:
         """Terms are added while they pay, on the rows that are neither saturated nor far off."""
         target = self._target[moments]
-        level = significant(float(np.median(target)), 4)
+        level = float(np.clip(self._rounded(float(np.median(target)), 4), target.min(), target.max()))
         best = Piece[Term](moments, Const(level), target - level, self._loss(target - level))
         free = (target > target.min()) & (target < target.max())
         design = self._design[:, moments]
@@ -53,6 +54,11 @@ class Approximation(Piecewise[Term]):
                 break
             free &= usual
         return best
+
+    def _rounded(self, number: float, places: int) -> float:
+        """To so many digits, or to as many more as keep it within the errors that do not matter."""
+        rounded = (significant(number, each) for each in range(places, 17))
+        return next((each for each in rounded if abs(each - number) <= self._floor), number)
 
     def _loss(self, errors: Floats) -> float:
         return _INDEPENDENCE * len(errors) * log(float(np.abs(errors).mean()) + self._floor)
@@ -70,7 +76,7 @@ class Approximation(Piecewise[Term]):
                 return
             gains = [significant(each, 4) for each in squares.solve(chosen)[0]]
             values = np.array(gains) @ design[chosen]
-            offset = significant(float(np.median((target - values)[free])), 6)
+            offset = self._rounded(float(np.median((target - values)[free])), 6)
             errors = target - np.clip(values + offset, target.min(), target.max())
             cost = self._loss(errors) + self._costs[chosen].sum()
             if cost > cheapest + 10:
@@ -83,6 +89,9 @@ class Approximation(Piecewise[Term]):
         """A value that keeps coming back is a limit. Any other is only as far as the examples went."""
         for function, side in BOUNDS:
             bound, widest = (side * (side * each).max() for each in (target, self._finite))
-            limit = bound if (target == bound).sum() > 2 else widest + (widest - self._finite.mean()) / 2
-            law = Call(function, (law, Const(significant(limit, 6))))
+            held = [
+                end for end, among in ((bound, target), (widest, self._finite)) if (among == end).sum() > 2
+            ]
+            limit = held[0] if held else self._rounded(widest + (widest - self._finite.mean()) / 2, 6)
+            law = Call(function, (law, Const(float(limit))))
         return law

@@ -18,7 +18,7 @@ from knomic.learning.decisions import Decision, decide, with_contest
 from knomic.learning.dissent import action_dissent
 from knomic.learning.families import Context
 from knomic.learning.features import Features
-from knomic.learning.frame import Frame
+from knomic.learning.frame import Frame, numbers
 from knomic.learning.lateness import LAG, allowing_for_lateness
 from knomic.learning.laws import Law, LawFinder
 from knomic.learning.regressors import Regressors
@@ -82,7 +82,7 @@ class CaseFinder:
 
     def fit(self, context: Context) -> Fit:
         frame, exact = self._frame, self._laws
-        rough = _uncovered(exact) > 0.12 and bool(self._sent.any()) and not self._series.labels
+        rough = _uncovered(exact) > 0.12 and bool(self._sent.any()) and self._series.column.numeric
         laws = [law for law in exact if not rough or law.fits.mean() > 0.1]
         right = self._labelled(laws)  # each law; then nothing sent; then no law
         right[-1] = ~right.any(axis=0) & rough
@@ -141,11 +141,13 @@ class CaseFinder:
 
     def _approximate(self, among: Mask, context: Context) -> list[Case]:
         regressors = Regressors(self._frame, self._catalogue, self._entries, (LAG - 1) * self._late)
-        approximation = Approximation(regressors, self._features(context), self._series.data[self._sources])
+        approximation = Approximation(
+            regressors, self._features(context), numbers(self._series, self._sources)
+        )
         return approximation.cases(np.flatnonzero(among & self._sent))
 
     def _error(self, cases: list[Case]) -> float:
-        target = self._series.data[self._sources]
+        target = numbers(self._series, self._sources)
         values = np.zeros(len(target))
         for case in cases:
             values = np.where(self._frame.truth(case.when), self._frame.values(case.value), values)

@@ -1,5 +1,6 @@
 """What the inputs are like, and which of them may be compared."""
 
+from dataclasses import replace
 from itertools import combinations
 from math import log, tau
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from knomic.knowledge.conditions import Compare, Condition, Present
 from knomic.knowledge.terms import Const, Input
+from knomic.learning.magnitudes import ordinary, quantities, rounding_error
 from knomic.learning.timeline import Floats, Indices, Mask, Runs, spans
 from knomic.traces.trace import Series, Trace
 
@@ -27,8 +29,8 @@ class Catalogue:
         self.sometimes_absent = frozenset(name for name, count in absent.items() if count)
         self._discrete = {each.column.name: each for each in present if each.column.kind != "float"}
         self._inputs = trace.inputs
-        self.symbols = [series.column.name for series in present if series.labels]
-        numeric = [series for series in present if not series.labels]
+        self.symbols = [series.column.name for series in present if not series.column.numeric]
+        numeric = [replace(each, data=quantities(each), labels=()) for each in present if each.column.numeric]
         self.numbers = [series.column.name for series in numeric]
         self.units = np.array([series.column.unit for series in numeric], str)
         self.is_param = np.array([series.column.role == "param" for series in numeric], bool)
@@ -56,14 +58,23 @@ class Catalogue:
             and not set(trace.inputs[first].labels).isdisjoint(trace.inputs[second].labels)
         ]
         """Pairs of symbols that may be equal, and whether the second is a parameter."""
-        self._moves = np.nan_to_num(
-            [np.diff(series.data[:_PROBED]) for series in numeric], posinf=0, neginf=0
-        )
+        probed = [
+            np.where((each.data >= low) & (each.data <= high), each.data, np.nan)[:_PROBED]
+            for each, low, high in zip(numeric, self.low, self.high, strict=True)
+        ]
+        self._moves = np.nan_to_num([*map(np.diff, probed)], posinf=0, neginf=0)
         self._moves = self._moves.reshape(len(numeric), min(len(trace), _PROBED) - 1)
         self._moves[:, [each.start - 1 for each in trace.episodes if 0 < each.start < _PROBED]] = 0
-        spread = np.array([np.nanvar(series.data[:_PROBED]) for series in numeric])
+        spread = np.array([np.nanvar(each) if (each == each).any() else np.nan for each in probed])
         self.is_noise = (self._moves**2).sum(axis=1) > 1.5 * spread * self._moves.shape[1]
         """Whether each value is all but independent of the one before."""
+        single_steps = (np.abs(self._moves) == 1).sum(axis=1) >= 0.8 * (self._moves != 0).sum(axis=1)
+        gradual = ~self.is_whole | (self.units != "") | single_steps
+        self.gradual = {self.numbers[k] for k in np.flatnonzero(gradual)}
+        """The numbers that are quantities. Any other may be a code, whose order means nothing."""
+        self.time_error = rounding_error(trace.time) * bool(
+            (trace.time % 1).any() or trace.time.max() > 2**53
+        )
         self.naming_cost = log(len(present) + 2)
         """What it takes, in nats, to say which input a test is about."""
 
@@ -107,11 +118,8 @@ class Catalogue:
 
 
 def _extent(data: Floats) -> tuple[float, float]:
-    low, high = float(np.fmin.reduce(data)), float(np.fmax.reduce(data))
-    if np.isfinite(high - low):
-        return low, high
-    finite = data[np.isfinite(data)]
-    return (float(finite.min()), float(finite.max())) if len(finite) else (0.0, 0.0)
+    usual = data[ordinary(data)]
+    return (float(usual.min()), float(usual.max())) if len(usual) else (0.0, 0.0)
 
 
 def _period(series: Series, low: float, high: float) -> float:
@@ -131,7 +139,7 @@ def _equalities(series: Series, episodes: int) -> list[tuple[str, float, Conditi
         return []
     values, counts = np.unique(series.data[series.data == series.data], return_counts=True)
     most = min(_MOST_CODES, episodes // 2) if series.column.role == "param" else _MOST_CODES
-    if not series.labels and not 2 < len(values) <= most:
+    if series.column.numeric and not (1 if series.labels else 2) < len(values) <= most:
         return []
     commonest = np.sort(values[np.argsort(-counts, kind="stable")[:_MOST_SYMBOLS]])
     name, decoded = series.column.name, {code: series.decode(code) for code in commonest.tolist()}

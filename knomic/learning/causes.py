@@ -14,6 +14,7 @@ from knomic.learning.boundaries import boundary_dials
 from knomic.learning.catalogue import Catalogue
 from knomic.learning.families import Context
 from knomic.learning.features import Features
+from knomic.learning.frame import numbers
 from knomic.learning.gauges import Dial, Test, about_other_things, conjunction, gap_prior
 from knomic.learning.timeline import Floats, Indices, Mask
 from knomic.learning.watch import Watch
@@ -188,7 +189,7 @@ class _Search:
         ):
             alike = rows[units == known.units[param]]
             limit = np.repeat(
-                watch.timeline.trace.inputs[known.numbers[param]].data[watch.runs.start], watch.slots
+                numbers(watch.timeline.trace.inputs[known.numbers[param]], watch.runs.start), watch.slots
             )
             for side in (1, -1) if len(alike) else ():
                 gains = (peaks[alike] >= side * limit) @ weights - costs[alike]

@@ -8,6 +8,7 @@ import numpy as np
 from knomic.interfaces.paths import OperatorPath
 from knomic.knowledge.conditions import Achieved, Condition, Conjunction, Not, Vacant, contradict
 from knomic.knowledge.operators import Action, Case, Doubt, GoalClass, Knowledge, Operator, Timing
+from knomic.learning.bounds import keep_within_bounds
 from knomic.learning.catalogue import Catalogue
 from knomic.learning.classes import classify, reselections
 from knomic.learning.evidence import occurrences
@@ -27,6 +28,7 @@ def learn_classic(trace: Trace) -> Knowledge:
     with np.errstate(all="ignore"):
         timeline, catalogue = Timeline.of(trace), Catalogue(trace)
         learner = _Classic(timeline, catalogue)
+        keep_within_bounds(timeline, learner.operators)
     return Knowledge(
         learner.operators,
         trace.columns,

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from knomic.interfaces.paths import OperatorPath
 from knomic.knowledge.conditions import Compare, Condition, Present
-from knomic.knowledge.terms import Const, Count, Input, Remembered, Term
+from knomic.knowledge.terms import Const, Count, Input, Remembered, Term, difference
 from knomic.learning.catalogue import MOST_PAIRS, Catalogue
 from knomic.learning.frame import Frame, wrap
 from knomic.learning.gauges import Gauge
@@ -255,6 +255,11 @@ class Families:
     ) -> Iterator[Family]:
         """Each input less its other, and the size of that: a tolerance band."""
         known, values, angles = self._known, self.inputs[numbers] - others, periods > 0
+        vast = self._frame.timeline.vast
+        for k in range(len(numbers)) if vast else ():  # as floats they are rounded, but their gap need not be
+            if known.numbers[numbers[k]] in vast:
+                gap = self._frame.values(difference(self._input(numbers[k]), other(k)))
+                values[k] = np.where(np.abs(gap - values[k]) <= span[k] + 2**12, gap, values[k])
         values[angles] = wrap(values[angles], periods[angles, None], -periods[angles, None] / 2)
 
         def member(absolute: bool) -> Callable[[int], Gauge]:

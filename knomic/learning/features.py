@@ -8,7 +8,7 @@ from math import inf
 import numpy as np
 
 from knomic.knowledge.conditions import Condition, negation
-from knomic.knowledge.terms import Input, Sum
+from knomic.knowledge.terms import Elapsed, Input, Since, SinceSent, Spent, Sum
 from knomic.learning.catalogue import Catalogue
 from knomic.learning.families import Context, Families
 from knomic.learning.frame import Frame
@@ -66,7 +66,9 @@ class Features:
             number = self.catalogue.numbers.index(gauge.left.name)
             extreme = self.catalogue.high[number] if sign > 0 else -self.catalogue.low[number]
         outside = _OUTSIDE_BAND * (gauge.absolute and sign > 0)
-        return Dial(gauge, sign, self.free_cost[index] + outside, self.span[index], extreme)
+        timer = isinstance(gauge.left, Elapsed | Since | SinceSent | Spent) and not gauge.ratio
+        cost, error = self.free_cost[index] + outside, self.catalogue.time_error * timer
+        return Dial(gauge, sign, cost, self.span[index], extreme, error)
 
     @property
     def timers(self) -> list[Dial]:

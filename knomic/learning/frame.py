@@ -5,13 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache, reduce
 from hashlib import blake2b
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from knomic.interfaces.domain import Value
 from knomic.interfaces.paths import OperatorPath
 from knomic.knowledge import conditions as c
 from knomic.knowledge import terms as t
+from knomic.learning.magnitudes import exact_numbers, is_vast
 from knomic.learning.timeline import Floats, Indices, Mask, Timeline, spans
 from knomic.traces.trace import Series
 
@@ -32,7 +35,7 @@ _FUNCTIONS: dict[str, Callable[..., Floats]] = {
 @lru_cache(maxsize=4096, typed=True)
 def number_for(value: Value) -> float:
     """A number stands for itself, and a symbol for a number of its own, so that all compare alike."""
-    if not isinstance(value, bool | str) and abs(value) < 2**53:
+    if not isinstance(value, bool | str):
         return float(value)
     return float(2**100 + (int.from_bytes(blake2b(repr(value).encode(), digest_size=6).digest()) << 52))
 
@@ -43,8 +46,15 @@ def _numbers_for(labels: tuple[Value, ...]) -> Floats:
 
 
 def numbers(series: Series, rows: Indices) -> Floats:
+    if is_vast(series):
+        return exact_numbers(series, rows).astype(float)
     data = series.data[rows]
     return _numbers_for(series.labels)[np.fmax(data + 1, 0).astype(np.intp)] if series.labels else data
+
+
+def whole(number: float) -> float:
+    """As an integer if it is one, since arithmetic on those is exact."""
+    return int(number) if abs(number) < 2**63 and number == int(number) else number
 
 
 def wrap(angle: Floats, period: float | Floats, low: float | Floats) -> Floats:
@@ -85,8 +95,7 @@ class Frame:
 
     def inputs(self, names: Sequence[str], entry: OperatorPath | None = None) -> Floats:
         """A row for each input: as it is seen, or as it was when `entry` started."""
-        rows = self.seen if entry is None else np.maximum(self._began(entry) - self.lag, self.first)
-        series = self.timeline.trace.inputs
+        rows, series = self._seen_at(entry), self.timeline.trace.inputs
         return np.array([numbers(series[name], rows) for name in names]).reshape(len(names), len(rows))
 
     def values(self, term: t.Term) -> Floats:
@@ -97,6 +106,8 @@ class Frame:
                 return numbers(trace.inputs[name], self.seen)
             case t.Const(value):
                 return np.full(len(self), number_for(value))
+            case t.Sum() if self._is_vast(term):
+                return self.exact(term).astype(float)
             case t.Sum(parts, offset):
                 total: Floats = reduce(np.add, (gain * self.values(part) for gain, part in parts)) + offset
                 return total
@@ -131,13 +142,33 @@ class Frame:
                 found = numbers(series, sent) if isinstance(term, t.LastSent) else self._time_from(sent)
                 return np.where(sent >= self.first, found, np.nan)
 
+    def exact(self, term: t.Term) -> NDArray[Any]:
+        """As `values`, but sums of vast integers are Python's own numbers, so that nothing is rounded."""
+        match term:
+            case t.Input(name) | t.Remembered(name) if self._is_vast(term):
+                entry = term.operator if isinstance(term, t.Remembered) else None
+                return exact_numbers(self.timeline.trace.inputs[name], self._seen_at(entry))
+            case t.Const(int() as number) if not isinstance(number, bool):
+                return np.full(len(self), number, object)
+            case t.Sum(parts, offset):
+                total: NDArray[Any] = reduce(np.add, (whole(gain) * self.exact(part) for gain, part in parts))
+                return np.asarray(total + whole(offset))
+        return np.array([*map(whole, self.values(term).tolist())], object)
+
+    def _is_vast(self, part: object) -> bool:
+        return bool(self.timeline.vast) and not self.timeline.vast.isdisjoint(c.inputs_of(part))
+
+    def _seen_at(self, entry: OperatorPath | None) -> Indices:
+        return self.seen if entry is None else np.maximum(self._began(entry) - self.lag, self.first)
+
     def truth(self, conditions: Iterable[c.Condition]) -> Mask:
         return reduce(np.logical_and, map(self._holds, conditions), np.ones(len(self), bool))
 
     def _holds(self, condition: c.Condition) -> Mask:
         match condition:
             case c.Compare(left, relation, right):
-                holds: Mask = _RELATIONS[relation](self.values(left), self.values(right))
+                evaluate = self.exact if self._is_vast(condition) else self.values
+                holds: Mask = _RELATIONS[relation](evaluate(left), evaluate(right))
                 return holds
             case c.Present(term):
                 return ~np.isnan(self.values(term))

@@ -60,13 +60,14 @@ class Dial:
     cost: float
     span: float  # the range in which a threshold could lie
     extreme: float  # the furthest that the signed gauge was ever seen to go
+    error: float = 0.0  # how far rounding may move the gauge
 
     def set_between(self, low: float, high: float) -> Test:
         """A test that fails at `low` and passes at `high`, both in the signed gauge's terms."""
-        level = roundest(low, high)
-        if (self.gauge.stepped or high == self.extreme) and digits(high) <= max(
-            digits(level), 2 * (level != 0)
-        ):
+        blurred = 1e-9 < self.error < (high - low) / 4
+        level = roundest(low + self.error * blurred, high - self.error * blurred)
+        exact = (self.gauge.stepped or high == self.extreme) and not blurred
+        if exact and digits(high) <= max(digits(level), 2 * (level != 0)):
             level = high
         prior = float(gap_prior(np.float64(low), np.float64(high), self.span)) + round_prior(level)
         condition = self.gauge.reaches(self.sign, self.sign * float(level) + 0.0)

@@ -131,7 +131,7 @@ class _Expression:
         if name not in self._inputs:
             spaced = " Put spaces around a minus sign." * ("-" in name)
             raise self._refusal(f"has an unknown input {name!r}. {suggestion(name, self._inputs)}{spaced}")
-        if self._inputs[name].labels:
+        if not self._inputs[name].column.numeric:
             raise self._refusal(f"uses {name!r}, which is not a number.")
         self._names.append(name)
         return f" _{len(self._names) - 1} "

@@ -10,10 +10,11 @@ from typing import Literal
 import numpy as np
 
 from knomic.knowledge.conditions import inputs_of, of_inputs_alone, parts_of
-from knomic.knowledge.terms import Call, Const, Sum, Term, Wrap
+from knomic.knowledge.terms import Call, Const, Input, Remembered, Sum, Term, Wrap
 from knomic.learning.catalogue import PERIODS
-from knomic.learning.frame import numbers
-from knomic.learning.regressors import EXACT, LeastSquares, Regressors, linear_term
+from knomic.learning.frame import numbers, whole
+from knomic.learning.magnitudes import exact_numbers, is_single, is_vast, ordinary, rounding_error
+from knomic.learning.regressors import CLOSE, EXACT, LeastSquares, Regressors, linear_term
 from knomic.learning.rounding import constant_cost, significant
 from knomic.learning.timeline import Floats, Indices, Mask
 from knomic.traces.trace import Series
@@ -39,26 +40,34 @@ class LawFinder:
         frame = regressors.frames[0]
         self._inputs = frame.timeline.trace.inputs
         self._raw, self.target = series.data[rows], numbers(series, rows)
-        self._tolerance = (
-            np.zeros(len(rows)) if series.labels else np.minimum(np.abs(self.target), 1e6) * 3e-7
-        )
-        self._tolerance = np.where(np.isfinite(self.target), self._tolerance, 0)
+        self._exact = exact_numbers(series, rows) if is_vast(series) else None
+        self._ordinary = ordinary(self.target)
         # A value that merely stays as it was says little: a sensor that echoes the command fits those too.
         fresh = np.r_[True, (self.target[1:] != self.target[:-1]) | (frame.entry[1:] != frame.entry[:-1])]
         self._worth = np.where(fresh, 6.0, 0.3)
         self._few = len(np.unique(self.target)) <= _FEW_VALUES
-        self._slack = 0.0 if series.labels else _slack(self.target)
+        self._slack, self._tolerance, self._bases = (
+            0.0,
+            np.zeros(len(rows)),
+            list[tuple[Term, float, Floats]](),
+        )
+        if series.column.numeric:
+            self._slack, self._bases = _slack(self.target), list(self._find_bases())
+            size = np.where(self._ordinary, np.abs(self.target), 0)
+            # Values may have been computed in 32 bits, but an offset must not pass for that.
+            share = 6e-8 * is_single(self.target) if self._bases else 3e-7
+            self._tolerance = np.minimum(size, 1e6) * share * (series.column.kind == "float")
 
     def cover(self, linear: bool = True) -> list[Law]:
         laws: list[Law] = []
         left = np.ones(len(self.target), bool)
         while left.any() and len(laws) < _MOST_LAWS:
             simple = [*self._simple(left), *self._reused()]
-            best = self._best(simple, left)
+            best = self._best([*simple, *(self._shifted(left) if linear else ())], left)
             if (
                 self._worth @ (left & ~best.fits) > 0.08 * (self._worth @ left)
                 and linear
-                and not self._series.labels
+                and self._series.column.numeric
             ):
                 best = self._best([best, *self._linear(left)], left)
             if not (self._few or self._gain(best, left) > 0 or best.fits[left].all()):
@@ -73,7 +82,9 @@ class LawFinder:
 
     def _rival(self, law: Law, others: Sequence[Law]) -> Term | None:
         """Too many inputs are zero, or share a symbol, by chance for that to raise a doubt."""
-        if (self._series.labels and isinstance(law.term, Const)) or not self.target[law.fits].any():
+        if (not self._series.column.numeric and isinstance(law.term, Const)) or not self.target[
+            law.fits
+        ].any():
             return None
         close = [
             each for each in others if each.cost < law.cost + 3.6 and np.array_equal(each.fits, law.fits)
@@ -104,7 +115,72 @@ class LawFinder:
 
     def _law(self, term: Term, cost: float) -> Law:
         computed = isinstance(term, Sum | Wrap | Call)
-        return Law(term, cost, self._fits(self._regressors.at(term), self._slack * computed))
+        if self._exact is None:
+            return Law(term, cost, self._fits(self._regressors.at(term), self._slack * computed))
+        slack = 0.5 if isinstance(term, Sum) and isinstance(term.offset, int) else self._slack * computed
+        fits: Mask = np.abs(self._gaps(term)) <= slack
+        return Law(term, cost, np.logical_or.reduce(fits))
+
+    def _gaps(self, term: Term) -> Floats:
+        """The values less the term, by lag and moment."""
+        if self._exact is None:
+            return self.target - self._regressors.at(term)
+        return np.array([self._exact - frame.exact(term) for frame in self._regressors.frames], float)
+
+    def _find_bases(self) -> Iterator[tuple[Term, float, Floats]]:
+        """Large inputs that the values stay close to, as a deadline does to the time, with the gaps."""
+        _, firsts = np.unique(self._raw, return_index=True)
+        probes = firsts[np.linspace(0, len(firsts) - 1, min(len(firsts), 12)).astype(np.intp)]
+        apart = np.abs(self._regressors.plain_values(probes)[0] - self.target[probes])
+        close = np.flatnonzero((apart < CLOSE * np.abs(self.target[probes])).mean(axis=1) > 0.3)
+        for index in close[np.argsort(np.median(apart[close], axis=1), kind="stable")][:3]:
+            term, cost = self._regressors.plain_term(int(index))
+            if self._inputs[term.name].column.numeric and self._may_pass(term.name):
+                lagged = self._gaps(term)
+                gaps, least = lagged[0], np.abs(lagged).min(axis=0)
+                stored = self._regressors.at(term)[0][probes], self.target[probes]
+                noise = np.abs(self.target) * (
+                    6e-8 if any(map(is_single, stored)) else 1e-13 * (self._exact is None)
+                )
+                # Rounding errs in both directions, and by little.
+                steady = abs(np.sign(np.nan_to_num(gaps[probes])).mean()) > 0.9
+                if (least > np.maximum(noise, self._slack * (not steady))).mean() > 0.3:
+                    yield term, cost, gaps
+
+    def _shifted(self, among: Mask) -> Iterator[Law]:
+        """A base with an offset, or with a linear law of its own."""
+        for base, cost, gaps in self._bases:
+            moments = np.flatnonzero(among & (np.abs(gaps) < CLOSE * np.abs(self.target)))
+            if not len(moments):
+                continue
+            moments = moments[:: len(moments) // _MOST_ROWS + 1]
+            noise = (self._slack + self._tolerance.max()) * (self._exact is None)
+            alike = np.abs(gaps[moments] - gaps[moments, None]) <= 2 * noise
+            offset = _roundest_offset(gaps[moments[alike[alike.sum(axis=1).argmax()]]], noise)
+            yield self._law(self._added(base, Const(offset)), cost + constant_cost(offset))
+            for size in () if alike.all() else (1, 2):
+                if len(moments) > size + 2 and (law := self._exact_fit(moments, 0, size, gaps)):
+                    yield self._law(self._added(base, law.term), cost + law.cost)
+                    break
+
+    def _added(self, base: Term, rest: Term) -> Sum:
+        """On vast integers, a sum of integers has integers for its constants, and so is never rounded."""
+        parts: tuple[tuple[float, Term], ...] = ((1.0, base), (1.0, rest))
+        offset = 0.0
+        match rest:
+            case Const(float() as offset):
+                parts = parts[:1]
+            case Sum(others, offset):
+                parts = (parts[0], *others)
+        integers = offset % 1 == 0 and all(
+            gain % 1 == 0
+            and isinstance(part, Input | Remembered)
+            and self._inputs[part.name].column.kind == "int"
+            for gain, part in parts
+        )
+        if integers and self._exact is not None:
+            return Sum(tuple((whole(gain), part) for gain, part in parts), whole(offset))
+        return Sum(parts, offset)
 
     def _reused(self) -> Iterator[Law]:
         for term in self._shared:
@@ -125,9 +201,8 @@ class LawFinder:
         for index in np.flatnonzero(near.any(axis=(0, 2))):
             term, cost = self._regressors.plain_term(int(index))
             if self._may_pass(term.name):
-                yield Law(
-                    term if sign > 0 else _negated(term), cost, self._fits(sign * self._regressors.at(term))
-                )
+                fits = self._law(term, cost).fits if sign > 0 else self._fits(-self._regressors.at(term))
+                yield Law(term if sign > 0 else negated(term), cost, fits)
 
     def _may_pass(self, name: str) -> bool:
         ours, theirs = self._series.column, self._inputs[name].column
@@ -135,7 +210,7 @@ class LawFinder:
 
     def _linear(self, among: Mask) -> Iterator[Law]:
         """Each value counts once, which leaves out most of the saturated rows and of the slips."""
-        moments = np.flatnonzero(among & np.isfinite(self.target))
+        moments = np.flatnonzero(among & self._ordinary)
         moments = moments[np.sort(np.unique(self.target[moments], return_index=True)[1])]
         if len(moments) < 2:
             return
@@ -177,10 +252,15 @@ class LawFinder:
                 steady = np.flatnonzero(alike[alike.sum(axis=1).argmax()])
                 yield moments[np.union1d(steady, steady + 1)], int(lag)
 
-    def _exact_fit(self, moments: Indices, lag: int | None, size: int) -> Law | None:
-        """Fit, keep the rows and lags that agree best, and fit again, until it is exact."""
+    def _exact_fit(
+        self, moments: Indices, lag: int | None, size: int, gaps: Floats | None = None
+    ) -> Law | None:
+        """Fit, keep the rows and lags that agree best, and fit again, until it is exact.
+
+        `gaps` are fitted in place of the values.
+        """
         _, costs, values = self._regressors.numeric
-        values, target = values[:, :, moments], self.target[moments]
+        values, target = values[:, :, moments], (self.target if gaps is None else gaps)[moments]
         design = values.mean(axis=0) if lag is None else values[lag]
         kept, previous = np.arange(len(moments)), np.inf
         for turn in range(7):
@@ -219,15 +299,13 @@ class LawFinder:
         """The law with the fewest digits that still fits, and its cost."""
         terms, costs, _ = self._regressors.numeric
         exact, _ = squares.solve(chosen)
-        allowed = self._slack + 3e-7 * np.abs(target).max()
+        allowed = self._slack + min(3e-7 * np.abs(target).max(), self._tolerance.max())
         for places in (1, 2, 3, 4, 6, 12):
             gains = [significant(each, places) for each in exact]
             rest = target - np.array(gains) @ design[list(chosen)]
             if np.ptp(rest) <= 2 * allowed:
                 break
-        middle = float(rest.max() + rest.min()) / 2
-        offsets = (0.0, *(significant(middle, places) for places in (1, 2, 3, 4, 6)))
-        offset = next((each for each in offsets if np.abs(rest - each).max() <= allowed), middle)
+        offset = _roundest_offset(rest, allowed)
         cost = costs[list(chosen)].sum() + sum(
             constant_cost(each) - 2 for each in {*map(abs, gains), offset} - {0, 1}
         )
@@ -256,7 +334,7 @@ class LawFinder:
         for function, side in BOUNDS:
             if limits[-side] and not limits[side] and goes_both_ways:
                 limit = limits[-side][0]
-                mirrored = self._law(Call(function, (law.term, _negated(limit))), law.cost)
+                mirrored = self._law(Call(function, (law.term, negated(limit))), law.cost)
                 if (-side * self._regressors.at(limit) > 0).all() and mirrored.fits.sum() >= law.fits.sum():
                     law = mirrored
         return law
@@ -276,7 +354,13 @@ class LawFinder:
         return law
 
 
-def _negated(term: Term) -> Term:
+def _roundest_offset(gaps: Floats, allowed: float) -> float:
+    middle = float(gaps.max() + gaps.min()) / 2
+    offsets = (0.0, *(significant(middle, places) for places in (1, 2, 3, 4, 6, 9, 12)))
+    return next((each for each in offsets if np.abs(gaps - each).max() <= allowed), middle)
+
+
+def negated(term: Term) -> Term:
     match term:
         case Const(int() | float() as number):
             return Const(-number)
@@ -287,9 +371,9 @@ def _negated(term: Term) -> Term:
 
 def _slack(target: Floats) -> float:
     """How far a computed value may be off: half a unit in the last place, if the values were rounded."""
-    finite = target[np.isfinite(target)]
+    finite, least = target[ordinary(target)], rounding_error(target)
     if len(np.unique(finite)) > 2 * _FEW_VALUES:
         for places in range(7):
             if np.array_equal(np.round(finite, places), finite):
-                return 0.5001 * 10.0**-places
-    return 1e-9 * float(np.abs(finite).max(initial=0))
+                return max(0.5001 * 10.0**-places, least)
+    return max(1e-9 * min(float(np.abs(finite).max(initial=0)), 1e3), least)

@@ -7,6 +7,7 @@ import numpy as np
 from knomic.knowledge.operators import Doubt, Knowledge, Operator
 from knomic.learning.actions import Actions
 from knomic.learning.alignment import aligned
+from knomic.learning.bounds import keep_within_bounds
 from knomic.learning.catalogue import Catalogue
 from knomic.learning.classes import classify
 from knomic.learning.dissent import Rift, deepest_rift, switch_dissent
@@ -70,6 +71,7 @@ def _learn(trace: Trace) -> _Lesson:
         for path, operator in operators.items():
             operator.goal_class = classify(timeline, operator, explanation.delays.behind + 1)
             operator.evidence = evidence(timeline, explanation, path)
+        keep_within_bounds(timeline, operators)
     doubts = [*switch_doubts(timeline, explanation), *selections.doubts, *actions.doubts, *inferred]
     doubts += constant_parameters(timeline, operators)
     doubts.sort(key=lambda doubt: (not doubt.unexplained, list(timeline.runs).index(doubt.operator)))

@@ -12,6 +12,7 @@ import numpy as np
 
 from knomic.knowledge.conditions import Conjunction
 from knomic.learning.features import Features
+from knomic.learning.sides import as_shown
 from knomic.learning.splits import Splitter, opposite
 from knomic.learning.timeline import Floats, Indices
 from knomic.learning.trees import tightened
@@ -70,6 +71,7 @@ class Piecewise(ABC, Generic[Model]):
             if LEAST_ROWS <= passes.sum() <= count - LEAST_ROWS:
                 passed, failed = (self.fit(piece.moments[side], piece) for side in (passes, ~passes))
                 if (cost := passed.cost + failed.cost + test.cost + _PIECE_COST) < best:
-                    otherwise = opposite(test.condition, self.features.catalogue)
-                    best, halves = cost, [((test.condition,), passed), ((otherwise,), failed)]
+                    condition = as_shown(test.condition, frame, self.features.catalogue)
+                    otherwise = opposite(condition, self.features.catalogue)
+                    best, halves = cost, [((condition,), passed), ((otherwise,), failed)]
         return halves

@@ -14,6 +14,7 @@ from knomic.learning.causes import Cause
 from knomic.learning.frame import Frame
 from knomic.learning.gauges import Test
 from knomic.learning.questions import Candidate
+from knomic.learning.sides import halves
 from knomic.learning.splits import opposite
 from knomic.learning.watch import Watch
 
@@ -28,7 +29,25 @@ def polished(chosen: Sequence[Candidate], operators: Operators, catalogue: Catal
             result[index] = replace(each, cause=_awaited(each.cause, tests, catalogue))
         elif len(each.cause.tests) == 1 and (mirror := _mirrored(each, result, catalogue)):
             result[index] = replace(each, cause=mirror, rival=None)
-    return result
+    return [
+        replace(
+            each,
+            cause=_as_shown(each.cause, catalogue),
+            rival=each.rival and _as_shown(each.rival, catalogue),
+        )
+        for each in result
+    ]
+
+
+def _as_shown(cause: Cause, catalogue: Catalogue) -> Cause:
+    """With only one side of each two-sided test, where the other explains nothing."""
+    for index, test in enumerate(cause.tests):
+        for half in halves(test.condition, catalogue):
+            tests = (*cause.tests[:index], replace(test, condition=half), *cause.tests[index + 1 :])
+            if (trial := Cause(tests, cause.watch)).gain > cause.gain - 1e-9 and trial.explains_same(cause):
+                cause = trial
+                break
+    return cause
 
 
 def _exchanged(cause: Cause, index: int, conditions: Iterable[Condition]) -> Cause | None:

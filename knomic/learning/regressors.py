@@ -13,6 +13,8 @@ from knomic.learning.timeline import Floats, Indices
 
 EXACT = 1e-11
 """The share of the variance that a fit may leave and still count as exact."""
+CLOSE = 1e-4
+"""Numbers that differ by less than this share of their size are fitted by their difference."""
 
 
 class Regressors:
@@ -73,14 +75,36 @@ class Regressors:
             ):
                 pairs.append((k, number[term.name], period))
         turns = [wrap(values[:, a] - values[:, b], period, -period / 2) for a, b, period in pairs]
+        # What sets two large and nearly equal inputs apart would be lost in a fit to both.
+        size = np.minimum(np.abs(known.low), np.abs(known.high))[known.first]
+        large = np.flatnonzero(size > (known.high - known.low)[known.first])[:MOST_PAIRS]
+        close = [
+            (a, b)
+            for a, b in zip(known.first[large], known.second[large], strict=True)
+            if (np.abs(values[0, a] - values[0, b]) < CLOSE * np.abs(values[0, a])).all()
+        ]
+        gaps: list[Term] = [difference(terms[a], terms[b]) for a, b in close]
+        span = (known.high - known.low)[:, None] + 1
+        numbers = values[:, : len(number)]  # a stand-in for infinity would outweigh every other moment
+        np.clip(
+            numbers,
+            known.low[:, None] - span,
+            known.high[:, None] + span,
+            numbers,
+            where=np.isfinite(numbers),
+        )
         return (
             [
                 *(terms[k] for k in kept),
                 Elapsed(OWN),
+                *gaps,
                 *(Wrap(difference(terms[a], terms[b]), period, -period / 2) for a, b, period in pairs),
             ],
-            np.r_[costs[kept], 6.0, [costs[a] + costs[b] - 3.5 for a, b, _ in pairs]],
-            np.concatenate([values[:, kept], np.stack([self.at(Elapsed(OWN)), *turns], axis=1)], axis=1),
+            np.r_[costs[kept], 6.0, [costs[a] + costs[b] - 3.5 for a, b, *_ in (*close, *pairs)]],
+            np.concatenate(
+                [values[:, kept], np.stack([self.at(Elapsed(OWN)), *map(self.at, gaps), *turns], axis=1)],
+                axis=1,
+            ),
         )
 
 
@@ -92,7 +116,7 @@ class LeastSquares:
         self._tie_break = costs * EXACT * 0.02
         centred = design - design.mean(axis=1, keepdims=True)
         norms = np.linalg.norm(centred, axis=1)
-        self.usable = np.isfinite(norms) & (norms > 1e-9 * np.abs(design).max(axis=1))
+        self.usable = np.isfinite(norms) & (norms > 1e-13 * np.abs(design).max(axis=1))
         self._unit = np.where(self.usable[:, None], centred / norms[:, None], 0.0)
         goal = target - target.mean()
         self._goal = goal / max(float(np.linalg.norm(goal)), 1e-300)

@@ -7,7 +7,7 @@ import numpy as np
 from knomic.knowledge.conditions import Compare, Condition, Conjunction, Not, Present, Relation
 from knomic.knowledge.terms import Const, Input
 from knomic.learning.catalogue import Catalogue
-from knomic.learning.frame import Frame
+from knomic.learning.frame import Frame, numbers
 from knomic.learning.timeline import Indices, Timeline
 
 RECENT = 2
@@ -59,13 +59,13 @@ class Specific:
         if name not in self._fast and low == high:
             return (Compare(term, "=", Const(low)),)
         steady = name not in self._fast and name in self._span and series.column.role == "sensor"
-        if steady and np.ptp(seen) < _NARROW * self._span[name]:
+        if steady and np.ptp(numbers(series, rows)) < _NARROW * self._span[name]:
             return (Compare(term, ">=", Const(low)), Compare(term, "<=", Const(high)))
         return (Present(term),) if name in self._catalogue.sometimes_absent else ()
 
     def _relations(self, rows: Indices) -> Iterator[Compare]:
         known = self._catalogue
-        seen = np.array([self._inputs[name].data[rows] for name in known.numbers]).reshape(-1, len(rows))
+        seen = np.array([numbers(self._inputs[name], rows) for name in known.numbers]).reshape(-1, len(rows))
         sensed = ~known.is_param[known.first]
         first, second = known.first[sensed], known.second[sensed]
         gap = seen[first] - seen[second]

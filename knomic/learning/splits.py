@@ -1,5 +1,6 @@
 """The tests that best divide a set of moments."""
 
+from dataclasses import replace
 from functools import cached_property, reduce
 
 import numpy as np
@@ -70,7 +71,7 @@ class Splitter:
     def tuned(self, dial: Dial) -> list[Test]:
         values = self._features.frame[self._moments].values(dial.gauge.term)
         [gain], [sign], [low], [high] = self._cuts(values[None], np.array([dial.span]))
-        turned = Dial(dial.gauge, int(sign), dial.cost, dial.span, dial.extreme)
+        turned = replace(dial, sign=int(sign))
         return [turned.set_between(low, high)] if gain > -np.inf else []
 
     def _against_parameter(self, index: int, sign: int) -> list[Test]:

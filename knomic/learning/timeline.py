@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.paths import OperatorPath
 from knomic.knowledge.operators import IDLE
+from knomic.learning.magnitudes import is_vast
 from knomic.traces.trace import NO_EXAMPLE, Trace
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -55,6 +56,7 @@ class Timeline:
 
     def __init__(self, trace: Trace, leaves: tuple[OperatorPath, ...], leaf: Indices, example: Mask) -> None:
         self.trace, self.leaves, self.leaf, self.example = trace, leaves, leaf, example
+        self.vast = {name for name, series in trace.inputs.items() if is_vast(series)}
         self.episodes = Runs(*np.array([(each.start, each.stop) for each in trace.episodes]).T)
         self.episode = np.repeat(np.arange(len(self.episodes)), self.episodes.stop - self.episodes.start)
         self.opening = np.zeros(len(leaf) + 1, bool)  # rows that begin an episode, and the end of the last

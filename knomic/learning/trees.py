@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from heapq import heappop, heappush
 
 import numpy as np
@@ -14,6 +14,7 @@ from knomic.learning.boundaries import boundary_dials
 from knomic.learning.catalogue import Catalogue
 from knomic.learning.features import Features
 from knomic.learning.gauges import Test
+from knomic.learning.sides import as_shown
 from knomic.learning.splits import Splitter, opposite
 from knomic.learning.timeline import Floats, Indices, Mask
 
@@ -168,8 +169,18 @@ class Chooser:
         options.sort(key=lambda option: option[0])
         if not options or options[0][0] > node.loss + options[0][1].cost * 0.6:
             return []
-        best, node.test, node.passed, node.failed = options[0]
+        best, test, node.passed, node.failed = options[0]
+        node.test = self._as_shown(test, node)
         node.rival = next(
-            (test for cost, test, *_ in options[1:] if cost < best + 2 and test.differs(node.test)), None
+            (
+                self._as_shown(each, node)
+                for cost, each, *_ in options[1:]
+                if cost < best + 2 and each.differs(test)
+            ),
+            None,
         )
         return [node.passed, node.failed]
+
+    def _as_shown(self, test: Test, node: Node) -> Test:
+        frame = self._features.frame[node.moments]
+        return replace(test, condition=as_shown(test.condition, frame, self._features.catalogue))

@@ -80,6 +80,8 @@ class _Slot:
             return max(-LARGEST, min(float(value), LARGEST))
         if isinstance(value, bool) and not self.kind:
             return literal(value)
+        if 2**63 <= value < 2**64:  # a trace may hold unsigned integers, which Soar has not
+            return float(value)
         if int(value) not in INTEGERS:
             raise KnomicError(f"The input {self.name!r} is {value}, beyond Soar's 64-bit integers.")
         return int(value)

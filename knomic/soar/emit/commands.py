@@ -113,6 +113,8 @@ class Commands:
     def _typed(self, rule: Rule, action: str, term: Term) -> str:
         value = rule.expression(term)
         whole = action in self._integers and isinstance(term, Sum | Call | Wrap)
+        if whole and isinstance(term, Sum) and isinstance(term.offset, int):  # rounding would lose digits
+            return f"(int {value})"
         return f"(int (round-off {value} 1.0))" if whole else value
 
 
