@@ -36,12 +36,13 @@ def test_it_is_a_gymnasium_environment(name):
         ("navigation", {"obstacles": 0}, {"turn": 90, "speed": 0}, ("ran out of time", True)),
         ("evasion", {"envelope": 1000}, {}, ("captured", False)),
         ("evasion", {"envelope": 0}, {"turn": 180}, ("escaped", False)),
+        ("evasion", {"envelope": 0}, {}, ("escaped", True)),
     ],
 )
 def test_only_a_time_limit_is_truncated(world, settings, action, ending):
     gymnasium = pytest.importorskip("gymnasium")
     with gymnasium.make(f"knomic.gym:knomic/{world}-v0", **settings) as env:
-        env.reset(seed=0)
+        env.reset(seed=7)
         terminated = truncated = False
         while not (terminated or truncated):
             *_, terminated, truncated, info = env.step(action)
