@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pyarrow as pa
@@ -114,3 +115,87 @@ def test_ctrl_c_has_its_own_status_and_keeps_the_recordings():
         assert process.communicate(timeout=60)[1].strip() == b"Interrupted."
     assert process.returncode == 130
     assert len(knomic.read_traces("traces")) >= 4
+
+
+def on_a_terminal(line):
+    """All that a command writes to a pseudo-terminal."""
+    screen, terminal = os.openpty()
+    environment = os.environ | {"TERM": "xterm", "NO_COLOR": ""}
+    with subprocess.Popen([*PROGRAM, *line.split()], stdout=terminal, stderr=terminal, env=environment):
+        os.close(terminal)
+        shown = b""
+        with suppress(OSError):  # the command has ended
+            while more := os.read(screen, 4096):
+                shown += more
+    os.close(screen)
+    return shown.decode()
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "check a.soar odd.parquet",
+        "explain a.soar odd.parquet --at 1",
+        "diff a.soar b.soar --traces odd.parquet",
+        "show odd.parquet",
+        "import odd.parquet",
+        "import odd.parquet --action none",
+        "learn odd.parquet -o c.soar",
+        "run odd.py",
+    ],
+)
+def test_escape_codes_in_names_never_reach_the_terminal(line):
+    odd = "\x1b]0;title\x07\x1b[8m\x9b2J"
+    columns = {"operator": [odd, "b"], f"sensor.{odd}": [1, 2], f"action.u{odd}": [odd, "b"]}
+    pq.write_table(pa.table(columns | {f"sensor_x{odd}": [1, 2]}), "odd.parquet")
+    knomic.learn("odd.parquet").save("a.soar")
+    knomic.learn(pa.table(columns | {"operator": ["b", odd]})).save("b.soar")
+    Path("odd.py").write_text(f"raise ValueError({odd!r})")
+    shown = on_a_terminal(line)
+    assert r"\x1b]0;" in shown
+    assert not any(code in shown for code in ("\x1b]", "\x07", "\x1b[8m", "\x9b"))
+
+
+def test_colour_and_progress_do_reach_the_terminal():
+    knomic.learn("run.parquet").save("a.soar")
+    for line in ("show a.soar", f"run {LIFT}"):
+        shown = on_a_terminal(line)
+        assert "\x1b[" in shown
+        assert r"\x1b" not in shown
+
+
+@pytest.mark.parametrize(
+    "greedy", ["bytearray(2**60)", "numpy.zeros(2**56)", "pyarrow.allocate_buffer(2**60)"]
+)
+def test_running_out_of_memory_is_one_message(greedy):
+    world = Path(LIFT).read_text().replace('raise RuntimeError("the cable broke")', greedy)
+    Path("greedy.py").write_text(f"import numpy, pyarrow\n{world}")
+    result = CliRunner().invoke(knomic_command, "run greedy.py --set breaks-at=2")
+    assert result.exit_code == 2
+    assert "not enough memory" in result.output
+
+
+@pytest.mark.parametrize("child", ["pass", "recorder.discard()", "recorder.close()", "add()"])
+def test_a_forked_child_leaves_the_recording_to_its_parent(child):
+    script = f"""
+import knomic, os
+recorder = knomic.Recorder("a.parquet")
+add = lambda: recorder.add(sensors={{"x": 1}})
+add()
+if os.fork():
+    os.wait()
+    add()
+else:
+    {child}
+"""
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=60)
+    assert ("a Recorder of its own" in result.stderr) == (child == "add()")
+    assert pq.read_table("a.parquet").num_rows == 2
+
+
+def test_a_reader_that_stops_early_causes_no_complaint():
+    with subprocess.Popen(
+        [*PROGRAM, "learn", "run.parquet"], stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as process:
+        process.stdout.close()
+        assert process.stderr.read() == b""

@@ -3,20 +3,32 @@
 import atexit
 import gc
 import os
+import re
 import sys
+from concurrent.futures import BrokenExecutor
 from importlib import import_module
 from io import TextIOWrapper
 from pkgutil import iter_modules
-from traceback import extract_tb
+from traceback import clear_frames, extract_tb
 from typing import Any
 
 import click
 
+from knomic.commands._terminal import escaped, escaping
 from knomic.interfaces.errors import KnomicError, suggestion
+
+# What Python and its libraries raise in place of MemoryError.
+_NO_MEMORY = re.compile(
+    r"bad_alloc|Cannot allocate memory|failed to map segment|can't start new thread|Failed to launch worker"
+)
+_USE_LESS = "Use fewer or shorter episodes, fewer columns or fewer workers, or a machine with more memory."
 
 
 class Mistake(click.ClickException):
     exit_code = 2
+
+    def format_message(self) -> str:
+        return escaped(self.message)
 
 
 class CommandGroup(click.Group):
@@ -54,7 +66,8 @@ class CommandGroup(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with escaping():
+                return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly
         except KeyboardInterrupt:
@@ -67,5 +80,23 @@ class CommandGroup(click.Group):
             raise Mistake(
                 f"{caller.filename}, line {caller.lineno}, called exit({error.code!r}) in mid-run."
             ) from error
-        except (KnomicError, OSError) as error:
-            raise Mistake(str(error)) from error
+        except BrokenExecutor as error:
+            raise Mistake(f"A worker process died, perhaps for lack of memory. {_USE_LESS}") from error
+        except Exception as error:
+            if _lacks_memory(error):
+                clear_frames(error.__traceback__)  # frees what the command held
+                raise Mistake(f"There is not enough memory. {_USE_LESS}") from None
+            if isinstance(error, KnomicError | OSError):
+                raise Mistake(str(error)) from error
+            raise
+
+
+def _lacks_memory(error: BaseException | None) -> bool:
+    """Whether that is the cause of `error`, which may have been reported as a fault in a file or a domain."""
+    if error is None:
+        return False
+    if isinstance(error, MemoryError) or (
+        not isinstance(error, KnomicError) and _NO_MEMORY.search(str(error))
+    ):
+        return True
+    return _lacks_memory(error.__cause__)

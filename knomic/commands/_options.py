@@ -1,11 +1,12 @@
 """Options and output that several commands share."""
 
 import json
-import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any, TypeVar
 
 import click
+
+from knomic.commands._terminal import progress_bar
 
 Item = TypeVar("Item")
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -46,11 +47,9 @@ def print_json(result: Mapping[str, Any]) -> None:
     click.echo(json.dumps(result, indent=2, default=str))
 
 
-def progress(items: Iterable[Item], description: str, total: int | None = None) -> Iterable[Item]:
+def progress(items: Collection[Item], description: str) -> Iterator[Item]:
     """Show a progress bar on standard error, if that is a terminal."""
-    if not sys.stderr.isatty():
-        return items
-    from rich.console import Console
-    from rich.progress import track
-
-    return track(items, description, total=total, console=Console(stderr=True), transient=True)
+    with progress_bar(description, len(items)) as update:
+        for item in items:
+            yield item
+            update(advance=1)

@@ -3,6 +3,7 @@ from dataclasses import asdict
 import click
 
 from knomic.commands._options import episodes_option, json_option, print_json, seed_option, settings_option
+from knomic.commands._terminal import print_coloured
 
 
 @click.command()
@@ -22,8 +23,7 @@ def command(domain: str, seed: int, episodes: int, settings: dict[str, str], as_
     if as_json:
         print_json({"conforms": bool(result), **asdict(result)})
     else:
-        for problem in result.problems:
-            click.secho(f"Problem: {problem}", fg="red")
+        print_coloured((f"Problem: {problem}", "red") for problem in result.problems)
         for note in result.notes:
             click.echo(f"Note: {note}")
         click.echo(f"{domain} {'conforms' if result else 'does not conform'}, after {result.steps} steps.")

@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from knomic.commands._options import force_option, html_option, json_option, print_json
+from knomic.commands._terminal import print_coloured
 
 
 @click.command()
@@ -40,6 +41,5 @@ def command(
         elif html:
             click.echo(f"Wrote {html}")
         else:
-            lines = ((printable(text), colour) for text, colour in difference_lines(difference))
-            click.echo("\n".join(click.style(text, fg=colour) if colour else text for text, colour in lines))
+            print_coloured((printable(text), colour) for text, colour in difference_lines(difference))
     click.get_current_context().exit(0 if difference.identical else 1)

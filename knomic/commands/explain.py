@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from knomic.commands._options import json_option, print_json
+from knomic.commands._terminal import print_coloured
 
 
 @click.command()
@@ -24,5 +25,4 @@ def command(agent: Path, trace: str, at: float, episode: str | None, as_json: bo
     if as_json:
         print_json(explanation.to_json())
     else:
-        for text, colour in explanation_lines(explanation):
-            click.secho(text, fg=colour or None)
+        print_coloured(explanation_lines(explanation))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from knomic.commands._options import json_option, name_value_pairs, print_json
+from knomic.commands._terminal import escaped, print_rich
 
 if TYPE_CHECKING:
     from knomic.traces.importing import Imported
@@ -64,8 +65,8 @@ def _delimiter(ctx: click.Context, param: click.Parameter, text: str | None) -> 
 def command(logs: tuple[Path, ...], output: Path, force: bool, as_json: bool, **options: Any) -> None:
     """Turn another program's LOGS into traces.
 
-    A log is a CSV, TSV, JSON Lines or Parquet file, or a Minari dataset. Say which columns are the time,
-    operator, episode, parameters and actions; the rest are sensors.
+    A log is a CSV, TSV, JSON Lines or Parquet file, or a Parquet or Minari dataset. Say which columns are
+    the time, operator, episode, parameters and actions; the rest are sensors.
     """
     from knomic.traces.importing import import_log, output_path
 
@@ -86,7 +87,6 @@ def command(logs: tuple[Path, ...], output: Path, force: bool, as_json: bool, **
 
 
 def _show(log: Path, imported: "Imported") -> None:
-    from rich.console import Console
     from rich.table import Table
 
     from knomic.traces.logs.log import counted
@@ -95,11 +95,9 @@ def _show(log: Path, imported: "Imported") -> None:
     for title in ("column", "becomes", "type", "unit", "notes"):
         table.add_column(title, overflow="fold")
     for column in imported.columns:
-        table.add_row(column.column, column.becomes, column.kind, column.unit, "; ".join(column.notes))
-    console = Console(markup=False, emoji=False, highlight=False)
-    if not console.is_terminal:
-        console.width = 200
-    console.print(table)
+        cells = (column.column, column.becomes, column.kind, column.unit, "; ".join(column.notes))
+        table.add_row(*map(escaped, cells))
+    print_rich(table, piped_width=200)
     for note in imported.notes:
         click.echo(note)
     size = f"{counted(imported.rows, 'row')} in {counted(imported.episodes, 'episode')}"

@@ -1,6 +1,7 @@
 import click
 
 from knomic.commands._options import force_option, html_option, json_option, print_json
+from knomic.commands._terminal import print_rich
 
 
 @click.command()
@@ -15,8 +16,6 @@ def command(file: str, traces: tuple[str, ...], html: str | None, force: bool, a
     For a rule file: each operator's conditions, class and actions, with its runs in any TRACE.
     For traces: their columns, and each operator's runs. None of a rule file's commands is run.
     """
-    import rich
-
     from knomic.rules.showing import show
 
     if html:
@@ -30,4 +29,4 @@ def command(file: str, traces: tuple[str, ...], html: str | None, force: bool, a
     if as_json:
         print_json(overview.to_json())
     else:
-        rich.print(overview)
+        print_rich(overview)

@@ -1,7 +1,6 @@
 """`samuel evolve`."""
 
 import math
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from knomic.commands._options import force_option, json_option, print_json, settings_option
+from knomic.commands._terminal import progress_bar
 from knomic.interfaces.registry import open_domain
 from samuel.commands._options import (
     domain_option,
@@ -109,21 +109,12 @@ def command(
 
 
 @contextmanager
-def _progress(generations: int | None) -> Iterator[Callable[["Record"], None] | None]:
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("Evolving", total=generations)
+def _progress(generations: int | None) -> Iterator[Callable[["Record"], None]]:
+    with progress_bar("Evolving", generations) as update:
 
         def show(record: "Record") -> None:
-            bar.update(task, completed=record.generation)
+            update(completed=record.generation)
             if not math.isnan(record.mean_reward):
-                bar.update(
-                    task, description=f"Generation {record.generation}, reward {record.mean_reward:.4g}"
-                )
+                update(description=f"Generation {record.generation}, reward {record.mean_reward:.4g}")
 
         yield show

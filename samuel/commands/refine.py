@@ -1,12 +1,12 @@
 """`samuel refine`."""
 
-import sys
 from pathlib import Path
 from typing import Any
 
 import click
 
 from knomic.commands._options import force_option, json_option, print_json, settings_option
+from knomic.commands._terminal import progress_bar
 from samuel.commands._options import count_option, run_seed_option, scheduler_option
 
 
@@ -37,20 +37,14 @@ def command(domain: str, agent: Path, output: Path, force: bool, as_json: bool, 
 
     Its rules stay as they are. Unless the result is better on fresh seeds, so do its numbers.
     """
-    from rich.console import Console
-    from rich.progress import Progress
-
     import samuel
     from knomic.soar.header import REFINE, check_replaceable
     from knomic.soar.syntax import printable
 
     if not force:
         check_replaceable(output, REFINE)
-    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
-        task = bar.add_task("Refining", total=1)
-        refined = samuel.refine(
-            domain, agent, on_progress=lambda share: bar.update(task, completed=share), **options
-        )
+    with progress_bar("Refining", 1) as update:
+        refined = samuel.refine(domain, agent, on_progress=lambda share: update(completed=share), **options)
     refined.save(output, force)
     if as_json:
         measured = {name: value for name, value in vars(refined).items() if name != "text"}
