@@ -21,8 +21,8 @@ from knomic.interfaces.errors import KnomicError
 
 END_MARK = "end of KnoMic file"
 _MAKER_MARK = r"made by (?P<maker>[\w .-]+) \(checksum (?P<checksum>\w*)\)"
-# Around a mark stand only the punctuation of a comment, and at most one word, such as a JSON key.
-_MARK_LINE = r"^[^\w\n]*+(?:\w++[^\w\n]++)??{}[^\w\n]*+$\n?"
+# Around a mark stands only the punctuation of a comment, or its key in JSON.
+_MARK_LINE = r"^[^\w\n]*+(?:(?:stamp|end)\": *\")?{}[^\w\n]*+$"
 _MAKER_LINE = re.compile(_MARK_LINE.format(_MAKER_MARK), re.MULTILINE)
 _END_LINE = re.compile(_MARK_LINE.format(END_MARK), re.MULTILINE)
 
@@ -78,7 +78,7 @@ def maker_mark(maker: str, digest: str = "") -> str:
 def seal(text: str) -> str:
     """Fill in the checksum of a text that holds `maker_mark(maker)` and `END_MARK` already.
 
-    This is for a syntax with no comments: in indented JSON, they are the values of the first and last keys.
+    This is for indented JSON, where they are the values of the first key, "stamp", and of the last, "end".
     """
     mark = _MAKER_LINE.search(text)
     assert mark

@@ -270,6 +270,8 @@ def test_an_unfinished_recording_imports_as_parquet(tmp_path):
 @pytest.mark.parametrize("data_format", ["hdf5", "arrow"])
 def test_minari(tmp_path, monkeypatch, data_format):
     minari = pytest.importorskip("minari")
+    if data_format == "arrow":
+        pytest.importorskip("pyarrow", "21", "Minari's own writer needs it.")
     from gymnasium import spaces
     from minari.data_collector import EpisodeBuffer
 
