@@ -54,7 +54,8 @@ def test_recording_can_learn_as_it_goes():
     output = knomic_command("record", "air-combat", "-o", "runs", "--episodes", "2", "--learn")
     assert "After episode 2" in output
     assert "generalised away" in output
-    assert Path("learned.soar").read_text() == knomic.learn("runs").text
+    # The opening lines name the command that made the file.
+    assert Path("learned.soar").read_text().splitlines()[2:] == knomic.learn("runs").text.splitlines()[2:]
 
 
 def test_the_demo_records_learns_flies_and_compares_in_a_fresh_folder():
