@@ -15,7 +15,8 @@ import numpy as np
 import pyarrow as pa
 
 from knomic.interfaces.errors import KnomicError
-from knomic.traces.names import own_role, respellings
+from knomic.traces.format import IMPORTED_FROM, decode_metadata
+from knomic.traces.names import own_role, refuse_misnamed, respellings
 from knomic.traces.tables import Opened, Source
 
 _NULLS = ("__HIVE_DEFAULT_PARTITION__", "NULL")
@@ -44,6 +45,8 @@ def completed(source: Source, partition: Mapping[str, pa.Scalar] | None = None) 
     @contextmanager
     def opened() -> Iterator[Opened]:
         with source.open() as (schema, load):
+            if IMPORTED_FROM not in decode_metadata(schema.metadata, source.name):  # or else it was ignored
+                refuse_misnamed(source.name, schema.names)
             added = implied_columns(source.name, schema, source.rows, partition or {})
             fields = [*schema, *(pa.field(title, column.type) for title, column in added.items())]
             titles = respellings([field.name for field in fields])

@@ -21,10 +21,10 @@ from knomic.traces.format import (
 )
 from knomic.traces.implied import unread_index
 from knomic.traces.merging import MergedColumn
-from knomic.traces.names import near_misses, refuse_misnamed
+from knomic.traces.names import near_misses
 from knomic.traces.ordering import order_episodes
 from knomic.traces.sources import Sources, find_sources
-from knomic.traces.tables import Source
+from knomic.traces.tables import Source, plain_column
 from knomic.traces.timeline import Timeline, read_timeline
 from knomic.traces.trace import NO_EXAMPLE, Episode, Series, Trace
 
@@ -96,6 +96,8 @@ class _Gathering:
                 if key[1] not in self._units:
                     merged.state_unit(source.name, unit_of(field.metadata))
                 column = load(field.name)
+                if shuffled and pa.types.is_string_view(column.type):  # which Arrow cannot reorder
+                    column = plain_column(column)
                 merged.add(source.name, start, column.take(timeline.rows) if shuffled else column)
         self._timelines.append(timeline)
         self._file_rows.append(numbers[timeline.rows])
@@ -119,7 +121,6 @@ class _Gathering:
         return Trace(inputs, actions, time, operator, paths, tuple(self._episodes))
 
     def _check_unread(self, source: str, schema: pa.Schema) -> None:
-        refuse_misnamed(source, schema.names)
         unread = {f"the column {title!r}": meant for title, meant in near_misses(schema.names).items()}
         if index := unread_index(schema):
             unread[index] = "time"

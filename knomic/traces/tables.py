@@ -26,7 +26,7 @@ class Source:
         """All the columns. Text is plain strings, however it was stored."""
         with self.open() as (schema, load):
             fields = {field.name: field for field in schema}
-            columns = [_plain_text(load(title)) for title in fields]
+            columns = [plain_column(load(title)) for title in fields]
         typed = [field.with_type(column.type) for field, column in zip(fields.values(), columns, strict=True)]
         return pa.table(columns, schema=pa.schema(typed, schema.metadata))
 
@@ -35,7 +35,7 @@ def from_table(name: str, table: pa.Table, numbers: NDArray[np.intp] | None = No
     return Source(name, table.num_rows, lambda: nullcontext((table.schema, table.column)), numbers)
 
 
-def _plain_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+def plain_column(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return pa.chunked_array([plain_array(chunk) for chunk in column.chunks]) if column.num_chunks else column
 
 
@@ -48,4 +48,4 @@ def plain_array(array: pa.Array) -> pa.Array:
         return pa.array(array.to_pylist(), pa.string())
     if types.is_binary_view(kind):
         return pa.array(array.to_pylist(), pa.binary())
-    return array
+    return pa.array(array.to_pylist()) if "_view" in str(kind) else array  # within a list or a struct

@@ -196,6 +196,19 @@ def test_rare_types_are_read_and_imported(column, expected):
         assert repr(values(read_traces(source), "x")) == repr(expected)
 
 
+def test_maps_are_flattened_and_bytes_must_be_ignored():
+    gauges = pa.array([[("a", 1)], [("a", 2)]], pa.map_(pa.string(), pa.int8()))
+    pq.write_table(pa.table({"gauge": gauges, "raw": [b"\xff", b"a"], "u": [1, 2]}), "log.parquet")
+    with pytest.raises(KnomicError, match="holds no bytes"):
+        import_log("log.parquet", action="u", missing="-")
+    assert values(read_traces(import_log("log.parquet", action="u", ignore="raw").path), "gauge.a") == [1, 2]
+
+
+def test_string_views_in_interleaved_episodes():
+    table = pa.table({"episode": [0, 1, 0], "sensor.x": pa.array(["a", "b", "c"], pa.string_view())})
+    assert values(read_traces(table), "x") == ["b", "a", "c"]
+
+
 def test_an_import_never_replaces_an_annotated_copy():
     import_log(saved(ONE, "csv"))
     Path("marks").write_text("0 job")

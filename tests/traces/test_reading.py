@@ -50,6 +50,8 @@ def saved(folder, *tables, **options):
     ],
 )
 def test_each_type_keeps_its_values(tmp_path, array, expected):
+    if pa.types.is_string_view(array.type):
+        pytest.importorskip("pyarrow", "21", "An older one cannot write this type.")
     table = pa.table({"other": [{"a": 1, "b": [2]}] * 3, "sensor.x": array})
     sliced = pa.concat_tables([table] * 5).combine_chunks().slice(9, 3)
     for source in table, sliced, saved(tmp_path, table, row_group_size=2), read_traces(table).to_table():

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from knomic.interfaces.errors import KnomicError
 from knomic.traces.format import ROLES, encode_metadata
 from knomic.traces.logs.cells import CellReader, Typed
-from knomic.traces.logs.log import Log, LogColumn, LogOptions, counted, listed_rows
+from knomic.traces.logs.log import Log, LogColumn, LogOptions, counted, holds_bytes, listed_rows
 from knomic.traces.logs.roles import OTHER, assign_roles, trace_title
 from knomic.traces.logs.times import Times, read_times
 from knomic.traces.names import own_role
@@ -42,9 +42,10 @@ def convert(log: Log, options: LogOptions, split_episodes: bool) -> Conversion:
             column.unit = unit
     roles, cells = assign_roles(log, options), CellReader(log, options)
     for column, role in roles.items():
-        if role != OTHER and pa.types.is_nested(column.values.type):
+        if role != OTHER and (pa.types.is_nested(column.values.type) or holds_bytes(column.values)):
             row = column.values.is_valid().index(True).as_py()
-            raise log.error(row, column, f"a trace holds no list of objects. Use `--ignore {column.name!r}`.")
+            what = "bytes" if holds_bytes(column.values) else "list of objects"
+            raise log.error(row, column, f"a trace holds no {what}. Use `--ignore {column.name!r}`.")
     episodes, times = _episodes_and_times(log, roles, cells, options, split_episodes)
     order = np.argsort(episodes.indices.to_numpy(), kind="stable")
     starts = np.flatnonzero(np.diff(episodes.indices.to_numpy()[order], prepend=-1))

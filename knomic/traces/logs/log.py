@@ -94,6 +94,11 @@ class Log:
         return KnomicError(f"{self.name}, row {self.rows[index]}, column {column.name!r}: {message}")
 
 
+def holds_bytes(values: pa.Array) -> bool:
+    kinds = (pa.types.is_binary, pa.types.is_large_binary, pa.types.is_fixed_size_binary)
+    return any(test(values.type) for test in kinds)
+
+
 def spellings(name: str, unit: str) -> set[str]:
     """The ways in which an option may name a column."""
     return {loose(name + each) for each in ("", f" [{unit}]", f" ({unit})", f"[{unit}]", f"({unit})")}

@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ import pyarrow as pa
 from knomic.interfaces.errors import KnomicError
 from knomic.traces.arrays import from_decimals, from_extension
 from knomic.traces.format import decode_metadata, unit_of
-from knomic.traces.logs.log import Log, LogColumn, LogOptions, listed_rows, read_lines
+from knomic.traces.logs.log import Log, LogColumn, LogOptions, holds_bytes, listed_rows, read_lines
 from knomic.traces.tables import plain_array
 
 
@@ -59,6 +60,9 @@ def _ordinary(values: pa.Array) -> pa.Array:
     values = plain_array(values)
     if pa.types.is_float16(values.type):
         return values.cast(pa.float32())
+    if holds_bytes(values):
+        with suppress(pa.ArrowInvalid):  # some writers store text so
+            return values.cast(pa.string())
     if pa.types.is_decimal(values.type):
         return from_decimals(values)
     return from_extension(values) if isinstance(values.type, pa.BaseExtensionType) else values
@@ -108,6 +112,8 @@ def _distinct(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
 
 def _flat(name: str, value: Any) -> Iterator[tuple[str, Any]]:
     """A list of objects stays whole: its places do not say which object is which."""
+    if isinstance(value, list) and value and isinstance(value[0], tuple):  # an Arrow map
+        value = {str(key): part for key, part in value}
     if isinstance(value, dict) or (isinstance(value, list) and dict not in map(type, value)):
         for key, part in value.items() if isinstance(value, dict) else enumerate(value):
             yield from _flat(f"{name}.{key}", part)
