@@ -1,6 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
+# Packages are compiled to bytecode as they are first imported, which is quicker than all at once.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: test lint installs demo bench-setup
 
 test: lint

@@ -30,8 +30,10 @@ def cluster(address: str) -> Iterator[Workers]:
                 yield pickle.loads(future.result())
         except distributed.KilledWorker as error:
             raise KnomicError(f"One task has killed several workers of {address}: see their logs.") from error
-        except (CancelledError, OSError, distributed.client.ClosedClientError) as error:
-            raise KnomicError(f"The scheduler at {address} was lost: {error}") from error
+        except Exception as error:
+            if isinstance(error, CancelledError | OSError) or client.status != "running":
+                raise KnomicError(f"The scheduler at {address} was lost: {error}") from error
+            raise
 
     with client, dask.config.set({"distributed.admin.large-graph-warning-threshold": "1GB"}):
         try:
