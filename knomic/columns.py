@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 Role: TypeAlias = Literal["sensor", "param", "action"]
-Kind: TypeAlias = Literal["bool", "int", "float", "text"]
+Kind: TypeAlias = Literal["bool", "int", "float", "text", "objects"]
+"""The fields of a list of objects are columns of their own, such as `contact.range` beside `contact`."""
 
 
 @dataclass(frozen=True, order=True)

@@ -65,10 +65,19 @@ def stamp(body: str, maker: str, comment: str = "# {}", title: str = "") -> str:
 
     `title` is a line that has to come first, such as a doctype.
     """
-    before, after = map(re.escape, comment.split("{}"))
-    body = re.sub(rf"(?m)^{before}(?:{_MAKER_MARK}|{END_MARK}){after}$\n?", "", body).rstrip()
+    body = _marks(comment, r"\n?").sub("", body).rstrip()
     lines = [title, comment.format(maker_mark(maker)), body, "", comment.format(END_MARK), ""]
     return seal("\n".join(lines if title else lines[1:]))
+
+
+def unstamped(text: str) -> str:
+    """With empty lines in place of the marks, so that every other line keeps its number."""
+    return _marks("# {}").sub("", text)
+
+
+def _marks(comment: str, ending: str = "") -> re.Pattern[str]:
+    before, after = map(re.escape, comment.split("{}"))
+    return re.compile(rf"(?m)^{before}(?:{_MAKER_MARK}|{END_MARK}){after}${ending}")
 
 
 def maker_mark(maker: str, digest: str = "") -> str:

@@ -16,9 +16,10 @@ from knomic.learning.classic import learn_classic
 from knomic.learning.hints import Hints
 from knomic.learning.method import learn_knowledge
 from knomic.learning.safeguards import safeguard
+from knomic.program.statements import STEP_INPUT, TIME_INPUT
 from knomic.soar.agent import Agent
 from knomic.soar.emit.agent_file import emit
-from knomic.soar.header import STEP_INPUT, TIME_INPUT, with_header, write_rules
+from knomic.soar.header import with_header, write_rules
 from knomic.soar.syntax import printable
 from knomic.traces.declared import has_failed, without_failures
 from knomic.traces.sources import Sources

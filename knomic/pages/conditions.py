@@ -7,11 +7,11 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from knomic.interfaces.spelling import is_supplied
 from knomic.rules.clauses import clauses
 from knomic.rules.flow import Feature
 from knomic.rules.model import Call, Constraint, Pattern, Term, Value, is_number, is_variable, term_value
 from knomic.rules.wording import Wording
-from knomic.soar.names import is_supplied
 from knomic.soar.syntax import literal
 from knomic.traces.trace import Series, Trace
 

@@ -12,7 +12,8 @@ from knomic.interfaces.errors import KnomicError
 from knomic.rules.grammar import Parsed, parse_rule
 from knomic.rules.model import Rule, Source
 from knomic.rules.script import Word, commands
-from knomic.soar.header import Header, read_header, read_rule_text
+from knomic.soar.agent_files import read_agent_text
+from knomic.soar.header import Header, read_header
 from knomic.soar.settings import SETTING_COMMANDS
 
 MAX_BYTES = 50_000_000
@@ -102,7 +103,7 @@ class _Reader:
         if not path.is_file():
             raise KnomicError(f"{path} is not a file." if path.exists() else f"There is no file {path}.")
         self.grow(path.stat().st_size, path)
-        self.texts[path] = read_rule_text(path)
+        self.texts[path] = read_agent_text(path)
         if "\0" in self.texts[path]:
             raise KnomicError(f"{path} holds a NUL character, so it is no UTF-8 rule file.")
         return self.texts[path]

@@ -7,11 +7,12 @@ from weakref import finalize
 
 from knomic.interfaces.domain import Value, Values
 from knomic.interfaces.errors import KnomicError, suggestion
-from knomic.soar.header import read_header, read_rule_text
+from knomic.interfaces.spelling import is_supplied
+from knomic.soar.agent_files import read_agent_text
+from knomic.soar.header import read_header
 from knomic.soar.host import Host
 from knomic.soar.kernel import Kernel, start_kernel
 from knomic.soar.loading import load_rules
-from knomic.soar.names import is_supplied
 from knomic.soar.surroundings import PLAIN_LOCALE, TURN, Dice
 
 Via: TypeAlias = Literal["sml", "pysoarlib"]
@@ -41,9 +42,9 @@ class Agent:
 
     @classmethod
     def load(cls, path: str | Path, via: str = "sml") -> Self:
-        """Source a rule file. As in any Soar host, this runs the commands in it."""
+        """Load a program, or source a rule file. As in any Soar host, that runs the commands in it."""
         with TURN:  # another thread's agent may have moved the current folder
-            return cls(read_rule_text(Path(path)), str(path), Path(path).parent, via)
+            return cls(read_agent_text(Path(path)), str(path), Path(path).parent, via)
 
     @classmethod
     def from_source(cls, text: str, via: str = "sml") -> Self:

@@ -10,12 +10,11 @@ from typing import Any
 from knomic import files
 from knomic.columns import Column
 from knomic.interfaces.errors import KnomicError
+from knomic.program.statements import STEP_INPUT, TIME_INPUT
 from knomic.soar.syntax import comment
 
 FORMAT = 2
 LEARN, EXPORT, REFINE = "knomic learn", "samuel export", "samuel refine"
-STEP_INPUT = "clock.step"
-TIME_INPUT = "clock.time"
 
 _TITLE = re.compile(r"\s*# KnoMic agent, format (\d+)[ \t]*$", re.MULTILINE)
 _OWN_TITLE = f"# KnoMic agent, format {FORMAT}"
@@ -23,7 +22,7 @@ _FORMAT_1_CHECKSUM = re.compile(r"^# checksum (\w+)[ \t]*\n", re.MULTILINE)
 _FORMAT_1_MAKERS = {"\n#   Refined by practice": REFINE, "\n#   Exported from a SAMUEL plan": EXPORT}
 _FORMAT_1_LAST_RULE = re.compile(r"remove\*completed-command|output-link[^}]*\s\^status\b")
 _WORD = r'("(?:[^"\\]|\\.)*"|[^\s"]+)'
-_COLUMN = re.compile(rf"# (sensor|param|action) +{_WORD} +(bool|int|float|text)(?: +{_WORD})?")
+_COLUMN = re.compile(rf"# (sensor|param|action) +{_WORD} +(bool|int|float|text|objects)(?: +{_WORD})?")
 _CLOCK = re.compile(rf"# (step|time)-input +{_WORD}")
 _EVIDENCE = "# Evidence"
 _INDENT = "  "

@@ -6,11 +6,11 @@ import soar_sml as sml
 
 from knomic.interfaces.domain import Value, Values
 from knomic.interfaces.errors import KnomicError
+from knomic.interfaces.spelling import is_supplied, misspelling_of
 from knomic.soar.header import Header
 from knomic.soar.input_link import InputLink
 from knomic.soar.kernel import SoarAgent
 from knomic.soar.loading import loaded_rules
-from knomic.soar.names import is_supplied, misspelling_of
 from knomic.soar.output_link import DIGITS, OutputLink, digit_rules
 from knomic.soar.seen_inputs import seen_inputs
 from knomic.soar.stack import Stack

@@ -1,11 +1,13 @@
 """Keeping an input link equal to a step's inputs, by sending only what changed."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from knomic.columns import Kind
 from knomic.interfaces.domain import Value
 from knomic.interfaces.errors import KnomicError
+from knomic.program.limits import MOST_OBJECTS
+from knomic.program.objects import ID
 from knomic.soar.exact_input import ExactElement
 from knomic.soar.kernel import SoarAgent
 from knomic.soar.syntax import INTEGERS, LARGEST, checked_text, literal
@@ -66,7 +68,7 @@ class _Slot:
         return create(self.attribute, value)
 
     def _for_soar(self, value: object) -> int | float | str | None:
-        if value is None or type(value).__name__ == "NAType" or (isinstance(value, float) and value != value):
+        if _is_absent(value):
             return None
         if not isinstance(value, Value):
             raise KnomicError(f"The input {self.name!r} must be a number, a boolean or text, not {value!r}.")
@@ -87,33 +89,61 @@ class _Slot:
         return int(value)
 
 
-class InputLink:
-    def __init__(self, agent: SoarAgent, kinds: Mapping[str, Kind]) -> None:
-        self._direct = agent.GetKernel().IsDirectConnection()
-        self._link: Any = agent.GetInputLink() if self._direct else ExactElement(agent)
-        self._kinds = kinds
+class _List:
+    """An identifier for each object of a list. One with an id keeps its identifier from step to step."""
+
+    def __init__(self, name: str, parent: _Parent, attribute: str, kinds: Mapping[str, Kind]) -> None:
+        self._name, self._parent, self._attribute, self._kinds = name, parent, attribute, kinds
+        self._objects: dict[object, _Tree] = {}
+
+    def set(self, given: Any, vacated: list[_Parent]) -> None:
+        keyed: dict[object, Mapping[str, Any]] = {}
+        for place, fields in enumerate(self._checked(given)):
+            key = fields.get(ID)
+            keyed[key if isinstance(key, int | str) and key not in keyed else (place,)] = fields
+        for key, fields in keyed.items():
+            if key not in self._objects:
+                element = self._parent.hold().CreateIdWME(self._attribute)
+                self._objects[key] = _Tree(element, self._kinds, f"{self._name}.")
+            tree = self._objects[key]
+            for name in fields.keys() - tree.slots.keys():
+                tree.add(name)
+            tree.update(fields)
+        for key in self._objects.keys() - keyed.keys():
+            self._objects.pop(key).root.DestroyWME()
+            vacated.append(self._parent)
+
+    def _checked(self, given: Any) -> Sequence[Mapping[str, Any]]:
+        listed: list[Any] = [] if _is_absent(given) else list(given) if _is_list(given) else [None]
+        if not all(isinstance(each, Mapping) for each in listed):
+            raise KnomicError(f"The input {self._name!r} must be a list of dicts, not {given!r:.60}.")
+        if len(listed) > MOST_OBJECTS:
+            raise KnomicError(
+                f"The input {self._name!r} has {len(listed):,} objects, and the limit is {MOST_OBJECTS:,}."
+            )
+        return listed
+
+
+class _Tree:
+    """The values below one identifier. `prefix` opens their full names."""
+
+    def __init__(self, root: Any, kinds: Mapping[str, Kind], prefix: str = "") -> None:
+        self.root, self._kinds, self._prefix = root, kinds, prefix
+        self.slots: dict[str, _Slot] = {}
+        self.lists: dict[str, _List] = {}
         self._parents: dict[tuple[str, ...], _Parent] = {}
-        self._slots: dict[str, _Slot] = {}
         self._vacated: list[_Parent] = []
 
-    def add(self, name: str) -> None:
+    def add(self, name: str, is_list: bool = False) -> None:
         *above, attribute = checked_text(name).split(".")
-        self._slots.setdefault(
-            name, _Slot(name, self._parent(tuple(above)), attribute, self._kinds.get(name))
-        )
+        full, parent = self._prefix + name, self._parent(tuple(above))
+        if is_list or self._kinds.get(full) == "objects":
+            self.lists.setdefault(name, _List(full, parent, attribute, self._kinds))
+        else:
+            self.slots.setdefault(name, _Slot(full, parent, attribute, self._kinds.get(full)))
 
     def update(self, inputs: Mapping[str, Any]) -> None:
-        """Set every added input. One that `inputs` omits is absent."""
-        try:
-            self._send_changes(inputs)
-            while self._vacated:  # last, so that a parent stays while one child replaces another
-                self._vacated.pop().release()
-        except KeyboardInterrupt:
-            self._start_afresh()
-            raise
-
-    def _send_changes(self, inputs: Mapping[str, Any]) -> None:
-        for name, slot in self._slots.items():
+        for name, slot in self.slots.items():
             given, before = inputs.get(name), slot.given
             if given is before:
                 continue
@@ -124,18 +154,55 @@ class InputLink:
                     slot.element.Update(given)
                     slot.given = slot.value = given
                     continue
+            if (
+                slot.kind is None and not self._prefix and _is_list(given)
+            ):  # no header said that it would be one
+                self.add(name, is_list=True)
+                given = None
             slot.set(given, self._vacated)
-
-    def _start_afresh(self) -> None:
-        """After Ctrl-C the slots may not match the link. What `wm` added lasts until Soar is initialised."""
-        while self._direct and self._link.GetNumberChildren():
-            self._link.GetChild(0).DestroyWME()
-        names, self._parents, self._slots, self._vacated = list(self._slots), {}, {}, []
-        for name in names:
-            self.add(name)
+        for name, objects in self.lists.items():
+            objects.set(inputs.get(name), self._vacated)
+        while self._vacated:  # last, so that a parent stays while one child replaces another
+            self._vacated.pop().release()
 
     def _parent(self, path: tuple[str, ...]) -> _Parent:
         if path not in self._parents:
-            parent = _Parent(self._parent(path[:-1]), path[-1]) if path else _Parent(None, "", self._link)
+            parent = _Parent(self._parent(path[:-1]), path[-1]) if path else _Parent(None, "", self.root)
             self._parents[path] = parent
         return self._parents[path]
+
+
+class InputLink:
+    def __init__(self, agent: SoarAgent, kinds: Mapping[str, Kind]) -> None:
+        self._direct, self._kinds = agent.GetKernel().IsDirectConnection(), kinds
+        self._tree = _Tree(agent.GetInputLink() if self._direct else ExactElement(agent), kinds)
+
+    def add(self, name: str) -> None:
+        self._tree.add(name)
+
+    def update(self, inputs: Mapping[str, Any]) -> None:
+        """Set every added input. One that `inputs` omits is absent."""
+        try:
+            self._tree.update(inputs)
+        except KeyboardInterrupt:
+            self._start_afresh()
+            raise
+
+    def _start_afresh(self) -> None:
+        """After Ctrl-C the slots may not match the link. What `wm` added lasts until Soar is initialised."""
+        old = self._tree
+        while self._direct and old.root.GetNumberChildren():
+            old.root.GetChild(0).DestroyWME()
+        self._tree = _Tree(old.root, self._kinds)
+        for name in (*old.slots, *old.lists):
+            self.add(name)
+
+
+def _is_absent(value: object) -> bool:
+    return value is None or type(value).__name__ == "NAType" or (isinstance(value, float) and value != value)
+
+
+def _is_list(value: Any) -> bool:
+    """A list of objects, as Python, NumPy or pandas holds one."""
+    held = isinstance(value, list | tuple) or getattr(value, "ndim", 0) == 1
+    return held and all(isinstance(each, Mapping) for each in value[:1])

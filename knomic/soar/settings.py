@@ -2,7 +2,7 @@
 
 SETTINGS = """\
 soar wait-snc on
-soar max-elaborations 100
+soar max-elaborations 10000
 # A chunk would repeat a substate's result at the wrong time, and forgetting would erase the agent's memory.
 chunk never
 wm activation --set activation off

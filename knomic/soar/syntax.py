@@ -5,12 +5,11 @@ import sys
 
 from knomic.interfaces.domain import Value
 from knomic.interfaces.errors import KnomicError
+from knomic.program.limits import text_fault
 
 LARGEST = sys.float_info.max
 """What infinity becomes in Soar, which has none."""
 INTEGERS = range(-(2**63), 2**63)
-MAX_TEXT_BYTES = 4000
-"""The kernel crashes when it prints a string a few times this long."""
 
 PIPED = r"\|(?:[^|\\]|\\.)*\|"
 """The pattern of a symbol in pipes, for use with `re.DOTALL`."""
@@ -47,14 +46,8 @@ def _float_literal(number: float) -> str:
 
 def checked_text(text: str) -> str:
     """`text`, if the kernel can hold it."""
-    if "\0" in text:
-        raise KnomicError(f"Soar cannot hold the NUL character in {text[:40]!r}.")
-    try:
-        size = len(text.encode())
-    except UnicodeEncodeError:
-        raise KnomicError(f"Soar cannot hold {text[:40]!r}, which is not valid Unicode.") from None
-    if size > MAX_TEXT_BYTES:
-        raise KnomicError(f"The text {text[:40]!r}... has {size} bytes. The limit is {MAX_TEXT_BYTES}.")
+    if fault := text_fault(text):
+        raise KnomicError(fault)
     return text
 
 

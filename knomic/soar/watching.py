@@ -11,7 +11,7 @@ import soar_sml as sml
 from knomic.interfaces.domain import Value
 from knomic.interfaces.errors import KnomicError, suggestion
 from knomic.interfaces.paths import OperatorPath
-from knomic.soar.header import STEP_INPUT, TIME_INPUT
+from knomic.program.statements import STEP_INPUT, TIME_INPUT
 from knomic.soar.kernel import SoarAgent
 from knomic.soar.links import Command, Links
 from knomic.soar.stack import selected_operators

@@ -10,8 +10,9 @@ from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.paths import join_path
 from knomic.knowledge.operators import command_of
 from knomic.knowledge.words import counted
+from knomic.program.statements import STEP_INPUT
 from knomic.soar.emit.vocabulary import unused
-from knomic.soar.header import EXPORT, STEP_INPUT, with_header, write_rules
+from knomic.soar.header import EXPORT, with_header, write_rules
 from knomic.soar.settings import DRAW_SETTINGS, SETTINGS
 from knomic.soar.syntax import attribute_path, comment, literal, rule_name
 from samuel.attributes import Attribute, Cells, Kind, members

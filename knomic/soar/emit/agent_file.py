@@ -6,12 +6,12 @@ from knomic.interfaces.paths import OperatorPath, join_path
 from knomic.knowledge.conditions import Achieved, Conjunction, Underway, may_coincide
 from knomic.knowledge.operators import GoalClass, Knowledge, Operator
 from knomic.knowledge.words import operator_words
+from knomic.program.statements import STEP_INPUT, TIME_INPUT
 from knomic.soar.emit.commands import Commands
 from knomic.soar.emit.frame import FRAME_NAMES, frame_rules
 from knomic.soar.emit.memory import Memory
 from knomic.soar.emit.rule import Rule
 from knomic.soar.emit.vocabulary import Vocabulary, slug
-from knomic.soar.header import STEP_INPUT, TIME_INPUT
 from knomic.soar.settings import SETTINGS
 from knomic.soar.syntax import comment, literal
 

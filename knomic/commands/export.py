@@ -1,0 +1,33 @@
+"""`knomic export`."""
+
+from pathlib import Path
+
+import click
+
+from knomic.commands._options import force_option
+
+
+@click.command("export")
+@click.argument("agent")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    required=True,
+    help="The file to write.",
+)
+@force_option
+def command(agent: str, output: Path, force: bool) -> None:
+    """Write an agent in the form that the output's suffix names.
+
+    \b
+    .knomic  the program, to read and edit
+    .soar    rules for a stock Soar kernel
+    .py      a module that needs only Python's standard library
+    .c       one C99 file that needs no heap
+    .json    the program as data
+    """
+    from knomic.targets.exporting import export
+
+    export(agent, output, force)
+    click.echo(f"Wrote {output}")

@@ -1,0 +1,269 @@
+"""From a program's text to a program. Indentation gives the hierarchy."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field, replace
+from typing import Any, cast, get_args
+
+from knomic.columns import Column, Kind, Role
+from knomic.interfaces.errors import KnomicError, suggestion
+from knomic.interfaces.paths import OperatorPath, join_path
+from knomic.program import statements as s
+from knomic.program.expressions import JOINING_WORDS, TermParser
+from knomic.program.lowering import lowered
+from knomic.program.printing import EVIDENCE, FINGERPRINTS
+from knomic.program.scope import KIND_WORDS, PAUSE, Scope
+from knomic.program.terms import EPISODE, FALSE, NOTHING, TRUE, Term
+from knomic.program.tokens import ProgramError, Tokens
+
+MOST_CHARACTERS, LONGEST_LINE = 10_000_000, 100_000
+_OPENINGS = ("let", "start", "select", "ends", "then", "never", "override", "advice", *get_args(Role))
+_CLOCKS = ("step-input", "time-input")
+
+
+def parse_program(text: str, name: str = "The program") -> s.Program:
+    """The program, checked. `name` is for messages."""
+    if len(text) > MOST_CHARACTERS:
+        raise KnomicError(f"{name} has {len(text):,} characters, and the limit is {MOST_CHARACTERS:,}.")
+    try:
+        program = _Outline(text).program()
+        lowered(program)
+    except ProgramError as error:
+        raise KnomicError(
+            f"{name}, line {error.line}: {error}" if error.line else f"{name}: {error}"
+        ) from None
+    return program
+
+
+@dataclass
+class _Line:
+    tokens: Tokens
+    indent: int
+    comments: tuple[str, ...]
+
+    @property
+    def surroundings(self) -> dict[str, Any]:
+        return {"line": self.tokens.number, "comments": self.comments, "remark": self.tokens.comment or ""}
+
+
+@dataclass
+class _Block:
+    heading: _Line | None
+    lines: list[_Line] = field(default_factory=list)
+
+
+class _Outline:
+    """The first pass finds the operators and the names, so that any line may use any of them."""
+
+    def __init__(self, text: str) -> None:
+        self._blocks = {EPISODE: _Block(None)}
+        self._declarations: list[s.Declaration] = []
+        self._clocks: dict[str, str] = {}
+        self._evidence: dict[OperatorPath, str] = {}
+        self._learned: list[str] = []
+        self._comments: list[str] = []  # since the last line that said anything
+        self._lets: dict[str, Tokens] = {}
+        self._picks: dict[str, str] = {}
+        self._open: list[tuple[int, OperatorPath]] = []  # the headings above, each with its indentation
+        for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
+            if len(line) > LONGEST_LINE:
+                raise ProgramError(f"A line holds at most {LONGEST_LINE:,} characters.", number)
+            indent = line[: len(line) - len(line.lstrip())]
+            self._add(Tokens(line, number), len(indent.expandtabs(4)))
+
+    def program(self) -> s.Program:
+        scope = Scope(self._declarations, self._blocks, self._lets)
+        for name, tokens in self._lets.items():
+            if name in scope.inputs:
+                raise tokens.mistake(f"{name!r} is an input. Give the `let` another name.")
+        picks = {name: objects for name, objects in self._picks.items() if objects in scope.fields}
+        operators = [
+            s.Operator(
+                path,
+                _statements(block.lines, scope, picks),
+                **(block.heading.surroundings if block.heading else {}),
+            )
+            for path, block in self._blocks.items()
+        ]
+        return s.Program(
+            tuple(operators),
+            tuple(self._declarations),
+            self._clocks.get("step-input", s.STEP_INPUT),
+            self._clocks.get("time-input", s.TIME_INPUT),
+            self._evidence,
+            tuple(self._comments),
+            tuple(self._learned),
+        )
+
+    def _add(self, tokens: Tokens, indent: int) -> None:
+        if not tokens.all:
+            self._comment(tokens.comment)
+            return
+        while self._open and indent <= self._open[-1][0]:
+            self._open.pop()
+        parent = self._open[-1][1] if self._open else EPISODE
+        line, self._comments = _Line(tokens, indent, tuple(self._comments)), []
+        assigns = tokens.sees("=", ahead=1)
+        if tokens.all[-1].text == ":" and (len(tokens.all) == 2 or tokens.sees("(", PAUSE, ")", ":")):
+            self._heading(line, parent)
+        elif any(map(tokens.sees, get_args(Role))) and not assigns:
+            self._declare(line)
+        elif any(map(tokens.sees, _CLOCKS)) and not assigns:
+            keyword = tokens.next().text
+            self._clocks[keyword] = tokens.name("the name of the host's own input")
+            self._comments = list(line.comments)
+            tokens.finish()
+        else:
+            self._note_let(tokens)
+            self._blocks[parent].lines.append(line)
+
+    def _comment(self, comment: str | None) -> None:
+        if comment is None:
+            return
+        if comment.startswith(FINGERPRINTS):
+            self._learned += comment.removeprefix(FINGERPRINTS).split()
+        elif comment.startswith(EVIDENCE) and self._open and self._open[-1][1] not in {(), *self._evidence}:
+            self._evidence[self._open[-1][1]] = comment.removeprefix(EVIDENCE)
+        else:
+            self._comments.append(comment)
+
+    def _heading(self, line: _Line, parent: OperatorPath) -> None:
+        tokens = line.tokens
+        if tokens.sees("always"):
+            if parent:
+                raise tokens.mistake(
+                    "`always` stands at the left margin. An operator's own lines hold for all below it."
+                )
+            self._comments = [*line.comments, *filter(None, [tokens.comment])]
+            self._open.append((line.indent, EPISODE))
+            return
+        path = (*parent, s.IDLE if tokens.sees("(") else tokens.name("the name of an operator"))
+        if first := self._blocks.get(path):
+            number = first.heading.tokens.number if first.heading else 0
+            raise tokens.mistake(f"The operator {join_path(path)!r} is already on line {number}.")
+        self._blocks[path] = _Block(line)
+        self._open.append((line.indent, path))
+
+    def _declare(self, line: _Line) -> None:
+        tokens, kinds = line.tokens, {word: cast(Kind, kind) for kind, word in KIND_WORDS.items()}
+        role, name = cast(Role, tokens.next().text), tokens.name("a name")
+        tokens.expect(":")
+        kind = kinds[tokens.known_name("a type", kinds)]
+        unit = tokens.next().text if tokens.peek().sort == "unit" else ""
+        values: list[str] = []
+        while tokens.takes("," if values else "("):
+            values.append(tokens.next().text if tokens.peek().sort == "text" else tokens.name("a text"))
+        tokens.expect(*[")"] * bool(values))
+        tokens.finish()
+        self._declarations.append(
+            s.Declaration(Column(role, name, kind, unit), tuple(values), **line.surroundings)
+        )
+
+    def _note_let(self, tokens: Tokens) -> None:
+        at = int(tokens.sees("advice"))
+        if tokens.sees("let", ahead=at) and tokens.sees_name(at + 1):
+            name = tokens.peek(at + 1).text
+            if name in self._lets:
+                raise tokens.mistake(f"{name!r} is already defined on line {self._lets[name].number}.")
+            self._lets[name] = tokens
+            if tokens.sees("=", "the", ahead=at + 2) and tokens.sees_name(at + 4):
+                self._picks[name] = tokens.peek(at + 4).text
+
+
+def _statements(lines: list[_Line], scope: Scope, picks: dict[str, str]) -> tuple[s.Statement, ...]:
+    statements: list[s.Statement] = []
+    for line in lines:
+        parser = _StatementParser(line.tokens, scope, picks)
+        if line.tokens.sees("then") and not line.tokens.sees("=", ahead=1):
+            if not statements or not isinstance(ending := statements[-1], s.Ending):
+                raise line.tokens.mistake("`then` belongs just below an `ends when` line.")
+            statements[-1] = replace(
+                ending, thens=(*ending.thens, replace(parser.then(), **line.surroundings))
+            )
+        else:
+            statements += parser.statements(line.surroundings)
+        line.tokens.finish(*JOINING_WORDS)
+    return tuple(statements)
+
+
+class _StatementParser:
+    def __init__(self, tokens: Tokens, scope: Scope, picks: dict[str, str]) -> None:
+        self._tokens, self._scope, self._terms = tokens, scope, TermParser(tokens, scope, picks)
+
+    def statements(self, surroundings: dict[str, Any]) -> list[s.Statement]:
+        """One, or several where a line gives several cases of an action."""
+        advice, override = self._opens("advice"), self._opens("override")
+        first, *rest = (
+            self._commands(override) if override or self._tokens.sees("=", ahead=1) else [self._other()]
+        )
+        others = (replace(each, advice=advice, line=surroundings["line"]) for each in rest)
+        return [replace(first, advice=advice, **surroundings), *others]
+
+    def then(self) -> s.Then:
+        self._tokens.expect("then")
+        return s.Then(self._targets(), self._proviso(), line=self._tokens.number)
+
+    def _opens(self, word: str) -> bool:
+        return not self._tokens.sees("=", ahead=1) and self._tokens.takes(word)
+
+    def _other(self) -> s.Statement:
+        tokens, terms = self._tokens, self._terms
+        if tokens.takes("let"):
+            name = tokens.name("a name")
+            tokens.expect("=")
+            return s.Let(
+                name,
+                terms.pick()
+                if tokens.sees("the") and tokens.sees_name(1) and not tokens.sees("episode", ahead=1)
+                else terms.term(),
+            )
+        if tokens.takes("start"):
+            tokens.expect("with")
+            return s.Start(self._targets(), self._proviso())
+        if tokens.takes("select"):
+            target, when = terms.operator(), self._proviso()
+            until = tokens.takes(",", "until") or tokens.takes("until")
+            return s.Selection(target, when, terms.clause() if until else FALSE)
+        if tokens.takes("ends"):
+            if not (brief := tokens.takes("after", "one", "step")):
+                tokens.expect("when")
+            when = TRUE if brief else terms.clause()
+            return s.Ending(when, (self.then(),) if tokens.takes(",") or tokens.sees("then") else ())
+        if tokens.takes("never"):
+            action, relation = tokens.known_name("an action", self._scope.actions), terms.relation()
+            return s.Veto(
+                action, relation or "=", terms.arithmetic() if relation else NOTHING, self._proviso()
+            )
+        word = tokens.peek().text
+        if len(tokens.all) == 1:
+            hint = f"An operator opens with its name and a colon, as in `{word}:`."
+        elif not (hint := suggestion(word.lower(), _OPENINGS)).startswith("Did"):
+            hint = f"Write `ACTION = VALUE` or `OPERATOR:`, or open with: {', '.join(_OPENINGS)}."
+        raise tokens.mistake(f"No line opens with {word!r}. {hint}")
+
+    def _commands(self, override: bool) -> list[s.Statement]:
+        tokens, action = self._tokens, self._tokens.known_name("an action", self._scope.actions)
+        tokens.expect("=")
+        cases = [(self._terms.clause(), self._proviso())]
+        while cases[-1][1] != TRUE and tokens.takes("otherwise"):
+            cases.append((self._terms.clause(), self._proviso()))
+        timing = s.Timing.EVERY_STEP
+        if tokens.takes(","):
+            found = next((each for each in s.Timing if tokens.takes(*each.split())), None)
+            if found is None:
+                raise tokens.unexpected(" or ".join(f"`{each}`" for each in s.Timing), s.Timing)
+            timing = found
+        return [s.Command(action, value, when, timing, override) for value, when in cases]
+
+    def _proviso(self) -> Term:
+        if self._tokens.takes("if") or self._tokens.takes("when"):
+            return self._terms.clause()
+        self._tokens.takes("otherwise")
+        return TRUE
+
+    def _targets(self) -> tuple[OperatorPath, ...]:
+        resumes, targets = self._tokens.takes("resume"), [self._terms.operator()]
+        while resumes and self._tokens.takes("or"):
+            targets.append(self._terms.operator())
+        return tuple(targets)

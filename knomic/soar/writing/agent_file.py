@@ -1,0 +1,49 @@
+"""A whole agent: its operators in hierarchy order, then the rules that serve them all.
+
+Above each operator's rules stand its lines of the program, so the file gives its program back.
+"""
+
+from collections.abc import Iterable, Sequence
+
+from knomic.program.lowering import lowered
+from knomic.program.printing import closing_lines, operator_lines
+from knomic.program.statements import Program
+from knomic.soar.header import LEARN, with_header
+from knomic.soar.settings import SETTINGS
+from knomic.soar.syntax import comment
+from knomic.soar.writing.commands import Commands
+from knomic.soar.writing.elaborations import Elaborations
+from knomic.soar.writing.frame import FRAME_NAMES, frame_rules
+from knomic.soar.writing.switches import Switches
+from knomic.soar.writing.vocabulary import Vocabulary
+
+QUOTE = "#|"
+"""Opens each comment that is a line of the program."""
+
+
+def soar_text(program: Program, notes: Sequence[str] = (), maker: str = LEARN) -> str:
+    body = "\n\n".join(soar_blocks(program)) + "\n"
+    clock = {"step_input": program.step_input, "time_input": program.time_input}
+    return with_header(body, program.columns, notes, maker=maker, **clock)
+
+
+def soar_blocks(program: Program) -> list[str]:
+    """Comments, settings and one production each."""
+    words = Vocabulary(lowered(program), FRAME_NAMES)
+    switches, commands, elaborations = Switches(words), Commands(words), Elaborations(words)
+    blocks = [SETTINGS]
+    for path, lines in operator_lines(program).items():
+        blocks.append(_quoted(lines))
+        blocks += map(str, switches.selection_rules(path))
+        blocks += map(str, commands.applications(path))
+        blocks += map(str, switches.goal_rules(path) if path else ())
+        blocks += map(str, elaborations.new_rules())
+    if shared := [*commands.shared_rules(), *elaborations.shared_rules(), *elaborations.new_rules()]:
+        blocks += [comment("Memory, objects and commands that several operators share"), *map(str, shared)]
+    blocks += [*frame_rules(words, bool(switches.passed_through)), _quoted(closing_lines(program))]
+    return list(filter(None, blocks))
+
+
+def _quoted(lines: Iterable[str]) -> str:
+    """A backslash at the end of a comment would join the next line to it."""
+    return "\n".join(f"{QUOTE} {line}" + " ." * line.endswith("\\") for line in lines if line)

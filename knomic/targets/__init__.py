@@ -1,0 +1,1 @@
+"""A program in the forms that need no Soar: Python, C and JSON."""
