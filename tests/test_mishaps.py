@@ -1,6 +1,7 @@
 """Slips and accidents that any command can meet."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -154,6 +155,20 @@ def test_escape_codes_in_names_never_reach_the_terminal(line):
     shown = on_a_terminal(line)
     assert r"\x1b]0;" in shown
     assert not any(code in shown for code in ("\x1b]", "\x07", "\x1b[8m", "\x9b"))
+
+
+def test_commands_print_only_where_names_are_escaped():
+    modules = [*Path(knomic.__file__).parents[1].glob("*/commands/*.py")]
+    printing = [each.name for each in modules if re.search(r"click\.s?echo|\bprint\(", each.read_text())]
+    assert printing == ["_terminal.py"]
+
+
+def test_a_users_own_output_is_left_alone():
+    talk = r"""import sys; print("\r50%\x1b[0m", flush=True); sys.stdout.buffer.write(b"\xff\n")"""
+    Path("loud.py").write_text(f"{Path(LIFT).read_text()}\n{talk}")
+    result = subprocess.run([*PROGRAM, "run", "loud.py"], capture_output=True, timeout=60)
+    assert result.returncode == 0
+    assert result.stdout.startswith(b"\r50%\x1b[0m\n\xff\n")
 
 
 def test_colour_and_progress_do_reach_the_terminal():

@@ -14,7 +14,7 @@ from typing import Any
 
 import click
 
-from knomic.commands._terminal import escaped, escaping
+from knomic.commands._terminal import echo, escaped, escaped_warnings
 from knomic.interfaces.errors import KnomicError, suggestion
 
 # What Python and its libraries raise in place of MemoryError.
@@ -42,9 +42,7 @@ class CommandGroup(click.Group):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """Run as a program. Its matrices are small and its garbage is little, so spare both the overhead."""
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-        if isinstance(
-            sys.stdout, TextIOWrapper
-        ):  # a name may be in a script that the output's encoding lacks
+        if isinstance(sys.stdout, TextIOWrapper):  # its encoding may lack the script of a name
             sys.stdout.reconfigure(errors="backslashreplace")
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
@@ -66,12 +64,12 @@ class CommandGroup(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with escaping():
+            with escaped_warnings():
                 return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly
         except KeyboardInterrupt:
-            click.echo("\nInterrupted.", err=True)
+            echo("\nInterrupted.", err=True)
             ctx.exit(130)  # as shells do; 1 would say that `diff` found a difference
         except SystemExit as error:
             if isinstance(error.__context__, BrokenPipeError):

@@ -5,8 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import click
-
+from knomic.commands._terminal import echo
 from knomic.interfaces.paths import join_path
 
 if TYPE_CHECKING:
@@ -38,8 +37,6 @@ def print_learned(learned: Learned, file: Path) -> None:
     rates = {"operators": agreement.operator_agreement, "actions": agreement.action_agreement}
     agreed = ", ".join(f"{name} {rate:.1%}" for name, rate in rates.items() if rate is not None)
     partly = " (`knomic check` replays them all)" * (agreement.rows < len(learned.trace))
-    click.echo(f"{learned}\n")
-    click.echo(
-        f"Replay agreement in Soar, on {agreement.rows:,} steps{partly}: {agreed or 'nothing to compare'}"
-    )
-    click.echo(f"Wrote {file}: {learned.headline}.")
+    echo(f"{learned}\n")
+    echo(f"Replay agreement in Soar, on {agreement.rows:,} steps{partly}: {agreed or 'nothing to compare'}")
+    echo(f"Wrote {file}: {learned.headline}.")

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import click
 
-from knomic.commands._terminal import progress_bar
+from knomic.commands._terminal import echo, progress_bar
 
 Item = TypeVar("Item")
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -44,7 +44,7 @@ def episodes_option(default: int) -> Callable[[Function], Function]:
 
 
 def print_json(result: Mapping[str, Any]) -> None:
-    click.echo(json.dumps(result, indent=2, default=str))
+    echo(json.dumps(result, indent=2, default=str))
 
 
 def progress(items: Collection[Item], description: str) -> Iterator[Item]:

@@ -1,14 +1,15 @@
 """Output in which a user's text stays text.
 
-While a command runs, standard output and standard error show every control character as an escape, whoever
-writes it. Colour and progress bars go past that, so they come from the functions here.
+Commands print only through the functions here, which show every control character as an escape. The streams
+themselves are left alone, for a user's domain or script to write to as it likes.
 """
 
+import logging
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
-from typing import Any, TextIO, cast
+from contextlib import contextmanager
+from typing import Any
 
 import click
 
@@ -20,40 +21,28 @@ def escaped(text: str) -> str:
     return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
 
 
-class _Escaping:
-    def __init__(self, stream: TextIO) -> None:
-        self.unescaped = stream
-
-    def write(self, text: str) -> int:
-        self.unescaped.write(escaped(text))
-        return len(text)
-
-    def writelines(self, lines: Iterable[str]) -> None:
-        self.unescaped.writelines(map(escaped, lines))
-
-    def __getattr__(self, name: str) -> Any:
-        if name == "buffer":  # click would write there, on a Windows console or in ASCII
-            raise AttributeError(name)
-        return getattr(self.unescaped, name)
+def echo(message: object = "", err: bool = False) -> None:
+    click.echo(escaped(str(message)), err=err)
 
 
 @contextmanager
-def escaping() -> Iterator[None]:
-    output, errors = (
-        cast(TextIO, stream and _Escaping(_unescaped(stream))) for stream in (sys.stdout, sys.stderr)
-    )
-    with redirect_stdout(output), redirect_stderr(errors):
+def escaped_warnings() -> Iterator[None]:
+    def escape(record: logging.LogRecord) -> bool:
+        record.msg, record.args = escaped(record.getMessage()), ()
+        return True
+
+    log = logging.getLogger("knomic")
+    log.addFilter(escape)
+    try:
         yield
-
-
-def _unescaped(stream: TextIO) -> TextIO:
-    return getattr(stream, "unescaped", stream)
+    finally:
+        log.removeFilter(escape)
 
 
 def print_coloured(lines: Iterable[tuple[str, str | None]]) -> None:
     """Print texts, each with the name of its colour, if it has one."""
     styled = (click.style(escaped(text), fg=colour) if colour else escaped(text) for text, colour in lines)
-    click.echo("".join(f"{line}\n" for line in styled), file=_unescaped(sys.stdout), nl=False)
+    click.echo("".join(f"{line}\n" for line in styled), nl=False)
 
 
 def print_rich(renderable: Any, piped_width: int | None = None) -> None:
@@ -61,7 +50,7 @@ def print_rich(renderable: Any, piped_width: int | None = None) -> None:
     from rich.console import Console
     from rich.segment import Segments
 
-    console = Console(file=_unescaped(sys.stdout), markup=False, emoji=False, highlight=False)
+    console = Console(markup=False, emoji=False, highlight=False)
     if piped_width and not console.is_terminal:
         console.width = piped_width
     console.print(Segments(each._replace(text=escaped(each.text)) for each in console.render(renderable)))
@@ -76,6 +65,7 @@ def progress_bar(description: str, total: float | None) -> Iterator[Callable[...
     from rich.console import Console
     from rich.progress import Progress
 
-    with Progress(console=Console(file=_unescaped(sys.stderr)), transient=True) as bar, escaping():
-        task = bar.add_task(description, total=total)
+    # What is printed meanwhile goes above the bar, unless standard output leads elsewhere.
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
+        task = bar.add_task(escaped(description), total=total)
         yield lambda **changes: bar.update(task, **changes)

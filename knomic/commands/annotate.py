@@ -7,6 +7,7 @@ import click
 
 from knomic.commands._options import json_option, print_json
 from knomic.commands._panel import operators_option
+from knomic.commands._terminal import echo
 
 
 @click.command("annotate")
@@ -62,9 +63,9 @@ def command(
         return
     for copy in copies:
         left = f", of which {copy.unmarked} have no mark and will not be learned from" * bool(copy.unmarked)
-        click.echo(f"{copy.path}  {copy.rows} rows{left}")
+        echo(f"{copy.path}  {copy.rows} rows{left}")
     if not copies:
-        click.echo("Nothing was saved.")
+        echo("Nothing was saved.")
 
 
 def _suggest(trace: str, output: Path | None, force: bool, as_json: bool) -> None:
@@ -78,6 +79,6 @@ def _suggest(trace: str, output: Path | None, force: bool, as_json: bool) -> Non
         episodes = {name: [each._asdict() for each in found] for name, found in suggestion.episodes.items()}
         print_json({**asdict(suggestion), "episodes": episodes})
     elif output:
-        click.echo(f"Name the groups in {output}, then run: knomic annotate {trace} {output}")
+        echo(f"Name the groups in {output}, then run: knomic annotate {trace} {output}")
     else:
-        click.echo(suggestion)
+        echo(suggestion)

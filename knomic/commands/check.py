@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from knomic.commands._options import json_option, print_json
+from knomic.commands._terminal import echo
 from knomic.interfaces.paths import join_path
 
 if TYPE_CHECKING:
@@ -61,11 +62,11 @@ def _as_json(agreement: Agreement) -> dict[str, Any]:
 
 
 def _print_agreement(agreement: Agreement, show_all: bool) -> None:
-    click.echo(f"Rows replayed       {agreement.rows}")
-    click.echo(f"Operator agreement  {_percent(agreement.operator_agreement, 'no row is annotated')}")
-    click.echo(f"Action agreement    {_percent(agreement.action_agreement, 'neither side issued a command')}")
+    echo(f"Rows replayed       {agreement.rows}")
+    echo(f"Operator agreement  {_percent(agreement.operator_agreement, 'no row is annotated')}")
+    echo(f"Action agreement    {_percent(agreement.action_agreement, 'neither side issued a command')}")
     if agreement.missing_inputs:
-        click.echo(f"Not in the traces, so absent throughout: {', '.join(agreement.missing_inputs)}")
+        echo(f"Not in the traces, so absent throughout: {', '.join(agreement.missing_inputs)}")
     _print_table(
         ("Operator", "Rows", "Selected", "Actions"),
         [
@@ -82,10 +83,10 @@ def _print_agreement(agreement: Agreement, show_all: bool) -> None:
     for departure in (each for each in agreement.departures if each in longest):
         if departure.episode != episode:
             episode = departure.episode
-            click.echo(f"\nDepartures in {episode}")
-        click.echo(f"  {_describe(departure)}")
+            echo(f"\nDepartures in {episode}")
+        echo(f"  {_describe(departure)}")
     if hidden := len(agreement.departures) - len(longest):
-        click.echo(f"\n--all lists {hidden} more, none of them longer.")
+        echo(f"\n--all lists {hidden} more, none of them longer.")
 
 
 def _describe(departure: Departure) -> str:
@@ -109,6 +110,6 @@ def _print_table(titles: tuple[str, ...], rows: list[tuple[object, ...]]) -> Non
     if not rows:
         return
     width = max(len(str(row[0])) for row in [titles, *rows])
-    click.echo()
+    echo()
     for name, *figures in [titles, *rows]:
-        click.echo(f"{name:{width}}" + "".join(f"{figure:>11}" for figure in figures))
+        echo(f"{name:{width}}" + "".join(f"{figure:>11}" for figure in figures))

@@ -3,7 +3,7 @@ from dataclasses import asdict
 import click
 
 from knomic.commands._options import episodes_option, json_option, print_json, seed_option, settings_option
-from knomic.commands._terminal import print_coloured
+from knomic.commands._terminal import echo, print_coloured
 
 
 @click.command()
@@ -25,6 +25,6 @@ def command(domain: str, seed: int, episodes: int, settings: dict[str, str], as_
     else:
         print_coloured((f"Problem: {problem}", "red") for problem in result.problems)
         for note in result.notes:
-            click.echo(f"Note: {note}")
-        click.echo(f"{domain} {'conforms' if result else 'does not conform'}, after {result.steps} steps.")
+            echo(f"Note: {note}")
+        echo(f"{domain} {'conforms' if result else 'does not conform'}, after {result.steps} steps.")
     click.get_current_context().exit(0 if result else 1)

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import click
 
+from knomic.commands._terminal import echo
+
 
 @click.command("demo")
 @click.option(
@@ -17,4 +19,4 @@ def command(folder: Path | None) -> None:
     """Record an air-combat expert, learn from it, fly the result and compare the two."""
     from knomic.demonstration import demo
 
-    demo(folder, click.echo)
+    demo(folder, echo)

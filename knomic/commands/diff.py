@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from knomic.commands._options import force_option, html_option, json_option, print_json
-from knomic.commands._terminal import print_coloured
+from knomic.commands._terminal import echo, print_coloured
 
 
 @click.command()
@@ -39,7 +39,7 @@ def command(
         if as_json:
             print_json(difference.to_json())
         elif html:
-            click.echo(f"Wrote {html}")
+            echo(f"Wrote {html}")
         else:
             print_coloured((printable(text), colour) for text, colour in difference_lines(difference))
     click.get_current_context().exit(0 if difference.identical else 1)

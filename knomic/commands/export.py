@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from knomic.commands._options import force_option
+from knomic.commands._terminal import echo
 
 
 @click.command("export")
@@ -30,4 +31,4 @@ def command(agent: str, output: Path, force: bool) -> None:
     from knomic.targets.exporting import export
 
     export(agent, output, force)
-    click.echo(f"Wrote {output}")
+    echo(f"Wrote {output}")

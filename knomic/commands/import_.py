@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from knomic.commands._options import json_option, name_value_pairs, print_json
-from knomic.commands._terminal import escaped, print_rich
+from knomic.commands._terminal import echo, escaped, print_rich
 
 if TYPE_CHECKING:
     from knomic.traces.importing import Imported
@@ -99,6 +99,6 @@ def _show(log: Path, imported: "Imported") -> None:
         table.add_row(*map(escaped, cells))
     print_rich(table, piped_width=200)
     for note in imported.notes:
-        click.echo(note)
+        echo(note)
     size = f"{counted(imported.rows, 'row')} in {counted(imported.episodes, 'episode')}"
-    click.echo(f"{log}: wrote {size} to {imported.path}")
+    echo(f"{log}: wrote {size} to {imported.path}")

@@ -15,6 +15,7 @@ from knomic.commands._options import (
     settings_option,
 )
 from knomic.commands._panel import operators_option
+from knomic.commands._terminal import echo
 from knomic.interfaces.episode import Outcome, Score
 
 MAKER = "knomic record"
@@ -74,18 +75,18 @@ def command(
 
     def on_episode(path: Path, outcome: Outcome) -> None:
         if not as_json:
-            click.echo(f"{path}  seed {outcome.seed} {outcome}")
+            echo(f"{path}  seed {outcome.seed} {outcome}")
         if rules:
             progress = learner.add_episode(path)
             if not as_json:
-                click.echo(f"{progress}\n")
+                echo(f"{progress}\n")
 
     seeds = range(seed, seed + episodes)
     recordings = record(
         domain, expert, folder, seeds, settings=settings, operators=operators, on_episode=on_episode
     )
     if not recordings and not as_json:
-        click.echo("No episode was kept.")
+        echo("No episode was kept.")
     score = Score(tuple(each.outcome for each in recordings))
     result: dict[str, object] = {
         "files": [each.path for each in recordings],

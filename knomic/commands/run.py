@@ -18,6 +18,7 @@ from knomic.commands._options import (
     settings_option,
 )
 from knomic.commands._panel import operators_option
+from knomic.commands._terminal import echo
 from knomic.interfaces.episode import Score
 
 SHOWN = 10
@@ -104,34 +105,32 @@ def command(
             }
         )
     elif not score.outcomes:
-        click.echo("No episode was kept.")
+        echo("No episode was kept.")
     else:
         _print_score(score)
         for label, path in [
             *(("Correction", each) for each in saved),
             *([("Video", video)] if video else []),
         ]:
-            click.echo(f"{label:13}{path}")
+            echo(f"{label:13}{path}")
 
 
 def _print_score(score: Score) -> None:
     first, last = score.outcomes[0].seed, score.outcomes[-1].seed
-    click.echo(
-        f"Episodes     {score.episodes} ({f'seeds {first} to {last}' if last > first else f'seed {first}'})"
-    )
+    echo(f"Episodes     {score.episodes} ({f'seeds {first} to {last}' if last > first else f'seed {first}'})")
     if score.success_rate is not None:
         wins = sum(outcome.success is True for outcome in score.outcomes)
-        click.echo(f"Successes    {wins} ({score.success_rate:.1%})")
-    click.echo(f"Mean reward  {score.mean_reward:.6g}")
-    click.echo(f"Mean steps   {sum(outcome.steps for outcome in score.outcomes) / score.episodes:.0f}")
+        echo(f"Successes    {wins} ({score.success_rate:.1%})")
+    echo(f"Mean reward  {score.mean_reward:.6g}")
+    echo(f"Mean steps   {sum(outcome.steps for outcome in score.outcomes) / score.episodes:.0f}")
     failures = defaultdict(list)
     for outcome in score.outcomes:
         if outcome.success is False:
             failures[outcome.reason or "the domain gives no reason"].append(str(outcome.seed))
     if failures:
-        click.echo("\nFailures")
+        echo("\nFailures")
     for reason, seeds in sorted(failures.items(), key=lambda pair: -len(pair[1]))[:SHOWN]:
         listed = ", ".join(seeds[:SHOWN]) + (", ..." if len(seeds) > SHOWN else "")
-        click.echo(f"{len(seeds):5}  {reason} (seed{'s' * (len(seeds) > 1)} {listed})")
+        echo(f"{len(seeds):5}  {reason} (seed{'s' * (len(seeds) > 1)} {listed})")
     if len(failures) > SHOWN:
-        click.echo(f"       and {len(failures) - SHOWN} other reasons, which --json lists")
+        echo(f"       and {len(failures) - SHOWN} other reasons, which --json lists")

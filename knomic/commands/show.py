@@ -1,7 +1,7 @@
 import click
 
 from knomic.commands._options import force_option, html_option, json_option, print_json
-from knomic.commands._terminal import print_rich
+from knomic.commands._terminal import echo, print_rich
 
 
 @click.command()
@@ -23,7 +23,7 @@ def command(file: str, traces: tuple[str, ...], html: str | None, force: bool, a
 
         show_page(file, *traces).save(html, force)
         if not as_json:
-            click.echo(f"Wrote {html}")
+            echo(f"Wrote {html}")
             return
     overview = show(file, *traces)
     if as_json:

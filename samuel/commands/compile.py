@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from knomic.commands._options import force_option, json_option, print_json, settings_option
+from knomic.commands._terminal import echo
 from knomic.interfaces.registry import open_domain
 
 
@@ -35,7 +36,7 @@ def command(
     if output:
         samuel.save_plan(compiled.plan, output, force, COMPILE)
     for unused in compiled.unused:
-        click.echo(f"Warning: {unused.place}: no advice made use of this nonop rule.", err=True)
+        echo(f"Warning: {unused.place}: no advice made use of this nonop rule.", err=True)
     if as_json:
         rules = [
             {"if": list(map(str, rule.conditions)), "then": str(rule.action)}
@@ -45,13 +46,13 @@ def command(
         print_json({"rules": rules, "plan": output})
         return
     for rule in compiled.rules:
-        click.echo(derivation_text(rule) if explain else rule)
+        echo(derivation_text(rule) if explain else rule)
     count = len(compiled.rules)
     plan = compiled.plan
     exploring = " and ".join(
         ["partial matching"] * plan.partial_matching + ["the random rule"] * plan.random_rule
     )
-    click.echo(
+    echo(
         f"\n{count} rule{'s' * (count != 1)}"
         + (f", with {exploring}" if exploring else "")
         + (f", saved in {output}" if output else "")

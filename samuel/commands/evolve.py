@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from knomic.commands._options import force_option, json_option, print_json, settings_option
-from knomic.commands._terminal import progress_bar
+from knomic.commands._terminal import echo, progress_bar
 from knomic.interfaces.registry import open_domain
 from samuel.commands._options import (
     domain_option,
@@ -99,13 +99,13 @@ def command(
         )
         return
     if evolved.resumed_at is not None:
-        click.echo(f"Resumed      after generation {evolved.resumed_at}")
-    click.echo(f"Practice     {len(evolved.history) - 1} generations, {evolved.steps:,} time steps")
+        echo(f"Resumed      after generation {evolved.resumed_at}")
+    echo(f"Practice     {len(evolved.history) - 1} generations, {evolved.steps:,} time steps")
     first, fresh = evolved.history[0], f"on {evolved.test_episodes:,} fresh episodes"
     if evolved.success_rate is not None:
-        click.echo(f"Success      {evolved.success_rate:.1%} {fresh}, from {first.success_rate:.1%}")
-    click.echo(f"Mean reward  {evolved.mean_reward:.6g}, from {first.mean_reward:.6g}")
-    click.echo(f"Plan         {output} ({len(evolved.plan.rules)} rules)\nHistory      {table}, {plot}")
+        echo(f"Success      {evolved.success_rate:.1%} {fresh}, from {first.success_rate:.1%}")
+    echo(f"Mean reward  {evolved.mean_reward:.6g}, from {first.mean_reward:.6g}")
+    echo(f"Plan         {output} ({len(evolved.plan.rules)} rules)\nHistory      {table}, {plot}")
 
 
 @contextmanager

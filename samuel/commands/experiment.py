@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from knomic.commands._options import force_option, json_option, print_json, progress
+from knomic.commands._terminal import echo
 from samuel.commands._options import (
     count_option,
     generations_option,
@@ -74,6 +75,6 @@ def command(
         )
         results[each] = {"rows": report.rows, "findings": report.findings, "files": report.files}
         if not as_json:
-            click.echo(f"{report.text}\nSaved {', '.join(map(str, report.files))}\n")
+            echo(f"{report.text}\nSaved {', '.join(map(str, report.files))}\n")
     if as_json:
         print_json(results if name == "all" else results[name])

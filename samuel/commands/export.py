@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from knomic.commands._options import force_option, json_option, print_json
+from knomic.commands._terminal import echo
 
 
 @click.command("export")
@@ -26,6 +27,4 @@ def command(plan: Path, output: Path | None, force: bool, as_json: bool) -> None
     if as_json:
         print_json({"rules": exported.rules, "productions": exported.productions, "file": output})
     else:
-        click.echo(
-            f"Wrote {output}: the plan's {exported.rules} rules as {exported.productions} productions."
-        )
+        echo(f"Wrote {output}: the plan's {exported.rules} rules as {exported.productions} productions.")

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from knomic.commands._options import force_option, json_option, print_json, settings_option
-from knomic.commands._terminal import progress_bar
+from knomic.commands._terminal import echo, progress_bar
 from samuel.commands._options import count_option, run_seed_option, scheduler_option
 
 
@@ -50,12 +50,12 @@ def command(domain: str, agent: Path, output: Path, force: bool, as_json: bool, 
         measured = {name: value for name, value in vars(refined).items() if name != "text"}
         print_json(measured | {"moves": [move._asdict() for move in refined.moves], "file": output})
         return
-    click.echo(f"Practice     {refined.steps:,} time steps, on {refined.knobs} of the agent's numbers")
+    echo(f"Practice     {refined.steps:,} time steps, on {refined.knobs} of the agent's numbers")
     fresh = f"on {refined.episodes:,} fresh episodes"
     if refined.success_before is not None and refined.success_after is not None:
-        click.echo(f"Success      {refined.success_after:.1%} {fresh}, from {refined.success_before:.1%}")
-    click.echo(f"Mean payoff  {refined.after:.6g}, from {refined.before:.6g}")
+        echo(f"Success      {refined.success_after:.1%} {fresh}, from {refined.success_before:.1%}")
+    echo(f"Mean payoff  {refined.after:.6g}, from {refined.before:.6g}")
     for move in refined.moves:
-        click.echo(f"Moved        {printable(str(move))}")
+        echo(f"Moved        {printable(str(move))}")
     verdict = "" if refined.kept else f", with the numbers unchanged: none did clearly better {fresh}"
-    click.echo(f"Wrote {output}{verdict}.")
+    echo(f"Wrote {output}{verdict}.")

@@ -3,6 +3,7 @@
 import click
 
 from knomic.commands._options import episodes_option, json_option, print_json, seed_option, settings_option
+from knomic.commands._terminal import echo
 from knomic.interfaces.registry import open_domain
 from samuel.commands._options import workers_option
 
@@ -37,7 +38,7 @@ def command(
             {"episodes": score.episodes, "success_rate": score.success_rate, "mean_reward": score.mean_reward}
         )
         return
-    click.echo(f"Episodes     {score.episodes}, from seed {seed}")
+    echo(f"Episodes     {score.episodes}, from seed {seed}")
     if score.success_rate is not None:
-        click.echo(f"Success      {score.success_rate:.1%}")
-    click.echo(f"Mean reward  {score.mean_reward:.6g}")
+        echo(f"Success      {score.success_rate:.1%}")
+    echo(f"Mean reward  {score.mean_reward:.6g}")
