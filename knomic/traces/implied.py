@@ -16,7 +16,7 @@ import pyarrow as pa
 
 from knomic.interfaces.errors import KnomicError
 from knomic.traces.format import IMPORTED_FROM, decode_metadata
-from knomic.traces.names import own_role, refuse_misnamed, respellings
+from knomic.traces.names import own_role, respellings
 from knomic.traces.tables import Opened, Source
 
 _NULLS = ("__HIVE_DEFAULT_PARTITION__", "NULL")
@@ -45,11 +45,10 @@ def completed(source: Source, partition: Mapping[str, pa.Scalar] | None = None) 
     @contextmanager
     def opened() -> Iterator[Opened]:
         with source.open() as (schema, load):
-            if IMPORTED_FROM not in decode_metadata(schema.metadata, source.name):  # or else it was ignored
-                refuse_misnamed(source.name, schema.names)
             added = implied_columns(source.name, schema, source.rows, partition or {})
             fields = [*schema, *(pa.field(title, column.type) for title, column in added.items())]
-            titles = respellings([field.name for field in fields])
+            imported = IMPORTED_FROM in decode_metadata(schema.metadata, source.name)  # and so in order
+            titles = {} if imported else respellings([field.name for field in fields if _fits_role(field)])
             if "time" not in (*schema.names, *added, *titles.values()):
                 titles |= dict.fromkeys(_time_index(schema)[:1], "time")
             metadata = dict(schema.metadata or {})
@@ -65,6 +64,14 @@ def completed(source: Source, partition: Mapping[str, pa.Scalar] | None = None) 
             yield pa.schema(fields, metadata), column
 
     return replace(source, open=opened)
+
+
+def _fits_role(field: pa.Field) -> bool:
+    """A `Time` of text or an `Operator` of numbers is some other column."""
+    kind, types = getattr(field.type, "value_type", field.type), pa.types
+    numeric = types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind)
+    fits = {"time": numeric or types.is_temporal(kind), "operator": not numeric}
+    return fits.get(own_role(field.name)[0], True)
 
 
 def implied_columns(

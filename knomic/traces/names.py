@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from difflib import get_close_matches
 
-from knomic.interfaces.errors import KnomicError
 from knomic.traces.format import ROLES, SPECIAL_COLUMNS, split_column
 
 _LONG_PREFIXES = {f"{role}s": role for role in ROLES} | {"parameter": "param", "parameters": "param"}
@@ -41,26 +40,19 @@ def near_misses(titles: Sequence[str]) -> dict[str, str]:
     return {title: meant for title in unread if (meant := _meant(title)) and meant not in titles}
 
 
-def refuse_misnamed(source: str, titles: Sequence[str]) -> None:
-    """A title such as `sensors.fuel` is too near to be meant as a column that is never learned from."""
-    misses = near_misses(titles)
-    if any("." in title and loose(title.partition(".")[0]) in _LONG_PREFIXES for title in misses):
-        changes = misses | respellings(titles)
-        listed = ", ".join(f"{title!r} to {meant!r}" for title, meant in changes.items())
-        raise KnomicError(
-            f"{source} has misnamed columns. Rename {listed}. "
-            "To keep a column but not learn from it, start its name with 'other.'."
-        )
-
-
 def _meant(title: str) -> str | None:
     parts = re.fullmatch(r"[\W_]*([^\W_]+)[\W_]*(.*)", title, re.DOTALL)
     if not parts:
         return None
     word, rest = parts[1].casefold(), parts[2]
-    if near := get_close_matches(word, [*ROLES, *_LONG_PREFIXES], 1, _LIKENESS):
+    if near := _resembled(word, [*ROLES, *_LONG_PREFIXES]):
         return f"{_LONG_PREFIXES.get(near[0], near[0])}.{rest or word}"
     for special, words in _OTHER_WORDS.items():
-        if (word in words and not rest) or get_close_matches(word, [special], 1, _LIKENESS):
+        if (word in words and not rest) or _resembled(word, [special]):
             return special
     return None
+
+
+def _resembled(word: str, names: Sequence[str]) -> list[str]:
+    """A slip keeps the first letter: `traction` is no `action`."""
+    return get_close_matches(word, [name for name in names if name[0] == word[0]], 1, _LIKENESS)

@@ -157,9 +157,16 @@ def test_letter_case_and_padding_do_not_matter(suffix):
     ("title", "meant"),
     [("sensors.level", "sensor.level"), ("Actions.pump", "action.pump"), ("parameter.goal", "param.goal")],
 )
-def test_a_misnamed_column_is_refused(suffix, title, meant):
-    with pytest.raises(KnomicError, match=f"'{title}' to '{meant}'"):
-        read_traces(saved(ONE.rename(columns={meant: title}), suffix))
+def test_a_misnamed_column_is_named_and_never_learned_from(suffix, title, meant, caplog):
+    frame = ONE.drop(columns="param.tank")
+    assert same(saved(frame.rename(columns={meant: title}), suffix), frame.drop(columns=meant))
+    assert f"{title!r} is not read. To have it read, name it {meant!r}" in caplog.text
+
+
+def test_a_column_that_cannot_be_what_it_is_called_is_only_named(caplog):
+    plain = pd.DataFrame({"sensor.x": [1, 2], "action.u": [3, 4]})
+    assert same(saved(plain.assign(Time="noon", Operator=7, traction=1, fraction=0.5), "parquet"), plain)
+    assert [record.args[1] for record in caplog.records] == ["the column 'Operator'", "the column 'Time'"]
 
 
 @pytest.mark.parametrize("suffix", ["parquet", "csv"])

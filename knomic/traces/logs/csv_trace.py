@@ -11,14 +11,13 @@ from knomic.traces.format import ROLES, no_trace_columns
 from knomic.traces.logs.conversion import Conversion, convert
 from knomic.traces.logs.delimited import read_delimited
 from knomic.traces.logs.log import LogOptions
-from knomic.traces.names import near_misses, own_role, refuse_misnamed
+from knomic.traces.names import near_misses, own_role
 
 
 def read_csv_trace(path: Path, ignore: Collection[str]) -> Conversion:
     """Inputs and actions named in `ignore` are left as text. Any loss is logged as a warning."""
     log = read_delimited(path, LogOptions())
     titles = [column.name for column in log.columns]
-    refuse_misnamed(log.name, titles)
     misses = [title for title in near_misses(titles) if not own_role(title)[0]]
     log.columns = [column for column in log.columns if own_role(column.name)[0] not in ("", "reward")]
     named = [column for column in log.columns if own_role(column.name)[0] in ROLES]
