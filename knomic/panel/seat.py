@@ -14,6 +14,7 @@ from knomic.panel.scene import Key, Scene, clock
 from knomic.panel.window import Close, Event, Pick, Press, Release, Window
 
 _FRAME = 1 / 30
+_LINGER = 3.0  # seconds for which an episode's end stays up, if nobody has touched the panel
 _SLOWEST, _FASTEST = 0.25, 1024.0  # steps a second
 
 
@@ -36,6 +37,7 @@ class Seat:
         self._hierarchy = Hierarchy(operators, reserved | self._controls.bound.keys())
         self.pace = max(4.0, 1 / domain.step_seconds)  # steps a second
         self._shown = self._stepped = 0.0
+        self._attended = agent is None
         self._back_to: int | None = None  # the step to which the episode is being played again
 
     def reset(self, seed: int | None = None) -> None:
@@ -81,14 +83,14 @@ class Seat:
         self._stepped = min(now, max(self._stepped + 1 / self.pace, now - _FRAME))
 
     def review(self, outcome: Outcome) -> Verdict:
-        """Show how the episode ended, until the person gives a verdict or steps back."""
-        self._outcome, self._unconfirmed = outcome, None
+        """Show how the episode ended, until the person gives a verdict or steps back. With nobody, go on."""
+        self._outcome, self._unconfirmed, until = outcome, None, monotonic() + _LINGER
         self._scene.picture = self._domain.draw()
         if not self._verdict:  # a world that does not repeat itself may end before that step
             self._back_to = None
-        while not self._verdict:
+        while not self._verdict and (self._attended or monotonic() < until):
             self._attend(_FRAME)
-        return self._verdict
+        return self._verdict or Verdict.KEEP
 
     @property
     def _halted(self) -> bool:
@@ -104,6 +106,7 @@ class Seat:
                 break
 
     def _handle(self, event: Event) -> None:
+        self._attended |= isinstance(event, Press | Pick)
         match event:
             case Close():
                 self._verdict = Verdict.QUIT
@@ -190,6 +193,8 @@ class Seat:
         return ""
 
     def _keys(self) -> list[tuple[str, str]]:
+        if self._outcome and not self._attended:
+            return [("space", "stay here")]
         keys = []
         if not self._outcome:
             keys += [("space", "run" if self._paused else "pause"), (".", "one step")]

@@ -108,13 +108,18 @@ def test_a_run_that_is_only_watched_scores_the_agent_and_saves_nothing(desk, tmp
     with desk.knomic("run", TANK, "--watch", "--json"):
         desk.press("t", "t", *["equal"] * 6)
         desk.wait_for("Succeeded")
-        time.sleep(2)  # the end stays up, and so does the offer to step back
+        time.sleep(3.5)  # the end stays up, and so does the offer to step back
         desk.press("comma")
         desk.wait_for("step 29, 29 s: Agent in control, paused")
         desk.press("period", "Return")
         result = json.loads(desk.output())
     assert (result["success_rate"], result["outcomes"][0]["steps"]) == (1, 30)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_run_that_nobody_attends_ends_by_itself(desk):
+    with desk.knomic("run", "evasion", "--watch", "--json"):
+        assert json.loads(desk.output())["episodes"] == 1
 
 
 def test_scrubbing_names_moves_and_adds_marks(desk, tmp_path):
