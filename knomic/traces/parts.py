@@ -52,6 +52,16 @@ def natural_order(file: Path) -> list[str]:
     return [re.sub(r"\d+", lambda number: number[0].zfill(20), name) for name in file.parts]
 
 
+def may_be_parts(files: Mapping[Path, Source]) -> bool:
+    """Files of any names may be, if all give times and ids, and the id is more than a constant."""
+    for source in files.values():
+        with source.open() as (schema, _):
+            if len(files) < 2 or not source.rows or not {"episode", "time"} <= {*schema.names}:
+                return False
+    pieces = list(_pieces(files))
+    return all(each.time is not None for each in pieces) and len({each.episode for each in pieces}) > 1
+
+
 def whole_episodes(parts: Mapping[Path, Source]) -> list[Source]:
     """The parts that share no episode as they are, and a table for each episode of the others."""
     parts = {file: parts[file] for file in sorted(parts, key=natural_order) if parts[file].rows} or parts
@@ -132,7 +142,7 @@ def _continues(episode: Sequence[_Piece], piece: _Piece) -> bool:
     apart = not np.isin(piece.time, earlier).any()
     if scattered and not apart:
         raise _order_lost(last, piece)
-    if scattered or (neighbours and piece.episode is not None):
+    if scattered or (neighbours and piece.episode is not None and dataset_of(piece.file)):
         return bool(follows or apart)
     steps = np.concatenate([np.diff(earlier), np.diff(piece.time)])
     return bool(follows and (not len(steps) or gap <= _LONGEST_GAP * steps.max()))

@@ -19,7 +19,7 @@ from knomic.files import expand_home
 from knomic.interfaces.errors import KnomicError, suggestion
 from knomic.traces.format import encode_metadata
 from knomic.traces.implied import completed, is_partition, typed_partitions
-from knomic.traces.parts import dataset_of, whole_episodes
+from knomic.traces.parts import dataset_of, may_be_parts, whole_episodes
 from knomic.traces.stream import STREAM_SUFFIX, read_batches, read_stream, stream_of
 from knomic.traces.tables import Opened, Source, from_table
 from knomic.traces.trace import Trace
@@ -36,6 +36,7 @@ def find_sources(given: Sources, ignore: Collection[str] = ()) -> list[Source]:
     found: list[Source] = []
     seen: set[Path] = set()
     datasets: dict[Path, list[Path]] = defaultdict(list)
+    others: dict[Path, dict[Path, Source]] = defaultdict(dict)  # by their folder
     folders: set[Path] = set()  # of the files that were named one by one
     for number, item in enumerate(_flatten(given), 1):
         if isinstance(item, Source):
@@ -52,9 +53,11 @@ def find_sources(given: Sources, ignore: Collection[str] = ()) -> list[Source]:
                 if dataset := dataset_of(path):
                     datasets[dataset].append(path)
                 else:
-                    found.append(completed(_from_file(path, ignore)))
+                    others[real.parent][path] = completed(_from_file(path, ignore))
         else:
             found.append(completed(from_table(f"table {number}", _as_table(item, f"table {number}"))))
+    for siblings in others.values():
+        found += whole_episodes(siblings) if may_be_parts(siblings) else siblings.values()
     for files in datasets.values():
         found += whole_episodes(_parts(files, ignore))
     if not found:

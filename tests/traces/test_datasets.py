@@ -140,6 +140,19 @@ def test_a_data_set_can_be_imported_and_annotated():
         assert [each.stop - each.start for each in read_traces(f"{folder}-marked").episodes] == [12] * 3
 
 
+@pytest.mark.parametrize("name", ["{}.parquet", "file-{:03}.parquet"])
+def test_ids_and_times_show_the_parts_under_any_name(name):
+    in_parts(RUNS, 5, name)
+    assert same("runs", RUNS)
+
+
+@pytest.mark.parametrize(("ids", "later"), [([0, 1, 2], 0), ([0, 1, 2], 100), ([0], 6)])
+def test_files_that_number_their_own_episodes_stay_apart(ids, later):
+    first = RUNS[RUNS.episode.isin(ids)]
+    in_parts(pd.concat([first, first.assign(time=first.time + later)]), len(first), "day-{}.parquet")
+    assert [each.stop - each.start for each in read_traces("runs").episodes] == [12] * 2 * len(ids)
+
+
 def saved(frame, suffix):
     (frame.to_csv if suffix == "csv" else frame.to_parquet)(f"a.{suffix}", index=False)
     return f"a.{suffix}"
