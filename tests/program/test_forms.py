@@ -15,7 +15,7 @@ def typed(results):
     return [(stack, {name: (type(value), value) for name, value in sent.items()}) for stack, sent in results]
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", [*range(50), 103, 196, 208, 226, 389])
 def test_soar_and_python_agree(seed, tmp_path):
     program, steps = random_program(seed), list(random_inputs(seed, 40))
     assert typed(in_soar(program, steps, tmp_path)) == typed(in_python(program, steps, tmp_path))

@@ -52,15 +52,8 @@ sp {{continue*operator
    (state <s> ^{key} <parent> ^top-state.running <run>)
    (<run> ^parent <parent> {names}{not_idle})
 -->
-   (<s> ^operator <o> +)
-   (<o> {names} ^run <run>)}}
-
-sp {{continue*give-way
-   (state <s> ^operator <o> + ^operator <new> +)
-   (<o> ^run)
-   (<new> ^<< depth stop >>)
--->
-   (<s> ^operator <o> -)}}
+   (<s> ^operator <o> + <)
+   (<o> {names})}}
 
 # Each step has three phases. Operators are chosen, with at most one switch. Once nothing more is proposed
 # in the bottom state, they act. Then what the next step needs is stored.
@@ -83,6 +76,18 @@ sp {{step*{opening}
 -->
    (<top> ^tallied <tally> -)}}
 
+[tallies]sp {{step*wait*for-switch
+   (state <s> ^superstate <up>)
+   (<up> ^operator <o> +)
+   (<o> ^<< depth stop >>)
+-->
+   (<s> ^waiting true)}}
+
+[tallies]sp {{step*wait*with-superstate
+   (state <s> ^superstate.waiting true)
+-->
+   (<s> ^waiting true)}}
+
 [selections]sp {{step*choose*before-any-switch
    (state <s> ^superstate nil ^phase choose -^switched ^running.{key} <parent>)
 -->
@@ -95,7 +100,7 @@ sp {{step*{opening}
 
 sp {{step*act
    :o-support
-   (state <s> ^top-state <top> -^operator <any> +)
+   (state <s> ^top-state <top> -^operator <any> +{not_waiting})
    (<top> ^phase choose ^io.input-link.{step} <step>)
 -->
    (<top> ^phase act ^acted <step>)}}
@@ -185,6 +190,7 @@ def frame_rules(words: Vocabulary, deep: bool) -> list[str]:
         "step": attribute_path(machine.program.step_input),
         "ended": f" ^ended <{key}>" * any(isinstance(each, Ends) for each in words.events),
         "not_idle": " -^name ||" * any(path[-1:] == (IDLE,) for path in machine.blocks),
+        "not_waiting": " -^waiting" * bool(words.tallies),
         "opening": "look" if words.tallies else "choose",
         "last_tally": words.defined(words.tallies[-1]) if words.tallies else "",
     }
