@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from knomic.interfaces.errors import KnomicError
+from knomic.program.limits import check_action_name
 from knomic.traces.trace import Trace
 
 
@@ -13,15 +14,7 @@ def check_actions(trace: Trace) -> None:
     if all(np.isnan(series.data).all() for series in trace.actions.values()):
         raise KnomicError("The traces hold no command to learn. Actions go in columns named action.NAME.")
     for name in trace.actions:
-        parts = name.split(".")
-        if "status" in parts[1:] or any(part.startswith("knomic-") for part in parts):
-            raise KnomicError(
-                f"A host would not take the action {name!r}: status and knomic-... are reserved. Rename it."
-            )
-        if len(parts) == 1 and f"{name}.value" in trace.actions:
-            raise KnomicError(
-                f"A host could not tell the action {name!r} from {name + '.value'!r}. Rename one of them."
-            )
+        check_action_name(name, trace.actions)
 
 
 def on_host_clock(trace: Trace, step_input: str, time_input: str) -> Trace:

@@ -10,17 +10,20 @@ from pathlib import Path
 
 from knomic.checking import Agreement, check
 from knomic.hosting import check_actions, on_host_clock
-from knomic.knowledge.operators import IDLE, Knowledge
-from knomic.knowledge.words import counted, operator_words
 from knomic.learning.classic import learn_classic
+from knomic.learning.drafting import drafted
 from knomic.learning.hints import Hints
+from knomic.learning.knowledge import Knowledge
 from knomic.learning.method import learn_knowledge
-from knomic.learning.safeguards import safeguard
-from knomic.program.statements import STEP_INPUT, TIME_INPUT
+from knomic.learning.safeguards import safeguarded
+from knomic.program.printing import operator_lines
+from knomic.program.statements import STEP_INPUT, TIME_INPUT, Program
+from knomic.program.words import counted
 from knomic.soar.agent import Agent
-from knomic.soar.emit.agent_file import emit
-from knomic.soar.header import with_header, write_rules
+from knomic.soar.header import LEARN, write_rules
 from knomic.soar.syntax import printable
+from knomic.soar.writing.agent_file import soar_text
+from knomic.targets.exporting import FORMS, save_program
 from knomic.traces.declared import has_failed, without_failures
 from knomic.traces.sources import Sources
 from knomic.traces.trace import Trace
@@ -30,39 +33,55 @@ _ENOUGH = 3  # episodes to learn from, however many others failed
 
 
 class Learned:
-    """The knowledge that was learned from `trace`, and its Soar rules as `text`.
+    """The `program` that was learned from `trace`, and its Soar rules as `text`.
 
     `failed` names the episodes whose recorded outcome is a failure, and `failures_used` says whether they
     were learned from.
     """
 
     def __init__(
-        self,
-        knowledge: Knowledge,
-        trace: Trace,
-        step_input: str,
-        time_input: str,
-        failures_used: bool = False,
+        self, program: Program, knowledge: Knowledge, trace: Trace, failures_used: bool = False
     ) -> None:
-        self.knowledge, self.trace, self.failures_used = knowledge, trace, failures_used
+        self.program, self.knowledge, self.trace, self.failures_used = (
+            program,
+            knowledge,
+            trace,
+            failures_used,
+        )
         self.failed = tuple(sorted(each.name for each in trace.episodes if has_failed(each)))
-        blocks = emit(knowledge, step_input, time_input)
-        self.rules = sum(block.startswith("sp {") for block in blocks)
-        self.operators = sum(path[-1] != IDLE for path in knowledge.operators)
+
+    @cached_property
+    def text(self) -> str:
+        return soar_text(self.program, self._notes())
+
+    @property
+    def rules(self) -> int:
+        return self.text.count("\n\nsp {")
+
+    @property
+    def operators(self) -> int:
+        return len(list(self.program.named_operators))
+
+    def save(self, path: str | Path, force: bool = False) -> None:
+        """Write the form that the suffix names, as `export` does, and else the Soar rules.
+
+        Without `force`, it replaces only an unedited learned file.
+        """
+        if Path(path).suffix.lower() in FORMS.keys() - {".soar"}:
+            save_program(self.program, path, LEARN, force=force)
+        else:
+            write_rules(path, self.text, force)
+
+    def _notes(self) -> list[str]:
+        knowledge = self.knowledge
         method = "the paper's method" if knowledge.classic else "the default method"
         notes = [f"Learned by {method} from {self._sources()}."]
         if left_out := len(knowledge.set_aside) + sum(map(len, knowledge.styles[1:])):
             notes.append(f"Left out, for going against the others: {counted(left_out, 'demonstration')}.")
         if self.failed:
-            fate = "Learned from, though they failed" if failures_used else "Left out, for having failed"
+            fate = "Learned from, though they failed" if self.failures_used else "Left out, for having failed"
             notes.append(f"{fate}: {counted(len(self.failed), 'demonstration')}.")
-        notes += map(str, knowledge.doubts)
-        body = "\n\n".join(blocks) + "\n"
-        self.text = with_header(body, knowledge.columns, notes, step_input=step_input, time_input=time_input)
-
-    def save(self, path: str | Path, force: bool = False) -> None:
-        """Write the rule file. Without `force`, it replaces only an unedited learned one."""
-        write_rules(path, self.text, force)
+        return notes + [str(doubt) for doubt in knowledge.doubts]
 
     def agent(self) -> Agent:
         """The rules, loaded into Soar."""
@@ -92,12 +111,6 @@ class Learned:
         episodes = counted(len(self.trace.episodes), "demonstration")
         return f"{episodes} of {counted(len(self.trace), 'step')} in all"
 
-    def _outline(self) -> Iterator[str]:
-        for path, operator in self.knowledge.operators.items():
-            indent = "  " * (len(path) - 1)
-            yield f"{indent}{path[-1] or '(no sub-operator)'} ({operator.goal_class})"
-            yield from (f"{indent}  | {line}" for line in operator_words(operator, self.knowledge.classic))
-
     def _caveats(self) -> Iterator[str]:
         knowledge = self.knowledge
         if self.failures_used:
@@ -123,9 +136,10 @@ class Learned:
             )
 
     def __str__(self) -> str:
-        """Each operator in plain words with its evidence, then all that is in doubt."""
+        """The program without its declarations, then all that is in doubt."""
+        lines = [line for own in operator_lines(self.program).values() for line in own]
         caveats = list(self._caveats())
-        return "\n".join(map(printable, [*self._outline(), *([""] * bool(caveats)), *caveats]))
+        return "\n".join(map(printable, [*lines, *([""] * bool(caveats)), *caveats])).lstrip("\n")
 
     def __repr__(self) -> str:
         return f"<Learned: {self.headline}>"
@@ -154,10 +168,10 @@ def learn(
     def learned(failures_used: bool) -> Learned:
         used = on_host_clock(trace if failures_used else without_failures(trace), step_input, time_input)
         knowledge = (learn_classic if classic else learn_knowledge)(used)
-        safeguard(knowledge, used)
         sensed = [each for each in knowledge.columns if each.role == "action" or each.name not in derived]
         knowledge = replace(knowledge, columns=(*sensed, *(each.column for each in hidden)), derived=derived)
-        return Learned(knowledge, whole, step_input, time_input, failures_used)
+        program = safeguarded(drafted(knowledge, whole, step_input, time_input), used)
+        return Learned(program, knowledge, whole, failures_used)
 
     failed = sum(map(has_failed, trace.episodes))
     if len(trace.episodes) - failed >= min(failed, _ENOUGH):

@@ -12,12 +12,14 @@ import pyarrow as pa
 from knomic.interfaces.domain import Values
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.paths import OperatorPath, join_path
-from knomic.knowledge.conditions import Condition
-from knomic.knowledge.operators import Knowledge
-from knomic.knowledge.words import condition_words
 from knomic.learned import Learned, learn
 from knomic.learning.classic import learn_classic
 from knomic.learning.hints import Hints
+from knomic.learning.knowledge import Knowledge
+from knomic.program.logic import conjuncts
+from knomic.program.statements import Start
+from knomic.program.terms import Term
+from knomic.program.words import words
 from knomic.soar.syntax import printable
 from knomic.traces.declared import has_failed, without_failures
 from knomic.traces.format import annotation, encode_metadata
@@ -65,7 +67,7 @@ class Learner:
         self._episodes: list[Trace] = []
         self._packer: RowPacker | None = None
         self._rows: list[Row] = []
-        self._conditions: dict[tuple[OperatorPath, str], list[Condition]] = {}
+        self._conditions: dict[tuple[OperatorPath, str], list[Term]] = {}
 
     def add(
         self,
@@ -98,15 +100,13 @@ class Learner:
         specific = learn_classic(trace if all(map(has_failed, trace.episodes)) else without_failures(trace))
         before, self._conditions, self._episodes = self._conditions, _conditions(specific), episodes
         gone = {
-            place: [
-                condition_words(each) for each in conditions if each not in self._conditions.get(place, ())
-            ]
+            place: [words(each) for each in conditions if each not in self._conditions.get(place, ())]
             for place, conditions in before.items()
         }
         counts = specific.selection_conditions, specific.goal_conditions
         failed = tuple(each.name for each in episodes[-1].episodes if has_failed(each))
         return Progress(
-            len(trace.episodes), *counts, {place: words for place, words in gone.items() if words}, failed
+            len(trace.episodes), *counts, {place: said for place, said in gone.items() if said}, failed
         )
 
     def learned(self) -> Learned:
@@ -123,9 +123,12 @@ class Learner:
         return pa.Table.from_arrays(self._packer.arrays(self._rows), schema=self._packer.schema())
 
 
-def _conditions(knowledge: Knowledge) -> dict[tuple[OperatorPath, str], list[Condition]]:
+def _conditions(knowledge: Knowledge) -> dict[tuple[OperatorPath, str], list[Term]]:
+    choices = (choice for operator in knowledge.operators.values() for choice in operator.choices)
+    selections = {each.targets[0]: conjuncts(each.when) for each in choices if isinstance(each, Start)}
     return {
         (path, role): [condition for conjunction in disjunction for condition in conjunction]
         for path, operator in knowledge.operators.items()
-        for role, disjunction in (("selection", operator.selections), ("goal", operator.goals))
+        if path
+        for role, disjunction in (("selection", [selections[path]]), ("goal", operator.goals))
     }

@@ -22,7 +22,9 @@ def summary(learned: Learned) -> dict[str, Any]:
         "operator_agreement": agreement.operator_agreement,
         "action_agreement": agreement.action_agreement,
         "replayed_rows": agreement.rows,
-        "evidence": {join_path(path): operator.evidence for path, operator in knowledge.operators.items()},
+        "evidence": {
+            join_path(path): operator.evidence for path, operator in knowledge.operators.items() if path
+        },
         "doubts": [{**vars(doubt), "operator": join_path(doubt.operator)} for doubt in knowledge.doubts],
         "failed": learned.failed,
         "failures_used": learned.failures_used,

@@ -16,7 +16,7 @@ from knomic.commands._options import force_option, json_option, print_json
     type=click.Path(dir_okay=False, path_type=Path),
     default="learned.soar",
     show_default=True,
-    help="The rule file to write.",
+    help="The file to write: Soar rules, or any form of `knomic export`, such as a .knomic program.",
 )
 @click.option("--classic", is_flag=True, help="Use the paper's method alone.")
 @click.option(

@@ -6,18 +6,19 @@ from dataclasses import replace
 import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
-from knomic.knowledge.conditions import Compare, Condition, owned_by, parts_of
-from knomic.knowledge.operators import Action, Doubt, Operator, Timing, action_tests, command_of
-from knomic.knowledge.terms import OWN, Const, LastSent, Memory, SinceSent, Term
-from knomic.knowledge.words import words
 from knomic.learning import memories
+from knomic.learning.algebra import OWN, owned_by
 from knomic.learning.cases import CaseFinder, Fit
 from knomic.learning.catalogue import Catalogue
 from knomic.learning.dissent import Dissent
 from knomic.learning.families import Context
 from knomic.learning.frame import Frame
+from knomic.learning.knowledge import Action, Doubt, Operator, action_tests
 from knomic.learning.timeline import Indices, Timeline
 from knomic.learning.timings import readings
+from knomic.program.statements import Timing, command_of
+from knomic.program.terms import Compare, Const, LastSent, SinceSent, Term, parts_of
+from knomic.program.words import words
 from knomic.traces.trace import Series
 
 _STRAY = 5.0  # what a command that the timing does not allow for costs, in nats
@@ -31,7 +32,7 @@ class Actions:
     ) -> None:
         self._timeline, self._catalogue, self._operators = timeline, catalogue, operators
         self._frames = {node: Frame.over(timeline, node) for node in timeline.runs if node}
-        self._known: dict[Condition, float] = {}
+        self._known: dict[Term, float] = {}
         self.late = bool(timeline.drift)
         self.doubts: list[Doubt] = []
         self.dissent: list[Dissent] = []
@@ -156,5 +157,5 @@ class Actions:
 
 def _portable(law: Term) -> bool:
     """Whether another operator could follow the same law."""
-    memory = (part for part in parts_of(law) if isinstance(part, Memory))
+    memory = (part for part in parts_of(law) if part.PATTERNS)
     return not isinstance(law, Const) and all(getattr(part, "operator", None) == OWN for part in memory)

@@ -5,15 +5,15 @@ from math import log
 
 import numpy as np
 
-from knomic.knowledge.operators import Case
-from knomic.knowledge.terms import Call, Const, Term
 from knomic.learning.features import Features
+from knomic.learning.knowledge import Case
 from knomic.learning.laws import BOUNDS
 from knomic.learning.magnitudes import ordinary
 from knomic.learning.pieces import LEAST_ROWS, Piece, Piecewise
 from knomic.learning.regressors import LeastSquares, Regressors, linear_term
 from knomic.learning.rounding import significant
 from knomic.learning.timeline import Floats, Indices, Mask
+from knomic.program.terms import Call, Const, Term
 
 _MOST_TERMS = 8
 _INDEPENDENCE = 0.4  # neighbouring steps err alike, so each is only so much of an example

@@ -5,11 +5,12 @@ from itertools import combinations
 
 import numpy as np
 
-from knomic.knowledge.terms import Input, Sum
+from knomic.learning.algebra import weighted_sum
 from knomic.learning.features import Features
 from knomic.learning.gauges import Dial, Gauge
 from knomic.learning.rounding import significant
 from knomic.learning.timeline import Floats, Indices, Mask
+from knomic.program.terms import Input
 
 _MOST_TERMS, _MOST_ROWS, _MOST_PAIRS = 6, 500, 150
 _WEIGHT_COST = 3.5
@@ -44,9 +45,7 @@ def boundary_dials(features: Features, moments: Indices, inside: Mask, weights: 
         for places in (1, 2, 3):
             rounded = [significant(each, places) for each in relative]
             order = np.argsort(-np.abs(gains))
-            term = Sum(
-                tuple((rounded[k], Input(known.numbers[whole[chosen[k]]])) for k in order if rounded[k])
-            )
+            term = weighted_sum((rounded[k], Input(known.numbers[whole[chosen[k]]])) for k in order)
             cost = size * known.naming_cost + (size - 1) * (_WEIGHT_COST + 0.7 * (places - 1))
             span = float(np.abs(relative) @ (known.high - known.low)[whole[chosen]])
             yield Dial(Gauge(term), 1 if gains[lead] > 0 else -1, cost, span, np.inf)

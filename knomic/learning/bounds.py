@@ -7,13 +7,14 @@ from math import inf
 import numpy as np
 
 from knomic.interfaces.domain import Signal
-from knomic.knowledge.conditions import parts_of
-from knomic.knowledge.operators import Case, Operators
-from knomic.knowledge.terms import Call, Const, Input, Remembered, Sum, Term, Wrap
+from knomic.learning.algebra import is_call, negated, summands, wrapped
 from knomic.learning.frame import Frame
-from knomic.learning.laws import BOUNDS, negated
+from knomic.learning.knowledge import Case, Operators
+from knomic.learning.laws import BOUNDS
 from knomic.learning.magnitudes import quantities
 from knomic.learning.timeline import Timeline
+from knomic.program.memory import AtStart
+from knomic.program.terms import Call, Const, Input, Term, parts_of
 from knomic.traces.declared import declared_ranges
 from knomic.traces.trace import Series
 
@@ -62,8 +63,10 @@ def _saturation(timeline: Timeline, series: Series, laws: list[Term], side: int)
     sent = quantities(series)
     rows = np.flatnonzero(timeline.example & ~np.isnan(sent))
     frame, sent = Frame(timeline, rows, rows), side * sent[rows]
-    clips = {part.arguments[-1] for part in parts_of(laws) if _clip_side(part) == side}
-    computed = [law for law in map(_unclipped, laws) if isinstance(law, Sum | Wrap)]
+    clips = {
+        part.arguments[-1] for part in parts_of(laws) if isinstance(part, Call) and _clip_side(part) == side
+    }
+    computed = [law for law in map(_unclipped, laws) if is_call(law, "+", "-", "*", "wrap")]
     inputs, unit = timeline.trace.inputs.values(), series.column.unit
     columns = (each.column for each in inputs if not unit or each.column.unit in ("", unit))
     params = [Input(each.name) for each in columns if each.role == "param" and each.numeric]
@@ -114,8 +117,8 @@ def _wrapped(law: Term, series: Series, declared: Signal, ranges: Mapping[str, S
     if _reach(law, 1, ranges) <= high and _reach(law, -1, ranges) <= -low:
         return law
     if (sent == high).any():
-        return negated(Wrap(negated(law), float(high - low), -float(high)))
-    return Wrap(law, float(high - low), float(low))
+        return negated(wrapped(negated(law), float(high - low), -float(high)))
+    return wrapped(law, float(high - low), float(low))
 
 
 def _reach(term: Term, side: int, ranges: Mapping[str, Signal]) -> float:
@@ -123,14 +126,15 @@ def _reach(term: Term, side: int, ranges: Mapping[str, Signal]) -> float:
     match term:
         case Const(int() | float() as number):
             return side * number
-        case Input(name) | Remembered(name) if name in ranges:
+        case Input(name) | AtStart(Input(name)) if name in ranges:
             end = ranges[name].high if side > 0 else ranges[name].low
             return inf if end is None else side * end
-        case Sum(parts, offset):
+        case Call("+" | "-", _) | Call("*", (Const(), _)):
+            parts, offset = summands(term)
             reaches = (abs(gain) * _reach(part, side if gain > 0 else -side, ranges) for gain, part in parts)
             return sum(reaches) + side * offset
-        case Wrap(_, period, low):
-            return low + period if side > 0 else -low
+        case Call("wrap", (_, *ends)):
+            return _reach(ends[side > 0], side, ranges) if ends else 180
         case Call("min" | "max", arguments):
             return (min if _clip_side(term) == side else max)(
                 _reach(each, side, ranges) for each in arguments

@@ -9,9 +9,6 @@ from functools import cached_property
 import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
-from knomic.knowledge.conditions import Condition
-from knomic.knowledge.operators import Case
-from knomic.knowledge.terms import Term
 from knomic.learning.approximation import Approximation
 from knomic.learning.catalogue import Catalogue
 from knomic.learning.decisions import Decision, decide, with_contest
@@ -19,13 +16,15 @@ from knomic.learning.dissent import action_dissent
 from knomic.learning.families import Context
 from knomic.learning.features import Features
 from knomic.learning.frame import Frame, numbers
+from knomic.learning.knowledge import Case
 from knomic.learning.lateness import LAG, allowing_for_lateness
 from knomic.learning.laws import Law, LawFinder
 from knomic.learning.regressors import Regressors
 from knomic.learning.timeline import Floats, Indices, Mask
+from knomic.program.terms import Term
 from knomic.traces.trace import Series
 
-Rivals = tuple[Term | Condition, Term | Condition]
+Rivals = tuple[Term, Term]
 """What was chosen, and what fits as well."""
 _CELLS = 700_000  # features times moments in one search
 

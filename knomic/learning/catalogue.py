@@ -6,10 +6,20 @@ from math import log, tau
 
 import numpy as np
 
-from knomic.knowledge.conditions import Compare, Condition, Present
-from knomic.knowledge.terms import Const, Input
 from knomic.learning.magnitudes import ordinary, quantities, rounding_error
 from knomic.learning.timeline import Floats, Indices, Mask, Runs, spans
+from knomic.program.logic import flipped, negation
+from knomic.program.terms import (
+    Compare,
+    Const,
+    Input,
+    LastSent,
+    Present,
+    SinceSent,
+    Term,
+    inputs_of,
+    parts_of,
+)
 from knomic.traces.trace import Series, Trace
 
 PERIODS = {"deg": 360.0, "rad": tau}
@@ -47,11 +57,11 @@ class Catalogue:
             ),
             *(each for series in present for each in _equalities(series, len(trace.episodes))),
         ]
-        self.flags: list[Condition] = [flag for *_, flag in coded]
+        self.flags: list[Term] = [flag for *_, flag in coded]
         self.flagged = [name for name, *_ in coded]
         self._flag_codes = np.array([code for _, code, _ in coded])[:, None]
         fixed = {name for name in self.symbols if trace.inputs[name].column.role == "param"}
-        self.matches: list[tuple[Condition, bool]] = [
+        self.matches: list[tuple[Term, bool]] = [
             (Compare(Input(first), "=", Input(second)), second in fixed)
             for first, second in combinations(sorted(self.symbols, key=fixed.__contains__), 2)
             if trace.inputs[first].column.kind != "bool"
@@ -134,7 +144,7 @@ def _period(series: Series, low: float, high: float) -> float:
     return 0.0
 
 
-def _equalities(series: Series, episodes: int) -> list[tuple[str, float, Condition]]:
+def _equalities(series: Series, episodes: int) -> list[tuple[str, float, Term]]:
     if not series.labels and series.column.kind != "int":
         return []
     values, counts = np.unique(series.data[series.data == series.data], return_counts=True)
@@ -148,3 +158,15 @@ def _equalities(series: Series, episodes: int) -> list[tuple[str, float, Conditi
         for code, each in decoded.items()
         if each is not None
     ]
+
+
+def opposite(condition: Term, catalogue: Catalogue) -> Term:
+    """The negation, as a plain test where no value that was ever absent could make that differ."""
+    absent = inputs_of(condition) & catalogue.sometimes_absent
+    if (
+        absent
+        or not isinstance(condition, Compare)
+        or any(isinstance(e, LastSent | SinceSent) for e in parts_of(condition))
+    ):
+        return negation(condition)
+    return flipped(condition)

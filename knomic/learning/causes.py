@@ -8,8 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from knomic.knowledge.conditions import Conjunction
-from knomic.knowledge.terms import Elapsed, Since, Spent
+from knomic.learning.algebra import Conjunction
 from knomic.learning.boundaries import boundary_dials
 from knomic.learning.catalogue import Catalogue
 from knomic.learning.families import Context
@@ -18,6 +17,7 @@ from knomic.learning.frame import numbers
 from knomic.learning.gauges import Dial, Test, about_other_things, conjunction, gap_prior
 from knomic.learning.timeline import Floats, Indices, Mask
 from knomic.learning.watch import Watch
+from knomic.program.memory import Elapsed, SinceEnd, SinceStart, TimeSpent
 
 _CLAUSE_COST = 1.0
 _ROUNDNESS = 4.0  # about the most that a threshold gains by turning out to be round
@@ -275,7 +275,7 @@ def _setting(dial: Dial, low: Floats, high: Floats, totals: Floats) -> tuple[flo
 
 
 def _tuned(dial: Dial, watch: Watch, others: Conjunction) -> Test | None:
-    timer = isinstance(dial.gauge.left, Elapsed | Since | Spent)
+    timer = isinstance(dial.gauge.left, Elapsed | SinceStart | SinceEnd | TimeSpent)
     values = np.where(watch.frame.truth(others), watch.frame.values(dial.gauge.term), np.nan)
     low, high, totals = _gaps(watch.peaks(values[None], dial.sign), watch.weights(prompt=timer))
     setting = _setting(dial, low[0], high[0], totals[0])

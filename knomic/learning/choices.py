@@ -7,22 +7,24 @@ from dataclasses import replace
 import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
-from knomic.knowledge.conditions import Condition, Conjunction, Latest, inputs_of, of_inputs_alone, owned_by
-from knomic.knowledge.operators import Doubt
-from knomic.knowledge.terms import Term
-from knomic.knowledge.words import condition_words, operator_name
 from knomic.learning import memories
+from knomic.learning.algebra import Conjunction, of_inputs_alone, owned_by
 from knomic.learning.catalogue import Catalogue
 from knomic.learning.families import Context
 from knomic.learning.features import Features
 from knomic.learning.frame import Frame
 from knomic.learning.interrupts import Interrupt
+from knomic.learning.knowledge import Doubt
 from knomic.learning.switches import Explanation, Reason
-from knomic.learning.timeline import Indices, Mask, Timeline, within
+from knomic.learning.timeline import Indices, Mask, Timeline
 from knomic.learning.trees import Chooser
+from knomic.program.memory import HasRun, Latest
+from knomic.program.statements import within
+from knomic.program.terms import Term, inputs_of
+from knomic.program.words import operator_name, words
 
-Choice = tuple[Conjunction, OperatorPath]
-"""The conditions under which an operator comes next."""
+Choice = tuple[Conjunction, tuple[OperatorPath, ...]]
+"""The conditions under which an operator comes next. Of several, the one that ran last, or else the first."""
 
 
 class Choices:
@@ -78,7 +80,7 @@ class Choices:
         origins = [sorted(set(timeline.at(entered, depth))) for depth in (len(parent), deepest)]
         urgent = {each.target for each in self._interrupts}
         flags = [
-            (flag, cost - 3 * any(within(flag.operator, each) for each in urgent))
+            (flag, cost - 3 * any(within(getattr(flag, "operator", ()), each) for each in urgent))
             for flag, cost in memories.recency(origins)
         ]
         context = self.context(children[0], [], [*flags, *memories.recency([children])])
@@ -87,7 +89,7 @@ class Choices:
         return self._choose(parent, frame, timeline.at(starts, len(parent) + 1), context, resumable, False)
 
     def context(
-        self, node: OperatorPath, memory: list[tuple[Term, float]], flags: Sequence[tuple[Condition, float]]
+        self, node: OperatorPath, memory: list[tuple[Term, float]], flags: Sequence[tuple[Term, float]]
     ) -> Context:
         near = [test for test, user, _ in self.known if within(user, node[:-1])]
         # A number that is tested nearby is no likelier to be tested here against something else.
@@ -110,9 +112,9 @@ class Choices:
         labels = [each for each, _ in seen.most_common()]
         resumptions, resumed = self._resumptions(frame, targets, resumable)
         if resumed.all() and (eager or len(labels) > 1):
-            return [((test,), each) for each, test in resumptions.items()]
+            return [((), resumptions)]
         if len(labels) == 1:
-            return [((), labels[0])]
+            return [((), (labels[0],))]
 
         # An exact expert's every choice has a cause. Anyone's does for going somewhere at all.
         weights = np.array([8.0 if self._exact else max(1.0, 5 / seen[each]) for each in targets])
@@ -131,9 +133,9 @@ class Choices:
         choices: list[Choice] = []
         for when, leaf in tree.leaves(self._catalogue):
             if leaf.label < len(labels):
-                choices.append((when, labels[leaf.label]))
+                choices.append((when, (labels[leaf.label],)))
             else:
-                choices += [((*when, test), each) for each, test in resumptions.items()]
+                choices.append((when, resumptions))
         return choices
 
     def _put_off(self, frame: Frame, targets: list[OperatorPath]) -> Mask:
@@ -146,28 +148,26 @@ class Choices:
 
     def _resumptions(
         self, frame: Frame, targets: list[OperatorPath], resumable: Sequence[OperatorPath]
-    ) -> tuple[dict[OperatorPath, Latest], Mask]:
-        """The test for resuming each operator, and the choices that resuming would get right."""
+    ) -> tuple[tuple[OperatorPath, ...], Mask]:
+        """What may be resumed, the usual one first, and the choices that resuming would get right."""
         if len(resumable) < 2:
-            return {}, np.zeros(len(frame), bool)
-        fresh = ~np.any([frame.truth((Latest(each, (each,)),)) for each in resumable], axis=0)
+            return (), np.zeros(len(frame), bool)
+        fresh = ~np.any([frame.truth((HasRun(each),)) for each in resumable], axis=0)
         first = Counter(
             target for target, new in zip(targets, fresh, strict=True) if new and target in resumable
         )
         initial = first.most_common(1)[0][0] if first else resumable[0]
-        tests = {each: Latest(each, tuple(resumable), initial) for each in resumable}
-        holds = {each: frame.truth((test,)) for each, test in tests.items()}
+        among = (initial, *(each for each in resumable if each != initial))
+        holds = {each: frame.truth((Latest(each, among),)) | (fresh & (each == initial)) for each in among}
         resumed = np.array([target in holds and holds[target][k] for k, target in enumerate(targets)])
         hidden = np.zeros(len(frame), bool)
         for urgent in dict.fromkeys(each.target for each in self._interrupts):
             runs = self._timeline.runs[urgent]
             hidden |= np.isin(frame.anchor + 1, runs.stop[~self._plain_interruption[runs.start]])
-        return tests, resumed | (hidden & bool(resumed[~hidden].any()))
+        return among, resumed | (hidden & bool(resumed[~hidden].any()))
 
-    def _doubt(
-        self, node: OperatorPath, targets: list[OperatorPath], test: Condition, rival: Condition
-    ) -> None:
-        first, second = (condition_words(owned_by(each, node)) for each in (test, rival))
+    def _doubt(self, node: OperatorPath, targets: list[OperatorPath], test: Term, rival: Term) -> None:
+        first, second = (words(owned_by(each, node)) for each in (test, rival))
         names = " or ".join(map(operator_name, targets))
         text = f'the choice of {names} goes by "{first}", but "{second}" fits as well.'
         self.doubts.append(Doubt(node or targets[0], f"{text} Demonstrate that choice where the two differ."))

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from knomic.knowledge.conditions import of_inputs_alone
-from knomic.knowledge.operators import GoalClass, Operator
+from knomic.learning.algebra import of_inputs_alone
 from knomic.learning.frame import Frame
+from knomic.learning.knowledge import GoalClass, Operator
 from knomic.learning.timeline import Indices, Timeline, spans
 
 

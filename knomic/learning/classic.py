@@ -1,23 +1,28 @@
 """The paper's method alone (van Lent and Laird, sections 3 and 4)."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
-from knomic.knowledge.conditions import Achieved, Condition, Conjunction, Not, Vacant, contradict
-from knomic.knowledge.operators import Action, Case, Doubt, GoalClass, Knowledge, Operator, Timing
+from knomic.learning.algebra import of_inputs_alone
 from knomic.learning.bounds import keep_within_bounds
 from knomic.learning.catalogue import Catalogue
 from knomic.learning.classes import classify, reselections
 from knomic.learning.evidence import occurrences
 from knomic.learning.frame import Frame
+from knomic.learning.knowledge import Action, Case, Doubt, GoalClass, Knowledge, Operator
 from knomic.learning.laws import LawFinder
 from knomic.learning.limits import check_size
 from knomic.learning.regressors import Regressors
-from knomic.learning.specific import RECENT, Specific, excluding
+from knomic.learning.specific import RECENT, Specific
 from knomic.learning.timeline import Indices, Timeline
+from knomic.program.logic import all_of, any_of
+from knomic.program.memory import Latch
+from knomic.program.naming import Names
+from knomic.program.scope import RESERVED
+from knomic.program.statements import Ending, Let, Start, Timing
+from knomic.program.terms import Finishes, Named, Not, Running, Starts, Term
 from knomic.traces.trace import Series, Trace
 
 _MOST_ROWS = 4000
@@ -33,7 +38,6 @@ def learn_classic(trace: Trace) -> Knowledge:
         learner.operators,
         trace.columns,
         True,
-        catalogue.sometimes_absent,
         doubts=learner.doubts,
         unannotated=timeline.unannotated,
     )
@@ -43,10 +47,17 @@ class _Classic:
     def __init__(self, timeline: Timeline, catalogue: Catalogue) -> None:
         self._timeline, self._catalogue, self._specific = timeline, catalogue, Specific(timeline, catalogue)
         self.operators = {
-            path: Operator(path, evidence=occurrences(timeline, path)) for path in timeline.runs if path
+            path: Operator(path, evidence=occurrences(timeline, path)) for path in timeline.runs
         }
         self.doubts: list[Doubt] = []
-        for operator in self.operators.values():
+        names = Names(" ".join(RESERVED))
+        for name in timeline.trace.inputs:
+            names.take(name)
+        self._features = {
+            path: Named(names.take_slug(f"{path[-1]} achieved")) for path in timeline.runs if path
+        }
+        named = list(self.operators.values())[1:]
+        for operator in named:
             self._learn_goal(operator)
             if operator.path in timeline.leaves:
                 operator.actions = [
@@ -54,10 +65,13 @@ class _Classic:
                     for series in timeline.trace.actions.values()
                     for each in self._actions(operator, series)
                 ]
-        for operator in reversed(self.operators.values()):
+        for operator in reversed(named):
             self._await_last_step(operator)
-        for parent in timeline.runs:
-            self._learn_selections([self.operators[each] for each in timeline.children(parent)])
+        for parent, operator in self.operators.items():
+            siblings = [self.operators[each] for each in timeline.children(parent)]
+            operator.choices = [self._selection(each, siblings) for each in siblings]
+            for each in siblings:
+                each.lets = [Let(self._features[each.path].name, self._goal_feature(each, siblings))]
 
     def _learn_goal(self, operator: Operator) -> None:
         """From its own endings, or from all of them if it only ever ends with its parent."""
@@ -66,7 +80,7 @@ class _Classic:
         if len(own := endings[~np.isin(endings, timeline.runs[path[:-1]].stop)]):
             endings = own
         if len(endings) and (goal := self._specific.changes(endings)):
-            operator.goals = [goal]
+            operator.endings = [Ending(all_of(*goal))]
         elif len(own):
             self.doubts.append(
                 Doubt(path, "no one change precedes all of its endings, so it has no goal.", True)
@@ -82,46 +96,48 @@ class _Classic:
             and len(last := set(timeline.at(endings - 1, len(parent.path) + 1))) == 1
         ):
             child, frame = self.operators[last.pop()], Frame(timeline, endings, endings)
-            if any(frame.truth(goal).all() for goal in map(_sensed, child.goals)):
-                parent.goals = [(*goal, Achieved(child.path)) for goal in parent.goals]
+            if any(frame.truth(filter(of_inputs_alone, goal)).all() for goal in child.goals):
+                reached = any_of(
+                    self._features[child.path], all_of(Running(child.path), child.endings[0].when)
+                )
+                parent.endings = [Ending(all_of(each.when, reached)) for each in parent.endings]
 
-    def _learn_selections(self, siblings: list[Operator]) -> None:
-        selections = [
-            (
-                Vacant(each.path[:-1]),
-                *self._situation(each, self._timeline.runs[each.path].start, siblings),
-                Not((Achieved(each.path),)),
-            )
-            for each in siblings
-        ]
-        for index, (operator, selection) in enumerate(zip(siblings, selections, strict=True)):
-            rivals = [other for other in selections[:index] if not contradict(selection, other)]
-            operator.selections = [(*selection, *(excluding(selection, other) for other in rivals))]
-            if operator.goal_class == GoalClass.REPEATABLE and operator.goals:
-                operator.removals = self._removals(operator, siblings)
+    def _selection(self, operator: Operator, siblings: list[Operator]) -> Start:
+        rows = self._timeline.runs[operator.path].start
+        features = (self._features[each] for each in self._achieved_before(operator, rows, siblings))
+        when = all_of(*features, *self._specific.state(rows), Not(self._features[operator.path]))
+        return Start((operator.path,), when)
 
-    def _removals(self, operator: Operator, siblings: list[Operator]) -> list[Conjunction]:
-        """Once its parent is achieved, if that runs again, and wherever it was reselected within one run."""
+    def _goal_feature(self, operator: Operator, siblings: list[Operator]) -> Term:
+        """A repeatable one goes with its parent, if that runs again, and where it was reselected."""
+        if operator.goal_class == GoalClass.MAINTAIN:
+            return all_of(*filter(of_inputs_alone, operator.goals[0]))
         parent, rows = operator.path[:-1], reselections(self._timeline, operator)
-        earlier = self._timeline.runs[operator.path].start
-        visits = self._timeline.runs[parent].start
+        earlier, visits = self._timeline.runs[operator.path].start, self._timeline.runs[parent].start
         before = earlier[np.searchsorted(earlier, rows) - 1]
         within = np.searchsorted(visits, rows, "right") == np.searchsorted(visits, before, "right")
-        removals: list[Conjunction] = [(Achieved(parent),)] if not within.all() else []
-        return removals + ([self._situation(operator, rows[within], siblings)] if within.any() else [])
+        removals: list[Term] = [Starts(parent)] if not within.all() else []
+        if within.any():
+            features = (
+                self._features[each]
+                if self.operators[each].goal_class == GoalClass.ONE_TIME
+                else Finishes(each)
+                for each in self._achieved_before(operator, rows[within], siblings)
+            )
+            removals.append(all_of(*features, *self._specific.state(rows[within])))
+        return Latch(Finishes(operator.path), any_of(*removals))
 
-    def _situation(self, operator: Operator, rows: Indices, siblings: list[Operator]) -> Conjunction:
-        """The inputs, and the siblings' goal features, that all of these selections had in common."""
-        frame, features = Frame(self._timeline, rows, rows), list[Condition]()
+    def _achieved_before(
+        self, operator: Operator, rows: Indices, siblings: list[Operator]
+    ) -> Iterator[OperatorPath]:
+        """The siblings whose goal features all of these selections had in common."""
+        frame = Frame(self._timeline, rows, rows)
         before: list[OperatorPath] = self._timeline.at(rows - 1, len(operator.path))
         for other in siblings:
             if other is not operator and other.goals:
-                lasting = (
-                    other.goal_class == GoalClass.ONE_TIME and frame.truth((Achieved(other.path),)).all()
-                )
+                lasting = other.goal_class == GoalClass.ONE_TIME and frame.has_ended(other.path).all()
                 if lasting or (set(before) == {other.path} and self._timeline.switch[rows].all()):
-                    features.append(Achieved(other.path))
-        return (*features, *self._specific.state(rows))
+                    yield other.path
 
     def _actions(self, operator: Operator, series: Series) -> Iterator[Action]:
         """Constants and pass-throughs, each under the conditions that set its steps apart."""
@@ -144,14 +160,5 @@ class _Classic:
             for law in laws
         ]
         cases.sort(key=lambda case: -len(case.when))
-        exclusive = [
-            replace(case, when=(*case.when, *(excluding(case.when, other.when) for other in rivals)))
-            for index, case in enumerate(cases)
-            for rivals in [[other for other in cases[:index] if not contradict(case.when, other.when)]]
-        ]
-        if possible := tuple(case for case in exclusive if Not(()) not in case.when):
-            yield Action(series.column.name, possible, Timing.ONCE if once else Timing.EVERY_STEP)
-
-
-def _sensed(conditions: Conjunction) -> Conjunction:
-    return tuple(each for each in conditions if not isinstance(each, Achieved))
+        if cases:
+            yield Action(series.column.name, tuple(cases), Timing.ONCE if once else Timing.EVERY_STEP)

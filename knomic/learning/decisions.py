@@ -4,11 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from knomic.knowledge.conditions import Condition, Conjunction
+from knomic.learning.algebra import Conjunction
 from knomic.learning.features import Features
 from knomic.learning.scores import MOST_OPTIONS, ScoreContest
 from knomic.learning.timeline import Floats, Mask
 from knomic.learning.trees import Chooser
+from knomic.program.terms import Term
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class Decision:
     right: Mask  # the labels that it was judged by
     crisp: bool = True  # a few tests give nearly every moment its label
     contrived: bool = False
-    rivals: tuple[Condition, Condition] | None = None  # its first test, and another that does as well
+    rivals: tuple[Term, Term] | None = None  # its first test, and another that does as well
 
 
 def decide(features: Features, right: Mask, weights: Floats, slips: bool) -> Decision:

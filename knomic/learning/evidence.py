@@ -6,11 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
-from knomic.knowledge.conditions import inputs_of, owned_by
-from knomic.knowledge.operators import Doubt, Operators
-from knomic.knowledge.words import conjunction_words, counted, operator_name, value_words
+from knomic.learning.algebra import owned_by
+from knomic.learning.knowledge import Doubt, Operators
 from knomic.learning.switches import Explanation
 from knomic.learning.timeline import Timeline
+from knomic.program.logic import all_of
+from knomic.program.terms import inputs_of
+from knomic.program.words import counted, operator_name, value_words, words
 
 
 def occurrences(timeline: Timeline, path: OperatorPath) -> str:
@@ -44,9 +46,9 @@ def switch_doubts(timeline: Timeline, explanation: Explanation) -> Iterator[Doub
     for reason in explanation.reasons:
         path = reason.question.target or reason.question.sources[0]
         verb = "takes over" if reason.question.target else "ends"
-        ours = conjunction_words(owned_by(reason.cause.conditions, path))
+        ours = words(all_of(*owned_by(reason.cause.conditions, path)))
         if reason.rival and reason.cause.tests:
-            theirs = conjunction_words(owned_by(reason.rival.conditions, path))
+            theirs = words(all_of(*owned_by(reason.rival.conditions, path)))
             text = f'it {verb} when {ours}, but "{theirs}" fits as well.'
             yield Doubt(
                 path, f"{text} Demonstrate {operator_name(path)} where one holds well before the other."

@@ -12,12 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from knomic.interfaces.paths import OperatorPath
-from knomic.knowledge.conditions import Compare, Condition, Present
-from knomic.knowledge.terms import Const, Count, Input, Remembered, Term, difference
+from knomic.learning.algebra import difference
 from knomic.learning.catalogue import MOST_PAIRS, Catalogue
 from knomic.learning.frame import Frame, wrap
 from knomic.learning.gauges import Gauge
 from knomic.learning.timeline import Floats, Indices, Mask
+from knomic.program import memory
+from knomic.program.memory import AtStart
+from knomic.program.terms import Compare, Const, Input, Present, Term
 
 # What is tested, beyond the cost of naming an input.
 _PRESENCE, _SYMBOL, _SENSOR, _PARAMETER_ALONE, _SENSOR_PAIR, _CHANGE = -0.1, 0.5, 0.5, 2.0, 1.5, 3.5
@@ -33,7 +35,7 @@ class Context:
     """What one search may use besides the inputs. Costs are in addition to naming an input."""
 
     memory: Sequence[tuple[Term, float]] = ()  # timers and counts
-    flags: Sequence[tuple[Condition, float]] = ()
+    flags: Sequence[tuple[Term, float]] = ()
     entries: Sequence[OperatorPath] = ()  # operators at whose start inputs may have been remembered
     favoured: Collection[str] = ()  # inputs already known to matter here
     pairs: bool = True  # whether two sensors may be compared
@@ -46,7 +48,7 @@ class Family:
     """A row of `values` for each member. A flag is +1 where it holds, and -1 where it does not."""
 
     values: Floats
-    member: Callable[[int], Gauge | Condition]
+    member: Callable[[int], Gauge | Term]
     zero: Floats | float = inf  # the cost of testing it against zero,
     free: Floats | float = inf  # against a constant yet to be chosen,
     limit: Floats | float = inf  # and against a parameter in its `units`
@@ -99,14 +101,14 @@ class Families:
         cost = np.array(costs + [cost for _, cost in others]) + 0.1 * share  # the narrower of two first
         return Family(np.where(truth[kept], 1.0, -1.0), lambda k: flags[kept[k]], zero=cost[kept])
 
-    def _flag_cost(self, name: str, flag: Condition) -> float:
+    def _flag_cost(self, name: str, flag: Term) -> float:
         """A whole number may be a code, but is more often a quantity, and always if it has a unit."""
         match flag:
             case Compare(right=Const(value)) if value and name in self._known.numbers:
                 return _SYMBOL + _CODE * (1 + bool(self._known.units[self._known.numbers.index(name)]))
         return _PRESENCE if isinstance(flag, Present) else _SYMBOL
 
-    def _shows_presence(self, flag: Condition, truth: Mask) -> bool:
+    def _shows_presence(self, flag: Term, truth: Mask) -> bool:
         """A test that only tells whether its input is there gives way to the one that says so."""
         match flag:
             case Compare(Input(name)) if name in self._known.sometimes_absent:
@@ -121,7 +123,7 @@ class Families:
         spans = 3 * np.fmax(np.fmax.reduce(values, axis=1), 1e-9)
         yield Family(values, lambda k: Gauge(terms[k], stepped=True), free=costs, span=spans)
 
-        counted = np.array([isinstance(term, Count) for term in terms], bool)[:, None]
+        counted = np.array([isinstance(term, memory.Runs) for term in terms], bool)[:, None]
         usable = (known.low > 0) & (known.is_param | (known.units == "s"))
         mine, limit = np.nonzero(
             usable & np.where(counted, known.units == "", np.isin(known.units, _TIME_UNITS))
@@ -203,11 +205,11 @@ class Families:
         near = live & (apart <= span * np.where(to_param, 1.0, 0.1))
 
         # An angle with a unit is always wrapped. One that only looks like an angle is tried both ways.
-        plain, wrapped = (
+        plain, turning = (
             np.flatnonzero(near & ((period == 0) | (known.units[first] == ""))),
             np.flatnonzero(live & (period > 0)),
         )
-        kept, periods = np.r_[plain, wrapped], np.r_[np.zeros(len(plain)), period[wrapped]]
+        kept, periods = np.r_[plain, turning], np.r_[np.zeros(len(plain)), period[turning]]
         yield from self._differences(
             first[kept],
             self.inputs[second[kept]],
@@ -235,12 +237,12 @@ class Families:
         cost = _CHANGE + _NOISE * known.is_noise[kept] - self._favour[kept]
         then = frame.inputs(names, operator)
         yield from self._differences(
-            kept, then, lambda k: Remembered(names[k], operator), periods, cost, self._span[kept]
+            kept, then, lambda k: AtStart(Input(names[k]), operator), periods, cost, self._span[kept]
         )
         same = frame.inputs(known.symbols) == frame.inputs(known.symbols, operator)
         yield Family(
             np.where(same, 1.0, -1.0),
-            lambda k: Compare(Input(known.symbols[k]), "=", Remembered(known.symbols[k], operator)),
+            lambda k: Compare(Input(known.symbols[k]), "=", AtStart(Input(known.symbols[k]), operator)),
             zero=_CHANGE,
         )
 

@@ -7,13 +7,14 @@ from math import inf
 
 import numpy as np
 
-from knomic.knowledge.conditions import Condition, negation
-from knomic.knowledge.terms import Elapsed, Input, Since, SinceSent, Spent, Sum
-from knomic.learning.catalogue import Catalogue
+from knomic.learning.algebra import negated
+from knomic.learning.catalogue import Catalogue, opposite
 from knomic.learning.families import Context, Families
 from knomic.learning.frame import Frame
 from knomic.learning.gauges import Dial, Gauge, Test
 from knomic.learning.rounding import roundest
+from knomic.program.memory import Elapsed, SinceEnd, SinceStart, TimeSpent
+from knomic.program.terms import Input, SinceSent, Term
 
 _MOST_SWITCHES = 6
 _OUTSIDE_BAND = (
@@ -53,11 +54,14 @@ class Features:
         member = self._member(index)
         if isinstance(member, Gauge):
             return Test(member.reaches(sign, 0.0, strict), self.zero_cost[index] + 0.05 * strict)
-        return Test(member if sign > 0 else negation(member), self.zero_cost[index] + 0.05 * (sign < 0))
+        return Test(
+            member if sign > 0 else opposite(member, self.catalogue),
+            self.zero_cost[index] + 0.05 * (sign < 0),
+        )
 
     def against_limit(self, index: int, sign: int, param: int, param_sign: int) -> Test:
         limit = Input(self.catalogue.numbers[param])
-        condition = self._gauge(index).reaches(sign, limit if param_sign > 0 else Sum(((-1.0, limit),)))
+        condition = self._gauge(index).reaches(sign, limit if param_sign > 0 else negated(limit))
         return Test(condition, self.limit_cost[index])
 
     def dial(self, index: int, sign: int) -> Dial:
@@ -66,7 +70,10 @@ class Features:
             number = self.catalogue.numbers.index(gauge.left.name)
             extreme = self.catalogue.high[number] if sign > 0 else -self.catalogue.low[number]
         outside = _OUTSIDE_BAND * (gauge.absolute and sign > 0)
-        timer = isinstance(gauge.left, Elapsed | Since | SinceSent | Spent) and not gauge.ratio
+        timer = (
+            isinstance(gauge.left, Elapsed | SinceStart | SinceEnd | SinceSent | TimeSpent)
+            and not gauge.ratio
+        )
         cost, error = self.free_cost[index] + outside, self.catalogue.time_error * timer
         return Dial(gauge, sign, cost, self.span[index], extreme, error)
 
@@ -91,6 +98,6 @@ class Features:
         assert isinstance(member, Gauge)
         return member
 
-    def _member(self, index: int) -> Gauge | Condition:
+    def _member(self, index: int) -> Gauge | Term:
         family = bisect_right(self._offsets, index) - 1
         return self._members[family](index - self._offsets[family])

@@ -12,23 +12,38 @@ from numpy.typing import NDArray
 
 from knomic.interfaces.domain import Value
 from knomic.interfaces.paths import OperatorPath
-from knomic.knowledge import conditions as c
-from knomic.knowledge import terms as t
+from knomic.learning.algebra import OWN
 from knomic.learning.magnitudes import exact_numbers, is_vast
 from knomic.learning.timeline import Floats, Indices, Mask, Timeline, spans
+from knomic.program import memory as m
+from knomic.program import terms as t
 from knomic.traces.trace import Series
 
-_RELATIONS = {"<": np.less, "<=": np.less_equal, "=": np.equal, ">=": np.greater_equal, ">": np.greater}
-_FUNCTIONS: dict[str, Callable[..., Floats]] = {
+_RELATIONS: dict[str, Callable[..., Mask]] = {
+    "<": np.less,
+    "<=": np.less_equal,
+    "=": np.equal,
+    "!=": lambda left, right: (left < right) | (left > right),
+    ">=": np.greater_equal,
+    ">": np.greater,
+}
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "+": np.add,
+    "-": lambda first, second=None: -first if second is None else first - second,
+    "*": np.multiply,
+    "/": lambda dividend, divisor: np.where(divisor != 0, dividend / divisor, np.nan),
     "abs": np.abs,
+    "min": np.minimum,
+    "max": np.maximum,
+    "clip": lambda value, low, high: np.minimum(np.maximum(value, low), high),
+    "round": lambda value, step=1.0: np.trunc(value / step + np.copysign(0.5, value)) * step,
+    "floor": np.floor,
+    "wrap": lambda angle, low=-180.0, high=180.0: wrap(angle, high - low, low),
     "sqrt": np.sqrt,
     "sin": np.sin,
     "cos": np.cos,
     "atan2": np.arctan2,
-    "/": np.divide,
-    "min": lambda *values: reduce(np.minimum, values),
-    "max": lambda *values: reduce(np.maximum, values),
-    "*": lambda *values: reduce(np.multiply, values),
+    "seconds": lambda now, then: np.round(now - then, 9),
 }
 
 
@@ -105,29 +120,24 @@ class Frame:
             case t.Input(name):
                 return numbers(trace.inputs[name], self.seen)
             case t.Const(value):
-                return np.full(len(self), number_for(value))
-            case t.Sum() if self._is_vast(term):
+                return np.full(len(self), np.nan if value is None else number_for(value))
+            case t.Call("+" | "-") if self._is_vast(term):
                 return self.exact(term).astype(float)
-            case t.Sum(parts, offset):
-                total: Floats = reduce(np.add, (gain * self.values(part) for gain, part in parts)) + offset
-                return total
-            case t.Wrap(inner, period, low):
-                return wrap(self.values(inner), period, low)
             case t.Call(function, arguments):
-                result = _FUNCTIONS[function](*map(self.values, arguments))
-                return np.where(np.isfinite(result), result, np.nan)
-            case t.Remembered(name, operator):
+                result: Floats = _FUNCTIONS[function](*map(self.values, arguments))
+                return result
+            case m.AtStart(t.Input(name), operator):
                 return self.inputs([name], operator).ravel()
-            case t.Elapsed(operator) | t.Since(operator, "started"):
+            case m.Elapsed(operator) | m.SinceStart(operator):
                 return self._time_from(self._began(operator))
-            case t.Since(operator):
+            case m.SinceEnd(operator):
                 runs = self.timeline.runs[operator]
                 return self._time_from(np.maximum(self._last(runs.stop), self.first))
-            case t.Count(operator, reset):
+            case m.Runs(operator, reset):
                 starts = self.timeline.runs[operator].start
                 since = np.searchsorted(starts, self._began(reset))
                 return (np.searchsorted(starts, self.anchor, "right") - since).astype(float)
-            case t.Spent(operator, reset):
+            case m.TimeSpent(operator, reset):
                 runs = self.timeline.runs[operator]
                 ends = trace.time[np.minimum(runs.stop, len(trace) - 1)]
                 banked = np.r_[0.0, np.cumsum(ends - trace.time[runs.start])]
@@ -135,56 +145,65 @@ class Frame:
                     np.searchsorted(runs.start, self._began(each)) for each in (operator, reset)
                 )
                 earlier: Floats = banked[current] - banked[np.minimum(since, current)]
-                return earlier + self.values(t.Elapsed(operator))
+                return np.round(earlier + self.values(m.Elapsed(operator)), 9)
             case t.LastSent(action) | t.SinceSent(action):
                 series = trace.actions[action]
                 sent = self._last(np.flatnonzero(series.data == series.data) + 1) - 1
                 found = numbers(series, sent) if isinstance(term, t.LastSent) else self._time_from(sent)
                 return np.where(sent >= self.first, found, np.nan)
+        return np.where(self._holds(term), number_for(True), number_for(False))
 
     def exact(self, term: t.Term) -> NDArray[Any]:
         """As `values`, but sums of vast integers are Python's own numbers, so that nothing is rounded."""
         match term:
-            case t.Input(name) | t.Remembered(name) if self._is_vast(term):
-                entry = term.operator if isinstance(term, t.Remembered) else None
+            case t.Input(name) | m.AtStart(t.Input(name)) if self._is_vast(term):
+                entry = term.operator if isinstance(term, m.AtStart) else None
                 return exact_numbers(self.timeline.trace.inputs[name], self._seen_at(entry))
             case t.Const(int() as number) if not isinstance(number, bool):
                 return np.full(len(self), number, object)
-            case t.Sum(parts, offset):
-                total: NDArray[Any] = reduce(np.add, (whole(gain) * self.exact(part) for gain, part in parts))
-                return np.asarray(total + whole(offset))
+            case t.Call("+" | "-" | "*" as function, arguments):
+                return np.asarray(_FUNCTIONS[function](*map(self.exact, arguments)))
         return np.array([*map(whole, self.values(term).tolist())], object)
 
     def _is_vast(self, part: object) -> bool:
-        return bool(self.timeline.vast) and not self.timeline.vast.isdisjoint(c.inputs_of(part))
+        return bool(self.timeline.vast) and not self.timeline.vast.isdisjoint(t.inputs_of(part))
 
     def _seen_at(self, entry: OperatorPath | None) -> Indices:
         return self.seen if entry is None else np.maximum(self._began(entry) - self.lag, self.first)
 
-    def truth(self, conditions: Iterable[c.Condition]) -> Mask:
+    def truth(self, conditions: Iterable[t.Term]) -> Mask:
         return reduce(np.logical_and, map(self._holds, conditions), np.ones(len(self), bool))
 
-    def _holds(self, condition: c.Condition) -> Mask:
+    def _holds(self, condition: t.Term) -> Mask:
         match condition:
-            case c.Compare(left, relation, right):
+            case t.Const(value):
+                return np.full(len(self), value is True)
+            case t.Compare(left, relation, right):
                 evaluate = self.exact if self._is_vast(condition) else self.values
-                holds: Mask = _RELATIONS[relation](evaluate(left), evaluate(right))
-                return holds
-            case c.Present(term):
+                return _RELATIONS[relation](evaluate(left), evaluate(right))
+            case t.Present(term):
                 return ~np.isnan(self.values(term))
-            case c.Not(conditions):
-                return ~self.truth(conditions)
-            case c.Underway(operators):
-                running: Mask = np.any([self.timeline.under(each) for each in operators], axis=0)
-                return running[self.timeline.leaf[self.anchor]]
-            case c.Latest(operator, among, initial):
+            case t.Not(denied):
+                return ~self._holds(denied)
+            case t.And(conditions):
+                return self.truth(conditions)
+            case t.Or(conditions):
+                return reduce(np.logical_or, map(self._holds, conditions))
+            case t.Running(operator):
+                running: Mask = self.timeline.under(operator)[self.timeline.leaf[self.anchor]]
+                return running
+            case m.HasRun(operator):
+                return self._last(self.timeline.runs[operator].start) >= self.first
+            case m.Latest(operator, among):
                 starts = np.array([self._last(self.timeline.runs[each].start) for each in among])
-                latest = starts.argmax(axis=0) == among.index(operator)
-                return np.where(starts.max(axis=0) >= self.first, latest, operator == initial)
-            case c.Achieved(operator):
-                return self._last(self.timeline.runs[operator].stop) > self.first
-            case c.Vacant():
-                return np.ones(len(self), bool)
+                latest: Mask = (starts.argmax(axis=0) == among.index(operator)) & (
+                    starts.max(axis=0) >= self.first
+                )
+                return latest
+        raise TypeError(f"The learner cannot work out {condition}.")
+
+    def has_ended(self, operator: OperatorPath) -> Mask:
+        return self._last(self.timeline.runs[operator].stop) > self.first
 
     def _last(self, events: Indices) -> Indices:
         """The latest of some sorted rows up to each anchor, or -1."""
@@ -192,10 +211,10 @@ class Frame:
         return latest
 
     def _began(self, operator: OperatorPath) -> Indices:
-        if operator == t.OWN:
+        if operator == OWN:
             return self.entry
         return np.maximum(self._last(self.timeline.runs[operator].start), self.first)
 
     def _time_from(self, rows: Indices) -> Floats:
         time = self.timeline.trace.time
-        return time[self.rows] - time[rows]
+        return np.round(time[self.rows] - time[rows], 9)

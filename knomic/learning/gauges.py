@@ -7,10 +7,10 @@ from math import log
 
 import numpy as np
 
-from knomic.knowledge.conditions import Compare, Condition, Conjunction, Relation, inputs_of
-from knomic.knowledge.terms import Call, Const, Sum, Term, Wrap, difference
+from knomic.learning.algebra import Conjunction, difference, weighted_sum, wrapped
 from knomic.learning.rounding import digits, round_prior, roundest
 from knomic.learning.timeline import Floats
+from knomic.program.terms import Call, Compare, Const, Relation, Term, call, inputs_of
 
 
 @dataclass(frozen=True)
@@ -28,12 +28,12 @@ class Gauge:
     def term(self) -> Term:
         term = self.left
         if self.right is not None:
-            term = Call("/", (term, self.right)) if self.ratio else difference(term, self.right)
+            term = call("/", term, self.right) if self.ratio else difference(term, self.right)
         if self.period:
-            term = Wrap(term, self.period, -self.period / 2)
+            term = wrapped(term, self.period, -self.period / 2)
         return Call("abs", (term,)) if self.absolute else term
 
-    def reaches(self, sign: int, level: float | Term, strict: bool = False) -> Condition:
+    def reaches(self, sign: int, level: float | Term, strict: bool = False) -> Term:
         """The gauge is at or above `level`, or with a negative sign at or below it."""
         relations: tuple[Relation, ...] = ("<=", "<", ">=", ">")
         relation = relations[2 * (sign > 0) + strict]
@@ -43,12 +43,10 @@ class Gauge:
             if self.absolute and not level and relation == "<=":
                 return Compare(self.left, "=", self.right)
             if self.ratio:
-                return Compare(self.left, relation, Sum(((level, self.right),)))
+                return Compare(self.left, relation, weighted_sum([(level, self.right)]))
             if not self.absolute:
-                return Compare(self.left, relation, Sum(((1.0, self.right),), level) if level else self.right)
-        return Compare(
-            self.term, relation, Const(int(level) if level.is_integer() and abs(level) < 1e15 else level)
-        )
+                return Compare(self.left, relation, weighted_sum([(1, self.right)], level))
+        return Compare(self.term, relation, Const(level))
 
 
 @dataclass(frozen=True)
@@ -78,7 +76,7 @@ class Dial:
 class Test:
     """A condition, and what it costs in nats: the less likely beforehand, the dearer."""
 
-    condition: Condition
+    condition: Term
     cost: float
     dial: Dial | None = None
 

@@ -16,10 +16,10 @@ import numpy as np
 from knomic.columns import Column
 from knomic.files import read_text
 from knomic.interfaces.errors import KnomicError, suggestion
-from knomic.knowledge.conditions import inputs_of
-from knomic.knowledge.terms import Call, Const, Input, Sum, Term, Wrap
+from knomic.learning.algebra import negated
 from knomic.learning.frame import Frame
 from knomic.learning.timeline import Timeline
+from knomic.program.terms import Call, Const, Input, Term, call, inputs_of
 from knomic.traces.reading import read_traces
 from knomic.traces.sources import Sources
 from knomic.traces.trace import Series, Trace
@@ -143,17 +143,15 @@ class _Expression:
             case ast.Name(placeholder) if placeholder[1:].isdecimal():
                 return Input(self._names[int(placeholder[1:])])
             case ast.UnaryOp(ast.USub() | ast.UAdd() as sign, inner):
-                return Sum(((-1.0 if isinstance(sign, ast.USub) else 1.0, self._term(inner)),))
+                return negated(self._term(inner)) if isinstance(sign, ast.USub) else self._term(inner)
             case ast.BinOp(left, ast.Add() | ast.Sub() as sign, right):
-                return Sum(
-                    ((1.0, self._term(left)), (-1.0 if isinstance(sign, ast.Sub) else 1.0, self._term(right)))
-                )
+                return call("-" if isinstance(sign, ast.Sub) else "+", self._term(left), self._term(right))
             case ast.BinOp(left, ast.Mult() | ast.Div() as sign, right):
                 return Call("*" if isinstance(sign, ast.Mult) else "/", (self._term(left), self._term(right)))
             case ast.BinOp(left, ast.Pow(), ast.Constant(2)) if len(ast.dump(left).split("Pow")) < 4:
                 return Call("*", (self._term(left),) * 2)
             case ast.Call(ast.Name("wrap"), [angle], []):
-                return Wrap(self._term(angle), 360.0, -180.0)
+                return call("wrap", self._term(angle))
             case ast.Call(ast.Name(called), arguments, []):
                 for function, arity in _ARITY.items():
                     if function == called and len(arguments) == arity:

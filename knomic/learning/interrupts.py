@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
-from knomic.knowledge.conditions import Conjunction, of_inputs_alone
+from knomic.learning.algebra import Conjunction, of_inputs_alone
 from knomic.learning.frame import Frame
 from knomic.learning.questions import Question
 from knomic.learning.switches import Explanation, Reason

@@ -9,14 +9,14 @@ from typing import Literal
 
 import numpy as np
 
-from knomic.knowledge.conditions import inputs_of, of_inputs_alone, parts_of
-from knomic.knowledge.terms import Call, Const, Input, Remembered, Sum, Term, Wrap
+from knomic.learning.algebra import is_call, negated, of_inputs_alone, summands, weighted_sum, wrapped
 from knomic.learning.catalogue import PERIODS
-from knomic.learning.frame import numbers, whole
+from knomic.learning.frame import numbers
 from knomic.learning.magnitudes import exact_numbers, is_single, is_vast, ordinary, rounding_error
-from knomic.learning.regressors import CLOSE, EXACT, LeastSquares, Regressors, linear_term
+from knomic.learning.regressors import CLOSE, EXACT, LeastSquares, Regressors, linear_term, name_of
 from knomic.learning.rounding import constant_cost, significant
 from knomic.learning.timeline import Floats, Indices, Mask
+from knomic.program.terms import Call, Const, Term, inputs_of, parts_of
 from knomic.traces.trace import Series
 
 _MOST_LAWS, _MOST_TERMS, _MOST_ROWS, _FEW_VALUES = 16, 7, 160, 6
@@ -114,10 +114,12 @@ class LawFinder:
         return fits
 
     def _law(self, term: Term, cost: float) -> Law:
-        computed = isinstance(term, Sum | Wrap | Call)
+        computed = isinstance(term, Call)
         if self._exact is None:
             return Law(term, cost, self._fits(self._regressors.at(term), self._slack * computed))
-        slack = 0.5 if isinstance(term, Sum) and isinstance(term.offset, int) else self._slack * computed
+        slack = (
+            0.5 if isinstance(summands(term)[1], int) and is_call(term, "+", "-") else self._slack * computed
+        )
         fits: Mask = np.abs(self._gaps(term)) <= slack
         return Law(term, cost, np.logical_or.reduce(fits))
 
@@ -135,7 +137,7 @@ class LawFinder:
         close = np.flatnonzero((apart < CLOSE * np.abs(self.target[probes])).mean(axis=1) > 0.3)
         for index in close[np.argsort(np.median(apart[close], axis=1), kind="stable")][:3]:
             term, cost = self._regressors.plain_term(int(index))
-            if self._inputs[term.name].column.numeric and self._may_pass(term.name):
+            if self._inputs[name_of(term)].column.numeric and self._may_pass(name_of(term)):
                 lagged = self._gaps(term)
                 gaps, least = lagged[0], np.abs(lagged).min(axis=0)
                 stored = self._regressors.at(term)[0][probes], self.target[probes]
@@ -163,24 +165,9 @@ class LawFinder:
                     yield self._law(self._added(base, law.term), cost + law.cost)
                     break
 
-    def _added(self, base: Term, rest: Term) -> Sum:
-        """On vast integers, a sum of integers has integers for its constants, and so is never rounded."""
-        parts: tuple[tuple[float, Term], ...] = ((1.0, base), (1.0, rest))
-        offset = 0.0
-        match rest:
-            case Const(float() as offset):
-                parts = parts[:1]
-            case Sum(others, offset):
-                parts = (parts[0], *others)
-        integers = offset % 1 == 0 and all(
-            gain % 1 == 0
-            and isinstance(part, Input | Remembered)
-            and self._inputs[part.name].column.kind == "int"
-            for gain, part in parts
-        )
-        if integers and self._exact is not None:
-            return Sum(tuple((whole(gain), part) for gain, part in parts), whole(offset))
-        return Sum(parts, offset)
+    def _added(self, base: Term, rest: Term) -> Term:
+        parts, offset = summands(rest)
+        return weighted_sum([(1, base), *parts], offset)
 
     def _reused(self) -> Iterator[Law]:
         for term in self._shared:
@@ -200,7 +187,7 @@ class LawFinder:
         near = np.isclose(sign * self._regressors.plain_values(probes), self.target[probes], 1e-6, 0)
         for index in np.flatnonzero(near.any(axis=(0, 2))):
             term, cost = self._regressors.plain_term(int(index))
-            if self._may_pass(term.name):
+            if self._may_pass(name_of(term)):
                 fits = self._law(term, cost).fits if sign > 0 else self._fits(-self._regressors.at(term))
                 yield Law(term if sign > 0 else negated(term), cost, fits)
 
@@ -315,8 +302,7 @@ class LawFinder:
         """With any ceiling and floor, constant or an input, that make it fit more."""
         lowest = dict(zip(self._regressors.catalogue.numbers, self._regressors.catalogue.low, strict=True))
         goes_both_ways = any(
-            isinstance(part, Wrap) or (isinstance(part, Sum) and len(part.parts) > 1)
-            for part in parts_of(law.term)
+            is_call(part, "wrap") or len(summands(part)[0]) > 1 for part in parts_of(law.term)
         ) or any(lowest[name] < 0 for name in inputs_of(law.term))
         goes_both_ways &= bool((self._series.data < 0).any() and (self._series.data > 0).any())
         limits: dict[int, list[Term]] = {1: [], -1: []}
@@ -348,7 +334,7 @@ class LawFinder:
         for name, period in PERIODS.items():
             start = 0.0 if low >= 0 else -period / 2
             if unit in (name, "") and start <= low and high <= start + period:
-                turned = self._law(Wrap(law.term, period, start), law.cost + 0.5)
+                turned = self._law(wrapped(law.term, period, start), law.cost + 0.5)
                 if turned.fits.sum() > law.fits.sum():
                     return turned
         return law
@@ -358,15 +344,6 @@ def _roundest_offset(gaps: Floats, allowed: float) -> float:
     middle = float(gaps.max() + gaps.min()) / 2
     offsets = (0.0, *(significant(middle, places) for places in (1, 2, 3, 4, 6, 9, 12)))
     return next((each for each in offsets if np.abs(gaps - each).max() <= allowed), middle)
-
-
-def negated(term: Term) -> Term:
-    match term:
-        case Const(int() | float() as number):
-            return Const(-number)
-        case Sum(((-1.0, inner),), 0.0):
-            return inner
-    return Sum(((-1.0, term),))
 
 
 def _slack(target: Floats) -> float:

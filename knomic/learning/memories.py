@@ -4,11 +4,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import permutations
 
 from knomic.interfaces.paths import OperatorPath
-from knomic.knowledge.conditions import Compare, Condition, Latest, Not, Underway, flipped
-from knomic.knowledge.terms import OWN, Const, Count, Elapsed, Since, Spent, Term
-from knomic.learning.timeline import Timeline, within
+from knomic.learning.algebra import OWN, denial
+from knomic.learning.timeline import Timeline
+from knomic.program import memory
+from knomic.program.logic import flipped
+from knomic.program.memory import Elapsed, HasRun, Latest, SinceEnd, SinceStart, TimeSpent
+from knomic.program.statements import within
+from knomic.program.terms import Compare, Const, Running, Term
 
-Known = Sequence[tuple[Condition, OperatorPath, bool]]
+Known = Sequence[tuple[Term, OperatorPath, bool]]
 """Tests of the inputs that are in use, each with an operator that uses it and whether it starts one."""
 _MOST_NEIGHBOURS = 5
 
@@ -18,9 +22,9 @@ def ancestors(node: OperatorPath) -> list[OperatorPath]:
     return [node[:depth] for depth in range(len(node) - 1, 0, -1)]
 
 
-def familiar(known: Known, node: OperatorPath) -> list[tuple[Condition, float]]:
+def familiar(known: Known, node: OperatorPath) -> list[tuple[Term, float]]:
     """A test that is in use is likelier than others, and the more so the nearer to `node` it is used."""
-    costs: dict[Condition, float] = {}
+    costs: dict[Term, float] = {}
     for test, user, starts in known:
         near = within(user, node[:-1]) or within(node, user[:-1])
         cost = 0.4 if not near else -1.3 if starts or user == node else -0.4
@@ -29,7 +33,7 @@ def familiar(known: Known, node: OperatorPath) -> list[tuple[Condition, float]]:
     return [*costs.items(), *_intervals(costs)]
 
 
-def _intervals(costs: dict[Condition, float]) -> Iterator[tuple[Condition, float]]:
+def _intervals(costs: dict[Term, float]) -> Iterator[tuple[Term, float]]:
     """Two thresholds on one term may be the ends of a range, which is then tested as one."""
     bounds = [each for each in costs if isinstance(each, Compare) and isinstance(each.right, Const)]
     for low, high in permutations(bounds, 2):
@@ -39,7 +43,7 @@ def _intervals(costs: dict[Condition, float]) -> Iterator[tuple[Condition, float
             and high.relation[0] == "<"
             and flipped(low) != high
         ):
-            yield Not((low, high)), max(costs[low], costs[high]) + 0.7
+            yield denial(low, high), max(costs[low], costs[high]) + 0.7
 
 
 def clocks(node: OperatorPath) -> list[tuple[Term, float]]:
@@ -47,7 +51,7 @@ def clocks(node: OperatorPath) -> list[tuple[Term, float]]:
     return [
         (Elapsed(OWN), 0.0),
         *((Elapsed(each), 1.5) for each in ancestors(node)),
-        (Since((), "started"), 3.5),
+        (SinceStart(()), 3.5),
     ]
 
 
@@ -55,26 +59,30 @@ def tallies(timeline: Timeline, node: OperatorPath) -> list[tuple[Term, float]]:
     """Time and counts that carry on across an operator's runs, measured from its neighbours."""
     before, after = timeline.neighbours(node)
     near = list(dict.fromkeys([*before, *after]))[:_MOST_NEIGHBOURS]
-    found: list[tuple[Term, float]] = [(Count(child, node), 2.0) for child in timeline.children(node)]
+    found: list[tuple[Term, float]] = [(memory.Runs(child, node), 2.0) for child in timeline.children(node)]
     if len(timeline.runs[node]) > len(set(timeline.episode[timeline.runs[node].start].tolist())):
         for reset in [node[:-1], *near]:
             dearer = 0.3 * (reset != node[:-1])
-            found += [(Spent(node, reset), 1.5 + dearer), (Count(node, reset), 1.5 + dearer)]
+            found += [(TimeSpent(node, reset), 1.5 + dearer), (memory.Runs(node, reset), 1.5 + dearer)]
         for other in near:
             found += [
-                (Since(other, "ended"), 2.5),
-                (Since(other, "started"), 3.0),
-                (Count(other, node[:-1]), 2.5),
+                (SinceEnd(other), 2.5),
+                (SinceStart(other), 3.0),
+                (memory.Runs(other, node[:-1]), 2.5),
             ]
     return found
 
 
-def whereabouts(timeline: Timeline, node: OperatorPath) -> list[tuple[Condition, float]]:
+def whereabouts(timeline: Timeline, node: OperatorPath) -> list[tuple[Term, float]]:
     """Which operator below `node` is running."""
-    return [(Underway((each,)), 0.8) for each in timeline.runs if each != node and within(each, node)]
+    return [(Running(each), 0.8) for each in timeline.runs if each != node and within(each, node)]
 
 
-def recency(groups: Iterable[Sequence[OperatorPath]]) -> list[tuple[Latest, float]]:
+def recency(groups: Iterable[Sequence[OperatorPath]]) -> list[tuple[Term, float]]:
     """Which of each group ran last."""
     distinct = dict.fromkeys(tuple(group) for group in groups)
-    return [(Latest(each, group), 1.0 + 0.1 * rank) for rank, group in enumerate(distinct) for each in group]
+    return [
+        (Latest(each, group) if len(group) > 1 else HasRun(each), 1.0 + 0.1 * rank)
+        for rank, group in enumerate(distinct)
+        for each in group
+    ]

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
-from knomic.knowledge.conditions import Conjunction
+from knomic.learning.algebra import Conjunction
 from knomic.learning.cases import telling_moments
 from knomic.learning.catalogue import Catalogue
 from knomic.learning.families import Context

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from knomic.knowledge.operators import Doubt, Knowledge, Operator
 from knomic.learning.actions import Actions
 from knomic.learning.alignment import aligned
 from knomic.learning.bounds import keep_within_bounds
@@ -12,6 +11,7 @@ from knomic.learning.catalogue import Catalogue
 from knomic.learning.classes import classify
 from knomic.learning.dissent import Rift, deepest_rift, switch_dissent
 from knomic.learning.evidence import constant_parameters, evidence, switch_doubts
+from knomic.learning.knowledge import Doubt, Knowledge, Operator
 from knomic.learning.limits import check_size
 from knomic.learning.restraint import restrain
 from knomic.learning.selections import Selections
@@ -63,12 +63,12 @@ def learn_knowledge(trace: Trace) -> Knowledge:
 def _learn(trace: Trace) -> _Lesson:
     with np.errstate(all="ignore"):
         timeline, catalogue = aligned(Timeline.of(trace)), Catalogue(trace)
-        operators = {path: Operator(path) for path in timeline.runs if path}
+        operators = {path: Operator(path) for path in timeline.runs}
         actions = Actions(timeline, catalogue, operators)
         explanation = explain_switches(timeline, catalogue, operators, actions.late)
         selections = Selections(timeline, catalogue, explanation, operators)
         inferred = [doubt for each in operators.values() for doubt in restrain(timeline, catalogue, each)]
-        for path, operator in operators.items():
+        for path, operator in list(operators.items())[1:]:
             operator.goal_class = classify(timeline, operator, explanation.delays.behind + 1)
             operator.evidence = evidence(timeline, explanation, path)
         keep_within_bounds(timeline, operators)
@@ -78,8 +78,6 @@ def _learn(trace: Trace) -> _Lesson:
     knowledge = Knowledge(
         operators,
         trace.columns,
-        False,
-        catalogue.sometimes_absent,
         doubts=doubts,
         unannotated=timeline.unannotated,
     )

@@ -10,10 +10,11 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from knomic.knowledge.conditions import Conjunction
+from knomic.learning.algebra import Conjunction
+from knomic.learning.catalogue import opposite
 from knomic.learning.features import Features
 from knomic.learning.sides import as_shown
-from knomic.learning.splits import Splitter, opposite
+from knomic.learning.splits import Splitter
 from knomic.learning.timeline import Floats, Indices
 from knomic.learning.trees import tightened
 

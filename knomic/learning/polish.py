@@ -6,17 +6,17 @@ from dataclasses import replace
 import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
-from knomic.knowledge.conditions import Compare, Condition, flipped, inputs_of, of_inputs_alone
-from knomic.knowledge.operators import Operators, action_tests
-from knomic.knowledge.terms import difference
-from knomic.learning.catalogue import Catalogue
+from knomic.learning.algebra import difference, of_inputs_alone
+from knomic.learning.catalogue import Catalogue, opposite
 from knomic.learning.causes import Cause
 from knomic.learning.frame import Frame
 from knomic.learning.gauges import Test
+from knomic.learning.knowledge import Operators, action_tests
 from knomic.learning.questions import Candidate
 from knomic.learning.sides import halves
-from knomic.learning.splits import opposite
 from knomic.learning.watch import Watch
+from knomic.program.logic import flipped
+from knomic.program.terms import Compare, Term, inputs_of
 
 
 def polished(chosen: Sequence[Candidate], operators: Operators, catalogue: Catalogue) -> list[Candidate]:
@@ -50,7 +50,7 @@ def _as_shown(cause: Cause, catalogue: Catalogue) -> Cause:
     return cause
 
 
-def _exchanged(cause: Cause, index: int, conditions: Iterable[Condition]) -> Cause | None:
+def _exchanged(cause: Cause, index: int, conditions: Iterable[Term]) -> Cause | None:
     """With the first of `conditions` that can stand in for one of its tests, and is about the same inputs."""
     old = cause.tests[index]
     for condition in conditions:
@@ -110,7 +110,7 @@ def _completed(candidate: Candidate, cause: Cause, operators: Operators) -> Caus
     return cause
 
 
-def _comes_to_rest(test: Condition, watch: Watch) -> bool:
+def _comes_to_rest(test: Term, watch: Watch) -> bool:
     """Whether the gap that a test measures all but stops changing once the test holds."""
     if not isinstance(test, Compare) or test.relation == "=":
         return True

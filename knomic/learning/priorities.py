@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
-from knomic.knowledge.conditions import Achieved, Conjunction, Underway, parts_of
+from knomic.learning.algebra import Conjunction
 from knomic.learning.frame import Frame
 from knomic.learning.timeline import Mask, Timeline
+from knomic.program.terms import Running, parts_of
 
 _MOST_CAUSES = 3
 _ALLOWED = 0.003  # the share of steps that a list may get wrong, by a threshold that is slightly off
@@ -114,7 +115,7 @@ class _Level:
             return Priority(child, tuple(causes))
 
         # Otherwise it starts on a cause, and goes on until its goal.
-        own = [g for g in goals if not any(isinstance(part, Achieved | Underway) for part in parts_of(g))]
+        own = [g for g in goals if not any(isinstance(part, Running) for part in parts_of(g))]
         fits = (
             ((due | self._going_on(child, own)) != runs) & self.left
         ).sum() <= 2 * self._allowed * runs.sum()

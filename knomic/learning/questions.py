@@ -7,17 +7,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
-from knomic.knowledge.conditions import inputs_of, parts_of
-from knomic.knowledge.operators import Operators, action_tests
-from knomic.knowledge.terms import OWN, Elapsed, Since, Sum
 from knomic.learning import memories
+from knomic.learning.algebra import OWN, is_call, summands
 from knomic.learning.catalogue import Catalogue
 from knomic.learning.causes import Cause, find_causes, rival_of
 from knomic.learning.delays import Delays
 from knomic.learning.families import Context
+from knomic.learning.knowledge import Operators, action_tests
 from knomic.learning.memories import Known
 from knomic.learning.timeline import Indices, Mask, Runs, Timeline
 from knomic.learning.watch import Watch
+from knomic.program.memory import Elapsed, SinceEnd, SinceStart
+from knomic.program.terms import inputs_of, parts_of
 
 _CANDIDATES = 4
 
@@ -161,11 +162,11 @@ class Questions:
         known = memories.familiar(tests, node)
         if target := question.target:
             timers = [(Elapsed(each), 2.5) for each in memories.ancestors(target)]
-            return Context([(Since(target, "ended"), 2.0), (Since(target, "started"), 2.5), *timers], known)
+            return Context([(SinceEnd(target), 2.0), (SinceStart(target), 2.5), *timers], known)
         actions = [action for each in question.sources for action in self._operators[each].actions]
         favoured = inputs_of(actions) | self._catalogue.driven_by(self._watch(question).runs)
-        sums = [part for part in parts_of(actions) if isinstance(part, Sum) and len(part.parts) == 2]
-        errors = {frozenset(inputs_of(each)) for each in sums if each.parts[0][0] == -each.parts[1][0]}
+        sums = [summands(part)[0] for part in parts_of(actions) if is_call(part, "+", "-")]
+        errors = {frozenset(inputs_of(each)) for each in sums if len(each) == 2 and each[0][0] == -each[1][0]}
         known += [(test, -1.0) for test in action_tests(actions)]
         if len(question.sources) > 1:
             return Context([(Elapsed(OWN), 0.0)], known, [OWN], favoured, errors=errors)

@@ -6,10 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
-from knomic.knowledge.terms import OWN, Const, Elapsed, Input, Remembered, Sum, Term, Wrap, difference
+from knomic.learning.algebra import OWN, difference, is_call, weighted_sum, wrapped
 from knomic.learning.catalogue import MOST_PAIRS, Catalogue
 from knomic.learning.frame import Frame, wrap
 from knomic.learning.timeline import Floats, Indices
+from knomic.program.memory import AtStart, Elapsed
+from knomic.program.terms import Input, Term, inputs_of
 
 EXACT = 1e-11
 """The share of the variance that a fit may leave and still count as exact."""
@@ -36,13 +38,13 @@ class Regressors:
         )
         return names, [name for name in names if inputs[name].column.role != "param"]
 
-    def plain_term(self, index: int) -> tuple[Input | Remembered, float]:
+    def plain_term(self, index: int) -> tuple[Term, float]:
         """One of the terms of `plain_values`, and its cost."""
         names, sensors = self._names
         if index < len(names):
             return Input(names[index]), 4.5 if names[index] in sensors else 2.5
         entry, sensor = divmod(index - len(names), len(sensors))
-        return Remembered(sensors[sensor], self._entries[entry]), 6.0 + 0.5 * entry
+        return AtStart(Input(sensors[sensor]), self._entries[entry]), 6.0 + 0.5 * entry
 
     def plain_values(self, moments: Indices) -> Floats:
         """Every input, and then every sensor as remembered from each entry."""
@@ -62,18 +64,16 @@ class Regressors:
         plain = [self.plain_term(index) for index in range(values.shape[1])]
         terms, costs = [term for term, _ in plain], np.array([cost for _, cost in plain])
         number = {name: index for index, name in enumerate(known.numbers)}
-        kept = [
-            k for k, term in enumerate(terms) if isinstance(term, Input | Remembered) and term.name in number
-        ]
+        kept = [k for k, term in enumerate(terms) if name_of(term) in number]
         angles = np.flatnonzero(known.pair_period)[:MOST_PAIRS]
         pairs = list(
             zip(known.first[angles], known.second[angles], known.pair_period[angles].tolist(), strict=True)
         )
         for k in kept[len(number) :]:
-            if isinstance(term := terms[k], Remembered) and (
-                period := float(known.period[number[term.name]])
+            if isinstance(term := terms[k], AtStart) and (
+                period := float(known.period[number[name_of(term)]])
             ):
-                pairs.append((k, number[term.name], period))
+                pairs.append((k, number[name_of(term)], period))
         turns = [wrap(values[:, a] - values[:, b], period, -period / 2) for a, b, period in pairs]
         # What sets two large and nearly equal inputs apart would be lost in a fit to both.
         size = np.minimum(np.abs(known.low), np.abs(known.high))[known.first]
@@ -98,7 +98,7 @@ class Regressors:
                 *(terms[k] for k in kept),
                 Elapsed(OWN),
                 *gaps,
-                *(Wrap(difference(terms[a], terms[b]), period, -period / 2) for a, b, period in pairs),
+                *(wrapped(difference(terms[a], terms[b]), period, -period / 2) for a, b, period in pairs),
             ],
             np.r_[costs[kept], 6.0, [costs[a] + costs[b] - 3.5 for a, b, *_ in (*close, *pairs)]],
             np.concatenate(
@@ -169,11 +169,14 @@ def linear_term(gains: Sequence[float], terms: Sequence[Term], offset: float) ->
     """A weighted sum as a person would write it: a gain times a difference where two weights cancel."""
     parts: list[tuple[float, Term]] = []
     for gain, term in sorted(zip(gains, terms, strict=True), key=lambda part: part[0] < 0):
-        twin = next((k for k, (g, t) in enumerate(parts) if g == -gain != 1 and not isinstance(t, Sum)), None)
+        twin = next((k for k, (g, t) in enumerate(parts) if g == -gain != 1 and not is_call(t, "-")), None)
         if twin is not None:
             parts[twin] = (-gain, difference(parts[twin][1], term))
         elif gain:
             parts.append((gain, term))
-    if not parts:
-        return Const(offset)
-    return parts[0][1] if len(parts) == 1 and parts[0][0] == 1 and not offset else Sum(tuple(parts), offset)
+    return weighted_sum(parts, offset)
+
+
+def name_of(term: Term) -> str:
+    """The one input that a plain term is about."""
+    return next(iter(inputs_of(term)))

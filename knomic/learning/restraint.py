@@ -5,14 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from knomic.knowledge.conditions import Compare
-from knomic.knowledge.operators import Action, Case, Doubt, Operator, Timing, action_tests
-from knomic.knowledge.terms import Const, Input
-from knomic.knowledge.words import condition_words
-from knomic.learning.catalogue import Catalogue
+from knomic.learning.catalogue import Catalogue, opposite
 from knomic.learning.frame import Frame
-from knomic.learning.splits import opposite
+from knomic.learning.knowledge import Action, Case, Doubt, Operator, action_tests
 from knomic.learning.timeline import Timeline
+from knomic.program.statements import Timing
+from knomic.program.terms import Compare, Const, Input
+from knomic.program.words import words
 
 
 def restrain(timeline: Timeline, catalogue: Catalogue, operator: Operator) -> Iterator[Doubt]:
@@ -41,7 +40,7 @@ def restrain(timeline: Timeline, catalogue: Catalogue, operator: Operator) -> It
                     Case((test,), Const(idle)),
                 )
                 operator.actions[index] = replace(action, cases=cases)
-                text = f"what {action.name} is while {condition_words(test)} was inferred, and never seen."
+                text = f"what {action.name} is while {words(test)} was inferred, and never seen."
                 yield Doubt(operator.path, f"{text} Demonstrate a run in which that holds early.")
 
 

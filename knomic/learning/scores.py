@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knomic.knowledge.conditions import Compare, Conjunction, flipped
-from knomic.knowledge.terms import Call, Const, Input, Term
+from knomic.learning.algebra import Conjunction
 from knomic.learning.features import Features
 from knomic.learning.pieces import Piece, Piecewise
 from knomic.learning.regressors import linear_term
 from knomic.learning.rounding import significant
 from knomic.learning.timeline import Floats, Indices
+from knomic.program.logic import flipped
+from knomic.program.terms import Call, Compare, Const, Input, Term
 
 MOST_OPTIONS = 6
 _MOST_TERMS = 14

@@ -4,36 +4,35 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from knomic.knowledge.conditions import Compare, Condition, Not, Relation, inputs_of, negation
-from knomic.knowledge.terms import Call, Const, Input, Sum, Term, Wrap, difference
+from knomic.learning.algebra import difference, is_call, negated, weighted_sum
 from knomic.learning.catalogue import Catalogue
 from knomic.learning.frame import Frame
+from knomic.program.logic import MIRRORED, negation
+from knomic.program.terms import Call, Compare, Const, Input, Not, Relation, Term, inputs_of
 
-_MIRRORED: dict[Relation, Relation] = {"<": ">", "<=": ">=", ">=": "<=", ">": "<"}
 
-
-def halves(condition: Condition, catalogue: Catalogue) -> Iterator[Condition]:
+def halves(condition: Term, catalogue: Catalogue) -> Iterator[Term]:
     """Each side alone of a band, or of an equality of quantities. An angle comes round, so has no sides."""
     match condition:
-        case Compare(Call("abs", (term,)), relation, level) if not isinstance(term, Wrap):
+        case Compare(Call("abs", (term,)), relation, level) if not is_call(term, "wrap"):
             yield _plainly(term, relation, level)
             match term, level:
                 case _, Const(int() | float() as number):
-                    yield _plainly(term, _MIRRORED[relation], Const(-number))
-                case Sum(((1.0, first), (-1.0, second))), _:
+                    yield _plainly(term, MIRRORED[relation], Const(-number))
+                case Call("-", (first, second)), _:
                     yield Compare(difference(second, first), relation, level)
                 case _:
-                    yield Compare(term, _MIRRORED[relation], Sum(((-1.0, level),)))
-        case Compare(left, "=", right) if inputs_of(left) and inputs_of(condition) <= catalogue.gradual:
-            yield from (Compare(left, ">=", right), Compare(left, "<=", right))
-        case Not((Compare(Input(name) as left, "=", right) as equality,)):
-            if name in catalogue.sometimes_absent:
-                yield from map(negation, halves(equality, catalogue))
-            elif any(halves(equality, catalogue)):
-                yield from (Compare(left, ">", right), Compare(left, "<", right))
+                    yield Compare(term, MIRRORED[relation], negated(level))
+        case Compare(left, "=" | "!=" as relation, right) if (
+            inputs_of(left) and inputs_of(condition) <= catalogue.gradual
+        ):
+            sides: tuple[Relation, ...] = (">=", "<=") if relation == "=" else (">", "<")
+            yield from (Compare(left, side, right) for side in sides)
+        case Not(Compare(Input(), "=", _) as equality):
+            yield from map(negation, halves(equality, catalogue))
 
 
-def as_shown(condition: Condition, frame: Frame, catalogue: Catalogue) -> Condition:
+def as_shown(condition: Term, frame: Frame, catalogue: Catalogue) -> Term:
     """One half of the condition, if the other makes no difference at any of these moments."""
     same = (
         half
@@ -45,6 +44,6 @@ def as_shown(condition: Condition, frame: Frame, catalogue: Catalogue) -> Condit
 
 def _plainly(term: Term, relation: Relation, level: Term) -> Compare:
     match term, level:
-        case Sum(((1.0, first), (-1.0, second))), Const(int() | float() as offset):
-            return Compare(first, relation, Sum(((1.0, second),), float(offset)) if offset else second)
+        case Call("-", (first, second)), Const(int() | float() as offset):
+            return Compare(first, relation, weighted_sum([(1, second)], offset))
     return Compare(term, relation, level)

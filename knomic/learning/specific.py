@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from knomic.knowledge.conditions import Compare, Condition, Conjunction, Not, Present, Relation
-from knomic.knowledge.terms import Const, Input
+from knomic.learning.algebra import Conjunction
 from knomic.learning.catalogue import Catalogue
 from knomic.learning.frame import Frame, numbers
 from knomic.learning.timeline import Indices, Timeline
+from knomic.program.terms import Compare, Const, Input, Not, Present, Relation
 
 RECENT = 2
 """A change counts as recent for this many steps."""
@@ -51,9 +51,7 @@ class Specific:
         series, term = self._inputs[name], Input(name)
         seen = series.data[rows]
         if np.isnan(seen).any():
-            return (
-                (Not((Present(term),)),) if np.isnan(seen).all() and not np.isnan(series.data).all() else ()
-            )
+            return (Not(Present(term)),) if np.isnan(seen).all() and not np.isnan(series.data).all() else ()
         low, high = series.decode(seen.min()), series.decode(seen.max())
         assert low is not None and high is not None
         if name not in self._fast and low == high:
@@ -83,8 +81,3 @@ class Specific:
 def _change_rate(data: np.ndarray) -> float:
     present = ~np.isnan(data[1:]) & ~np.isnan(data[:-1])
     return float(((data[1:] != data[:-1]) & present).sum() / max(present.sum(), 1))
-
-
-def excluding(ours: Conjunction, theirs: Conjunction) -> Condition:
-    """What makes `ours` give way whenever `theirs` holds too."""
-    return Not(tuple(test for test in theirs if test not in ours))

@@ -5,26 +5,11 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from knomic.knowledge.conditions import Compare, Condition, flipped, inputs_of, negation, parts_of
-from knomic.knowledge.terms import Const, LastSent, SinceSent
-from knomic.learning.catalogue import Catalogue
 from knomic.learning.features import Features
 from knomic.learning.gauges import Dial, Test, gap_prior
 from knomic.learning.timeline import Floats, Indices, Mask
 
 _SHORTLIST = 4
-
-
-def opposite(condition: Condition, catalogue: Catalogue) -> Condition:
-    """The negation, as a plain test where no absent value could make that differ."""
-    absent = inputs_of(condition) & catalogue.sometimes_absent
-    if not absent and not any(isinstance(part, LastSent | SinceSent) for part in parts_of(condition)):
-        match condition:
-            case Compare(left, "=", Const(bool() as value)):
-                return Compare(left, "=", Const(not value))
-            case Compare(_, relation, _) if relation != "=":
-                return flipped(condition)
-    return negation(condition)
 
 
 class Splitter:

@@ -9,12 +9,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
-from knomic.knowledge.conditions import of_inputs_alone
-from knomic.knowledge.operators import Operators
+from knomic.learning.algebra import of_inputs_alone
 from knomic.learning.catalogue import Catalogue
 from knomic.learning.causes import Cause
 from knomic.learning.cover import Cover
 from knomic.learning.delays import Delays
+from knomic.learning.knowledge import Operators
 from knomic.learning.memories import Known
 from knomic.learning.polish import polished
 from knomic.learning.questions import Candidate, Question, Questions

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.paths import OperatorPath
-from knomic.knowledge.operators import IDLE
 from knomic.learning.magnitudes import is_vast
+from knomic.program.statements import IDLE, within
 from knomic.traces.trace import NO_EXAMPLE, Trace
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -40,10 +40,6 @@ def spans(start: Indices, stop: Indices) -> tuple[Indices, Indices]:
     lengths = np.maximum(stop - start, 0)
     owner = np.repeat(np.arange(len(start)), lengths)
     return np.arange(len(owner)) + (start - np.cumsum(lengths) + lengths)[owner], owner
-
-
-def within(inner: OperatorPath, outer: OperatorPath) -> bool:
-    return inner[: len(outer)] == outer
 
 
 @lru_cache(maxsize=4096)

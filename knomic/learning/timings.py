@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knomic.knowledge.operators import Timing
 from knomic.learning.frame import Frame
 from knomic.learning.lateness import LAG
 from knomic.learning.timeline import Indices, Mask
+from knomic.program.statements import Timing
 from knomic.traces.trace import Series
 
 

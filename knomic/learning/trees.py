@@ -8,15 +8,15 @@ from heapq import heappop, heappush
 
 import numpy as np
 
-from knomic.knowledge.conditions import Compare, Condition, Conjunction, Not
-from knomic.knowledge.terms import Const, Term
+from knomic.learning.algebra import Conjunction
 from knomic.learning.boundaries import boundary_dials
-from knomic.learning.catalogue import Catalogue
+from knomic.learning.catalogue import Catalogue, opposite
 from knomic.learning.features import Features
 from knomic.learning.gauges import Test
 from knomic.learning.sides import as_shown
-from knomic.learning.splits import Splitter, opposite
+from knomic.learning.splits import Splitter
 from knomic.learning.timeline import Floats, Indices, Mask
+from knomic.program.terms import Compare, Const, Not, Term
 
 _MOST_LEAVES, _MOST_SUMS, _SLIP_CHANCE = 48, 7, 0.05
 _PATIENCE = 5  # splits in a row that do not pay, in the hope that later ones will
@@ -63,22 +63,22 @@ class Node:
 
 def tightened(conditions: Conjunction) -> Conjunction:
     """Without the tests of a term against a constant that a later, tighter one makes idle."""
-    last: dict[object, Condition] = {}
+    last: dict[object, Term] = {}
     for index, each in enumerate(conditions):
         match each:
             case Compare(left, "=", Const()):
                 last = {key: test for key, test in last.items() if _constant_tested(test) != left}
                 last[index] = each
-            case Compare(left, relation, Const()):
+            case Compare(left, relation, Const()) if relation != "!=":
                 last[left, relation[0]] = each
             case _:
                 last[index] = each
     return tuple(last.values())
 
 
-def _constant_tested(condition: Condition) -> Term | None:
+def _constant_tested(condition: Term) -> Term | None:
     match condition:
-        case Compare(left, _, Const()) | Not((Compare(left, _, Const()),)):
+        case Compare(left, _, Const()) | Not(Compare(left, _, Const())):
             return left
     return None
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from knomic.knowledge.conditions import Conjunction
+from knomic.learning.algebra import Conjunction
 from knomic.learning.delays import Delays
 from knomic.learning.frame import Frame
 from knomic.learning.timeline import Floats, Indices, Mask, Runs, Timeline, spans

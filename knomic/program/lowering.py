@@ -13,6 +13,7 @@ from knomic.program.limits import check_limits
 from knomic.program.logic import all_of, any_of, negation
 from knomic.program.memory import Latest
 from knomic.program.reducing import Reducer
+from knomic.program.required import with_required_inputs
 from knomic.program.scope import Scope
 from knomic.program.tokens import ProgramError, at_line
 
@@ -53,7 +54,8 @@ class _Lowering:
                     self._reducer.condition(veto.when)
                     self._typed(veto.value, self._scope.actions[veto.action])
         claims: dict[str, list[_Claim]] = defaultdict(list)
-        for operator in program.operators:
+        required = {each.column.name for each in program.declarations if each.required}
+        for operator in (with_required_inputs(each, required) for each in program.operators):
             for let in operator.all(s.Let):
                 self._reducer.value(t.Named(let.name))
             self.machine.blocks[operator.path] = self._switches(operator)

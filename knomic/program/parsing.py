@@ -155,9 +155,11 @@ class _Outline:
         while tokens.takes("," if values else "("):
             values.append(tokens.next().text if tokens.peek().sort == "text" else tokens.name("a text"))
         tokens.expect(*[")"] * bool(values))
+        if required := tokens.takes(","):
+            tokens.expect("required")
         tokens.finish()
         self._declarations.append(
-            s.Declaration(Column(role, name, kind, unit), tuple(values), **line.surroundings)
+            s.Declaration(Column(role, name, kind, unit), tuple(values), required, **line.surroundings)
         )
 
     def _note_let(self, tokens: Tokens) -> None:

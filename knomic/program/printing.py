@@ -119,7 +119,7 @@ def _declaration(declaration: s.Declaration) -> str:
         text += f" [{column.unit if plain else quoted(column.unit)}]"
     if declaration.values:
         text += f" ({', '.join(each if is_word(each) else quoted(each) for each in declaration.values)})"
-    return text
+    return text + ", required" * declaration.required
 
 
 def _commented(line: s.Line, text: str) -> list[str]:

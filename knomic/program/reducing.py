@@ -168,7 +168,8 @@ class Reducer:
                 raise ProgramError(
                     "wrap takes an angle and two numbers, the lower first: wrap(heading, 0, 360)."
                 )
-        whole = known.keeps_integers and all(each.sort == "int" for each in arguments)
+        multiple = function == "*" and any(isinstance(each, t.Const) for each in reduced.arguments)
+        whole = (known.keeps_integers or multiple) and all(each.sort == "int" for each in arguments)
         return Reduced(t.NOTHING if t.NOTHING in reduced.arguments else reduced, "int" if whole else "float")
 
     def _compare(self, term: t.Compare, place: _Place) -> t.Term:

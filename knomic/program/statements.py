@@ -43,6 +43,7 @@ class Statement(Line):
 class Declaration(Line):
     column: Column
     values: tuple[str, ...] = ()  # texts that may be written without quotes
+    required: bool = False  # while it is absent, a choice gets no further than the first case that tests it
 
 
 @dataclass(frozen=True)

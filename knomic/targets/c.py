@@ -220,7 +220,8 @@ class CSource(Source):
         own = f"s->{self.variables[name]}"
         match term := definition.term:
             case m.Tally(function, objects, part, where):
-                add = f"{own} = {'lower' if function == 'min' else 'plus'}({own}, {self.code(part, 'float').text});"
+                fold = "lower" if function == "min" else "plus"
+                add = f"{own} = {fold}({own}, {self.code(part, 'float').text});"
                 return [f"{own} = {'NAN' if function == 'min' else '0'};", *self._loop(objects, where, [add])]
             case m.First(objects, where):
                 ties = [self.fields[objects][field] for field in definition.ties]

@@ -8,10 +8,9 @@ from knomic.columns import Column, Role
 from knomic.columns import Kind as ColumnKind
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.paths import join_path
-from knomic.knowledge.operators import command_of
-from knomic.knowledge.words import counted
-from knomic.program.statements import STEP_INPUT
-from knomic.soar.emit.vocabulary import unused
+from knomic.program.naming import Names
+from knomic.program.statements import STEP_INPUT, command_of
+from knomic.program.words import counted
 from knomic.soar.header import EXPORT, with_header, write_rules
 from knomic.soar.settings import DRAW_SETTINGS, SETTINGS
 from knomic.soar.syntax import attribute_path, comment, literal, rule_name
@@ -65,7 +64,7 @@ def _columns(role: Role, attributes: Sequence[Attribute]) -> Iterator[Column]:
 class _Writer:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
-        self._names: set[str] = set()
+        self._names = Names()
         self._bodies: set[str] = set()
         inputs = [STEP_INPUT, *(sensor.name for sensor in plan.sensors)]
         self._parents = {name for name in inputs if any(other.startswith(f"{name}.") for other in inputs)}
@@ -95,7 +94,7 @@ class _Writer:
         if body in self._bodies:
             return ""
         self._bodies.add(body)
-        return f"sp {{{unused(rule_name('plan', *name), self._names)}\n{body}}}"
+        return f"sp {{{self._names.take(rule_name('plan', *name))}\n{body}}}"
 
     def _words(self, rule: Rule) -> str:
         return rule_text(self._plan, rule).replace("\n", " ")

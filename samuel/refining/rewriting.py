@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.paths import split_names
-from knomic.knowledge.words import value_words
+from knomic.program.naming import Names, slug
+from knomic.program.words import value_words
 from knomic.rules.account import Account, proposals_at
 from knomic.rules.reading import RuleFile, read_rules
 from knomic.rules.roles import Analysis
 from knomic.rules.wording import Wording
-from knomic.soar.emit.vocabulary import slug, unused
 from knomic.soar.header import REFINE, Header, with_header
 from knomic.soar.syntax import PIPED, comment
 from samuel.refining.knobs import Kind
@@ -114,13 +114,13 @@ def _fresh_labels(analysis: Analysis, numbers: list[str]) -> Iterator[tuple[str,
         for label, rule in rules.items()
         if label != rule.name and rule.makes and re.search(rf"-(?:{spelled})(?:-|$)", label)
     }
-    taken = rules.keys() - stale.keys()
+    taken = Names(" ".join(rules.keys() - stale.keys()))
     for label, rule in stale.items():
         wording = Wording(analysis, rule)
         value = rule.makes[0].value
         tests = " and ".join(each.text for each in wording.conditions() if not each.context)
         words = _plain(tests if value == label else wording.value(value))
-        yield label, unused(slug(words), taken)
+        yield label, taken.take(slug(words))
 
 
 def _topic(line: str) -> str:

@@ -50,12 +50,15 @@ LAWS = {
         lambda self, s: 0.5 * (self.entry["x"] - s["x"]),
         "0.5 * (x at the start of work - x)",
     ),
-    "wrapped": (lambda _, s: (3 * s["x"] + 200) % 360, "wrap(3 * x + 200)"),
+    "wrapped": (lambda _, s: (3 * s["x"] + 200) % 360, "wrap(3 * x + 200, 0, 360)"),
     "whole numbers": (lambda _, s: round(3 * s["x"]), "3 * x"),
-    "conditional": (lambda _, s: s["y"] if s["x"] > s["target"] else 0.5 * s["z"], "0.5 * z if x < target"),
+    "conditional": (
+        lambda _, s: s["y"] if s["x"] > s["target"] else 0.5 * s["z"],
+        "a = y if x >= target\n  a = 0.5 * z otherwise",
+    ),
     "once": (lambda self, s: None if self.elapsed else s["y"], "a = y, once"),
     "once, when": (once_when, "a = true if x >= 60, once"),
-    "while": (lambda _, s: True if s["x"] > 60 else None, "a = true if x >= 60, on every step"),
+    "while": (lambda _, s: True if s["x"] > 60 else None, "a = true if x >= 60\n"),
     "on change": (on_change, "whenever the value changes"),
     "timed": (lambda self, _: "late" if self.elapsed >= 10 else "early", "late if time in work >= 10"),
 }

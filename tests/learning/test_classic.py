@@ -5,7 +5,7 @@ import random
 import pytest
 
 import knomic
-from knomic.knowledge.words import conjunction_words
+from knomic.program.words import words
 from tests.learning.scripts import assert_imitates, table_of
 
 UNITS = dict.fromkeys(["altitude", "cruise"], "m") | dict.fromkeys(["range", "near", "far"], "km")
@@ -53,13 +53,13 @@ def learned(request):
 
 
 def goal(learned, *path):
-    [conditions] = learned.knowledge.operators[path].goals
-    return conjunction_words(conditions)
+    [ending] = learned.knowledge.operators[path].endings
+    return words(ending.when)
 
 
 def test_the_hierarchy_comes_from_the_annotations(learned):
     paths = [("climb",), ("patrol",), ("patrol", "inbound"), ("patrol", "outbound")]
-    assert list(learned.knowledge.operators) == paths
+    assert [each.path for each in learned.program.named_operators] == paths
 
 
 def test_the_agent_flies_new_parameters_in_soar(learned):
@@ -73,7 +73,9 @@ def test_goals_relate_a_sensor_to_a_parameter_of_its_unit(learned):
 
 
 def test_goals_are_classified(learned):
-    classes = {path[-1]: operator.goal_class for path, operator in learned.knowledge.operators.items()}
+    classes = {
+        path[-1]: operator.goal_class for path, operator in learned.knowledge.operators.items() if path
+    }
     assert classes == {
         "climb": "one-time",
         "patrol": "one-time",
@@ -102,13 +104,10 @@ def test_a_fast_changing_input_is_no_goal_by_itself():
     assert "bearing" not in goal(learned, "climb")
 
 
-def test_repeatable_goal_features_get_removal_operators():
-    learned = knomic.learn(Patrol.demonstrations(), classic=True)
-    assert "outbound is achieved" in conjunction_words(
-        learned.knowledge.operators["patrol", "inbound"].removals[0]
-    )
-    assert "^name remove-inbound-goal" in learned.text
-    assert not learned.knowledge.operators["climb",].removals
+def test_repeatable_goal_features_are_removed():
+    lets = knomic.learn(Patrol.demonstrations(), classic=True).program.lets
+    assert words(lets["inbound-achieved"].term).startswith("from inbound finishes until outbound finishes")
+    assert words(lets["climb-achieved"].term) == "from climb finishes until false"
 
 
 def conditions_for_hold(values):
@@ -120,7 +119,8 @@ def conditions_for_hold(values):
     for situation in values:
         rows = [{"operator": "hold", "sensor.go": True, **situation, "action.a": 1}] * 12
         tables.append(table_of([*lead_in[:1], *lead_in[1:] * 12, *rows]))
-    return conjunction_words(knomic.learn(tables, classic=True).knowledge.operators["hold",].selections[0])
+    choices = knomic.learn(tables, classic=True).knowledge.operators[()].choices
+    return next(words(each.when) for each in choices if each.targets == (("hold",),))
 
 
 def test_differing_values_generalise_to_a_range_and_then_to_nothing():

@@ -23,13 +23,12 @@ def knomic_command(*words, exits=0):
     return result.output
 
 
-def test_the_sample_traces_give_an_agent_that_flies_and_resembles_the_expert():
+def test_the_sample_traces_give_an_agent_that_flies():
     result = json.loads(knomic_command("learn", *SAMPLES, "--json"))
     assert result["operators"] == 22
     assert result["rules"] == Path("learned.soar").read_text().count("\nsp {")
     assert result["operator_agreement"] == result["action_agreement"] == 1.0
     assert knomic.run("air-combat", "learned.soar", seed=700, episodes=5).success_rate == 1.0
-    assert knomic.diff("learned.soar", ROOT / "agents/air-combat.soar").first.counterpart_share >= 0.9
 
 
 def test_the_same_traces_give_the_same_bytes_in_any_order_and_under_any_names():

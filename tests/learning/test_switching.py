@@ -41,7 +41,7 @@ def remembering(self):
 
 
 GOALS = {
-    "disjunction": (two_modes(lambda _, s: s["x"] > 80 or s["y"] < 20), "ends when y <= 20"),
+    "disjunction": (two_modes(lambda _, s: s["x"] > 80 or s["y"] < 20), "ends when x >= 80 or y <= 20"),
     "conjunction": (two_modes(lambda _, s: s["x"] > 60 and s["y"] < 40), "y <= 40"),
     "constant timer": (two_modes(lambda _, s: s["x"] > 70), "time in rest >= 9"),
     "parameter timer": (
@@ -93,7 +93,7 @@ class Priorities(Expert):
 
 def test_priorities_and_a_default_operator():
     learned = learn_from(Priorities)
-    assert "whenever nothing else is running" in str(learned)
+    assert str(learned).startswith("select flee if x > 75\nselect feed if y > 65\n")
     assert learned.knowledge.operators["flee",].goal_class == "maintain"
 
 
@@ -119,7 +119,7 @@ class Errands(Expert):
 @pytest.mark.parametrize(("resumes", "pauses"), [(True, False), (False, False), (True, True)])
 def test_an_interrupt_restarts_or_resumes_and_may_pause_a_timer(resumes, pauses):
     learned = learn_from(type("Variant", (Errands,), {"resumes": resumes, "pauses": pauses}), at_least=0.95)
-    assert ("ran last" in str(learned)) == resumes
+    assert ("resume " in str(learned)) == resumes
     assert ("total time in" in str(learned)) == pauses
 
 
@@ -186,4 +186,6 @@ class TwoParents(Expert):
 
 
 def test_one_operator_under_several_parents():
-    assert str(learn_from(TwoParents)).count("ends when x <= 40") == 3
+    text = str(learn_from(TwoParents))
+    assert "let x-threshold = 40" in text
+    assert text.count("ends when x <= x-threshold") == 3

@@ -83,7 +83,10 @@ class _Author:
             ),
             *(Column("action", name, kind) for name, kind in ACTIONS.items()),
         ]
-        declared = (s.Declaration(each, tuple(TEXTS[1:]) * (each.name == "colour")) for each in columns)
+        declared = (
+            s.Declaration(each, tuple(TEXTS[1:]) * (each.name == "colour"), each.name in ("x", "flag"))
+            for each in columns
+        )
         return s.Program(tuple(operators), tuple(declared))
 
     def let(self, name):

@@ -127,7 +127,7 @@ class Rule(Production):
             operands = [*map(self.expression, arguments[:-1]), self.value(arguments[-1])]
         else:
             operands = [self.expression(each) for each in arguments]
-        if function == "*":  # a product is a float, and so cannot overflow as an integer would
+        if function == "*" and self._words.machine.sorts.get(term) != "int":  # it must not overflow
             operands = self._with_a_float(arguments, operands)
         if function == "wrap":
             angle, low, high = operands[0], float(operands[1]), float(operands[2])

@@ -1,4 +1,4 @@
-"""Operators, and the hierarchy that they form."""
+"""What the learner has found out, on its way to becoming a program."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -7,24 +7,16 @@ from typing import TypeAlias
 
 from knomic.columns import Column
 from knomic.interfaces.paths import OperatorPath, join_path
-from knomic.knowledge.conditions import Condition, Conjunction, of_inputs_alone
-from knomic.knowledge.terms import Term
-
-IDLE = ""
-"""The name of the stretches in which a parent runs with none of its sub-operators."""
+from knomic.learning.algebra import Conjunction, of_inputs_alone
+from knomic.program.logic import conjuncts, disjuncts
+from knomic.program.statements import Ending, Let, Selection, Start, Timing
+from knomic.program.terms import Term
 
 
 class GoalClass(StrEnum):
     MAINTAIN = "maintain"
     ONE_TIME = "one-time"
     REPEATABLE = "repeatable"
-
-
-class Timing(StrEnum):
-    EVERY_STEP = "on every step"
-    ONCE = "once"
-    ON_CHANGE = "whenever the value changes"
-    ON_ENTRY_AND_CHANGE = "at first and whenever the value changes"
 
 
 @dataclass(frozen=True)
@@ -35,42 +27,38 @@ class Case:
 
 @dataclass(frozen=True)
 class Action:
-    """How an operator sets one action. The cases are mutually exclusive; if none holds, nothing is sent."""
+    """How an operator sets one action. The first case that holds counts, and if none does nothing is sent."""
 
     name: str
     cases: tuple[Case, ...]
     timing: Timing = Timing.EVERY_STEP
 
 
-def action_tests(actions: Iterable[Action]) -> list[Condition]:
+def action_tests(actions: Iterable[Action]) -> list[Term]:
     """The tests of the inputs by which crisp actions choose among their few cases."""
     cases = (case for action in actions if len(action.cases) <= 4 for case in action.cases)
     return list(dict.fromkeys(test for case in cases for test in case.when if of_inputs_alone(test)))
 
 
-def command_of(action: str) -> str:
-    """Actions such as `move.direction` and `move.speed` are parts of one command."""
-    return action.partition(".")[0]
-
-
 @dataclass
 class Operator:
-    """Once selected, an operator runs until another at its level or above is, or its goal holds.
-
-    Selections, goals and removals are each a disjunction.
-    """
+    """`choices` say which of its sub-operators runs."""
 
     path: OperatorPath
-    selections: list[Conjunction] = field(default_factory=list)
-    goals: list[Conjunction] = field(default_factory=list)
+    endings: list[Ending] = field(default_factory=list)
+    choices: list[Selection | Start] = field(default_factory=list)
     actions: list[Action] = field(default_factory=list)
+    lets: list[Let] = field(default_factory=list)
     goal_class: GoalClass = GoalClass.ONE_TIME
-    removals: list[Conjunction] = field(default_factory=list)  # when its persistent goal feature goes
     evidence: str = ""
+
+    @property
+    def goals(self) -> list[Conjunction]:
+        return [conjuncts(goal) for ending in self.endings for goal in disjuncts(ending.when)]
 
 
 Operators: TypeAlias = dict[OperatorPath, Operator]
-"""In hierarchy order."""
+"""In hierarchy order. The first is the episode itself."""
 
 
 @dataclass(frozen=True)
@@ -83,21 +71,15 @@ class Doubt:
     groups: tuple[tuple[str, ...], ...] = ()  # demonstrations on either side of the question
 
     def __str__(self) -> str:
-        return f"{'Unexplained' if self.unexplained else 'Open'}: {join_path(self.operator)}: {self.text}"
+        kind = "Unexplained" if self.unexplained else "Open"
+        return f"{kind}: {join_path(self.operator) or 'always'}: {self.text}"
 
 
 @dataclass
 class Knowledge:
-    """A learned agent.
-
-    With `classic`, goal features outlive their operators as their class says, as in the paper.
-    Otherwise a goal feature lasts until the successor that it selects has started.
-    """
-
     operators: Operators
     columns: tuple[Column, ...]
     classic: bool = False
-    sometimes_absent: frozenset[str] = frozenset()  # inputs that come and go
     derived: Mapping[str, Term] = field(default_factory=dict)  # sensors that the agent computes
     doubts: list[Doubt] = field(default_factory=list)
     set_aside: tuple[str, ...] = ()  # demonstrations that contradict the rest
@@ -106,7 +88,11 @@ class Knowledge:
 
     @property
     def selection_conditions(self) -> int:
-        return sum(len(each) for operator in self.operators.values() for each in operator.selections)
+        thens = (then for each in self.operators.values() for ending in each.endings for then in ending.thens)
+        choices = (choice for each in self.operators.values() for choice in each.choices)
+        return sum(1 + len(conjuncts(each.when)) for each in thens) + sum(
+            1 + len(conjuncts(each.when)) for each in choices
+        )
 
     @property
     def goal_conditions(self) -> int:

@@ -1,1 +1,0 @@
-"""What was learned, as plain data: operators, their conditions and their actions."""

@@ -1,1 +1,0 @@
-"""Knowledge as Soar productions."""
