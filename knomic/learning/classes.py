@@ -15,10 +15,15 @@ def reselections(timeline: Timeline, operator: Operator) -> Indices:
     return again
 
 
-def classify(timeline: Timeline, operator: Operator, patience: int) -> GoalClass:
-    """Maintain, if the expert returns to it within `patience` steps whenever its goal stops holding."""
+def classify(timeline: Timeline, operator: Operator, patience: int, selected: bool = False) -> GoalClass:
+    """Maintain, if the expert returns to it within `patience` steps whenever its goal stops holding.
+
+    So is one that its parent has `selected` whenever it is due.
+    """
     if not len(reselections(timeline, operator)):
         return GoalClass.ONE_TIME
+    if selected and not operator.goals:
+        return GoalClass.MAINTAIN
     if not operator.goals or not all(of_inputs_alone(goal) for goal in operator.goals):
         return GoalClass.REPEATABLE
     parent = timeline.runs[operator.path[:-1]]

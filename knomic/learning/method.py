@@ -17,6 +17,7 @@ from knomic.learning.restraint import restrain
 from knomic.learning.selections import Selections
 from knomic.learning.switches import explain_switches
 from knomic.learning.timeline import Timeline
+from knomic.program.statements import Selection
 from knomic.traces.trace import Trace
 
 _PASSES = 3  # each can set one demonstration or one style aside
@@ -69,7 +70,10 @@ def _learn(trace: Trace) -> _Lesson:
         selections = Selections(timeline, catalogue, explanation, operators)
         inferred = [doubt for each in operators.values() for doubt in restrain(timeline, catalogue, each)]
         for path, operator in list(operators.items())[1:]:
-            operator.goal_class = classify(timeline, operator, explanation.delays.behind + 1)
+            selected = any(
+                isinstance(e, Selection) and e.target == path for e in operators[path[:-1]].choices
+            )
+            operator.goal_class = classify(timeline, operator, explanation.delays.behind + 1, selected)
             operator.evidence = evidence(timeline, explanation, path)
         keep_within_bounds(timeline, operators)
     doubts = [*switch_doubts(timeline, explanation), *selections.doubts, *actions.doubts, *inferred]

@@ -87,7 +87,7 @@ def test_goals_are_classified(learned):
 def test_actions_are_constant_conditional_or_passed_through(learned):
     for line in (
         "set-altitude = cruise, once",
-        "set-heading = 90, on every step",
+        "set-heading = 90\n",
         "set-heading = bearing, on every step",
         "heater = on if icing = true",
     ):
