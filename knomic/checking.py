@@ -13,10 +13,12 @@ from numpy.typing import NDArray
 from knomic.interfaces.domain import Value
 from knomic.interfaces.errors import KnomicError, suggestion
 from knomic.interfaces.paths import OperatorPath, join_path
+from knomic.interfaces.spelling import is_supplied
 from knomic.learning.magnitudes import is_single, ordinary, quantities
 from knomic.soar.agent import Agent
 from knomic.soar.syntax import literal
 from knomic.traces.reading import read_traces
+from knomic.traces.runs import episodes_of, runs_of
 from knomic.traces.sources import Sources
 from knomic.traces.trace import NO_EXAMPLE, Series, Trace
 
@@ -87,16 +89,12 @@ def replay(agent: Agent | str | Path, trace: Sources, max_rows: int | None = Non
     stop = len(trace) if max_rows is None else min(max_rows, len(trace))
     with _opened(agent) as agent:
         missing = agent.missing_from(trace.inputs, "the traces")
-        if missing and len(missing) == len(agent.inputs):
-            raise KnomicError(
-                f"{agent.name} tests {missing[0]!r}, and the traces have none of its inputs. "
-                + suggestion(missing[0], trace.inputs)
-            )
+        check_some_input(agent.name, agent.inputs, trace)
         result = Replay([], [], tuple(missing))
         read = {name: series for name, series in trace.inputs.items() if agent.reads(name)}
         for episode in (each for each in trace.episodes if each.start < stop):
             agent.reset(0)
-            for time, inputs in _rows(trace, read, episode.start, min(episode.stop, stop)):
+            for time, inputs in rows_of(trace, read, episode.start, min(episode.stop, stop)):
                 try:
                     result.actions.append(agent.step(inputs, time))
                 except KnomicError as error:
@@ -105,12 +103,24 @@ def replay(agent: Agent | str | Path, trace: Sources, max_rows: int | None = Non
     return result
 
 
+def check_some_input(name: str, tested: Sequence[str], trace: Trace) -> None:
+    """Refuse traces that hold none of the inputs which the agent `name` tests."""
+    if tested and not any(is_supplied(each, trace.inputs) for each in tested):
+        raise KnomicError(
+            f"{name} tests {tested[0]!r}, and the traces have none of its inputs. "
+            + suggestion(tested[0], trace.inputs)
+        )
+
+
 def check(
     agent: Agent | str | Path, traces: Sources, max_rows: int | None = None, *, tolerance: float = TOLERANCE
 ) -> Agreement:
     """How far an agent does what the traces show. Rows marked `-` are fed and not scored."""
     trace = read_traces(traces)
-    done = replay(agent, trace, max_rows)
+    return agreement_of(replay(agent, trace, max_rows), trace, tolerance)
+
+
+def agreement_of(done: Replay, trace: Trace, tolerance: float = TOLERANCE) -> Agreement:
     rows = len(done.actions)
     annotation = trace.operator[:rows]
     scored = annotation != NO_EXAMPLE
@@ -156,7 +166,7 @@ def _opened(agent: Agent | str | Path) -> AbstractContextManager[Agent]:
     return nullcontext(agent) if isinstance(agent, Agent) else Agent.load(agent)
 
 
-def _rows(
+def rows_of(
     trace: Trace, read: Mapping[str, Series], start: int, stop: int
 ) -> Iterator[tuple[float, dict[str, Value | None]]]:
     for first in range(start, stop, _BATCH):
@@ -205,11 +215,8 @@ def _agree(expected: Value | None, got: Value | None, margin: tuple[float, float
 
 def _stretches(trace: Trace, wrong: NDArray[np.bool_], how: NDArray[np.int64]) -> Iterator[tuple[int, int]]:
     """The first and last row of each run of `wrong` that has one value of `how`, within one episode."""
-    joined = np.zeros(len(wrong) + 1, bool)  # to the row before
-    joined[1:-1] = wrong[1:] & wrong[:-1] & (how[1:] == how[:-1])
-    joined[[episode.start for episode in trace.episodes if episode.start < len(wrong)]] = False
-    firsts, lasts = np.flatnonzero(wrong & ~joined[:-1]), np.flatnonzero(wrong & ~joined[1:])
-    return zip(firsts.tolist(), lasts.tolist(), strict=True)
+    runs = runs_of(np.where(wrong, how + 1, 0), episodes_of(trace))
+    return ((start, stop - 1) for start, stop in runs[wrong[runs.start]])
 
 
 def _departure(

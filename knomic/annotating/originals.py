@@ -18,6 +18,7 @@ from knomic.traces.logs.conversion import convert
 from knomic.traces.logs.delimited import read_delimited
 from knomic.traces.logs.log import LogOptions
 from knomic.traces.reading import read_traces
+from knomic.traces.runs import runs_of
 from knomic.traces.sources import DELIMITED, PARQUET, find_sources, open_parquet
 from knomic.traces.stream import stream_of, write_parquet
 from knomic.traces.tables import Source, from_table
@@ -53,7 +54,7 @@ class Originals:
         marks = {}
         for name, episode in self.episodes.items():
             codes = self.trace.operator[episode.start : episode.stop]
-            starts = np.flatnonzero(np.diff(codes, prepend=codes[0] + 1)).tolist()
+            starts = runs_of(codes).start.tolist()
             marks[name] = {k: None if codes[k] == NO_EXAMPLE else self.trace.paths[codes[k]] for k in starts}
         return marks
 

@@ -13,6 +13,7 @@ from knomic.files import stamp, write_stamped
 from knomic.interfaces.errors import KnomicError
 from knomic.soar.syntax import printable
 from knomic.traces.reading import read_traces
+from knomic.traces.runs import runs_of
 from knomic.traces.sources import Sources
 from knomic.traces.trace import Series, Trace
 
@@ -82,8 +83,8 @@ def suggest(traces: Sources) -> Suggestion:
 def _read(trace: Trace, action: Series) -> _Reading:
     """One-off commands are taken out first: they start something, and their end means nothing."""
     data = np.nan_to_num(action.data, nan=np.inf)
-    starts = np.flatnonzero(np.r_[True, data[1:] != data[:-1]])
-    lengths = np.diff(starts, append=len(data))
+    steady = runs_of(data)
+    starts, lengths = steady.start, steady.lengths
     values, which = np.unique(data[starts], return_inverse=True)
     rows = np.bincount(which, lengths)
     rest = rows.argmax()
