@@ -22,7 +22,7 @@ def lowered(program: s.Program) -> m.Machine:
     """Raises ProgramError."""
     check_limits(program)
     try:
-        return _Lowering(program).machine
+        return Lowering(program).machine
     except RecursionError:
         raise ProgramError("A term is too long. Name its parts with `let`.") from None
 
@@ -42,22 +42,22 @@ class _Claim(NamedTuple):
         return len(self.path) < len(other.path) if self.override else len(self.path) > len(other.path)
 
 
-class _Lowering:
+class Lowering:
     def __init__(self, program: s.Program) -> None:
         self.machine, self._scope = m.Machine(program), Scope.of(program)
-        self._reducer = Reducer(self.machine, self._scope)
+        self.reducer = Reducer(self.machine, self._scope)
         self._vetoes: dict[str, list[tuple[OperatorPath, s.Veto]]] = defaultdict(list)
         for operator in program.operators:
             for veto in operator.all(s.Veto):
                 self._vetoes[veto.action].append((operator.path, veto))
                 with at_line(veto.line):
-                    self._reducer.condition(veto.when)
+                    self.reducer.condition(veto.when)
                     self._typed(veto.value, self._scope.actions[veto.action])
         claims: dict[str, list[_Claim]] = defaultdict(list)
         required = {each.column.name for each in program.declarations if each.required}
         for operator in (with_required_inputs(each, required) for each in program.operators):
             for let in operator.all(s.Let):
-                self._reducer.value(t.Named(let.name))
+                self.reducer.value(t.Named(let.name))
             self.machine.blocks[operator.path] = self._switches(operator)
             for action, claim in self._claims(operator):
                 claims[action].append(claim)
@@ -65,7 +65,7 @@ class _Lowering:
             self._settle(action, rivals)
 
     def _switches(self, operator: s.Operator) -> m.Block:
-        block, path, condition = m.Block(), operator.path, self._reducer.condition
+        block, path, condition = m.Block(), operator.path, self.reducer.condition
         for statement in operator.statements:
             with at_line(statement.line):
                 match statement:
@@ -94,8 +94,8 @@ class _Lowering:
                             f"Name an operator below {_name(above)} here, which {_name(target)} is not."
                         )
                 for target in others:
-                    yield m.Way(self._reducer.condition(all_of(choice.when, Latest(target, targets))), target)
-                yield m.Way(self._reducer.condition(choice.when), usual)
+                    yield m.Way(self.reducer.condition(all_of(choice.when, Latest(target, targets))), target)
+                yield m.Way(self.reducer.condition(choice.when), usual)
 
     def _claims(self, operator: s.Operator) -> Iterator[tuple[str, _Claim]]:
         groups: dict[tuple[str, bool], list[m.Send]] = defaultdict(list)
@@ -117,18 +117,18 @@ class _Lowering:
             proviso = t.Not(t.Compare(t.LastSent(command.action), "=", value))
             proviso = any_of(proviso, unsent) if command.timing == s.Timing.ON_ENTRY_AND_CHANGE else proviso
         allowed = [
-            self._reducer.condition(when),
+            self.reducer.condition(when),
             *map(negation, self._forbidding(command.action, value, path)),
         ]
         marks = command.timing in (s.Timing.ONCE, s.Timing.ON_ENTRY_AND_CHANGE)
         return m.Send(
-            all_of(*allowed), self._reducer.value(value).term, self._reducer.condition(proviso), marks
+            all_of(*allowed), self.reducer.value(value).term, self.reducer.condition(proviso), marks
         )
 
     def _typed(self, value: t.Term, column: Column) -> t.Term:
         """A number for an action that takes integers is rounded."""
         sorts: tuple[m.Sort, ...] = ("float", "int") if column.numeric else (column.kind,)
-        reduced = self._reducer.value(value, *sorts)
+        reduced = self.reducer.value(value, *sorts)
         rounded = isinstance(reduced.term, t.Call) and reduced.term.function in ("round", "floor")
         return (
             t.call("round", value)
@@ -141,7 +141,7 @@ class _Lowering:
             if s.within(path, place) or s.within(place, path):
                 forbidden = t.Compare(value, veto.relation, veto.value) if veto.value != t.NOTHING else t.TRUE
                 with at_line(veto.line):
-                    yield self._reducer.condition(all_of(_running(place, path), veto.when, forbidden))
+                    yield self.reducer.condition(all_of(_running(place, path), veto.when, forbidden))
 
     def _settle(self, action: str, claims: list[_Claim]) -> None:
         """Give each claim the guard that lets those before it go first."""

@@ -134,7 +134,7 @@ class Reducer:
                 return self._member(pick, name)
         if (meaning := term.meaning()) is not term:
             return self._reduce(meaning, replace(place, label=place.label or self._label(term)))
-        key = term, place.itself if t.Itself() in t.parts_of(term) else ""
+        key = term, place.itself if _needs_itself(term) else ""
         if key not in self._defined:
             self._defined[key] = self._define(term, replace(place, objects=""))
         return self._defined[key]
@@ -194,6 +194,8 @@ class Reducer:
             sort = _wider(sort, reduced.sort)
             if holds != t.FALSE and not (cases and cases[-1].when == t.TRUE):
                 cases.append(t.Case(holds, reduced.term))
+        if [each.value for each in cases] == [t.TRUE, t.FALSE] and cases[1].when == t.TRUE:
+            return Reduced(cases[0].when, sort)
         while cases and cases[-1].value == t.NOTHING:
             cases.pop()
         if not cases or cases[0].when == t.TRUE:
@@ -259,9 +261,12 @@ class Reducer:
 
     def _register(self, term: t.Register, place: _Place) -> Reduced:
         timer = term.start == t.Clock() and term.update == t.Itself()
-        name = place.name or self._names.take(
-            f"time when {self._label(term.restart)}" if timer else place.label or "memory"
-        )
+        label = place.label or "memory"
+        if timer and isinstance(term.restart, t.Starts | t.Ends):
+            label = f"time when {self._label(term.restart)}"
+        elif timer:
+            label = f"start of {label}"
+        name = place.name or self._names.take(label)
         inner = replace(place, name="", label="")
         restart = any_of(t.Starts(t.EPISODE), self._truth(term.restart, inner))
         start, sort = self._typed(term.start, inner, *_NUMBERS, "bool", "text")
@@ -274,6 +279,9 @@ class Reducer:
             self._registers[name] = sort
             update, updated = self._typed(term.update, replace(inner, itself=name), *_alike(sort))
             sort = _wider(sort, updated)
+        self._machine.labels.setdefault(restart, f"restart {name}")
+        if t.Itself() in t.parts_of(term.update):
+            self._machine.labels[update] = f"next {name}"
         value = start if restart == t.TRUE else t.either(restart, start, update)
         if not isinstance(value, t.Const):
             self._machine.sorts[value] = sort
@@ -351,6 +359,14 @@ class Reducer:
 
 
 _NO_SORT: m.Sort = "nothing"
+
+
+def _needs_itself(term: t.Term) -> bool:
+    """Whether it speaks of a register around it. In a register's update, `itself` is that register."""
+    bare = t.rewritten(
+        term, lambda each: (each.start, each.restart) if isinstance(each, t.Register) else None
+    )
+    return t.Itself() in t.parts_of(bare)
 
 
 def _alike(sort: m.Sort) -> tuple[m.Sort, ...]:

@@ -35,16 +35,14 @@ The program comes first, with each operator's own lines above its functions. The
 
 def python_text(program: Program) -> str:
     modules = [inspect.getsource(each).partition('"""\n')[2] for each in (spelling, runtime)]
-    imports = sorted(
-        {line for text in modules for line in _IMPORT.findall(text) if "knomic" not in line}, reverse=True
-    )
-    source = _Python(lowered(program))
+    imports = _merged([line for text in modules for line in _IMPORT.findall(text) if "knomic" not in line])
+    source = PythonSource(lowered(program))
     own = [*source.blocks()]
     copied = [_IMPORT.sub("", text).strip() for text in modules]
     return (
         "\n\n\n".join(
             [
-                f"{_OPENING}\n\n{''.join(imports).strip()}",
+                f"{_OPENING}\n\n{imports}",
                 *own[:-1],
                 "# What runs any program",
                 *copied,
@@ -57,15 +55,18 @@ def python_text(program: Program) -> str:
 
 def python_agent(program: Program) -> runtime.Runtime:
     """The program, run by its Python form in this process."""
-    namespace: dict[str, Any] = dict(vars(runtime))
-    exec(
-        "\n".join(_Python(lowered(program)).blocks()), namespace
-    )  # all of a user's text is in literals or comments
-    agent: runtime.Runtime = namespace["Agent"]()
+    agent: runtime.Runtime = loaded(PythonSource(lowered(program)))["Agent"]()
     return agent
 
 
-class _Python(Source):
+def loaded(source: "PythonSource") -> dict[str, Any]:
+    """The names that its module defines. All of a user's text is in literals or comments."""
+    namespace: dict[str, Any] = dict(vars(runtime))
+    exec("\n".join(source.blocks()), namespace)
+    return namespace
+
+
+class PythonSource(Source):
     TAKEN = (
         " ".join(
             name.lower()
@@ -206,6 +207,13 @@ class _Python(Source):
         sign = "is" if term.right in (t.TRUE, t.FALSE) else "==" if term.relation == "=" else term.relation
         left, right = (self.code(each).within(Binding.SUM) for each in (term.left, term.right))
         return Code(f"{left} {sign} {right}", Binding.COMPARE)
+
+
+def _merged(imports: list[str]) -> str:
+    """Import lines in the usual order, without one whose names another brings."""
+    names = {line: set(re.findall(r"[\w.]+", line)) for line in imports}
+    needed = [line for line, own in names.items() if not any(own < other for other in names.values())]
+    return "".join(sorted(needed, key=lambda line: (line.startswith("from"), line))).strip()
 
 
 def _function(name: str, body: list[str]) -> str:

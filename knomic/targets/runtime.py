@@ -190,6 +190,16 @@ class Runtime:
         if self.TIME_INPUT in inputs:
             s.time = number(inputs, self.TIME_INPUT)
         self._recall(s)
+        self._select(s)
+        for commands in self._commands:
+            commands(s)
+        self._store(s)
+        if s.started or s.ended:
+            s.started, s.ended, s.finished = set(), set(), set()
+        self._steps += 1
+        return s.commands
+
+    def _select(self, s: State) -> None:
         for path, ends, choose in self._switches:
             if (target := choose(s)) is None:
                 continue
@@ -202,13 +212,6 @@ class Runtime:
                 break
         while self._openings and (target := next(filter(None, (each(s) for each in self._openings)), None)):
             self._switch(len(self._stack) + 1, target)
-        for commands in self._commands:
-            commands(s)
-        self._store(s)
-        if s.started or s.ended:
-            s.started, s.ended, s.finished = set(), set(), set()
-        self._steps += 1
-        return s.commands
 
     def _switch(self, depth: int, target: Path) -> None:
         """End the operators from `depth` down, and start those of `target`."""
