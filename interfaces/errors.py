@@ -13,7 +13,8 @@ class KnomicError(Exception):
 def suggestion(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known name, or lists them all where none is near."""
     known = sorted(known)
-    if near := get_close_matches(name, known, n=1):
+    recased = [each for each in known if each != name and each.casefold() == name.casefold()]
+    if near := recased or get_close_matches(name, known, n=1):
         return f"Did you mean {near[0]!r}?"
     return f"Choose from: {', '.join(known)}." if known else "There are none."
 

@@ -77,7 +77,7 @@ def unstamped(text: str) -> str:
 
 def _marks(comment: str, ending: str = "") -> re.Pattern[str]:
     before, after = map(re.escape, comment.split("{}"))
-    return re.compile(rf"(?m)^{before}(?:{_MAKER_MARK}|{END_MARK}){after}${ending}")
+    return re.compile(rf"(?m)^{before}(?:{_MAKER_MARK}|{END_MARK}){after}[ \t]*${ending}")
 
 
 def maker_mark(maker: str, digest: str = "") -> str:

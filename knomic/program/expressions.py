@@ -12,9 +12,9 @@ from knomic.program import terms as t
 from knomic.program.memory import Held
 from knomic.program.objects import Field, Key, Member, Pick
 from knomic.program.phrases import PHRASES, Phrase, Slot, slot_of
-from knomic.program.scope import CONSTANTS, PAUSE, Scope
+from knomic.program.scope import CONSTANTS, PAUSE, RESERVED, Scope
 from knomic.program.statements import IDLE
-from knomic.program.tokens import Tokens
+from knomic.program.tokens import Tokens, near_miss
 from knomic.program.words import ARITHMETIC, Level
 
 MOST_NESTING = 30
@@ -34,6 +34,11 @@ def _opening_with(slot: Slot | None) -> list[Phrase]:
 
 
 _PREFIXES, _ABOUT_OPERATORS, _POSTFIXES = map(_opening_with, (None, "operator", "operand"))
+_FORMS = {
+    each.items[0]: "`" + " ".join(item[1:-1].upper() if slot_of(item) else item for item in each.items) + "`"
+    for each in sorted(_PREFIXES, key=lambda each: -len(each.items))
+}
+"""The shortest phrase that each word opens."""
 
 
 class TermParser:
@@ -119,8 +124,8 @@ class TermParser:
         term = self._comparison()
         if self._tokens.takes("for"):
             term = Held(term, self.arithmetic())
-            if not self._tokens.takes("seconds"):
-                self._tokens.expect("s")
+            if not any(map(self._tokens.takes, ("s", "seconds", "second"))):
+                raise self._tokens.unexpected("`s`, for seconds,")
         return term
 
     def _comparison(self) -> t.Term:
@@ -132,16 +137,17 @@ class TermParser:
             return compared
         if not tokens.takes("is"):
             return left
-        if tokens.takes("absent"):
+        if tokens.takes("absent") or tokens.takes("not", "present"):
             return t.Not(t.Present(left))
         if not tokens.takes("present"):
             raise tokens.unexpected(
-                "`present` or `absent` (values are compared with =)", ("present", "absent")
+                "`present` or `absent` (values are compared with =)", ("present", "absent", "running")
             )
         return t.Present(left)
 
     def _signed(self) -> t.Term:
         tokens = self._tokens
+        tokens.takes("+")
         if not tokens.takes("-"):
             return self._operand()
         if tokens.peek().sort == "number" or tokens.sees("pi") or tokens.sees("tau"):
@@ -185,6 +191,11 @@ class TermParser:
             raise tokens.mistake(
                 "An object is picked by a `let` of its own. Name it there, and use the name."
             )
+        if token.sort == "word" and token.text in RESERVED and token.text in _FORMS:
+            raise tokens.mistake(
+                f"{token.text!r} is a word of the language, as in {_FORMS[token.text]}. "
+                f"As a name, write it in backticks: `{token.text}`."
+            )
         own = tokens.takes("own")
         return self._named(tokens.name("a value"), "" if own else self._objects)
 
@@ -221,16 +232,22 @@ class TermParser:
             hint = f"It is an action, and its latest value is `last {name}`."
         elif name.partition("-")[0] in known:
             hint = "Put spaces around a minus sign."
-        elif not (hint := suggestion(name, [*known, *CONSTANTS])).startswith("Did"):
+        elif owner := next(
+            (of for of in scope.fields if name.removeprefix(f"{of}.") in scope.fields[of]), ""
+        ):
+            hint = f"It is a field of each {owner}. Pick one, as in `let chosen = the {owner} where ...`."
+        elif name in t.FUNCTIONS:
+            hint = f"It is a function, and takes brackets: {name}(...)."
+        elif not (hint := near_miss(name, [*known, *CONSTANTS, *_FORMS])):
             hint = f'Declare an input as in `sensor {name}: number`, or put a text in quotes: "{name}".'
         raise self._tokens.mistake(f"{name!r} is not known. {hint}")
 
     def _call(self) -> t.Term:
         tokens, name = self._tokens, self._tokens.next().text
         if name not in t.FUNCTIONS:
-            raise tokens.mistake(
-                f"There is no function {name!r}. {suggestion(name, filter(str.isalnum, t.FUNCTIONS))}"
-            )
+            known = filter(str.isalnum, t.FUNCTIONS)
+            hint = f"Write {_FORMS[name]}." if name in _FORMS else suggestion(name, known)
+            raise tokens.mistake(f"There is no function {name!r}. {hint}")
         arguments: tuple[t.Term, ...] = self._list(self.term)
         if name in ("min", "max") and len(arguments) > 2:
             return reduce(lambda first, second: t.call(name, first, second), arguments)

@@ -69,6 +69,7 @@ def check_action_name(name: str, actions: Collection[str]) -> None:
 
 def _check_declarations(declarations: Collection[s.Declaration]) -> None:
     actions = {each.column.name for each in declarations if each.column.role == "action"}
+    lists = [each.column.name for each in declarations if each.column.kind == "objects"]
     lines: dict[tuple[bool, str], int] = {}
     for each in declarations:
         column = each.column
@@ -78,6 +79,8 @@ def _check_declarations(declarations: Collection[s.Declaration]) -> None:
         _check_texts([column.name], each.line)
         if column.kind == "objects" and column.role == "action":
             raise ProgramError("An action cannot be a list of objects.", each.line)
+        if column.kind == "objects" and any(column.name.startswith(f"{name}.") for name in lists):
+            raise ProgramError("An object's field cannot be a list of objects.", each.line)
         if column.role == "action":
             with at_line(each.line):
                 check_action_name(column.name, actions)

@@ -14,6 +14,7 @@ _LONGEST = 60
 
 def label_for(words: str) -> str:
     """`altitude >= 200` is `altitude high`, and `2 * speed + 5` is `speed`, so the numbers may change."""
+    words = re.sub(rf" for {_NUMBER} s\b", " for a while", words)
     for signs, word in ((">=?", " high"), ("<=?", " low"), ("=", " matches"), ("!=", " differs")):
         words = re.sub(rf" {signs} {_NUMBER}(?! [-+*/] )", word, words)
     words = re.sub(rf"(?<![\w.-]){_NUMBER} [-+*/] | [-+*/] {_NUMBER}|(?<![\w.-]){_NUMBER}", "", words)

@@ -7,28 +7,33 @@ from dataclasses import dataclass, field, replace
 from typing import Any, cast, get_args
 
 from knomic.columns import Column, Kind, Role
-from knomic.interfaces.errors import KnomicError, suggestion
+from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.paths import OperatorPath, join_path
+from knomic.program import habits
 from knomic.program import statements as s
 from knomic.program.expressions import JOINING_WORDS, TermParser
+from knomic.program.idle_lines import check_effective
 from knomic.program.lowering import lowered
 from knomic.program.printing import EVIDENCE, FINGERPRINTS
 from knomic.program.scope import KIND_WORDS, PAUSE, Scope
 from knomic.program.terms import EPISODE, FALSE, NOTHING, TRUE, Term
-from knomic.program.tokens import ProgramError, Tokens
+from knomic.program.tokens import ProgramError, Tokens, near_miss
 
 MOST_CHARACTERS, LONGEST_LINE = 10_000_000, 100_000
 _OPENINGS = ("let", "start", "select", "ends", "then", "never", "override", "advice", *get_args(Role))
+_HOW_TO_OPEN = f"Write `ACTION = VALUE` or `OPERATOR:`, or open with: {', '.join(_OPENINGS)}."
 _CLOCKS = ("step-input", "time-input")
 
 
-def parse_program(text: str, name: str = "The program") -> s.Program:
-    """The program, checked. `name` is for messages."""
+def parse_program(text: str, name: str = "The program", strict: bool = False) -> s.Program:
+    """The program, checked. `name` is for messages. `strict` also refuses lines that can have no effect."""
     if len(text) > MOST_CHARACTERS:
         raise KnomicError(f"{name} has {len(text):,} characters, and the limit is {MOST_CHARACTERS:,}.")
     try:
         program = _Outline(text).program()
         lowered(program)
+        if strict:
+            check_effective(program)
     except ProgramError as error:
         raise KnomicError(
             f"{name}, line {error.line}: {error}" if error.line else f"{name}: {error}"
@@ -105,6 +110,10 @@ class _Outline:
         parent = self._open[-1][1] if self._open else EPISODE
         line, self._comments = _Line(tokens, indent, tuple(self._comments)), []
         assigns = tokens.sees("=", ahead=1)
+        if any(tokens.sees(each, ahead=len(tokens.all) - 1) for each in ("and", "or", *",({+-*/")):
+            raise tokens.mistake(f"The line breaks off at {tokens.all[-1].text!r}. {habits.ONE_LINE}")
+        if not assigns:
+            _check_opening(tokens)
         if tokens.all[-1].text == ":" and (len(tokens.all) == 2 or tokens.sees("(", PAUSE, ")", ":")):
             self._heading(line, parent)
         elif any(map(tokens.sees, get_args(Role))) and not assigns:
@@ -149,8 +158,15 @@ class _Outline:
         tokens, kinds = line.tokens, {word: cast(Kind, kind) for kind, word in KIND_WORDS.items()}
         role, name = cast(Role, tokens.next().text), tokens.name("a name")
         tokens.expect(":")
+        if meant := habits.TYPES.get(tokens.peek().text):
+            raise tokens.mistake(f"{tokens.peek().text!r} is not a type. Did you mean {meant!r}?")
         kind = kinds[tokens.known_name("a type", kinds)]
         unit = tokens.next().text if tokens.peek().sort == "unit" else ""
+        if tokens.peek().sort == "word" or (tokens.sees("(") and kind != "text"):
+            raise tokens.mistake(
+                f"Found {tokens.peek().text!r} after the type. A unit goes in square brackets, as in "
+                "`number [m]`, and only a text lists its values, as in `text (shut, open)`."
+            )
         values: list[str] = []
         while tokens.takes("," if values else "("):
             values.append(tokens.next().text if tokens.peek().sort == "text" else tokens.name("a text"))
@@ -171,6 +187,25 @@ class _Outline:
             self._lets[name] = tokens
             if tokens.sees("=", "the", ahead=at + 2) and tokens.sees_name(at + 4):
                 self._picks[name] = tokens.peek(at + 4).text
+
+
+def _check_opening(tokens: Tokens) -> None:
+    """This comes first, or a faulty heading would be blamed on the lines that name its operator."""
+    word, last = tokens.peek().text, tokens.all[-1].text
+    heading = last == ":" and (len(tokens.all) == 2 or tokens.sees("("))
+    if tokens.sees(word) and word in habits.OPENINGS and not (heading and word in ("set", "input", "output")):
+        hint = habits.OPENINGS[word]
+    elif heading or any(map(tokens.sees, (*_OPENINGS, *_CLOCKS))):
+        return
+    elif last == ":":
+        hint = "An operator's name is one word, such as take-off, or else goes in `backticks`."
+    elif tokens.sees(":", ahead=1):
+        hint = "An operator's name and colon have a line to themselves. An action is set with =."
+    elif len(tokens.all) == 1:
+        hint = f"An operator opens with its name and a colon, as in `{word}:`."
+    else:
+        hint = near_miss(word.lower(), _OPENINGS) or _HOW_TO_OPEN
+    raise tokens.mistake(f"No line opens with {word!r}. {hint}")
 
 
 def _statements(lines: list[_Line], scope: Scope, picks: dict[str, str]) -> tuple[s.Statement, ...]:
@@ -204,7 +239,10 @@ class _StatementParser:
 
     def then(self) -> s.Then:
         self._tokens.expect("then")
-        return s.Then(self._targets(), self._proviso(), line=self._tokens.number)
+        then = s.Then(self._targets(), self._proviso(), line=self._tokens.number)
+        if self._tokens.sees("otherwise"):
+            raise self._tokens.mistake("Each `then` has a line of its own, as in `then OPERATOR otherwise`.")
+        return then
 
     def _opens(self, word: str) -> bool:
         return not self._tokens.sees("=", ahead=1) and self._tokens.takes(word)
@@ -228,8 +266,11 @@ class _StatementParser:
             until = tokens.takes(",", "until") or tokens.takes("until")
             return s.Selection(target, when, terms.clause() if until else FALSE)
         if tokens.takes("ends"):
-            if not (brief := tokens.takes("after", "one", "step")):
-                tokens.expect("when")
+            if not ((brief := tokens.takes("after", "one", "step")) or tokens.takes("when")):
+                raise tokens.mistake(
+                    "Write `ends when CONDITION` or `ends after one step`. "
+                    "A timer is `ends when time in OPERATOR >= SECONDS`."
+                )
             when = TRUE if brief else terms.clause()
             return s.Ending(when, (self.then(),) if tokens.takes(",") or tokens.sees("then") else ())
         if tokens.takes("never"):
@@ -237,15 +278,16 @@ class _StatementParser:
             return s.Veto(
                 action, relation or "=", terms.arithmetic() if relation else NOTHING, self._proviso()
             )
-        word = tokens.peek().text
-        if len(tokens.all) == 1:
-            hint = f"An operator opens with its name and a colon, as in `{word}:`."
-        elif not (hint := suggestion(word.lower(), _OPENINGS)).startswith("Did"):
-            hint = f"Write `ACTION = VALUE` or `OPERATOR:`, or open with: {', '.join(_OPENINGS)}."
-        raise tokens.mistake(f"No line opens with {word!r}. {hint}")
+        raise tokens.unexpected("a statement", _OPENINGS)
 
     def _commands(self, override: bool) -> list[s.Statement]:
-        tokens, action = self._tokens, self._tokens.known_name("an action", self._scope.actions)
+        tokens, actions, name = self._tokens, self._scope.actions, self._tokens.peek().text
+        if name not in actions and (name in self._scope.inputs or not near_miss(name, actions)):
+            raise tokens.mistake(
+                f"{name!r} is not an action. To name a value, open the line with `let`. "
+                f"To send it, declare it as in `action {name}: number`."
+            )
+        action = tokens.known_name("an action", actions)
         tokens.expect("=")
         cases = [(self._terms.clause(), self._proviso())]
         while cases[-1][1] != TRUE and tokens.takes("otherwise"):
@@ -254,7 +296,7 @@ class _StatementParser:
         if tokens.takes(","):
             found = next((each for each in s.Timing if tokens.takes(*each.split())), None)
             if found is None:
-                raise tokens.unexpected(" or ".join(f"`{each}`" for each in s.Timing), s.Timing)
+                raise tokens.unexpected(" or ".join(f"`{each}`" for each in s.Timing), [*map(str, s.Timing)])
             timing = found
         return [s.Command(action, value, when, timing, override) for value, when in cases]
 

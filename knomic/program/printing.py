@@ -5,7 +5,15 @@ from textwrap import wrap
 
 from knomic.interfaces.paths import OperatorPath
 from knomic.program import statements as s
-from knomic.program.scope import KIND_WORDS, Scope, is_word, name_words, operator_name_words, quoted
+from knomic.program.scope import (
+    KIND_WORDS,
+    Scope,
+    is_word,
+    name_words,
+    operator_name_words,
+    quoted,
+    unit_words,
+)
 from knomic.program.terms import FALSE, NOTHING, TRUE, Term
 from knomic.program.words import Level, words
 
@@ -13,6 +21,7 @@ INDENT = "  "
 EVIDENCE = "evidence: "
 FINGERPRINTS = "as learned: "
 """These two open comments that are read back as data."""
+_IN_PROSE = "\t\xa0\u202f\u3000\u200c\u200d"  # spaces and joiners, which a comment keeps as they are
 
 
 def program_text(program: s.Program) -> str:
@@ -109,14 +118,7 @@ def _targets(targets: tuple[OperatorPath, ...], scope: Scope) -> str:
 
 def _declaration(declaration: s.Declaration) -> str:
     column = declaration.column
-    text = f"{column.role} {name_words(column.name)}: {KIND_WORDS[column.kind]}"
-    if column.unit:
-        plain = (
-            column.unit.isprintable()
-            and column.unit == column.unit.strip()
-            and not set('"[]') & set(column.unit)
-        )
-        text += f" [{column.unit if plain else quoted(column.unit)}]"
+    text = f"{column.role} {name_words(column.name)}: {KIND_WORDS[column.kind]}{unit_words(column.unit)}"
     if declaration.values:
         text += f" ({', '.join(each if is_word(each) else quoted(each) for each in declaration.values)})"
     return text + ", required" * declaration.required
@@ -127,4 +129,5 @@ def _commented(line: s.Line, text: str) -> list[str]:
 
 
 def _comment(text: str) -> str:
-    return f"# {text if text.isprintable() else quoted(text)[1:-1]}".rstrip()
+    shown = (each if each.isprintable() or each in _IN_PROSE else quoted(each)[1:-1] for each in text)
+    return f"# {''.join(shown)}".rstrip()

@@ -134,6 +134,8 @@ class Reducer:
                 return self._member(pick, name)
         if (meaning := term.meaning()) is not term:
             return self._reduce(meaning, replace(place, label=place.label or self._label(term)))
+        if isinstance(term, o.Pick):  # each has its own ties, even if another is written alike
+            return self._pick(term, replace(place, objects=""))
         key = term, place.itself if _needs_itself(term) else ""
         if key not in self._defined:
             self._defined[key] = self._define(term, replace(place, objects=""))
@@ -213,6 +215,8 @@ class Reducer:
             self._opened.append(name)
             with at_line(let.line):
                 reduced = self._typed(let.term, _Place(label=name, name=name))
+                if reduced.sort == "object" and not isinstance(let.term, o.Pick):
+                    raise ProgramError(f"An object has one name. Use `{self._said(let.term)}` itself.")
             self._opened.pop()
             definitions.setdefault(name, m.Definition(*reduced))
         sort = definitions[name].sort
@@ -251,8 +255,7 @@ class Reducer:
                 return self._tally("count", objects, t.Const(1), where, place)
             case o.Total(objects, part, where) | o.Least(objects, part, where):
                 return self._tally("sum" if isinstance(term, o.Total) else "min", objects, part, where, place)
-        assert isinstance(term, o.Pick)
-        return self._pick(term, place)
+        raise AssertionError(term)
 
     def _add(self, label: str, definition: m.Definition, place: _Place) -> str:
         name = place.name or self._names.take(label)
@@ -261,7 +264,7 @@ class Reducer:
 
     def _register(self, term: t.Register, place: _Place) -> Reduced:
         timer = term.start == t.Clock() and term.update == t.Itself()
-        label = place.label or "memory"
+        label = place.label or f"memory of {' and '.join(sorted(t.inputs_of(term))) or 'steps'}"
         if timer and isinstance(term.restart, t.Starts | t.Ends):
             label = f"time when {self._label(term.restart)}"
         elif timer:
@@ -279,7 +282,6 @@ class Reducer:
             self._registers[name] = sort
             update, updated = self._typed(term.update, replace(inner, itself=name), *_alike(sort))
             sort = _wider(sort, updated)
-        self._machine.labels.setdefault(restart, f"restart {name}")
         if t.Itself() in t.parts_of(term.update):
             self._machine.labels[update] = f"next {name}"
         value = start if restart == t.TRUE else t.either(restart, start, update)

@@ -24,8 +24,8 @@ CONSTANTS: dict[str, bool | float | None] = {
     "tau": tau,
 }
 RESERVED = frozenset(
-    """always and any change every first from highest if itself last lowest no not or otherwise own previous
-    resume the time""".split()  # noqa: SIM905
+    """always and any change elif else every first from highest if itself last lowest no not or otherwise own
+    previous resume the time when""".split()  # noqa: SIM905
 ).union(CONSTANTS)
 KIND_WORDS = {"float": "number", "int": "integer", "bool": "boolean", "text": "text", "objects": "objects"}
 
@@ -88,6 +88,12 @@ def name_words(name: str) -> str:
 
 def operator_name_words(name: str) -> str:
     return f"({PAUSE})" if name == IDLE else name_words(name)
+
+
+def unit_words(unit: str) -> str:
+    """As it follows a name."""
+    plain = unit.isprintable() and unit == unit.strip() and not set('"[]') & set(unit)
+    return unit and f" [{unit if plain else quoted(unit)}]"
 
 
 def quoted(text: str, mark: str = '"') -> str:

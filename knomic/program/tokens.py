@@ -1,32 +1,22 @@
 """One line of a program, cut into tokens."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Literal, NamedTuple, cast
 
 from knomic.interfaces.errors import KnomicError, suggestion
+from knomic.program import habits
 from knomic.program.scope import RESERVED, WORD, unquoted
 
 Sort = Literal["number", "word", "name", "text", "unit", "sign", "end"]
 _TOKEN = re.compile(
     rf"""\s*(?:(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)|(?P<word>{WORD})
     |(?P<name>`(?:[^`\\]|\\.)*`)|(?P<text>"(?:[^"\\]|\\.)*")|\[(?P<unit>"(?:[^"\\]|\\.)*"|[^\]]*)\]
-    |(?P<sign><=|>=|!=|==|[-+*/<>=(){{}},:])|\#(?P<comment>.*)|(?P<stray>\S))""",
+    |(?P<foreign>=<|=>|<>|:=|\+=|\*\*|//)|(?P<sign><=|>=|!=|==|[-+*/<>=(){{}},:])
+    |\#(?P<comment>.*)|(?P<stray>\S))""",
     re.VERBOSE,
 )
-_MEANT = {
-    "≤": "<=",
-    "≥": ">=",
-    "≠": "!=",
-    "\u2212": "-",
-    "\u2013": "-",
-    "\u00d7": "*",
-    "“": '"',
-    "”": '"',
-    "'": '"',
-}
-_MEANT |= {"&": "and", "|": "or", "!": "not", ";": "a new line"}
 
 
 class ProgramError(KnomicError):
@@ -44,6 +34,12 @@ def at_line(line: int) -> Iterator[None]:
     except ProgramError as error:
         error.line = error.line or line
         raise
+
+
+def near_miss(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known word, or nothing where none is near."""
+    offer = suggestion(word, known)
+    return offer if offer.startswith("Did") else ""
 
 
 class Token(NamedTuple):
@@ -65,16 +61,24 @@ class Tokens:
                 self.comment = found[sort].removeprefix(" ")
             else:
                 self.all.append(Token(cast(Sort, sort), self._text(sort, found[sort]), found[0][0].isspace()))
+        if any(e.spaced and self.sees(",", ahead=k - 1) for k, e in enumerate(self.all) if k):
+            self._refuse_decimal_comma()
+
+    def _refuse_decimal_comma(self) -> None:
+        """`min(x, 2,5)` would be read without complaint. `clip(x,0,1)` has no spaced comma, and passes."""
+        for first, comma, second in zip(self.all, self.all[1:], self.all[2:], strict=False):
+            tight = comma == Token("sign", ",", False) and not second.spaced
+            if tight and first.sort == second.sort == "number":
+                raise self.mistake(
+                    f"{first.text},{second.text} is unclear. A number has a decimal point and no comma, "
+                    "and two numbers have a space after the comma between them."
+                )
 
     def _text(self, sort: str, text: str) -> str:
-        if sort == "stray":
-            if text in '"`':
+        if sort in ("stray", "foreign"):
+            if text in '"`[':
                 raise self.mistake(f"The {text} is not closed.")
-            hint = (
-                f"Write {_MEANT[text]} instead."
-                if text in _MEANT
-                else "A name that holds it goes in `backticks`."
-            )
+            hint = habits.SIGNS.get(text, "A name that holds it goes in `backticks`.")
             raise self.mistake(f"{text!r} has no meaning here. {hint}")
         if sort in ("name", "text") or (sort == "unit" and text.startswith('"')):
             try:
@@ -131,12 +135,17 @@ class Tokens:
         if self.peek().sort != "end":
             raise self.unexpected("the end of the line", could_follow)
 
-    def unexpected(self, wanted: str, could_follow: Iterable[str] = ()) -> ProgramError:
+    def unexpected(self, wanted: str, could_follow: Collection[str] = ()) -> ProgramError:
+        self._refuse_decimal_comma()
         token = self.peek()
         found = "the line ends" if token.sort == "end" else f"found {token.text!r}"
         after = f" after {self.all[self.at - 1].text!r}" if 0 < self.at <= len(self.all) else ""
-        near = suggestion(token.text.lower(), could_follow)
-        return self.mistake(f"Expected {wanted}{after}, but {found}." + f" {near}" * near.startswith("Did"))
+        hint = near_miss(token.text, could_follow) * (token.text not in could_follow)
+        if token.sort == "word" and could_follow and token.text not in could_follow:
+            after_number = self.at > 0 and self.peek(-1).sort == "number" and self.peek(1).sort == "end"
+            unit = "A number stands without its unit." * after_number
+            hint = habits.WORDS.get(token.text) or hint or unit
+        return self.mistake(f"Expected {wanted}{after}, but {found}. {hint}".rstrip())
 
     def mistake(self, message: str) -> ProgramError:
         return ProgramError(message, self.number)

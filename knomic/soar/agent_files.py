@@ -29,12 +29,20 @@ def load_program(path: str | Path) -> Program:
     if not is_program_file(path):
         return program_of_rules(read_rule_text(path), str(path))
     text = files.read_text(path)
+    if path.suffix.lower() == ".json":
+        return parse_json(text, str(path))
     files.check_whole(text, str(path))
-    return (
-        parse_json(text, str(path))
-        if path.suffix.lower() == ".json"
-        else parse_program(files.unstamped(text), str(path))
-    )
+    return parse_program(files.unstamped(text), str(path), strict=True)
+
+
+def held_program(path: str | Path) -> Program | None:
+    """The same, or None for Soar rules that were written or changed by hand."""
+    if is_program_file(path):
+        return load_program(path)
+    try:
+        return load_program(path) if Path(path).is_file() else None
+    except KnomicError:
+        return None
 
 
 def program_of_rules(text: str, name: str) -> Program:

@@ -14,7 +14,7 @@ from knomic.program.limits import MOST_TEXT_BYTES
 from knomic.program.lowering import lowered
 from knomic.program.naming import Names, slug
 from knomic.program.objects import Member
-from knomic.program.scope import name_words
+from knomic.program.scope import name_words, unit_words
 from knomic.program.statements import IDLE, Program
 from knomic.targets.source import ROLES, Binding, Code, Source, indented
 
@@ -45,11 +45,7 @@ class Slot(NamedTuple):
 
     @property
     def declaration(self) -> str:
-        said = " ".join(
-            filter(
-                None, [name_words(self.column.name), self.column.unit and f"[{name_words(self.column.unit)}]"]
-            )
-        )
+        said = name_words(self.column.name) + unit_words(self.column.unit)
         return f"{_TYPES[self.column.kind]}{self.name};" + f" /* {comment(said)} */" * (said != self.name)
 
     @property

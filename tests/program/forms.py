@@ -99,6 +99,7 @@ void show_text(const char *x)
 void step(agent_inputs in, double time)
 {
     agent_commands out = agent_step(&agent, &in, time);
+    (void)out;
     printf("[0");
 PRINTERS
     for (int level = 0; agent_operator(&agent, level); level++)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from knomic.interfaces.paths import OperatorPath
 from knomic.program import machine as m
 from knomic.program import terms as t
+from knomic.program.labels import words_for
 from knomic.program.logic import all_of, conjuncts, exclusive, negation
 from knomic.program.objects import Member
 from knomic.soar.syntax import attribute_path, literal
@@ -82,7 +83,8 @@ class Rule(Production):
                     self._compare(part)
                 case t.Compare() | t.Or():
                     self.test(
-                        self.holder(part, True), f"^flag {words.asked(part, True, self._words_for(part))}"
+                        self.holder(part, True),
+                        f"^flag {words.asked(part, True, words_for(words.machine, part))}",
                     )
                 case t.Present(term):
                     self._present(term)
@@ -112,7 +114,7 @@ class Rule(Production):
             return literal(term.value)
         owner, attribute = self._slot(term)
         fresh = (owner, attribute, None) not in self._bound
-        variable = self.bind(self._words_for(term), owner, attribute)
+        variable = self.bind(words_for(self._words.machine, term), owner, attribute)
         if fresh and self._has_children(term):
             self._negations.append(f"-({variable} ^{self.variable('part')})")
         return variable
@@ -167,17 +169,7 @@ class Rule(Production):
                 return "<object>", attribute_path(field)
             case Member(pick, field):
                 return self.bind(pick, *self._slot(t.Named(pick))), attribute_path(field)
-        return self.holder(term, False), words.asked(term, False, self._words_for(term))
-
-    def _words_for(self, term: t.Term) -> str:
-        match term:
-            case t.Named(name) | t.Input(name) | m.Each(_, name) | m.Sent(name):
-                return name
-            case m.Before(name):
-                return f"previous {name}"
-            case t.Clock():
-                return "time"
-        return self._words.machine.labels.get(term) or ("condition" if m.is_condition(term) else "value")
+        return self.holder(term, False), words.asked(term, False, words_for(words.machine, term))
 
     def _has_children(self, term: t.Term) -> bool:
         """Whether the attribute also leads to an object, as `a` does beside `a.b`."""

@@ -163,6 +163,9 @@ static inline int send_text(const char **to, const char *x) { *to = x; return x 
 /* {{ section.lines | map("comment") | join("\n   ") }} */
 {% endif %}
 {% for function in section.functions.values() %}
+{% if not loop.first %}
+
+{% endif %}
 static {{ "void" if function.role == "commands" else "int" }} {{ p }}_{{ function.name }}({{ p }}_state *s)
 {
 {% if "s->" not in function.body | join %}
