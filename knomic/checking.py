@@ -1,11 +1,13 @@
 """Replaying recorded inputs through an agent, and comparing what it does with what the expert did."""
 
+from __future__ import annotations
+
 from bisect import bisect
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,12 +17,14 @@ from knomic.interfaces.errors import KnomicError, suggestion
 from knomic.interfaces.paths import OperatorPath, join_path
 from knomic.interfaces.spelling import is_supplied
 from knomic.learning.magnitudes import is_single, ordinary, quantities
-from knomic.soar.agent import Agent
 from knomic.soar.syntax import literal
 from knomic.traces.reading import read_traces
 from knomic.traces.runs import episodes_of, runs_of
 from knomic.traces.sources import Sources
 from knomic.traces.trace import NO_EXAMPLE, Series, Trace
+
+if TYPE_CHECKING:
+    from knomic.soar.agent import Agent
 
 TOLERANCE = 1e-4
 """Floats agree within this share of how far the recorded action moves in an episode."""
@@ -163,6 +167,8 @@ def agreement_of(done: Replay, trace: Trace, tolerance: float = TOLERANCE) -> Ag
 
 
 def _opened(agent: Agent | str | Path) -> AbstractContextManager[Agent]:
+    from knomic.soar.agent import Agent  # here, so that a program is compared with no kernel
+
     return nullcontext(agent) if isinstance(agent, Agent) else Agent.load(agent)
 
 

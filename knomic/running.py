@@ -10,6 +10,7 @@ from knomic.interfaces.episode import Score, play
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.policy import Policy, Script
 from knomic.interfaces.registry import open_domain, open_script
+from knomic.showing.agents import is_agent_file
 from knomic.soar.agent import Agent
 
 Player: TypeAlias = Policy | Callable[..., Any] | str | Path | None
@@ -34,8 +35,8 @@ def open_policy(domain: Domain, reference: str | Path | None = None, via: str = 
 
 
 def rule_file(policy: Policy) -> Path | None:
-    """The file that a Soar agent was loaded from."""
-    return Path(policy.name) if isinstance(policy, Agent) and policy.name.lower().endswith(".soar") else None
+    """The file that an agent was loaded from: its Soar rules, or its program."""
+    return Path(policy.name) if isinstance(policy, Agent) and is_agent_file(policy.name) else None
 
 
 def opened_domain(

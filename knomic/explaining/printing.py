@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 
-from knomic.explaining.explanation import Explanation, Level, Rival
-from knomic.explaining.verdicts import Check, Verdict
+from knomic.explaining.results import Check, Choice, Explanation, Level, Rival, Verdict
 from knomic.interfaces.domain import Value
 from knomic.interfaces.paths import join_path
 from knomic.soar.syntax import printable
 
 Line = tuple[str, str]
+
+MAX_CASES = 4
+"""Of one action, counting back from the last that was tried. `--json` has them all."""
 
 
 def explanation_lines(explanation: Explanation) -> Iterator[Line]:
@@ -25,35 +27,52 @@ def _lines(explanation: Explanation) -> Iterator[Line]:
     for level in explanation.levels:
         yield "", ""
         yield from _level(level)
+    for index, choice in enumerate(explanation.choices):
+        yield from [("", "")] * (index == 0)
+        yield from _choice(choice, explanation.actions.get(choice.action))
 
 
 def _level(level: Level) -> Iterator[Line]:
+    since = "" if level.since is None else f"{level.since:.10g}"
     if level.operator is None:
-        yield f"No operator is selected{' under ' + level.parent[-1] if level.parent else ''}", "cyan"
+        under = f" under {level.parent[-1]}" if level.parent else ""
+        yield f"No operator is selected{under}{since and ', since time ' + since}", "cyan"
     else:
-        gone = ", and gone by the end of that step" * level.brief
-        yield f"{level.operator}: selected at time {level.since:.10g}{gone}", "cyan"
+        yield (
+            f"{level.operator}: selected at time {since}{', and gone by the end of that step' * level.brief}",
+            "cyan",
+        )
         if not level.selected_by:
             yield "  by a general rule: none that names it matched", ""
-        for verdict in level.selected_by:
-            yield from _verdict("by", verdict, verdict.checks)
-        for verdict in level.preferences:
-            yield from _verdict("ranked by", verdict, verdict.checks)
-        for verdict in level.goals:
-            yield from _verdict("would end by", verdict, verdict.checks)
-        if not level.goals and not level.brief:
-            end = "while it is proposed" if level.still_proposed else "until another takes its place"
-            yield f"  has no goal rule, and lasts {end}", ""
-    for rival in level.rivals:
+    for opening, verdicts in (
+        ("by", level.selected_by),
+        ("ranked by", level.preferences),
+        ("would end by", level.goals),
+    ):
+        for verdict in verdicts:
+            yield from _verdict(opening, verdict)
+    if level.operator is not None and not level.goals and not level.brief:
+        end = "while it is selected" if level.still_proposed else "until another takes its place"
+        yield f"  has no ending of its own, and lasts {end}", ""
+    far = [each.operator for each in level.rivals if not any(v.in_place for v in each.now + each.then)]
+    for rival in (each for each in level.rivals if each.operator not in far):
         yield from _rival(rival, level)
+    if far:
+        yield f"  not {', '.join(far)}: no line leads there from here", "yellow"
 
 
 def _rival(rival: Rival, level: Level) -> Iterator[Line]:
-    yield f"  not {rival.operator}", "yellow"
-    yield from _reasons(rival.now, "    ")
-    if not all(map(_same_reason, rival.now, rival.then)):
+    now = [each for each in rival.now if each.in_place]
+    changed = [
+        then
+        for now, then in zip(rival.now, rival.then, strict=False)
+        if then.in_place and not _same_reason(now, then)
+    ]
+    yield f"  not {rival.operator}{'' if now else ': no line leads there from here'}", "yellow"
+    yield from _reasons(now, "    ")
+    if changed:
         yield f"    and at time {level.since:.10g}", ""
-        yield from _reasons(rival.then, "      ")
+        yield from _reasons([each for each in rival.then if each.in_place], "      ")
 
 
 def _same_reason(now: Verdict, then: Verdict) -> bool:
@@ -63,16 +82,34 @@ def _same_reason(now: Verdict, then: Verdict) -> bool:
 
 def _reasons(verdicts: list[Verdict], indent: str) -> Iterator[Line]:
     for verdict in verdicts:
-        if verdict.matches:
+        named = verdict.line is not None or len(verdicts) > 1
+        if verdict.matches and verdict.line is None:
             yield f"{indent}{verdict.rule} proposes it too, but it is not preferred", ""
-        elif len(verdicts) > 1:
-            yield indent + verdict.rule, ""
-        yield from _checks(verdict.failed, indent + "  " * (len(verdicts) > 1))
+        elif verdict.matches:
+            yield f"{indent}line {verdict.line} holds too, but does not come first: {verdict.rule}", ""
+        elif named:
+            yield indent + _name(verdict), ""
+        yield from _checks(verdict.failed, indent + "  " * named)
 
 
-def _verdict(opening: str, verdict: Verdict, checks: list[Check]) -> Iterator[Line]:
-    yield f"  {opening} {verdict.rule}{'' if checks else ', with no further condition'}", ""
-    yield from _checks(checks, "    ")
+def _choice(choice: Choice, value: Value | None) -> Iterator[Line]:
+    yield f"{choice.action}: nothing is sent" if value is None else _values({choice.action: value}), "cyan"
+    if hidden := len(choice.cases[:-MAX_CASES]):
+        yield f"  not by the first {hidden:,} of its lines, which --json lists", ""
+    for case in choice.cases[-MAX_CASES:]:
+        values = f"  [{_values(choice.values)}]" if case.matches and choice.values else ""
+        yield f"  {'not by' if case.failed else 'by'} {_name(case)}{values}", ""
+        yield from _checks(case.failed or case.checks, "    ")
+
+
+def _verdict(opening: str, verdict: Verdict) -> Iterator[Line]:
+    bare = not verdict.checks and verdict.line is None
+    yield f"  {opening} {_name(verdict)}{', with no further condition' * bare}", ""
+    yield from _checks(verdict.checks, "    ")
+
+
+def _name(verdict: Verdict) -> str:
+    return verdict.rule if verdict.line is None else f"line {verdict.line}: {verdict.rule}"
 
 
 def _checks(checks: list[Check], indent: str) -> Iterator[Line]:

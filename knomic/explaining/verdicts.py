@@ -1,9 +1,9 @@
 """Judging a rule condition by condition, and following each condition down to the inputs."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 
 from knomic.explaining.moment import Binding, Moment
+from knomic.explaining.results import Check, Verdict
 from knomic.interfaces.domain import Value
 from knomic.interfaces.spelling import is_supplied
 from knomic.rules.clauses import Clause, clauses, terms
@@ -16,26 +16,6 @@ from knomic.soar.working_memory import is_identifier
 MAX_DEPTH = 6
 """How many rules, each behind the last, a condition is followed through."""
 MAX_WRITERS = 20
-
-
-@dataclass(frozen=True)
-class Check:
-    condition: str
-    holds: bool
-    values: dict[str, Value | None]  # of the inputs and memories that it is about. None: absent
-    because: list["Check"] = field(default_factory=list)  # the conditions of the rules that set what it tests
-
-
-@dataclass(frozen=True)
-class Verdict:
-    rule: str
-    matches: bool
-    in_place: bool  # the conditions that say where the rule applies all hold. They are listed only if not
-    checks: list[Check]
-
-    @property
-    def failed(self) -> list[Check]:
-        return [each for each in self.checks if not each.holds]
 
 
 class Judge:

@@ -74,10 +74,15 @@ class Agent:
             raise self._mismatch("issues the action", min(actions.keys() - self._allowed), self._allowed)
         return actions
 
-    def decisions(self, inputs: Values, time: float | None = None) -> Iterator[None]:
-        """Take a step, pausing before and after each decision for `execute` to look around."""
+    def decisions(
+        self, inputs: Values, time: float | None = None, commands: dict[str, Value] | None = None
+    ) -> Iterator[None]:
+        """Take a step, pausing before and after each decision for `execute` to look around.
+
+        At the end, the step's commands are added to `commands`.
+        """
         self._check_open()
-        return self._paced(self._host.decisions(inputs, time))
+        return self._paced(self._host.decisions(inputs, time, {} if commands is None else commands))
 
     def reset(self, seed: int | None = None) -> None:
         """Forget the last episode. `seed` sets this agent's random choices, and no other's."""

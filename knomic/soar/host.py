@@ -55,7 +55,7 @@ class Host:
             if (actions := self.poll()) is not None:
                 return actions
 
-    def decisions(self, inputs: Values, time: float | None = None) -> Iterator[None]:
+    def decisions(self, inputs: Values, time: float | None, commands: dict[str, Value]) -> Iterator[None]:
         """Take a step, pausing before and after each decision."""
         self.feed(inputs, time)
         while True:
@@ -64,7 +64,8 @@ class Host:
             self._agent.RunSelf(1, sml.sml_PHASE)
             yield
             self._agent.RunSelf(2, sml.sml_PHASE)  # application and output
-            if self.poll() is not None:
+            if (actions := self.poll()) is not None:
+                commands.update(actions)
                 return
 
     def feed(self, inputs: Values, time: float | None = None) -> None:

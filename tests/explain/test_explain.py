@@ -8,6 +8,7 @@ from click.testing import CliRunner
 
 import knomic
 from knomic.commands import main
+from knomic.soar.host import Host
 from tests.rules.samples import HAND, written
 
 ROOT = Path(__file__).parents[2]
@@ -86,3 +87,10 @@ def test_every_verdict_on_air_combat_agrees_with_what_soar_did(tmp_path):
             for level in report["levels"]:
                 assert level["selected_by"]
                 assert not any(verdict["matches"] for rival in level["rivals"] for verdict in rival["now"])
+
+
+def test_soar_rules_are_replayed_once(tmp_path, monkeypatch):
+    times, feed = [], Host.feed
+    monkeypatch.setattr(Host, "feed", lambda *given: times.append(given[2]) or feed(*given))
+    assert knomic.explain(written(tmp_path, HAND), flight(), at=0.2).levels[0].since == 0.2
+    assert times == [0.0, 0.1, 0.2]
