@@ -11,15 +11,14 @@ import numba
 import numpy as np
 from numba.extending import is_jitted
 
+from knomic.interfaces.worlds.borrowing import borrowed
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {
     "nogil": True,
     "error_model": "numpy",
     "fastmath": {"arcp", "contract", "nnan", "nsz"},  # so compiled code must never meet a NaN
-    # Compiled code allocates nothing. Without Numba's runtime it counts no references, which threads would
-    # share. Numba documents this option with `numba.extending.register_jitable`.
-    "_nrt": False,
 }
 _sources: dict[object, set[str]] = {}  # the files whose code is in each compiled function
 
@@ -27,7 +26,8 @@ _sources: dict[object, set[str]] = {}  # the files whose code is in each compile
 def compiled(function: Function, **options: bool) -> Function:
     """Compile a function of numbers and arrays on its first call."""
     callees = [each for each in function.__globals__.values() if is_jitted(each)]
-    sources = {getfile(function), __file__}.union(*(_sources.get(each, ()) for each in callees))
+    sources = {getfile(function), getfile(borrowed), __file__}
+    sources.update(*(_sources.get(each, ()) for each in callees))
     # Numba watches only a function's own file, but its cache also holds the functions that it calls.
     # The cache goes by the function's name, so a change in any of their files gives it a new one.
     function.__qualname__ += f"_{crc32(b''.join(map(_content, sorted(sources)))):08x}"

@@ -7,6 +7,7 @@ import numba
 import numpy as np
 
 from knomic.interfaces.errors import KnomicError
+from knomic.interfaces.worlds.borrowing import borrowed
 from knomic.interfaces.worlds.jit import by_address, compiled, inlined
 from knomic.interfaces.worlds.streams import POLICY, WORLD, Stream, new_stream, seed_stream
 from knomic.interfaces.worlds.world import (
@@ -125,6 +126,8 @@ def _play(
     first_seed: int,
     experience: Experience,
 ) -> None:
+    wiring, bench, grid = borrowed(wiring), borrowed(bench), borrowed(grid)
+    plans, experience = borrowed(plans), borrowed(experience)
     states, readings, streams, progress = bench.states, bench.readings, bench.world_streams, bench.progress
     for which in range(len(plans.rules)):
         plan = rule_set(plans, which)

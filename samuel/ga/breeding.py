@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from knomic.interfaces.worlds.borrowing import borrowed
 from knomic.interfaces.worlds.jit import compiled, inlined
 from knomic.interfaces.worlds.streams import BREEDING, Stream, below, chance, seed_stream
 from knomic.interfaces.worlds.world import Ints
@@ -100,6 +101,8 @@ def breed(
     children: Plans,
 ) -> None:
     """Make a child of each couple. Each has a seed of its own, so it does not matter who makes which."""
+    grid, experience, stream = borrowed(grid), borrowed(experience), borrowed(stream)
+    parents, children = borrowed(parents), borrowed(children)
     for which in range(len(couples)):
         seed_stream(stream, first_seed + which, BREEDING)
         her, him = couples[which, 0], couples[which, 1]
