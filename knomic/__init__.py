@@ -8,7 +8,7 @@ find_top_level_folders()
 _HOMES = {
     "Agent": "soar.agent",
     "Domain": "interfaces.domain",
-    "Hints": "learning.hints",
+    "Hints": "learning.stages.hints",
     "KnomicError": "interfaces.errors",
     "Learner": "online",
     "Program": "program.statements",

@@ -16,7 +16,7 @@ from knomic.interfaces.domain import Value
 from knomic.interfaces.errors import KnomicError, suggestion
 from knomic.interfaces.paths import OperatorPath, join_path
 from knomic.interfaces.spelling import is_supplied
-from knomic.learning.magnitudes import is_single, ordinary, quantities
+from knomic.learning.terms.magnitudes import is_single, ordinary, quantities
 from knomic.soar.syntax import literal
 from knomic.traces.reading import read_traces
 from knomic.traces.runs import episodes_of, runs_of

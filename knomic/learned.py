@@ -10,12 +10,12 @@ from pathlib import Path
 
 from knomic.checking import Agreement, check
 from knomic.hosting import check_actions, on_host_clock
-from knomic.learning.classic import learn_classic
-from knomic.learning.drafting import drafted
-from knomic.learning.hints import Hints
+from knomic.learning.classic.method import learn_classic
 from knomic.learning.knowledge import Knowledge
-from knomic.learning.method import learn_knowledge
-from knomic.learning.safeguards import safeguarded
+from knomic.learning.pipeline import learn_knowledge
+from knomic.learning.stages.drafting import drafted
+from knomic.learning.stages.hints import Hints
+from knomic.learning.stages.safeguards import safeguarded
 from knomic.program.printing import operator_lines
 from knomic.program.statements import STEP_INPUT, TIME_INPUT, Program
 from knomic.program.words import counted

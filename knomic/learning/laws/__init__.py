@@ -1,0 +1,1 @@
+"""Learning actions: their timing, their laws, and which law holds when."""

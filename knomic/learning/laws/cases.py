@@ -1,0 +1,169 @@
+"""Which value an operator gives an action under which conditions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from knomic.interfaces.paths import OperatorPath
+from knomic.learning.knowledge import Case
+from knomic.learning.laws.approximation import Approximation
+from knomic.learning.laws.decisions import Decision, decide, with_contest
+from knomic.learning.laws.exact import Law, LawFinder
+from knomic.learning.laws.lateness import LAG, allowing_for_lateness
+from knomic.learning.laws.regressors import Regressors
+from knomic.learning.stages.dissent import action_dissent
+from knomic.learning.stages.timeline import Floats, Indices, Mask
+from knomic.learning.terms.catalogue import Catalogue
+from knomic.learning.terms.families import Context
+from knomic.learning.terms.features import Features
+from knomic.learning.terms.frame import Frame, numbers
+from knomic.program.terms import Term
+from knomic.traces.trace import Series
+
+Rivals = tuple[Term, Term]
+"""What was chosen, and what fits as well."""
+_CELLS = 700_000  # features times moments in one search
+
+
+@dataclass(frozen=True)
+class Fit:
+    cases: tuple[Case, ...]
+    cost: float
+    wrong: Indices  # rows that it does not reproduce
+    approximate: bool = False
+    late: bool = False  # the commands trail their inputs
+    rivals: tuple[Rivals, ...] = ()
+    dissenters: frozenset[int] = frozenset()  # episodes that go against the others
+    reconciled: bool = True
+
+
+class CaseFinder:
+    """`sources` holds, for each moment of the frame, the row of the value to be explained."""
+
+    def __init__(
+        self,
+        frame: Frame,
+        series: Series,
+        sources: Indices,
+        catalogue: Catalogue,
+        entries: Sequence[OperatorPath],
+        shared: Sequence[Term],
+        late: bool,
+    ) -> None:
+        kept = telling_moments(series.data[sources], max(600, min(_CELLS // catalogue.feature_count, 5000)))
+        self._frame, self._sources = frame[kept], sources[kept]
+        self._series, self._catalogue, self._entries, self._shared = series, catalogue, entries, shared
+        self._sent = ~np.isnan(series.data[self._sources])
+        self._late = late
+
+    @cached_property
+    def _laws(self) -> list[Law]:
+        """Exact laws, with reactions allowed to be late if that explains far more."""
+        if not self._sent.any():
+            return []
+        laws = self._cover(LAG * self._late)
+        if (
+            not self._late
+            and _uncovered(laws) > 0.1
+            and _uncovered(trial := self._cover(LAG)) < 0.5 * _uncovered(laws)
+        ):
+            self._late = True
+            return trial
+        return laws
+
+    def _cover(self, lag: int) -> list[Law]:
+        regressors = Regressors(self._frame[self._sent], self._catalogue, self._entries, lag)
+        return LawFinder(regressors, self._series, self._sources[self._sent], self._shared).cover()
+
+    def fit(self, context: Context) -> Fit:
+        frame, exact = self._frame, self._laws
+        rough = _uncovered(exact) > 0.12 and bool(self._sent.any()) and self._series.column.numeric
+        laws = [law for law in exact if not rough or law.fits.mean() > 0.1]
+        right = self._labelled(laws)  # each law; then nothing sent; then no law
+        right[-1] = ~right.any(axis=0) & rough
+        decision = self._decide(right, context)
+        cases, fitted, used = list[Case](), np.zeros(len(frame), bool), set[Law]()
+        for when, label in decision.leaves:
+            holds = frame.truth(when)
+            if label > len(laws):
+                cases += [Case((*when, *each.when), each.value) for each in self._approximate(holds, context)]
+                continue
+            fitted |= holds & decision.right[label]
+            if label < len(laws):
+                cases.append(Case(when, laws[label].term))
+                used.add(laws[label])
+        if rough and laws and self._sent.all():
+            cases = min(cases, self._approximate(self._sent, context), key=self._error)
+
+        rivals: list[Rivals] = [decision.rivals] if decision.rivals else []
+        rivals += [(law.term, law.rival) for law in laws if law in used and law.rival]
+        cost = decision.cost + sum(law.cost for law in laws if law in used)
+        fit = Fit(tuple(cases), cost, frame.rows[~fitted], rough, self._late, () if rough else tuple(rivals))
+        if fitted.all() and len(decision.leaves) == 1:
+            return fit
+        episode = frame.timeline.episode[frame.rows]
+        dissenters, reconciled = action_dissent(episode, self._labelled(exact), ~fitted, decision.contrived)
+        return replace(fit, dissenters=frozenset(dissenters), reconciled=reconciled)
+
+    def _decide(self, right: Mask, context: Context) -> Decision:
+        """Even a rare exception has a cause, unless lateness and slips explain them all."""
+        if np.count_nonzero(right.any(axis=1)) == 1:
+            return Decision(
+                [((), int(right.any(axis=1).argmax()))], 6.0 * float((~right.any(axis=0)).sum()), right
+            )
+        features, decision = self._features(context), None
+        if (
+            not self._late
+            and (decision := decide(features, right, np.full(len(self._frame), 1.5), slips=False)).crisp
+        ):
+            return decision
+        lenient = decide(features, *allowing_for_lateness(self._frame, self._series, right), slips=True)
+        if decision is None or (lenient.crisp and len(lenient.leaves) < len(decision.leaves) / 2):
+            self._late, decision = True, lenient
+        return decision if decision.crisp else with_contest(decision, features)
+
+    def _labelled(self, laws: list[Law]) -> Mask:
+        right = np.zeros((len(laws) + 2, len(self._frame)), bool)
+        right[: len(laws), self._sent] = [law.fits for law in laws] or 0
+        right[-2] = ~self._sent
+        return right
+
+    def _features(self, context: Context) -> Features:
+        sent = np.nan_to_num(self._series.data[self._sources], nan=np.pi)
+        at = np.flatnonzero(sent[1:] != sent[:-1]) + 1
+        edges = (at - 1, at) if 0 < len(at) < 0.8 * len(sent) else None
+        return Features(self._frame, self._catalogue, replace(context, edges=edges))
+
+    def _approximate(self, among: Mask, context: Context) -> list[Case]:
+        regressors = Regressors(self._frame, self._catalogue, self._entries, (LAG - 1) * self._late)
+        approximation = Approximation(
+            regressors, self._features(context), numbers(self._series, self._sources)
+        )
+        return approximation.cases(np.flatnonzero(among & self._sent))
+
+    def _error(self, cases: list[Case]) -> float:
+        target = numbers(self._series, self._sources)
+        values = np.zeros(len(target))
+        for case in cases:
+            values = np.where(self._frame.truth(case.when), self._frame.values(case.value), values)
+        return float(np.nanmean(np.abs(values - target))) * (1 + 0.01 * len(cases))
+
+
+def _uncovered(laws: list[Law]) -> float:
+    return 1 - float(np.any([law.fits for law in laws], axis=0).mean()) if laws else 1.0
+
+
+def telling_moments(values: Floats, most: int) -> Indices:
+    """At most about `most` moments: those on either side of a change of value, and an even spread."""
+    if len(values) <= most:
+        return np.arange(len(values))
+    filled = np.nan_to_num(values, nan=np.pi)
+    changes = np.flatnonzero(filled[1:] != filled[:-1])
+    changes = changes[:: len(changes) // (most // 4) + 1]
+    return np.unique(
+        np.r_[changes, changes + 1, np.linspace(0, len(values) - 1, most - 2 * len(changes)).astype(np.intp)]
+    )

@@ -1,0 +1,1 @@
+"""From the reasons for switches to each level's endings and selections."""

@@ -1,0 +1,105 @@
+"""The default method, from a trace to knowledge."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from knomic.learning.knowledge import Doubt, Knowledge, Operator
+from knomic.learning.laws.actions import Actions
+from knomic.learning.laws.bounds import keep_within_bounds
+from knomic.learning.laws.restraint import restrain
+from knomic.learning.levels.classes import classify
+from knomic.learning.levels.selections import Selections
+from knomic.learning.search.switches import explain_switches
+from knomic.learning.stages.alignment import aligned
+from knomic.learning.stages.dissent import Disagreement, deepest_disagreement, switch_dissent
+from knomic.learning.stages.evidence import constant_parameters, evidence, switch_doubts
+from knomic.learning.stages.limits import check_size
+from knomic.learning.stages.timeline import Timeline
+from knomic.learning.terms.catalogue import Catalogue
+from knomic.program.statements import Selection
+from knomic.traces.trace import Trace
+
+_PASSES = 3  # each can set one demonstration or one style aside
+
+
+@dataclass(frozen=True)
+class _Lesson:
+    knowledge: Knowledge
+    disagreement: Disagreement | None
+    sloppy: bool
+
+    @property
+    def divided(self) -> bool:
+        """Whether they disagree on more than one doubtful point, as people always do on a few."""
+        return self.disagreement is not None and self.disagreement.weight >= (3 if self.sloppy else 2)
+
+
+def learn_knowledge(trace: Trace) -> Knowledge:
+    """Learn from all the demonstrations, or from those that agree if some plainly go against them."""
+    check_size(trace)
+    lesson, set_aside, styles = _learn(trace), list[str](), list[tuple[str, ...]]()
+    for _ in range(_PASSES):
+        if not lesson.disagreement or len(trace.episodes) < 3:
+            break
+        minority = sorted(lesson.disagreement.minority)
+        rest = trace.select(k for k in range(len(trace.episodes)) if k not in minority)
+        others = trace.select(minority)
+        if not lesson.divided:
+            if not lesson.sloppy or len(minority) > 1:
+                _mention(lesson.disagreement, lesson.knowledge, rest, others)
+            break
+        if len(minority) > 1 and _learn(others).divided:
+            break
+        if (refined := _learn(rest)).divided and len(minority) > 1:
+            break
+        if len(minority) > 1:
+            styles = [_names(rest), *styles[1:], _names(others)]
+        else:
+            set_aside += _names(others)
+        lesson, trace = refined, rest
+    return replace(lesson.knowledge, set_aside=tuple(set_aside), styles=tuple(styles))
+
+
+def _learn(trace: Trace) -> _Lesson:
+    with np.errstate(all="ignore"):
+        timeline, catalogue = aligned(Timeline.of(trace)), Catalogue(trace)
+        operators = {path: Operator(path) for path in timeline.runs}
+        actions = Actions(timeline, catalogue, operators)
+        explanation = explain_switches(timeline, catalogue, operators, actions.late)
+        selections = Selections(timeline, catalogue, explanation, operators)
+        inferred = [doubt for each in operators.values() for doubt in restrain(timeline, catalogue, each)]
+        for path, operator in list(operators.items())[1:]:
+            selected = any(
+                isinstance(e, Selection) and e.target == path for e in operators[path[:-1]].choices
+            )
+            operator.goal_class = classify(timeline, operator, explanation.delays.behind + 1, selected)
+            operator.evidence = evidence(timeline, explanation, path)
+        keep_within_bounds(timeline, operators)
+    doubts = [*switch_doubts(timeline, explanation), *selections.doubts, *actions.doubts, *inferred]
+    doubts += constant_parameters(timeline, operators)
+    doubts.sort(key=lambda doubt: (not doubt.unexplained, list(timeline.runs).index(doubt.operator)))
+    knowledge = Knowledge(
+        operators,
+        trace.columns,
+        doubts=doubts,
+        unannotated=timeline.unannotated,
+    )
+    disagreement = deepest_disagreement(
+        [*actions.dissent, *switch_dissent(timeline, explanation)], len(trace.episodes)
+    )
+    return _Lesson(knowledge, disagreement, actions.late or not explanation.delays.exact)
+
+
+def _mention(disagreement: Disagreement, knowledge: Knowledge, rest: Trace, others: Trace) -> None:
+    point = disagreement.points[0]
+    kind = "may be two styles" if len(others.episodes) > 1 else "may hold a mistake"
+    text = (
+        f"the demonstrations disagree on {point.topic}, and {kind}. The test that tells them apart may be a "
+        "coincidence. Leave out those that you do not want, or demonstrate more of each."
+    )
+    knowledge.doubts.append(Doubt(point.operator, text, groups=(_names(rest), _names(others))))
+
+
+def _names(trace: Trace) -> tuple[str, ...]:
+    return tuple(sorted(episode.name for episode in trace.episodes))

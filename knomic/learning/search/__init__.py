@@ -1,0 +1,1 @@
+"""Searching for tests: the causes of switches, and small trees."""

@@ -1,0 +1,308 @@
+"""The search for a conjunction that first turns true just when the expert switches."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from knomic.learning.search.boundaries import boundary_thresholds
+from knomic.learning.search.onsets import Onsets
+from knomic.learning.stages.timeline import Floats, Indices, Mask
+from knomic.learning.terms.algebra import Conjunction
+from knomic.learning.terms.catalogue import Catalogue
+from knomic.learning.terms.families import Context
+from knomic.learning.terms.features import Features
+from knomic.learning.terms.frame import numbers
+from knomic.learning.terms.gauges import OpenThreshold, Test, about_other_things, conjunction, gap_prior
+from knomic.program.memory import Elapsed, SinceEnd, SinceStart, TimeSpent
+
+_CLAUSE_COST = 1.0
+_ROUNDNESS = 4.0  # about the most that a threshold gains by turning out to be round
+_BEAM, _MOST_LIMITED = 4, 200
+_CELLS = 3_000_000  # features times moments in one search
+
+
+@dataclass(frozen=True)
+class Cause:
+    tests: tuple[Test, ...]
+    onsets: Onsets
+
+    @cached_property
+    def conditions(self) -> Conjunction:
+        return conjunction(self.tests)
+
+    @cached_property
+    def _judged(self) -> tuple[Indices, Floats, Floats]:
+        return self.onsets.judge(self.conditions)
+
+    @property
+    def first_slots(self) -> Indices:
+        return self._judged[0]
+
+    @property
+    def rewards(self) -> Floats:
+        return self._judged[1]
+
+    @property
+    def penalty(self) -> float:
+        return float(self._judged[2].sum())
+
+    @cached_property
+    def explained(self) -> Mask:
+        return self.onsets.explained(self.first_slots)
+
+    @property
+    def refuted(self) -> Mask:
+        refuted: Mask = self.first_slots == 0
+        return refuted
+
+    @property
+    def complete(self) -> bool:
+        return bool(self.explained.sum() == self.onsets.wanted.sum() and not self.refuted.any())
+
+    @property
+    def contrived(self) -> bool:
+        """Whether it adds a fitted constant to another test, which can tell almost any episodes apart."""
+        return len(self.tests) > 1 and any(test.threshold for test in self.tests)
+
+    @property
+    def cost(self) -> float:
+        return _CLAUSE_COST * max(len(self.tests), 1) + sum(test.cost for test in self.tests)
+
+    def explains_same(self, other: Cause) -> bool:
+        return np.array_equal(self.explained, other.explained)
+
+    def is_plain(self, catalogue: Catalogue) -> bool:
+        """Whether it is never ignored, and too cheap for any conjunction to beat."""
+        return not self.refuted.any() and self.cost < 2 * catalogue.naming_cost + 3
+
+    @cached_property
+    def gain(self) -> float:
+        return float(self.rewards.sum()) - self.penalty - self.cost
+
+
+def find_causes(onsets: Onsets, catalogue: Catalogue, context: Context, thorough: bool) -> list[Cause]:
+    """Causes that explain at least one wanted switch, best first. Unless `thorough`, single tests only."""
+    sample = onsets.sample(max(_CELLS // catalogue.feature_count, 1500))
+    found = _Search(sample, catalogue, context).causes(thorough)
+    if sample is not onsets:
+        found = _ranked([_retuned(Cause(cause.tests, onsets)) for cause in found[: 2 * _BEAM]])
+    return found
+
+
+def _ranked(causes: list[Cause]) -> list[Cause]:
+    useful = sorted(
+        (cause for cause in causes if cause.rewards.sum() > cause.explained.sum()),
+        key=lambda cause: -cause.gain,
+    )
+    distinct: dict[frozenset[object], Cause] = {}
+    for cause in useful:
+        distinct.setdefault(frozenset(cause.conditions), cause)
+    return list(distinct.values())
+
+
+class _Search:
+    def __init__(self, onsets: Onsets, catalogue: Catalogue, context: Context) -> None:
+        self.onsets, self.catalogue = onsets, catalogue
+        self.features = Features(onsets.frame, catalogue, replace(context, edges=onsets.edges))
+        self.peaks = self._peaks(self.features.values)
+
+    def causes(self, thorough: bool) -> list[Cause]:
+        singles = [(test,) for test in self._tests(self.peaks, self.onsets.weights(), 2 * _BEAM)]
+        if not self.onsets.delays.exact:  # a short timer stands out only once it is allowed to be prompt
+            singles += [
+                (test,)
+                for threshold in self.features.timers[:1]
+                if (test := _tuned(threshold, self.onsets, ()))
+            ]
+        found = [Cause(tests, self.onsets) for tests in [(), *singles]]
+        found = _ranked(found if self.onsets.delays.exact else [*map(_retuned, found)])
+        if not thorough or (found and found[0].complete and found[0].is_plain(self.catalogue)):
+            return found
+        seeds = [*self._tests(self.peaks, self.onsets.weights(lenient=True), _BEAM + 2), *self._necessary()]
+        pairs = _ranked([each for seed in dict.fromkeys(seeds) for each in self._extended((seed,))])
+        found = _ranked(found + pairs)
+        if found and not found[0].complete:
+            hopeful = [cause for cause in pairs if cause.refuted.any()][:2]
+            found = _ranked(found + [each for cause in hopeful for each in self._extended(cause.tests)])
+        if self.onsets.wanted.sum() >= 3 and not (found and found[0].complete and len(found[0].tests) == 1):
+            found = _ranked(found + list(self._linear()))
+        return found
+
+    def _peaks(self, values: Floats) -> Floats:
+        """Each feature's peaks, then those of its negative."""
+        return np.concatenate([self.onsets.peaks(values, 1), self.onsets.peaks(values, -1)])
+
+    def _signed(self, row: int) -> tuple[int, int]:
+        return (row, 1) if row < len(self.features) else (row - len(self.features), -1)
+
+    def _extended(self, tests: tuple[Test, ...]) -> Iterator[Cause]:
+        holds = self.onsets.frame.truth(conjunction(tests))
+        if holds.all():
+            return
+        peaks = self._peaks(np.where(holds, self.features.values, np.nan))
+        for test in self._tests(peaks, self.onsets.weights(), 2):
+            yield _retuned(Cause((*tests, test), self.onsets))
+
+    def _tests(self, peaks: Floats, weights: Floats, count: int) -> list[Test]:
+        """The best tests of every kind: against zero, a parameter or a constant."""
+        features = self.features
+        scored: list[tuple[float, Test]] = []
+        inclusive, strict = (peaks >= 0) @ weights, (peaks > 0) @ weights
+        scores = np.maximum(inclusive, strict)
+        for row in _best(scores - np.tile(features.zero_cost, 2), count):
+            test = features.against_zero(*self._signed(row), strict[row] > inclusive[row])
+            scored.append((scores[row] - test.cost, test))
+
+        # No test can score more than the slots that its gauge reaches first, which rules most of them out.
+        by_run = peaks.reshape(len(peaks), -1, self.onsets.slots)
+        values = np.cumsum(weights.reshape(by_run.shape[1:])[:, ::-1], axis=1)[:, ::-1]
+        rises = np.concatenate([by_run[..., :1] > -np.inf, by_run[..., 1:] > by_run[..., :-1]], axis=2)
+        bound = np.where(rises, values, 0).max(axis=2, initial=0).sum(axis=1)
+        bar = max((score for score, _ in scored), default=-np.inf) - 3
+
+        hope = bound - np.tile(features.limit_cost, 2)
+        rows = np.sort(_best(np.where(hope > bar, hope, -np.inf), _MOST_LIMITED)).astype(np.intp)
+        scored += self._limit_tests(peaks, rows, weights, count)
+        rows = np.flatnonzero(bound - np.tile(features.free_cost, 2) > bar + 1)
+        low, high, totals = _gaps(peaks[rows], weights)
+        priors = gap_prior(low, high, np.tile(features.span, 2)[rows, None])
+        evidence = np.where(priors > 0, totals + np.log(priors), -np.inf).max(axis=1, initial=-np.inf)
+        evidence -= np.tile(features.free_cost, 2)[rows]
+        hopeful = evidence > max(bar, evidence.max(initial=-np.inf) - 3) - _ROUNDNESS
+        for best in _best(np.where(hopeful, evidence, -np.inf), 2 * count):
+            if setting := _setting(
+                features.threshold(*self._signed(rows[best])), low[best], high[best], totals[best]
+            ):
+                scored.append((setting[0] - setting[1].cost, setting[1]))
+        return [test for _, test in sorted(scored, key=lambda each: -each[0])[:count]]
+
+    def _limit_tests(
+        self, peaks: Floats, rows: Indices, weights: Floats, count: int
+    ) -> list[tuple[float, Test]]:
+        features, known, onsets = self.features, self.catalogue, self.onsets
+        units, costs = np.tile(features.units, 2)[rows], np.tile(features.limit_cost, 2)
+        found = []
+        for param in (
+            np.flatnonzero(known.is_param & np.isin(known.units, units)).tolist() if len(rows) else ()
+        ):
+            alike = rows[units == known.units[param]]
+            limit = np.repeat(
+                numbers(onsets.timeline.trace.inputs[known.numbers[param]], onsets.runs.start), onsets.slots
+            )
+            for side in (1, -1) if len(alike) else ():
+                gains = (peaks[alike] >= side * limit) @ weights - costs[alike]
+                found.append((gains.max(), int(alike[gains.argmax()]), param, side))
+        tests = []
+        for gain, row, param, side in sorted(found, reverse=True)[:count]:
+            index, sign = self._signed(row)
+            tests.append((gain, features.against_limit(index, sign, param, side * sign)))
+        return tests
+
+    def _necessary(self) -> list[Test]:
+        """Tests that hold at every wanted switch, and on the fewest other steps."""
+        features, onsets = self.features, self.onsets
+        near = onsets.wanted[onsets.run] & (onsets.slot > 0)
+        if not near.any() or near.all():
+            return []
+        at_switch, elsewhere = features.values[:, near], features.values[:, ~near]
+        firsts = np.flatnonzero(np.diff(onsets.run[near], prepend=-1))
+        found: list[tuple[float, Test]] = []
+        for sign in (1, -1):
+            level = np.fmax.reduceat(sign * at_switch, firsts, axis=1).min(axis=1)
+            for costs, bar in (
+                (features.zero_cost, np.where(level >= 0, 0, np.nan)),
+                (features.free_cost + 3, level),
+            ):
+                passed = (sign * elsewhere >= bar[:, None]).mean(axis=1)
+                gains = np.where(bar == bar, -len(firsts) * np.log(passed + 0.02) - costs, -np.inf)
+                for index in _best(gains, 2):
+                    signed = sign * elsewhere[index]
+                    if costs is features.zero_cost:
+                        found.append(
+                            (gains[index], features.against_zero(index, sign, bool(level[index] > 0)))
+                        )
+                    elif (
+                        len(below := signed[np.isfinite(signed) & (signed < bar[index])])
+                        and bar[index] < np.inf
+                    ):
+                        found.append(
+                            (
+                                gains[index],
+                                features.threshold(index, sign).set_between(below.max(), bar[index]),
+                            )
+                        )
+        return [test for _, test in sorted(found, key=lambda each: -each[0])[: _BEAM - 1]]
+
+    def _linear(self) -> Iterator[Cause]:
+        """Thresholds on a weighted sum, which parts the switches from the steps before them."""
+        onsets, delays = self.onsets, self.onsets.delays
+        delay = onsets.runs.stop[onsets.run] - onsets.frame.rows
+        after = onsets.wanted[onsets.run] & (delay == 0)
+        used = after | (delay > delays.lag)
+        weights = np.where(after | (delay <= delays.lag + 2), 1.0, 0.15)[used]
+        for threshold in boundary_thresholds(self.features, np.flatnonzero(used), after[used], weights):
+            if test := _tuned(threshold, onsets, ()):
+                yield Cause((test,), onsets)
+
+
+def _best(scores: Floats, count: int) -> list[int]:
+    order = np.argsort(-scores, kind="stable")[:count]
+    return [int(index) for index in order if scores[index] > -np.inf]
+
+
+def _gaps(peaks: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
+    """The gaps between each row's sorted peaks, highest first, and the score of a threshold in each."""
+    used = weights != 0
+    order = np.argsort(-peaks[:, used], axis=1)
+    high = np.take_along_axis(peaks[:, used], order, axis=1)
+    low = np.concatenate([high[:, 1:], np.full((len(high), 1), -np.inf)], axis=1)
+    # A threshold below every peak still shuts out lower values, on steps that other tests rule out.
+    low = np.where(low > -np.inf, low, high - np.maximum(np.abs(high) * 0.02, 1e-9))
+    return low, high, np.cumsum(weights[used][order], axis=1)
+
+
+def _setting(
+    threshold: OpenThreshold, low: Floats, high: Floats, totals: Floats
+) -> tuple[float, Test] | None:
+    """The score and test for the best stretch of gaps."""
+    real = np.flatnonzero((high > low) & np.isfinite(high))
+    if not len(real):
+        return None
+    low, high, totals = low[real], high[real], totals[real]
+    first = last = best = int(np.argmax(totals + np.log(gap_prior(low, high, threshold.span))))
+    while first and totals[first - 1] > totals[best] - 0.3:
+        first -= 1
+    while last + 1 < len(totals) and totals[last + 1] > totals[best] - 0.3:
+        last += 1
+    return float(totals[best]), threshold.set_between(float(low[last]), float(high[first]))
+
+
+def _tuned(threshold: OpenThreshold, onsets: Onsets, others: Conjunction) -> Test | None:
+    timer = isinstance(threshold.gauge.left, Elapsed | SinceStart | SinceEnd | TimeSpent)
+    values = np.where(onsets.frame.truth(others), onsets.frame.values(threshold.gauge.term), np.nan)
+    low, high, totals = _gaps(onsets.peaks(values[None], threshold.sign), onsets.weights(prompt=timer))
+    setting = _setting(threshold, low[0], high[0], totals[0])
+    return setting[1] if setting else None
+
+
+def _retuned(cause: Cause) -> Cause:
+    """Each threshold set again, given the other tests."""
+    tests = list(cause.tests)
+    for index, test in enumerate(tests):
+        if test.threshold:
+            others = conjunction((*tests[:index], *tests[index + 1 :]))
+            tests[index] = _tuned(test.threshold, cause.onsets, others) or test
+    return max(Cause(tuple(tests), cause.onsets), cause, key=lambda each: each.gain + 0.5 * each.cost)
+
+
+def rival_of(cause: Cause, others: list[Cause]) -> Cause | None:
+    """An explanation of the same switches by other inputs that is nearly as likely."""
+    for other in others:
+        alike = other.gain > cause.gain - 2 and other.explains_same(cause)
+        if alike and about_other_things(cause.conditions, other.conditions):
+            return other
+    return None

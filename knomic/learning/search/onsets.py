@@ -1,0 +1,130 @@
+"""The runs in which a cause of switching is sought, and the score of a cause from when it first holds."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from knomic.learning.search.delays import Delays
+from knomic.learning.stages.timeline import Floats, Indices, Mask, Timeline, spans
+from knomic.learning.terms.algebra import Conjunction
+from knomic.learning.terms.frame import Frame
+from knomic.traces.runs import Runs
+
+_IGNORED, _OVERLOOKED = 12.0, 4.0  # for a cause that holds with no switch following: for long, or in passing
+_MISLED = 4.0  # for an interrupt's cause that holds just as the expert goes somewhere else
+_MOST_RUNS = 40
+
+
+class Onsets:
+    """The `wanted` runs end in a switch that needs a cause. In the others it must only not hold too early.
+
+    Those marked `astray` end in a switch to somewhere that the cause would not lead.
+
+    A run's steps fall into slots: too early, then one for each possible delay. The slot in which a cause
+    first holds sets its score, so all that matters about a gauge is its peak up to each slot.
+    """
+
+    def __init__(
+        self, timeline: Timeline, runs: Runs, wanted: Mask, delays: Delays, astray: Mask, stride: int = 1
+    ) -> None:
+        self.timeline, self.runs, self.wanted, self.delays, self.astray = (
+            timeline,
+            runs,
+            wanted,
+            delays,
+            astray,
+        )
+        self.slots = delays.behind + delays.ahead + 2
+        end = timeline.episodes.stop[timeline.episode[runs.start]]
+        rows, run = spans(runs.start + 1, np.minimum(runs.stop + 1 + wanted * delays.ahead, end))
+        slot = np.maximum(rows - runs.stop[run] + delays.behind + 1, 0)
+        kept = (
+            timeline.example[rows]
+            & timeline.example[rows - 1]
+            & ((runs.stop[run] - rows < delays.behind + 4) | (rows % stride == 0))
+        )
+        kept &= (slot > 0) | (rows - runs.start[run] > delays.drift * timeline.blurred[runs.start[run]])
+        rows, run, self.slot = rows[kept], run[kept], slot[kept]
+        self.run = run
+        self.frame = Frame(timeline, rows, runs.start[run], np.minimum(rows, runs.stop[run]) - 1)
+        cell = run * self.slots + self.slot
+        self._firsts = np.flatnonzero(np.diff(cell, prepend=-1))
+        self._cells = cell[self._firsts]
+
+        # The score of a run by the slot in which the cause first holds, with a last one for never.
+        self._scores = np.zeros((2, len(runs), self.slots + 1))  # as usual, and for a prompt cause
+        kind = np.where(timeline.blurred[runs.stop], 2, timeline.blurred[runs.start])
+        # Explaining a switch is worth about what it takes to name its step by chance.
+        reward = np.clip(np.log(runs.stop - runs.start) + 3, 4.5, 7)[:, None]
+        for prompt in (0, 1):
+            self._scores[prompt, wanted, 1:-1] = (reward + delays.log_chances(bool(prompt))[kind])[wanted]
+        self._scores[:, astray, 1:-1] = -_MISLED
+
+    def wanting(self, wanted: Mask) -> Onsets:
+        same = np.array_equal(wanted, self.wanted)
+        return self if same else Onsets(self.timeline, self.runs, wanted, self.delays, self.astray)
+
+    @property
+    def edges(self) -> tuple[Indices, Indices] | None:
+        """For each wanted switch, the moments just before its cause can hold and at the switch itself."""
+        at = np.flatnonzero(self.wanted[self.run] & (self.frame.rows == self.runs.stop[self.run]))
+        return (np.maximum(at - self.delays.lag - 1, 0), at) if len(at) else None
+
+    def sample(self, rows: int) -> Onsets:
+        """Itself, or for a long recording evenly spread runs of it, thinned to about so many rows."""
+        chosen = np.sort(
+            np.concatenate([_spread(np.flatnonzero(self.wanted == each)) for each in (True, False)])
+        )
+        stride = int((self.runs.stop - self.runs.start)[chosen].sum()) // rows + 1
+        if stride == 1 and len(chosen) == len(self.runs):
+            return self
+        return Onsets(
+            self.timeline, self.runs[chosen], self.wanted[chosen], self.delays, self.astray[chosen], stride
+        )
+
+    def peaks(self, values: Floats, sign: int) -> Floats:
+        """For each row of `values`, the peak of its signed value up to each slot of each run, flattened."""
+        peaks = np.full((len(values), len(self.runs) * self.slots), -np.inf)
+        if len(self._firsts):
+            extremes = (np.fmax if sign > 0 else np.fmin).reduceat(values, self._firsts, axis=1)
+            peaks[:, self._cells] = np.fmax(sign * extremes, -np.inf)
+        by_slot = peaks.reshape(len(values), len(self.runs), self.slots)
+        for slot in range(1, self.slots):
+            np.maximum(by_slot[..., slot], by_slot[..., slot - 1], out=by_slot[..., slot])
+        return peaks
+
+    def weights(self, lenient: bool = False, prompt: bool = False) -> Floats:
+        """What each peak adds to the score if it passes. Part of a conjunction is judged leniently."""
+        scores = self._scores[int(prompt)].copy()
+        scores[:, 0] = -_IGNORED if self.delays.exact else -(_IGNORED + _OVERLOOKED) / 2
+        if lenient:
+            scores[:, 0] = np.where(self.wanted, 0.45 * scores.max(axis=1), -0.3)
+            scores[self.astray, 1:] = 0
+            scores *= 2.5  # so that cheap tests which tell nothing do not crowd out the rest
+        steps: Floats = scores[:, :-1] - scores[:, 1:]
+        return steps.ravel()
+
+    def judge(self, conditions: Conjunction) -> tuple[Indices, Floats, Floats]:
+        """For each run: the slot in which a cause is acted on, the reward, and the cost if it is ignored."""
+        holds = self.frame.truth(conditions)
+        early = np.bincount(self.run, holds & (self.slot == 0), len(self.runs))
+        # A late expert can miss what holds only for a moment, and then acts when it holds again.
+        fleeting = (early > 0) & (early <= self.delays.lag + self.delays.scatter)
+        holds &= ~(fleeting[self.run] & (self.slot == 0))
+        first = np.full(len(self.runs), self.slots)
+        first[self.run[holds][::-1]] = self.slot[holds][::-1]
+        usual, prompt = self._scores[:, np.arange(len(self.runs)), first]
+        rewards = prompt if prompt.sum() > usual.sum() + 1.5 else usual
+        costs = np.where(fleeting, _OVERLOOKED, _IGNORED * (early > 0))
+        return first, rewards * self.wanted, costs - rewards * self.astray
+
+    def explained(self, first_slots: Indices) -> Mask:
+        return self.wanted & (first_slots > 0) & (first_slots < self.slots)
+
+    def rows_at(self, first_slots: Indices) -> Indices:
+        """The row of each run's slot."""
+        return self.runs.stop + first_slots - self.delays.behind - 1
+
+
+def _spread(items: Indices) -> Indices:
+    return items[np.linspace(0, len(items) - 1, min(len(items), _MOST_RUNS)).astype(np.intp)]

@@ -1,0 +1,192 @@
+"""Questions about why the expert switches, and the candidate reasons that answer them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from knomic.interfaces.paths import OperatorPath
+from knomic.learning.knowledge import Operators, action_tests
+from knomic.learning.search.causes import Cause, find_causes, rival_of
+from knomic.learning.search.delays import Delays
+from knomic.learning.search.onsets import Onsets
+from knomic.learning.stages.timeline import Indices, Mask, Timeline
+from knomic.learning.terms import memories
+from knomic.learning.terms.algebra import OWN, is_call, summands
+from knomic.learning.terms.catalogue import Catalogue
+from knomic.learning.terms.families import Context
+from knomic.learning.terms.memories import Known
+from knomic.program.memory import Elapsed, SinceEnd, SinceStart
+from knomic.program.terms import inputs_of, parts_of
+from knomic.traces.runs import Runs
+
+_CANDIDATES = 4
+
+
+@dataclass(frozen=True)
+class Question:
+    """Why do these operators end? Or, with a `target`: why does it take over from them?"""
+
+    sources: tuple[OperatorPath, ...]
+    target: OperatorPath | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A cause, watched over every switch that its question could be about."""
+
+    question: Question
+    cause: Cause
+    rival: Cause | None
+
+
+class Questions:
+    """`open_rows` marks the switches that still need a reason."""
+
+    def __init__(
+        self, timeline: Timeline, catalogue: Catalogue, operators: Operators, delays: Delays
+    ) -> None:
+        self._timeline, self._catalogue, self._operators, self._delays = (
+            timeline,
+            catalogue,
+            operators,
+            delays,
+        )
+        self._asked: set[tuple[Question, bytes]] = set()
+        self._onsets_by_question: dict[Question, Onsets] = {}
+
+    def new_candidates(self, open_rows: Mask, known: Known) -> list[Candidate]:
+        """Single tests first. The search goes further only where those leave switches unsettled."""
+        fresh = []
+        for question in self._questions(open_rows):
+            onsets = self._onsets(question)
+            wanted = onsets.wanted & open_rows[onsets.runs.stop]
+            if (key := (question, wanted.tobytes())) not in self._asked and len(onsets.frame):
+                self._asked.add(key)
+                fresh.append((question, wanted, self._context(question, known)))
+        found = [each for asked in fresh for each in self._answers(*asked, thorough=False)]
+        unsettled = open_rows & ~self._settled(found)
+        for question, wanted, context in fresh:
+            if (wanted := wanted & unsettled[self._onsets(question).runs.stop]).any():
+                found += self._answers(question, wanted, context, thorough=True)
+        return found
+
+    def _settled(self, candidates: list[Candidate]) -> Mask:
+        """The switches between two operators, if one plain cause explains all those between the two."""
+        timeline, rows = self._timeline, np.flatnonzero(self._timeline.switch)
+        kinds = np.unique_inverse(
+            timeline.leaf[rows - 1] * len(timeline.leaves) + timeline.leaf[rows]
+        ).inverse_indices
+        settled = np.zeros(len(timeline.switch), bool)
+        for cause in (each.cause for each in candidates if each.cause.is_plain(self._catalogue)):
+            missed = np.bincount(kinds, ~np.isin(rows, cause.onsets.runs.stop[cause.explained]))
+            if (cause.complete or cause.explained.sum() > 2) and not cause.penalty:
+                settled[rows[missed[kinds] == 0]] = True
+        return settled
+
+    def _questions(self, open_rows: Mask) -> list[Question]:
+        timeline, questions = self._timeline, []
+        namesakes: dict[str, list[OperatorPath]] = {}
+        sources: dict[OperatorPath, list[OperatorPath]] = {}
+        for node, runs in timeline.runs.items():
+            if not len(endings := runs.stop[open_rows[runs.stop]]):
+                continue
+            if node in timeline.leaves or self._ends_by_itself(node, endings):
+                questions.append(Question((node,)))
+            namesakes.setdefault(node[-1], []).append(node)
+            for target in dict.fromkeys(timeline.destinations(endings)):
+                if len(target) == len(node):
+                    sources.setdefault(target, []).append(node)
+        questions += [
+            Question(tuple(nodes)) for nodes in namesakes.values() if len(nodes) > 1 and _disjoint(nodes)
+        ]
+        return questions + [
+            Question(tuple(nodes), target) for target, nodes in sources.items() if len(nodes) > 1
+        ]
+
+    def _ends_by_itself(self, parent: OperatorPath, endings: Indices) -> bool:
+        """Whether a parent's ending may be more than the end of its last step."""
+        timeline, depth = self._timeline, len(parent) + 1
+        last, *others = set(timeline.at(endings - 1, depth))
+        runs, own = timeline.runs[last], timeline.runs[parent]
+        goes_on = (timeline.switch[runs.stop] & ~np.isin(runs.stop, own.stop)).any()
+        resumed = last in timeline.at(own.start[timeline.switch[own.start]], depth)
+        return bool(others or goes_on or (resumed and len(timeline.children(parent)) > 1))
+
+    def _onsets(self, question: Question) -> Onsets:
+        if question not in self._onsets_by_question:
+            every = [self._timeline.runs[node] for node in question.sources]
+            runs = Runs(
+                np.concatenate([each.start for each in every]), np.concatenate([each.stop for each in every])
+            )
+            runs = runs[np.argsort(runs.start)]
+            wanted = self._timeline.switch[runs.stop]
+            astray = np.zeros(len(runs), bool)
+            if question.target:
+                astray = wanted.copy()
+                wanted[wanted] = [
+                    each == question.target for each in self._timeline.destinations(runs.stop[wanted])
+                ]
+            astray &= ~wanted
+            self._onsets_by_question[question] = Onsets(self._timeline, runs, wanted, self._delays, astray)
+        return self._onsets_by_question[question]
+
+    def _answers(self, question: Question, wanted: Mask, context: Context, thorough: bool) -> list[Candidate]:
+        """For the wanted switches together and, unless one test does for them all, for each destination."""
+        whole = self._onsets(question)
+
+        def search(which: Mask) -> list[Cause]:
+            return find_causes(whole.wanting(which), self._catalogue, context, thorough)
+
+        searches = [search(wanted)]
+        ways = self._timeline.destinations(whole.runs.stop[wanted])
+        if (
+            thorough
+            and len(set(ways)) > 1
+            and not any(cause.complete and len(cause.tests) <= 1 for cause in searches[0][:1])
+        ):
+            for way in dict.fromkeys(ways):
+                which = wanted.copy()
+                which[wanted] = [each == way for each in ways]
+                searches.append(search(which))
+        return [
+            Candidate(
+                question,
+                cause if cause.onsets is whole else Cause(cause.tests, whole),
+                rival_of(cause, found),
+            )
+            for found in searches
+            for cause in _varied(found)
+        ]
+
+    def _context(self, question: Question, tests: Known) -> Context:
+        node = question.sources[0]
+        known = memories.familiar(tests, node)
+        if target := question.target:
+            timers = [(Elapsed(each), 2.5) for each in memories.ancestors(target)]
+            return Context([(SinceEnd(target), 2.0), (SinceStart(target), 2.5), *timers], known)
+        actions = [action for each in question.sources for action in self._operators[each].actions]
+        favoured = inputs_of(actions) | self._catalogue.driven_by(self._onsets(question).runs)
+        sums = [summands(part)[0] for part in parts_of(actions) if is_call(part, "+", "-")]
+        errors = {frozenset(inputs_of(each)) for each in sums if len(each) == 2 and each[0][0] == -each[1][0]}
+        known += [(test, -1.0) for test in action_tests(actions)]
+        if len(question.sources) > 1:
+            return Context([(Elapsed(OWN), 0.0)], known, [OWN], favoured, errors=errors)
+        memory = [*memories.clocks(node), *memories.tallies(self._timeline, node)]
+        return Context(
+            memory, [*known, *memories.whereabouts(self._timeline, node)], [OWN], favoured, errors=errors
+        )
+
+
+def _varied(causes: list[Cause]) -> list[Cause]:
+    """The best cause of each set of switches, for the best few sets, and the best single tests among them."""
+    best: dict[bytes, Cause] = {}
+    for cause in causes:
+        best.setdefault(cause.explained.tobytes(), cause)
+    ranked = list(best.values())
+    return ranked[:_CANDIDATES] + [cause for cause in ranked[_CANDIDATES:] if len(cause.tests) == 1][:2]
+
+
+def _disjoint(nodes: list[OperatorPath]) -> bool:
+    return not any(node[:depth] in nodes for node in nodes for depth in range(len(node)))

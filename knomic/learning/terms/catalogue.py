@@ -1,0 +1,173 @@
+"""What the inputs are like, and which of them may be compared."""
+
+from dataclasses import replace
+from itertools import combinations
+from math import log, tau
+
+import numpy as np
+
+from knomic.learning.stages.timeline import Floats, Indices, Mask, spans
+from knomic.learning.terms.magnitudes import ordinary, quantities, rounding_error
+from knomic.program.logic import flipped, negation
+from knomic.program.terms import (
+    Compare,
+    Const,
+    Input,
+    LastSent,
+    Present,
+    SinceSent,
+    Term,
+    inputs_of,
+    parts_of,
+)
+from knomic.traces.runs import Runs
+from knomic.traces.trace import Series, Trace
+
+PERIODS = {"deg": 360.0, "rad": tau}
+MOST_PAIRS = 400
+"""How many pairs of inputs one search compares."""
+_MOST_SYMBOLS = 48  # of one input; beyond that only the commonest are tested
+_PROBED = 20_000  # rows from which to judge how inputs move
+_MOST_CODES = 12  # an integer with so few values may be a code rather than a quantity
+
+
+class Catalogue:
+    """Arrays run over `numbers`, the numeric inputs that are ever present."""
+
+    def __init__(self, trace: Trace) -> None:
+        absent = {name: int(np.isnan(series.data).sum()) for name, series in trace.inputs.items()}
+        present = [series for name, series in trace.inputs.items() if absent[name] < len(trace)]
+        self.sometimes_absent = frozenset(name for name, count in absent.items() if count)
+        self._discrete = {each.column.name: each for each in present if each.column.kind != "float"}
+        self._inputs = trace.inputs
+        self.symbols = [series.column.name for series in present if not series.column.numeric]
+        numeric = [replace(each, data=quantities(each), labels=()) for each in present if each.column.numeric]
+        self.numbers = [series.column.name for series in numeric]
+        self.units = np.array([series.column.unit for series in numeric], str)
+        self.is_param = np.array([series.column.role == "param" for series in numeric], bool)
+        self.is_whole = np.array([series.column.kind == "int" for series in numeric], bool)
+        self.low, self.high = np.array([_extent(series.data) for series in numeric]).reshape(-1, 2).T
+        self.period = np.array([*map(_period, numeric, self.low, self.high)], float)
+
+        # Flags, each of which holds where an input has one code, or any if that is NaN.
+        coded = [
+            *(
+                (name, np.nan, Present(Input(name)))
+                for name, count in absent.items()
+                if 0 < count < len(trace)
+            ),
+            *(each for series in present for each in _equalities(series, len(trace.episodes))),
+        ]
+        self.flags: list[Term] = [flag for *_, flag in coded]
+        self.flagged = [name for name, *_ in coded]
+        self._flag_codes = np.array([code for _, code, _ in coded])[:, None]
+        fixed = {name for name in self.symbols if trace.inputs[name].column.role == "param"}
+        self.matches: list[tuple[Term, bool]] = [
+            (Compare(Input(first), "=", Input(second)), second in fixed)
+            for first, second in combinations(sorted(self.symbols, key=fixed.__contains__), 2)
+            if trace.inputs[first].column.kind != "bool"
+            and not set(trace.inputs[first].labels).isdisjoint(trace.inputs[second].labels)
+        ]
+        """Pairs of symbols that may be equal, and whether the second is a parameter."""
+        probed = [
+            np.where((each.data >= low) & (each.data <= high), each.data, np.nan)[:_PROBED]
+            for each, low, high in zip(numeric, self.low, self.high, strict=True)
+        ]
+        self._moves = np.nan_to_num([*map(np.diff, probed)], posinf=0, neginf=0)
+        self._moves = self._moves.reshape(len(numeric), min(len(trace), _PROBED) - 1)
+        self._moves[:, [each.start - 1 for each in trace.episodes if 0 < each.start < _PROBED]] = 0
+        spread = np.array([np.nanvar(each) if (each == each).any() else np.nan for each in probed])
+        self.is_noise = (self._moves**2).sum(axis=1) > 1.5 * spread * self._moves.shape[1]
+        """Whether each value is all but independent of the one before."""
+        single_steps = (np.abs(self._moves) == 1).sum(axis=1) >= 0.8 * (self._moves != 0).sum(axis=1)
+        gradual = ~self.is_whole | (self.units != "") | single_steps
+        self.gradual = {self.numbers[k] for k in np.flatnonzero(gradual)}
+        """The numbers that are quantities. Any other may be a code, whose order means nothing."""
+        self.time_error = rounding_error(trace.time) * bool(
+            (trace.time % 1).any() or trace.time.max() > 2**53
+        )
+        self.naming_cost = log(len(present) + 2)
+        """What it takes, in nats, to say which input a test is about."""
+
+        # Pairs of one unit, with any parameter second.
+        first, second = np.triu_indices(len(numeric), 1)
+        swap = self.is_param[first]
+        first, second = np.where(swap, second, first), np.where(swap, first, second)
+        comparable = self.units[first] == self.units[second]
+        self.first, self.second = first[comparable], second[comparable]
+        period = np.maximum(self.period[self.first], self.period[self.second])
+        reach = np.maximum(np.abs(self.low), np.abs(self.high))
+        fits = np.maximum(reach[self.first], reach[self.second]) <= period * 1.001
+        self.pair_period = np.where(fits | (self.units[self.first] != ""), period, 0.0)
+        self.feature_count = 1 + len(self.flags) + 2 * (len(numeric) + min(len(self.first), MOST_PAIRS))
+
+    def flag_truth(self, rows: Indices) -> Mask:
+        codes = np.array([self._inputs[name].data[rows] for name in self.flagged]).reshape(-1, len(rows))
+        truth: Mask = np.where(np.isnan(self._flag_codes), codes == codes, codes == self._flag_codes)
+        return truth
+
+    def changed_between(self, first: Indices, second: Indices) -> set[str]:
+        """The symbols and whole numbers that often differ across these pairs of rows, but rarely change."""
+        found = set()
+        for name, series in self._discrete.items():
+            if (
+                np.mean(series.data[first] != series.data[second]) >= 0.25
+                and np.mean(np.diff(series.data[:_PROBED]) != 0) < 0.1
+            ):
+                found.add(name)
+        return found
+
+    def driven_by(self, runs: Runs) -> set[str]:
+        """The inputs that move in one direction during these runs, and not so at other times."""
+        inside = np.zeros(self._moves.shape[1])
+        inside[spans(runs.start, np.minimum(runs.stop, len(inside)))[0]] = 1
+        if not 0 < inside.sum() < len(inside):
+            return set()
+        trend, elsewhere = (self._moves @ each / each.sum() for each in (inside, 1 - inside))
+        steady = np.abs(trend) > 0.5 * (np.abs(self._moves) @ inside) / inside.sum()
+        return {self.numbers[k] for k in np.flatnonzero(steady & (elsewhere / trend < 0.5))}
+
+
+def _extent(data: Floats) -> tuple[float, float]:
+    usual = data[ordinary(data)]
+    return (float(usual.min()), float(usual.max())) if len(usual) else (0.0, 0.0)
+
+
+def _period(series: Series, low: float, high: float) -> float:
+    """An input with no unit is taken for an angle if it keeps to an angle's range, and leaps across it."""
+    if series.column.unit:
+        return PERIODS.get(series.column.unit, 0.0)
+    for period in PERIODS.values():
+        if -period * 0.501 <= low and high <= period * 1.001 and period * 0.8 < high - low <= period * 1.001:
+            steps = np.abs(np.diff(series.data[:_PROBED]))
+            if np.any(steps > period * 0.8) and np.mean(steps > period * 0.2) < 0.2:
+                return period
+    return 0.0
+
+
+def _equalities(series: Series, episodes: int) -> list[tuple[str, float, Term]]:
+    if not series.labels and series.column.kind != "int":
+        return []
+    values, counts = np.unique(series.data[series.data == series.data], return_counts=True)
+    most = min(_MOST_CODES, episodes // 2) if series.column.role == "param" else _MOST_CODES
+    if series.column.numeric and not (1 if series.labels else 2) < len(values) <= most:
+        return []
+    commonest = np.sort(values[np.argsort(-counts, kind="stable")[:_MOST_SYMBOLS]])
+    name, decoded = series.column.name, {code: series.decode(code) for code in commonest.tolist()}
+    return [
+        (name, code, Compare(Input(name), "=", Const(each)))
+        for code, each in decoded.items()
+        if each is not None
+    ]
+
+
+def opposite(condition: Term, catalogue: Catalogue) -> Term:
+    """The negation, as a plain test where no value that was ever absent could make that differ."""
+    absent = inputs_of(condition) & catalogue.sometimes_absent
+    if (
+        absent
+        or not isinstance(condition, Compare)
+        or any(isinstance(e, LastSent | SinceSent) for e in parts_of(condition))
+    ):
+        return negation(condition)
+    return flipped(condition)
