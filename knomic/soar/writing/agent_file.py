@@ -3,11 +3,13 @@
 Above each operator's rules stand its lines of the program, so the file gives its program back.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+from knomic.interfaces.paths import OperatorPath
 from knomic.program.lowering import lowered
 from knomic.program.printing import closing_lines, operator_lines
 from knomic.program.statements import Program
+from knomic.program.terms import EPISODE
 from knomic.soar.header import LEARN, with_header
 from knomic.soar.settings import SETTINGS
 from knomic.soar.syntax import comment
@@ -29,19 +31,25 @@ def soar_text(program: Program, notes: Sequence[str] = (), maker: str = LEARN) -
 
 def soar_blocks(program: Program) -> list[str]:
     """Comments, settings and one production each."""
+    return [block for _, blocks in soar_sections(program) for block in blocks if block]
+
+
+def soar_sections(program: Program) -> Iterator[tuple[OperatorPath, list[str]]]:
+    """The blocks of each operator. Those that serve them all go under the episode."""
     words = Vocabulary(lowered(program), FRAME_NAMES)
     switches, commands, elaborations = Switches(words), Commands(words), Elaborations(words)
-    blocks = [SETTINGS]
+    yield EPISODE, [SETTINGS]
     for path, lines in operator_lines(program).items():
-        blocks.append(_quoted(lines))
-        blocks += map(str, switches.selection_rules(path))
+        blocks = [_quoted(lines), *map(str, switches.selection_rules(path))]
         blocks += map(str, commands.applications(path))
         blocks += map(str, switches.goal_rules(path) if path else ())
-        blocks += map(str, elaborations.new_rules())
+        yield path, [*blocks, *map(str, elaborations.new_rules())]
     if shared := [*commands.shared_rules(), *elaborations.shared_rules(), *elaborations.new_rules()]:
-        blocks += [comment("Memory, objects and commands that several operators share"), *map(str, shared)]
-    blocks += [*frame_rules(words, bool(switches.passed_through)), _quoted(closing_lines(program))]
-    return list(filter(None, blocks))
+        yield (
+            EPISODE,
+            [comment("Memory, objects and commands that several operators share"), *map(str, shared)],
+        )
+    yield EPISODE, [*frame_rules(words, bool(switches.passed_through)), _quoted(closing_lines(program))]
 
 
 def _quoted(lines: Iterable[str]) -> str:
