@@ -4,14 +4,14 @@ Compiled code counts a reference, atomically, for nearly every row that it takes
 loops that costs more than the work, and threads would share the counts.
 """
 
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numba
 from numba import types
 from numba.extending import intrinsic, overload
 
 Arrays = TypeVar("Arrays")
-_INLINE = {"forceinline": True}
+_INLINE: Any = {"forceinline": True}
 
 
 def borrowed(arrays: Arrays) -> Arrays:
@@ -26,7 +26,8 @@ def _each_borrowed(items: tuple[Any, ...]) -> tuple[Any, ...]:
 @overload(borrowed, jit_options=_INLINE, strict=False)
 def _compiled_borrowed(arrays: Any) -> Any:
     if isinstance(arrays, types.Array) and arrays.layout == "C":
-        return lambda arrays: numba.carray(_pointer(arrays.ctypes.data), arrays.shape, arrays.dtype)
+        view, pointer = cast(Any, numba).carray, cast(Any, _pointer)
+        return lambda arrays: view(pointer(arrays.ctypes.data), arrays.shape, arrays.dtype)
     if kind := getattr(arrays, "instance_class", None):
         return lambda arrays: kind(*_each_borrowed(arrays[:]))
     return lambda arrays: arrays

@@ -70,7 +70,7 @@ def _fits_role(field: pa.Field) -> bool:
     """A `Time` of text or an `Operator` of numbers is some other column."""
     kind, types = getattr(field.type, "value_type", field.type), pa.types
     numeric = types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind)
-    fits = {"time": numeric or types.is_temporal(kind), "operator": not numeric}
+    fits: dict[str, bool] = {"time": numeric or types.is_temporal(kind), "operator": not numeric}
     return fits.get(own_role(field.name)[0], True)
 
 
