@@ -160,10 +160,15 @@ def within(inner: OperatorPath, outer: OperatorPath) -> bool:
     return inner[: len(outer)] == outer
 
 
+def shared_depth(first: OperatorPath, second: OperatorPath) -> int:
+    """How many operators two stacks have in common."""
+    shortest = min(len(first), len(second))
+    return next((depth for depth in range(shortest) if first[depth] != second[depth]), shortest)
+
+
 def fork_depth(source: OperatorPath, target: OperatorPath) -> int:
     """The depth of the highest operator that starts when `source` hands over to `target`."""
-    shortest = min(len(source), len(target))
-    return next((depth + 1 for depth in range(shortest) if source[depth] != target[depth]), shortest)
+    return min(shared_depth(source, target) + 1, len(source), len(target))
 
 
 def command_of(action: str) -> str:

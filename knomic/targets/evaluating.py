@@ -141,7 +141,7 @@ class Evaluator(runtime.Runtime):
         return compiled
 
     def _opening(self, before: Moment, after: Moment) -> Switch:
-        owner = after.stack[: _shared(before.stack, after.stack)]
+        owner = after.stack[: s.shared_depth(before.stack, after.stack)]
         operator = self.program.by_path[owner]
         choices: list[s.Selection | s.Start] = [
             *(each for each in operator.all(s.Selection) if self.selects(each, before)),
@@ -163,7 +163,7 @@ class Evaluator(runtime.Runtime):
         vars(state).update(vars(_frozen(first.state)))
         self.moments = [first]
         self._stand_on(first.stack)
-        kept = _shared(first.stack, wanted)
+        kept = s.shared_depth(first.stack, wanted)
         if first.stack != wanted:
             state.finished = {path for path in finished if len(path) > kept}
             self._switch(kept + 1, wanted if len(wanted) > kept else runtime.STOP)
@@ -187,12 +187,6 @@ def shown_parts(term: t.Term) -> Iterator[t.Term]:
                 yield part
             elif isinstance(part, tuple):
                 waiting += part
-
-
-def _shared(first: OperatorPath, second: OperatorPath) -> int:
-    """How many operators two stacks have in common."""
-    shortest = min(len(first), len(second))
-    return next((depth for depth in range(shortest) if first[depth] != second[depth]), shortest)
 
 
 def _frozen(state: runtime.State) -> runtime.State:
