@@ -1,10 +1,9 @@
 """Terms reduced to basic ones, with their types checked."""
 
-import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from knomic.program import machine as m
 from knomic.program import objects as o
@@ -12,15 +11,12 @@ from knomic.program import terms as t
 from knomic.program.logic import MIRRORED, all_of, any_of, negation
 from knomic.program.naming import Names, label_for
 from knomic.program.scope import KIND_WORDS, Scope
+from knomic.program.simplifying import RELATIONS
 from knomic.program.tokens import ProgramError, at_line
 from knomic.program.words import words
 
 MOST_DEPTH, MOST_PARTS = 100, 100_000  # of one term, with its phrases and names written out
 _NUMBERS: tuple[m.Sort, ...] = ("float", "int")
-_RELATIONS: dict[str, Callable[[Any, Any], bool]] = {
-    "<": operator.lt, "<=": operator.le, "=": operator.eq, "!=": operator.ne,
-    ">=": operator.ge, ">": operator.gt,
-}  # fmt: skip
 _SORT_WORDS = {**KIND_WORDS, "object": "object"}
 
 
@@ -97,6 +93,14 @@ class Reducer:
                 return self._let(name) if name in self._lets else Reduced(term, self._machine.sort_of(term))
             case t.Clock():
                 return Reduced(term, "float")
+            case t.Opaque(text):
+                raise ProgramError(
+                    f"`{text}` stands for Soar rules that no program can say, so it cannot be run."
+                )
+            case t.Previous(t.Named(name)) if name in self._opened and name in self._registers:
+                return Reduced(
+                    m.Before(name), self._registers[name]
+                )  # registers may depend on each other's past
             case t.Running(t.EPISODE):
                 return Reduced(t.TRUE, "bool")
             case t.Ends(t.EPISODE) | t.Finishes(t.EPISODE):
@@ -184,7 +188,7 @@ class Reducer:
             case (t.Const(None), _) | (_, t.Const(None)):
                 return t.FALSE
             case t.Const(first), t.Const(second):
-                return t.Const(_RELATIONS[term.relation](first, second))
+                return t.Const(RELATIONS[term.relation](first, second))
             case t.Const(), _:
                 return t.Compare(right, MIRRORED[term.relation], left)
         return t.Compare(left, term.relation, right)

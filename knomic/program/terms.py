@@ -218,6 +218,13 @@ class SinceSent(Term):
     action: str
 
 
+@dataclass(frozen=True)
+class Opaque(Term):
+    """What Soar rules do that the language cannot say. A program that holds one can be read, but not run."""
+
+    text: str
+
+
 def call(function: str, *arguments: Term) -> Call:
     return Call(function, arguments)
 

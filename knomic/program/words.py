@@ -101,6 +101,8 @@ class _Speaker:
                 return self._cases(cases), Level.CASES
             case t.Table():
                 return self._table(term), Level.PHRASE
+            case t.Opaque(text):
+                return f"[{text}]", Level.ATOM
             case Pick():
                 return self._pick(term), Level.CASES
         return self._phrase(term)

@@ -28,6 +28,11 @@ def load_program(path: str | Path) -> Program:
     path = Path(path)
     if not is_program_file(path):
         return program_of_rules(read_rule_text(path), str(path))
+    return read_program_file(path)
+
+
+def read_program_file(path: str | Path) -> Program:
+    path = Path(path)
     text = files.read_text(path)
     if path.suffix.lower() == ".json":
         return parse_json(text, str(path))
@@ -35,12 +40,14 @@ def load_program(path: str | Path) -> Program:
     return parse_program(files.unstamped(text), str(path), strict=True)
 
 
-def held_program(path: str | Path) -> Program | None:
-    """The same, or None for Soar rules that were written or changed by hand."""
-    if is_program_file(path):
-        return load_program(path)
+def quoted_program(text: str, name: str) -> Program | None:
+    """The program in a rule file's comments, if they hold a sound one. The rules may differ from it."""
     try:
-        return load_program(path) if Path(path).is_file() else None
+        return (
+            parse_program(_QUOTED.sub(lambda line: line[1] or "", text), name)
+            if f"\n{QUOTE} " in text
+            else None
+        )
     except KnomicError:
         return None
 

@@ -1,0 +1,213 @@
+"""Lifting the rules that `knomic.soar.writing` writes, where their comments do not give the program."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from knomic.interfaces.paths import OperatorPath
+from knomic.program import statements as s
+from knomic.program import terms as t
+from knomic.program.logic import all_of, any_of, conjuncts, negation
+from knomic.program.lowering import lowered
+from knomic.program.machine import Spent
+from knomic.program.simplifying import given, on_stack
+from knomic.program.solving import implies, possible, shortened
+from knomic.rules.lifting.choices import overlaps
+from knomic.rules.lifting.commands import Sending, action_of, add_commands
+from knomic.rules.lifting.draft import Draft
+from knomic.rules.lifting.framed import Framed, Mark, Proposal, with_marks
+from knomic.rules.lifting.phrasing import SentAt
+from knomic.rules.lifting.resolving import take
+from knomic.rules.lifting.translating import NEW, OPERATOR, Stored, Translation, text_of
+from knomic.rules.places import OUTPUT
+from knomic.soar.writing.frame import FRAME_NAMES, frame_rules
+from knomic.soar.writing.vocabulary import Vocabulary
+
+_EVENTS: dict[str, type[t.Starts | t.Ends | t.Finishes]] = {
+    "started": t.Starts,
+    "ended": t.Ends,
+    "finished": t.Finishes,
+}
+_FIXTURES = {("now",), ("before",), ("issued",)}
+_CHOOSE, _FIRST_STEP = Mark("phase", "choose"), t.Starts(t.EPISODE)
+
+
+class Format2(Framed):
+    MARKS = ("phase", "switched", "achieved", "choosing", "toward")
+
+    def __init__(self, draft: Draft, rules: Sequence[Translation]) -> None:
+        super().__init__(draft, rules)
+        self.unknown.update(w.target.place[0] for each in self.general for w in each.writes)
+        self.unknown -= {"now", "flag"}
+        self._deep = False
+        self._constants: dict[str, str] = {}
+        self._kept: dict[str, t.Term] = {}  # what each was on the step before
+        for _, label in self.writers.get(("keeps",), ()):
+            name = text_of(label) or ""
+            self._kept[name] = self._as_sent(name) or t.Previous(t.Named(draft.name(name)))
+
+    def elaborates(self, each: Translation) -> bool:
+        places = [w.target.place for w in each.writes if w.preference == "+"]
+        drafts = all(w.value is NEW and len(w.target.place) == 1 for w in each.writes)
+        provides = all(place in (("flag",), ("keeps",)) or place[:-1] == ("now",) for place in places)
+        return (
+            each.on_top and not each.persists and 0 < len(places) == len(each.writes) and (provides or drafts)
+        )
+
+    def frame(self, program: s.Program) -> Iterable[str]:
+        return frame_rules(Vocabulary(lowered(program), FRAME_NAMES), self._deep)
+
+    def test(self, stored: Stored, relation: t.Relation, right: t.Term) -> t.Term | None:
+        key = text_of(right) if relation == "=" else None
+        match stored.place:
+            case ("begun",):
+                return t.Not(_FIRST_STEP)
+            case (event,) if event in _EVENTS and key is not None:
+                return self.about(key, _EVENTS[event])
+            case ("running", "sent") if key is not None and (path := self.run_of(stored)) is not None:
+                return Spent(path, key)
+        return super().test(stored, relation, right)
+
+    def value(self, stored: Stored) -> t.Term | None:
+        match stored.place:
+            case place if place in _FIXTURES:
+                return t.TRUE
+            case ("before", name):
+                return self._kept.get(name, t.NOTHING)
+            case ("now", name) if isinstance(before := self._kept.get(name), t.Previous):
+                return before.term
+            case ("now", name) if isinstance(value := self.stored_value(stored.place), t.Const):
+                return value if value == t.NOTHING else self._constant(name, value)
+            case ("now", _, *_):
+                return value if len(stored.place) == 2 else self.opaque(f"^{'.'.join(stored.place)}")
+        return super().value(stored)
+
+    def lift(self) -> None:
+        for name, before in self._kept.items():
+            if isinstance(before, t.Previous) and isinstance(before.term, t.Named):
+                self.draft.lets[before.term.name] = _register(self.stored_value(("now", name)), before)
+        endings = self._selections()
+        self._endings(endings)
+        sendings = defaultdict(list)
+        for each in list(self.general):
+            for path, sending in self._sendings(each):
+                sendings[path].append(sending)
+        for path, own in sendings.items():
+            add_commands(self.draft, path, own)
+
+    def _constant(self, label: str, value: t.Const) -> t.Named:
+        if label not in self._constants:
+            self._constants[label] = self.draft.name(label)
+            self.draft.lets[self._constants[label]] = value
+        return t.Named(self._constants[label])
+
+    def _as_sent(self, name: str) -> t.Term | None:
+        """The value that an action was last given, or the time of that, if this is what is kept."""
+        match sorted(
+            self.writers.get(("now", name), ()), key=lambda each: each[1] == Stored(("before", name))
+        ):
+            case [(first, value), (second, Stored(("before", same)))] if same == name:
+                for part in conjuncts(first.condition):
+                    match part:
+                        case t.Present(Stored(("issued", action)) as sent) if value in (sent, t.Clock()):
+                            self.used |= {first, second}
+                            return t.LastSent(action) if value == sent else SentAt(action)
+        return None
+
+    def _selections(self) -> dict[OperatorPath, list[Proposal]]:
+        """Add the selections and starts. Gives the proposals that follow each operator's goal."""
+        after, selections, starts = defaultdict(list), defaultdict(list), defaultdict(list)
+        for each in [*self.proposals(), *self._stops()]:
+            marks = {part.attribute: part for part in conjuncts(each.when) if isinstance(part, Mark)}
+            onward = [self.paths.get(text_of(key), ()) for key in each.source.written(*OPERATOR, "toward")]
+            self._deep |= bool(onward)
+            each = each._replace(target=max([each.target, *onward], key=len))
+            if "achieved" in marks and (source := self.paths.get(marks["achieved"].value)):
+                after[source].append(
+                    each._replace(when=on_stack(take(each.when, marks["achieved"])[0], source))
+                )
+            elif "choosing" in marks:
+                when = on_stack(take(each.when, marks["choosing"])[0], each.parent)
+                selections[each.parent].append(each._replace(when=when))
+            elif each.when != marks.get("toward"):
+                when = with_marks(take(each.when, _CHOOSE)[0], toward=t.FALSE)
+                starts[each.parent].append(each._replace(when=on_stack(when, each.parent, vacant=True)))
+                if any(possible(on_stack(when, child)) for child in self.children[each.parent]):
+                    self.draft.approximates(each.target, each.source, "can fire while its level is taken")
+        self._due: dict[OperatorPath, t.Term] = {}
+        for parent, statements in self.draft.statements.items():
+            own = selections[parent]
+            self._due[parent] = any_of(*(each.when for each in own))
+            lasting = [each._replace(when=take(each.when, t.Not(t.Running(each.target)))[0]) for each in own]
+            for each in (e for e in own if possible(e.when, t.Running(e.target))):
+                self.draft.approximates(each.target, each.source, "can fire while its operator runs")
+            cases = self.choice(own if any(overlaps([(e.when, e.target) for e in lasting])) else lasting)
+            statements += (s.Selection(target, when) for when, target in cases)
+            unselected = on_stack(all_of(*(negation(when) for when, _ in cases)), parent, vacant=True)
+            statements += (
+                s.Start((target,), when) for when, target in self.choice(starts[parent], unselected)
+            )
+        return after
+
+    def _stops(self) -> Iterator[Proposal]:
+        for each in [
+            each for each in self.general if self.constant(each, "stop") and self.constant(each, "after")
+        ]:
+            if path := self.paths.get(text_of(each.written(*OPERATOR, "after")[0])):
+                yield Proposal(each, path[:-1], t.EPISODE, self.in_state(each, path))
+
+    def _endings(self, after: dict[OperatorPath, list[Proposal]]) -> None:
+        """An operator's ancestors come first in a program, so its goal need not give way to them."""
+        goals = defaultdict(list)
+        for each in [each for each in self.general if each.on_top and not each.persists]:
+            if len(each.writes) == 1 and (
+                path := self.paths.get(text_of([*each.written("achieved"), t.Clock()][0]))
+            ):
+                goal = self.in_state(each, path)
+                if not implies(goal, all_of(_CHOOSE, t.Not(Mark("switched")), t.Running(path))):
+                    self.draft.approximates(path, each, "can fire after a switch")
+                goal = on_stack(with_marks(goal, phase=t.TRUE, switched=t.FALSE, achieved=t.FALSE), path)
+                undue = all_of(*(negation(self._due[path[:depth]]) for depth in range(len(path))))
+                goals[path].append((each, shortened(self.plain(each, path, goal), on_stack(undue, path))))
+        for path, own in goals.items():
+            for each, goal in own:
+                cases = self.choice([one for one in after[path] if possible(one.when, goal)], goal)
+                if not implies(goal, any_of(*(when for when, _ in cases))):
+                    self.draft.approximates(path, each, "can hold with no rule to follow it")
+                while cases and not cases[-1][1]:
+                    cases.pop()
+                stops = [index for index, (_, target) in enumerate(cases) if not target]
+                thens = (
+                    s.Then((target,), all_of(when, *(negation(cases[k][0]) for k in stops if k < index)))
+                    for index, (when, target) in enumerate(cases)
+                    if target
+                )
+                self.draft.statements[path].append(s.Ending(goal, tuple(thens)))
+
+    def _sendings(self, each: Translation) -> Iterator[tuple[OperatorPath, Sending]]:
+        writes = [(w, action) for w in each.writes if (action := action_of(w)) is not None]
+        key = self.tested_key(each, *OPERATOR) or self.tested_key(each, "running") if writes else None
+        if not writes or not each.persists or (each.selected and key is None):
+            return
+        pause = not each.selected and self.paths.get(text_of(key or t.Clock()), ())[-1:] == (s.IDLE,)
+        if (
+            path := self.paths.get(text_of(key or t.Clock())) if each.selected or pause else t.EPISODE
+        ) is None:
+            del self.general[each]
+            return
+        when, acts = take(self.in_state(each, path), Mark("phase", "act"))
+        self.writes_only(each, path, OUTPUT[0], "running", "issued")
+        for write, action in writes:
+            if not acts or each.written("issued", action) not in ([], [write.value]):
+                self.draft.approximates(
+                    path, each, "sends outside its phase, or keeps another value than it sends"
+                )
+            marks = bool(each.written("running", "sending"))
+            yield from ((path, one) for one in self.sendings(each, path, write, action, when, marks))
+
+
+def _register(value: t.Term, before: t.Previous) -> t.Term:
+    """A value that depends on what it was on the step before is a register."""
+    if before not in t.parts_of(value):
+        return value
+    start = given(value, {_FIRST_STEP: t.TRUE, before: t.NOTHING})
+    return t.Register(start, given(value, {_FIRST_STEP: t.FALSE, before: t.Itself()}))

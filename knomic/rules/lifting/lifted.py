@@ -1,0 +1,40 @@
+"""An agent as a program, with what stood in the way."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from knomic.columns import Column
+from knomic.interfaces.paths import OperatorPath
+from knomic.program.statements import Program
+from knomic.rules.model import Rule
+from knomic.rules.reading import RuleFile
+
+
+class Obstacle(NamedTuple):
+    operator: OperatorPath  # empty for a rule that belongs to no operator
+    rule: Rule
+    reason: str  # it follows the rule's name: "tests ^map.square"
+
+    def __str__(self) -> str:
+        return f"{self.rule.name} (line {self.rule.source.line}) {self.reason}"
+
+
+@dataclass(frozen=True)
+class Lifted:
+    """`unlifted` rules are missing from the program, or stand in it as `Opaque` terms.
+
+    The program says what the `approximate` rules mean, but may not act just as they do.
+    """
+
+    program: Program
+    file: RuleFile | None = None  # None if the program was read, and not lifted from rules
+    unlifted: tuple[Obstacle, ...] = ()
+    approximate: tuple[Obstacle, ...] = ()
+    rules: Mapping[OperatorPath, list[Rule]] = field(default_factory=dict)  # of each lifted operator
+    literal: Program | None = None  # without the phrases that round otherwise than the rules do
+    untyped: tuple[Column, ...] = ()  # declared as numbers, though nothing shows their type
+
+    @property
+    def exact(self) -> bool:
+        return not (self.unlifted or self.approximate)

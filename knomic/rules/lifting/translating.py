@@ -1,0 +1,261 @@
+"""One rule as a condition and some writes. What it reads from a state stays `Stored`, for others to resolve."""
+
+from collections.abc import Iterator, Mapping, Set
+from dataclasses import dataclass
+from functools import lru_cache, reduce
+from typing import NamedTuple, cast
+
+from knomic.columns import Column
+from knomic.program import terms as t
+from knomic.program.logic import all_of, any_of, negation
+from knomic.program.simplifying import compared
+from knomic.rules import model
+from knomic.rules.model import Rule, term_text, term_value
+from knomic.rules.places import ANY, INPUT, OUTPUT, Place
+
+OPERATOR, PROPOSED = ("operator",), ("proposed",)
+NEW = t.Const(True)
+"""The value of an identifier that a rule makes. A command with no parameters is true."""
+
+_CONTEXT = ("name", "id", "operator", "superstate", "problem-space")  # each state has its own
+_KEYS = ("id", "name", "action", "parent")  # what tells a record from the others, best first
+_RECORDS = {("running",), ("sent",), PROPOSED}
+_FIXTURES = {(), ("io",), INPUT, OUTPUT, ("top-state",)}
+_RELATIONS = {"<": "<", "<=": "<=", ">": ">", ">=": ">=", "=": "=", "<>": "!="}
+_CHAINED = ("+", "-", "*", "min", "max")
+_PLAIN_CALLS = {"/": 2, "abs": 1, "sqrt": 1, "sin": 1, "cos": 1, "atan2": 2, "int": 1}
+
+
+@dataclass(frozen=True)
+class Stored(t.Term):
+    """The values at a path of attributes. `record` picks one of several objects on the way: `("name", "climb")`."""
+
+    place: Place
+    record: tuple[str, str] | None = None
+
+
+class Write(NamedTuple):
+    target: Stored
+    value: t.Term
+    preference: str
+    referent: t.Term | None
+    integral: bool  # the value is written as an integer
+
+
+@dataclass(slots=True, eq=False)
+class Translation:
+    rule: Rule
+    condition: t.Term
+    writes: list[Write]
+    read: set[str]  # the inputs whose every change makes the rule fire again
+    on_top: bool
+    selected: bool  # it tests a selected operator
+    local: bool  # it reads or writes its own state, which need not be the top one
+    caveat: str  # why the condition may not be just the rule's
+
+    @property
+    def persists(self) -> bool:
+        flags = self.rule.flags
+        return ":o-support" in flags or (self.selected and ":i-support" not in flags and not self.proposes)
+
+    @property
+    def proposes(self) -> bool:
+        return any(w.target.place == OPERATOR and w.value is NEW and w.preference == "+" for w in self.writes)
+
+    def written(self, *place: str) -> list[t.Term]:
+        return [w.value for w in self.writes if w.target.place == place and w.preference == "+"]
+
+
+def translate(rule: Rule, links: Set[str], inputs: Mapping[str, Column]) -> Translation:
+    """`links` are the attributes that lead to another state."""
+    return _Translator(rule, links, inputs).translation()
+
+
+def text_of(term: t.Term) -> str | None:
+    """The symbol that a constant stands for."""
+    if not isinstance(term, t.Const):
+        return None
+    return str(term.value).lower() if isinstance(term.value, bool) else str(term.value)
+
+
+@lru_cache(maxsize=1 << 14)
+def _constant(symbol: str) -> t.Const:
+    return t.Const({"true": True, "false": False}.get(symbol, term_value(symbol)))
+
+
+class _Translator:
+    def __init__(self, rule: Rule, links: Set[str], inputs: Mapping[str, Column]) -> None:
+        self._rule, self._links, self._inputs = rule, links, inputs
+        self._bound: dict[str, Stored] = {}
+        self._choices: dict[str, tuple[str, ...]] = {}
+        self._local = self._selected = False
+        self._caveat = ""
+        scope = rule.conditions
+        states = [each.subject for each in scope.constraints if each.relation in ("state", "impasse")]
+        above = {each.value for each in scope.elements if each.attribute in links}
+        own = next((each for each in states if each not in above), states[0] if states else "")
+        self._on_top = (own, "superstate", "nil", False) in scope.elements
+        self._bound[own] = Stored(())
+
+    def translation(self) -> Translation:
+        condition = self._condition(self._rule.conditions, positive=True)
+        leaves = (self._bound.get(each.value) for each in self._rule.conditions.elements)
+        read = {".".join(each.place[2:]) for each in leaves if each and each.place[:2] == INPUT}
+        writes = list(self._writes())
+        return Translation(
+            self._rule, condition, writes, read, self._on_top, self._selected, self._local, self._caveat
+        )
+
+    def _condition(self, scope: model.Pattern, positive: bool) -> t.Term:
+        bound, tests, waiting = self._bound, list[t.Term](), scope.elements
+        holders = {each.holder for each in waiting}
+        tested = holders | {each.subject for each in scope.constraints}
+        tested.update(operand for each in scope.constraints for operand in each.operands)
+        while waiting:
+            later = []
+            for element in waiting:
+                holder, attribute, value, acceptable = element
+                if holder not in bound:
+                    later.append(element)
+                    continue
+                if (
+                    not positive
+                    and attribute[0] == "<"
+                    and len(scope.elements) == 1
+                    and self._is_value(holder)
+                ):
+                    return t.FALSE  # it only tells `a` from the object that holds `a.b`
+                place = self._step(bound[holder], "proposed" if acceptable else attribute)
+                self._selected |= positive and place.place[-1:] == OPERATOR
+                if value[0] != "<":
+                    tests.append(self._compare(place, "=", _constant(value)))
+                elif value in bound:
+                    tests.append(self._compare(place, "=", self._term(bound[value])))
+                else:
+                    bound[value] = self._picked(place, value, scope) if place.place in _RECORDS else place
+                    if value not in tested and place.place not in _FIXTURES:
+                        tests.append(
+                            t.TRUE if self._term(place) == t.Clock() else t.Present(self._term(place))
+                        )
+            if len(later) == len(waiting):
+                bound[later[0].holder] = Stored(("?",))
+            waiting = later
+        tests += self._constraints(scope, positive)
+        tests += [negation(self._condition(each, positive=False)) for each in scope.negations]
+        return all_of(*tests)
+
+    def _step(self, holder: Stored, attribute: str) -> Stored:
+        """Only the attributes of `_CONTEXT` depend on the state that they are read from."""
+        place, step = holder.place, ANY if attribute[0] == "<" else term_text(attribute)
+        if not place:
+            self._local |= not (self._on_top or step in _CONTEXT or step in self._links or step == "proposed")
+        elif place[-1] in self._links and self._links.issuperset(place):
+            if step not in _CONTEXT or self._on_top:
+                self._local |= place[-1] == "superstate" and step not in self._links
+                place = ()
+        return Stored((*place, step), holder.record)
+
+    def _is_value(self, variable: str) -> bool:
+        place = self._bound[variable].place
+        return place[:2] == INPUT and len(place) > 2
+
+    def _picked(self, place: Stored, variable: str, scope: model.Pattern) -> Stored:
+        fixed = {e.attribute: e.value for e in scope.elements if e.holder == variable and e.value[0] != "<"}
+        key = next((each for each in _KEYS if each in fixed), None)
+        return Stored(place.place, (key, term_text(fixed[key]))) if key else place
+
+    def _constraints(self, scope: model.Pattern, positive: bool) -> Iterator[t.Term]:
+        for subject, relation, operands in sorted(
+            scope.constraints, key=lambda each: each.relation[0] != ">"
+        ):
+            if relation in ("state", "impasse") or subject not in self._bound:
+                continue
+            place = self._bound[subject]
+            if relation == "<<":
+                if positive:
+                    self._choices[subject] = operands
+                yield any_of(*(self._compare(place, "=", _constant(each)) for each in operands))
+            elif relation not in _RELATIONS:
+                yield t.Opaque(f"^{'.'.join(place.place)} {relation}")
+            elif (
+                relation[1:] == "=" and (subject, "><"[relation == ">="] + "=", operands) in scope.constraints
+            ):
+                yield compared(self._term(place), "=", self._value(operands[0]))  # 5 and 5.0 alike
+            else:
+                yield self._compare(place, cast(t.Relation, _RELATIONS[relation]), self._value(operands[0]))
+
+    def _compare(self, place: Stored, relation: t.Relation, right: t.Term) -> t.Term:
+        left = self._term(place)
+        if left == right:
+            return t.Opaque(f"^{'.'.join(place.place)} {relation} another of its values")
+        if isinstance(left, t.Input) and isinstance(right, t.Const):
+            column = self._inputs.get(left.name)
+            if isinstance(right.value, bool) and column and column.kind == "text":
+                right = t.Const(text_of(right))
+            elif relation in ("=", "!=") and not isinstance(right.value, bool | str):
+                if not (column and column.kind == "int" and isinstance(right.value, int)):
+                    self._caveat = f"tells {left.name} = {right.value} from the same number of another type"
+        return t.Compare(left, relation, right)
+
+    def _term(self, place: Stored) -> t.Term:
+        if place.place[:2] != INPUT or ANY in place.place or place.place == INPUT:
+            return place
+        if any(
+            (column := self._inputs.get(".".join(place.place[2:end]))) and column.kind == "objects"
+            for end in range(3, len(place.place) + 1)
+        ):
+            return place
+        column = self._inputs.get(name := ".".join(place.place[2:]))
+        return t.Clock() if column is CLOCK else t.Input(name)
+
+    def _value(self, value: model.Value) -> t.Term:
+        if isinstance(value, str):
+            if value[0] != "<":
+                return _constant(value)
+            return self._term(self._bound[value]) if value in self._bound else NEW
+        function, arguments = value.function, tuple(map(self._value, value.arguments))
+        match function, arguments:
+            case (("float" | "+" | "*" | "min" | "max"), (only,)):
+                return only
+            case "round-off", (number, t.Const(1)):
+                return t.call("round", number)
+            case "-", (only,):
+                return t.call("-", only)
+            case _, (_, _, *_) if function in _CHAINED:
+                return reduce(lambda left, right: t.call(function, left, right), arguments)
+        if _PLAIN_CALLS.get(function) == len(arguments):
+            return t.Call(function, arguments)
+        return t.Opaque(f"({function} ...)")
+
+    def _writes(self) -> Iterator[Write]:
+        """An object that the rule puts somewhere has its parts there."""
+        places, waiting = dict(self._bound), self._rule.makes
+        holders = {each.holder for each in waiting}
+        for holder, _, value, *_ in waiting:
+            if value in holders and value in places and places.get(holder, _NOWHERE).place[:2] == OUTPUT:
+                del places[cast(str, value)]
+        while waiting:
+            later = []
+            for make in waiting:
+                holder, attribute, value, preference, referent = make
+                if holder not in places:
+                    later.append(make)
+                    continue
+                target = self._step(places[holder], attribute if isinstance(attribute, str) else "<")
+                if isinstance(value, str) and value in holders and value not in places:
+                    places[value] = target
+                    if target.place != OPERATOR:
+                        continue
+                removed = self._choices.get(value, ()) if preference == "-" and isinstance(value, str) else ()
+                integral = value.lstrip("-").isdigit() if isinstance(value, str) else value.function == "int"
+                other = None if referent is None else self._value(referent)
+                for each in removed or [value]:
+                    yield Write(target, self._value(each), preference, other, integral)
+            if len(later) == len(waiting):
+                places[later[0].holder] = _NOWHERE
+            waiting = later
+
+
+_NOWHERE = Stored(("?",))
+CLOCK = Column("sensor", "the time", "float", "s")
+"""Stands among the inputs under the name of the one that holds the time."""
