@@ -144,12 +144,11 @@ def agreement_of(done: Replay, trace: Trace, tolerance: float = TOLERANCE) -> Ag
         series = trace.actions.get(name)
         expected = _values(series, 0, rows) if series else [None] * rows
         got = [commands.get(name) for commands in done.actions]
-        margin = _margin(trace, series, tolerance)
         sides = np.array(
             [(a is not None) + 2 * (b is not None) for a, b in zip(expected, got, strict=True)], int
         )
         issued = scored & (sides > 0)
-        wrong = issued & ~np.array([_agree(a, b, margin) for a, b in zip(expected, got, strict=True)], bool)
+        wrong = issued & mismatches(trace, name, expected, got, tolerance)
         actions[name] = Tally(int(issued.sum() - wrong.sum()), int(issued.sum()))
         cells, faults = cells + issued, faults + wrong
         found += [(i, last, name, expected[i], got[i]) for i, last in _stretches(trace, wrong, sides)]
@@ -164,6 +163,17 @@ def agreement_of(done: Replay, trace: Trace, tolerance: float = TOLERANCE) -> Ag
     found.sort(key=lambda each: each[0])
     departures = tuple(_departure(trace, *each) for each in found)
     return Agreement(rows, operators, actions, departures, done.missing_inputs)
+
+
+def mismatches(
+    trace: Trace,
+    action: str,
+    expected: Sequence[Value | None],
+    got: Sequence[Value | None],
+    tolerance: float = TOLERANCE,
+) -> NDArray[np.bool_]:
+    margin = _margin(trace, trace.actions.get(action), tolerance)
+    return ~np.array([_agree(a, b, margin) for a, b in zip(expected, got, strict=True)], bool)
 
 
 def _opened(agent: Agent | str | Path) -> AbstractContextManager[Agent]:

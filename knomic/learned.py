@@ -16,9 +16,11 @@ from knomic.learning.pipeline import learn_knowledge
 from knomic.learning.stages.drafting import drafted
 from knomic.learning.stages.hints import Hints
 from knomic.learning.stages.safeguards import safeguarded
+from knomic.program.fingerprints import fingerprinted
 from knomic.program.printing import operator_lines
 from knomic.program.statements import STEP_INPUT, TIME_INPUT, Program
 from knomic.program.words import counted
+from knomic.relearning.kept import Kept, KeptFile
 from knomic.soar.agent import Agent
 from knomic.soar.header import LEARN, write_rules
 from knomic.soar.syntax import printable
@@ -36,8 +38,10 @@ class Learned:
     """The `program` that was learned from `trace`, and its Soar rules as `text`.
 
     `failed` names the episodes whose recorded outcome is a failure, and `failures_used` says whether they
-    were learned from.
+    were learned from. `kept` says what came of a person's edits, if any program was given to keep.
     """
+
+    kept: Kept | None = None
 
     def __init__(
         self, program: Program, knowledge: Knowledge, trace: Trace, failures_used: bool = False
@@ -52,7 +56,7 @@ class Learned:
 
     @cached_property
     def text(self) -> str:
-        return soar_text(self.program, self._notes())
+        return soar_text(self.program, self._notes(), self.kept.source.maker() if self.kept else LEARN)
 
     @property
     def rules(self) -> int:
@@ -65,9 +69,11 @@ class Learned:
     def save(self, path: str | Path, force: bool = False) -> None:
         """Write the form that the suffix names, as `export` does, and else the Soar rules.
 
-        Without `force`, it replaces only an unedited learned file.
+        Without `force`, it replaces only an unedited learned file, or the one that was kept.
         """
-        if Path(path).suffix.lower() in FORMS.keys() - {".soar"}:
+        if self.kept:
+            self.kept.save(Path(path), self._notes(), force)
+        elif Path(path).suffix.lower() in FORMS.keys() - {".soar"}:
             save_program(self.program, path, LEARN, force=force)
         else:
             write_rules(path, self.text, force)
@@ -87,9 +93,20 @@ class Learned:
         """The rules, loaded into Soar."""
         return Agent.from_source(self.text)
 
+    def keeping(self, source: KeptFile) -> Learned:
+        """The same, with what a person changed in an earlier program."""
+        merged = Learned(self.program, self.knowledge, self.trace, self.failures_used)
+        merged.kept = source.merged(self.program, self._used())
+        merged.program = merged.kept.program
+        return merged
+
     @cached_property
     def agreement(self) -> Agreement:
         """How far the agent, in Soar, does as its demonstrations do on their first rows."""
+        with self.agent() as agent:
+            return check(agent, self.kept.trace if self.kept else self._used(), REPLAYED_ROWS)
+
+    def _used(self) -> Trace:
         unused = {
             *self.knowledge.set_aside,
             *self.knowledge.unannotated,
@@ -98,8 +115,7 @@ class Learned:
         trace = self.trace if self.failures_used else without_failures(self.trace)
         if unused:
             trace = trace.select(k for k, episode in enumerate(trace.episodes) if episode.name not in unused)
-        with self.agent() as agent:
-            return check(agent, trace, REPLAYED_ROWS)
+        return trace
 
     @property
     def headline(self) -> str:
@@ -138,7 +154,7 @@ class Learned:
     def __str__(self) -> str:
         """The program without its declarations, then all that is in doubt."""
         lines = [line for own in operator_lines(self.program).values() for line in own]
-        caveats = list(self._caveats())
+        caveats = [*self._caveats(), *(self.kept.report() if self.kept else ())]
         return "\n".join(map(printable, [*lines, *([""] * bool(caveats)), *caveats])).lstrip("\n")
 
     def __repr__(self) -> str:
@@ -155,12 +171,18 @@ def learn(
     hints: Hints | str | Path | None = None,
     step_input: str = STEP_INPUT,
     time_input: str = TIME_INPUT,
+    keep: str | Path | None = None,
 ) -> Learned:
     """Learn an agent from Parquet or CSV files, folders of them, Arrow tables or DataFrames.
 
     `classic` keeps to the paper's method. `hints` is a `Hints` or its file. `step_input` and `time_input`
-    name a host's own clock on the input link.
+    name a host's own clock on the input link. `keep` is an earlier program, whose edits are to stay.
     """
+    if keep is not None:
+        source = KeptFile(keep)
+        return learn(traces, classic=classic, hints=hints, **source.clock(step_input, time_input)).keeping(
+            source
+        )
     trace, derived, hidden = Hints.of(hints).read(traces)
     check_actions(trace)
     whole = replace(trace, inputs={**trace.inputs, **{each.column.name: each for each in hidden}})
@@ -171,7 +193,7 @@ def learn(
         sensed = [each for each in knowledge.columns if each.role == "action" or each.name not in derived]
         knowledge = replace(knowledge, columns=(*sensed, *(each.column for each in hidden)), derived=derived)
         program = safeguarded(drafted(knowledge, whole, step_input, time_input), used)
-        return Learned(program, knowledge, whole, failures_used)
+        return Learned(fingerprinted(program), knowledge, whole, failures_used)
 
     failed = sum(map(has_failed, trace.episodes))
     if len(trace.episodes) - failed >= min(failed, _ENOUGH):

@@ -31,6 +31,7 @@ def summary(learned: Learned) -> dict[str, Any]:
         "set_aside": knowledge.set_aside,
         "unannotated": knowledge.unannotated,
         "styles": knowledge.styles,
+        "kept": learned.kept and learned.kept.to_json(),
     }
 
 

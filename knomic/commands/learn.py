@@ -24,6 +24,12 @@ from knomic.commands._options import force_option, json_option, print_json
     type=click.Path(dir_okay=False, path_type=Path),
     help="A TOML file of columns to ignore, units and derived sensors.",
 )
+@click.option(
+    "--keep",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="PROGRAM",
+    help="An earlier program, whose edits are to stay.",
+)
 @click.option("--step-input", default="clock.step", metavar="NAME", help="A host's own step counter.")
 @click.option("--time-input", default="clock.time", metavar="NAME", help="A host's own time, in seconds.")
 @force_option
@@ -33,6 +39,7 @@ def command(
     output: Path,
     classic: bool,
     hints: Path | None,
+    keep: Path | None,
     step_input: str,
     time_input: str,
     force: bool,
@@ -43,11 +50,14 @@ def command(
     Each TRACE is a Parquet or CSV file, or a folder of them.
     """
     from knomic.learned import learn
+    from knomic.relearning.kept import KeptFile
     from knomic.soar.header import check_replaceable
 
     if not force:
-        check_replaceable(output)
-    learned = learn(traces, classic=classic, hints=hints, step_input=step_input, time_input=time_input)
+        (KeptFile(keep).check_replaceable if keep else check_replaceable)(output)
+    learned = learn(
+        traces, classic=classic, hints=hints, step_input=step_input, time_input=time_input, keep=keep
+    )
     facts = summary(learned)  # loads the rules into Soar, so a file that would not run is never written
     learned.save(output, force)
     if as_json:

@@ -1,10 +1,11 @@
 """Lines that are well formed, and yet can never take effect. In a person's text they are mistakes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from knomic.interfaces.spelling import misspelling_of
 from knomic.program import statements as s
 from knomic.program.printing import choice_of
+from knomic.program.references import operators_named
 from knomic.program.terms import TRUE
 from knomic.program.tokens import ProgramError
 
@@ -17,7 +18,7 @@ def check_effective(program: s.Program) -> None:
             "The first case that holds is taken, so put the special case above the general one.",
             idle.line,
         )
-    named = {path for each in program.operators for path in targets_of(each.statements)}
+    named = operators_named(tuple(each.statements for each in program.operators))
     for operator in program.operators:
         if len(path := operator.path) == 1 and path not in named and misspelling_of(path[0], ["always"]):
             raise ProgramError(f"Nothing starts {path[0]!r}. Did you mean `always:`?", operator.line)
@@ -39,11 +40,3 @@ def hidden_cases(program: s.Program) -> Iterator[tuple[s.Line, s.Line]]:
                     each.action in vetoed or each.timing == s.Timing.ONCE
                 )
                 taken |= {} if passed_over else {choice: each}
-
-
-def targets_of(statements: Iterable[s.Statement]) -> Iterator[tuple[str, ...]]:
-    """Every operator that the statements may start, with those above it."""
-    for each in statements:
-        ways = each.thens if isinstance(each, s.Ending) else [each] if isinstance(each, s.Start) else []
-        paths = [each.target] if isinstance(each, s.Selection) else [p for way in ways for p in way.targets]
-        yield from (path[:depth] for path in paths for depth in range(1, len(path) + 1))

@@ -42,7 +42,7 @@ def closing_lines(program: s.Program) -> Iterator[str]:
         if name not in (s.STEP_INPUT if keyword == "step-input" else s.TIME_INPUT,):
             yield f"{keyword} {name_words(name)}"
     for each in program.declarations:
-        yield from _commented(each, _declaration(each))
+        yield from _commented(each, declaration_words(each))
     if program.closing or program.learned:
         yield ""
     yield from map(_comment, program.closing)
@@ -116,7 +116,7 @@ def _targets(targets: tuple[OperatorPath, ...], scope: Scope) -> str:
     return "resume " * (len(targets) > 1) + " or ".join(map(scope.operator_words, targets))
 
 
-def _declaration(declaration: s.Declaration) -> str:
+def declaration_words(declaration: s.Declaration) -> str:
     column = declaration.column
     text = f"{column.role} {name_words(column.name)}: {KIND_WORDS[column.kind]}{unit_words(column.unit)}"
     if declaration.values:

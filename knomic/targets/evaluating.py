@@ -67,6 +67,8 @@ class Evaluator(runtime.Runtime):
         self._lead: tuple[OperatorPath | None, Mapping[str, Any]] | None = None
         self.moments: list[Moment] = []
         self.intended: list[Moment] = []  # the program's own, where `follow` has overruled them
+        self.unshown: set[OperatorPath] = set()  # sub-operators that `follow` leaves the program to choose
+        self._own_commands: dict[str, Any] = {}
         tables = {name: value for name, value in vars(self._namespace["Agent"]).items() if name.isupper()}
         vars(self).update(tables)
         super().__init__()
@@ -79,14 +81,16 @@ class Evaluator(runtime.Runtime):
 
     def follow(
         self, inputs: Mapping[str, Any], time: float, operators: OperatorPath | None, sent: Mapping[str, Any]
-    ) -> None:
+    ) -> dict[str, Any]:
         """A step on which someone else chose the operators and commands, so that memory is of what they did.
 
-        Without `operators`, the program chooses them. Those that it lacks are left out.
+        Without `operators`, the program chooses them. Those that it lacks are left out. The result is what
+        the program would have sent.
         """
         self._lead = operators, sent
         self.step(inputs, time)
         self._lead = None
+        return self._own_commands
 
     def value(self, term: t.Term, moment: Moment) -> Value | None:
         return self.reader(term)(moment)
@@ -136,8 +140,8 @@ class Evaluator(runtime.Runtime):
                             return
 
     def _compile(self, basic: t.Term, sort: Sort) -> Callable[[runtime.State], Any]:
-        compiled: Callable[[runtime.State], Any]
-        compiled = eval(f"lambda s: {self._source.code(basic, sort).text}", self._namespace)
+        code = f"lambda s: {self._source.code(basic, sort).text}"
+        compiled: Callable[[runtime.State], Any] = eval(code, self._namespace)
         return compiled
 
     def _opening(self, before: Moment, after: Moment) -> Switch:
@@ -155,7 +159,8 @@ class Evaluator(runtime.Runtime):
             return
         while wanted not in self.program.by_path:
             wanted = wanted[:-1]
-        if self.operators == wanted:
+        own = self.operators
+        if own == wanted or (s.within(own, wanted) and own[: len(wanted) + 1] in self.unshown):
             return
         if (*wanted, s.IDLE) in self.program.by_path:
             wanted = (*wanted, s.IDLE)
@@ -174,7 +179,7 @@ class Evaluator(runtime.Runtime):
 
     def _store_what_was_sent(self, state: runtime.State) -> None:
         if self._lead:
-            state.commands = dict(self._lead[1])
+            self._own_commands, state.commands = state.commands, dict(self._lead[1])
         self._keep(state)
 
 

@@ -1,0 +1,1 @@
+"""Learning again, and keeping what a person changed in the program."""

@@ -1,0 +1,89 @@
+"""`knomic learn --keep`, with the real learner."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import knomic
+from tests.bridges.brake import Brake, too_late
+from tests.manual import blocks, run_line
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("kiln")
+    (folder / "kiln.py").write_text(blocks("docs/tutorial.md", "python")[0])
+    knomic.record(folder / "kiln.py", f"{folder}/kiln.py:Potter", folder / "runs", range(6))
+    return folder / "runs"
+
+
+@pytest.fixture(autouse=True)
+def _with_an_edited_program(runs, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("runs").symlink_to(runs)
+    knomic.learn(sorted(runs.iterdir())[:4]).save("a.knomic")
+    Path("a.knomic").write_text(Path("a.knomic").read_text().replace("peak - 30", "peak - 22"))
+
+
+def statements(path):
+    return [line for line in Path(path).read_text().splitlines() if not line.lstrip().startswith("#")]
+
+
+def test_more_demonstrations_leave_every_line_and_the_disagreement_is_reported():
+    before = statements("a.knomic")
+    kept = json.loads(run_line("knomic learn runs --keep a.knomic -o b.knomic --json"))["kept"]
+    assert statements("b.knomic") == before
+    [found], [line] = kept["disagreements"], kept["lines"]
+    assert "peak - 22" in Path("a.knomic").read_text().splitlines()[line - 1]
+    assert found["line"] == line and found["expected"] == "fire/soak" and "kiln-000" in found["episode"]
+    assert f"Disagrees: line {line}, `ends when" in run_line("knomic learn runs --keep a.knomic -o b.knomic")
+
+
+def test_no_command_loses_an_edit():
+    run_line("knomic learn runs")
+    for _ in range(2):
+        run_line("knomic learn runs --keep a.knomic")
+        run_line("knomic learn runs --keep a.knomic -o ./a.knomic")
+    assert "peak - 22" in str(knomic.load_program("learned.soar"))
+    Path("mine.soar").write_text(Path("learned.soar").read_text() + "# a note\n")
+    for line in ("-o a.knomic", "", "--keep learned.soar -o a.knomic", "--keep mine.soar -o mine.soar"):
+        assert "--force" in run_line(f"knomic learn runs {line}", exits=(2,))
+    assert "peak - 22" in Path("a.knomic").read_text()
+
+
+def test_an_edit_made_during_the_learning_is_not_lost():
+    learned = knomic.learn("runs", keep="a.knomic")
+    Path("a.knomic").write_text(Path("a.knomic").read_text().replace("peak - 22", "peak - 21"))
+    with pytest.raises(knomic.KnomicError, match="has changed since it was read"):
+        learned.save("a.knomic")
+
+
+def test_a_renamed_operator_is_compared_under_its_new_name():
+    knomic.learn("runs").save("b.knomic")
+    Path("b.knomic").write_text(Path("b.knomic").read_text().replace("cool", "rest"))
+    learned = knomic.learn("runs", keep="b.knomic")
+    assert learned.agreement.operator_agreement == 1 and "then rest" in str(learned)
+
+
+def test_demonstrations_with_no_operators():
+    knomic.record(Brake(), too_late, "flat", range(4))
+    knomic.learn("flat").save("flat.knomic")
+    text = Path("flat.knomic").read_text()
+    Path("flat.knomic").write_text(text.replace("speed = 10", "speed = 9"))
+    learned = knomic.learn("flat", keep="flat.knomic")
+    assert [(each.expected, each.got) for each in learned.kept.disagreements] == [(10, 9)]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("none.knomic", None, "Cannot read"),
+        ("b.knomic", "powr = 1", "line 1"),
+        ("b.soar", "sp {}", "no program"),
+    ],
+)
+def test_what_cannot_be_kept_is_named(name, text, message):
+    if text:
+        Path(name).write_text(text)
+    assert message in run_line(f"knomic learn runs --keep {name}", exits=(2,))
