@@ -33,7 +33,7 @@ def command(
     with collector_paused():
         difference = diff(first, second, traces if traces and (as_json or not html) else None)
         if html:
-            from knomic.pages.page import diff_page
+            from knomic.pages.diff_page import diff_page
 
             diff_page(difference, traces or None).save(html, force)
         if as_json:

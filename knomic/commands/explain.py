@@ -16,7 +16,8 @@ def command(agent: Path, trace: str, at: float, episode: str | None, as_json: bo
     """Say why AGENT has its operators at one step of TRACE.
 
     For each level of the stack: why the operator was selected, what would end it, and which
-    condition keeps each rival out, with the values of the inputs.
+    condition keeps each rival out, with the values of the inputs. For a program,
+    also the line that gave each command.
     """
     from knomic.explaining.explanation import explain
     from knomic.explaining.printing import explanation_lines

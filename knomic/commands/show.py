@@ -13,13 +13,13 @@ from knomic.commands._terminal import echo, print_rich
 def command(file: str, traces: tuple[str, ...], html: str | None, force: bool, as_json: bool) -> None:
     """Show an agent or a trace as a tree of operators.
 
-    For a rule file: each operator's conditions, class and actions, with its runs in any TRACE.
+    For a .knomic or .soar file: each operator's lines and class, with its runs in any TRACE.
     For traces: their columns, and each operator's runs. None of a rule file's commands is run.
     """
-    from knomic.rules.showing import show
+    from knomic.showing.overview import show
 
     if html:
-        from knomic.pages.page import show_page
+        from knomic.pages.agent_page import show_page
 
         show_page(file, *traces).save(html, force)
         if not as_json:

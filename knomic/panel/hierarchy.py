@@ -1,15 +1,14 @@
 """The operators that a person can mark, each with its key."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from knomic.files import read_text
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.paths import OperatorPath, join_path, split_path
-from knomic.rules.outline import Node
-from knomic.rules.showing import show
+from knomic.showing.agents import is_agent_file, read_agent
 
 DIGITS = tuple("1234567890")
 FUNCTION_KEYS = tuple(f"f{number}" for number in range(1, 13))
@@ -24,13 +23,13 @@ class Outline(NamedTuple):
 
 
 def read_outline(path: str | Path) -> Outline:
-    """The operators of a `.soar` file, or of a text file with a name or path on each line.
+    """The operators of an agent, or of a text file with a name or path on each line.
 
     In a text file, a line that is indented further is a sub-operator, and `[k]` after a name sets its key.
     """
     path = Path(path)
-    if path.suffix.lower() == ".soar":
-        return Outline(list(_paths(show(path).operators, ())), {})
+    if is_agent_file(path):
+        return Outline([each.path for each in read_agent(path).program.named_operators], {})
     paths, keys = [], dict[OperatorPath, str]()
     above: list[tuple[int, OperatorPath]] = [(-1, ())]
     for number, line in enumerate(read_text(path).splitlines(), 1):
@@ -54,13 +53,6 @@ def read_outline(path: str | Path) -> Outline:
     if not paths:
         raise KnomicError(f"{path} names no operator. Write one to a line, and indent sub-operators.")
     return Outline(paths, keys)
-
-
-def _paths(nodes: Iterable[Node], parent: OperatorPath) -> Iterator[OperatorPath]:
-    for node in nodes:
-        if node.name != "(no operator)":
-            yield (*parent, node.name)
-            yield from _paths(node.children, (*parent, node.name))
 
 
 class Hierarchy:

@@ -1,19 +1,13 @@
-"""Overviews and differences for the terminal. Users' text is shown as it is, never as markup."""
+"""Differences for the terminal. Users' text is shown as it is, never as markup."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from rich.console import Group, RenderableType
-from rich.table import Table
-from rich.text import Text
-from rich.tree import Tree
-
 from knomic.interfaces.paths import join_path
+from knomic.program.words import counted
 from knomic.rules.comparing import Difference, Side
 from knomic.rules.model import Rule
-from knomic.rules.outline import Node
 from knomic.rules.pairing import Changes
-from knomic.rules.showing import Overview, counted
 from knomic.rules.wording import Wording
 from knomic.soar.syntax import printable
 
@@ -23,35 +17,6 @@ if TYPE_CHECKING:
 MAX_LISTED = 10
 
 Line = tuple[str, str]  # text and style
-
-
-def overview_view(overview: Overview) -> RenderableType:
-    tree = Tree(Text(printable(overview.title), "bold"))
-    _branch(tree, overview.operators)
-    parts: list[RenderableType] = [tree]
-    if overview.columns:
-        table = Table("role", "name", "type", "unit", box=None, pad_edge=False)
-        for column in overview.columns:
-            cells = (column.role, column.name, column.kind, column.unit)
-            table.add_row(*(Text(printable(cell), overflow="fold") for cell in cells))
-        parts += ["", table]
-    if notes := [*overview.notes, *_skipped(overview.skipped)]:
-        parts += ["", *(Text(printable(note), "dim") for note in notes)]
-    return Group(*parts)
-
-
-def _branch(tree: Tree, nodes: list[Node]) -> None:
-    for node in nodes:
-        title = Text.assemble((printable(node.name), "bold cyan"))
-        if node.goal_class:
-            title.append(f"  {node.goal_class}", "magenta")
-        if node.runs is not None:
-            title.append(f"  {counted(node.runs, 'run')}, {counted(node.steps or 0, 'step')}", "dim")
-        lines = Table.grid(padding=(0, 1))
-        for line in node.lines:
-            style = "dim" if line.startswith("evidence:") else ""
-            lines.add_row(Text("-", "dim"), Text(printable(line), style, overflow="fold"))
-        _branch(tree.add(Group(title, lines) if node.lines else title), node.children)
 
 
 def _skipped(skipped: list[str]) -> Iterator[str]:

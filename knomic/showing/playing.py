@@ -30,7 +30,7 @@ class Player(NamedTuple):
             done.operators.append(self.evaluator.operators)
         return done
 
-    def follow(self, trace: Trace, expert: OperatorRuns) -> Iterator[int]:
+    def follow(self, trace: Trace, expert: OperatorRuns) -> Iterator[tuple[int, Mapping[str, Value | None]]]:
         """Each row, with the expert's commands, and the expert's operators where it has named any."""
         named = [
             any(map(expert.leaves.__getitem__, set(expert.leaf[a:b].tolist()))) for a, b in expert.episodes
@@ -42,7 +42,7 @@ class Player(NamedTuple):
                 self.evaluator.follow(inputs, time, operators, commands)
             except ValueError as error:
                 raise self._refusal(trace, row, error) from None
-            yield row
+            yield row, commands
 
     def _rows(self, trace: Trace, stop: int) -> Iterator[tuple[int, float, Mapping[str, Value | None]]]:
         evaluator = self.evaluator

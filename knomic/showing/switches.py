@@ -22,6 +22,10 @@ class Way(NamedTuple):
         return all_of(self.statement.when, self.then.when if self.then else TRUE)
 
     @property
+    def kind(self) -> str:
+        return type(self.statement).__name__.lower()
+
+    @property
     def line(self) -> int:
         return (self.then or self.statement).line
 

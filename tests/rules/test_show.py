@@ -7,8 +7,10 @@ from click.testing import CliRunner
 import knomic
 from knomic.columns import Column
 from knomic.commands import main
+from knomic.panel.hierarchy import read_outline
+from knomic.running import rule_file
 from knomic.soar.header import with_header
-from tests.learning.scripts import table_of
+from tests.explain.test_programs import KILN
 from tests.rules.samples import HAND, written
 
 
@@ -18,20 +20,43 @@ def shown(*arguments):
     return result.stdout
 
 
+def test_a_program_is_shown_by_its_own_lines(tmp_path):
+    path = written(tmp_path, KILN, "kiln.knomic")
+    report = json.loads(shown(path, "--json"))
+    assert report["numbers"] == [1, 2, 3, 6]
+    text, nodes = KILN.split("\n"), knomic.show(path).nodes
+    assert [node.name for node in nodes] == ["fire", "heat", "soak", "vent", "cool", "unload"]
+    assert [line.strip() for node in nodes for line in node.lines] == [
+        text[number - 1].strip() for node in nodes for number in node.numbers
+    ]
+    assert "18   then cool if temperature > 100" in shown(path)
+
+
+def test_every_form_of_a_program_is_shown_alike(tmp_path):
+    source = written(tmp_path, KILN, "kiln.knomic")
+    for suffix in (".soar", ".json"):
+        knomic.export(source, other := source.with_suffix(suffix))
+        ours, theirs = (
+            [(n.path, n.lines, n.rules) for n in knomic.show(each).nodes] for each in (source, other)
+        )
+        assert ours == theirs
+    heat = knomic.show(source).nodes[1]
+    assert heat.rules and all(
+        f"sp {{{name}\n" in source.with_suffix(".soar").read_text() for name in heat.rules
+    )
+
+
 def test_a_hand_coded_agent(tmp_path):
-    climb, fetch = knomic.show(written(tmp_path, HAND)).operators
-    [scoop] = fetch.children
+    climb, fetch, scoop, *_ = knomic.show(written(tmp_path, HAND)).nodes
     assert (climb.goal_class, fetch.goal_class, scoop.goal_class) == ("one-time", None, "repeatable")
-    assert climb.lines == [
-        "selected when climb is not achieved",
-        "ends when altitude >= cruise",
-        "aim = cruise, on every step",
-    ]
-    assert scoop.lines[1:] == [
-        "ends when water >= capacity",
-        "its goal feature is removed during fetch when water < 1",
-        "tank = scoop, once",
-    ]
+    assert set(climb.lines) == {"ends when altitude >= cruise, then fetch", "aim = cruise"}
+    assert {"climb*select", "climb*apply", "climb*goal"} <= set(climb.rules)
+    assert "tank = scoop, once" in scoop.lines
+
+
+def test_a_rule_that_no_line_can_say_is_named(tmp_path):
+    odd = "sp {odd (state <s> ^operator.name climb ^io.output-link <o>) --> (<o> ^x.value (rand-float))}"
+    assert "rule odd: if " in " ".join(shown(written(tmp_path, HAND + odd)).split())
 
 
 def test_a_goal_that_is_only_elaborated_is_maintained(tmp_path):
@@ -40,16 +65,15 @@ def test_a_goal_that_is_only_elaborated_is_maintained(tmp_path):
 
 
 def test_comments_are_used_only_while_the_file_is_intact(tmp_path):
-    comments = (
-        "# operator fetch/scoop: maintain\n#   evidence: 9 runs\n# operator fetch/: one-time\n#   idle\n"
-    )
+    comments = "# operator fetch/scoop: maintain\n#   ends\n#   evidence: 9 runs\n\n"
     text = with_header(comments + HAND, [Column("sensor", "water", "float", "l")], ["4 demonstrations"])
     overview = knomic.show(written(tmp_path, text))
-    assert [(n.goal_class, n.lines) for n in overview.operators[0].children] == [
-        ("maintain", ["evidence: 9 runs"]),
-        (None, ["idle"]),
-    ]
-    assert overview.notes == ["4 demonstrations"]
+    scoop = overview.nodes[2]
+    assert (scoop.goal_class, scoop.lines[-1], overview.notes[0]) == (
+        "maintain",
+        "evidence: 9 runs",
+        "4 demonstrations",
+    )
     edited = shown(written(tmp_path, text.replace("^water >=", "^water >")))
     assert "ends when water > capacity" in edited
     assert "has been edited" in edited
@@ -59,13 +83,13 @@ def test_comments_are_used_only_while_the_file_is_intact(tmp_path):
 def test_an_operator_within_itself(tmp_path):
     text = "sp {p (state <s> ^name tower) --> (<s> ^operator.name tower)}"
     [tower] = knomic.show(written(tmp_path, text)).operators
-    assert [(child.name, child.children) for child in tower.children] == [("tower", [])]
+    assert (tower.name, tower.rules, tower.children) == ("tower", ["p"], [])
 
 
 def test_text_is_never_markup(tmp_path):
     text = "sp {p (state <s> ^io.input-link.|[/x]| |:smile:\x1b[31m|) --> (<s> ^operator.name |[bold]go|)}"
     output = shown(written(tmp_path, text + "\necho [/red]"))
-    assert all(part in output for part in ("[bold]go", r"[/x] = |:smile:\x1b[31m|", "[/red]"))
+    assert all(part in output for part in ("[bold]go", r'`[/x]` = ":smile:\u001b[31m"', "[/red]"))
 
 
 def test_runs_in_a_trace(tmp_path):
@@ -86,13 +110,19 @@ def test_runs_in_a_trace(tmp_path):
     assert (fetch["runs"], fetch["steps"]) == (2, 5)
     assert {node["name"]: node["runs"] for node in fetch["children"]} == {"scoop": 3, "[drop]": 1}
     assert "[b]" in shown(trace)
-    scoop, drop = knomic.show(written(tmp_path, HAND), trace).operators[1].children
+    scoop, *_, drop = knomic.show(written(tmp_path, HAND), trace).operators[1].children
     assert (scoop.runs, drop.lines) == (3, ["in the traces, but not found here in the agent"])
 
 
-def test_a_timer_on_a_variable_that_nothing_binds(tmp_path):
-    rows = [{"operator": "ab"[step // 5 % 2], "action.u": step // 5 % 2} for step in range(30)]
-    learned = knomic.learn(table_of(rows)).text
-    assert "(- <time> <began>)" in learned
-    (tmp_path / "odd.soar").write_text(learned.replace("(- <time> <began>)", "(- <unbound> <began>)"))
-    assert "elapsed" in str(knomic.show(tmp_path / "odd.soar").to_json())
+def test_a_learned_file_whose_rules_were_edited_is_shown_as_it_runs(tmp_path):
+    knomic.export(written(tmp_path, KILN, "kiln.knomic"), rules := tmp_path / "kiln.soar")
+    head, mark, rest = rules.read_text().partition("sp {")
+    rules.write_text(head + mark + rest.replace("^temperature < 50", "^temperature <= 50"))
+    assert "ends when temperature <= 50" in shown(rules)
+
+
+def test_the_panel_takes_its_operators_from_a_program(tmp_path):
+    path = written(tmp_path, KILN, "kiln.knomic")
+    with knomic.Agent.load(path) as agent:
+        outline = read_outline(rule_file(agent))
+    assert outline.paths[:3] == [("fire",), ("fire", "heat"), ("fire", "soak")]

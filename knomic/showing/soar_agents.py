@@ -1,0 +1,106 @@
+"""What can be said of Soar rules that hold no program, beyond the program that they amount to."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+from knomic.interfaces.paths import OperatorPath, join_path
+from knomic.program.statements import IDLE, Operator, Program
+from knomic.program.terms import EPISODE
+from knomic.rules.flow import Feature
+from knomic.rules.lifting import Lifted
+from knomic.rules.reading import RuleFile
+from knomic.rules.roles import Analysis
+from knomic.rules.variants import rules_at
+from knomic.rules.wording import Wording
+from knomic.showing.agents import GOAL_CLASSES, AgentFile, SoarRule
+from knomic.soar.syntax import comment
+
+_EVIDENCE = "#   evidence: "
+
+
+def soar_agent(lifted: Lifted, file: RuleFile) -> AgentFile:
+    """An operator for which lifting has found no place stands at the top."""
+    analysis, intact = Analysis(file), bool(file.header and file.header.intact)
+    placed = {name for path in lifted.program.by_path for name in path}
+    stranded = [name for name in analysis.operators if name not in placed] if lifted.unlifted else []
+    program = replace(
+        lifted.program, operators=(*lifted.program.operators, *(Operator((each,)) for each in stranded))
+    )
+    evidence = dict(_format_1_evidence(file, program)) if intact else {}
+    return AgentFile(
+        str(file.path),
+        replace(program, evidence=evidence),
+        _rules(lifted, analysis, stranded),
+        notes=file.header.notes if file.header and intact else (),
+        edited=file.header is not None and not intact,
+        classes={} if evidence else dict(_classes(analysis, program)),
+        source=file,
+    )
+
+
+def _rules(lifted: Lifted, analysis: Analysis, stranded: list[str]) -> dict[OperatorPath, list[SoarRule]]:
+    owners = defaultdict(list)
+    for path, own in lifted.rules.items():
+        for rule in own:
+            owners[rule].append(path)
+    unlifted = {each.rule: each for each in lifted.unlifted}
+    obstacles = {each.rule: each for each in lifted.approximate} | unlifted
+    by_name = {each.path[-1]: each.path for each in lifted.program.named_operators} | {
+        each: (each,) for each in stranded
+    }
+    rules = defaultdict(list)
+    for rule in analysis.file.rules:
+        reason = obstacles[rule].reason if rule in obstacles else ""
+        words = _in_words(Wording(analysis, rule)) if rule in unlifted else ""
+        made = SoarRule(rule.name, f"sp {{{rule.source.body}}}", rule.source.line, reason, words)
+        paths = [path for path in owners[rule] if path and path in lifted.program.by_path]
+        for path in dict.fromkeys(paths or [by_name.get(analysis.jobs[rule][0].operator or "", EPISODE)]):
+            rules[path].append(made)
+    return rules
+
+
+def _in_words(wording: Wording) -> str:
+    conditions = " and ".join(each.text for each in wording.conditions())
+    actions = ", ".join(each.text for each in wording.actions()) or "nothing"
+    return f"if {conditions}, then {actions}" if conditions else actions
+
+
+def _format_1_evidence(file: RuleFile, program: Program) -> Iterator[tuple[OperatorPath, str]]:
+    """That format has each operator's class and evidence in a comment above its rules."""
+    headings = {
+        comment(f"operator {join_path(path)}: {name}"): (path, name)
+        for path in program.by_path
+        for name in GOAL_CLASSES
+    }
+    for heading, *lines in (block.split("\n") for block in file.texts[file.path].split("\n\n")):
+        if heading in headings:
+            path, name = headings[heading]
+            said = [each.removeprefix(_EVIDENCE) for each in lines if each.startswith(_EVIDENCE)]
+            yield path, "; ".join([name] * (path[-1] != IDLE) + said)
+
+
+def _classes(analysis: Analysis, program: Program) -> Iterator[tuple[OperatorPath, str]]:
+    found = ((each.path, _goal_class(analysis, each.path)) for each in program.named_operators)
+    return ((path, name) for path, name in found if name)
+
+
+def _goal_class(analysis: Analysis, path: OperatorPath) -> str | None:
+    """Maintain if the inputs keep its goal feature up; if that persists, one-time unless removed."""
+    if not (goals := [analysis.footprints[rule] for rule in rules_at(analysis, path, "goal")]):
+        return None
+    made = [
+        Feature(write.place, value)
+        for each in goals
+        for write in each.writes
+        for value in each.constants(write.value)
+        if write.preference == "+" and (write.place, value) in analysis.goals.features[path[-1]]
+    ]
+    if rules_at(analysis, path, "removal") or not made:
+        return "repeatable"
+    if any(each.persists for feature in made for each, _ in analysis.flow.writers(feature)):
+        return "one-time"
+    on_goals = any(
+        analysis.goals.operators(r.place, v) for each in goals for r in each.reads for v in r.values
+    )
+    return None if on_goals or any(analysis.labels.owners[each.rule] for each in goals) else "maintain"
