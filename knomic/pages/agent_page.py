@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +17,7 @@ from knomic.pages.plots import Plot, Plotter
 from knomic.pages.rendering import Page, rendered
 from knomic.pages.timeline import Disagreement, Timeline, first_rows, said, short_names, timelines
 from knomic.program import statements as s
-from knomic.program.terms import EPISODE, Named, Opaque, parts_of
+from knomic.program.terms import EPISODE, Named, Opaque, Term, parts_of
 from knomic.program.tokens import ProgramError
 from knomic.rules.reading import RuleFile
 from knomic.showing.agents import DOUBTS, GOAL_CLASSES, VERDICT, AgentFile, read_agent
@@ -84,10 +83,10 @@ def show_page(file: str | Path | Sources, *traces: Sources) -> Page:
         _add_evidence(sections, player, trace, expert)
     else:
         replayed = _replayed(_replay_in_soar(agent.source, trace), trace, expert)
+    if agent.source and not agent.accounts:
         try:
-            _add_evidence(
-                sections, Player(agent.name, Evaluator(_playable(agent.program, trace))), trace, expert
-            )
+            player = Player(agent.name, Evaluator(_playable(agent.program, trace)))
+            _add_evidence(sections, player, trace, expert)
         except (ProgramError, KnomicError) as error:
             overview.notes.append(f"There are no plots, as these lines cannot be run on the traces. {error}")
     return _page(agent.name, overview, agent, sections, given, replayed)
@@ -133,17 +132,13 @@ def _replay_in_soar(file: RuleFile, trace: Trace) -> Replay:
 
 def _playable(program: s.Program, trace: Trace) -> s.Program:
     """Lifted rules without the lines that rest on something opaque, and with the traces' types."""
+    unclear: set[Term] = set()
 
     def is_clear(whole: object) -> bool:
-        return not any(
-            isinstance(part, Opaque) or (isinstance(part, Named) and not clear(part.name))
-            for part in parts_of(whole)
-        )
+        return not any(isinstance(part, Opaque) or part in unclear for part in parts_of(whole))
 
-    @cache
-    def clear(name: str) -> bool:
-        return is_clear(program.lets[name])
-
+    while more := {Named(name) for name, let in program.lets.items() if not is_clear(let)} - unclear:
+        unclear |= more
     kinds = {(each.role == "action", each.name): each.kind for each in trace.columns if not each.numeric}
     declarations = (
         replace(

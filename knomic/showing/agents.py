@@ -44,6 +44,7 @@ class AgentFile:
     edited: bool = False  # since the notes were written
     classes: Mapping[OperatorPath, str] = field(default_factory=dict)
     source: "RuleFile | None" = None  # the Soar rules, where the program was worked out from them
+    accounts: Mapping[OperatorPath, list[str]] = field(default_factory=dict)  # in place of any statements
 
 
 def is_agent_file(path: str | Path) -> bool:

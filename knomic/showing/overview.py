@@ -103,6 +103,8 @@ def describe_agent(agent: AgentFile, trace: "Trace | None" = None) -> Overview:
         node = nodes[path] = Node(name, path, agent.classes.get(path), rules=[each.name for each in rules])
         for line in lines_of(operator, scope):
             node.add(line.text, line.number or None)
+        for text in agent.accounts.get(path, ()):
+            node.add(text)
         for rule in (each for each in rules if each.words):
             node.add(f"rule {rule.name}: {rule.words}", rule.line)
         if evidence := program.evidence.get(path):
@@ -129,7 +131,7 @@ def caveats(agent: AgentFile) -> Iterator[str]:
         yield "The file has been edited since it was learned, so its comments are not used."
     elif agent.edited and (agent.notes or agent.program.evidence):
         yield "The file has been edited since it was learned. Its evidence is that of the lines as they were."
-    if file:
+    if file and not agent.accounts:
         unknown = (
             ""
             if agent.program.evidence

@@ -3,8 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
-from knomic.interfaces.paths import OperatorPath, join_path
+from knomic.interfaces.paths import OperatorPath, split_names
+from knomic.program.printing import EVIDENCE
 from knomic.program.statements import IDLE, Operator, Program
 from knomic.program.terms import EPISODE
 from knomic.rules.flow import Feature
@@ -14,41 +16,48 @@ from knomic.rules.roles import Analysis
 from knomic.rules.variants import rules_at
 from knomic.rules.wording import Wording
 from knomic.showing.agents import GOAL_CLASSES, AgentFile, SoarRule
-from knomic.soar.syntax import comment
 
-_EVIDENCE = "#   evidence: "
+_HEADING, _LINE = "# operator ", "#   "
+
+
+class _Comment(NamedTuple):
+    goal_class: str
+    lines: list[str]
+    evidence: str
 
 
 def soar_agent(lifted: Lifted, file: RuleFile) -> AgentFile:
-    """An operator for which lifting has found no place stands at the top."""
+    """Rules that cannot all be lifted are described by their maker's comments, if they have any."""
     analysis, intact = Analysis(file), bool(file.header and file.header.intact)
+    comments = dict(_commented(file)) if intact else {}
+    if accounts := {path: each.lines for path, each in comments.items() if lifted.unlifted}:
+        paths = dict.fromkeys(path[:depth] for path in accounts for depth in range(len(path) + 1))
+        lifted = Lifted(replace(lifted.program, operators=tuple(map(Operator, paths))), file)
     placed = {name for path in lifted.program.by_path for name in path}
-    stranded = [name for name in analysis.operators if name not in placed] if lifted.unlifted else []
-    program = replace(
-        lifted.program, operators=(*lifted.program.operators, *(Operator((each,)) for each in stranded))
-    )
-    evidence = dict(_format_1_evidence(file, program)) if intact else {}
+    stranded = [Operator((name,)) for name in analysis.operators if lifted.unlifted and name not in placed]
+    evidence = {path: each.evidence for path, each in comments.items()}
+    program = replace(lifted.program, operators=(*lifted.program.operators, *stranded), evidence=evidence)
+    classes = {path: each.goal_class for path, each in comments.items() if path[-1] != IDLE}
     return AgentFile(
         str(file.path),
-        replace(program, evidence=evidence),
-        _rules(lifted, analysis, stranded),
+        program,
+        _rules(replace(lifted, program=program), analysis),
         notes=file.header.notes if file.header and intact else (),
         edited=file.header is not None and not intact,
-        classes={} if evidence else dict(_classes(analysis, program)),
+        classes=classes or dict(_classes(analysis, program)),
         source=file,
+        accounts=accounts,
     )
 
 
-def _rules(lifted: Lifted, analysis: Analysis, stranded: list[str]) -> dict[OperatorPath, list[SoarRule]]:
+def _rules(lifted: Lifted, analysis: Analysis) -> dict[OperatorPath, list[SoarRule]]:
     owners = defaultdict(list)
     for path, own in lifted.rules.items():
         for rule in own:
             owners[rule].append(path)
     unlifted = {each.rule: each for each in lifted.unlifted}
     obstacles = {each.rule: each for each in lifted.approximate} | unlifted
-    by_name = {each.path[-1]: each.path for each in lifted.program.named_operators} | {
-        each: (each,) for each in stranded
-    }
+    by_name = {each.path[-1]: each.path for each in lifted.program.named_operators}
     rules = defaultdict(list)
     for rule in analysis.file.rules:
         reason = obstacles[rule].reason if rule in obstacles else ""
@@ -66,18 +75,14 @@ def _in_words(wording: Wording) -> str:
     return f"if {conditions}, then {actions}" if conditions else actions
 
 
-def _format_1_evidence(file: RuleFile, program: Program) -> Iterator[tuple[OperatorPath, str]]:
-    """That format has each operator's class and evidence in a comment above its rules."""
-    headings = {
-        comment(f"operator {join_path(path)}: {name}"): (path, name)
-        for path in program.by_path
-        for name in GOAL_CLASSES
-    }
-    for heading, *lines in (block.split("\n") for block in file.texts[file.path].split("\n\n")):
-        if heading in headings:
-            path, name = headings[heading]
-            said = [each.removeprefix(_EVIDENCE) for each in lines if each.startswith(_EVIDENCE)]
-            yield path, "; ".join([name] * (path[-1] != IDLE) + said)
+def _commented(file: RuleFile) -> Iterator[tuple[OperatorPath, _Comment]]:
+    """Learned files of format 1, and exported plans, describe each operator above its rules."""
+    for heading, *rest in (block.split("\n") for block in file.texts[file.path].split("\n\n")):
+        path, _, goal_class = heading.removeprefix(_HEADING).rpartition(": ")
+        if heading.startswith(_HEADING) and goal_class in GOAL_CLASSES:
+            lines = [each.removeprefix(_LINE) for each in rest if each.startswith(_LINE)]
+            evidence = lines.pop().removeprefix(EVIDENCE) if lines and lines[-1].startswith(EVIDENCE) else ""
+            yield split_names(path), _Comment(goal_class, lines, evidence)
 
 
 def _classes(analysis: Analysis, program: Program) -> Iterator[tuple[OperatorPath, str]]:

@@ -226,6 +226,13 @@ def test_a_random_program_agrees_with_its_own_recording(tmp_path, seed):
     assert "departs" not in html and "did not hold" not in html
 
 
+def test_lines_that_rest_on_what_cannot_be_lifted_have_no_plot_and_the_others_do(tmp_path):
+    odd = """sp {odd (state <s> ^operator.name climb ^io <io>) (<io> ^output-link <out> ^input-link.water > 9)
+             --> (<out> ^x.value (rand-float))}"""
+    html = knomic.show_page(written(tmp_path, HAND + odd), flight()).html
+    assert "<b>odd</b>: if " in html and "Holds at 1 of 1 ending" in html
+
+
 def test_a_page_runs_no_command_and_replaces_no_rule_file(tmp_path):
     agent = written(tmp_path, text := f"output log {tmp_path / 'made'}\n{HAND}")
     page = knomic.show_page(agent, flight())
