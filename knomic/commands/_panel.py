@@ -8,5 +8,5 @@ operators_option = click.option(
     "--operators",
     type=click.Path(dir_okay=False, path_type=Path),
     metavar="FILE",
-    help="The operators to mark in the panel: an indented list, or a .soar file.",
+    help="The operators to mark in the panel: an indented list, or a .knomic or .soar file.",
 )
