@@ -26,7 +26,7 @@ _HOMES = {
     "export": "targets.exporting",
     "import_log": "traces.importing",
     "learn": "learned",
-    "load_program": "soar.agent_files",
+    "load_program": "rules.programs",
     "read_traces": "traces.reading",
     "record": "recording",
     "run": "running",

@@ -15,18 +15,26 @@ from knomic.commands._terminal import echo, print_coloured
     metavar="DIR",
     help="Also feed these traces to both agents, and show where they behave differently.",
 )
+@click.option("--rules", "by_rules", is_flag=True, help="Compare rule by rule, in place of by meaning.")
 @html_option
 @force_option
 @json_option
 def command(
-    first: Path, second: Path, traces: tuple[str, ...], html: str | None, force: bool, as_json: bool
+    first: Path,
+    second: Path,
+    traces: tuple[str, ...],
+    by_rules: bool,
+    html: str | None,
+    force: bool,
+    as_json: bool,
 ) -> None:
-    """Compare two Soar rule files, rule by rule.
+    """Compare two agents by meaning: when each operator starts, when it ends and what it commands.
 
-    Conditions are called missing or extra as seen from FIRST, which is usually the learned file.
+    With --rules, conditions are called missing or extra as seen from FIRST, which is usually the learned file.
     Exits 0 if both hold the same rules, and 1 if not. None of the files' commands is run.
     """
     from knomic.rules.comparing import collector_paused, diff
+    from knomic.rules.meaning.report import report_lines
     from knomic.rules.printing import difference_lines
     from knomic.soar.syntax import printable
 
@@ -41,5 +49,6 @@ def command(
         elif html:
             echo(f"Wrote {html}")
         else:
-            print_coloured((printable(text), colour) for text, colour in difference_lines(difference))
+            lines = difference_lines(difference) if by_rules else report_lines(difference)
+            print_coloured((printable(text), colour) for text, colour in lines)
     click.get_current_context().exit(0 if difference.identical else 1)

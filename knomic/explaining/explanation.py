@@ -6,7 +6,7 @@ import numpy as np
 
 from knomic.explaining.results import Explanation
 from knomic.interfaces.errors import KnomicError, suggestion
-from knomic.showing.agents import held_program
+from knomic.soar.agent_files import held_program
 from knomic.traces.reading import read_traces
 from knomic.traces.sources import Sources
 from knomic.traces.trace import NO_EXAMPLE, Trace

@@ -5,7 +5,7 @@ any value, so a condition that is found impossible is impossible, while one that
 """
 
 from collections.abc import Collection, Iterator, Mapping
-from itertools import pairwise
+from itertools import count, pairwise
 from math import ceil, floor
 from typing import Any, TypeAlias
 
@@ -124,6 +124,7 @@ class _Search:
         self.numbers: dict[t.Term, int] = {}
         self._integers, self._whole = integers, set[int]()
         self._failed: set[Formula] = set()
+        self._usual: dict[int, Value] = {}  # a value of the right type, for those that are no numbers
         self._tries = 0
 
     def formula(self, term: t.Term) -> Formula:
@@ -167,6 +168,8 @@ class _Search:
                 sides = (t.Compare(each, relation, right) for each in (inner, t.call("-", inner)))
                 return self.formula(all_of(*sides) if relation[0] == "<" else any_of(*sides))
         if not isinstance(left, t.Call) and isinstance(right, t.Const):
+            if isinstance(right.value, bool | str):
+                self._usual[self._number(left)] = right.value
             return right.value is not None and (BOUND, self._number(left), relation, right.value)
         given = self.formula(all_of(present(left), present(right)))
         if isinstance(right, t.Const) and isinstance(right.value, bool | str | None):
@@ -222,13 +225,17 @@ class _Search:
         texts = list(dict.fromkeys(each for each in values if isinstance(each, str)))
         bounds = sorted({each for each in values if not isinstance(each, str)})
         if not bounds:
-            return [*texts, f"not {' or '.join(texts)}" if texts else 1, None]
+            return [*texts, _other(texts) if texts else self._usual.get(quantity, 1), None]
         if quantity in self._whole and len(linked) == 1:
             near = {each for bound in bounds for each in (ceil(bound) - 1, round(bound), floor(bound) + 1)}
             return [*sorted(near), None]
         between = [(low + high) / 2 for low, high in pairwise(bounds)]
         beyond = [bounds[-1] + max(1, abs(bounds[-1]) // 10), bounds[0] - max(1, abs(bounds[0]) // 10)]
         return [*between, *beyond, *bounds, *texts, None]
+
+
+def _other(texts: list[str]) -> str:
+    return next(text for primes in count() if (text := "other" + "'" * primes) not in texts)
 
 
 def _sum(term: t.Term) -> dict[t.Term | None, float]:

@@ -18,7 +18,8 @@ from knomic.program.words import counted
 from knomic.relearning.disagreements import Disagreement, disagreements
 from knomic.relearning.replay import Lead
 from knomic.relearning.settling import settled
-from knomic.soar.agent_files import is_program_file, load_program
+from knomic.rules.programs import load_program
+from knomic.soar.agent_files import is_program_file
 from knomic.soar.header import LEARN, check_replaceable, write_rules
 from knomic.targets.exporting import FORMS
 from knomic.traces.trace import Trace

@@ -1,19 +1,24 @@
 """Where two agents do different things on the same recorded inputs."""
 
 import math
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from itertools import groupby
 from typing import Any
 
-from knomic.checking import replay
+from knomic.checking import replay, rows_of
+from knomic.columns import Column
 from knomic.interfaces.domain import Value
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.paths import OperatorPath
+from knomic.program.statements import Program
+from knomic.rules.meaning.witnesses import Parting
 from knomic.rules.model import Call
 from knomic.rules.reading import RuleFile
 from knomic.soar.agent import Agent
 from knomic.soar.header import with_header
 from knomic.soar.kernel import quoted
+from knomic.targets.python import python_agent
 from knomic.traces.reading import read_traces
 from knomic.traces.sources import Sources
 
@@ -67,6 +72,13 @@ def load_productions(file: RuleFile) -> Agent:
 
 
 def compare_behaviour(first: RuleFile, second: RuleFile, traces: Sources) -> Behaviour:
+    return replay_both(first, second, traces)[0]
+
+
+def replay_both(
+    first: RuleFile, second: RuleFile, traces: Sources
+) -> tuple[Behaviour, list[Parting], list[Column]]:
+    """Also gives the steps on which the agents part, and the traces' columns."""
     trace = read_traces(traces)
     with load_productions(first) as one, load_productions(second) as other:
         ours, theirs = replay(one, trace), replay(other, trace)
@@ -74,7 +86,7 @@ def compare_behaviour(first: RuleFile, second: RuleFile, traces: Sources) -> Beh
     commands = list(zip(ours.actions, theirs.actions, strict=True))
     differing = [sorted(name for name in a | b if not _same(a.get(name), b.get(name))) for a, b in commands]
 
-    departures = []
+    departures, partings = [], list[Parting]()
     for episode in trace.episodes:
         for (paths, names), group in groupby(
             range(episode.start, episode.stop), lambda i: (stacks[i], differing[i])
@@ -84,13 +96,37 @@ def compare_behaviour(first: RuleFile, second: RuleFile, traces: Sources) -> Beh
                 start, end = float(trace.time[rows[0]]), float(trace.time[rows[-1]])
                 a, b = ({name: side[name] for name in names if name in side} for side in commands[rows[0]])
                 departures.append(Departure(episode.name, start, end, len(rows), paths[0], paths[1], a, b))
+                before = stacks[rows[0] - 1] if rows[0] > episode.start else ((), ())
+                if paths[0] != paths[1] and before[0] != before[1]:
+                    partings[-1] = partings[-1]._replace(steps=partings[-1].steps + len(rows))
+                    continue
+                [(_, inputs)] = rows_of(trace, trace.inputs, rows[0], rows[0] + 1)
+                partings.append(Parting(episode.name, start, inputs, before[0], paths, names, len(rows)))
     issued = sum(len(a | b) for a, b in commands)
-    return Behaviour(
+    behaviour = Behaviour(
         len(trace),
         sum(a == b for a, b in stacks) / len(trace),
         1 - sum(map(len, differing)) / max(issued, 1),
         departures,
     )
+    return behaviour, partings, list(trace.columns)
+
+
+def first_departure(
+    file: RuleFile, program: Program, episodes: Iterable[Iterable[tuple[float, Mapping[str, Value | None]]]]
+) -> OperatorPath | None:
+    """The operators of the rules on the first step on which they and a program differ, if there is one."""
+    twin = python_agent(program)
+    with load_productions(file) as agent:
+        for steps in episodes:
+            agent.reset(0)
+            twin.reset()
+            for time, inputs in steps:
+                ours, theirs = agent.step(inputs, time), twin.step(inputs, time)
+                alike = all(_same(ours.get(name), theirs.get(name)) for name in ours | theirs)
+                if not alike or agent.operators != twin.operators:
+                    return agent.operators
+    return None
 
 
 def _same(first: Value | None, second: Value | None) -> bool:

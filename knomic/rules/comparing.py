@@ -1,18 +1,25 @@
-"""`knomic.diff`: two rule files, compared rule by rule."""
+"""`knomic.diff`: two agents, compared by meaning and rule by rule."""
 
 import gc
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from knomic.columns import Column
+from knomic.program.words import counted
 from knomic.rules.canonical import match_same
 from knomic.rules.counterparts import Counterparts
 from knomic.rules.grammar import Parsed
+from knomic.rules.lifting import Lifted, lift_file, lift_rules
+from knomic.rules.meaning.discrepancy import Discrepancy
+from knomic.rules.meaning.finding import discrepancies
+from knomic.rules.meaning.witnesses import Parting, with_steps
 from knomic.rules.model import Rule
 from knomic.rules.pairing import Pair, pair_up
-from knomic.rules.reading import read_rules
+from knomic.rules.reading import RuleFile, read_rules
 from knomic.rules.roles import Analysis
 from knomic.rules.wording import Wording
 
@@ -78,25 +85,125 @@ class Side:
         }
 
 
-@dataclass(frozen=True)
 class Difference:
-    first: Side
-    second: Side
-    same: list[tuple[Rule, Rule]]
-    changed: list[Pair]
-    behaviour: "Behaviour | None" = None
+    """Two agents, compared by meaning in `differences`, and rule by rule in `same` and `changed`.
+
+    The comparison rule by rule is made when it is first asked for.
+    """
+
+    def __init__(self, first: RuleFile, second: RuleFile, traces: "Sources | None") -> None:
+        self.files = first, second
+        self._matches = match_same(first.rules, second.rules)
+        self.identical = len(self._matches) == len(first.rules) == len(second.rules)
+        """Whether both hold the same rules."""
+        self.behaviour: Behaviour | None = None
+        known: list[Column] = []
+        partings: list[Parting] = []
+        if traces is not None:
+            from knomic.rules.behaviour import replay_both
+
+            self.behaviour, partings, known = replay_both(first, second, traces)
+        self.differences = [] if self.identical else self._by_meaning(known, partings)
+        """What differs in meaning, the weightiest first."""
+
+    @cached_property
+    def lifted(self) -> tuple[Lifted, Lifted]:
+        """Rules spell out what a program's phrases mean, so if one side's are lifted, the other's are too."""
+        ours, theirs = both = [lift_file(each) for each in self.files]
+        if ours.as_written or theirs.as_written:
+            ours, theirs = (
+                each if each.file else lift_rules(file) for each, file in zip(both, self.files, strict=True)
+            )
+        return ours, theirs
 
     @property
-    def identical(self) -> bool:
-        """Whether both hold the same rules."""
-        return not (self.changed or self.first.only or self.second.only)
+    def names(self) -> tuple[str, str]:
+        """Of the files, without their folders where that tells them apart."""
+        first, second = (each.path for each in self.files)
+        return (first.name, second.name) if first.name != second.name else (str(first), str(second))
+
+    @cached_property
+    def unlifted_changes(self) -> list[Rule]:
+        """The rules of either file that could not be lifted, and that the other lacks."""
+        matched = {*self._matches, *self._matches.values()}
+        obstacles = () if self.identical else (each for side in self.lifted for each in side.unlifted)
+        return [each.rule for each in obstacles if each.rule not in matched]
+
+    @property
+    def alike(self) -> bool:
+        """Whether they act alike on the traces, or without traces, whether no difference was found."""
+        if self.behaviour:
+            return not self.behaviour.departures
+        return not (self.differences or self.unlifted_changes)
+
+    @property
+    def verdict(self) -> list[str]:
+        """Whether the two act alike, in a sentence or two."""
+        both, said = " and ".join(self.names), []
+        if seen := self.behaviour:
+            steps = f"{counted(seen.steps, 'recorded step')}"
+            shares = f"operators agree on {_share(seen.operator_agreement)} and actions on {_share(seen.action_agreement)}"
+            said.append(
+                f"{both} act alike on all {steps}."
+                if self.alike
+                else f"{both} act differently: on {steps}, {shares}."
+            )
+        subject, edges = "They" if seen else both, sum(each.only is not None for each in self.differences)
+        if self.identical:
+            return [*said, f"{subject} hold the same {counted(len(self.files[0].rules), 'rule')}."]
+        if self.differences:
+            ways = counted(len(self.differences), "way") + f", {edges:,} of them only at an edge" * bool(
+                edges
+            )
+            hint = "" if seen else " Add --traces to see whether that shows on recorded steps."
+            return [
+                *said,
+                f"{subject} {'could act differently' if self.alike or not seen else 'differ'} in {ways}.{hint}",
+            ]
+        if self.unlifted_changes:
+            return [*said, f"{subject} differ only in rules whose meaning could not be compared."]
+        if seen and not self.alike:
+            return [
+                *said,
+                "No difference in meaning accounts for that. Use --rules to see the steps and the rules.",
+            ]
+        return [
+            *said,
+            f"{subject} mean the same: each operator starts, ends and commands alike, in other rules.",
+        ]
+
+    @property
+    def first(self) -> Side:
+        return self._by_rules[0]
+
+    @property
+    def second(self) -> Side:
+        return self._by_rules[1]
+
+    @property
+    def same(self) -> list[tuple[Rule, Rule]]:
+        return [(rule, self._matches[rule]) for rule in self.files[0].rules if rule in self._matches]
+
+    @property
+    def changed(self) -> list[Pair]:
+        return self._by_rules[2]
 
     def to_json(self) -> dict[str, Any]:
         def both(first: Rule, second: Rule) -> dict[str, Any]:
             return {"first": self.first.entry(first), "second": self.second.entry(second)}
 
+        unlifted = [
+            {"file": str(e.rule.source.path), "line": e.rule.source.line, "name": e.rule.name}
+            | {"side": side, "operator": e.operator[-1] if e.operator else None, "reason": e.reason}
+            for side, lifted in zip(("first", "second"), () if self.identical else self.lifted, strict=False)
+            for e in lifted.unlifted
+        ]
         return {
             "identical": self.identical,
+            "alike": self.alike,
+            "verdict": " ".join(self.verdict),
+            "differences": [each.to_json() for each in self.differences],
+            "unlifted": unlifted,
             "first": self.first._summary(),
             "second": self.second._summary(),
             "same": [both(*pair) for pair in self.same],
@@ -109,20 +216,45 @@ class Difference:
             "behaviour": self.behaviour and self.behaviour.to_json(),
         }
 
+    def _by_meaning(self, known: list[Column], partings: list[Parting]) -> list[Discrepancy]:
+        ours, theirs = self.lifted
+        declared = (each for file in self.files if file.header for each in file.header.columns)
+        columns = {each.name: each for each in (*known, *declared) if each.role != "action"}
+        found = discrepancies(ours.program, theirs.program, columns, ours.exact and theirs.exact)
+        return sorted(with_steps(found, partings), key=lambda each: each.rank)
+
+    @cached_property
+    def _by_rules(self) -> tuple[Side, Side, list[Pair]]:
+        with collector_paused():
+            ours, theirs = map(Analysis, self.files)
+            same, mirrored = self._matches, {other: rule for rule, other in self._matches.items()}
+            changed = pair_up(
+                ours,
+                [rule for rule in ours.file.rules if rule not in same],
+                theirs,
+                [rule for rule in theirs.file.rules if rule not in mirrored],
+            )
+            order = {rule: index for index, rule in enumerate(ours.file.rules)}
+            return (
+                _side(ours, theirs, same, (pair.first for pair in changed)),
+                _side(theirs, ours, mirrored, (pair.second for pair in changed)),
+                sorted(changed, key=lambda pair: order[pair.first]),
+            )
+
 
 def diff(first: str | Path, second: str | Path, traces: "Sources | None" = None) -> Difference:
-    """Compare two rule files, running none of their commands.
+    """Compare two agents, running none of the commands in their files.
 
-    With `traces`, both agents are also given the recorded inputs, to see where they behave differently.
+    With `traces`, both are also given the recorded inputs, to see where they behave differently.
     """
     with collector_paused():
-        difference = _compare(first, second)
-    if traces is None:
-        return difference
-    from knomic.rules.behaviour import compare_behaviour
+        parsed: Parsed = {}
+        return Difference(read_rules(first, parsed), read_rules(second, parsed), traces)
 
-    files = difference.first.analysis.file, difference.second.analysis.file
-    return replace(difference, behaviour=compare_behaviour(*files, traces))
+
+def _share(fraction: float) -> str:
+    """Nothing short of all reads as 100%."""
+    return f"{fraction if fraction == 1 else min(fraction, 0.999):.1%}"
 
 
 @contextmanager
@@ -138,26 +270,6 @@ def collector_paused() -> Iterator[None]:
             gc.unfreeze()
         if enabled:
             gc.enable()
-
-
-def _compare(first: str | Path, second: str | Path) -> Difference:
-    parsed: Parsed = {}
-    ours, theirs = Analysis(read_rules(first, parsed)), Analysis(read_rules(second, parsed))
-    same = match_same(ours.file.rules, theirs.file.rules)
-    mirrored = {other: rule for rule, other in same.items()}
-    changed = pair_up(
-        ours,
-        [rule for rule in ours.file.rules if rule not in same],
-        theirs,
-        [rule for rule in theirs.file.rules if rule not in mirrored],
-    )
-    order = {rule: index for index, rule in enumerate(ours.file.rules)}
-    return Difference(
-        _side(ours, theirs, same, (pair.first for pair in changed)),
-        _side(theirs, ours, mirrored, (pair.second for pair in changed)),
-        sorted(same.items(), key=lambda pair: order[pair[0]]),
-        sorted(changed, key=lambda pair: order[pair.first]),
-    )
 
 
 def _side(home: Analysis, other: Analysis, same: dict[Rule, Rule], changed: Iterable[Rule]) -> Side:

@@ -1,15 +1,14 @@
 """Differences for the terminal. Users' text is shown as it is, never as markup."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from knomic.interfaces.paths import join_path
 from knomic.program.words import counted
 from knomic.rules.comparing import Difference, Side
 from knomic.rules.model import Rule
-from knomic.rules.pairing import Changes
+from knomic.rules.pairing import Changes, Pair
 from knomic.rules.wording import Wording
-from knomic.soar.syntax import printable
 
 if TYPE_CHECKING:
     from knomic.rules.behaviour import Behaviour
@@ -19,34 +18,50 @@ MAX_LISTED = 10
 Line = tuple[str, str]  # text and style
 
 
-def _skipped(skipped: list[str]) -> Iterator[str]:
-    yield from (f"Skipped {each}" for each in skipped[:MAX_LISTED])
-    if len(skipped) > MAX_LISTED:
-        yield f"Skipped {len(skipped) - MAX_LISTED:,} more, which --json lists."
-
-
 def difference_lines(difference: Difference) -> Iterator[Line]:
-    """The report, a line at a time with its colour: thousands of rules are too many to lay out."""
-    first, second = difference.first, difference.second
-    for pair in difference.changed:
+    """The report rule by rule, a line at a time with its colour: thousands of rules are too many to lay out."""
+    yield from _changed_lines(
+        difference.first, difference.second, difference.changed, difference.first.only, difference.second.only
+    )
+    if difference.behaviour:
+        yield from _behaviour(difference.behaviour)
+    yield from skipped_lines(difference)
+    yield from summary_lines(difference)
+
+
+def rule_lines(difference: Difference, rules: Sequence[Rule]) -> Iterator[Line]:
+    """The part of that report which is about some of the rules."""
+    sides, wanted = (difference.first, difference.second), set(rules)
+    pairs = [pair for pair in difference.changed if pair.first in wanted or pair.second in wanted]
+    yield from _changed_lines(
+        *sides, pairs, *([each for each in side.only if each in wanted] for side in sides)
+    )
+
+
+def skipped_lines(difference: Difference) -> Iterator[Line]:
+    for file in difference.files:
+        yield from ((f"Skipped {each}", "") for each in file.skipped[:MAX_LISTED])
+        if len(file.skipped) > MAX_LISTED:
+            yield f"Skipped {len(file.skipped) - MAX_LISTED:,} more, which --json lists.", ""
+
+
+def _changed_lines(
+    first: Side, second: Side, pairs: Iterable[Pair], only_first: list[Rule], only_second: list[Rule]
+) -> Iterator[Line]:
+    for pair in pairs:
         yield f"{_heading(first, pair.first)}: {pair.first.name} against {pair.second.name}", "cyan"
         yield from _changes(pair.conditions, "if")
         yield from _changes(pair.actions, "then")
         if not pair.conditions.any and not pair.actions.any:
             yield "  the same tests and actions, but joined, repeated or ordered differently", "yellow"
         yield from _lacking(first, pair.first)
-    for side, label in ((first, "first"), (second, "second")):
-        for rule in side.only:
+    for side, label, only in ((first, "first", only_first), (second, "second", only_second)):
+        for rule in only:
             yield f"{_heading(side, rule)}: {rule.name}, only in the {label}", "cyan"
             wording = Wording(side.analysis, rule)
             yield "  if    " + " and ".join(each.text for each in wording.conditions()), ""
             yield "  then  " + ", ".join(each.text for each in wording.actions()), ""
             yield from _lacking(side, rule)
-    if difference.behaviour:
-        yield from _behaviour(difference.behaviour)
-    for side in (first, second):
-        yield from ((line, "") for line in _skipped(list(map(str, side.analysis.file.skipped))))
-    yield from summary_lines(difference)
 
 
 def _heading(side: Side, rule: Rule) -> str:

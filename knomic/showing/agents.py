@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from knomic import files
-from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.paths import OperatorPath
 from knomic.program.statements import Program
-from knomic.soar.agent_files import is_program_file, load_program
+from knomic.soar.agent_files import held_program, is_program_file
 from knomic.soar.header import read_header, read_rule_text
 from knomic.soar.writing.agent_file import soar_sections
 
@@ -49,16 +48,6 @@ class AgentFile:
 
 def is_agent_file(path: str | Path) -> bool:
     return is_program_file(path) or Path(path).suffix.lower() == ".soar"
-
-
-def held_program(path: str | Path) -> Program | None:
-    """The program in a file, or None for Soar rules that were written or changed by hand."""
-    if is_program_file(path):
-        return load_program(path)
-    try:
-        return load_program(path) if Path(path).is_file() else None
-    except KnomicError:
-        return None
 
 
 def read_agent(path: str | Path) -> AgentFile:

@@ -9,7 +9,7 @@ from knomic.program.data import parse_json
 from knomic.program.parsing import parse_program
 from knomic.program.statements import Program
 from knomic.soar.header import read_header, read_rule_text
-from knomic.soar.writing.agent_file import QUOTE, soar_blocks, soar_text
+from knomic.soar.writing.agent_file import QUOTE, soar_text
 
 _QUOTED = re.compile(rf"^{re.escape(QUOTE)} ?(.*)$|^.*$", re.MULTILINE)
 
@@ -20,15 +20,15 @@ def is_program_file(path: str | Path) -> bool:
 
 def read_agent_text(path: Path) -> str:
     """The file's own rules, or those of the program in it."""
-    return soar_text(load_program(path)) if is_program_file(path) else read_rule_text(path)
+    return soar_text(read_program_file(path)) if is_program_file(path) else read_rule_text(path)
 
 
-def load_program(path: str | Path) -> Program:
-    """The program in a `.knomic` or `.json` file, or in a rule file that was written from one."""
-    path = Path(path)
-    if not is_program_file(path):
-        return program_of_rules(read_rule_text(path), str(path))
-    return read_program_file(path)
+def held_program(path: str | Path) -> Program | None:
+    """The program in a file, or None for Soar rules that were written or changed by hand."""
+    if is_program_file(path):
+        return read_program_file(path)
+    header = read_header(text := read_rule_text(Path(path)), str(path)) if Path(path).is_file() else None
+    return quoted_program(text, str(path)) if header and header.intact else None
 
 
 def read_program_file(path: str | Path) -> Program:
@@ -50,23 +50,3 @@ def quoted_program(text: str, name: str) -> Program | None:
         )
     except KnomicError:
         return None
-
-
-def program_of_rules(text: str, name: str) -> Program:
-    """Its lines stand in the comments. They count only while the rules are those that they give."""
-    header = read_header(text, name)
-    if f"\n{QUOTE} " not in text:
-        raise KnomicError(
-            f"{name} holds Soar rules and no program. Only rules that were made from one give it back."
-        )
-    program = parse_program(_QUOTED.sub(lambda line: line[1] or "", text), name)
-    if not (header and header.intact) and _rules("\n".join(soar_blocks(program))) != _rules(text):
-        raise KnomicError(
-            f"The rules in {name} have been edited, and no longer match the program in its comments. "
-            "Make the change in a .knomic file, and export that."
-        )
-    return program
-
-
-def _rules(text: str) -> list[str]:
-    return re.sub(r"(?m)^\s*#.*", "", text).split()

@@ -8,7 +8,7 @@ from knomic import files
 from knomic.interfaces.errors import KnomicError
 from knomic.program.data import to_data
 from knomic.program.statements import Program
-from knomic.soar.agent_files import load_program
+from knomic.rules.programs import load_program
 from knomic.soar.header import write_rules
 from knomic.soar.writing.agent_file import soar_text
 

@@ -1,13 +1,11 @@
 """Any agent's file as a program, as far as its rules can be put in the program's terms."""
 
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from knomic.interfaces.paths import OperatorPath
 from knomic.program import statements as s
 from knomic.program import terms as t
-from knomic.program.tokens import ProgramError
 from knomic.rules.lifting.classic import Classic
 from knomic.rules.lifting.declaring import declarations
 from knomic.rules.lifting.draft import Draft
@@ -22,7 +20,7 @@ from knomic.rules.lifting.sequences import TooMany
 from knomic.rules.lifting.translating import CLOCK, OPERATOR, Translation, translate
 from knomic.rules.places import state_links
 from knomic.rules.reading import RuleFile, read_rules
-from knomic.soar.agent_files import is_program_file, quoted_program, read_program_file
+from knomic.soar.agent_files import held_program, is_program_file, quoted_program
 
 __all__ = ["Lifted", "Obstacle", "lift", "lift_file", "lift_rules"]
 
@@ -31,7 +29,7 @@ _HARMLESS_CALLS = ("write", "log", "crlf", "trace")
 
 def lift(path: str | Path) -> Lifted:
     """The program that a file holds, or else the one that its rules amount to."""
-    return Lifted(read_program_file(path)) if is_program_file(path) else lift_file(read_rules(path))
+    return Lifted(program) if (program := held_program(path)) else lift_file(read_rules(path))
 
 
 def lift_file(file: RuleFile) -> Lifted:
@@ -55,6 +53,7 @@ def lift_rules(file: RuleFile) -> Lifted:
     if is_framed(rules):
         framed = _dialect(rules)(draft, rules)
         framed.lift()
+        framed.check_frame()
         return _finished(draft, rules, framed)
     try:
         HandCoded(draft, rules, links, remembers=True).lift()
@@ -85,9 +84,6 @@ def _finished(draft: Draft, rules: list[Translation], framed: Framed | None) -> 
         if isinstance(framed, Format1)
         else program
     )
-    if framed:
-        with suppress(ProgramError):  # no frame can be written for a program that holds something opaque
-            framed.check_frame(literal)
     return Lifted(
         program,
         draft.file,
@@ -96,6 +92,7 @@ def _finished(draft: Draft, rules: list[Translation], framed: Framed | None) -> 
         {path: list(own) for path, own in draft.rules.items()},
         literal,
         tuple(untyped),
+        isinstance(framed, Format2),
     )
 
 

@@ -28,8 +28,8 @@ class Classic(Format1):
         )
         self._features = {key: t.Named(draft.name(f"achieved {key}")) for key in keys}
 
-    def frame(self, program: s.Program, **classic: str) -> Iterable[str]:
-        return super().frame(program, classic="true", persisting=" ".join(map(literal, self._features)))
+    def frame(self, **classic: str) -> Iterable[str]:
+        return super().frame(classic="true", persisting=" ".join(map(literal, self._features)))
 
     def test(self, stored: Stored, relation: t.Relation, right: t.Term) -> t.Term | None:
         if stored == _ACHIEVED and relation == "=":
@@ -71,7 +71,7 @@ class Classic(Format1):
         """A removal operator is proposed in the bottom state, whichever that is."""
         removals = defaultdict(list)
         for each in list(self.general):
-            key = text_of(self.constant(each, "removes") or t.Clock())
+            key = text_of(self.constant(each, "removes"))
             if key in self._features and key in self.paths:
                 tests = [
                     part for part in conjuncts(each.condition) if not _is_about_the_state(part, self.key)

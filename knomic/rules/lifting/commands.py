@@ -7,10 +7,9 @@ from typing import NamedTuple
 from knomic.interfaces.paths import OperatorPath
 from knomic.program import terms as t
 from knomic.program.statements import Command, Timing
-from knomic.program.words import words
 from knomic.rules.lifting.choices import ordered, overlaps, without_idle_presence
 from knomic.rules.lifting.draft import Draft
-from knomic.rules.lifting.translating import Translation, Write, text_of
+from knomic.rules.lifting.translating import Translation, Write, plain_words, text_of
 from knomic.rules.places import ANY, OUTPUT, Place
 
 
@@ -20,6 +19,7 @@ class Sending(NamedTuple):
     value: t.Term
     when: t.Term
     timing: Timing
+    only_after: t.Term = t.FALSE  # where it waits until a case that is sent once has been sent
 
 
 def action_of(write: Write, root: Place = OUTPUT) -> str | None:
@@ -54,7 +54,7 @@ def _cases(draft: Draft, path: OperatorPath, sendings: list[Sending], context: t
     for group in filter(None, (once, [each for each in sendings if each.timing != Timing.ONCE])):
         cases = [(each.when, (each.value, each.timing)) for each in group]
         cases = draft.untied(
-            cases, [(path, each.source, words(each.value)) for each in group] * (len(group) > 1)
+            cases, [(path, each.source, plain_words(each.value)) for each in group] * (len(group) > 1)
         )
         plainer = [(without_idle_presence(when, outcome[0]), outcome) for when, outcome in cases]
         if not any(overlaps(plainer)) and len(group) == len(sendings):

@@ -9,12 +9,12 @@ from pathlib import Path
 from knomic.interfaces.paths import OperatorPath
 from knomic.program import statements as s
 from knomic.program import terms as t
-from knomic.program.logic import all_of, any_of, conjuncts, disjuncts
+from knomic.program.logic import all_of, any_of, conjuncts
 from knomic.program.machine import Spent
 from knomic.program.memory import AtStart, Latest, Runs
 from knomic.program.simplifying import chosen, given, on_stack, simplified
 from knomic.program.solving import disagree, possible
-from knomic.rules.lifting.commands import Sending, action_of, add_commands
+from knomic.rules.lifting.commands import Sending, action_of
 from knomic.rules.lifting.draft import Draft
 from knomic.rules.lifting.framed import Framed, Mark, Proposal, with_marks
 from knomic.rules.lifting.phrasing import SentAt
@@ -50,13 +50,7 @@ class Format1(Framed):
         places = [place for place in own if place[1:] == () and place[0] not in ("top-state", "underway")]
         return each.on_top and not each.persists and 0 < len(places) == len(each.writes)
 
-    def keys(self, each: Translation, *place: str) -> list[str]:
-        """The constants, one of which a rule needs at a place."""
-        tests = (part for conjunct in conjuncts(each.condition) for part in disjuncts(conjunct))
-        found = (e.right for e in tests if isinstance(e, t.Compare) and getattr(e.left, "place", ()) == place)
-        return [key for key in map(text_of, found) if key is not None]
-
-    def frame(self, program: s.Program, **classic: str) -> Iterable[str]:
+    def frame(self, **classic: str) -> Iterable[str]:
         draft, time = self.draft, attribute_path(self.draft.time_input)
         timed = " ".join(map(literal, self._timed))
         blanks = {
@@ -102,12 +96,7 @@ class Format1(Framed):
 
     def lift(self) -> None:
         self.switches()
-        sendings = defaultdict(list)
-        for each in list(self.general):
-            for path, sending in self._sendings(each):
-                sendings[path].append(sending)
-        for path, own in sendings.items():
-            add_commands(self.draft, path, own)
+        self.add_sendings(one for each in list(self.general) for one in self._sendings(each))
         for each, key in self.writers.get(("achieved",), ()):
             self.draft.owns(self.paths.get(text_of(key), t.EPISODE), each)
 
@@ -196,7 +185,6 @@ class Format1(Framed):
         if not writes or key is None or not each.persists:
             return
         if (path := self.paths.get(text_of(key))) is None:
-            del self.general[each]
             return
         self._acting = path
         condition, _ = take(each.condition, t.Not(t.Present(Stored(OPERATOR))))  # as a pause has no operator

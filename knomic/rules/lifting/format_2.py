@@ -7,25 +7,31 @@ from knomic.interfaces.paths import OperatorPath
 from knomic.program import statements as s
 from knomic.program import terms as t
 from knomic.program.logic import all_of, any_of, conjuncts, negation
-from knomic.program.lowering import lowered
 from knomic.program.machine import Spent
 from knomic.program.simplifying import given, on_stack
 from knomic.program.solving import implies, possible, shortened
 from knomic.rules.lifting.choices import overlaps
-from knomic.rules.lifting.commands import Sending, action_of, add_commands
+from knomic.rules.lifting.commands import Sending, action_of
 from knomic.rules.lifting.draft import Draft
 from knomic.rules.lifting.framed import Framed, Mark, Proposal, with_marks
 from knomic.rules.lifting.phrasing import SentAt
 from knomic.rules.lifting.resolving import take
 from knomic.rules.lifting.translating import NEW, OPERATOR, Stored, Translation, text_of
 from knomic.rules.places import OUTPUT
-from knomic.soar.writing.frame import FRAME_NAMES, frame_rules
-from knomic.soar.writing.vocabulary import Vocabulary
+from knomic.soar.writing.frame import frame_for
 
 _EVENTS: dict[str, type[t.Starts | t.Ends | t.Finishes]] = {
     "started": t.Starts,
     "ended": t.Ends,
     "finished": t.Finishes,
+}
+_SIGNS = {
+    "finishes": "finished",
+    "tallies": "tallied",
+    "selections": "choosing",
+    "memory": "keeps",
+    "marks": "sending",
+    "ends": "ended",
 }
 _FIXTURES = {("now",), ("before",), ("issued",)}
 _CHOOSE, _FIRST_STEP = Mark("phase", "choose"), t.Starts(t.EPISODE)
@@ -38,7 +44,12 @@ class Format2(Framed):
         super().__init__(draft, rules)
         self.unknown.update(w.target.place[0] for each in self.general for w in each.writes)
         self.unknown -= {"now", "flag"}
-        self._deep = False
+        self._marked = {
+            (self.run_of(write.target), text_of(write.value))
+            for each in rules
+            for write in each.writes
+            if write.target.place == ("running", "sending")
+        }
         self._constants: dict[str, str] = {}
         self._kept: dict[str, t.Term] = {}  # what each was on the step before
         for _, label in self.writers.get(("keeps",), ()):
@@ -53,18 +64,38 @@ class Format2(Framed):
             each.on_top and not each.persists and 0 < len(places) == len(each.writes) and (provides or drafts)
         )
 
-    def frame(self, program: s.Program) -> Iterable[str]:
-        return frame_rules(Vocabulary(lowered(program), FRAME_NAMES), self._deep)
+    def frame(self) -> Iterable[str]:
+        """A part of the frame is needed wherever any rule mentions it."""
+        rules = self.draft.file.rules
+        parts = [
+            each
+            for rule in rules
+            for scope in rule.conditions.scopes()
+            for each in (*scope.elements, *rule.makes)
+        ]
+        said = {each.attribute for each in parts}
+        needed = {part: attribute in said for part, attribute in _SIGNS.items()}
+        needed["pauses"] = any(each[1:3] == ("name", "||") for each in parts)
+        needed["deep"] = any(
+            each.written(*OPERATOR, "toward") or each.written("toward") for each in self.rules
+        )
+        needed["issued"] = any(
+            w.target.place[0] == "issued" != w.target.place[-1] for e in self.rules for w in e.writes
+        )
+        tallies = [key for each in self.rules if each.written("phase") for key in self.keys(each, "tallied")]
+        return frame_for(needed, self.key, self.draft.step_input, "".join(tallies[:1]))
 
     def test(self, stored: Stored, relation: t.Relation, right: t.Term) -> t.Term | None:
         key = text_of(right) if relation == "=" else None
         match stored.place:
             case ("begun",):
                 return t.Not(_FIRST_STEP)
+            case ("achieved",) if key is not None and key not in self.paths:
+                return t.FALSE
             case (event,) if event in _EVENTS and key is not None:
                 return self.about(key, _EVENTS[event])
             case ("running", "sent") if key is not None and (path := self.run_of(stored)) is not None:
-                return Spent(path, key)
+                return Spent(path, key) if (path, key) in self._marked else t.FALSE
         return super().test(stored, relation, right)
 
     def value(self, stored: Stored) -> t.Term | None:
@@ -87,12 +118,7 @@ class Format2(Framed):
                 self.draft.lets[before.term.name] = _register(self.stored_value(("now", name)), before)
         endings = self._selections()
         self._endings(endings)
-        sendings = defaultdict(list)
-        for each in list(self.general):
-            for path, sending in self._sendings(each):
-                sendings[path].append(sending)
-        for path, own in sendings.items():
-            add_commands(self.draft, path, own)
+        self.add_sendings(one for each in list(self.general) for one in self._sendings(each))
 
     def _constant(self, label: str, value: t.Const) -> t.Named:
         if label not in self._constants:
@@ -116,10 +142,9 @@ class Format2(Framed):
     def _selections(self) -> dict[OperatorPath, list[Proposal]]:
         """Add the selections and starts. Gives the proposals that follow each operator's goal."""
         after, selections, starts = defaultdict(list), defaultdict(list), defaultdict(list)
-        for each in [*self.proposals(), *self._stops()]:
+        for each in [each for each in (*self.proposals(), *self._stops()) if each.when != t.FALSE]:
             marks = {part.attribute: part for part in conjuncts(each.when) if isinstance(part, Mark)}
             onward = [self.paths.get(text_of(key), ()) for key in each.source.written(*OPERATOR, "toward")]
-            self._deep |= bool(onward)
             each = each._replace(target=max([each.target, *onward], key=len))
             if "achieved" in marks and (source := self.paths.get(marks["achieved"].value)):
                 after[source].append(
@@ -160,7 +185,7 @@ class Format2(Framed):
         goals = defaultdict(list)
         for each in [each for each in self.general if each.on_top and not each.persists]:
             if len(each.writes) == 1 and (
-                path := self.paths.get(text_of([*each.written("achieved"), t.Clock()][0]))
+                path := self.paths.get(text_of(next(iter(each.written("achieved")), None)))
             ):
                 goal = self.in_state(each, path)
                 if not implies(goal, all_of(_CHOOSE, t.Not(Mark("switched")), t.Running(path))):
@@ -188,15 +213,12 @@ class Format2(Framed):
         key = self.tested_key(each, *OPERATOR) or self.tested_key(each, "running") if writes else None
         if not writes or not each.persists or (each.selected and key is None):
             return
-        pause = not each.selected and self.paths.get(text_of(key or t.Clock()), ())[-1:] == (s.IDLE,)
-        if (
-            path := self.paths.get(text_of(key or t.Clock())) if each.selected or pause else t.EPISODE
-        ) is None:
-            del self.general[each]
+        pause = not each.selected and self.paths.get(text_of(key), ())[-1:] == (s.IDLE,)
+        if (path := self.paths.get(text_of(key)) if each.selected or pause else t.EPISODE) is None:
             return
         when, acts = take(self.in_state(each, path), Mark("phase", "act"))
         self.writes_only(each, path, OUTPUT[0], "running", "issued")
-        for write, action in writes:
+        for write, action in writes if when != t.FALSE else ():
             if not acts or each.written("issued", action) not in ([], [write.value]):
                 self.draft.approximates(
                     path, each, "sends outside its phase, or keeps another value than it sends"
@@ -210,4 +232,10 @@ def _register(value: t.Term, before: t.Previous) -> t.Term:
     if before not in t.parts_of(value):
         return value
     start = given(value, {_FIRST_STEP: t.TRUE, before: t.NOTHING})
-    return t.Register(start, given(value, {_FIRST_STEP: t.FALSE, before: t.Itself()}))
+    if start == t.NOTHING:  # a register's first value has to show its type
+        start = given(value, {before: t.NOTHING})
+    return (
+        t.NOTHING
+        if start == t.NOTHING
+        else t.Register(start, given(value, {_FIRST_STEP: t.FALSE, before: t.Itself()}))
+    )

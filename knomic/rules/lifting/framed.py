@@ -8,14 +8,14 @@ from typing import NamedTuple
 from knomic.interfaces.paths import OperatorPath
 from knomic.program import statements as s
 from knomic.program import terms as t
-from knomic.program.logic import all_of, any_of, conjuncts
+from knomic.program.logic import all_of, any_of, conjuncts, disjuncts, negation
 from knomic.program.machine import Spent
 from knomic.program.simplifying import chosen, compared, on_stack, simplified
 from knomic.program.solving import disagree, implies, possible
 from knomic.rules.canonical import match_same
 from knomic.rules.grammar import parse_rule
 from knomic.rules.lifting.choices import ordered
-from knomic.rules.lifting.commands import Sending
+from knomic.rules.lifting.commands import Sending, add_commands
 from knomic.rules.lifting.draft import Draft
 from knomic.rules.lifting.phrasing import without_casts
 from knomic.rules.lifting.resolving import Resolver
@@ -40,9 +40,7 @@ class Proposal(NamedTuple):
 
 
 def is_framed(rules: Sequence[Translation]) -> bool:
-    return any(each.written(*OPERATOR, "depth") for each in rules) and any(
-        each.written("running", "depth") for each in rules
-    )
+    return any(each.written("running", "depth") and each.written("running", "parent") for each in rules)
 
 
 class Framed(Resolver):
@@ -60,7 +58,13 @@ class Framed(Resolver):
         self._proposers = [
             each for each in rules if self.constant(each, "depth") and self.constant(each, "name")
         ]
+        self.rules = rules
         self._place_operators()
+        helpers = {text_of(self.constant(e, self.key)) for e in rules if not self.constant(e, "depth")}
+        for each in rules:  # one that waits for an operator that is never selected does nothing
+            tested = (text_of(self.tested_key(each, *place)) for place in ((), OPERATOR, ("running",)))
+            if {*tested, text_of(self.constant(each, "after"))} - self.paths.keys() - helpers - {None}:
+                self.general.pop(each, None)
 
     def elaborates(self, each: Translation) -> bool:
         """Whether a rule only provides flags and values."""
@@ -69,14 +73,14 @@ class Framed(Resolver):
     def lift(self) -> None:
         raise NotImplementedError
 
-    def frame(self, program: s.Program) -> Iterable[str]:
-        """The general rules that belong with the program."""
+    def frame(self) -> Iterable[str]:
+        """The general rules that belong with the others."""
         raise NotImplementedError
 
-    def check_frame(self, program: s.Program) -> None:
+    def check_frame(self) -> None:
         """All else is exact only if the general rules are as they were written."""
         path = self.draft.file.path
-        bodies = (block.partition("sp {")[2].removesuffix("}") for block in self.frame(program))
+        bodies = (block.partition("sp {")[2].removesuffix("}") for block in self.frame())
         expected = [parse_rule(Source(path, 0, body, None), {}) for body in bodies if body]
         found = match_same([each.rule for each in self.general], expected)
         for each in self.general:
@@ -85,7 +89,7 @@ class Framed(Resolver):
         names = {each.rule.name for each in self.general}
         for rule in expected:
             if rule not in found.values() and rule.name not in names:
-                self.draft.approximates(t.EPISODE, self._proposers[0], f"lacks the general rule {rule.name}")
+                self.draft.approximates(t.EPISODE, self.rules[0], f"lacks the general rule {rule.name}")
 
     def test(self, stored: Stored, relation: t.Relation, right: t.Term) -> t.Term | None:
         (attribute, *rest), key = stored.place, text_of(right) if relation == "=" else None
@@ -118,6 +122,12 @@ class Framed(Resolver):
         values = each.written(*OPERATOR, attribute)
         return values[0] if len(values) == 1 and isinstance(values[0], t.Const) else None
 
+    def keys(self, each: Translation, *place: str) -> list[str]:
+        """The constants, one of which a rule needs at a place."""
+        tests = (part for conjunct in conjuncts(each.condition) for part in disjuncts(conjunct))
+        found = (e.right for e in tests if isinstance(e, t.Compare) and getattr(e.left, "place", ()) == place)
+        return [key for key in map(text_of, found) if key is not None]
+
     def tested_key(self, each: Translation, *place: str) -> t.Const | None:
         for part in conjuncts(each.condition):
             match part:
@@ -140,7 +150,6 @@ class Framed(Resolver):
     def proposals(self) -> Iterator[Proposal]:
         for each in self._proposers:
             if (target := self.paths.get(self._key_of(each))) is None:
-                del self.general[each]  # it waits for a state that never comes
                 continue
             marks = {w.preference for w in each.writes if w.target.place == OPERATOR}
             if self.constant(each, "depth") != t.Const(len(target)) or marks - {"+", "="}:
@@ -195,22 +204,45 @@ class Framed(Resolver):
         elif t.LastSent(action) in t.parts_of(spent):
             rest = [part for part in conjuncts(spent) if possible(disagree(part, changed))]
             cases = [(all_of(*rest), s.Timing.ON_CHANGE)] if len(rest) < len(conjuncts(spent)) else cases
-        if not implies(*((spent, unspent) if marks else (unspent, spent))):
-            self.draft.approximates(path, each, "tests ^sent in a way of its own")
+        if not marks and not implies(unspent, spent):
+            self.draft.approximates(path, each, "waits for a mark that it does not leave")
+        fresh = simplified(when, lambda part: t.FALSE if isinstance(part, Spent) else None)
         for condition, timing in cases:
-            yield Sending(each, action, value, self.plain(each, path, on_stack(condition, path)), timing)
+            late = t.FALSE if condition == fresh else on_stack(all_of(condition, negation(fresh)), path)
+            yield Sending(
+                each, action, value, self.plain(each, path, on_stack(condition, path)), timing, late
+            )
+
+    def add_sendings(self, sendings: Iterable[tuple[OperatorPath, Sending]]) -> None:
+        """A case that waits for another to be spent needs no test for that, if the other comes before it."""
+        by_path = defaultdict(list)
+        for path, each in sendings:
+            by_path[path].append(each)
+        for path, own in by_path.items():
+            for each in (each for each in own if each.only_after != t.FALSE):
+                before = (
+                    all_of(t.Running(other), one.when)
+                    for other, theirs in by_path.items()
+                    for one in theirs
+                    if s.within(other, path)
+                    and one is not each
+                    and (one.action, one.timing) == (each.action, s.Timing.ONCE)
+                )
+                if not implies(each.only_after, on_stack(any_of(*before), path)):
+                    self.draft.approximates(path, each.source, "waits for a command that may never be sent")
+            add_commands(self.draft, path, own)
 
     def command_value(self, each: Translation, path: OperatorPath, value: t.Term) -> t.Term:
         value = on_stack(self.resolved(each, value, path, {}), path)
         return self.plain(each, path, without_casts(value, self.draft.columns))
 
     def _key_of(self, each: Translation) -> str | None:
-        return text_of(self.constant(each, self.key) or t.Clock())
+        return text_of(self.constant(each, self.key))
 
     def _place_operators(self) -> None:
         below = defaultdict(list)
         for each in self._proposers:
-            below[TOP if each.on_top else text_of(self.tested_key(each) or t.Clock())].append(each)
+            below[TOP if each.on_top else text_of(self.tested_key(each))].append(each)
         for key in (waiting := [TOP]):
             for each in below[key]:
                 if (own := self._key_of(each)) is not None and own not in self.paths:

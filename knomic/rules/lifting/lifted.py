@@ -34,6 +34,7 @@ class Lifted:
     rules: Mapping[OperatorPath, list[Rule]] = field(default_factory=dict)  # of each lifted operator
     literal: Program | None = None  # without the phrases that round otherwise than the rules do
     untyped: tuple[Column, ...] = ()  # declared as numbers, though nothing shows their type
+    as_written: bool = False  # the rules are such as KnoMic writes from a program
 
     @property
     def exact(self) -> bool:

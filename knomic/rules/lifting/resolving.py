@@ -8,10 +8,9 @@ from knomic.interfaces.paths import OperatorPath
 from knomic.program import terms as t
 from knomic.program.logic import all_of, any_of, conjuncts, exclusive
 from knomic.program.simplifying import chosen, compared, present, simplified
-from knomic.program.words import words
-from knomic.rules.lifting.choices import overlaps, without_idle_presence
+from knomic.rules.lifting.choices import ordered, overlaps, without_idle_presence
 from knomic.rules.lifting.draft import Draft
-from knomic.rules.lifting.translating import Stored, Translation, Write
+from knomic.rules.lifting.translating import Stored, Translation, Write, plain_words
 from knomic.rules.places import ANY, Place
 
 MOST_PARTS = 400
@@ -86,13 +85,12 @@ class Resolver:
         for each, value in self.writers.get(place, ()):
             value = self._of_writer(each, value)
             cases.append(t.Case(self._of_writer(each, each.condition), value))
-        for index, _ in overlaps(cases):
-            self.draft.approximates(
-                (), self.writers[place][index][0], f"may give ^{'.'.join(place)} a second value"
-            )
-        if len(cases) == 1:
-            cases = [t.Case(without_idle_presence(*cases[0]), cases[0].value)]
-        return self._named_if_large(chosen(*cases), place[-1])
+        for index, _ in (clashes := list(overlaps(cases))):
+            second = f"may give ^{'.'.join(place)} a second value"
+            self.draft.approximates((), self.writers[place][index][0], second)
+        plainer = [(without_idle_presence(when, value), value) for when, value in cases]
+        in_order = cases if clashes else ordered(cases if any(overlaps(plainer)) else plainer)
+        return self._named_if_large(chosen(*(t.Case(*each) for each in in_order)), place[-1])
 
     def _known(self, term: t.Term) -> t.Term | None:
         match term:
@@ -117,7 +115,7 @@ class Resolver:
         if own is None and (value := self.value(stored)) is not None:
             return compared(value, relation, right)
         if own is None and place[0] in self.unknown:
-            shown = words(right) if relation == "=" else f"{relation} {words(right)}"
+            shown = plain_words(right) if relation == "=" else f"{relation} {plain_words(right)}"
             return self.opaque(f"^{'.'.join(place)} {shown}")
         if place in self._computed:
             return compared(self.stored_value(place), relation, right)
@@ -128,7 +126,7 @@ class Resolver:
         ]
         if len(ways) > 1:
             ways.sort(key=repr)
-        return any_of(own or t.FALSE, self._named_if_large(any_of(*ways), words(right)))
+        return any_of(own or t.FALSE, self._named_if_large(any_of(*ways), plain_words(right)))
 
     def _present(self, stored: Stored) -> t.Term:
         if (own := self.test(stored, "!=", ANYTHING)) is not None and stored.place not in self.writers:

@@ -9,6 +9,7 @@ from knomic.columns import Column
 from knomic.program import terms as t
 from knomic.program.logic import all_of, any_of, negation
 from knomic.program.simplifying import compared
+from knomic.program.words import words
 from knomic.rules import model
 from knomic.rules.model import Rule, term_text, term_value
 from knomic.rules.places import ANY, INPUT, OUTPUT, Place
@@ -71,11 +72,16 @@ def translate(rule: Rule, links: Set[str], inputs: Mapping[str, Column]) -> Tran
     return _Translator(rule, links, inputs).translation()
 
 
-def text_of(term: t.Term) -> str | None:
+def text_of(term: t.Term | None) -> str | None:
     """The symbol that a constant stands for."""
     if not isinstance(term, t.Const):
         return None
     return str(term.value).lower() if isinstance(term.value, bool) else str(term.value)
+
+
+def plain_words(term: t.Term) -> str:
+    """For a message about a term that may not yet be in the language's own terms."""
+    return words(term) if isinstance(term, t.Const | t.Input | t.Opaque) else "a computed value"
 
 
 @lru_cache(maxsize=1 << 14)
@@ -149,10 +155,13 @@ class _Translator:
         place, step = holder.place, ANY if attribute[0] == "<" else term_text(attribute)
         if not place:
             self._local |= not (self._on_top or step in _CONTEXT or step in self._links or step == "proposed")
-        elif place[-1] in self._links and self._links.issuperset(place):
-            if step not in _CONTEXT or self._on_top:
-                self._local |= place[-1] == "superstate" and step not in self._links
-                place = ()
+        elif (
+            place[-1] in self._links
+            and self._links.issuperset(place)
+            and (step not in _CONTEXT or self._on_top)
+        ):
+            self._local |= place[-1] == "superstate" and step not in self._links
+            place = ()
         return Stored((*place, step), holder.record)
 
     def _is_value(self, variable: str) -> bool:
@@ -186,15 +195,15 @@ class _Translator:
 
     def _compare(self, place: Stored, relation: t.Relation, right: t.Term) -> t.Term:
         left = self._term(place)
-        if left == right:
+        column = self._inputs.get(left.name) if isinstance(left, t.Input) else None
+        if left == right and not column and place.place[0] not in ("now", "before"):
             return t.Opaque(f"^{'.'.join(place.place)} {relation} another of its values")
         if isinstance(left, t.Input) and isinstance(right, t.Const):
-            column = self._inputs.get(left.name)
             if isinstance(right.value, bool) and column and column.kind == "text":
-                right = t.Const(text_of(right))
-            elif relation in ("=", "!=") and not isinstance(right.value, bool | str):
-                if not (column and column.kind == "int" and isinstance(right.value, int)):
-                    self._caveat = f"tells {left.name} = {right.value} from the same number of another type"
+                return t.Compare(left, relation, t.Const(text_of(right)))
+            whole = column and column.kind == "int" and isinstance(right.value, int)
+            if relation in ("=", "!=") and not (isinstance(right.value, bool | str) or whole):
+                self._caveat = f"tells {left.name} = {right.value} from the same number of another type"
         return t.Compare(left, relation, right)
 
     def _term(self, place: Stored) -> t.Term:
@@ -231,9 +240,11 @@ class _Translator:
         """An object that the rule puts somewhere has its parts there."""
         places, waiting = dict(self._bound), self._rule.makes
         holders = {each.holder for each in waiting}
-        for holder, _, value, *_ in waiting:
-            if value in holders and value in places and places.get(holder, _NOWHERE).place[:2] == OUTPUT:
-                del places[cast(str, value)]
+        sent = {each for each in holders if each in places and places[each].place[:2] == OUTPUT}
+        for holder, _, value, *_ in waiting if sent else ():
+            if isinstance(value, str) and value in holders and holder in sent:
+                places.pop(value, None)
+                sent.add(value)
         while waiting:
             later = []
             for make in waiting:

@@ -1,6 +1,7 @@
 """The general rules that every agent runs on. Each is written only where the program needs it."""
 
 import re
+from collections.abc import Mapping
 
 from knomic.program.machine import Spent
 from knomic.program.statements import IDLE
@@ -173,7 +174,7 @@ FRAME_NAMES = " ".join(re.findall(r"sp \{\{(\S+)", _FRAME)) + " step*look"
 
 def frame_rules(words: Vocabulary, deep: bool) -> list[str]:
     """`deep` says that some selection leads more than one level down."""
-    machine, key = words.machine, words.key_attribute
+    machine = words.machine
     needed = {
         "deep": deep,
         "finishes": any(isinstance(each, Finishes) for each in words.events),
@@ -182,17 +183,25 @@ def frame_rules(words: Vocabulary, deep: bool) -> list[str]:
         "memory": any(each.kept for each in machine.definitions.values()),
         "marks": any(isinstance(each, Spent) for each in words.parts),
         "issued": bool(words.issued),
+        "ends": any(isinstance(each, Ends) for each in words.events),
+        "pauses": any(path[-1:] == (IDLE,) for path in machine.blocks),
     }
+    last_tally = words.defined(words.tallies[-1]) if words.tallies else ""
+    return frame_for(needed, words.key_attribute, machine.program.step_input, last_tally)
+
+
+def frame_for(needed: Mapping[str, bool], key: str, step_input: str, last_tally: str) -> list[str]:
+    """`key` is the attribute that tells operators apart."""
     blanks = {
         "key": key,
         "top": TOP,
         "names": "^name <name>" + " ^id <id>" * (key == "id"),
-        "step": attribute_path(machine.program.step_input),
-        "ended": f" ^ended <{key}>" * any(isinstance(each, Ends) for each in words.events),
-        "not_idle": " -^name ||" * any(path[-1:] == (IDLE,) for path in machine.blocks),
-        "not_waiting": " -^waiting" * bool(words.tallies),
-        "opening": "look" if words.tallies else "choose",
-        "last_tally": words.defined(words.tallies[-1]) if words.tallies else "",
+        "step": attribute_path(step_input),
+        "ended": f" ^ended <{key}>" * needed["ends"],
+        "not_idle": " -^name ||" * needed["pauses"],
+        "not_waiting": " -^waiting" * needed["tallies"],
+        "opening": "look" if needed["tallies"] else "choose",
+        "last_tally": last_tally,
     }
     blocks = re.findall(r"(?s)(?:\[(\w+)\])?(.+?)(?:\n\n|\Z)", _FRAME)
     return [block.format(**blanks) for need, block in blocks if needed.get(need, True)]

@@ -1,0 +1,74 @@
+"""One thing in which two agents differ."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+from knomic.interfaces.domain import Value
+from knomic.interfaces.paths import OperatorPath
+from knomic.program import terms as t
+from knomic.program.scope import PAUSE
+
+Aspect: TypeAlias = Literal["operator", "starts", "opens", "ends", "command", "timing"]
+Extent: TypeAlias = Literal["bound", "absent"]
+
+_HEADINGS = {
+    "operator": "{} is not the same operator in both",
+    "ends": "{} ends differently",
+    "starts": "{} starts differently",
+    "opens": "{} starts with another sub-operator",
+    "command": "{} sends {} differently",
+    "timing": "{} sends {} at other times",
+}
+"""The weightiest first."""
+_EXTENTS = {"bound": "only at the bound", "absent": "only where an input is absent"}
+
+
+@dataclass(frozen=True)
+class Witness:
+    """A situation in which the two differ. One that is made up has no episode."""
+
+    values: Mapping[str, Value | None]  # None is absent
+    context: Mapping[str, Value | None]  # of other inputs, which keep both agents in the operator
+    episode: str | None = None
+    time: float | None = None
+
+
+@dataclass(frozen=True)
+class Discrepancy:
+    path: OperatorPath  # of the operator; empty for what holds beside all of them
+    aspect: Aspect
+    first: str  # in plain words
+    second: str
+    action: str | None = None
+    only: Extent | None = None  # a bound is `<` against `<=`
+    witness: Witness | None = None
+    steps: int = 0  # of the traces, on which this sets the agents apart
+    where: t.Term = field(default=t.TRUE, repr=False)  # the condition on which they differ
+    subjects: tuple[t.Term, ...] = field(default=(), repr=False)  # what the two sides' words test
+
+    @property
+    def operator(self) -> str | None:
+        return (self.path[-1] or PAUSE) if self.path else None
+
+    @property
+    def heading(self) -> str:
+        heading = _HEADINGS[self.aspect].format(self.operator or "The agent", self.action)
+        return f"{heading}, {_EXTENTS[self.only]}" if self.only else heading
+
+    @property
+    def rank(self) -> tuple[int, int, int]:
+        """What was seen to matter comes first, and what matters only at an edge comes last."""
+        return -self.steps, (None, "absent", "bound").index(self.only), list(_HEADINGS).index(self.aspect)
+
+    def to_json(self) -> dict[str, Any]:
+        witness = self.witness and {
+            "episode": self.witness.episode,
+            "time": self.witness.time,
+            "values": {**self.witness.values, **self.witness.context},
+        }
+        own = {
+            name: getattr(self, name)
+            for name in ("operator", "first", "second", "aspect", "action", "only", "steps")
+        }
+        return own | {"path": list(self.path), "witness": witness}

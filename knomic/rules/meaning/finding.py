@@ -1,0 +1,369 @@
+"""Finding where two programs differ. The same behaviour in other lines makes no difference."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import product
+
+from knomic.columns import Column
+from knomic.interfaces.paths import OperatorPath, join_path
+from knomic.program import statements as s
+from knomic.program import terms as t
+from knomic.program.logic import all_of, any_of, exclusive, negation
+from knomic.program.simplifying import chosen
+from knomic.program.solving import disagree, example, shortened, unequal
+from knomic.rules.meaning.discrepancy import Aspect, Discrepancy
+from knomic.rules.meaning.view import Sent, Switch, View, counterparts
+from knomic.rules.meaning.witnesses import extent, made_up, tests_of
+
+_SPENT = t.Named("sent before")
+_LONGEST_LIST = 3  # of the ways in which an operator starts
+
+
+@dataclass
+class _Found:
+    """`sides` gives each side's words, with or without the names of memory. `terms` are what they are about."""
+
+    where: t.Term
+    terms: tuple[list[t.Term], list[t.Term]]
+    sides: Callable[[View, bool], str]
+    sources: list[OperatorPath | None] = field(default_factory=list)  # after which an operator starts
+
+
+def discrepancies(
+    first: s.Program, second: s.Program, columns: Mapping[str, Column], exact: bool
+) -> list[Discrepancy]:
+    """`columns` are the inputs whose types are known. Unless the programs are `exact`, an operator is not
+    taken to act while one of its endings holds."""
+    return list(_Comparison(first, second, columns, exact).all())
+
+
+class _Comparison:
+    def __init__(
+        self, first: s.Program, second: s.Program, columns: Mapping[str, Column], exact: bool
+    ) -> None:
+        self._params = {name for name, each in columns.items() if each.role == "param"}
+        self._integers = {t.Input(name) for name, each in columns.items() if each.kind == "int"}
+        self._renamed, self._exact = counterparts(first, second), exact
+        self._views = View(first, {}, self._params), View(second, self._renamed, self._params)
+        self._shared = dict.fromkeys(
+            path for path in self._views[0].operators if path in self._views[1].operators
+        )
+        self._alike = {
+            path for path in self._shared if self._views[0].steering(path) == self._views[1].steering(path)
+        }
+        self._found: dict[tuple[OperatorPath, Aspect, str | None], _Found] = {}
+        self._opened_otherwise: dict[
+            OperatorPath, t.Term
+        ] = {}  # where a reactive level starts another operator
+
+    def all(self) -> Iterator[Discrepancy]:
+        yield from self._operators()
+        parents = self._views[0].parents & self._views[1].parents
+        for path in self._shared:
+            if path in parents and path not in self._alike:
+                self._compare_openings(path)
+        stacks = [path for path in self._shared if path not in parents]
+        for stack in stacks:
+            self._compare_exits(stack)
+        self._compare_commands(stacks)
+        for (path, aspect, action), found in self._found.items():
+            ours, theirs = (set(tests_of(each)) for each in found.terms)
+            if all(
+                any(isinstance(e, t.Opaque) for e in t.parts_of(list(own)))
+                for own in (ours - theirs, theirs - ours)
+            ):
+                continue  # it lies in what could not be lifted
+            said = [found.sides(view, True) for view in self._views]
+            said = said if said[0] != said[1] else [found.sides(view, False) for view in self._views]
+            subjects = tuple(dict.fromkeys(tests_of([*found.terms[0], *found.terms[1]])))
+            only = extent(found.where, ours ^ theirs) if aspect != "timing" else None
+            witness = made_up(found.where, subjects, self._integers, partial(self._said, path))
+            yield Discrepancy(path, aspect, said[0], said[1], action, only, witness, 0, found.where, subjects)
+
+    def _said(self, path: OperatorPath, quantity: t.Term) -> str:
+        return min((view.said(quantity, path) for view in self._views), key=len)
+
+    def _possible(self, *conditions: t.Term) -> bool:
+        return example(all_of(*conditions), self._integers) is not None
+
+    def _levels(self, stack: OperatorPath) -> list[OperatorPath]:
+        return [stack[:depth] for depth in range(1, len(stack) + 1) if stack[:depth] in self._shared]
+
+    def _operators(self) -> Iterator[Discrepancy]:
+        for index, view in enumerate(self._views):
+            for path in (path for path in view.operators if path not in self._shared):
+                has = f"has {view.name(path)}, which {self._starts_words(view, path, None, True)}"
+                words = [has, "has no such operator"]
+                yield Discrepancy(path, "operator", words[index], words[1 - index])
+        for theirs, ours in self._renamed.items():
+            if theirs[-1] != ours[-1] or self._renamed.get(theirs[:-1], theirs[:-1]) != ours[:-1]:
+                yield Discrepancy(
+                    ours, "operator", f"has it as {join_path(ours)}", f"has it as {join_path(theirs)}"
+                )
+        one, other = self._views
+        for name in (name for name, pick in one.picks.items() if other.picks.get(name, pick) != pick):
+            owner = next(e.path for e in one.program.operators if one.program.lets[name] in e.statements)
+            words = [f"{name} is {view.said(view.picks[name])}" for view in self._views]
+            yield Discrepancy(owner, "command", words[0], words[1], name)
+
+    def _staying(self, stack: OperatorPath, always: bool) -> t.Term:
+        """That neither agent has left a stack. With `always`, only what holds on an operator's first step too."""
+        exits = (
+            each for view in self._views for path in self._levels(stack) for each in view.exits(path, stack)
+        )
+        return all_of(*(negation(each.when) for each in exits if each.selected or not always))
+
+    def _compare_openings(self, parent: OperatorPath) -> None:
+        sides, context = [view.openings(parent) for view in self._views], self._staying(parent, always=True)
+        below = {each.target[: len(parent) + 1] for side in sides for each in side}
+        differing = {}
+        for child in (path for path in self._shared if path in below):
+            ours, theirs = (any_of(*(e.when for e in side if s.within(e.target, child))) for side in sides)
+            if self._possible(where := disagree(ours, theirs), context):
+                differing[child] = all_of(where, context), ([ours], [theirs])
+        tests = [set(tests_of([each.when for each in side])) for side in sides]
+        if any(each.selected for side in sides for each in side):
+            self._opened_otherwise[parent] = any_of(*(where for where, _ in differing.values()))
+        if (
+            differing
+            and tests[0] != tests[1]
+            and not any(isinstance(e, t.Compare | t.Present) for e in tests[0] ^ tests[1])
+        ):
+            whens = [each.when for each in sides[0]], [each.when for each in sides[1]]
+            where = any_of(*(where for where, _ in differing.values()))
+            self._found[parent, "opens", None] = _Found(
+                where, whens, lambda view, named: _openings_words(view, parent, named)
+            )
+            return
+        for child, (where, terms) in differing.items():
+            self._note_start(child, None, where, terms)
+        for one, other in product(*sides):
+            if one.target[: len(parent) + 1] == other.target[: len(parent) + 1]:
+                self._compare_targets(None, one, other, context)
+
+    def _compare_exits(self, stack: OperatorPath) -> None:
+        levels = self._levels(stack)
+        if self._alike.issuperset([t.EPISODE, *levels]):
+            return
+        known = all_of(*(negation(self._opened_otherwise.get(path[:-1], t.FALSE)) for path in levels))
+        leaving = [[view.leaving(path, stack) for path in levels] for view in self._views]
+        apart, above = disagree(any_of(*leaving[0]), any_of(*leaving[1])), known
+        for path, ours, theirs in zip(levels, *leaving, strict=True):
+            if (path, "ends", None) not in self._found and self._possible(
+                disagree(ours, theirs), above, apart
+            ):
+                self._note_ending(
+                    path, stack, all_of(disagree(ours, theirs), above, apart), ([ours], [theirs]), path
+                )
+            above = all_of(above, negation(ours), negation(theirs))
+        exits = [
+            list(self._all_exits(view, stack, own)) for view, own in zip(self._views, leaving, strict=True)
+        ]
+        for (source, one), (_, other) in product(*exits):
+            if one.depth == other.depth:
+                self._compare_targets(source, one, other, known)
+            elif self._possible(where := all_of(one.when, other.when, known)):
+                path = stack[: min(one.depth, other.depth)]
+                terms = [[e.when for _, e in side if e.depth <= len(path)] for side in exits]
+                self._note_ending(path, stack, where, (terms[0], terms[1]), stack)
+
+    def _all_exits(
+        self, view: View, stack: OperatorPath, leaving: list[t.Term]
+    ) -> Iterator[tuple[OperatorPath, Switch]]:
+        for index, path in enumerate(self._levels(stack)):
+            for each in view.exits(path, stack):
+                yield path, each._replace(when=all_of(each.when, *map(negation, leaving[:index])))
+
+    def _compare_targets(
+        self, source: OperatorPath | None, one: Switch, other: Switch, context: t.Term
+    ) -> None:
+        """The side that names less of the new stack goes on by its openings."""
+        pair = one, other
+        if one.target == other.target or not self._possible(where := all_of(one.when, other.when, context)):
+            return
+        for index, (shorter, longer) in enumerate((pair, pair[::-1])):
+            if s.within(longer.target, shorter.target):
+                for each in self._views[index].openings(shorter.target):
+                    further = each._replace(when=all_of(shorter.when, each.when))
+                    self._compare_targets(
+                        source, *((further, longer) if index == 0 else (longer, further)), context
+                    )
+                stuck = (negation(each.when) for each in self._views[index].openings(shorter.target))
+                if not self._possible(where := all_of(where, *stuck)):
+                    return
+        depth = s.fork_depth(one.target, other.target) + (
+            one.target[: len(other.target)] == other.target[: len(one.target)]
+        )
+        for path in (each.target[:depth] for each in pair if len(each.target) >= depth):
+            if path in self._shared:
+                self._note_start(path, source, where, ([one.when], [other.when]))
+
+    def _note_start(
+        self,
+        path: OperatorPath,
+        source: OperatorPath | None,
+        where: t.Term,
+        terms: tuple[list[t.Term], list[t.Term]],
+    ) -> None:
+        sources: list[OperatorPath | None] = []
+        found = _Found(
+            where, terms, lambda view, named: self._starts_words(view, path, sources, named), sources
+        )
+        self._found.setdefault((path, "starts", None), found).sources.append(source)
+
+    def _note_ending(
+        self,
+        path: OperatorPath,
+        stack: OperatorPath,
+        where: t.Term,
+        terms: tuple[list[t.Term], list[t.Term]],
+        lowest: OperatorPath,
+    ) -> None:
+        """`lowest` is the last operator of the stack whose exits count."""
+        owners = [each for each in self._levels(lowest) if len(each) >= len(path)]
+        self._found.setdefault(
+            (path, "ends", None),
+            _Found(where, terms, lambda view, named: _ending_words(view, owners, stack, named)),
+        )
+
+    def _starts_words(
+        self, view: View, path: OperatorPath, sources: Sequence[OperatorPath | None] | None, named: bool
+    ) -> str:
+        """Every way in which an operator starts. Of many, only those that differ."""
+        ways: list[tuple[OperatorPath | None, str]] = []
+        for each in (
+            (e for e in view.openings(path[:-1]) if s.within(e.target, path))
+            if path[:-1] in view.operators
+            else ()
+        ):
+            opening = "is selected" if each.selected else "starts first"
+            ways.append((None, opening + _proviso(view, shortened(each.when), path[:-1], named)))
+        for source, operator in view.operators.items():
+            if not any(
+                s.within(to, path) for e in operator.all(s.Ending) for then in e.thens for to in then.targets
+            ):
+                continue
+            exits = [each for each in view.exits(source, source) if not each.selected]
+            if own := [e.when for e in exits if s.within(e.target, path) and e.depth <= len(path)]:
+                when = (
+                    t.TRUE
+                    if len(own) == len(exits)
+                    else shortened(any_of(*own), view.leaving(source, source))
+                )
+                ways.append(
+                    (source, f"starts after {view.name(source)}{_proviso(view, when, source, named)}")
+                )
+        if len(ways) > _LONGEST_LIST and sources is not None:
+            ways = [each for each in ways if each[0] in sources] or ways[:_LONGEST_LIST]
+        return "; ".join(words for _, words in ways) or "never starts"
+
+    def _compare_commands(self, stacks: list[OperatorPath]) -> None:
+        """A difference goes to the highest operator that has it on all its stacks."""
+        apart: dict[tuple[Aspect, str], dict[OperatorPath, tuple[_Found, list[OperatorPath]]]] = defaultdict(
+            dict
+        )
+        one, other = self._views
+        for stack in stacks:
+            for action in sorted(one.actions(stack) | other.actions(stack)):
+                levels = [t.EPISODE, *self._levels(stack)]
+                owners = [
+                    path for path in levels if one.commanding(path, action) != other.commanding(path, action)
+                ]
+                if owners or len(levels) <= len(stack):
+                    for aspect, found in self._compare_action(stack, action):
+                        apart[aspect, action][stack] = found, owners
+        for (aspect, action), own in apart.items():
+            for stack, (found, owners) in own.items():
+                whole = (path for path in owners if all(e in own for e in stacks if s.within(e, path)))
+                self._found.setdefault((next(whole, (owners or [stack])[-1]), aspect, action), found)
+
+    def _compare_action(self, stack: OperatorPath, action: str) -> Iterator[tuple[Aspect, _Found]]:
+        written = [view.cases(stack, action) for view in self._views]
+        sides = [[self._plainly_timed(each, len(side)) for each in side] for side in written]
+        if [each[:3] for each in sides[0]] == [each[:3] for each in sides[1]]:
+            return
+        if any(len({each.timing == s.Timing.ONCE for each in side}) > 1 for side in sides):
+            sides = [
+                [
+                    e._replace(when=all_of(e.when, t.Not(_SPENT))) if e.timing == s.Timing.ONCE else e
+                    for e in side
+                ]
+                for side in sides
+            ]
+        context = self._staying(stack, always=self._exact)
+        context = all_of(context, *(t.Present(t.Input(name)) for name in t.inputs_of(sides) & self._params))
+        terms = [[part for each in side for part in (each.when, t.Present(each.value))] for side in sides]
+        values = [chosen(*(t.Case(each.when, each.value) for each in side)) for side in sides]
+        tried = [list(zip(exclusive(each.when for each in side), side, strict=True)) for side in sides]
+        timed = any_of(
+            *(all_of(a, b, t.Present(x.value)) for (a, x), (b, y) in product(*tried) if x.timing != y.timing)
+        )
+        checks: tuple[tuple[Aspect, t.Term], ...] = (("command", unequal(*values)), ("timing", timed))
+        for aspect, where in checks:
+            if self._possible(where, context):
+                said = lambda view, named: _command_words(view, stack, action, timed != t.FALSE, named)  # noqa: E731
+                yield aspect, _Found(all_of(where, context), (terms[0], terms[1]), said)
+                return
+
+    def _plainly_timed(self, case: Sent, cases: int) -> Sent:
+        """A value that cannot change is sent once, if it is sent at first and whenever it changes."""
+        leaves = (each for each in t.parts_of(case.value) if not isinstance(each, t.Const | t.Call))
+        steady = cases == 1 and all(
+            isinstance(each, t.Input) and each.name in self._params for each in leaves
+        )
+        return (
+            case._replace(timing=s.Timing.ONCE)
+            if steady and case.timing == s.Timing.ON_ENTRY_AND_CHANGE
+            else case
+        )
+
+
+def _proviso(view: View, when: t.Term, stack: OperatorPath, named: bool) -> str:
+    return "" if when == t.TRUE else f" if {view.said(when, stack, named)}"
+
+
+def _openings_words(view: View, parent: OperatorPath, named: bool) -> str:
+    choices: Iterable[s.Selection | s.Start] = [
+        *view.operators[parent].all(s.Selection),
+        *view.operators[parent].all(s.Start),
+    ]
+    said = (
+        " or ".join(map(view.name, e.targets if isinstance(e, s.Start) else [e.target]))
+        + _proviso(view, e.when, parent, named)
+        for e in choices
+    )
+    return f"starts with {', otherwise '.join(said) or 'no operator'}"
+
+
+def _ending_words(view: View, owners: list[OperatorPath], stack: OperatorPath, named: bool) -> str:
+    """How the first of `owners` ends, by its own exits or by those of the others."""
+    said = []
+    for owner in owners:
+        exits = [each for each in view.exits(owner, stack) if each.depth <= len(owners[0])]
+        said += (
+            f"gives way to {view.name(e.target)}{_proviso(view, shortened(e.when), stack, named)}"
+            for e in exits
+            if e.selected
+        )
+        if own := [each.when for each in exits if not each.selected]:
+            whole = len(exits) == len(view.exits(owner, stack)) and len(own) == len(exits)
+            when = shortened(view.leaving(owner, stack) if whole else any_of(*own))
+            place = f" in {view.name(owner)}" * (owner != owners[0])
+            said.append(
+                f"ends{place} "
+                + ("after one step" if when == t.TRUE else f"when {view.said(when, stack, named)}")
+            )
+    return "; ".join(said) or "has no ending of its own"
+
+
+def _command_words(view: View, stack: OperatorPath, action: str, timed: bool, named: bool) -> str:
+    said = []
+    for index, (when, value, timing, _) in enumerate(view.cases(stack, action)):
+        proviso = _proviso(view, when, stack, named) or " otherwise" * bool(index)
+        shown = timed or timing != s.Timing.EVERY_STEP
+        said.append(f"{view.said(value, stack, named)}{proviso}" + f", {timing}" * shown)
+        if when == t.TRUE and timing != s.Timing.ONCE:
+            break
+    return f"{action} = {'; '.join(said)}" if said else f"does not send {action}"

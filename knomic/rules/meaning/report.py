@@ -1,0 +1,75 @@
+"""The report of `knomic diff`: whether two agents act alike, and then what differs."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from knomic.interfaces.domain import Value
+from knomic.program.scope import PAUSE
+from knomic.program.words import counted, value_words
+from knomic.rules.comparing import Difference
+from knomic.rules.meaning.discrepancy import Discrepancy
+from knomic.rules.printing import MAX_LISTED, Line, rule_lines, skipped_lines
+
+MOST_SHOWN = 50
+"""Of the differences, and of the changed rules that could not be lifted."""
+
+
+def report_lines(difference: Difference) -> Iterator[Line]:
+    yield from ((line, "green" if difference.alike else "yellow") for line in difference.verdict)
+    width = max(map(len, names := difference.names))
+    for each in difference.differences[:MOST_SHOWN]:
+        # A difference at an edge takes one line less.
+        yield each.heading + (f": {witness_words(each)}" if each.only else ""), "cyan"
+        yield from (
+            (f"  {name:{width}}  {said}", "")
+            for name, said in zip(names, (each.first, each.second), strict=True)
+        )
+        if not each.only and witness_words(each):
+            yield f"  {witness_words(each)}", "bright_black"
+    if (more := len(difference.differences) - MOST_SHOWN) > 0:
+        yield f"There are {more:,} more, which --json lists.", ""
+    yield from _unlifted_lines(difference)
+    yield from skipped_lines(difference)
+
+
+def witness_words(each: Discrepancy) -> str:
+    if each.witness is None:
+        return ""
+    values = ", ".join(_value_words(name, value) for name, value in each.witness.values.items())
+    if each.witness.episode is None:
+        return f"as when {values}" if values else "whatever the inputs"
+    seen = f"seen on {counted(each.steps, 'step')}, first in {each.witness.episode} at time {each.witness.time:g}"
+    return f"{seen}, with {values}" if values else seen
+
+
+def _value_words(name: str, value: Value | None) -> str:
+    short = float(f"{value:.10g}") if isinstance(value, float) else value
+    return f"{name} is absent" if value is None else f"{name} = {value_words(short)}"
+
+
+def _unlifted_lines(difference: Difference) -> Iterator[Line]:
+    for name, lifted in (
+        zip(difference.names, difference.lifted, strict=True) if not difference.identical else ()
+    ):
+        by_operator = defaultdict(list)
+        for each in lifted.unlifted:
+            by_operator[(each.operator[-1] or PAUSE) if each.operator else "general rules"].append(each)
+        if by_operator:
+            yield "", ""
+            yield (
+                f"{counted(len(lifted.unlifted), 'rule')} of {name} could not be put in a program's terms:",
+                "yellow",
+            )
+        for operator, own in list(by_operator.items())[:MAX_LISTED]:
+            yield f"  {operator}: {own[0]}" + f", and {len(own) - 1:,} more" * (len(own) > 1), ""
+        if len(by_operator) > MAX_LISTED:
+            yield f"  and those of {len(by_operator) - MAX_LISTED:,} more operators, which --json lists", ""
+    if difference.unlifted_changes:
+        yield "", ""
+        yield (
+            f"Of those, {len(difference.unlifted_changes):,} differ. They are compared rule by rule:",
+            "yellow",
+        )
+        yield from rule_lines(difference, difference.unlifted_changes[:MOST_SHOWN])
+    if (more := len(difference.unlifted_changes) - MOST_SHOWN) > 0:
+        yield f"There are {more:,} more, which --rules lists.", ""

@@ -1,0 +1,225 @@
+"""A program as what happens on each stack of operators, whichever of its lines say so."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Set
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from knomic.interfaces.paths import OperatorPath
+from knomic.program import statements as s
+from knomic.program import terms as t
+from knomic.program.logic import all_of, any_of, exclusive, negation
+from knomic.program.memory import Elapsed, Latest, SinceStart
+from knomic.program.objects import Pick
+from knomic.program.required import with_required_inputs
+from knomic.program.scope import Scope
+from knomic.program.simplifying import on_stack, simplified
+from knomic.program.words import Level, words
+
+_MOST_PARTS = 2000  # of a `let` that is written out
+
+
+class Switch(NamedTuple):
+    when: t.Term
+    target: OperatorPath  # for an operator that just stops, its parent
+    depth: int  # of the highest operator that ends or starts
+    selected: bool = False  # it comes of a `select`, and so holds on an operator's first step too
+
+
+class Sent(NamedTuple):
+    when: t.Term
+    value: t.Term
+    timing: s.Timing
+    owner: OperatorPath
+
+
+class View:
+    """Every `let` is written out, so that a name makes no difference. `params` are never absent."""
+
+    def __init__(
+        self, program: s.Program, renamed: Mapping[OperatorPath, OperatorPath], params: Set[str]
+    ) -> None:
+        self.program, self._renamed, self._params = program, renamed, params
+        self._lets: dict[str, t.Term] = {}
+        self._names: dict[t.Term, t.Term] = {}  # of memory, which reads better by its name
+        required = {each.column.name for each in program.declarations if each.required}
+        self.operators = {
+            renamed.get(each.path, each.path): self._written_out(
+                with_required_inputs(each, required) if required else each
+            )
+            for each in program.operators
+        }
+        self.parents = {path[:-1] for path in self.operators if path}
+
+    @cached_property
+    def _scope(self) -> Scope:
+        return Scope((), self.operators)
+
+    @cached_property
+    def picks(self) -> dict[str, t.Term]:
+        lets = self.program.lets.items()
+        return {name: t.rewritten(let.term, self._change) for name, let in lets if isinstance(let.term, Pick)}
+
+    def said(self, term: t.Term, stack: OperatorPath = t.EPISODE, named: bool = True) -> str:
+        def change(part: Any) -> Any:
+            if isinstance(part, SinceStart) and part.operator and s.within(stack, part.operator):
+                return Elapsed(part.operator)
+            if (
+                isinstance(part, t.And)
+                and len(part.conditions) > 2
+                and all(isinstance(e, t.Not) for e in part.conditions)
+            ):
+                return t.rewritten(t.Not(any_of(*map(negation, part.conditions))), change)
+            return self._names.get(part) if named and isinstance(part, t.Term) else None
+
+        return words(t.rewritten(term, change), self._scope, Level.OPEN)
+
+    def name(self, path: OperatorPath) -> str:
+        return self._scope.operator_words(path)
+
+    def steering(self, path: OperatorPath) -> list[s.Statement]:
+        return [e for e in self.operators[path].statements if isinstance(e, s.Ending | s.Selection | s.Start)]
+
+    def openings(self, parent: OperatorPath) -> list[Switch]:
+        """What starts where nothing runs below an operator. The cases are exclusive."""
+        operator = self.operators[parent]
+        cases = [(each.when, each.target, True) for each in operator.all(s.Selection)]
+        cases += [(*way, False) for each in operator.all(s.Start) for way in _ways(each)]
+        conditions = exclusive(self._on(when, parent, vacant=True) for when, *_ in cases)
+        ways = (
+            Switch(when, to, len(parent) + 1, selected)
+            for when, (_, to, selected) in zip(conditions, cases, strict=True)
+        )
+        return [each for each in ways if each.when != t.FALSE]
+
+    def exits(self, path: OperatorPath, stack: OperatorPath) -> list[Switch]:
+        """How an operator on a stack is left by its parent's selections or its own endings. They are exclusive."""
+        selections = self.operators[path[:-1]].all(s.Selection) if path[:-1] in self.operators else []
+        held = (
+            all_of(t.Running(e.target), negation(e.until), t.Const(e.until != t.FALSE)) for e in selections
+        )
+        due = exclusive(
+            self._on(any_of(each.when, kept), stack) for each, kept in zip(selections, held, strict=True)
+        )
+        found = [
+            Switch(when, e.target, len(path), True)
+            for when, e in zip(due, selections, strict=True)
+            if e.target != path
+        ]
+        endings = self.operators[path].all(s.Ending)
+        reached = list(
+            exclusive([any_of(*(each.when for each in found)), *(self._on(e.when, stack) for e in endings)])
+        )
+        for when, ending in zip(reached[1:], endings, strict=True):
+            ways = [*(way for then in ending.thens for way in _ways(then)), (t.TRUE, path[:-1])]
+            for index, choice in enumerate(exclusive(self._on(condition, stack) for condition, _ in ways)):
+                target = ways[index][1]
+                depth = len(path) if index == len(ways) - 1 else s.fork_depth(path, target)
+                found.append(Switch(all_of(when, choice), target, depth))
+        return [each for each in found if each.when != t.FALSE]
+
+    def leaving(self, path: OperatorPath, stack: OperatorPath) -> t.Term:
+        """The condition that one of `exits` holds."""
+        selected = (each.when for each in self.exits(path, stack) if each.selected)
+        return any_of(*selected, *(self._on(each.when, stack) for each in self.operators[path].all(s.Ending)))
+
+    def actions(self, stack: OperatorPath) -> set[str]:
+        return {each.action for path in self._along(stack) for each in self.operators[path].all(s.Command)}
+
+    def commanding(self, path: OperatorPath, action: str) -> list[s.Statement]:
+        statements = self.operators[path].statements
+        return [each for each in statements if isinstance(each, s.Command | s.Veto) and each.action == action]
+
+    def cases(self, stack: OperatorPath, action: str) -> list[Sent]:
+        """In the order in which they are tried, each with its vetoes."""
+        own = [(path, each) for path in self._along(stack) for each in self.commanding(path, action)]
+        vetoes = [each for _, each in own if isinstance(each, s.Veto)]
+        commands = [(path, each) for path, each in own if isinstance(each, s.Command)]
+        commands.sort(key=lambda pair: (0, len(pair[0])) if pair[1].override else (1, -len(pair[0])))
+        cases = []
+        for path, each in commands:
+            forbidden = (
+                all_of(v.when, t.TRUE if v.value == t.NOTHING else t.Compare(each.value, v.relation, v.value))
+                for v in vetoes
+            )
+            when = self._on(all_of(each.when, *map(negation, forbidden)), stack, vacant=True)
+            cases.append(Sent(when, self._on(each.value, stack, vacant=True), each.timing, path))
+        return [each for each in cases if each.when != t.FALSE]
+
+    def _along(self, stack: OperatorPath) -> Iterator[OperatorPath]:
+        return (stack[:depth] for depth in range(len(stack) + 1) if stack[:depth] in self.operators)
+
+    def _on(self, term: t.Term, stack: OperatorPath, vacant: bool = False) -> t.Term:
+        def known(part: t.Term) -> t.Term | None:
+            match part:
+                case Elapsed(path):
+                    return SinceStart(path) if s.within(stack, path) else t.NOTHING
+                case t.Present(t.Input(name)) if name in self._params:
+                    return t.TRUE
+                case t.Present(Elapsed(path)):
+                    return t.Const(s.within(stack, path))
+                case t.Running():
+                    return on_stack(part, stack, vacant)
+                case t.Table():
+                    return simplified(part.meaning(), known)
+            return None
+
+        return simplified(term, known)
+
+    def _written_out(self, operator: s.Operator) -> s.Operator:
+        kept = tuple(each for each in operator.statements if not isinstance(each, s.Let))
+        changes = self._renamed or (
+            self.program.lets and any(isinstance(e, t.Named) for e in t.parts_of(kept))
+        )
+        return replace(operator, statements=t.rewritten(kept, self._change) if changes else kept)
+
+    def _change(self, part: Any) -> Any:
+        if isinstance(part, tuple) and part and isinstance(part[0], str):
+            return self._renamed.get(part, part)
+        if not isinstance(part, t.Named) or isinstance(self.program.lets[part.name].term, Pick):
+            return None
+        if part.name not in self._lets:
+            self._lets[part.name] = part  # as it stands within its own definition
+            term = t.rewritten(self.program.lets[part.name].term, self._change)
+            if sum(1 for _ in zip(t.parts_of(term), range(_MOST_PARTS + 1), strict=False)) <= _MOST_PARTS:
+                self._lets[part.name] = term
+            if term.PATTERNS:
+                self._names[term] = part
+        return self._lets[part.name]
+
+
+def counterparts(first: s.Program, second: s.Program) -> dict[OperatorPath, OperatorPath]:
+    """The operators of `second` that go by another path in `first`: those that moved or were renamed."""
+    ours, theirs = first.by_path, second.by_path
+    spare = [path for path in ours if path not in theirs]
+    uses = Counter(path[-1] for path in (*spare, *(path for path in theirs if path not in ours)))
+    by_name = {path[-1]: path for path in spare if uses[path[-1]] == 2}
+    found: dict[OperatorPath, OperatorPath] = {}
+    for path in (path for path in theirs if path not in ours):
+        parent = found.get(path[:-1], path[:-1])
+        unnamed = (
+            [each for each in spare if each[:-1] == parent and uses[each[-1]] == 1]
+            if len(spare) < 200
+            else []
+        )
+        alone = (
+            sum(each[:-1] == path[:-1] and uses[each[-1]] == 1 for each in theirs) == 1 if unnamed else False
+        )
+        options = [
+            (*parent, path[-1]),
+            by_name.get(path[-1]),
+            *(unnamed if alone and len(unnamed) == 1 and uses[path[-1]] == 1 else ()),
+        ]
+        if match := next(
+            (each for each in options if each in ours and each not in theirs and each not in found.values()),
+            None,
+        ):
+            found[path] = match
+    return found
+
+
+def _ways(choice: s.Then | s.Start) -> Iterator[tuple[t.Term, OperatorPath]]:
+    usual, *others = choice.targets
+    yield from ((all_of(choice.when, Latest(each, choice.targets)), each) for each in others)
+    yield choice.when, usual

@@ -1,0 +1,107 @@
+"""The situations in which two agents differ: made up, or found in traces."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from knomic.interfaces.domain import Value
+from knomic.interfaces.paths import OperatorPath
+from knomic.program import statements as s
+from knomic.program import terms as t
+from knomic.program.logic import all_of
+from knomic.program.solving import example, possible
+from knomic.rules.meaning.discrepancy import Discrepancy, Extent, Witness
+
+
+class Parting(NamedTuple):
+    """A step on which two agents that had the same operators switch or command differently."""
+
+    episode: str
+    time: float
+    inputs: Mapping[str, Value | None]
+    before: OperatorPath
+    stacks: tuple[OperatorPath, OperatorPath]
+    actions: Sequence[str]  # that differ
+    steps: int  # for which they stay apart
+
+
+def tests_of(terms: Iterable[t.Term]) -> Iterator[t.Term]:
+    """The conditions within some terms that are not made of others."""
+    for term in terms:
+        match term:
+            case t.And(parts) | t.Or(parts):
+                yield from tests_of(parts)
+            case t.Not(part):
+                yield from tests_of([part])
+            case t.Const() | t.Present(t.Const()):
+                pass
+            case _:
+                yield term
+
+
+def extent(where: t.Term, differing: Collection[t.Term]) -> Extent | None:
+    """Whether two conditions differ only where an input is absent, or on the very bound of a comparison."""
+    asked = t.inputs_of(
+        [each for each in differing if isinstance(each, t.Present) and isinstance(each.term, t.Input)]
+    )
+    given = all_of(*(t.Present(t.Input(name)) for name in sorted(t.inputs_of(where) - asked)))
+    if not possible(where, given):
+        return "absent"
+    bounds = (each for each in differing if isinstance(each, t.Compare) and each.relation[0] in "<>")
+    return (
+        None if possible(where, given, *(t.Not(replace(each, relation="=")) for each in bounds)) else "bound"
+    )
+
+
+def made_up(
+    where: t.Term, subjects: Collection[t.Term], integers: Collection[t.Term], said: Callable[[t.Term], str]
+) -> Witness:
+    """With as few inputs absent as it takes. One that only the context tests is left out if it is absent."""
+    wanted = t.inputs_of(list(subjects))
+    unwanted = (t.Not(t.Present(t.Input(name))) for name in sorted(t.inputs_of(where) - wanted))
+    given = all_of(*(t.Present(t.Input(name)) for name in sorted(wanted)))
+    tries = (all_of(where, given, *unwanted), all_of(where, given), where)
+    values = next((found for each in tries if (found := example(each, integers)) is not None), {})
+    within = t.inputs_of([each for each in values if isinstance(each, t.Call)])
+    own, context = {}, {}
+    for quantity, value in values.items():
+        idle = isinstance(quantity, t.Input) and (
+            quantity.name not in wanted if value is None else quantity.name in within
+        )
+        if not idle and not isinstance(quantity, t.Running):
+            tested = quantity in subjects or t.inputs_of(quantity) <= wanted
+            (own if tested else context)[said(quantity)] = value
+    return Witness(own, context)
+
+
+def with_steps(found: Sequence[Discrepancy], partings: Iterable[Parting]) -> list[Discrepancy]:
+    """Each with the first step that it accounts for, if there is one, and the number of steps that follow from it."""
+    steps: dict[int, int] = defaultdict(int)
+    firsts: dict[int, Parting] = {}
+    for parting in partings:
+        for index, each in enumerate(found):
+            if _concerns(each, parting) and example(each.where, fixed=parting.inputs) is not None:
+                steps[index] += parting.steps
+                firsts.setdefault(index, parting)
+    result = list(found)
+    for index, parting in firsts.items():
+        values = {name: parting.inputs.get(name) for name in sorted(t.inputs_of(found[index].subjects))}
+        result[index] = replace(
+            found[index], steps=steps[index], witness=Witness(values, {}, parting.episode, parting.time)
+        )
+    return result
+
+
+def _concerns(each: Discrepancy, parting: Parting) -> bool:
+    path = tuple(filter(None, each.path))
+    running = [s.within(stack, path) for stack in parting.stacks]
+    if each.action is not None:
+        return all(running) and each.action in parting.actions
+    if parting.stacks[0] == parting.stacks[1]:
+        return False
+    if each.aspect == "ends":
+        return s.within(parting.before, path) and not all(running)
+    if each.aspect == "opens":
+        return all(running) and s.fork_depth(*parting.stacks) == len(path) + 1
+    return running[0] != running[1]
