@@ -19,7 +19,7 @@ from samuel.commands._options import count_option, run_seed_option, scheduler_op
     type=click.Path(dir_okay=False, path_type=Path),
     default="refined.soar",
     show_default=True,
-    help="The refined agent.",
+    help="The refined agent. A program takes any suffix that `knomic export` does.",
 )
 @count_option("--steps", 600_000, "About how many time steps to practise for.")
 @count_option("--generations", 20, "The most to breed.")
@@ -33,21 +33,24 @@ from samuel.commands._options import count_option, run_seed_option, scheduler_op
 @force_option
 @json_option
 def command(domain: str, agent: Path, output: Path, force: bool, as_json: bool, **options: Any) -> None:
-    """Evolve the thresholds, gains and timers of the Soar file AGENT, by practice in DOMAIN.
+    """Evolve the thresholds, gains and timers of AGENT, by practice in DOMAIN.
 
     Its rules stay as they are. Unless the result is better on fresh seeds, so do its numbers.
     """
     import samuel
     from knomic.soar.header import REFINE, check_replaceable
     from knomic.soar.syntax import printable
+    from samuel.refining.refine import check_form
+    from samuel.refining.subjects import ProgramSubject, open_subject
 
+    check_form(output, isinstance(open_subject(agent), ProgramSubject))
     if not force:
         check_replaceable(output, REFINE)
     with progress_bar("Refining", 1) as update:
         refined = samuel.refine(domain, agent, on_progress=lambda share: update(completed=share), **options)
     refined.save(output, force)
     if as_json:
-        measured = {name: value for name, value in vars(refined).items() if name != "text"}
+        measured = {name: value for name, value in vars(refined).items() if name not in ("text", "program")}
         print_json(measured | {"moves": [move._asdict() for move in refined.moves], "file": output})
         return
     echo(f"Practice     {refined.steps:,} time steps, on {refined.knobs} of the agent's numbers")

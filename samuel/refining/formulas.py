@@ -8,7 +8,7 @@ from knomic.rules.places import Footprint, Write
 
 _ARITHMETIC = {"+", "-", "*", "/", "min", "max", "abs", "float", "int", "sqrt", "sin", "cos", "atan2"}
 _ROUNDING = {"round-off", "int"}
-_TURNS = (360.0, math.tau)
+TURNS = (360.0, math.tau)
 
 
 def number(value: Value) -> float | None:
@@ -56,7 +56,7 @@ def _centre(formula: Value, call: Call) -> Iterator[float]:
 
 def _whole_turns(call: Call) -> Iterator[float]:
     for value in _numbers(call) if call.function in ("+", "-") else ():
-        if any(math.isclose(abs(value), turn, rel_tol=1e-3) for turn in _TURNS):
+        if any(math.isclose(abs(value), turn, rel_tol=1e-3) for turn in TURNS):
             yield value
 
 

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean, pstdev, stdev
 
@@ -14,15 +14,15 @@ from joblib import cpu_count
 from knomic.interfaces.domain import Domain, Value, Values, signals
 from knomic.interfaces.episode import Moment, Outcome, Score, play
 from knomic.interfaces.errors import KnomicError
-from knomic.rules.reading import read_rules
+from knomic.program.statements import Program
 from knomic.running import opened
-from knomic.soar.header import REFINE, restamped, write_rules
+from knomic.soar.header import REFINE, write_rules
+from knomic.targets.exporting import FORMS, save_program
 from samuel.cluster import cluster
 from samuel.cps.parcel import pack
-from samuel.exporting.export import EXPORTED
-from samuel.refining.knobs import Knob, Spread, find_knobs
-from samuel.refining.rewriting import Move, analyse, annotated, one_text, relabelled, renamed
+from samuel.refining.knobs import Move, Spread
 from samuel.refining.search import Search
+from samuel.refining.subjects import open_subject
 from samuel.refining.trials import Trials, payoff
 from samuel.workers import Map, processes
 
@@ -37,7 +37,7 @@ _CONFIDENCE = 1.7  # standard errors: about 95%, one-sided
 class Refined:
     """`before` and `after` are mean payoffs, on the same fresh seeds. Unless `kept`, nothing has changed."""
 
-    text: str
+    text: str  # the Soar rules, as `save` writes them
     kept: bool
     before: float
     after: float
@@ -47,10 +47,18 @@ class Refined:
     knobs: int  # how many numbers could move
     episodes: int  # on which the two were compared
     steps: int  # all simulated time steps
+    program: Program | None = None  # if the agent holds one
 
     def save(self, path: str | Path, force: bool = False) -> None:
-        """Write the rule file. Without `force`, it replaces only an unedited refined one."""
-        write_rules(path, restamped(self.text, REFINE), force)
+        """Write the form that the suffix names, as `knomic.export` does, and else the Soar rules.
+
+        Without `force`, it replaces only an unedited refined file.
+        """
+        check_form(path, self.program is not None)
+        if self.program and Path(path).suffix.lower() in FORMS.keys() - {".soar"}:
+            save_program(self.program, path, REFINE, force=force)
+        else:
+            write_rules(path, self.text, force)
 
 
 def refine(
@@ -67,7 +75,7 @@ def refine(
     scheduler: str | None = None,
     on_progress: Callable[[float], object] = lambda share: None,
 ) -> Refined:
-    """Evolve the thresholds, gains and timers of a rule file, in about `steps` time steps of practice.
+    """Evolve the thresholds, gains and timers of an agent, in about `steps` time steps of practice.
 
     Versions go to a Dask `scheduler`'s address or to `map`, if there is one. Otherwise a domain that is given
     by name is played in `workers` processes, by default one for each core, and a `Domain` in this one.
@@ -75,10 +83,8 @@ def refine(
     """
     if steps < 1 or generations < 1 or population < 2 or seed < 0:
         raise KnomicError("Refining takes a step, a generation, a population of two and a seed of 0 or more.")
-    file, rng = read_rules(agent), np.random.default_rng(seed)
-    if file.header and any(note.startswith(EXPORTED) for note in file.header.notes):
-        raise KnomicError(f"{agent} is an exported plan. Improve the plan with `samuel evolve` instead.")
-    text, first_seed = one_text(file), _FIRST_SEED + int(rng.integers(_SEEDS))
+    subject, rng = open_subject(agent), np.random.default_rng(seed)
+    first_seed = _FIRST_SEED + int(rng.integers(_SEEDS))
     with opened(domain, agent, settings) as (world, policy):
         moments: list[Moment] = []
         pilots = 0
@@ -86,7 +92,8 @@ def refine(
             play(world, policy, first_seed + pilots, [moments.append])
             pilots += 1
         seen, issued = _spreads(m.inputs for m in moments), _spreads(m.actions for m in moments)
-        name, knobs = world.name, find_knobs(analyse(text), signals(world.actions), seen, issued)
+        subject.find_knobs(signals(world.actions), seen, issued)
+        name, knobs = world.name, subject.knobs
         parcel = pack(world) if scheduler else None
     if not knobs:
         raise KnomicError(f"{agent} has no threshold, gain or timer to refine.")
@@ -100,7 +107,7 @@ def refine(
         trials = Trials(
             parcel or domain, settings, map or local_map, workers, first_seed + pilots, len(moments) / pilots
         )
-        search = Search(text, knobs, trials, rng)
+        search = Search(subject, trials, rng)
         for done in range(generations):
             if (share := max(done / generations, trials.steps / (_BREEDING * steps))) >= 1:
                 break  # long episodes leave room for fewer generations
@@ -109,28 +116,31 @@ def refine(
         best = search.champion(_CHOOSING * steps, lambda share: on_progress(_BREEDING + _CHOOSING * share))
         on_progress(1 - _TESTING)
         seeds = trials.fresh_seeds(search.episodes(_TESTING * steps / 2, _LEAST_TESTS))
-        old, new = trials.outcomes([text, search.text(best)], seeds)
+        old, new = trials.outcomes([subject.version(search.start), subject.version(best)], seeds)
     if old is None:  # play it here, for the message
         with opened(domain, agent, settings) as (world, policy):
             old = [play(world, policy, each) for each in seeds]
     before, success, spent = _mean(old), Score(tuple(old)).success_rate, len(moments) + trials.steps
-    unchanged = Refined(text, False, before, before, success, success, (), len(knobs), len(seeds), spent)
-    if new is None or not _is_better(old, new):
-        return unchanged
-    moved = [(knob, value) for knob, value in zip(knobs, best, strict=True) if value != knob.value]
-    moves = tuple(_move(*each) for each in moved)
+    after, success_after, kept = before, success, new is not None and _is_better(old, new)
+    if kept and new:
+        after, success_after = _mean(new), Score(tuple(new)).success_rate
+    values = best if kept else search.start
+    moves = tuple(knob.move(value) for knob, value in zip(knobs, values, strict=True) if value != knob.value)
     summary = (
-        f"Refined by practice in {name}: mean payoff {_mean(new):.4g}, from {before:.4g}, "
+        f"Refined by practice in {name}: mean payoff {after:.4g}, from {before:.4g}, "
         f"on {len(seeds):,} fresh episodes."
     )
-    numbers = {float(site.value) for knob, _ in moved for site in knob.sites}
-    if file.header and file.header.intact:
-        text = relabelled(search.text(best), file.header, moves, numbers, summary)
-    else:
-        text = annotated(search.text(best), moves, summary)
-        text = renamed(text, numbers) if file.header else text
-    rate = Score(tuple(new)).success_rate
-    return replace(unchanged, text=text, kept=True, after=_mean(new), success_after=rate, moves=moves)
+    text, program = subject.finished(values, moves, summary)
+    return Refined(
+        text, kept, before, after, success, success_after, moves, len(knobs), len(seeds), spent, program
+    )
+
+
+def check_form(path: str | Path, holds_program: bool) -> None:
+    if not holds_program and Path(path).suffix.lower() in FORMS.keys() - {".soar"}:
+        raise KnomicError(
+            f"The agent is Soar rules with no program, so it cannot be written as {path}. Use .soar."
+        )
 
 
 def _spreads(rows: Iterable[Values]) -> dict[str, Spread]:
@@ -156,7 +166,3 @@ def _is_better(old: Sequence[Outcome], new: Sequence[Outcome]) -> bool:
         return False
     wins_before, wins_after = (sum(bool(each.success) for each in side) for side in (old, new))
     return wins_after >= wins_before and fmean(gains) > _CONFIDENCE * stdev(gains) / math.sqrt(len(gains))
-
-
-def _move(knob: Knob, value: float) -> Move:
-    return Move(knob.kind, knob.subject, knob.value, knob.moved(knob.sites[0], value), tuple(knob.rules))

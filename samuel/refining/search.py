@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from samuel.refining.knobs import Knob, with_values
+from samuel.refining.subjects import Subject
 from samuel.refining.trials import Payoffs, Trials
 
 Genome: TypeAlias = tuple[float, ...]
@@ -16,9 +16,9 @@ _HEATS = 3  # each is played by the better half of the one before, on twice the 
 
 
 class Search:
-    def __init__(self, text: str, knobs: Sequence[Knob], trials: Trials, rng: np.random.Generator) -> None:
-        self._text, self._knobs, self._trials, self._rng = text, knobs, trials, rng
-        self.start: Genome = tuple(knob.value for knob in knobs)
+    def __init__(self, subject: Subject, trials: Trials, rng: np.random.Generator) -> None:
+        self._subject, self._knobs, self._trials, self._rng = subject, subject.knobs, trials, rng
+        self.start: Genome = tuple(knob.value for knob in self._knobs)
         self.parents = [self.start]  # best first
 
     def episodes(self, steps: float, least: int = 1) -> int:
@@ -56,11 +56,8 @@ class Search:
                 best, earned = undone, paid
         return best
 
-    def text(self, genome: Genome) -> str:
-        return with_values(self._text, self._knobs, genome)
-
     def _payoffs(self, genomes: Sequence[Genome], seeds: range) -> Payoffs:
-        return self._trials.payoffs(list(map(self.text, genomes)), seeds)
+        return self._trials.payoffs(list(map(self._subject.version, genomes)), seeds)
 
     def _moved(self, genome: Genome) -> list[int]:
         return [index for index, value in enumerate(genome) if value != self.start[index]]

@@ -1,7 +1,8 @@
-"""Playing versions of an agent in Soar, in this process or in others."""
+"""Playing versions of an agent, in this process or in others."""
 
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
@@ -11,18 +12,23 @@ from numpy.typing import NDArray
 from knomic.interfaces.domain import Domain, Value
 from knomic.interfaces.episode import Outcome, play
 from knomic.interfaces.errors import KnomicError
+from knomic.interfaces.policy import Policy
+from knomic.program.statements import Program
 from knomic.running import opened
 from knomic.soar.agent import Agent
+from knomic.targets.python import python_agent
 from samuel.cps.parcel import unpacked
 from samuel.workers import Map
 
 Payoffs: TypeAlias = NDArray[np.float64]
+Version: TypeAlias = Program | str
+"""A program, which is played with no kernel, or Soar rules."""
 
 
 class Job(NamedTuple):
     domain: str | Domain | bytes  # bytes: a parcel
     settings: Mapping[str, Value] | None
-    text: str
+    version: Version
     seeds: range
 
 
@@ -32,10 +38,14 @@ def play_job(job: Job) -> list[Outcome] | None:
         with unpacked(job.domain) as domain:
             return play_job(job._replace(domain=domain, settings=None))
     try:
-        with Agent.from_source(job.text) as agent, opened(job.domain, agent, job.settings) as (world, policy):
+        with _loaded(job.version) as agent, opened(job.domain, agent, job.settings) as (world, policy):
             return [play(world, policy, seed) for seed in job.seeds]
     except KnomicError:
         return None
+
+
+def _loaded(version: Version) -> AbstractContextManager[Policy]:
+    return Agent.from_source(version) if isinstance(version, str) else nullcontext(python_agent(version))
 
 
 def payoff(outcome: Outcome) -> float:
@@ -59,11 +69,11 @@ class Trials:
         self.next_seed += count
         return range(self.next_seed - count, self.next_seed)
 
-    def outcomes(self, texts: Sequence[str], seeds: range) -> list[list[Outcome] | None]:
+    def outcomes(self, versions: Sequence[Version], seeds: range) -> list[list[Outcome] | None]:
         """Each version's outcomes, which do not depend on how the work is cut up."""
-        size = math.ceil(len(seeds) / math.ceil(self.workers / len(texts)))
+        size = math.ceil(len(seeds) / math.ceil(self.workers / len(versions)))
         shares = [seeds[start : start + size] for start in range(0, len(seeds), size)]
-        jobs = [Job(self.domain, self.settings, text, share) for text in texts for share in shares]
+        jobs = [Job(self.domain, self.settings, version, share) for version in versions for share in shares]
         played = list(self.map(play_job, jobs))
         groups = (played[start : start + len(shares)] for start in range(0, len(jobs), len(shares)))
         whole = [None if None in group else [each for part in group for each in part] for group in groups]
@@ -71,8 +81,8 @@ class Trials:
             self.steps, self.length = self.steps + sum(lengths), sum(lengths) / len(lengths)
         return whole
 
-    def payoffs(self, texts: Sequence[str], seeds: range) -> Payoffs:
+    def payoffs(self, versions: Sequence[Version], seeds: range) -> Payoffs:
         """The mean payoff of each version. One that breaks, or is paid no number, is worse than any other."""
-        played = self.outcomes(texts, seeds)
+        played = self.outcomes(versions, seeds)
         means = np.array([sum(map(payoff, each)) / len(seeds) if each else math.nan for each in played])
         return np.where(np.isfinite(means), means, -math.inf)

@@ -1,8 +1,6 @@
 import re
 from pathlib import Path
 
-from knomic.soar.header import REFINE, restamped
-
 PAGE = (Path(__file__).parents[2] / "docs" / "bridges.md").read_text(encoding="utf-8")
 
 
@@ -10,5 +8,5 @@ def test_the_python_example_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exec(re.search("```python\n(.*?)```", PAGE, re.DOTALL)[1], names := {})
     assert names["plan"].rules
-    assert Path("refined.soar").read_text() == restamped(names["refined"].text, REFINE)
+    assert Path("refined.soar").read_text() == names["refined"].text
     assert names["refined"].after >= names["refined"].before > 0.3

@@ -1,6 +1,7 @@
 import json
 import pickle
 import re
+import runpy
 from pathlib import Path
 
 import pytest
@@ -8,15 +9,16 @@ from click.testing import CliRunner
 
 import knomic
 import samuel
-from benchmarks.harness import demonstrations
-from benchmarks.tasks import TASKS
 from knomic import Signal
-from knomic.checking import replay
+from knomic.files import unstamped
+from knomic.program.parsing import parse_program
 from knomic.soar.header import read_header
 from samuel.commands import main
 from samuel.plan_file import parse_plan
-from samuel.refining.knobs import Spread, find_knobs, with_values
-from samuel.refining.rewriting import analyse, relabelled
+from samuel.refining.knobs import Spread
+from samuel.refining.program_knobs import ProgramKnobs
+from samuel.refining.rule_knobs import find_knobs
+from samuel.refining.rule_text import analyse
 from tests.bridges.brake import Brake, too_late
 
 BRAKE = str(Path(__file__).with_name("brake.py"))
@@ -29,6 +31,28 @@ sp {drive (state <s> ^io <io>) (<io> ^output-link <out> ^input-link <in>)
 sp {stop (state <s> ^io <io>) (<io> ^output-link <out> ^input-link <in>)
    (<in> ^clock.step <step> ^gap < 8)
 --> (<out> ^gear.value 3)}
+"""
+PROGRAM = """\
+let far = 8  # in metres
+
+always:
+  never speed > 18
+  advice speed = 0 if gap < -50
+  speed = 10 if gap >= far
+  speed = 0 otherwise
+  gear = 3
+
+sensor gap: number [m]
+action speed: number [m/s]
+action gear: integer
+"""
+DECLARED = """
+sensor x: number
+sensor n: integer
+sensor c: objects
+sensor c.r: number
+action u: number
+action k: integer
 """
 
 
@@ -90,7 +114,7 @@ def test_which_numbers_move_and_which_move_together(arguments, expected):
 def test_a_hand_coded_agent_keeps_its_text():
     refined = samuel.refine(Brake(), "mine.soar", steps=4000, generations=3, population=8)
     assert refined.kept and refined.after > refined.before and refined.knobs == 2
-    rest = re.sub(r"# Refined.*\n", "", refined.text)
+    rest = re.sub(r"# Refined.*\n", "", unstamped(refined.text)).strip() + "\n"
     movable = r"(?<=gap >= )[\d.]+|(?<=gap < )[\d.]+|(?<=speed.value )[\d.]+"
     assert re.sub(movable, "N", rest) == re.sub(movable, "N", HAND_CODED)
     far, _, near = re.findall(movable, rest)
@@ -117,7 +141,7 @@ def test_a_gain_that_is_only_luck_is_not_kept():
             return knomic.Step({}, luck, True)
 
     results = [samuel.refine(Lottery(), "mine.soar", seed=seed, **QUICK) for seed in range(3)]
-    assert all(not each.kept and each.text == HAND_CODED and each.after == each.before for each in results)
+    assert all(not each.kept and HAND_CODED in each.text and each.after == each.before for each in results)
 
 
 def test_the_command_refines_a_learned_agent_and_diff_shows_what_moved():
@@ -135,36 +159,93 @@ def test_the_command_refines_a_learned_agent_and_diff_shows_what_moved():
     assert Path("mine.soar").read_text() == HAND_CODED
 
 
-@pytest.mark.parametrize("task", ["docking", "submersible", "satellite"])
-def test_a_learned_files_names_and_comments_follow_its_numbers(task):
-    traces = demonstrations(TASKS[task], 2)
-    text = knomic.learn(traces).text
-    knobs = find_knobs(analyse(text), (), {}, {})
-    moved = with_values(text, knobs, [knob.value + 0.0137 for knob in knobs])
-    old = {float(knob.value) for knob in knobs}
-    refined = relabelled(moved, read_header(text), (), old, "Refined.")
-    assert len(knobs) >= 3 and read_header(refined).intact
-    prose = re.sub(r"#   (evidence|Learned).*", "", refined.partition("# Evidence")[2])
-    names = " ".join(re.findall(r"elaborate\*\S+", refined))
-    for number in (f"{each:g}" for each in old):
-        assert not re.search(rf"^#.* -?{re.escape(number)}(?![\d.])", prose, re.MULTILINE)
-        assert not re.search(rf"[a-z]-{number.replace('.', '-')}(?!-?\d)", names)
-    with knomic.Agent.from_source(moved) as first, knomic.Agent.from_source(refined) as second:
-        played = [replay(agent, traces[0], 300) for agent in (first, second)]
-    assert (played[0].operators, played[0].actions) == (played[1].operators, played[1].actions)
+def program_knobs(lines, signals=(), seen=None):
+    program = parse_program(lines.replace("; ", "\n") + DECLARED)
+    knobs = ProgramKnobs(program, signals, seen or {}, {})
+    assert knobs.with_values([each.value for each in knobs.knobs]) == program
+    return sorted(each.value for each in knobs.knobs)
 
 
-def test_an_edited_learned_file_keeps_its_comments_and_stays_marked_as_edited():
-    class TwoSpeeds(Brake):
-        actions = (Signal("speed", choices=(0.0, 10.0)), "gear")
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        ({"lines": "u = 0.3 * x + 2.5 if x >= 200 and n = 4; u = 7 if x < 200"}, [0.3, 2.5, 7, 200]),
+        ({"lines": "u = x if x > 7 or n > 7"}, [7, 7]),
+        ({"lines": "u = x if x > 0"}, []),
+        ({"lines": "u = x if x > 0", "seen": {"x": Spread(2, False)}}, [0]),
+        ({"lines": "u = x if x > 2 for 3 s"}, [2, 3]),
+        ({"lines": "u = wrap(2 * x + 360, -90, 270) * -1 + round(x, 5) * pi"}, [2]),
+        ({"lines": "u = first 0 then itself + 1 afresh when x > 6"}, [6]),
+        ({"lines": "u = table of n {1: 10, 2: 20, otherwise: 30}"}, [10, 20, 30]),
+        ({"lines": "k = 2; u = 2.5"}, [2.5]),
+        ({"lines": "k = 45", "signals": [Signal("k", "deg")]}, [45]),
+        ({"lines": "u = 2", "signals": [Signal("u", choices=(1, 2))]}, []),
+        ({"lines": "u = 2.5 if last u != 2.5"}, []),
+        ({"lines": "let a = 3; let b = 2 * a; let idle = 9; u = b if x > a"}, [2, 3]),
+        ({"lines": "let a = 3; u = x if x > a or n = a"}, []),
+        ({"lines": "let a = 3; let b = 2 * a; u = a + 4; never u > b if x > 5"}, [4]),
+        ({"lines": "advice let a = 3; let b = 6; advice u = 1 if x > b; u = a * b + 8"}, [8]),
+        ({"lines": "start with a if x > 1; a:;   ends when x > 2;     then a if n > 3"}, [1, 2, 3]),
+        ({"lines": "let t = the c where r < 9; u = t.r + count of c where r > 4"}, [4, 9]),
+    ],
+)
+def test_which_of_a_programs_numbers_move(arguments, expected):
+    assert program_knobs(**arguments) == expected
 
-    knomic.record(Brake(), too_late, "runs", range(6))
-    Path("edited.soar").write_text(knomic.learn("runs").text + "# mine\n")
-    refined = samuel.refine(TwoSpeeds(), "edited.soar", **QUICK)
-    assert refined.text.endswith("# mine\n") and not read_header(refined.text).intact
-    [move] = refined.moves
-    flags = re.findall(r"\^flag \D*([\d-]+)", refined.text)
-    assert set(flags) == {f"{move.after:g}".replace(".", "-")}
+
+def test_a_programs_limit_keeps_to_the_actions_range():
+    knobs = ProgramKnobs(parse_program(f"u = clip(3 * x, -5, 5){DECLARED}"), [Signal("u", "", -5, 5)], {}, {})
+    moved = knobs.with_values([each.nearest(2 * each.value) for each in knobs.knobs])
+    assert "u = clip(6 * x, -5, 5)" in str(moved)
+
+
+def test_a_program_is_refined_with_no_kernel_for_its_versions_and_saved_in_any_form(monkeypatch):
+    Path("mine.knomic").write_text(PROGRAM)
+    monkeypatch.delattr(knomic.Agent, "from_source")
+    refined = samuel.refine(Brake(), "mine.knomic", steps=4000, generations=3, population=8)
+    assert refined.kept and refined.knobs == 3
+    for suffix in ("knomic", "soar", "json", "py"):
+        refined.save(f"refined.{suffix}")
+    assert Path("refined.soar").read_text() == refined.text
+    assert knomic.load_program("refined.soar") == knomic.load_program("refined.json") == refined.program
+    movable = r"(?<=far = )[\d.]+|(?<=  speed = )[\d.]+"
+    text = re.sub(movable, "N", str(knomic.load_program("refined.knomic")))
+    assert text.startswith(re.sub(movable, "N", PROGRAM)) and str(refined.moves[0]) in text
+    agents = ("mine.knomic", "refined.soar", runpy.run_path("refined.py")["Agent"]())
+    before, after, in_python = (knomic.run(Brake(), each, episodes=50).success_rate for each in agents)
+    assert before < 0.2 and after == in_python > 0.7
+    assert samuel.refine(BRAKE, "mine.knomic", workers=2, **QUICK) == samuel.refine(
+        BRAKE, "mine.knomic", workers=1, **QUICK
+    )
+
+
+def test_a_comment_among_a_programs_rules_is_kept():
+    knomic.export(parse_program(PROGRAM), "edited.soar")
+    Path("edited.soar").write_text(Path("edited.soar").read_text() + "# mine\n")
+    assert samuel.refine(Brake(), "edited.soar", **QUICK).program.closing[0] == "mine"
+
+
+def test_a_format_1_file_has_its_numbers_changed_in_place():
+    class Lift(knomic.Domain):
+        sensors, params, actions = ["height"], ["floor"], [Signal("motor", "m/s"), "door"]
+
+        def reset(self, seed):
+            return {"height": 0.0, "floor": 5 + seed % 3}
+
+        def step(self, actions):
+            return knomic.Step({"height": 0.0}, actions.get("motor", 0), True)
+
+    file = Path(__file__).parents[1] / "runtime/format-1-learned.soar"
+    refined = samuel.refine(Lift(), file, **QUICK)
+    refined.save("refined.soar")
+    assert knomic.run(Lift(), "refined.soar").mean_reward > knomic.run(Lift(), file).mean_reward
+    rules = [re.sub(r"#.*|-?[\d.]+", "", each).split() for each in (refined.text, file.read_text())]
+    assert rules[0] == rules[1]
+
+
+def test_rules_with_no_program_are_written_only_as_rules():
+    result = CliRunner().invoke(main, ["refine", BRAKE, "mine.soar", "-o", "refined.py"])
+    assert result.exit_code == 2 and "Use .soar" in result.output
 
 
 def test_a_file_saved_on_windows_gives_the_same_result():

@@ -1,0 +1,107 @@
+"""The two kinds of agent that can be refined: a program, and Soar rules that hold none."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from knomic.files import unstamped
+from knomic.interfaces.domain import Signal
+from knomic.interfaces.errors import KnomicError
+from knomic.program.statements import Program
+from knomic.rules.reading import read_rules
+from knomic.soar.agent_files import is_program_file, load_program, program_of_rules
+from knomic.soar.header import REFINE, read_header, read_rule_text, restamped
+from knomic.soar.writing.agent_file import QUOTE, soar_text
+from samuel.exporting.export import EXPORTED
+from samuel.refining.knobs import Knob, Move, Spread
+from samuel.refining.program_knobs import ProgramKnobs
+from samuel.refining.rule_knobs import find_knobs, with_values
+from samuel.refining.rule_text import analyse, annotated, one_text
+from samuel.refining.trials import Version
+
+
+class Subject(ABC):
+    knobs: list[Knob]
+
+    @abstractmethod
+    def find_knobs(
+        self, actions: Sequence[Signal], seen: Mapping[str, Spread], issued: Mapping[str, Spread]
+    ) -> None:
+        """`seen` and `issued` are the inputs and the commands of some play."""
+
+    @abstractmethod
+    def version(self, values: Sequence[float]) -> Version:
+        """With a value for each knob."""
+
+    @abstractmethod
+    def finished(
+        self, values: Sequence[float], moves: Sequence[Move], summary: str
+    ) -> tuple[str, Program | None]:
+        """The stamped rules and any program. If there are moves, their comments say so."""
+
+
+class ProgramSubject(Subject):
+    def __init__(self, program: Program, notes: Sequence[str] = ()) -> None:
+        self._program, self._notes = program, notes
+
+    def find_knobs(
+        self, actions: Sequence[Signal], seen: Mapping[str, Spread], issued: Mapping[str, Spread]
+    ) -> None:
+        self._knobs = ProgramKnobs(self._program, actions, seen, issued)
+        self.knobs = self._knobs.knobs
+
+    def version(self, values: Sequence[float]) -> Program:
+        return self._knobs.with_values(values)
+
+    def finished(self, values: Sequence[float], moves: Sequence[Move], summary: str) -> tuple[str, Program]:
+        program, notes = self.version(values), self._notes
+        if moves:
+            evidence = {path: f"{text}; before refining" for path, text in program.evidence.items()}
+            evidence |= {p: text for p, text in program.evidence.items() if text.endswith("before refining")}
+            closing = (*program.closing, summary, *(f"  {move}" for move in moves))
+            program, notes = replace(program, evidence=evidence, closing=closing), [*notes, summary]
+        return soar_text(program, notes, REFINE), program
+
+
+class RuleSubject(Subject):
+    def __init__(self, text: str) -> None:
+        self._text = text
+
+    def find_knobs(
+        self, actions: Sequence[Signal], seen: Mapping[str, Spread], issued: Mapping[str, Spread]
+    ) -> None:
+        self.knobs = find_knobs(analyse(self._text), actions, seen, issued)
+
+    def version(self, values: Sequence[float]) -> str:
+        return with_values(self._text, self.knobs, values)
+
+    def finished(self, values: Sequence[float], moves: Sequence[Move], summary: str) -> tuple[str, None]:
+        return restamped(
+            annotated(self.version(values), moves, summary) if moves else self._text, REFINE
+        ), None
+
+
+def open_subject(path: str | Path) -> Subject:
+    if is_program_file(path):
+        return ProgramSubject(load_program(path))
+    text = read_rule_text(Path(path))
+    header = read_header(text, str(path))
+    if header and any(note.startswith(EXPORTED) for note in header.notes):
+        raise KnomicError(f"{path} is an exported plan. Improve the plan with `samuel evolve` instead.")
+    try:
+        program = program_of_rules(text, str(path))
+    except KnomicError:  # it holds none, or its rules have been edited
+        return RuleSubject(one_text(read_rules(path)))
+    if header and header.intact:
+        return ProgramSubject(program, header.notes)
+    notes = header.notes if header else ()
+    return ProgramSubject(_with_comments(program, text, soar_text(program, notes)), notes)
+
+
+def _with_comments(program: Program, text: str, generated: str) -> Program:
+    """Those that a person has put among its rules, which are to be written anew."""
+    known = set(generated.split("\n"))
+    lines = (each.strip() for each in unstamped(text).split("\n") if each not in known)
+    own = (each[1:].strip() for each in lines if each.startswith("#") and not each.startswith(QUOTE))
+    return replace(program, closing=(*program.closing, *own))
