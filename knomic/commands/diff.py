@@ -39,7 +39,7 @@ def command(
     from knomic.soar.syntax import printable
 
     with collector_paused():
-        difference = diff(first, second, traces if traces and (as_json or not html) else None)
+        difference = diff(first, second, traces or None)
         if html:
             from knomic.pages.diff_page import diff_page
 

@@ -67,12 +67,11 @@ class Links:
     def _linked(self, text: str) -> Markup:
         parts = text.split(_MARK)
         return Markup("").join(
-            self.operator(self._paths[int(part)]) if k % 2 else _unbroken(part)
-            for k, part in enumerate(parts)
+            self.operator(self._paths[int(part)]) if k % 2 else unbroken(part) for k, part in enumerate(parts)
         )
 
 
-def _unbroken(text: str) -> Markup:
+def unbroken(text: str) -> Markup:
     """A browser would otherwise break a name at its hyphens."""
     return Markup(" ").join(
         Markup("<span>{}</span>").format(each) if "-" in each else each for each in text.split(" ")

@@ -7,7 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from knomic.files import stamp, write_stamped
 from knomic.interfaces.errors import KnomicError
-from knomic.pages import diagram, plots, scales, timeline
+from knomic.pages import diagram, links, plots, scales, timeline
 from knomic.program.words import counted
 
 _TEMPLATES = Environment(
@@ -43,6 +43,7 @@ def share(fraction: float) -> str:
 _TEMPLATES.globals |= {
     "counted": counted,
     "share": share,
+    "unbroken": links.unbroken,
     "span": scales.span,
     "ROW": diagram.ROW,
     "WIDTH": plots.WIDTH,

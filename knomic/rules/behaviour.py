@@ -40,6 +40,7 @@ class Departure:
     second_operators: OperatorPath
     first_actions: dict[str, Value]  # only the commands that differ
     second_actions: dict[str, Value]
+    row: int  # of the first step in its episode, from 0
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,8 @@ def replay_both(
                 rows = list(group)
                 start, end = float(trace.time[rows[0]]), float(trace.time[rows[-1]])
                 a, b = ({name: side[name] for name in names if name in side} for side in commands[rows[0]])
-                departures.append(Departure(episode.name, start, end, len(rows), paths[0], paths[1], a, b))
+                row = rows[0] - episode.start
+                departures.append(Departure(episode.name, start, end, len(rows), *paths, a, b, row))
                 before = stacks[rows[0] - 1] if rows[0] > episode.start else ((), ())
                 if paths[0] != paths[1] and before[0] != before[1]:
                     partings[-1] = partings[-1]._replace(steps=partings[-1].steps + len(rows))
