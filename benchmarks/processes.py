@@ -7,7 +7,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 from resource import struct_rusage
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 KNOMIC = Path(sys.executable).with_name("knomic")
 
@@ -47,3 +47,13 @@ def air_combat(folder: Path, episodes: int = 0, rows: int = 0) -> list[Path]:
         files.append(file)
         rows -= pq.read_metadata(file).num_rows
     return files
+
+
+def read_episode(file: Path) -> list[tuple[dict[str, Any], float]]:
+    """Each row's inputs and time."""
+    import pyarrow.parquet as pq
+
+    return [
+        ({c.partition(".")[2]: v for c, v in row.items() if c.startswith(("sensor.", "param."))}, row["time"])
+        for row in pq.ParquetFile(file).read().to_pylist()
+    ]

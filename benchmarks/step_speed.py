@@ -14,23 +14,15 @@ from time import perf_counter
 from typing import Any
 
 import click
-import pyarrow.parquet as pq
 
 import knomic
 from benchmarks.harness import Values
-from benchmarks.processes import air_combat
+from benchmarks.processes import air_combat, read_episode
 from benchmarks.pysoarlib_loop import PlainLoop
 from benchmarks.tables import markdown
 
 Episode = list[tuple[Values, float]]
 HOSTS: dict[str, Callable[[Path], Any]] = {"knomic.Agent": knomic.Agent.load, "plain pysoarlib": PlainLoop}
-
-
-def read_episode(file: Path) -> Episode:
-    return [
-        ({c.partition(".")[2]: v for c, v in row.items() if c.startswith(("sensor.", "param."))}, row["time"])
-        for row in pq.ParquetFile(file).read().to_pylist()
-    ]
 
 
 def replay(host: str, rules: Path, episodes: Sequence[Episode]) -> tuple[float, list[Values]]:
