@@ -166,7 +166,7 @@ def test_a_file_loads_with_its_last_rule_deleted_or_with_no_comments():
 
 
 def test_a_refined_copy_of_an_edited_file_is_stamped_but_its_comments_are_not_trusted():
-    Path("low.soar").write_text(Path("low.soar").read_text() + "sp {mine (state <s> ^a b) --> (<s> ^c d)}\n")
+    Path("low.soar").write_text(Path("low.soar").read_text() + "# mine\n")
     run(f"{WRITERS['refine']} a.soar")
     assert files.read_stamp(Path("a.soar").read_text()) == ("samuel refine", True)
     assert not knomic.Agent.load("a.soar").header.intact

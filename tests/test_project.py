@@ -25,12 +25,15 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 def test_the_tutorial():
     world, use = blocks("docs/tutorial.md", "python")
     Path("kiln.py").write_text(world)
-    output = "".join(
-        run_line(line) for block in blocks("docs/tutorial.md", "sh") for line in block.splitlines()
-    )
+    output, program = "", Path("potter.knomic")
+    for line in "".join(blocks("docs/tutorial.md", "sh")).splitlines():
+        if "--keep" in line:
+            learned, edited = (each[1:] for each in blocks("docs/tutorial.md", "diff")[0].splitlines())
+            program.write_text(program.read_text().replace(learned, edited))
+        output += run_line(line)
     for shown in blocks("docs/tutorial.md", "text"):
         assert shown in output
-    exec(use, {})
+    subprocess.run([sys.executable, "-S", "-E", "-c", use], check=True)  # with no installed package
 
 
 def test_the_readme():

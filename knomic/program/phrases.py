@@ -21,7 +21,7 @@ TERMS: dict[str, type[Term]] = {
     name: each
     for module in (terms, memory, objects)
     for name, each in vars(module).items()
-    if isinstance(each, type) and issubclass(each, Term) and each is not Term
+    if isinstance(each, type) and issubclass(each, Term) and each not in (Term, terms.Opaque)
 }
 
 

@@ -5,14 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from knomic.files import unstamped
 from knomic.interfaces.domain import Signal
 from knomic.interfaces.errors import KnomicError
 from knomic.program.statements import Program
 from knomic.rules.reading import read_rules
-from knomic.soar.agent_files import is_program_file, load_program, program_of_rules
+from knomic.soar.agent_files import held_program, is_program_file
 from knomic.soar.header import REFINE, read_header, read_rule_text, restamped
-from knomic.soar.writing.agent_file import QUOTE, soar_text
+from knomic.soar.writing.agent_file import soar_text
 from samuel.exporting.export import EXPORTED
 from samuel.refining.knobs import Knob, Move, Spread
 from samuel.refining.program_knobs import ProgramKnobs
@@ -83,25 +82,9 @@ class RuleSubject(Subject):
 
 
 def open_subject(path: str | Path) -> Subject:
-    if is_program_file(path):
-        return ProgramSubject(load_program(path))
-    text = read_rule_text(Path(path))
-    header = read_header(text, str(path))
-    if header and any(note.startswith(EXPORTED) for note in header.notes):
-        raise KnomicError(f"{path} is an exported plan. Improve the plan with `samuel evolve` instead.")
-    try:
-        program = program_of_rules(text, str(path))
-    except KnomicError:  # it holds none, or its rules have been edited
-        return RuleSubject(one_text(read_rules(path)))
-    if header and header.intact:
-        return ProgramSubject(program, header.notes)
+    header = None if is_program_file(path) else read_header(read_rule_text(Path(path)), str(path))
     notes = header.notes if header else ()
-    return ProgramSubject(_with_comments(program, text, soar_text(program, notes)), notes)
-
-
-def _with_comments(program: Program, text: str, generated: str) -> Program:
-    """Those that a person has put among its rules, which are to be written anew."""
-    known = set(generated.split("\n"))
-    lines = (each.strip() for each in unstamped(text).split("\n") if each not in known)
-    own = (each[1:].strip() for each in lines if each.startswith("#") and not each.startswith(QUOTE))
-    return replace(program, closing=(*program.closing, *own))
+    if any(note.startswith(EXPORTED) for note in notes):
+        raise KnomicError(f"{path} is an exported plan. Improve the plan with `samuel evolve` instead.")
+    program = held_program(path)
+    return ProgramSubject(program, notes) if program else RuleSubject(one_text(read_rules(path)))

@@ -219,10 +219,11 @@ def test_a_program_is_refined_with_no_kernel_for_its_versions_and_saved_in_any_f
     )
 
 
-def test_a_comment_among_a_programs_rules_is_kept():
+def test_an_edited_rule_file_keeps_its_comments_and_stays_marked_as_edited():
     knomic.export(parse_program(PROGRAM), "edited.soar")
     Path("edited.soar").write_text(Path("edited.soar").read_text() + "# mine\n")
-    assert samuel.refine(Brake(), "edited.soar", **QUICK).program.closing[0] == "mine"
+    refined = samuel.refine(Brake(), "edited.soar", **QUICK)
+    assert refined.kept and "\n# mine\n" in refined.text and not read_header(refined.text).intact
 
 
 def test_a_format_1_file_has_its_numbers_changed_in_place():

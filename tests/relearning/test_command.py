@@ -80,7 +80,7 @@ def test_demonstrations_with_no_operators():
     [
         ("none.knomic", None, "Cannot read"),
         ("b.knomic", "powr = 1", "line 1"),
-        ("b.soar", "sp {}", "no program"),
+        ("b.soar", "sp {}", "line 1"),
     ],
 )
 def test_what_cannot_be_kept_is_named(name, text, message):
