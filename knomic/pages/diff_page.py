@@ -9,8 +9,7 @@ from knomic.pages.timeline import Disagreement, Timeline, first_rows, said, time
 from knomic.rules.behaviour import Departure, load_productions
 from knomic.rules.comparing import Difference
 from knomic.rules.meaning.report import witness_words
-from knomic.showing.agents import held_program
-from knomic.soar.agent_files import is_program_file
+from knomic.soar.agent_files import held_program, is_program_file
 from knomic.traces.reading import read_traces
 from knomic.traces.runs import OperatorRuns, episodes_of
 from knomic.traces.sources import Sources

@@ -96,8 +96,10 @@ def replay_both(
                 rows = list(group)
                 start, end = float(trace.time[rows[0]]), float(trace.time[rows[-1]])
                 a, b = ({name: side[name] for name in names if name in side} for side in commands[rows[0]])
-                row = rows[0] - episode.start
-                departures.append(Departure(episode.name, start, end, len(rows), *paths, a, b, row))
+                row, (one_path, other_path) = rows[0] - episode.start, paths
+                departures.append(
+                    Departure(episode.name, start, end, len(rows), one_path, other_path, a, b, row)
+                )
                 before = stacks[rows[0] - 1] if rows[0] > episode.start else ((), ())
                 if paths[0] != paths[1] and before[0] != before[1]:
                     partings[-1] = partings[-1]._replace(steps=partings[-1].steps + len(rows))

@@ -1,7 +1,7 @@
 """A rule's conditions and actions in plain words."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -57,11 +57,8 @@ class Wording:
         rule = self.footprint.rule
         return {*rule.values(), *(make.holder for make in rule.makes)}
 
-    def conditions(self, without: Collection[int | None] = ()) -> list[Statement]:
-        """What must hold, leaving out the negations numbered in `without`."""
-        pattern = self.footprint.rule.conditions
-        kept = [negation for number, negation in enumerate(pattern.negations) if number not in without]
-        return self.say(Pattern(pattern.elements, pattern.constraints, kept))
+    def conditions(self) -> list[Statement]:
+        return self.say(self.footprint.rule.conditions)
 
     def actions(self) -> list[Statement]:
         rule = self.footprint.rule
