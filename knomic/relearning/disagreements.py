@@ -11,7 +11,7 @@ from knomic.interfaces.domain import Value
 from knomic.interfaces.paths import OperatorPath, join_path
 from knomic.program import statements as s
 from knomic.program.fingerprints import Place, place_of
-from knomic.program.keeping import SWITCHING, Merge
+from knomic.program.keeping import Merge
 from knomic.program.printing import statement_lines
 from knomic.program.references import targets_of
 from knomic.program.scope import Scope
@@ -107,18 +107,20 @@ class _Blame:
     def for_switch(self, evaluator: Evaluator, wanted: OperatorPath) -> _Edit | None:
         """The line that made a switch, or else one that might have made the expert's."""
         made = [(each.owner, each.statement) for each in evaluator.switches(evaluator.intended)]
-        stacks = (evaluator.intended[0].stack, wanted)
-        paths = [*dict.fromkeys(stack[:depth] for stack in stacks for depth in range(len(stack) + 1))]
-        ways: list[tuple[OperatorPath, s.Statement]] = [
-            (path, line)
-            for path in paths
-            for line in self._program.by_path[path].statements
-            if isinstance(line, s.Start | s.Selection)
-            or (isinstance(line, s.Ending) and s.within(stacks[0], path))
+        before, operators = evaluator.intended[0].stack, self._program.by_path
+        left = [before[:k] for k in range(len(before), 0, -1) if not s.within(wanted, before[:k])]
+        choosing = [wanted[:k] for k in range(len(wanted)) if not s.within(before, wanted[: k + 1])]
+        choosing += [owner for owner, line in made if not isinstance(line, s.Ending)]
+        places = [Place(path, "ends") for path in left]
+        places += [Place(path, kind) for path in choosing for kind in ("select", "start")]
+        ways = [
+            (place.operator, line)
+            for place in places
+            for line in operators[place.operator].statements
+            if place_of(line, place.operator) == place
         ]
         toward = [way for way in ways if any(s.within(wanted, target) for target in targets_of(way[1]))]
-        deletions = [Place(path, kind) for path in reversed(paths) for kind in SWITCHING]
-        return self._first([*made, *toward], deletions) or self._first(ways[::-1], [])
+        return self._first([*made, *toward], places) or self._first(ways, [])
 
     def for_command(self, evaluator: Evaluator, action: str) -> _Edit | None:
         """A veto in force, or the case that was taken, or one that was passed over."""

@@ -12,6 +12,7 @@ from knomic.program import statements as s
 from knomic.program.assembling import with_fingerprints
 from knomic.program.keeping import Merge
 from knomic.program.lowering import lowered
+from knomic.program.parsing import parse_program
 from knomic.program.references import operators_named, targets_of
 from knomic.program.tokens import ProgramError
 from knomic.program.words import counted
@@ -33,6 +34,10 @@ class KeptFile:
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path)
         self.program = load_program(self.path)
+        if not all(line.line for each in self.program.operators for line in each.statements):
+            self.program = parse_program(
+                str(self.program)
+            )  # Soar rules that were lifted have no line numbers
         self._text = files.read_text(self.path)
 
     def clock(self, step_input: str, time_input: str) -> dict[str, Any]:

@@ -3,11 +3,12 @@
 import json
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
 
 import knomic
 from tests.bridges.brake import Brake, too_late
-from tests.manual import blocks, run_line
+from tests.manual import ROOT, blocks, run_line
 
 
 @pytest.fixture(scope="module")
@@ -28,6 +29,10 @@ def _with_an_edited_program(runs, tmp_path, monkeypatch):
 
 def statements(path):
     return [line for line in Path(path).read_text().splitlines() if not line.lstrip().startswith("#")]
+
+
+def statements_of(program):
+    return [line for operator in program.operators for line in operator.statements]
 
 
 def test_more_demonstrations_leave_every_line_and_the_disagreement_is_reported():
@@ -64,6 +69,14 @@ def test_a_renamed_operator_is_compared_under_its_new_name():
     Path("b.knomic").write_text(Path("b.knomic").read_text().replace("cool", "rest"))
     learned = knomic.learn("runs", keep="b.knomic")
     assert learned.agreement.operator_agreement == 1 and "then rest" in str(learned)
+
+
+def test_a_rule_file_of_format_1_is_all_the_persons():
+    file = ROOT / "tests/runtime/format-1-learned.soar"
+    rows = {"param.floor": [3] * 4, "sensor.height": [0.0, 1.0, 2.0, 3.0], "action.motor": [7] * 4}
+    learned = knomic.learn(pa.table({**rows, "operator": ["serve/up"] * 4}), keep=file)
+    assert set(statements_of(knomic.load_program(file))) <= set(statements_of(learned.program))
+    assert learned.kept.lines and all(learned.kept.lines)
 
 
 def test_demonstrations_with_no_operators():

@@ -296,6 +296,11 @@ def test_it_says_where_the_demonstrations_disagree(name, line, action, steps, ti
     assert (found.time, found.expected, found.got) == (time, expected, got)
 
 
+def test_only_the_line_that_is_at_fault_is_blamed():
+    FILE.write_text(changed(LEARNED, "level >= 70", "level >= 76"))
+    assert [each.text for each in relearn().disagreements] == ["ends when level >= 76, then drain"]
+
+
 def test_a_changed_let_is_blamed_for_the_lines_that_use_it():
     edit(*EDITS["a let"])
     found = {(each.line, each.text, each.operator, each.action) for each in relearn().disagreements}
