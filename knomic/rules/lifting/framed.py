@@ -208,7 +208,8 @@ class Framed(Resolver):
             self.draft.approximates(path, each, "waits for a mark that it does not leave")
         fresh = simplified(when, lambda part: t.FALSE if isinstance(part, Spent) else None)
         for condition, timing in cases:
-            late = t.FALSE if condition == fresh else on_stack(all_of(condition, negation(fresh)), path)
+            whole = spent if timing == s.Timing.ON_CHANGE else condition
+            late = t.FALSE if whole == fresh else on_stack(all_of(whole, negation(fresh)), path)
             yield Sending(
                 each, action, value, self.plain(each, path, on_stack(condition, path)), timing, late
             )
