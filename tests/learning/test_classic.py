@@ -1,6 +1,7 @@
 """The paper's method, part by part, on a small patrol."""
 
 import random
+import re
 
 import pytest
 
@@ -88,10 +89,10 @@ def test_actions_are_constant_conditional_or_passed_through(learned):
     for line in (
         "set-altitude = cruise, once",
         "set-heading = 90\n",
-        "set-heading = bearing, on every step",
-        "heater = on if icing = true",
+        "set-heading = bearing\n",
     ):
         assert line in str(learned)
+    assert re.search("heater = (on if icing = true|off if icing = false)", str(learned))
 
 
 def test_a_coincidence_in_one_demonstration_is_generalised_away_by_the_next():
@@ -165,3 +166,104 @@ def test_a_cycle_of_parents_runs_their_steps_afresh_each_time():
 
     with knomic.learn([demonstration(7), demonstration(9)], classic=True).agent() as agent:
         assert knomic.check(agent, demonstration(11)).operator_agreement == 1.0
+
+
+def learned_from(*episodes, units=None):
+    """Each episode is a list of an operator and its sensors for each step."""
+    rows = (
+        [
+            {"operator": name, **{f"sensor.{k}": v for k, v in sensors.items()}, "action.do": name}
+            for name, sensors in steps
+        ]
+        for steps in episodes
+    )
+    return knomic.learn([table_of(each, units) for each in rows], classic=True)
+
+
+def selection(learned, *path):
+    choices = learned.knowledge.operators[path[:-1]].choices
+    return next(words(each.when) for each in choices if each.targets == (path,))
+
+
+def test_a_selection_tests_what_has_just_changed_and_the_goal_features():
+    learned = knomic.learn(Patrol.demonstrations(), classic=True)
+    assert selection(learned, "patrol") == "climb-achieved and altitude = cruise and not patrol-achieved"
+    assert (
+        selection(learned, "patrol", "outbound")
+        == "inbound-achieved and range <= near and not outbound-achieved"
+    )
+
+
+def test_older_values_make_selections_mutually_exclusive():
+    def episode(kind):
+        steps = [("wait", {"go": False, "kind": kind, "paint": "red"})] * 9
+        return steps + [(f"serve-{kind}", {"go": True, "kind": kind, "paint": "red"})] * 9
+
+    learned = learned_from(episode("a"), episode("b"))
+    assert (
+        selection(learned, "serve-b") == "wait-achieved and go = true and kind = b and not serve-b-achieved"
+    )
+    assert learned.agreement.operator_agreement == 1.0
+
+
+def test_a_contact_that_appears_is_one_condition():
+    def episode(distance):
+        contact = [
+            {"param.reach": 50.0, "sensor.a": distance + k, "sensor.b": 2.0 * k + distance} for k in range(9)
+        ]
+        rows = [{"operator": "seek", "param.reach": 50.0}] * 9 + [
+            {"operator": "chase", **each} for each in contact
+        ]
+        return table_of([{**row, "action.do": row["operator"]} for row in rows])
+
+    assert goal(knomic.learn([episode(10.0), episode(20.0)], classic=True), "seek") == "a is present"
+
+
+def test_an_expert_who_waits_at_a_parameter_goes_strictly_beyond_it():
+    def episode(limit):
+        rows = [{"operator": "fill" if k <= limit else "rest", "sensor.level": k} for k in range(30)]
+        return table_of([{**row, "param.limit": limit, "action.do": row["operator"]} for row in rows])
+
+    assert goal(knomic.learn([episode(10), episode(20)], classic=True), "fill") == "level > limit"
+
+
+def test_a_goal_that_lapses_while_its_operator_runs_is_not_maintained():
+    cycle = [("shoot", False)] + [("shoot", True)] * 6 + [("look", False)] * 5
+    learned = learned_from([(name, {"away": away}) for name, away in cycle * 3])
+    assert goal(learned, "shoot") == "away = false"
+    assert learned.knowledge.operators["shoot",].goal_class == "repeatable"
+    assert learned.agreement.operator_agreement == 1.0
+
+
+def test_an_operator_that_ends_with_no_change_is_given_a_timer():
+    def episode(wait):
+        return [("wait", {"go": False})] * wait + [("pause", {"go": True})] * 6 + [("work", {"go": True})] * 5
+
+    learned = learned_from(episode(7), episode(12))
+    assert (goal(learned, "wait"), goal(learned, "pause")) == ("go = true", "time in pause >= 6")
+    assert str(learned).count("needs an added timer") == 1
+
+
+def test_a_goal_whose_parts_come_in_either_order_is_conjunctive():
+    def episode(hot, full):
+        return [
+            ("fill" if k < max(hot, full) else "pour", {"hot": k >= hot, "full": k >= full})
+            for k in range(30)
+        ]
+
+    learned = learned_from(episode(5, 15), episode(20, 8))
+    assert set(goal(learned, "fill").split(" and ")) == {"hot = true", "full = true"}
+    assert "needs a conjunctive goal" in str(learned)
+
+
+def test_an_operator_that_ends_for_no_reason_is_a_doubt():
+    learned = learned_from(*([("a", {"x": 1})] * steps + [("b", {"x": 1})] * 5 for steps in (5, 9)))
+    assert "Unexplained: a: no one change precedes all of its endings" in str(learned)
+
+
+@pytest.mark.parametrize(
+    ("gain", "line"), [(1, "turn = bearing + 40\n"), (2, "turn is neither a constant nor")]
+)
+def test_a_pass_through_may_have_an_offset_and_no_gain(gain, line):
+    rows = [{"sensor.bearing": 1.7 * k, "action.turn": gain * 1.7 * k + 40} for k in range(40)]
+    assert line in str(knomic.learn(table_of(rows), classic=True))

@@ -15,10 +15,13 @@ def reselections(timeline: Timeline, operator: Operator) -> Indices:
     return again
 
 
-def classify(timeline: Timeline, operator: Operator, patience: int, selected: bool = False) -> GoalClass:
-    """Maintain, if the expert returns to it within `patience` steps whenever its goal stops holding.
+def classify(
+    timeline: Timeline, operator: Operator, patience: int, selected: bool = False, share: float = 0.8
+) -> GoalClass:
+    """Maintain, if the expert returns to it within `patience` steps when its goal stops holding.
 
-    So is one that its parent has `selected` whenever it is due.
+    That must be so for a `share` of the lapses, which count only while another operator runs, and as many
+    of its selections must find its goal unmet. So is one that its parent has `selected` whenever it is due.
     """
     if not len(reselections(timeline, operator)):
         return GoalClass.ONE_TIME
@@ -31,7 +34,8 @@ def classify(timeline: Timeline, operator: Operator, patience: int, selected: bo
     frame = Frame(timeline, rows, parent.start[run])
     met = np.any([frame.truth(goal) for goal in operator.goals], axis=0)
     running = timeline.under(operator.path)[timeline.leaf]
-    lapses = rows[1:][met[:-1] & ~met[1:] & (np.diff(run) == 0)]
+    lapses = rows[1:][met[:-1] & ~met[1:] & (np.diff(run) == 0) & ~running[rows[:-1]]]
     soon = np.minimum(lapses[:, None] + np.arange(patience + 1), len(running) - 1)
-    maintained = len(lapses) and running[soon].any(axis=1).mean() >= 0.8
+    due = ~met[np.searchsorted(rows, timeline.runs[operator.path].start)]
+    maintained = len(lapses) and min(running[soon].any(axis=1).mean(), due.mean()) >= share
     return GoalClass.MAINTAIN if maintained else GoalClass.REPEATABLE
