@@ -24,8 +24,12 @@ class AirCombat(Domain):
     keys = KEYS
     flight_model: type[Aircraft] = PointMass
 
+    def briefing(self, seed: int) -> Briefing:
+        """The mission that a seed stands for."""
+        return Briefing(seed)
+
     def reset(self, seed: int) -> Values:
-        briefing = Briefing(seed)
+        briefing = self.briefing(seed)
         self._world = World(briefing, self.flight_model(briefing.params["runway-heading"]))
         self._judge = Judge(self._world)
         self._trail: list[Point] = []
