@@ -5,6 +5,7 @@ any value, so a condition that is found impossible is impossible, while one that
 """
 
 from collections.abc import Collection, Iterator, Mapping
+from functools import lru_cache
 from itertools import count, pairwise
 from math import ceil, floor
 from typing import Any, TypeAlias
@@ -18,6 +19,7 @@ from knomic.program.simplifying import holds, present
 MOST_TRIES = 3000
 DIGITS = 9
 """Coefficients that agree to so many significant digits are the same."""
+_REMEMBERED = 4096  # answers; two versions of an agent raise mostly the same questions
 
 Example: TypeAlias = dict[t.Term, Value | None]
 """A value for each quantity that matters. None is absent."""
@@ -49,7 +51,12 @@ def example(
 
 
 def possible(*conditions: t.Term) -> bool:
-    return example(all_of(*conditions)) is not None
+    return _possible(all_of(*conditions))
+
+
+@lru_cache(_REMEMBERED)
+def _possible(condition: t.Term) -> bool:
+    return example(condition) is not None
 
 
 def implies(condition: t.Term, consequence: t.Term) -> bool:
@@ -72,8 +79,11 @@ def unequal(first: t.Term, second: t.Term) -> t.Term:
     return any_of(t.Compare(first, "!=", second), disagree(present(first), present(second)))
 
 
+@lru_cache(_REMEMBERED)
 def shortened(condition: t.Term, context: t.Term = t.TRUE) -> t.Term:
     """A condition without the parts that make no difference wherever `context` holds."""
+    if isinstance(condition, t.Const):
+        return condition
     if isinstance(condition, t.Or):
         return any_of(*(shortened(each, context) for each in disjuncts(condition) if possible(each, context)))
     if isinstance(condition, t.Not) and isinstance(condition.condition, t.And | t.Or):

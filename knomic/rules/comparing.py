@@ -127,50 +127,25 @@ class Difference:
         """The rules of either file that could not be lifted, and that the other lacks."""
         matched = {*self._matches, *self._matches.values()}
         obstacles = () if self.identical else (each for side in self.lifted for each in side.unlifted)
-        return [each.rule for each in obstacles if each.rule not in matched]
+        return [each.rule for each in obstacles if each.rule not in matched and not each.tie]
 
     @property
     def alike(self) -> bool:
         """Whether they act alike on the traces, or without traces, whether no difference was found."""
         if self.behaviour:
             return not self.behaviour.departures
-        return not (self.differences or self.unlifted_changes)
+        return all(each.only == "idle" for each in self.differences) and not self.unlifted_changes
 
     @property
     def verdict(self) -> list[str]:
         """Whether the two act alike, in a sentence or two."""
-        both, said = " and ".join(self.names), []
-        if seen := self.behaviour:
-            steps = f"{counted(seen.steps, 'recorded step')}"
-            shares = f"operators agree on {_share(seen.operator_agreement)} and actions on {_share(seen.action_agreement)}"
-            said.append(
-                f"{both} act alike on all {steps}."
-                if self.alike
-                else f"{both} act differently: on {steps}, {shares}."
-            )
-        subject, edges = "They" if seen else both, sum(each.only is not None for each in self.differences)
-        if self.identical:
-            return [*said, f"{subject} hold the same {counted(len(self.files[0].rules), 'rule')}."]
-        if self.differences:
-            ways = counted(len(self.differences), "way") + f", {edges:,} of them only at an edge" * bool(
-                edges
-            )
-            hint = "" if seen else " Add --traces to see whether that shows on recorded steps."
-            return [
-                *said,
-                f"{subject} {'could act differently' if self.alike or not seen else 'differ'} in {ways}.{hint}",
-            ]
-        if self.unlifted_changes:
-            return [*said, f"{subject} differ only in rules whose meaning could not be compared."]
-        if seen and not self.alike:
-            return [
-                *said,
-                "No difference in meaning accounts for that. Use --rules to see the steps and the rules.",
-            ]
-        return [
-            *said,
-            f"{subject} mean the same: each operator starts, ends and commands alike, in other rules.",
-        ]
+        both = " and ".join(self.names)
+        if (seen := self.behaviour) is None:
+            return [f"{both} {self._in_meaning()}"]
+        steps = counted(seen.steps, "recorded step")
+        shares = f"operators agree on {_share(seen.operator_agreement)} and actions on {_share(seen.action_agreement)}"
+        acting = f"alike on all {steps}" if self.alike else f"differently: on {steps}, {shares}"
+        return [f"{both} act {acting}.", f"They {self._in_meaning()}"]
 
     @property
     def first(self) -> Side:
@@ -215,6 +190,25 @@ class Difference:
             "only_second": self.second._only_entries(),
             "behaviour": self.behaviour and self.behaviour.to_json(),
         }
+
+    def _in_meaning(self) -> str:
+        if self.identical:
+            return f"hold the same {counted(len(self.files[0].rules), 'rule')}."
+        if real := [each for each in self.differences if each.only != "idle"]:
+            edges = sum(each.only is not None for each in real)
+            ways = counted(len(real), "way") + f", {edges:,} of them only at an edge" * bool(edges)
+            if self.behaviour is None:
+                return (
+                    f"can act differently in {ways}. Add --traces to see whether they do on recorded steps."
+                )
+            return f"could still differ in {ways}." if self.alike else f"differ in {ways}."
+        if self.unlifted_changes:
+            return "differ only in rules whose meaning could not be compared."
+        if not self.alike:
+            return (
+                "differ in nothing that was compared by meaning. Use --rules to see the steps and the rules."
+            )
+        return "mean the same: each operator starts, ends and commands alike, in other rules."
 
     def _by_meaning(self, known: list[Column], partings: list[Parting]) -> list[Discrepancy]:
         ours, theirs = self.lifted

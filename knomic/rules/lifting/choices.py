@@ -11,21 +11,39 @@ from knomic.program.solving import possible, shortened
 
 MOST_SHORTENED = 40
 """More cases than this keep all their tests."""
+TIE = "a tie goes to "
 _CONSIDERED = 6  # of the cases that could come next
 
 Outcome = TypeVar("Outcome")
 
 
 def overlaps(cases: Sequence[tuple[t.Term, Outcome]]) -> Iterator[tuple[int, int]]:
-    """Each pair of cases, by position, that can hold at once and have different outcomes."""
-    for (first, (ours, one)), (second, (theirs, other)) in combinations(enumerate(cases), 2):
+    """Each pair of cases, by position, that can hold at once and have different outcomes.
+
+    Nothing can be said of one that is opaque.
+    """
+    clear = [(index, case) for index, case in enumerate(cases) if len(cases) > 1 and not is_opaque(case[0])]
+    for (first, (ours, one)), (second, (theirs, other)) in combinations(clear, 2):
         if one != other and not contradict(ours, theirs) and possible(ours, theirs):
             yield first, second
 
 
+def is_opaque(term: t.Term) -> bool:
+    match term:
+        case t.And(parts) | t.Or(parts) | t.Call(_, parts):
+            return any(map(is_opaque, parts))
+        case t.Not(part) | t.Present(part):
+            return is_opaque(part)
+        case t.Compare(left, _, right):
+            return is_opaque(left) or is_opaque(right)
+        case t.Cases(cases):
+            return any(is_opaque(part) for case in cases for part in case)
+    return isinstance(term, t.Opaque)
+
+
 def tie(outcome: str) -> t.Term:
     """No program says which of two rules wins where both fire."""
-    return t.Opaque(f"a tie goes to {outcome}")
+    return t.Opaque(TIE + outcome)
 
 
 def giving_way(condition: t.Term, rival: t.Term, outcome: str) -> t.Term:
@@ -37,7 +55,7 @@ def ordered(
 ) -> list[tuple[t.Term, Outcome]]:
     """Exclusive cases, the simplest first, without the tests that follow from the failure of those before."""
     result, waiting = [], [each for each in cases if each[0] != t.FALSE]
-    if len(waiting) > MOST_SHORTENED:
+    if len(waiting) > MOST_SHORTENED or (len(waiting) > 1 and any(is_opaque(each[0]) for each in waiting)):
         return waiting
     while waiting:
         shorter = [shortened(when, context) for when, _ in waiting[:_CONSIDERED]]

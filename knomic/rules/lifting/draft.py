@@ -31,8 +31,9 @@ class Draft:
         for name in (*inputs, *(each.name for each in self.columns)):
             self._names.take(name)
 
-    def cannot_lift(self, operator: OperatorPath, each: Translation, reason: str) -> None:
-        self.unlifted.setdefault(each.rule, Obstacle(operator, each.rule, reason))
+    def cannot_lift(self, operator: OperatorPath, each: Translation, reason: str, tie: bool = False) -> None:
+        if each.rule not in self.unlifted or self.unlifted[each.rule].tie > tie:
+            self.unlifted[each.rule] = Obstacle(operator, each.rule, reason, tie)
 
     def approximates(self, operator: OperatorPath, each: Translation, reason: str) -> None:
         self.approximate.setdefault(each.rule, Obstacle(operator, each.rule, reason))
@@ -59,5 +60,5 @@ class Draft:
         for first, second in overlaps(cases):
             result[first] = giving_way(result[first][0], cases[second][0], sources[first][2]), cases[first][1]
             for own, other in ((first, second), (second, first)):
-                self.cannot_lift(*sources[own][:2], f"can tie with {sources[other][1].rule.name}")
+                self.cannot_lift(*sources[own][:2], f"can tie with {sources[other][1].rule.name}", tie=True)
         return result

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence, Set
+from dataclasses import replace
+from functools import lru_cache
 from itertools import permutations
 
 from knomic.interfaces.paths import OperatorPath
@@ -63,7 +65,7 @@ class HandCoded(Resolver):
                 if (owner if isinstance(statement, s.Start) else owner[:-1]) not in reactive or (
                     isinstance(statement, s.Ending) and statement.when != negation(proposals[owner].term)
                 ):
-                    self.draft.statements[owner].append(t.rewritten(statement, self._latch))
+                    self.draft.statements[owner].append(self._with_latches(statement))
         for parent in filter(reactive.__contains__, levels):
             self._select(parent, [(proposals[each].term, each) for each in levels[parent]])
         for path, statements in self.draft.statements.items():
@@ -158,7 +160,9 @@ class HandCoded(Resolver):
 
     def _named(self, each: Translation, places: Set[Place]) -> list[str]:
         """The operators, one of which a rule needs to find at one of the places."""
-        found = (_names(part, places) for part in conjuncts(each.condition))
+        found = (
+            _names(part, places) for part in conjuncts(each.condition) if isinstance(part, t.Compare | t.Or)
+        )
         return next((names for names in found if any(name in self._proposals for name in names)), [])
 
     def _owners(self, each: Translation) -> list[str | None]:
@@ -269,9 +273,9 @@ class HandCoded(Resolver):
 
     def _acting(self, path: OperatorPath) -> Iterator[tuple[Translation, Facts]]:
         """The rules that act while an operator runs, each with what holds in its state."""
+        applied = {**_facts(path[:-1], path[-1]), **self._parameters(path)} if path else {}
         for each in self._applications.get(path[-1] if path else None, ()):
-            selects = bool(self._named(each, {_SELECTED}))
-            yield each, {**_facts(path[:-1], path[-1]), **self._parameters(path)} if selects else _facts(path)
+            yield each, applied if each.selected and self._named(each, {_SELECTED}) else _facts(path)
 
     def _parameters(self, path: OperatorPath) -> Facts:
         """What an operator's only proposal attaches to it."""
@@ -348,6 +352,11 @@ class HandCoded(Resolver):
 
         return simplified(term, known)
 
+    def _with_latches(self, statement: s.Ending | s.Start) -> s.Statement:
+        """Features are left only in a statement's guard."""
+        when = simplified(statement.when, self._latch)
+        return statement if when == statement.when else replace(statement, when=when)
+
     def _latch(self, part: object) -> t.Term | None:
         if not isinstance(part, Feature):
             return None
@@ -391,9 +400,11 @@ def _names(test: t.Term, places: Set[Place]) -> list[str]:
     return names
 
 
-def _facts(state: OperatorPath, selected: str | None = None) -> dict[t.Term, t.Term]:
+@lru_cache(64)
+def _facts(state: OperatorPath, selected: str | None = None) -> Facts:
     """What a rule finds in the state below an operator. The top state's name is a feature like any other."""
     facts: dict[Place, str | None] = {("superstate",): "a state" if state else "nil", ("type",): "state"}
+    facts["top-state", "superstate"] = "nil"
     if state:
         facts |= dict.fromkeys(_STATE_NAMES, state[-1]) | {("top-state", *_SELECTED): state[0]}
         facts |= {("superstate", "name"): state[-2]} if len(state) > 1 else {}

@@ -14,7 +14,8 @@ from knomic.rules.reading import RuleFile
 class Obstacle(NamedTuple):
     operator: OperatorPath  # empty for a rule that belongs to no operator
     rule: Rule
-    reason: str  # it follows the rule's name: "tests ^map.square"
+    reason: str  # it follows the rule's name: "depends on ^map.square"
+    tie: bool = False  # the program says all that the rule does, and only a tie with another is opaque
 
     def __str__(self) -> str:
         return f"{self.rule.name} (line {self.rule.source.line}) {self.reason}"

@@ -13,6 +13,8 @@ from knomic.program.simplifying import given
 from knomic.program.solving import possible, unequal
 
 _NANOSECONDS, _NEARLY_HALF, _ZERO = t.Const(1e9), t.Const(0.499999999999), t.Const(0)
+_LEAVES = {t.Const, t.Input, t.Opaque}
+_JOINTS = {tuple, t.And, t.Or, t.Not, t.Compare, t.Present, s.Operator, s.Ending, s.Then, s.Start, s.Command}
 _MOST_CANDIDATES = 4  # of the operators, and of the values, that a register mentions
 
 
@@ -45,7 +47,7 @@ def without_casts(term: t.Term, columns: Iterable[Column]) -> t.Term:
 
 def phrased(part: Any, lets: Mapping[str, t.Term]) -> Any:
     """With phrases that mean exactly the same. `lets` are written out."""
-    if isinstance(part, t.Const | t.Input | str):
+    if _is_plain(part):
         return part
     if isinstance(part, t.Named):
         return phrased(lets[part.name], lets) if part.name in lets else part
@@ -76,7 +78,7 @@ def phrased(part: Any, lets: Mapping[str, t.Term]) -> Any:
 
 def loosely_phrased(part: Any) -> Any:
     """With phrases that differ only in how they round: a time to the nanosecond, and an angle at its very end."""
-    if isinstance(part, t.Const | t.Input | str):
+    if _is_plain(part):
         return part
     part = t.with_parts(part, loosely_phrased)
     match part:
@@ -109,7 +111,7 @@ def finished(operator: s.Operator) -> s.Operator:
                 return part.meaning()
             case t.Call("int", _):
                 return t.Opaque("(int ...)")
-        return part if isinstance(part, t.Const | t.Input | t.Register | t.Previous | str) else None
+        return part if _is_plain(part) or isinstance(part, t.Register | t.Previous) else None
 
     return replace(operator, statements=t.rewritten(operator.statements, change))
 
@@ -132,6 +134,13 @@ def register_phrase(register: t.Register) -> t.Term | None:
             if not any(possible(there, unequal(ours, theirs)) for ours, theirs in pairs):
                 return phrase
     return None
+
+
+def _is_plain(part: Any) -> bool:
+    """Whether it is made of inputs and constants alone, and so has no phrase."""
+    if type(part) in _JOINTS:
+        return all(map(_is_plain, part if isinstance(part, tuple) else vars(part).values()))
+    return not isinstance(part, t.Term | s.Line | tuple) or type(part) in _LEAVES
 
 
 def _candidates(register: t.Register) -> Iterator[t.Term]:

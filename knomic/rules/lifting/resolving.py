@@ -102,6 +102,8 @@ class Resolver:
                 return self._facts.get(term) or self._value(term)
             case t.Opaque(text):
                 return self.opaque(text)
+            case t.Compare(t.Input(), _, t.Const() | t.Input()):
+                return term
         return t.TRUE if term == self._step else None
 
     def _test(self, stored: Stored, relation: t.Relation, right: t.Term) -> t.Term:

@@ -15,11 +15,11 @@ from knomic.program import terms as t
 from knomic.program.logic import all_of, any_of, conjuncts, negation
 from knomic.program.simplifying import simplified
 from knomic.program.solving import possible
-from knomic.rules.lifting.choices import ordered
+from knomic.rules.lifting.choices import is_opaque, ordered
 from knomic.rules.lifting.translating import Translation
 
 VISITS_FOR_EACH_OPERATOR = 40
-MOST_AT_ONCE = 4  # rules of one operator that may or may not fire in one wave
+MOST_AT_ONCE = 4  # rules of one wave, or opaque proposals of one level, that may or may not fire
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +103,7 @@ class Sequences:
             while self._queue:
                 self._visit(*self._queue.pop())
 
-    def statements(self, path: OperatorPath) -> Iterator[tuple[OperatorPath, s.Statement]]:
+    def statements(self, path: OperatorPath) -> Iterator[tuple[OperatorPath, s.Ending | s.Start]]:
         """The starts and endings that come of an operator's rules, each with the operator that it belongs to."""
         starts = [(each.when, each) for _, each in _merged(self._starts[path])]
         yield from ((path, replace(each, when=when)) for when, each in ordered(starts))
@@ -212,6 +212,8 @@ class Sequences:
                     self._enter(path, features)
                 if (sure := sure + (when == t.TRUE)) == 2:
                     break
+        if sum(is_opaque(when) for when, _ in options) > MOST_AT_ONCE:
+            raise TooMany
         return self._untied(options) if len(options) > 1 else options
 
     def _note(self, event: t.Term, before: Features, after: Features) -> None:

@@ -10,7 +10,7 @@ from knomic.program import terms as t
 from knomic.program.scope import PAUSE
 
 Aspect: TypeAlias = Literal["operator", "starts", "opens", "ends", "command", "timing"]
-Extent: TypeAlias = Literal["bound", "absent"]
+Extent: TypeAlias = Literal["absent", "bound", "idle"]
 
 _HEADINGS = {
     "operator": "{} is not the same operator in both",
@@ -21,7 +21,11 @@ _HEADINGS = {
     "timing": "{} sends {} at other times",
 }
 """The weightiest first."""
-_EXTENTS = {"bound": "only at the bound", "absent": "only where an input is absent"}
+_EXTENTS = {
+    "absent": "only where an input is absent",
+    "bound": "only at the bound",
+    "idle": "only where it does not run",
+}
 
 
 @dataclass(frozen=True)
@@ -59,7 +63,7 @@ class Discrepancy:
     @property
     def rank(self) -> tuple[int, int, int]:
         """What was seen to matter comes first, and what matters only at an edge comes last."""
-        return -self.steps, (None, "absent", "bound").index(self.only), list(_HEADINGS).index(self.aspect)
+        return -self.steps, (None, *_EXTENTS).index(self.only), list(_HEADINGS).index(self.aspect)
 
     def to_json(self) -> dict[str, Any]:
         witness = self.witness and {

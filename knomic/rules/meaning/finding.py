@@ -13,6 +13,7 @@ from knomic.program import terms as t
 from knomic.program.logic import all_of, any_of, exclusive, negation
 from knomic.program.simplifying import chosen
 from knomic.program.solving import disagree, example, shortened, unequal
+from knomic.rules.lifting.choices import TIE
 from knomic.rules.meaning.discrepancy import Aspect, Discrepancy
 from knomic.rules.meaning.view import Sent, Switch, View, counterparts
 from knomic.rules.meaning.witnesses import extent, made_up, tests_of
@@ -29,6 +30,7 @@ class _Found:
     terms: tuple[list[t.Term], list[t.Term]]
     sides: Callable[[View, bool], str]
     sources: list[OperatorPath | None] = field(default_factory=list)  # after which an operator starts
+    idle: bool = False  # it lies where the operator does not run
 
 
 def discrepancies(
@@ -71,14 +73,16 @@ class _Comparison:
         for (path, aspect, action), found in self._found.items():
             ours, theirs = (set(tests_of(each)) for each in found.terms)
             if all(
-                any(isinstance(e, t.Opaque) for e in t.parts_of(list(own)))
+                any(isinstance(e, t.Opaque) and not e.text.startswith(TIE) for e in t.parts_of(list(own)))
                 for own in (ours - theirs, theirs - ours)
             ):
                 continue  # it lies in what could not be lifted
             said = [found.sides(view, True) for view in self._views]
             said = said if said[0] != said[1] else [found.sides(view, False) for view in self._views]
             subjects = tuple(dict.fromkeys(tests_of([*found.terms[0], *found.terms[1]])))
-            only = extent(found.where, ours ^ theirs) if aspect != "timing" else None
+            only = (
+                "idle" if found.idle else extent(found.where, ours ^ theirs) if aspect != "timing" else None
+            )
             witness = made_up(found.where, subjects, self._integers, partial(self._said, path))
             yield Discrepancy(path, aspect, said[0], said[1], action, only, witness, 0, found.where, subjects)
 
@@ -275,7 +279,7 @@ class _Comparison:
                     for aspect, found in self._compare_action(stack, action):
                         apart[aspect, action][stack] = found, owners
         for (aspect, action), own in apart.items():
-            for stack, (found, owners) in own.items():
+            for stack, (found, owners) in sorted(own.items(), key=lambda each: each[1][0].idle):
                 whole = (path for path in owners if all(e in own for e in stacks if s.within(e, path)))
                 self._found.setdefault((next(whole, (owners or [stack])[-1]), aspect, action), found)
 
@@ -301,11 +305,13 @@ class _Comparison:
             *(all_of(a, b, t.Present(x.value)) for (a, x), (b, y) in product(*tried) if x.timing != y.timing)
         )
         checks: tuple[tuple[Aspect, t.Term], ...] = (("command", unequal(*values)), ("timing", timed))
+        said = partial(_command_words, stack, action, timed != t.FALSE)
         for aspect, where in checks:
             if self._possible(where, context):
-                said = lambda view, named: _command_words(view, stack, action, timed != t.FALSE, named)  # noqa: E731
                 yield aspect, _Found(all_of(where, context), (terms[0], terms[1]), said)
                 return
+        if self._possible(checks[0][1], *(t.Present(t.Input(name)) for name in t.inputs_of(sides))):
+            yield "command", _Found(checks[0][1], (terms[0], terms[1]), said, idle=True)
 
     def _plainly_timed(self, case: Sent, cases: int) -> Sent:
         """A value that cannot change is sent once, if it is sent at first and whenever it changes."""
@@ -358,7 +364,7 @@ def _ending_words(view: View, owners: list[OperatorPath], stack: OperatorPath, n
     return "; ".join(said) or "has no ending of its own"
 
 
-def _command_words(view: View, stack: OperatorPath, action: str, timed: bool, named: bool) -> str:
+def _command_words(stack: OperatorPath, action: str, timed: bool, view: View, named: bool) -> str:
     said = []
     for index, (when, value, timing, _) in enumerate(view.cases(stack, action)):
         proviso = _proviso(view, when, stack, named) or " otherwise" * bool(index)
