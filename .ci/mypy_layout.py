@@ -16,7 +16,7 @@ PRIORITY, NO_LINE = 10, -1  # of an ordinary import
 
 def modules_behind(module: str) -> list[str]:
     """All of the folder is checked with the module that finds it, even what is only imported by name."""
-    if module != "knomic.checkout":
+    if module != "knomic.support.checkout":
         return []
     paths = [source.relative_to(ROOT).with_suffix("") for source in ROOT.glob("interfaces/**/*.py")]
     return sorted(".".join(("knomic", *path.parts)).removesuffix(".__init__") for path in paths)

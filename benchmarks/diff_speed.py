@@ -15,9 +15,9 @@ import click
 
 import knomic
 from benchmarks.tables import markdown
-from knomic.rules.reading import read_rules
 from knomic.rules.roles import Analysis
 from knomic.soar.kernel import quoted, start_kernel
+from knomic.soar.parsing.reading import read_rules
 
 EXPERT = Path(__file__).parents[1] / "agents" / "air-combat.soar"
 

@@ -13,7 +13,8 @@ import click
 
 import knomic
 from benchmarks.tables import markdown
-from knomic.checking import agreement_of, replay
+from knomic.checking.agreement import agreement_of
+from knomic.checking.replaying import replay
 from knomic.commands._options import progress
 from knomic.commands._terminal import echo
 from knomic.interfaces.air_combat.briefing import Briefing
@@ -24,9 +25,9 @@ from knomic.interfaces.episode import play
 from knomic.interfaces.paths import OperatorPath
 from knomic.learned import Learned
 from knomic.program.statements import within
-from knomic.rules.model import Rule, is_variable
-from knomic.rules.reading import read_rules
 from knomic.soar.agent import Agent
+from knomic.soar.parsing.model import Rule, is_variable
+from knomic.soar.parsing.reading import read_rules
 from knomic.traces.trace import Trace
 
 OBSERVATIONS, SAME_START = 3, 2

@@ -30,7 +30,7 @@ from benchmarks.processes import KNOMIC, Cost, measure, peak_bytes
 from benchmarks.tables import markdown
 from knomic.interfaces.episode import Moment, play
 from knomic.interfaces.registry import open_domain
-from knomic.running import opened
+from knomic.running.playing import opened
 
 Result = TypeVar("Result")
 SEED = 7000

@@ -8,8 +8,8 @@ from functools import cached_property
 from html import escape
 from pathlib import Path
 
-from knomic.checking import Agreement, check
-from knomic.hosting import check_actions, on_host_clock
+from knomic.checking.agreement import Agreement, check
+from knomic.exporting.export import FORMS, save_program
 from knomic.learning.classic.method import learn_classic
 from knomic.learning.knowledge import Knowledge
 from knomic.learning.pipeline import learn_knowledge
@@ -25,8 +25,8 @@ from knomic.soar.agent import Agent
 from knomic.soar.header import LEARN, write_rules
 from knomic.soar.syntax import printable
 from knomic.soar.writing.agent_file import soar_text
-from knomic.targets.exporting import FORMS, save_program
 from knomic.traces.declared import has_failed, without_failures
+from knomic.traces.learnable import check_actions, on_host_clock
 from knomic.traces.sources import Sources
 from knomic.traces.trace import Trace
 

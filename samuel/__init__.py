@@ -1,6 +1,6 @@
 """The SAMUEL half: advice compiled into rules, and refined by a GA."""
 
-from knomic.lazy import lazy_names
+from knomic.support.lazy import lazy_names
 
 _HOMES = {
     "Plan": "plan",

@@ -9,9 +9,9 @@ from zlib import crc32
 
 from lark import Lark, Tree
 
-from knomic import files
 from knomic.interfaces.domain import Value
 from knomic.interfaces.errors import KnomicError, suggestion
+from knomic.support import files
 from samuel.attributes import ANY, MOST_CELLS, Attribute, Cells, Kind, spaced
 from samuel.notation import GRAMMAR, Selection, Span, Values, grid_text, located, parse, select, spell
 from samuel.plan import GREATEST_BIAS, MOST_RULES, Plan, Rule

@@ -12,8 +12,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike, NDArray
 
-from knomic.files import Stamp, check_replaceable, checksum, maker_mark, read_mark, replacing
-from knomic.pictures import picture_stamp, write_picture
+from knomic.support.files import Stamp, check_replaceable, checksum, maker_mark, read_mark, replacing
+from knomic.support.picture_stamps import picture_stamp, write_picture
 from samuel.ga.evolution import Record
 
 VERSION = 2

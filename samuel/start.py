@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeAlias
 
-from knomic.files import read_text
 from knomic.interfaces.domain import Domain
 from knomic.interfaces.errors import KnomicError
+from knomic.support.files import read_text
 from samuel.advice.compiler import compile_advice
 from samuel.plan import Plan, random_plan
 from samuel.plan_file import is_plan, load_plan

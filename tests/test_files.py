@@ -13,8 +13,8 @@ from PIL import Image
 
 import knomic
 import samuel
-from knomic import files
 from knomic.commands import main as knomic_command
+from knomic.support import files
 from samuel.commands import main as samuel_command
 
 TESTS = Path(__file__).parent

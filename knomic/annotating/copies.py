@@ -34,7 +34,7 @@ def annotate(
         episodes = suggest(originals.trace).episodes
         chosen = {name: {each.row: (each.group,) for each in episodes[name]} for name in chosen}
     if panel or not (marks or suggested):
-        from knomic.panel.scrubbing import scrub
+        from knomic.annotating.scrubbing import scrub
 
         if not scrub(originals, chosen, operators, domain):
             return []

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from knomic.annotating.originals import Marks, Originals
-from knomic.files import check_whole, read_text
 from knomic.interfaces.errors import KnomicError, suggestion
 from knomic.interfaces.paths import OperatorPath, split_path
+from knomic.support.files import check_whole, read_text
 from knomic.traces.format import NO_EXAMPLE_TEXT, time_unit, to_seconds
 from knomic.traces.logs.delimited import read_delimited
 from knomic.traces.logs.log import LogOptions

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knomic.annotating.manners import Manner, Runs, manners, wordings
-from knomic.files import stamp, write_stamped
+from knomic.annotating.action_modes import Manner, Runs, manners, wordings
 from knomic.interfaces.errors import KnomicError
 from knomic.soar.syntax import printable
+from knomic.support.files import stamp, write_stamped
 from knomic.traces.reading import read_traces
 from knomic.traces.runs import runs_of
 from knomic.traces.sources import Sources

@@ -12,7 +12,7 @@ from knomic.commands._terminal import echo
 from knomic.interfaces.paths import join_path
 
 if TYPE_CHECKING:
-    from knomic.checking import Agreement, Departure
+    from knomic.checking.agreement import Agreement, Departure
 
 SHOWN = 15
 
@@ -31,7 +31,7 @@ def command(
     agent: str, traces: tuple[str, ...], tolerance: float | None, show_all: bool, as_json: bool
 ) -> None:
     """Replay traces through AGENT, and show where it departs from them."""
-    from knomic.checking import TOLERANCE, check
+    from knomic.checking.agreement import TOLERANCE, check
 
     agreement = check(agent, list(traces), tolerance=TOLERANCE if tolerance is None else tolerance)
     if as_json:

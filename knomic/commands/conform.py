@@ -17,7 +17,7 @@ def command(domain: str, seed: int, episodes: int, settings: dict[str, str], as_
 
     It plays each seed twice with random commands, and then plays the domain's own expert.
     """
-    from knomic.conforming import check_domain
+    from knomic.running.conformance import check_domain
 
     result = check_domain(domain, seed=seed, episodes=episodes, settings=settings)
     if as_json:

@@ -17,6 +17,6 @@ from knomic.commands._terminal import echo
 )
 def command(folder: Path | None) -> None:
     """Record an air-combat expert, learn from it, fly the result and compare the two."""
-    from knomic.demonstration import demo
+    from knomic.running.demo import demo
 
     demo(folder, echo)

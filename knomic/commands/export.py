@@ -28,7 +28,7 @@ def command(agent: str, output: Path, force: bool) -> None:
     .c       one C99 file that needs no heap
     .json    the program as data
     """
-    from knomic.targets.exporting import export
+    from knomic.exporting.export import export
 
     export(agent, output, force)
     echo(f"Wrote {output}")

@@ -65,9 +65,9 @@ def command(
     EXPERT is a .soar file, file.py:function, or `human` for you at the panel. The default is the domain's
     own. No file is overwritten.
     """
-    from knomic.online import Learner
-    from knomic.recording import record
+    from knomic.running.recording import record
     from knomic.soar.header import check_replaceable, restamped, write_rules
+    from knomic.teaching.online import Learner
 
     if rules and not force:
         check_replaceable(rules, MAKER)

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from typing import TypeAlias
 
 from knomic.interfaces.domain import Value
-from knomic.rules.model import Constraint, Element, Pattern, Term, is_number, is_variable, term_value
 from knomic.soar.agent import Agent
+from knomic.soar.parsing.model import Constraint, Element, Pattern, Term, is_number, is_variable, term_value
 from knomic.soar.stack import selected_operators
 from knomic.soar.syntax import literal
 from knomic.soar.working_memory import is_identifier, read_memory

@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from knomic.checking import check_some_input, rows_of
+from knomic.checking.replaying import check_some_input, rows_of
 from knomic.explaining.moment import Moment
 from knomic.explaining.results import Findings, Level, Rival
 from knomic.explaining.verdicts import Judge
 from knomic.interfaces.domain import Value, Values
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.paths import OperatorPath
-from knomic.rules.reading import read_rules
 from knomic.rules.roles import Analysis
 from knomic.rules.variants import proposals_at, rules_at
 from knomic.soar.agent import Agent
+from knomic.soar.parsing.reading import read_rules
 from knomic.soar.stack import selected_operators
 from knomic.traces.trace import Trace
 

@@ -7,10 +7,10 @@ from knomic.explaining.results import Check, Verdict
 from knomic.interfaces.domain import Value
 from knomic.interfaces.spelling import is_supplied
 from knomic.rules.clauses import Clause, clauses, terms
-from knomic.rules.model import Pattern, Rule, Term, is_variable, term_value
 from knomic.rules.places import INPUT
 from knomic.rules.roles import Analysis
 from knomic.rules.wording import Wording
+from knomic.soar.parsing.model import Pattern, Rule, Term, is_variable, term_value
 from knomic.soar.working_memory import is_identifier
 
 MAX_DEPTH = 6

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TypeAlias
 
-from knomic.columns import Column
+from knomic.interfaces.columns import Column
 from knomic.interfaces.paths import OperatorPath, join_path
 from knomic.learning.terms.algebra import Conjunction, of_inputs_alone
 from knomic.program.logic import conjuncts, disjuncts

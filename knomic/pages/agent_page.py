@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from knomic.checking import Agreement, Replay, agreement_of, replay
+from knomic.checking.agreement import Agreement, agreement_of
+from knomic.checking.replaying import Replay, replay
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.paths import split_path
 from knomic.pages.diagram import diagram
@@ -19,11 +20,11 @@ from knomic.pages.timeline import Disagreement, Timeline, first_rows, said, shor
 from knomic.program import statements as s
 from knomic.program.terms import EPISODE, Named, Opaque, Term, parts_of
 from knomic.program.tokens import ProgramError
-from knomic.rules.reading import RuleFile
 from knomic.showing.agents import DOUBTS, GOAL_CLASSES, VERDICT, AgentFile, read_agent
 from knomic.showing.overview import Node, Overview, describe_agent, describe_traces, names_an_agent
 from knomic.showing.playing import Player
 from knomic.showing.switches import Way, ways_in
+from knomic.soar.parsing.reading import RuleFile
 from knomic.targets.evaluating import Evaluator
 from knomic.traces.reading import read_traces
 from knomic.traces.runs import OperatorRuns, episodes_of

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from knomic.checking import replay
+from knomic.checking.replaying import replay
 from knomic.pages.links import Links
 from knomic.pages.rendering import Page, rendered
 from knomic.pages.timeline import Disagreement, Timeline, first_rows, said, timelines

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeGuard
 
-from knomic.columns import Column
+from knomic.interfaces.columns import Column
 from knomic.interfaces.domain import Value
 from knomic.pages.evidence import MAX_EXAMPLES, Evidence, Example, Point
 from knomic.pages.scales import Tick, number, round_values

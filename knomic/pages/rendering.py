@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from knomic.files import stamp, write_stamped
 from knomic.interfaces.errors import KnomicError
 from knomic.pages import diagram, links, plots, scales, timeline
 from knomic.program.words import counted
+from knomic.support.files import stamp, write_stamped
 
 _TEMPLATES = Environment(
     loader=PackageLoader("knomic.pages"),

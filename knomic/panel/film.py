@@ -8,7 +8,6 @@ from typing import Self
 import pygame
 from PIL import Image
 
-from knomic.files import check_replaceable
 from knomic.interfaces.domain import Domain, Values
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.paths import OperatorPath
@@ -16,7 +15,8 @@ from knomic.interfaces.policy import Policy
 from knomic.panel.hierarchy import Hierarchy
 from knomic.panel.scene import Scene, clock
 from knomic.panel.view import paint
-from knomic.pictures import picture_stamp, write_picture
+from knomic.support.files import check_replaceable
+from knomic.support.picture_stamps import picture_stamp, write_picture
 
 MOST_FRAMES = 240
 _MAKER = "knomic run"

@@ -5,10 +5,10 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from knomic.files import read_text
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.paths import OperatorPath, join_path, split_path
 from knomic.showing.agents import is_agent_file, read_agent
+from knomic.support.files import read_text
 
 DIGITS = tuple("1234567890")
 FUNCTION_KEYS = tuple(f"f{number}" for number in range(1, 13))

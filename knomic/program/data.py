@@ -9,7 +9,7 @@ from itertools import repeat
 from math import isfinite
 from typing import Any, Literal, NamedTuple, get_args, get_origin, get_type_hints
 
-from knomic.columns import Column
+from knomic.interfaces.columns import Column
 from knomic.interfaces.errors import KnomicError, suggestion
 from knomic.interfaces.paths import OperatorPath
 from knomic.program import statements as s

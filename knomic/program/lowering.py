@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from knomic.columns import Column
+from knomic.interfaces.columns import Column
 from knomic.interfaces.paths import OperatorPath, join_path
 from knomic.program import machine as m
 from knomic.program import statements as s

@@ -10,7 +10,7 @@ definitions are stored.
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
-from knomic.columns import Kind
+from knomic.interfaces.columns import Kind
 from knomic.interfaces.paths import OperatorPath
 from knomic.program import terms as t
 from knomic.program.statements import Program

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field, replace
 from typing import Any, cast, get_args
 
-from knomic.columns import Column, Kind, Role
+from knomic.interfaces.columns import Column, Kind, Role
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.paths import OperatorPath, join_path
 from knomic.program import habits

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 from math import pi, tau
 
-from knomic.columns import Column
+from knomic.interfaces.columns import Column
 from knomic.interfaces.paths import OperatorPath
 from knomic.program.statements import IDLE, Declaration, Program
 

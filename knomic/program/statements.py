@@ -8,7 +8,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import TypeVar
 
-from knomic.columns import Column
+from knomic.interfaces.columns import Column
 from knomic.interfaces.paths import OperatorPath
 from knomic.program.terms import EPISODE, FALSE, NOTHING, TRUE, Relation, Term
 

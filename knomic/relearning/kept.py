@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from knomic import files
+from knomic.exporting.export import FORMS
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.paths import join_path
 from knomic.program import statements as s
@@ -22,7 +22,7 @@ from knomic.relearning.settling import settled
 from knomic.rules.programs import load_program
 from knomic.soar.agent_files import is_program_file
 from knomic.soar.header import LEARN, check_replaceable, write_rules
-from knomic.targets.exporting import FORMS
+from knomic.support import files
 from knomic.traces.trace import Trace
 
 _KEEP, _IN_PLACE = f"{LEARN} --keep", f"{LEARN} --keep in place"

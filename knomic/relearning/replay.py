@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from knomic.checking import mismatches, rows_of
+from knomic.checking.agreement import mismatches
+from knomic.checking.replaying import rows_of
 from knomic.interfaces.domain import Value
 from knomic.interfaces.paths import OperatorPath
 from knomic.program.references import inputs_read

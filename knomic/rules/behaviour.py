@@ -6,18 +6,18 @@ from dataclasses import asdict, dataclass
 from itertools import groupby
 from typing import Any
 
-from knomic.checking import replay, rows_of
-from knomic.columns import Column
+from knomic.checking.replaying import replay, rows_of
+from knomic.interfaces.columns import Column
 from knomic.interfaces.domain import Value
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.paths import OperatorPath
 from knomic.program.statements import Program
 from knomic.rules.meaning.witnesses import Parting
-from knomic.rules.model import Call
-from knomic.rules.reading import RuleFile
 from knomic.soar.agent import Agent
 from knomic.soar.header import with_header
 from knomic.soar.kernel import quoted
+from knomic.soar.parsing.model import Call
+from knomic.soar.parsing.reading import RuleFile
 from knomic.targets.python import python_agent
 from knomic.traces.reading import read_traces
 from knomic.traces.sources import Sources

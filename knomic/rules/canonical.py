@@ -12,7 +12,7 @@ from typing import TypeAlias, TypeVar
 
 from knomic.interfaces.errors import KnomicError
 from knomic.rules.clauses import terms
-from knomic.rules.model import Call, Pattern, Rule, Value
+from knomic.soar.parsing.model import Call, Pattern, Rule, Value
 
 Fact: TypeAlias = tuple[str, ...]  # its kind, then terms. Whatever starts with `<` can be renamed
 Colours: TypeAlias = dict[str, int]

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from knomic.rules.flow import Feature
-from knomic.rules.model import Constraint, Element, Pattern, Term, is_variable
 from knomic.rules.places import dotted
 from knomic.rules.wording import Wording
+from knomic.soar.parsing.model import Constraint, Element, Pattern, Term, is_variable
 
 
 class Clause(NamedTuple):

@@ -8,20 +8,20 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from knomic.columns import Column
+from knomic.interfaces.columns import Column
 from knomic.program.words import counted
 from knomic.rules.canonical import match_same
 from knomic.rules.counterparts import Counterparts
-from knomic.rules.grammar import Parsed
 from knomic.rules.lifting import Lifted, lift_file, lift_rules
 from knomic.rules.meaning.discrepancy import Discrepancy
 from knomic.rules.meaning.finding import discrepancies
 from knomic.rules.meaning.witnesses import Parting, with_steps
-from knomic.rules.model import Rule
 from knomic.rules.pairing import Pair, pair_up
-from knomic.rules.reading import RuleFile, read_rules
 from knomic.rules.roles import Analysis
 from knomic.rules.wording import Wording
+from knomic.soar.parsing.grammar import Parsed
+from knomic.soar.parsing.model import Rule
+from knomic.soar.parsing.reading import RuleFile, read_rules
 
 if TYPE_CHECKING:
     from knomic.rules.behaviour import Behaviour

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from typing import TypeAlias
 
-from knomic.rules.model import Rule
 from knomic.rules.roles import Analysis, Job
+from knomic.soar.parsing.model import Rule
 
 Inputs: TypeAlias = frozenset[str]
 

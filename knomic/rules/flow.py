@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from knomic.program.statements import STEP_INPUT, TIME_INPUT
 from knomic.rules.labels import Labels
-from knomic.rules.model import Term, parts
 from knomic.rules.outputs import Outputs
 from knomic.rules.places import ANY, INPUT, Footprint, Place, Read, Write, dotted
 from knomic.soar.header import Header
+from knomic.soar.parsing.model import Term, parts
 
 MAX_POINTERS = 3
 """How many pointers, each to the next, a path is followed through."""

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator
 
 from knomic.rules.flow import Flow
 from knomic.rules.labels import Labels
-from knomic.rules.model import Term
 from knomic.rules.places import Footprint, Place, Write
+from knomic.soar.parsing.model import Term
 
 
 class Goals:

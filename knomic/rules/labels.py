@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Collection
 
-from knomic.rules.model import Element, Make, Rule, Term, term_text
 from knomic.rules.places import Footprint, Place, Read
+from knomic.soar.parsing.model import Element, Make, Rule, Term, term_text
 
 
 class Labels:

@@ -5,9 +5,9 @@ from collections.abc import Hashable, Iterator
 from itertools import product
 from typing import NamedTuple
 
-from knomic.rules.model import Rule
 from knomic.rules.roles import Analysis
 from knomic.rules.wording import Statement, Wording
+from knomic.soar.parsing.model import Rule
 
 MAX_CANDIDATES = 25
 """A statement that more rules than this make is no lead to a partner."""

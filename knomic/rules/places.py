@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from functools import cached_property, lru_cache
 from typing import NamedTuple, TypeAlias
 
-from knomic.rules.model import Call, Element, Pattern, Rule, Term, Value, is_variable, parts, term_text
+from knomic.soar.parsing.model import Call, Element, Pattern, Rule, Term, Value, is_variable, parts, term_text
 
 Place: TypeAlias = tuple[Term, ...]
 

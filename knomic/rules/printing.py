@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 from knomic.interfaces.paths import join_path
 from knomic.program.words import counted
 from knomic.rules.comparing import Difference, Side
-from knomic.rules.model import Rule
 from knomic.rules.pairing import Changes, Pair
 from knomic.rules.wording import Wording
+from knomic.soar.parsing.model import Rule
 
 if TYPE_CHECKING:
     from knomic.rules.behaviour import Behaviour

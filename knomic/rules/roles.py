@@ -7,10 +7,10 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 from knomic.rules.flow import Flow
 from knomic.rules.goals import Goals
 from knomic.rules.labels import Labels
-from knomic.rules.model import Rule, Term, is_number
 from knomic.rules.outputs import Outputs
 from knomic.rules.places import OUTPUT, Footprint, Place, Read, Write, dotted, state_links
-from knomic.rules.reading import RuleFile
+from knomic.soar.parsing.model import Rule, Term, is_number
+from knomic.soar.parsing.reading import RuleFile
 
 Role: TypeAlias = Literal[
     "selection", "application", "goal", "removal", "preference", "elaboration", "clean-up", "monitor"

@@ -1,8 +1,8 @@
 """Which rules belong to the operator at one place in the hierarchy, where several operators share a name."""
 
 from knomic.interfaces.paths import OperatorPath
-from knomic.rules.model import Rule, Term
 from knomic.rules.roles import Analysis, Role
+from knomic.soar.parsing.model import Rule, Term
 
 
 def rules_at(analysis: Analysis, path: OperatorPath, role: Role) -> list[Rule]:

@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from knomic.rules.flow import Feature
-from knomic.rules.model import Call, Pattern, Rule, Term, Value, is_variable
 from knomic.rules.places import Footprint, Place, Write, dotted
 from knomic.rules.roles import Analysis
+from knomic.soar.parsing.model import Call, Pattern, Rule, Term, Value, is_variable
 
 MAX_EXPANSION = 2
 """How many layers of flags and derived values are replaced by their definitions."""

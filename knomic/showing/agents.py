@@ -6,15 +6,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from knomic import files
 from knomic.interfaces.paths import OperatorPath
 from knomic.program.statements import Program
 from knomic.soar.agent_files import held_program, is_program_file
 from knomic.soar.header import read_header, read_rule_text
 from knomic.soar.writing.agent_file import soar_sections
+from knomic.support import files
 
 if TYPE_CHECKING:
-    from knomic.rules.reading import RuleFile
+    from knomic.soar.parsing.reading import RuleFile
 
 GOAL_CLASSES = {
     "one-time": "Once its goal is reached, it stays reached.",

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from knomic.columns import Column
+from knomic.interfaces.columns import Column
 from knomic.interfaces.paths import OperatorPath
 from knomic.program.scope import Scope, operator_name_words
 from knomic.program.statements import IDLE

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from knomic.checking import Replay, check_some_input, rows_of
+from knomic.checking.replaying import Replay, check_some_input, rows_of
 from knomic.interfaces.domain import Value
 from knomic.interfaces.errors import KnomicError
 from knomic.targets.evaluating import Evaluator

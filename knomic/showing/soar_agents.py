@@ -11,11 +11,11 @@ from knomic.program.statements import IDLE, Operator, Program
 from knomic.program.terms import EPISODE
 from knomic.rules.flow import Feature
 from knomic.rules.lifting import Lifted
-from knomic.rules.reading import RuleFile
 from knomic.rules.roles import Analysis
 from knomic.rules.variants import rules_at
 from knomic.rules.wording import Wording
 from knomic.showing.agents import GOAL_CLASSES, AgentFile, SoarRule
+from knomic.soar.parsing.reading import RuleFile
 
 _HEADING, _LINE = "# operator ", "#   "
 

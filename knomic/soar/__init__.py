@@ -1,1 +1,1 @@
-"""Soar rule files: writing, running, reading and comparing them."""
+"""Soar itself: writing a program as rules, parsing rules, and running them in the kernel."""

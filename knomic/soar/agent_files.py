@@ -3,13 +3,13 @@
 import re
 from pathlib import Path
 
-from knomic import files
 from knomic.interfaces.errors import KnomicError
 from knomic.program.data import parse_json
 from knomic.program.parsing import parse_program
 from knomic.program.statements import Program
 from knomic.soar.header import read_header, read_rule_text
 from knomic.soar.writing.agent_file import QUOTE, soar_text
+from knomic.support import files
 
 _QUOTED = re.compile(rf"^{re.escape(QUOTE)} ?(.*)$|^.*$", re.MULTILINE)
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from knomic import files
-from knomic.columns import Column
+from knomic.interfaces.columns import Column
 from knomic.interfaces.errors import KnomicError
 from knomic.program.statements import STEP_INPUT, TIME_INPUT
 from knomic.soar.syntax import comment
+from knomic.support import files
 
 FORMAT = 2
 LEARN, EXPORT, REFINE = "knomic learn", "samuel export", "samuel refine"

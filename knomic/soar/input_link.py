@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from knomic.columns import Kind
+from knomic.interfaces.columns import Kind
 from knomic.interfaces.domain import Value
 from knomic.interfaces.errors import KnomicError
 from knomic.program.limits import MOST_OBJECTS

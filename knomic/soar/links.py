@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from knomic.interfaces.domain import Value
 from knomic.interfaces.errors import KnomicError
-from knomic.rules.model import Term, term_value
 from knomic.soar.kernel import SoarAgent
+from knomic.soar.parsing.model import Term, term_value
 from knomic.soar.working_memory import Memory, is_identifier, read_memory
 
 

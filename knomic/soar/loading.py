@@ -9,11 +9,11 @@ from tempfile import TemporaryDirectory
 import soar_sml as sml
 
 from knomic.interfaces.errors import KnomicError
-from knomic.rules.grammar import parse_rule
-from knomic.rules.model import Rule, Source, is_variable
-from knomic.rules.reading import read_rules
-from knomic.rules.script import commands
 from knomic.soar.kernel import SoarAgent, quoted
+from knomic.soar.parsing.grammar import parse_rule
+from knomic.soar.parsing.model import Rule, Source, is_variable
+from knomic.soar.parsing.reading import read_rules
+from knomic.soar.parsing.script import commands
 
 _CHATTER = re.compile(
     r"^[*#]+|^(?:Sourcing|Total:|Error while sourcing|Production addition|Soar will now|--> ).*", re.MULTILINE

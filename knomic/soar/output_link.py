@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from math import copysign, inf
 from typing import Any
 
-from knomic.columns import Kind
+from knomic.interfaces.columns import Kind
 from knomic.interfaces.domain import Value
 from knomic.interfaces.errors import KnomicError
 from knomic.soar.kernel import SoarAgent

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
-from knomic.rules.model import Call, Rule, Term, is_variable, parts, term_text
+from knomic.soar.parsing.model import Call, Rule, Term, is_variable, parts, term_text
 
 InputPath: TypeAlias = tuple[str, ...]
 _Attributes: TypeAlias = set[str | None]  # None stands for one that is only known when a rule fires

@@ -9,7 +9,7 @@ from random import Random
 from tempfile import TemporaryDirectory
 from threading import Lock, RLock
 
-from knomic.rules.model import Call, Rule
+from knomic.soar.parsing.model import Call, Rule
 
 TURN = RLock()
 """Held by whoever moves the process's folder or uses Soar's generator. No callback from Soar may take it."""

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
-from knomic.rules.model import Term
+from knomic.soar.parsing.model import Term
 from knomic.soar.syntax import PIPED, literal, unpiped
 
 _IDENTIFIER = re.compile(r"[A-Z]\d+")

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from knomic.columns import Column
+from knomic.interfaces.columns import Column
 from knomic.interfaces.paths import OperatorPath
 from knomic.program import machine as m
 from knomic.program import terms as t

@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from knomic.columns import Kind
+from knomic.interfaces.columns import Kind
 
 
 class Cells(NamedTuple):

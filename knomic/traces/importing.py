@@ -6,8 +6,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from knomic.files import expand_home
 from knomic.interfaces.errors import KnomicError
+from knomic.support.files import expand_home
 from knomic.traces.format import ANNOTATED_FROM, IMPORTED_FROM, decode_metadata
 from knomic.traces.implied import implied_columns, typed_partitions
 from knomic.traces.logs.conversion import ColumnReport, convert

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from knomic.columns import Column, Kind, Role
+from knomic.interfaces.columns import Column, Kind, Role
 from knomic.interfaces.domain import Value
 from knomic.interfaces.errors import KnomicError
 from knomic.traces.arrays import Cells, UnsupportedTypeError, stretches

@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Any, Self
 
 import pyarrow as pa
 
-from knomic.files import expand_home
 from knomic.interfaces.domain import Values
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.paths import OperatorPath
+from knomic.support.files import expand_home
 from knomic.traces.format import annotation, encode_metadata
 from knomic.traces.rows import Row, RowPacker
 from knomic.traces.stream import StreamWriter, read_batches

@@ -17,7 +17,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pyarrow as pa
 
-from knomic.columns import Kind
+from knomic.interfaces.columns import Kind
 from knomic.interfaces.domain import Values
 from knomic.interfaces.errors import KnomicError
 from knomic.traces.format import KIND_WORDS, split_column

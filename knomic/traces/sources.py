@@ -15,8 +15,8 @@ from typing import Any, TypeAlias
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from knomic.files import expand_home
 from knomic.interfaces.errors import KnomicError, suggestion
+from knomic.support.files import expand_home
 from knomic.traces.format import encode_metadata
 from knomic.traces.implied import completed, is_partition, typed_partitions
 from knomic.traces.parts import dataset_of, may_be_parts, whole_episodes

@@ -11,8 +11,8 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from knomic.files import replacing
 from knomic.interfaces.errors import KnomicError
+from knomic.support.files import replacing
 
 STREAM_SUFFIX = ".arrows"
 _END_OF_STREAM = b"\xff\xff\xff\xff\x00\x00\x00\x00"

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from knomic.columns import Column
+from knomic.interfaces.columns import Column
 from knomic.interfaces.domain import Value
 from knomic.interfaces.paths import OperatorPath
 

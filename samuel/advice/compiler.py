@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from knomic.files import read_text
 from knomic.interfaces.domain import AGENTS, Domain
 from knomic.interfaces.errors import KnomicError
+from knomic.support.files import read_text
 from samuel.advice.backchain import Backchainer, Derivation, Stuck
 from samuel.advice.parser import parse_advice
 from samuel.advice.theory import Literal, Statement, Theory

@@ -14,7 +14,7 @@ from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.worlds.world import World
 from samuel.cps.arrays import Experience, Plans, Records, encode, grid_of, new_experience
 from samuel.cps.loop import Bench, new_bench, play_compiled, wire
-from samuel.cps.parcel import pack, unpack
+from samuel.cps.pickling import pack, unpack
 from samuel.cps.stepwise import play_spread, play_stepwise
 from samuel.plan import Plan
 from samuel.workers import PATIENCE, Map, Workers, cores, processes, threads

@@ -7,7 +7,7 @@ from knomic.interfaces.domain import Domain
 from knomic.interfaces.episode import play
 from knomic.interfaces.errors import KnomicError
 from samuel.cps.arrays import Experience, Plans, RuleSet, grid_of, new_experience
-from samuel.cps.parcel import unpacked
+from samuel.cps.pickling import unpacked
 from samuel.cps.policy import PlanPolicy
 from samuel.plan import Plan
 from samuel.workers import Workers

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from knomic.files import check_replaceable, stamp, write_stamped
 from knomic.interfaces.errors import KnomicError
+from knomic.support.files import check_replaceable, stamp, write_stamped
 from samuel.cluster import cluster
 from samuel.experiments.designs import NOISES, STARTS, Difficulty, Protocol, Refinement, Row
 from samuel.ga.evolution import Settings

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from knomic.columns import Column, Role
-from knomic.columns import Kind as ColumnKind
+from knomic.interfaces.columns import Column, Role
+from knomic.interfaces.columns import Kind as ColumnKind
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.paths import join_path
 from knomic.program.naming import Names

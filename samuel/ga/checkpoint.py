@@ -10,8 +10,8 @@ from zlib import error as DamagedData
 
 import numpy as np
 
-from knomic.files import replacing
 from knomic.interfaces.errors import KnomicError
+from knomic.support.files import replacing
 from samuel.ga.evolution import Evolution, Record
 from samuel.plan_file import parse_plan, plan_text
 

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Hashable, Iterator
 
-from knomic.rules.model import Call, Value, is_number, parts, term_value
 from knomic.rules.places import Footprint, Write
+from knomic.soar.parsing.model import Call, Value, is_number, parts, term_value
 
 _ARITHMETIC = {"+", "-", "*", "/", "min", "max", "abs", "float", "int", "sqrt", "sin", "cos", "atan2"}
 _ROUNDING = {"round-off", "int"}

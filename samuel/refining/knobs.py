@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from knomic.interfaces.domain import Signal
 from knomic.program.words import value_words
-from knomic.rules.tokens import Constant
+from knomic.soar.parsing.tokens import Constant
 
 Kind: TypeAlias = Literal["threshold", "coefficient", "command", "setting"]
 

@@ -11,15 +11,15 @@ from statistics import fmean, pstdev, stdev
 import numpy as np
 from joblib import cpu_count
 
+from knomic.exporting.export import FORMS, save_program
 from knomic.interfaces.domain import Domain, Value, Values, signals
 from knomic.interfaces.episode import Moment, Outcome, Score, play
 from knomic.interfaces.errors import KnomicError
 from knomic.program.statements import Program
-from knomic.running import opened
+from knomic.running.playing import opened
 from knomic.soar.header import REFINE, write_rules
-from knomic.targets.exporting import FORMS, save_program
 from samuel.cluster import cluster
-from samuel.cps.parcel import pack
+from samuel.cps.pickling import pack
 from samuel.refining.knobs import Move, Spread
 from samuel.refining.search import Search
 from samuel.refining.subjects import open_subject

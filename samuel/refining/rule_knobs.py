@@ -5,10 +5,10 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from itertools import pairwise
 
 from knomic.interfaces.domain import Signal
-from knomic.rules.model import Call, parts, term_text
 from knomic.rules.places import Footprint, Place, Write, dotted
 from knomic.rules.roles import Analysis
-from knomic.rules.tokens import Constant, constants
+from knomic.soar.parsing.model import Call, parts, term_text
+from knomic.soar.parsing.tokens import Constant, constants
 from knomic.soar.syntax import literal
 from samuel.refining.formulas import coefficients, number, wraps_angle
 from samuel.refining.knobs import Knob, Spread, command_scale, is_code, threshold_scale

@@ -5,8 +5,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from knomic.interfaces.errors import KnomicError
-from knomic.rules.reading import RuleFile, read_rules
 from knomic.rules.roles import Analysis
+from knomic.soar.parsing.reading import RuleFile, read_rules
 from knomic.soar.syntax import comment
 from samuel.refining.knobs import Move
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from knomic.interfaces.domain import Signal
 from knomic.interfaces.errors import KnomicError
 from knomic.program.statements import Program
-from knomic.rules.reading import read_rules
 from knomic.soar.agent_files import held_program, is_program_file
 from knomic.soar.header import REFINE, read_header, read_rule_text, restamped
+from knomic.soar.parsing.reading import read_rules
 from knomic.soar.writing.agent_file import soar_text
 from samuel.exporting.export import EXPORTED
 from samuel.refining.knobs import Knob, Move, Spread

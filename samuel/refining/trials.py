@@ -14,10 +14,10 @@ from knomic.interfaces.episode import Outcome, play
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.policy import Policy
 from knomic.program.statements import Program
-from knomic.running import opened
+from knomic.running.playing import opened
 from knomic.soar.agent import Agent
 from knomic.targets.python import python_agent
-from samuel.cps.parcel import unpacked
+from samuel.cps.pickling import unpacked
 from samuel.workers import Map
 
 Payoffs: TypeAlias = NDArray[np.float64]

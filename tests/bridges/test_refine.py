@@ -10,9 +10,9 @@ from click.testing import CliRunner
 import knomic
 import samuel
 from knomic import Signal
-from knomic.files import unstamped
 from knomic.program.parsing import parse_program
 from knomic.soar.header import read_header
+from knomic.support.files import unstamped
 from samuel.commands import main
 from samuel.plan_file import parse_plan
 from samuel.refining.knobs import Spread

@@ -7,7 +7,7 @@ import samuel
 from knomic.interfaces.domain import Domain, Signal, Step
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.registry import open_domain
-from samuel.cps.parcel import pack, unpack
+from samuel.cps.pickling import pack, unpack
 from samuel.ga import evolution
 from tests.evolving.helpers import SMALL, result, write_puck
 

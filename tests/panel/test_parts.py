@@ -17,7 +17,7 @@ from knomic.panel import film
 from knomic.panel.controls import Controls
 from knomic.panel.hierarchy import Hierarchy, read_outline
 from knomic.panel.replay import Replays
-from knomic.recording import Take
+from knomic.running.episode_recorder import Take
 from tests.panel.tank import Tank
 
 

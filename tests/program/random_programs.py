@@ -2,7 +2,7 @@
 
 import random
 
-from knomic.columns import Column
+from knomic.interfaces.columns import Column
 from knomic.program import memory as mem
 from knomic.program import objects as o
 from knomic.program import statements as s

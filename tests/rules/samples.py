@@ -1,6 +1,6 @@
 """Small agents for the tests of diff and show."""
 
-from knomic.rules.reading import read_rules
+from knomic.soar.parsing.reading import read_rules
 
 # A hand-coded agent: flags on the top state, and applications guarded by the negated goal.
 HAND = """

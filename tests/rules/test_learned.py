@@ -5,7 +5,7 @@ import re
 import pytest
 
 import knomic
-from knomic.columns import Column
+from knomic.interfaces.columns import Column
 from knomic.knowledge.conditions import Achieved, Compare, Underway, Vacant
 from knomic.knowledge.operators import Action, Case, GoalClass, Knowledge, Operator, Timing
 from knomic.knowledge.terms import Const, Input

@@ -8,12 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from knomic import KnomicError
-from knomic.rules import reading
 from knomic.rules.canonical import match_same
-from knomic.rules.model import term_text
-from knomic.rules.reading import read_rules
-from knomic.rules.tokens import constants
 from knomic.soar.kernel import quoted, start_kernel
+from knomic.soar.parsing import reading
+from knomic.soar.parsing.model import term_text
+from knomic.soar.parsing.reading import read_rules
+from knomic.soar.parsing.tokens import constants
 from knomic.soar.syntax import literal
 from tests.rules.samples import HAND, rules_of, written
 

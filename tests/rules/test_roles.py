@@ -1,7 +1,7 @@
 """Operators, roles and tested inputs, from structure alone."""
 
-from knomic.rules.reading import read_rules
 from knomic.rules.roles import Analysis
+from knomic.soar.parsing.reading import read_rules
 from tests.rules.samples import HAND, written
 
 

@@ -5,10 +5,10 @@ import pyarrow.parquet as pq
 from click.testing import CliRunner
 
 import knomic
-from knomic.columns import Column
 from knomic.commands import main
+from knomic.interfaces.columns import Column
 from knomic.panel.hierarchy import read_outline
-from knomic.running import rule_file
+from knomic.running.playing import rule_file
 from knomic.soar.header import with_header
 from tests.explain.test_programs import KILN
 from tests.rules.samples import HAND, written

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from knomic import Agent
-from knomic.columns import Column
+from knomic.interfaces.columns import Column
 from knomic.soar.header import with_header
 from knomic.soar.syntax import attribute_path
 

@@ -12,7 +12,7 @@ import pytest
 import soar_sml as sml
 
 from knomic import Agent, KnomicError
-from knomic.columns import Column
+from knomic.interfaces.columns import Column
 from knomic.soar.header import with_header
 from tests.runtime.agents import MISSION, PATROL, RUNTIMES, acting, echo, on_top, pages_gained
 

@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 import knomic
-from knomic.checking import replay
+from knomic.checking.replaying import replay
 from knomic.commands import main
 from tests.runtime.agents import MISSION, PATROL, echo, on_top
 

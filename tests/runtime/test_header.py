@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from knomic import Agent, KnomicError
-from knomic.columns import Column
+from knomic.interfaces.columns import Column
 from knomic.soar.header import Header, read_header, with_header, write_rules
 from tests.runtime.agents import acting, echo
 

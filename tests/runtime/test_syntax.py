@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from knomic import Agent, KnomicError
-from knomic.columns import Column
+from knomic.interfaces.columns import Column
 from knomic.soar.header import with_header, write_rules
 from knomic.soar.syntax import attribute_path, comment, literal, rule_name
 from tests.runtime.agents import acting, echo, on_top

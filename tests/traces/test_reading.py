@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from knomic import KnomicError, read_traces
-from knomic.columns import Column
+from knomic.interfaces.columns import Column
 from tests.traces.helpers import FILES, contents, operators, values
 
 NAN = float("nan")

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from knomic.columns import Column
+from knomic.interfaces.columns import Column
 from knomic.learning.knowledge import Knowledge, Operator
 from knomic.learning.terms.algebra import in_order, is_call
 from knomic.program import statements as s

@@ -13,13 +13,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from knomic.columns import Column
-from knomic.files import read_text
+from knomic.interfaces.columns import Column
 from knomic.interfaces.errors import KnomicError, suggestion
 from knomic.learning.stages.timeline import Timeline
 from knomic.learning.terms.algebra import negated
 from knomic.learning.terms.frame import Frame
 from knomic.program.terms import Call, Const, Input, Term, call, inputs_of
+from knomic.support.files import read_text
 from knomic.traces.reading import read_traces
 from knomic.traces.sources import Sources
 from knomic.traces.trace import Series, Trace

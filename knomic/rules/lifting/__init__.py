@@ -19,8 +19,8 @@ from knomic.rules.lifting.retuning import retuned
 from knomic.rules.lifting.sequences import TooMany
 from knomic.rules.lifting.translating import CLOCK, OPERATOR, Translation, translate
 from knomic.rules.places import state_links
-from knomic.rules.reading import RuleFile, read_rules
 from knomic.soar.agent_files import held_program, is_program_file, quoted_program
+from knomic.soar.parsing.reading import RuleFile, read_rules
 
 __all__ = ["Lifted", "Obstacle", "lift", "lift_file", "lift_rules"]
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
-from knomic.columns import Column, Kind
+from knomic.interfaces.columns import Column, Kind
 from knomic.program import statements as s
 from knomic.program import terms as t
 from knomic.program.machine import is_condition

@@ -11,8 +11,8 @@ from knomic.program.naming import Names
 from knomic.rules.lifting.choices import giving_way, overlaps
 from knomic.rules.lifting.lifted import Obstacle
 from knomic.rules.lifting.translating import Translation
-from knomic.rules.model import Rule
-from knomic.rules.reading import RuleFile
+from knomic.soar.parsing.model import Rule
+from knomic.soar.parsing.reading import RuleFile
 
 Outcome = TypeVar("Outcome")
 

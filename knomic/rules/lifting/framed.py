@@ -13,14 +13,14 @@ from knomic.program.machine import Spent
 from knomic.program.simplifying import chosen, compared, on_stack, simplified
 from knomic.program.solving import disagree, implies, possible
 from knomic.rules.canonical import match_same
-from knomic.rules.grammar import parse_rule
 from knomic.rules.lifting.choices import ordered
 from knomic.rules.lifting.commands import Sending, add_commands
 from knomic.rules.lifting.draft import Draft
 from knomic.rules.lifting.phrasing import without_casts
 from knomic.rules.lifting.resolving import Resolver
 from knomic.rules.lifting.translating import OPERATOR, Stored, Translation, Write, text_of
-from knomic.rules.model import Source
+from knomic.soar.parsing.grammar import parse_rule
+from knomic.soar.parsing.model import Source
 from knomic.soar.writing.vocabulary import TOP
 
 

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from knomic.columns import Column
+from knomic.interfaces.columns import Column
 from knomic.interfaces.paths import OperatorPath
 from knomic.program.statements import Program
-from knomic.rules.model import Rule
-from knomic.rules.reading import RuleFile
+from knomic.soar.parsing.model import Rule
+from knomic.soar.parsing.reading import RuleFile
 
 
 class Obstacle(NamedTuple):

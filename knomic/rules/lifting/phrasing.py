@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
-from knomic.columns import Column
+from knomic.interfaces.columns import Column
 from knomic.program import memory as m
 from knomic.program import statements as s
 from knomic.program import terms as t

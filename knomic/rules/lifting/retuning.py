@@ -7,9 +7,9 @@ from typing import Any
 from knomic.program import statements as s
 from knomic.program import terms as t
 from knomic.program.tokens import ProgramError
-from knomic.rules.model import is_number, term_value
-from knomic.rules.reading import RuleFile
-from knomic.rules.tokens import tokenize
+from knomic.soar.parsing.model import is_number, term_value
+from knomic.soar.parsing.reading import RuleFile
+from knomic.soar.parsing.tokens import tokenize
 from knomic.soar.writing.agent_file import soar_blocks
 
 MOST_TRIES = 40

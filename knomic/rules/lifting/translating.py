@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from functools import lru_cache, reduce
 from typing import NamedTuple, cast
 
-from knomic.columns import Column
+from knomic.interfaces.columns import Column
 from knomic.program import terms as t
 from knomic.program.logic import all_of, any_of, negation
 from knomic.program.simplifying import compared
 from knomic.program.words import words
-from knomic.rules import model
-from knomic.rules.model import Rule, term_text, term_value
 from knomic.rules.places import ANY, INPUT, OUTPUT, Place
+from knomic.soar.parsing import model
+from knomic.soar.parsing.model import Rule, term_text, term_value
 
 OPERATOR, PROPOSED = ("operator",), ("proposed",)
 NEW = t.Const(True)

@@ -9,9 +9,9 @@ from knomic.interfaces.domain import AGENTS
 from knomic.interfaces.episode import Score
 from knomic.interfaces.errors import KnomicError
 from knomic.learned import Learned, learn
-from knomic.recording import record
 from knomic.rules.comparing import Difference, diff
-from knomic.running import run
+from knomic.running.playing import run
+from knomic.running.recording import record
 
 DOMAIN = "air-combat"
 _DEMONSTRATIONS, _FIRST_MISSION, _MISSIONS = range(4), 1000, 20

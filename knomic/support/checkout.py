@@ -4,7 +4,7 @@ import sys
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 
-_PACKAGE = Path(__file__).parent
+_PACKAGE = Path(__file__).parents[1]
 _TOP_LEVEL = ("knomic.interfaces", "knomic.agents")
 
 

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from zlib import crc32
 
-from knomic.files import Stamp, checksum, maker_mark, read_mark, replacing
+from knomic.support.files import Stamp, checksum, maker_mark, read_mark, replacing
 
 _PNG_END, _GIF_END = b"\0\0\0\0IEND\xaeB`\x82", b";"
 _PNG_COMMENT, _GIF_COMMENT = b"tEXtComment\0", b"\x21\xfe"

@@ -1,10 +1,9 @@
-"""Replaying recorded inputs through an agent, and comparing what it does with what the expert did."""
+"""`knomic.check`: how far what an agent did agrees with what the expert did."""
 
 from __future__ import annotations
 
 from bisect import bisect
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -12,10 +11,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from knomic.checking.replaying import Replay, decoded_values, replay
 from knomic.interfaces.domain import Value
-from knomic.interfaces.errors import KnomicError, suggestion
 from knomic.interfaces.paths import OperatorPath, join_path
-from knomic.interfaces.spelling import is_supplied
 from knomic.learning.terms.magnitudes import is_single, ordinary, quantities
 from knomic.soar.syntax import literal
 from knomic.traces.reading import read_traces
@@ -29,15 +27,6 @@ if TYPE_CHECKING:
 TOLERANCE = 1e-4
 """Floats agree within this share of how far the recorded action moves in an episode."""
 _SINGLE, _DOUBLE = 1e-7, 1e-15  # the rounding of a float of 32 and of 64 bits, relative to its size
-_BATCH = 4096  # rows that are Python objects at one time
-
-
-class Replay(NamedTuple):
-    """What an agent did on each of a trace's first rows."""
-
-    operators: list[OperatorPath]
-    actions: list[dict[str, Value]]
-    missing_inputs: tuple[str, ...]  # tested by the agent and not in the trace, so absent throughout
 
 
 class Tally(NamedTuple):
@@ -87,35 +76,6 @@ class Agreement:
         return _sum(list(self.actions.values())).rate
 
 
-def replay(agent: Agent | str | Path, trace: Sources, max_rows: int | None = None) -> Replay:
-    """Feed the trace's rows in order, resetting the agent for each episode."""
-    trace = read_traces(trace)
-    stop = len(trace) if max_rows is None else min(max_rows, len(trace))
-    with _opened(agent) as agent:
-        missing = agent.missing_from(trace.inputs, "the traces")
-        check_some_input(agent.name, agent.inputs, trace)
-        result = Replay([], [], tuple(missing))
-        read = {name: series for name, series in trace.inputs.items() if agent.reads(name)}
-        for episode in (each for each in trace.episodes if each.start < stop):
-            agent.reset(0)
-            for time, inputs in rows_of(trace, read, episode.start, min(episode.stop, stop)):
-                try:
-                    result.actions.append(agent.step(inputs, time))
-                except KnomicError as error:
-                    raise KnomicError(f"{episode.name}, time {time:g}: {error}") from error
-                result.operators.append(agent.operators)
-    return result
-
-
-def check_some_input(name: str, tested: Sequence[str], trace: Trace) -> None:
-    """Refuse traces that hold none of the inputs which the agent `name` tests."""
-    if tested and not any(is_supplied(each, trace.inputs) for each in tested):
-        raise KnomicError(
-            f"{name} tests {tested[0]!r}, and the traces have none of its inputs. "
-            + suggestion(tested[0], trace.inputs)
-        )
-
-
 def check(
     agent: Agent | str | Path, traces: Sources, max_rows: int | None = None, *, tolerance: float = TOLERANCE
 ) -> Agreement:
@@ -142,7 +102,7 @@ def agreement_of(done: Replay, trace: Trace, tolerance: float = TOLERANCE) -> Ag
     actions, cells, faults = {}, np.zeros(rows, np.int64), np.zeros(rows, np.int64)
     for name in sorted(set(trace.actions).union(*done.actions)):
         series = trace.actions.get(name)
-        expected = _values(series, 0, rows) if series else [None] * rows
+        expected = decoded_values(series, 0, rows) if series else [None] * rows
         got = [commands.get(name) for commands in done.actions]
         sides = np.array(
             [(a is not None) + 2 * (b is not None) for a, b in zip(expected, got, strict=True)], int
@@ -174,30 +134,6 @@ def mismatches(
 ) -> NDArray[np.bool_]:
     margin = _margin(trace, trace.actions.get(action), tolerance)
     return ~np.array([_agree(a, b, margin) for a, b in zip(expected, got, strict=True)], bool)
-
-
-def _opened(agent: Agent | str | Path) -> AbstractContextManager[Agent]:
-    from knomic.soar.agent import Agent  # here, so that a program is compared with no kernel
-
-    return nullcontext(agent) if isinstance(agent, Agent) else Agent.load(agent)
-
-
-def rows_of(
-    trace: Trace, read: Mapping[str, Series], start: int, stop: int
-) -> Iterator[tuple[float, dict[str, Value | None]]]:
-    for first in range(start, stop, _BATCH):
-        end = min(first + _BATCH, stop)
-        columns = [_values(series, first, end) for series in read.values()]
-        for time, *values in zip(trace.time[first:end].tolist(), *columns, strict=True):
-            yield time, dict(zip(read, values, strict=True))
-
-
-def _values(series: Series, start: int, stop: int) -> Sequence[Value | None]:
-    """Each distinct value is decoded once, and is one object, which an agent then skips at no cost."""
-    distinct, index = np.unique(series.data[start:stop], return_inverse=True)
-    decoded = np.array([series.decode(number) for number in distinct.tolist()], object)
-    values: list[Value | None] = decoded[index].tolist()
-    return values
 
 
 def _margin(trace: Trace, series: Series | None, tolerance: float) -> tuple[float, float] | None:

@@ -4,13 +4,13 @@ import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from knomic import files
 from knomic.interfaces.errors import KnomicError
 from knomic.program.data import to_data
 from knomic.program.statements import Program
 from knomic.rules.programs import load_program
 from knomic.soar.header import write_rules
 from knomic.soar.writing.agent_file import soar_text
+from knomic.support import files
 
 EXPORT = "knomic export"
 

@@ -1,4 +1,4 @@
-"""Any domain as a Gymnasium environment. Importing this module registers the built-in ones."""
+"""A domain behind Gymnasium's interface."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -11,7 +11,7 @@ from gymnasium import spaces
 from knomic.interfaces.domain import Signal, Value, Values, signals
 from knomic.interfaces.drawing import Raster
 from knomic.interfaces.errors import KnomicError, import_extra
-from knomic.interfaces.registry import BUILT_IN, open_domain
+from knomic.interfaces.registry import open_domain
 
 Parts: TypeAlias = dict[str, Any]
 PRESENT, ISSUE = "present", "issue"
@@ -116,7 +116,3 @@ def _reading(signal: Signal, value: Any) -> Any:
 def _command(signal: Signal, part: Any) -> Value:
     number: float = np.asarray(part).item()
     return signal.choices[int(number)] if _is_symbolic(signal) else number
-
-
-for _name in BUILT_IN:
-    gymnasium.register(f"knomic/{_name}-v0", f"{__name__}:DomainEnv", kwargs={"domain": _name})

@@ -7,7 +7,7 @@ from pathlib import Path
 from knomic.interfaces.conformance import Conformance, conformance
 from knomic.interfaces.domain import Domain, Value
 from knomic.interfaces.errors import KnomicError
-from knomic.running import opened_domain, run
+from knomic.running.playing import opened_domain, run
 
 
 def check_domain(

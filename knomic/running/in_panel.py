@@ -10,10 +10,10 @@ from knomic.interfaces.episode import Moment, Outcome, Score, play
 from knomic.interfaces.policy import Policy
 from knomic.learning.stages.timeline import FLAT
 from knomic.panel.film import Film
-from knomic.panel.seat import Seat, Verdict
+from knomic.panel.human_policy import Seat, Verdict
 from knomic.panel.window import Window
-from knomic.recording import Take
-from knomic.running import Player, opened, rule_file
+from knomic.running.episode_recorder import Take
+from knomic.running.playing import Player, opened, rule_file
 
 
 def watch(

@@ -4,7 +4,7 @@ from itertools import count
 from typing import NoReturn, TypeAlias
 
 from knomic.interfaces.errors import KnomicError
-from knomic.rules.model import (
+from knomic.soar.parsing.model import (
     Call,
     Constraint,
     Element,
@@ -17,7 +17,7 @@ from knomic.rules.model import (
     is_variable,
     term_text,
 )
-from knomic.rules.tokens import END, MARKS, RELATIONS, UNARY_TESTS, tokenize
+from knomic.soar.parsing.tokens import END, MARKS, RELATIONS, UNARY_TESTS, tokenize
 
 MAX_TOKENS = 1_000_000
 MAX_NESTING = 50

@@ -1,0 +1,1 @@
+"""Saving an agent in any of its forms."""

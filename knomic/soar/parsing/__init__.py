@@ -1,0 +1,1 @@
+"""Soar rule files as parsed rules. No command in them is run."""

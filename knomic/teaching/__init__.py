@@ -1,0 +1,1 @@
+"""Learning while the demonstrations are still being given."""
