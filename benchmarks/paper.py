@@ -199,7 +199,7 @@ def plot(results: Sequence[Sequence[Result]], file: Path) -> None:
     default=["air-combat"],
     help="For the sets.",
 )
-@click.option("--first-seed", default=4000)
+@click.option("--first-seed", default=5000)
 @click.option("--plot", "picture", type=click.Path(path_type=Path), help="Draw figure 3 in this file.")
 def main(
     scenarios: int,

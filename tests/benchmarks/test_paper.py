@@ -20,8 +20,9 @@ def test_the_first_two_flights_start_alike_and_the_third_a_little_apart():
 
 def test_three_observations_give_the_papers_result(tmp_path):
     first, second, third = results = experiment(mission=0, flights=1, observations=(1, 2, 3))
-    assert first.selection_conditions > second.selection_conditions > third.selection_conditions
-    assert third.selection_conditions < 100
+    assert first.selection_conditions > 2 * second.selection_conditions
+    assert second.selection_conditions >= third.selection_conditions
+    assert third.selection_conditions <= 91
     assert (first.racetrack, third.racetrack) == (0, 1)
     assert third.intercept >= 8 / 11
     plot([[each] for each in results], tmp_path / "figure.png")

@@ -267,3 +267,13 @@ def test_an_operator_that_ends_for_no_reason_is_a_doubt():
 def test_a_pass_through_may_have_an_offset_and_no_gain(gain, line):
     rows = [{"sensor.bearing": 1.7 * k, "action.turn": gain * 1.7 * k + 40} for k in range(40)]
     assert line in str(knomic.learn(table_of(rows), classic=True))
+
+
+def test_the_values_of_fast_inputs_stand_or_fall_together():
+    def episode(fuel):
+        return [
+            ("wait" if k < 9 else "work", {"go": k >= 9, "clock": k, "fuel": fuel - k}) for k in range(20)
+        ]
+
+    assert "clock = 9 and fuel = 41" in selection(learned_from(episode(50), episode(50)), "work")
+    assert "clock" not in selection(learned_from(episode(50), episode(60)), "work")

@@ -42,8 +42,9 @@ class Goals:
         held = specific.steady(specific.holding(endings))
         goal = specific.tidied([*self._last_step(path, endings), *specific.changed(held, endings)])
         went_on = self._went_on(path)
-        if (len(own) and not goal) or (goal and len(specific.met(goal, went_on))):
-            goal = self._completed(path, goal, held, endings, went_on)
+        goal = goal or self._timer(path, endings, went_on)
+        if goal or len(own):
+            goal = self._conjunction(path, goal, held, endings, went_on)
         if not goal and len(own):
             text = "no one change precedes all of its endings, so it has no goal."
             self.doubts.append(Doubt(path, text, unexplained=True))
@@ -69,21 +70,26 @@ class Goals:
             return []
         return [Running(last), *goal]
 
-    def _completed(
+    def _timer(self, path: OperatorPath, endings: Indices, went_on: Indices) -> list[Term]:
+        """The time in the operator, if that was the same at every ending."""
+        ended, timer = self._specific.frame(endings), Elapsed(path)
+        if np.ptp(ended.values(timer)) or not (
+            expired := bound([timer], ended, self._specific.frame(went_on))
+        ):
+            return []
+        self.additions[path] = Addition.TIMER
+        return [expired]
+
+    def _conjunction(
         self, path: OperatorPath, recent: list[Term], held: list[Term], endings: Indices, went_on: Indices
     ) -> list[Term]:
-        """Where recent changes make no goal, or one that is met too soon: a timer, or else older changes."""
+        """A goal that would be met too soon gets older changes, and at the last one end of a range."""
         specific = self._specific
-        ended = specific.frame(endings)
-        timed = not recent and np.ptp(ended.values(Elapsed(path))) == 0
-        if timed and (timer := bound([Elapsed(path)], ended, specific.frame(went_on))):
-            self.additions[path] = Addition.TIMER
-            return [timer]
         goal = specific.narrowed(recent, held, endings, went_on)
         if goal and len(early := specific.met(goal, went_on)):
             columns = (series.column for series in self._timeline.trace.inputs.values())
             sensors = [Input(each.name) for each in columns if each.numeric and each.role == "sensor"]
-            if limit := bound(sensors, ended, specific.frame(early)):
+            if limit := bound(sensors, specific.frame(endings), specific.frame(early)):
                 goal = specific.narrowed([*recent, limit], held, endings, went_on)
         if goal != recent:
             self.additions[path] = Addition.CONJUNCTION

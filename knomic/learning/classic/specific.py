@@ -32,11 +32,16 @@ class Specific:
         self.internal: dict[Term, Runs] = {}
 
     def holding(self, rows: Indices) -> list[Term]:
-        """The values, ranges, relations and absences that the inputs had on all of these rows."""
+        """The values, ranges, relations and absences that the inputs had on all of these rows.
+
+        The fast-changing inputs are one snapshot: if any of them differs, the values of all are dropped.
+        """
         relations = list(self._relations(rows))
         equated = inputs_of(tuple(test for test in relations if test.relation == "="))
         values = (self._value(name, rows) for name in self._inputs if name not in equated | self._noise)
-        return [*filter(None, values), *relations, *self._presences(rows)]
+        tests = [*filter(None, values), *relations, *self._presences(rows)]
+        alike = all(len(np.unique(self._inputs[name].data[rows])) == 1 for name in self._fast - self._noise)
+        return tests if alike else self.steady(tests)
 
     def steady(self, tests: Iterable[Term]) -> list[Term]:
         """Without the tests of a fast-changing input, unless they relate it to a parameter."""
