@@ -63,10 +63,11 @@ class _Author:
     def __init__(self, rng):
         self.rng, self.lets, self.picks = rng, {kind: [] for kind in INPUTS}, []
         self.paths = [()]
-        for _ in range(rng.randint(0, 8)):
-            parent = rng.choice([path for path in self.paths if len(path) < 3 and s.IDLE not in path])
-            name = s.IDLE if parent and rng.random() < 0.1 else rng.choice(NAMES)
-            self.paths = sorted({*self.paths, (*parent, name)})
+        for _ in range(rng.choice([0, 1, *[2, 3, 4] * 4])):  # families of siblings
+            parent = rng.choice([path for path in self.paths if len(path) < 4 and s.IDLE not in path])
+            names = rng.sample(NAMES, rng.choice([2, 3, *[1, 2] * bool(parent)]))
+            names += [s.IDLE] * (bool(parent) and rng.random() < 0.15)
+            self.paths = sorted({*self.paths, *((*parent, name) for name in names)})
 
     def program(self):
         lets = [self.let(f"name-{letter}") for letter in "abcd"[: self.rng.randint(0, 4)]]
@@ -106,18 +107,47 @@ class _Author:
         rng, below = self.rng, [each for each in self.paths if each[: len(path)] == path and each != path]
         children = [each for each in below if each[:-1] == path]
         if children:
-            yield from self.some(
-                lambda: s.Selection(rng.choice(children), self.when(), self.maybe(t.FALSE)), -2, 2
-            )
-            yield from self.some(lambda: s.Start(self.targets(below), self.maybe(t.TRUE)), int(not path), 2)
+            yield from self.some(lambda: self.selection(children), 0, 2)
+            yield from self.some(lambda: s.Start(self.targets(children, below), self.cue()), -1, 2)
+            if not path or rng.random() < 0.85:
+                yield s.Start(self.targets(children, below))
         if path:
-            then = lambda: s.Then(self.targets(self.paths[1:]), self.maybe(t.TRUE))  # noqa: E731
-            yield from self.some(lambda: s.Ending(self.when(), self.some(then, 0, 2)), 0, 2)
-        yield from self.some(self.command, 0, 5)
+            yield from self.some(lambda: self.ending(path, self.cue()), -1, 1)
+        if path and (
+            not children or rng.random() < 0.9
+        ):  # a parent ends less often, so that its children get their turns
+            usual = t.And((self.flicker(), self.flicker())) if children else self.flicker()
+            yield self.ending(path, t.TRUE if rng.random() < 0.05 else usual)
+        yield from self.some(self.command, 0, 4)
         yield from self.some(self.veto, -3, 1)
 
-    def targets(self, paths):
-        return tuple(self.rng.sample(paths, min(len(paths), self.rng.choice([1, 1, 1, 3]))))
+    def selection(self, children):
+        when = t.And((self.flicker(), self.cue()))
+        return s.Selection(self.rng.choice(children), when, self.rng.choice([t.FALSE, self.flicker()]))
+
+    def ending(self, path, when):
+        siblings = [each for each in self.paths[1:] if each[:-1] == path[:-1] and each != path] or [path]
+        others = [each for each in self.paths if not s.within(path, each) and not s.within(each, path)]
+        thens = self.some(lambda: s.Then(self.targets(siblings, self.paths[1:]), self.cue()), -1, 2)
+        otherwise = [s.Then(self.targets(siblings, others))] * (self.rng.random() < 0.85)
+        return s.Ending(when, (*thens, *otherwise))
+
+    def targets(self, near, anywhere):
+        """Several are to be resumed."""
+        paths = near if self.rng.random() < 0.6 else anywhere
+        return tuple(self.rng.sample(paths, min(len(paths), self.rng.choice([1, 1, 3]))))
+
+    def cue(self):
+        plain, wild = self.flicker(), self.when()
+        return self.rng.choice([plain, plain, wild, t.And((plain, wild)), t.Or((plain, wild))])
+
+    def flicker(self):
+        """A condition that comes and goes, as few wholly random ones do."""
+        rng = self.rng
+        if rng.random() < 0.3:
+            return t.Compare(t.Input(rng.choice(INPUTS["bool"])), "=", t.Const(rng.random() < 0.5))
+        number = t.Input(rng.choice([*INPUTS["float"], "n"]))
+        return t.Compare(number, rng.choice(["<", "<=", ">", ">="]), t.Const(rng.choice([-1, 0, 1])))
 
     def command(self):
         rng = self.rng

@@ -51,7 +51,7 @@ sp {{stop*operator
 
 sp {{continue*operator
    (state <s> ^{key} <parent> ^top-state.running <run>)
-   (<run> ^parent <parent> {names}{not_idle})
+   (<run> ^parent <parent> {names}{not_idle}){unrivalled}
 -->
    (<s> ^operator <o> + <)
    (<o> {names})}}
@@ -77,18 +77,6 @@ sp {{step*{opening}
 -->
    (<top> ^tallied <tally> -)}}
 
-[tallies]sp {{step*wait*for-switch
-   (state <s> ^superstate <up>)
-   (<up> ^operator <o> +)
-   (<o> ^<< depth stop >>)
--->
-   (<s> ^waiting true)}}
-
-[tallies]sp {{step*wait*with-superstate
-   (state <s> ^superstate.waiting true)
--->
-   (<s> ^waiting true)}}
-
 [selections]sp {{step*choose*before-any-switch
    (state <s> ^superstate nil ^phase choose -^switched ^running.{key} <parent>)
 -->
@@ -101,7 +89,7 @@ sp {{step*{opening}
 
 sp {{step*act
    :o-support
-   (state <s> ^top-state <top> -^operator <any> +{not_waiting})
+   (state <s> ^top-state <top> -^operator <any> +)
    (<top> ^phase choose ^io.input-link.{step} <step>)
 -->
    (<top> ^phase act ^acted <step>)}}
@@ -169,6 +157,11 @@ sp {{remove*completed-command
 -->
    (<out> ^<name> <command> -)}}"""
 
+_UNRIVALLED = """
+   -{(<s> ^operator <new> +)
+     (<new> ^<< depth stop >>)}"""
+"""After tallies, a switch is proposed in mid-application, when Soar may leave the old operator selected."""
+
 FRAME_NAMES = " ".join(re.findall(r"sp \{\{(\S+)", _FRAME)) + " step*look"
 
 
@@ -199,7 +192,7 @@ def frame_for(needed: Mapping[str, bool], key: str, step_input: str, last_tally:
         "step": attribute_path(step_input),
         "ended": f" ^ended <{key}>" * needed["ends"],
         "not_idle": " -^name ||" * needed["pauses"],
-        "not_waiting": " -^waiting" * needed["tallies"],
+        "unrivalled": _UNRIVALLED * needed["tallies"],
         "opening": "look" if needed["tallies"] else "choose",
         "last_tally": last_tally,
     }

@@ -15,7 +15,7 @@ from knomic.soar.syntax import literal, rule_name
 TOP = "top"
 _ON_STATES = """achieved acted before begun choosing ended epmem finished flag id io issued keeps name now
 object operator phase reward-link running smem started superstate svs switched tallied top-state
-toward type waiting"""
+toward type"""
 
 
 class Vocabulary:
