@@ -15,7 +15,7 @@ from knomic.traces.sources import Sources
 from knomic.traces.trace import NO_EXAMPLE, Series, Trace
 from samuel.attributes import ABSENT, ANY, Attribute, Cells, Kind
 from samuel.cps.arena import run
-from samuel.plan import Plan, Rule, random_plan
+from samuel.plan import Plan, PlanRule, random_plan
 
 Ints = NDArray[np.int64]
 _TRIAL_SEED, _TRIAL_EPISODES = 2**27, 20
@@ -44,7 +44,7 @@ def imitate(domain: Domain, traces: Sources, rules: int = 30) -> Plan:
     }
     plans: list[Plan] = []
     for fill in (_held, _at_rest):
-        found: list[Rule] = []
+        found: list[PlanRule] = []
         for action, issued in commands.items():
             chosen = fill(trace, action, issued)
             examples = np.flatnonzero((chosen != ABSENT) & (trace.operator != NO_EXAMPLE))
@@ -92,7 +92,7 @@ class _Tree:
         self._readings, self._action, self._chosen = readings, action, chosen
         self._width = len(action.values)
 
-    def rules(self, examples: Ints, most: int) -> Iterator[Rule]:
+    def rules(self, examples: Ints, most: int) -> Iterator[PlanRule]:
         """The leaf with most to gain splits first. A rule is as strong as it is often right."""
         leaves = [self._leaf({}, examples)] if len(examples) else []
         while len(leaves) < most and (splits := [(each.split, each) for each in leaves if each.split]):
@@ -106,7 +106,7 @@ class _Tree:
         for leaf in leaves:
             votes = np.bincount(self._chosen[leaf.rows])
             strength = round(0.5 + 0.5 * int(votes.max()) / (len(leaf.rows) + 1), 3)
-            yield Rule(leaf.conditions, self._action.name, 1 << int(votes.argmax()), strength)
+            yield PlanRule(leaf.conditions, self._action.name, 1 << int(votes.argmax()), strength)
 
     def _leaf(self, conditions: dict[str, Cells], rows: Ints) -> _Leaf:
         best = max((self._split(sensor, rows) for sensor in self._readings), key=lambda split: split.gain)

@@ -48,7 +48,7 @@ class Span(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Selection:
+class ValueSet:
     """A set of values as it was written. None is the absent reading."""
 
     items: tuple[Value | Span | None, ...]
@@ -77,10 +77,10 @@ def _cells(attribute: Attribute, item: Value | Span | None) -> Cells:
         if span and (cells := attribute.between(*span)):
             return cells
         advice = f"Its values are {grid_text(attribute)}."
-    raise KnomicError(f"{attribute.name} has no value in {Selection((item,))}. {advice}")
+    raise KnomicError(f"{attribute.name} has no value in {ValueSet((item,))}. {advice}")
 
 
-def select(attribute: Attribute, cells: Cells) -> Selection:
+def select(attribute: Attribute, cells: Cells) -> ValueSet:
     """The shortest way to write a set of cells."""
     values, absent = attribute.values, [None] * (cells >> ABSENT & 1)
     cells &= attribute.every
@@ -90,7 +90,7 @@ def select(attribute: Attribute, cells: Cells) -> Selection:
             if family & cells == family and name not in values:
                 names.append(name)
                 cells &= ~family
-        return Selection((*names, *(values[cell] for cell in members(cells)), *absent))
+        return ValueSet((*names, *(values[cell] for cell in members(cells)), *absent))
     by_run = groupby(enumerate(members(cells)), lambda pair: pair[1] - pair[0])
     runs: list[list[Any]] = [[values[cell] for _, cell in run] for _, run in by_run]
     if (
@@ -99,14 +99,14 @@ def select(attribute: Attribute, cells: Cells) -> Selection:
         and (runs[0][0], runs[-1][-1]) == (values[0], values[-1])
     ):
         runs = [*runs[1:-1], runs[-1] + runs[0]]
-    return Selection((*(Span(run[0], run[-1]) if len(run) > 1 else run[0] for run in runs), *absent))
+    return ValueSet((*(Span(run[0], run[-1]) if len(run) > 1 else run[0] for run in runs), *absent))
 
 
 def grid_text(attribute: Attribute) -> str:
     values = attribute.values
     if attribute.step is not None and len(values) > 2 and len(set(map(type, values))) == 1:
         return f"{values[0]} TO {values[-1]} BY {attribute.step}"
-    return str(Selection(values))
+    return str(ValueSet(values))
 
 
 def spell(value: Value | None) -> str:
@@ -121,8 +121,8 @@ def spell(value: Value | None) -> str:
 class Values(Transformer[Token, Any]):
     """Turns the shared rules of the grammar into Python values."""
 
-    def selection(self, items: list[Any]) -> Selection:
-        return Selection(tuple(items))
+    def selection(self, items: list[Any]) -> ValueSet:
+        return ValueSet(tuple(items))
 
     def span(self, ends: list[float]) -> Span:
         return Span(*ends)

@@ -13,7 +13,7 @@ GREATEST_BIAS = 1_000_000
 
 
 @dataclass(frozen=True)
-class Rule:
+class PlanRule:
     """If each sensor of `conditions` reads one of its cells, the rule bids for each of `values`."""
 
     conditions: Mapping[str, Cells]
@@ -28,7 +28,7 @@ class Rule:
 class Plan:
     sensors: tuple[Attribute, ...]
     actions: tuple[Attribute, ...]
-    rules: tuple[Rule, ...] = ()
+    rules: tuple[PlanRule, ...] = ()
     random_rule: bool = True  # act at random where no rule bids; otherwise issue no command
     bias: float = BIAS  # the power to which bids are raised
     domain: str = ""

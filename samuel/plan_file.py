@@ -13,8 +13,8 @@ from knomic.interfaces.domain import Value
 from knomic.interfaces.errors import KnomicError, suggestion
 from knomic.support import files
 from samuel.attributes import ANY, MOST_CELLS, Attribute, Cells, Kind, spaced
-from samuel.notation import GRAMMAR, Selection, Span, Values, grid_text, located, parse, select, spell
-from samuel.plan import GREATEST_BIAS, MOST_RULES, Plan, Rule
+from samuel.notation import GRAMMAR, Span, Values, ValueSet, grid_text, located, parse, select, spell
+from samuel.plan import GREATEST_BIAS, MOST_RULES, Plan, PlanRule
 
 VERSION = 2
 COMPILE, EVOLVE = "samuel compile", "samuel evolve"
@@ -102,7 +102,7 @@ def otherwise_lines(plan: Plan) -> list[str]:
     return ["OTHERWISE partial"] * plan.partial_matching + ["OTHERWISE random"] * plan.random_rule
 
 
-def rule_text(plan: Plan, rule: Rule) -> str:
+def rule_text(plan: Plan, rule: PlanRule) -> str:
     tested = (sensor for sensor in plan.sensors if sensor.name in rule.conditions)
     tests = " AND ".join(_test_text(sensor, rule.conditions[sensor.name]) for sensor in tested)
     action = _test_text(next(each for each in plan.actions if each.name == rule.action), rule.values)
@@ -130,7 +130,7 @@ def parse_plan(text: str, source: str = "The plan") -> Plan:
         raise KnomicError(f"{source} is in plan format {header[1]}, and this release reads up to {VERSION}.")
     statements = Values().transform(parse(_parser(), text, source)).children[1:]
     declared: dict[str, dict[str, Attribute]] = {"sensor": {}, "action": {}}
-    rules: list[Rule] = []
+    rules: list[PlanRule] = []
     options: dict[str, Any] = {}
     otherwise = {"partial"} if int(header[1]) == 1 else set()  # format 1 always matches in part
     for statement in sorted(statements, key=lambda each: each.data == "rule"):
@@ -161,7 +161,7 @@ def parse_plan(text: str, source: str = "The plan") -> Plan:
 
 def _attribute(name: str, kind: Tree[Any], grid: Any) -> Attribute:
     values: tuple[Value, ...]
-    if isinstance(grid, Selection):
+    if isinstance(grid, ValueSet):
         values = tuple(item for item in grid.items if not (item is None or isinstance(item, Span)))
         if len(values) < len(grid.items):
             raise KnomicError(f"List the values of {name} one by one, or write FIRST TO LAST BY STEP.")
@@ -183,14 +183,14 @@ def _rules(
     commands: Tree[Any],
     strength: float | None,
     spread: float | None,
-) -> Iterator[Rule]:
+) -> Iterator[PlanRule]:
     """One rule for each action that the statement sets."""
     conditions = {name: cells for name, cells in _cells("SENSOR", sensors, tests).items() if cells != ANY}
     strength = _within("STRENGTH", 1.0 if strength is None else strength, 1)
     for name, values in _cells("ACTION", actions, commands).items():
         if values & ~actions[name].every:
             raise KnomicError(f"The action {name} cannot be absent.")
-        yield Rule(conditions, name, values, strength, _within("SPREAD", spread or 0.0, 1))
+        yield PlanRule(conditions, name, values, strength, _within("SPREAD", spread or 0.0, 1))
 
 
 def _cells(word: str, attributes: dict[str, Attribute], tests: Any) -> dict[str, Cells]:
@@ -199,7 +199,7 @@ def _cells(word: str, attributes: dict[str, Attribute], tests: Any) -> dict[str,
         name, relation, written = test.children
         if name not in attributes:
             raise KnomicError(f"The plan declares no {word} {name!r}. {suggestion(name, attributes)}")
-        cells = (written if isinstance(written, Selection) else Selection((written,))).cells(attributes[name])
+        cells = (written if isinstance(written, ValueSet) else ValueSet((written,))).cells(attributes[name])
         found[name] = found.get(name, ANY) & (cells if relation == "=" else attributes[name].every & ~cells)
         if not found[name]:
             raise KnomicError(f"No value of {name} fits this rule.")

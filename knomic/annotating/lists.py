@@ -23,14 +23,14 @@ _NAMING = re.compile(r"([^\s=]+)\s*=\s*(.*)")
 _SECTION = re.compile(r"\s*\[(.*)\][\s,;]*(#.*)?")
 
 
-class Mark(NamedTuple):
+class ListedMark(NamedTuple):
     place: str  # for messages
     episode: str | None
     time: float
     operator: str
 
 
-def read_marks(path: Path) -> list[Mark]:
+def read_marks(path: Path) -> list[ListedMark]:
     """A plain list, or a table with the columns time, operator and perhaps episode."""
     text = read_text(path)
     check_whole(text, str(path))
@@ -41,7 +41,7 @@ def read_marks(path: Path) -> list[Mark]:
     raise KnomicError(f"{path} has no marks. Write a time and an operator on each line.")
 
 
-def _from_list(path: Path, lines: list[str]) -> list[Mark]:
+def _from_list(path: Path, lines: list[str]) -> list[ListedMark]:
     """Lines of `TIME PATH`. `[EPISODE]` starts an episode's lines, and `GROUP = PATH` names a group."""
     marks, names, episode = [], {}, None
     for number, whole in enumerate(lines, 1):
@@ -49,7 +49,9 @@ def _from_list(path: Path, lines: list[str]) -> list[Mark]:
         if section := _SECTION.fullmatch(whole):
             episode = section[1].strip()
         elif mark := _MARK.fullmatch(line):
-            marks.append(Mark(place, episode, _seconds(mark[1], place), _operator(mark[3], mark[2], place)))
+            marks.append(
+                ListedMark(place, episode, _seconds(mark[1], place), _operator(mark[3], mark[2], place))
+            )
         elif naming := _NAMING.fullmatch(line):
             names[naming[1]] = naming[2] or naming[1]
         elif line and line.lower().split() != ["time", "operator"]:
@@ -60,7 +62,7 @@ def _from_list(path: Path, lines: list[str]) -> list[Mark]:
     return [mark._replace(operator=names.get(mark.operator, mark.operator)) for mark in marks]
 
 
-def _from_table(path: Path) -> Iterator[Mark]:
+def _from_table(path: Path) -> Iterator[ListedMark]:
     log = read_delimited(path, LogOptions())
     columns = {column.name.lower(): column for column in log.columns}
     if log.losses or not columns.keys() >= {"time", "operator"}:
@@ -73,7 +75,7 @@ def _from_table(path: Path) -> Iterator[Mark]:
         if not cells["operator"] or not re.fullmatch(_TIME, cells["time"] or ""):
             raise KnomicError(f"{place}: a row needs an operator, and a time such as 12.5.")
         time = float(to_seconds(np.array(_seconds(cells["time"], place)), unit))
-        yield Mark(place, cells.get("episode"), time, cells["operator"])
+        yield ListedMark(place, cells.get("episode"), time, cells["operator"])
 
 
 def _seconds(text: str, place: str) -> float:
@@ -92,7 +94,7 @@ def _operator(text: str, delimiter: str | None, place: str) -> str:
     return cells[0].strip()
 
 
-def placed(listed: list[Mark], originals: Originals) -> dict[str, Marks]:
+def placed(listed: list[ListedMark], originals: Originals) -> dict[str, Marks]:
     """The originals' marks, which give way to the listed ones from each episode's first of those."""
     found: dict[str, Marks] = {}
     for mark in listed:
@@ -122,7 +124,7 @@ def _path(text: str) -> OperatorPath | None:
     return None if text == NO_EXAMPLE_TEXT else tuple(map(str.strip, split_path(text)))
 
 
-def _episode(mark: Mark, names: Mapping[str, object]) -> str:
+def _episode(mark: ListedMark, names: Mapping[str, object]) -> str:
     if mark.episode is not None:
         short = [name for name in names if name.endswith(f", episode {mark.episode}")]
         if mark.episode in names or len(short) == 1:

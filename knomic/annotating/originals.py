@@ -21,7 +21,7 @@ from knomic.traces.reading import read_traces
 from knomic.traces.runs import runs_of
 from knomic.traces.sources import DELIMITED, PARQUET, find_sources, open_parquet
 from knomic.traces.stream import stream_of, write_parquet
-from knomic.traces.tables import Source, from_table
+from knomic.traces.tables import LazyTable, from_table
 from knomic.traces.timeline import read_timeline
 from knomic.traces.trace import NO_EXAMPLE
 
@@ -102,7 +102,7 @@ class Originals:
         return copies
 
 
-def _path(source: Source) -> Path:
+def _path(source: LazyTable) -> Path:
     """Its file. A part of a data set goes by a name that sets it apart from the other parts."""
     path = Path(source.name)
     if path.is_file() and not partition_folders(path):
@@ -112,7 +112,7 @@ def _path(source: Source) -> Path:
     return path.with_name(re.sub(r"[^\w=.]+", "-", "-".join(words)) + ".parquet")
 
 
-def _table(source: Source) -> pa.Table:
+def _table(source: LazyTable) -> pa.Table:
     path = Path(source.name)
     if path.suffix.lower() in DELIMITED and not partition_folders(path):  # with the columns that are not read
         return convert(read_delimited(path, LogOptions()), LogOptions(), split_episodes=False).table

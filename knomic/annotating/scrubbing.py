@@ -10,29 +10,29 @@ from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.paths import OperatorPath, join_path, split_path
 from knomic.panel.hierarchy import Hierarchy
 from knomic.panel.replay import Replays, values_at
-from knomic.panel.scene import HISTORY, Key, Scene, Strip, clock
-from knomic.panel.window import Close, Event, Pick, Press, Release, Seek, Window
+from knomic.panel.scene import HISTORY, KeyHint, Scene, Strip, clock
+from knomic.panel.window import Close, Event, OperatorClick, Press, Release, Seek, Window
 
 _FRAME = 1 / 25
 _REPEAT_AFTER = 8  # frames for which an arrow is down before the cursor runs on
 _LANE_POINTS = 1500
 _KEYS = (
-    Key("left", "back"),
-    Key("right", "forward"),
-    Key("shift", "ten at a time"),
-    Key("up", "previous mark"),
-    Key("down", "next mark"),
-    Key("space", "play"),
-    Key("m", "move mark here"),
-    Key("delete", "remove mark"),
-    Key("x", "no example"),
-    Key("n", "new operator"),
-    Key("r", "rename everywhere"),
-    Key("u", "undo"),
-    Key("page up", "previous episode"),
-    Key("page down", "next episode"),
-    Key("return", "save"),
-    Key("escape", "leave"),
+    KeyHint("left", "back"),
+    KeyHint("right", "forward"),
+    KeyHint("shift", "ten at a time"),
+    KeyHint("up", "previous mark"),
+    KeyHint("down", "next mark"),
+    KeyHint("space", "play"),
+    KeyHint("m", "move mark here"),
+    KeyHint("delete", "remove mark"),
+    KeyHint("x", "no example"),
+    KeyHint("n", "new operator"),
+    KeyHint("r", "rename everywhere"),
+    KeyHint("u", "undo"),
+    KeyHint("page up", "previous episode"),
+    KeyHint("page down", "next episode"),
+    KeyHint("return", "save"),
+    KeyHint("escape", "leave"),
 )
 
 
@@ -106,7 +106,7 @@ class _Scrubber:
                 self.save = bool(self._undo)
             case Seek(share):
                 self._go(int(share * self._rows))
-            case Pick(path):
+            case OperatorClick(path):
                 self._mark(path)
             case Release("left" | "right"):
                 self._held = 0

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knomic.annotating.action_modes import Manner, Runs, manners, wordings
+from knomic.annotating.action_modes import ActionMode, Runs, action_modes, wordings
 from knomic.interfaces.errors import KnomicError
 from knomic.soar.syntax import printable
 from knomic.support.files import stamp, write_stamped
@@ -55,12 +55,12 @@ class _Reading(NamedTuple):
     """What one action does in each episode."""
 
     runs: list[Runs]
-    pulses: list[dict[int, Manner]]  # commands that are given once, by row
-    words: dict[Manner, str]
+    pulses: list[dict[int, ActionMode]]  # commands that are given once, by row
+    words: dict[ActionMode, str]
 
 
 def suggest(traces: Sources) -> Suggestion:
-    """Cut each episode wherever an action changes its manner, and group the pieces that behave alike."""
+    """Cut each episode wherever an action changes its mode, and group the pieces that behave alike."""
     trace = read_traces(traces)
     if not any((each.data == each.data).any() for each in trace.actions.values()):
         raise KnomicError(
@@ -96,10 +96,10 @@ def _read(trace: Trace, action: Series) -> _Reading:
         once[:] = False
     calm = action.data.copy()
     calm[starts[once]] = action.data[np.argmax(data == values[rest])]
-    runs = manners(trace, Series(action.column, calm, action.labels))
+    runs = action_modes(trace, Series(action.column, calm, action.labels))
     pulses = [
         {
-            int(row - episode.start): Manner("steady", float(data[row]))
+            int(row - episode.start): ActionMode("steady", float(data[row]))
             for row in starts[once]
             if episode.start <= row < episode.stop and data[row] != np.inf
         }
@@ -119,8 +119,8 @@ def _pieces(readings: list[_Reading], episode: int) -> Iterator[tuple[int, str]]
             for each in readings
         ]
         words = [
-            each.words[manner]
-            for each, manner in zip(readings, lasting, strict=True)
+            each.words[mode]
+            for each, mode in zip(readings, lasting, strict=True)
             if row not in each.pulses[episode]
         ]
         once = [f"{each.words[pulse]}, once" for each in readings if (pulse := each.pulses[episode].get(row))]

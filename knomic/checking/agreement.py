@@ -29,7 +29,7 @@ TOLERANCE = 1e-4
 _SINGLE, _DOUBLE = 1e-7, 1e-15  # the rounding of a float of 32 and of 64 bits, relative to its size
 
 
-class Tally(NamedTuple):
+class MatchCount(NamedTuple):
     matched: int
     total: int
 
@@ -39,8 +39,8 @@ class Tally(NamedTuple):
 
 
 class OperatorTally(NamedTuple):
-    rows: Tally  # annotated with the operator; matched where the agent had the same path
-    cells: Tally  # of the actions on those rows
+    rows: MatchCount  # annotated with the operator; matched where the agent had the same path
+    cells: MatchCount  # of the actions on those rows
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Departure:
 class Agreement:
     rows: int  # replayed, whether scored or not
     operators: Mapping[OperatorPath, OperatorTally]
-    actions: Mapping[str, Tally]
+    actions: Mapping[str, MatchCount]
     departures: tuple[Departure, ...]
     missing_inputs: tuple[str, ...]
 
@@ -109,7 +109,7 @@ def agreement_of(done: Replay, trace: Trace, tolerance: float = TOLERANCE) -> Ag
         )
         issued = scored & (sides > 0)
         wrong = issued & mismatches(trace, name, expected, got, tolerance)
-        actions[name] = Tally(int(issued.sum() - wrong.sum()), int(issued.sum()))
+        actions[name] = MatchCount(int(issued.sum() - wrong.sum()), int(issued.sum()))
         cells, faults = cells + issued, faults + wrong
         found += [(i, last, name, expected[i], got[i]) for i, last in _stretches(trace, wrong, sides)]
 
@@ -118,7 +118,8 @@ def agreement_of(done: Replay, trace: Trace, tolerance: float = TOLERANCE) -> Ag
         own = annotation == code
         count, total = int(own.sum()), int(cells[own].sum())
         operators[trace.paths[code]] = OperatorTally(
-            Tally(count - int(strayed[own].sum()), count), Tally(total - int(faults[own].sum()), total)
+            MatchCount(count - int(strayed[own].sum()), count),
+            MatchCount(total - int(faults[own].sum()), total),
         )
     found.sort(key=lambda each: each[0])
     departures = tuple(_departure(trace, *each) for each in found)
@@ -179,5 +180,5 @@ def _departure(
     return Departure(episode.name, first - episode.start, last - first + 1, *times, action, expected, got)
 
 
-def _sum(tallies: Sequence[Tally]) -> Tally:
-    return Tally(sum(each.matched for each in tallies), sum(each.total for each in tallies))
+def _sum(tallies: Sequence[MatchCount]) -> MatchCount:
+    return MatchCount(sum(each.matched for each in tallies), sum(each.total for each in tallies))

@@ -18,7 +18,7 @@ DEPTH = 1000
 ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
-class Moment:
+class MemorySnapshot:
     """`inputs` are those that the agent was given, which have the digits that Soar does not print."""
 
     def __init__(self, agent: Agent, inputs: Mapping[str, Value | None]) -> None:

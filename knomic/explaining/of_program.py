@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from knomic.explaining.results import Check, Choice, Findings, Level, Rival, Verdict
+from knomic.explaining.results import ActionChoice, AgentAccount, Check, Rival, RuleMatch, StackLevel
 from knomic.interfaces.domain import Value
 from knomic.interfaces.paths import OperatorPath
 from knomic.program import statements as s
@@ -14,8 +14,8 @@ from knomic.program.scope import Scope, operator_name_words
 from knomic.program.words import words
 from knomic.showing.lines import texts_of
 from knomic.showing.playing import Player
-from knomic.showing.switches import Way, ways_in
-from knomic.targets.evaluating import Case, Evaluator, Moment, Switch, shown_parts
+from knomic.showing.switches import Transition, ways_in
+from knomic.targets.evaluating import Evaluator, ProgramMoment, TakenSwitch, TriedCase, shown_parts
 from knomic.traces.trace import Trace
 
 MAX_DEPTH = 6
@@ -24,10 +24,10 @@ MAX_DEPTH = 6
 
 class _Onset(NamedTuple):
     time: float
-    switch: Switch
+    switch: TakenSwitch
 
 
-def explain_program(program: s.Program, name: str, trace: Trace, last: int) -> Findings:
+def explain_program(program: s.Program, name: str, trace: Trace, last: int) -> AgentAccount:
     evaluator = Evaluator(program)
     onsets: dict[OperatorPath, _Onset] = {}  # of each operator's latest run
     stops: dict[OperatorPath, _Onset] = {}  # the latest ending that left each operator with none below it
@@ -39,16 +39,16 @@ def explain_program(program: s.Program, name: str, trace: Trace, last: int) -> F
                 stops.pop(path, None)
             if switch.depth > len(stack):
                 stops[stack] = onset
-    judge, stack = _Judge(evaluator), evaluator.moments[-1].stack
-    levels = [judge.level(stack[:depth], onsets[stack[:depth]]) for depth in range(1, len(stack) + 1)]
-    if rivals := judge.rivals(stack, None, evaluator.moments[-1], None):
+    matcher, stack = _LineMatcher(evaluator), evaluator.moments[-1].stack
+    levels = [matcher.level(stack[:depth], onsets[stack[:depth]]) for depth in range(1, len(stack) + 1)]
+    if rivals := matcher.rivals(stack, None, evaluator.moments[-1], None):
         stop = stops.get(stack)
-        ended_by = judge.reasons(stop.switch) if stop else []
-        levels.append(Level(stack, None, stop.time if stop else None, ended_by, [], False, [], rivals))
-    return Findings(evaluator.operators, actions, levels, list(judge.choices(actions)))
+        ended_by = matcher.reasons(stop.switch) if stop else []
+        levels.append(StackLevel(stack, None, stop.time if stop else None, ended_by, [], False, [], rivals))
+    return AgentAccount(evaluator.operators, actions, levels, list(matcher.choices(actions)))
 
 
-class _Judge:
+class _LineMatcher:
     """Of the step at which the evaluator stands."""
 
     def __init__(self, evaluator: Evaluator) -> None:
@@ -56,26 +56,28 @@ class _Judge:
         self._scope = Scope.of(self._program)
         self._texts, self._ways = texts_of(self._program, self._scope), ways_in(self._program)
 
-    def level(self, path: OperatorPath, onset: _Onset) -> Level:
+    def level(self, path: OperatorPath, onset: _Onset) -> StackLevel:
         moments = self._evaluator.moments
         now = moments[-1] if path in moments[-1].state.started else moments[0]
         selections = [way.statement for way in self._ways[path] if isinstance(way.statement, s.Selection)]
         holding = [each for each in selections if self._evaluator.selects(each, now)]
-        goals = [self._verdict(each, each.when, now) for each in self._program.by_path[path].all(s.Ending)]
-        goals += (self._verdict(each, each.until, now) for each in holding if each.until != t.FALSE)
+        goals = [self._rule_match(each, each.when, now) for each in self._program.by_path[path].all(s.Ending)]
+        goals += (self._rule_match(each, each.until, now) for each in holding if each.until != t.FALSE)
         rivals = self.rivals(path[:-1], path, now, onset.switch.before)
         operator = None if path[-1] == s.IDLE else path[-1]
-        return Level(
+        return StackLevel(
             path[:-1], operator, onset.time, self.reasons(onset.switch), [], bool(holding), goals, rivals
         )
 
-    def reasons(self, switch: Switch) -> list[Verdict]:
+    def reasons(self, switch: TakenSwitch) -> list[RuleMatch]:
         return [
-            self._way(Way(switch.owner, switch.statement, switch.then, switch.after.stack), switch.before)
+            self._way(
+                Transition(switch.owner, switch.statement, switch.then, switch.after.stack), switch.before
+            )
         ]
 
     def rivals(
-        self, parent: OperatorPath, own: OperatorPath | None, now: Moment, then: Moment | None
+        self, parent: OperatorPath, own: OperatorPath | None, now: ProgramMoment, then: ProgramMoment | None
     ) -> list[Rival]:
         return [
             Rival(
@@ -87,14 +89,14 @@ class _Judge:
             if path and path[:-1] == parent and path != own
         ]
 
-    def choices(self, sent: dict[str, Value]) -> Iterator[Choice]:
+    def choices(self, sent: dict[str, Value]) -> Iterator[ActionChoice]:
         now = self._evaluator.moments[-1]
         for action in self._scope.actions:
             if cases := list(self._evaluator.cases(action, now)):
                 values = self._values(cases[-1].command.value, now) if action in sent else {}
-                yield Choice(action, [self._case(each, now, action in sent) for each in cases], values)
+                yield ActionChoice(action, [self._case(each, now, action in sent) for each in cases], values)
 
-    def _way(self, way: Way, moment: Moment) -> Verdict:
+    def _way(self, way: Transition, moment: ProgramMoment) -> RuleMatch:
         statement, owner = way.statement, self._scope.operator_words(way.owner)
         text = self._texts[id(statement)]
         if way.then and id(way.then) in self._texts:
@@ -103,30 +105,30 @@ class _Judge:
             text = f"{owner} {text}"
         if isinstance(statement, s.Start) and moment.stack != way.owner:
             place = f"nothing is running under {owner}" if way.owner else "nothing is running"
-            return Verdict(text, False, False, [Check(place, False, {})], way.line)
+            return RuleMatch(text, False, False, [Check(place, False, {})], way.line)
         if not s.within(moment.stack, way.owner):
-            return Verdict(text, False, False, [Check(f"{owner} is running", False, {})], way.line)
+            return RuleMatch(text, False, False, [Check(f"{owner} is running", False, {})], way.line)
         checks = self._checks(way.when, moment)
         if way.target and way.target in (targets := getattr(way.then or statement, "targets", ()))[1:]:
             checks += self._checks(Latest(way.target, targets), moment)
         if isinstance(statement, s.Selection) and self._evaluator.selects(statement, moment):
             checks = [each for each in checks if each.holds]  # `until` may be what keeps it
-        return Verdict(text, all(each.holds for each in checks), True, checks, way.line)
+        return RuleMatch(text, all(each.holds for each in checks), True, checks, way.line)
 
-    def _verdict(self, statement: s.Statement, condition: t.Term, moment: Moment) -> Verdict:
+    def _rule_match(self, statement: s.Statement, condition: t.Term, moment: ProgramMoment) -> RuleMatch:
         checks = self._checks(condition, moment)
-        return Verdict(
+        return RuleMatch(
             self._texts[id(statement)], all(each.holds for each in checks), True, checks, statement.line
         )
 
-    def _case(self, case: Case, moment: Moment, sent: bool) -> Verdict:
+    def _case(self, case: TriedCase, moment: ProgramMoment, sent: bool) -> RuleMatch:
         command = case.command
         checks = self._checks(command.when, moment)
         if all(each.holds for each in checks) and not (case.chosen and sent):
             checks += self._hindrances(case, moment)
-        return Verdict(self._texts[id(command)], case.chosen, True, checks, command.line)
+        return RuleMatch(self._texts[id(command)], case.chosen, True, checks, command.line)
 
-    def _hindrances(self, case: Case, moment: Moment) -> Iterator[Check]:
+    def _hindrances(self, case: TriedCase, moment: ProgramMoment) -> Iterator[Check]:
         """Why a case whose condition holds sends nothing."""
         command, value = case.command, self._evaluator.value(case.command.value, moment)
         if case.chosen and command.value != t.NOTHING:
@@ -145,17 +147,17 @@ class _Judge:
                     said = f"line {veto.line} allows it: {self._texts[id(veto)]}"
                     yield Check(said, False, {}, self._checks(veto.when, moment))
 
-    def _forbids(self, veto: s.Veto, value: Value | None, moment: Moment) -> bool:
+    def _forbids(self, veto: s.Veto, value: Value | None, moment: ProgramMoment) -> bool:
         covered = veto.value == t.NOTHING or (
             value is not None
             and self._evaluator.holds(t.Compare(t.Const(value), veto.relation, veto.value), moment)
         )
         return covered and self._evaluator.holds(veto.when, moment)
 
-    def _checks(self, condition: t.Term, moment: Moment, depth: int = 0) -> list[Check]:
+    def _checks(self, condition: t.Term, moment: ProgramMoment, depth: int = 0) -> list[Check]:
         return [self._check(each, moment, depth) for each in conjuncts(condition)]
 
-    def _check(self, condition: t.Term, moment: Moment, depth: int) -> Check:
+    def _check(self, condition: t.Term, moment: ProgramMoment, depth: int) -> Check:
         parts = self._parts(condition) if depth < MAX_DEPTH else ()
         because = [self._check(each, moment, depth + 1) for each in parts]
         values = {} if because else self._values(condition, moment, whole=isinstance(condition, t.Input))
@@ -174,7 +176,7 @@ class _Judge:
                 return part, release
         return ()
 
-    def _values(self, term: t.Term, moment: Moment, whole: bool = True) -> dict[str, Value | None]:
+    def _values(self, term: t.Term, moment: ProgramMoment, whole: bool = True) -> dict[str, Value | None]:
         """Of the term if `whole`, of the sides of its comparisons, and of the names and memories in it."""
         values: dict[str, Value | None] = {}
         waiting, seen = [(term, whole and not isinstance(term, t.Call | t.Cases | t.Table))], {term}

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from knomic.checking.replaying import check_some_input, rows_of
-from knomic.explaining.moment import Moment
-from knomic.explaining.results import Findings, Level, Rival
-from knomic.explaining.verdicts import Judge
+from knomic.explaining.matching import RuleMatcher
+from knomic.explaining.moment import MemorySnapshot
+from knomic.explaining.results import AgentAccount, Rival, StackLevel
 from knomic.interfaces.domain import Value, Values
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.paths import OperatorPath
@@ -18,9 +18,10 @@ from knomic.soar.stack import selected_operators
 from knomic.traces.trace import Trace
 
 
-def explain_rules(path: Path, trace: Trace, last: int) -> Findings:
+def explain_rules(path: Path, trace: Trace, last: int) -> AgentAccount:
     analysis = Analysis(read_rules(path))
-    starts: list[tuple[float, list[Moment]]] = []  # for each level, the step on which its operator started
+    # For each level, the step on which its operator started.
+    starts: list[tuple[float, list[MemorySnapshot]]] = []
     with Agent.load(path) as agent:
         agent.missing_from(trace.inputs, "the traces")
         check_some_input(agent.name, agent.inputs, trace)
@@ -42,9 +43,9 @@ def explain_rules(path: Path, trace: Trace, last: int) -> Findings:
     shown = max([stack, *(each for each in new if each[: len(stack)] == stack)][::-1], key=len)
     starts += [(time, now)] * (len(shown) - len(stack))
     levels = [_level(analysis, shown[: k + 1], then, now, since) for k, (since, then) in enumerate(starts)]
-    if shown == stack and (below := list(_rivals(analysis, stack, None, None, Judge(analysis, now)))):
-        levels.append(Level(stack, None, None, [], [], False, [], below))
-    return Findings(stack, actions, levels, [])
+    if shown == stack and (below := list(_rivals(analysis, stack, None, None, RuleMatcher(analysis, now)))):
+        levels.append(StackLevel(stack, None, None, [], [], False, [], below))
+    return AgentAccount(stack, actions, levels, [])
 
 
 class _Watcher:
@@ -60,14 +61,14 @@ class _Watcher:
 
     def step(
         self, row: int, time: float, inputs: Values, whole: bool
-    ) -> tuple[dict[str, Value], list[Moment]]:
+    ) -> tuple[dict[str, Value], list[MemorySnapshot]]:
         """The commands, and the memory around each decision and at the end."""
         agent, known = self._agent, {"clock.step": row, "clock.time": time, **inputs}
-        before, actions, moments = agent.operators, dict[str, Value](), list[Moment]()
+        before, actions, moments = agent.operators, dict[str, Value](), list[MemorySnapshot]()
         for _ in agent.decisions(inputs, time, actions):
             if moments or whole or self._is_eventful(before):
-                moments.append(Moment(agent, known))
-        return actions, [*moments, Moment(agent, known)] if moments else []
+                moments.append(MemorySnapshot(agent, known))
+        return actions, [*moments, MemorySnapshot(agent, known)] if moments else []
 
     def _is_eventful(self, before: OperatorPath) -> bool:
         """The stack has changed or is about to, or a rule is about to set a feature."""
@@ -80,43 +81,48 @@ class _Watcher:
 
 
 def _level(
-    analysis: Analysis, path: OperatorPath, then: list[Moment], now: list[Moment], since: float
-) -> Level:
+    analysis: Analysis,
+    path: OperatorPath,
+    then: list[MemorySnapshot],
+    now: list[MemorySnapshot],
+    since: float,
+) -> StackLevel:
     parent, depth, proposals = path[:-1], len(path) - 1, proposals_at(analysis, path)
     # The decision that counts is the first of those after which the operator stays, or else its last.
     has = [each.operators[: depth + 1] == path for each in then]
     chosen = [k for k in range(1, len(then)) if has[k] and not has[k - 1]]
-    judges = [Judge(analysis, then[:k]) for k in reversed(chosen)]
+    matchers = [RuleMatcher(analysis, then[:k]) for k in reversed(chosen)]
     tried = [
-        (judge, [v for rule in proposals if (v := judge.verdict(rule, depth)).matches]) for judge in judges
+        (matcher, [v for rule in proposals if (v := matcher.match(rule, depth)).matches])
+        for matcher in matchers
     ]
-    judge, selected_by = next((each for each in tried if each[1]), (judges[0], []))
+    matcher, selected_by = next((each for each in tried if each[1]), (matchers[0], []))
 
     brief = now[-1].operators[: depth + 1] != path
-    present = Judge(analysis, then[: chosen[-1]] if brief else now)
-    rivals = list(_rivals(analysis, parent, path[-1], judge, present))
-    contested = any(verdict.matches for rival in rivals for verdict in rival.then)
+    present = RuleMatcher(analysis, then[: chosen[-1]] if brief else now)
+    rivals = list(_rivals(analysis, parent, path[-1], matcher, present))
+    contested = any(outcome.matches for rival in rivals for outcome in rival.then)
     names = [path[-1], *(rival.operator for rival in rivals), None] if contested else []
     ranking = dict.fromkeys(rule for name in names for rule in analysis.by_role.get((name, "preference"), ()))
-    return Level(
+    return StackLevel(
         parent,
         path[-1],
         since,
         selected_by,
-        [verdict for rule in ranking if (verdict := judge.verdict(rule, depth)).matches],
-        not brief and any(present.verdict(rule, depth).matches for rule in proposals),
-        [] if brief else [present.verdict(rule) for rule in rules_at(analysis, path, "goal")],
+        [outcome for rule in ranking if (outcome := matcher.match(rule, depth)).matches],
+        not brief and any(present.match(rule, depth).matches for rule in proposals),
+        [] if brief else [present.match(rule) for rule in rules_at(analysis, path, "goal")],
         rivals,
         brief,
     )
 
 
 def _rivals(
-    analysis: Analysis, parent: OperatorPath, own: str | None, then: Judge | None, now: Judge
+    analysis: Analysis, parent: OperatorPath, own: str | None, then: RuleMatcher | None, now: RuleMatcher
 ) -> Iterator[Rival]:
     for name in analysis.operators:
         proposals = proposals_at(analysis, (*parent, name)) if name != own else []
-        at_present = [(rule, now.verdict(rule, len(parent))) for rule in proposals]
-        if kept := [(rule, verdict) for rule, verdict in at_present if verdict.in_place]:
-            earlier = [then.verdict(rule, len(parent)) for rule, _ in kept] if then else []
-            yield Rival(name, [verdict for _, verdict in kept], earlier)
+        at_present = [(rule, now.match(rule, len(parent))) for rule in proposals]
+        if kept := [(rule, outcome) for rule, outcome in at_present if outcome.in_place]:
+            earlier = [then.match(rule, len(parent)) for rule, _ in kept] if then else []
+            yield Rival(name, [outcome for _, outcome in kept], earlier)

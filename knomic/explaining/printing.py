@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from knomic.explaining.results import Check, Choice, Explanation, Level, Rival, Verdict
+from knomic.explaining.results import ActionChoice, Check, Explanation, Rival, RuleMatch, StackLevel
 from knomic.interfaces.domain import Value
 from knomic.interfaces.paths import join_path
 from knomic.soar.syntax import printable
@@ -32,7 +32,7 @@ def _lines(explanation: Explanation) -> Iterator[Line]:
         yield from _choice(choice, explanation.actions.get(choice.action))
 
 
-def _level(level: Level) -> Iterator[Line]:
+def _level(level: StackLevel) -> Iterator[Line]:
     since = "" if level.since is None else f"{level.since:.10g}"
     if level.operator is None:
         under = f" under {level.parent[-1]}" if level.parent else ""
@@ -44,13 +44,13 @@ def _level(level: Level) -> Iterator[Line]:
         )
         if not level.selected_by:
             yield "  by a general rule: none that names it matched", ""
-    for opening, verdicts in (
+    for opening, outcomes in (
         ("by", level.selected_by),
         ("ranked by", level.preferences),
         ("would end by", level.goals),
     ):
-        for verdict in verdicts:
-            yield from _verdict(opening, verdict)
+        for outcome in outcomes:
+            yield from _match_lines(opening, outcome)
     if level.operator is not None and not level.goals and not level.brief:
         end = "while it is selected" if level.still_proposed else "until another takes its place"
         yield f"  has no ending of its own, and lasts {end}", ""
@@ -61,7 +61,7 @@ def _level(level: Level) -> Iterator[Line]:
         yield f"  not {', '.join(far)}: no line leads there from here", "yellow"
 
 
-def _rival(rival: Rival, level: Level) -> Iterator[Line]:
+def _rival(rival: Rival, level: StackLevel) -> Iterator[Line]:
     now = [each for each in rival.now if each.in_place]
     changed = [
         then
@@ -75,24 +75,24 @@ def _rival(rival: Rival, level: Level) -> Iterator[Line]:
         yield from _reasons([each for each in rival.then if each.in_place], "      ")
 
 
-def _same_reason(now: Verdict, then: Verdict) -> bool:
+def _same_reason(now: RuleMatch, then: RuleMatch) -> bool:
     ours, theirs = ({check.condition for check in each.failed} for each in (now, then))
     return ours == theirs or bool(ours & theirs)
 
 
-def _reasons(verdicts: list[Verdict], indent: str) -> Iterator[Line]:
-    for verdict in verdicts:
-        named = verdict.line is not None or len(verdicts) > 1
-        if verdict.matches and verdict.line is None:
-            yield f"{indent}{verdict.rule} proposes it too, but it is not preferred", ""
-        elif verdict.matches:
-            yield f"{indent}line {verdict.line} holds too, but does not come first: {verdict.rule}", ""
+def _reasons(outcomes: list[RuleMatch], indent: str) -> Iterator[Line]:
+    for outcome in outcomes:
+        named = outcome.line is not None or len(outcomes) > 1
+        if outcome.matches and outcome.line is None:
+            yield f"{indent}{outcome.rule} proposes it too, but it is not preferred", ""
+        elif outcome.matches:
+            yield f"{indent}line {outcome.line} holds too, but does not come first: {outcome.rule}", ""
         elif named:
-            yield indent + _name(verdict), ""
-        yield from _checks(verdict.failed, indent + "  " * named)
+            yield indent + _name(outcome), ""
+        yield from _checks(outcome.failed, indent + "  " * named)
 
 
-def _choice(choice: Choice, value: Value | None) -> Iterator[Line]:
+def _choice(choice: ActionChoice, value: Value | None) -> Iterator[Line]:
     yield f"{choice.action}: nothing is sent" if value is None else _values({choice.action: value}), "cyan"
     if hidden := len(choice.cases[:-MAX_CASES]):
         yield f"  not by the first {hidden:,} of its lines, which --json lists", ""
@@ -102,14 +102,14 @@ def _choice(choice: Choice, value: Value | None) -> Iterator[Line]:
         yield from _checks(case.failed or case.checks, "    ")
 
 
-def _verdict(opening: str, verdict: Verdict) -> Iterator[Line]:
-    bare = not verdict.checks and verdict.line is None
-    yield f"  {opening} {_name(verdict)}{', with no further condition' * bare}", ""
-    yield from _checks(verdict.checks, "    ")
+def _match_lines(opening: str, outcome: RuleMatch) -> Iterator[Line]:
+    bare = not outcome.checks and outcome.line is None
+    yield f"  {opening} {_name(outcome)}{', with no further condition' * bare}", ""
+    yield from _checks(outcome.checks, "    ")
 
 
-def _name(verdict: Verdict) -> str:
-    return verdict.rule if verdict.line is None else f"line {verdict.line}: {verdict.rule}"
+def _name(outcome: RuleMatch) -> str:
+    return outcome.rule if outcome.line is None else f"line {outcome.line}: {outcome.rule}"
 
 
 def _checks(checks: list[Check], indent: str) -> Iterator[Line]:

@@ -16,7 +16,7 @@ class Check:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class RuleMatch:
     rule: str  # a line of a program, or the name of a Soar rule
     matches: bool
     in_place: bool  # the conditions that say where it applies all hold. They are listed only if not
@@ -30,44 +30,44 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Rival:
-    """Another operator under the same parent, with a verdict on each rule that could start it."""
+    """Another operator under the same parent, with the match of each rule that could start it."""
 
     operator: str
-    now: list[Verdict]
-    then: list[Verdict]  # when the level's operator was selected
+    now: list[RuleMatch]
+    then: list[RuleMatch]  # when the level's operator was selected
 
 
 @dataclass(frozen=True)
-class Level:
+class StackLevel:
     """One level of the stack. Below the last operator there may be one with none, but with candidates."""
 
     parent: OperatorPath
     operator: str | None
     since: float | None  # the time at which it was selected
-    selected_by: list[Verdict]  # what held then
-    preferences: list[Verdict]  # the rules that ranked it or its rivals then
+    selected_by: list[RuleMatch]  # what held then
+    preferences: list[RuleMatch]  # the rules that ranked it or its rivals then
     still_proposed: bool  # by one of its own selections
-    goals: list[Verdict]  # now
+    goals: list[RuleMatch]  # now
     rivals: list[Rival]
     brief: bool = False  # it was selected on this step, and was gone by the end of it
 
 
 @dataclass(frozen=True)
-class Choice:
+class ActionChoice:
     """The lines of a program that were tried for one action. The last counts, if it matches."""
 
     action: str
-    cases: list[Verdict]
+    cases: list[RuleMatch]
     values: dict[str, Value | None]  # that the command was worked out from
 
 
-class Findings(NamedTuple):
+class AgentAccount(NamedTuple):
     """The agent's share of an explanation."""
 
     operators: OperatorPath
     actions: dict[str, Value]
-    levels: list[Level]
-    choices: list[Choice]
+    levels: list[StackLevel]
+    choices: list[ActionChoice]
 
 
 @dataclass(frozen=True)
@@ -78,8 +78,8 @@ class Explanation:
     operators: OperatorPath
     expert: OperatorPath | None  # the row's annotation
     actions: dict[str, Value]  # the agent's, on this step
-    levels: list[Level]
-    choices: list[Choice] = field(default_factory=list)
+    levels: list[StackLevel]
+    choices: list[ActionChoice] = field(default_factory=list)
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

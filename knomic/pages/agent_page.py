@@ -11,19 +11,19 @@ from knomic.checking.replaying import Replay, replay
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.paths import split_path
 from knomic.pages.diagram import diagram
-from knomic.pages.doubts import Doubt, doubts_of
-from knomic.pages.evidence import Evidence, Exit, gather
-from knomic.pages.links import Links
+from knomic.pages.doubts import PlacedDoubt, doubts_of
+from knomic.pages.evidence import Evidence, RunExit, gather
+from knomic.pages.links import LinkedLines
 from knomic.pages.plots import Plot, Plotter
 from knomic.pages.rendering import Page, rendered
-from knomic.pages.timeline import Disagreement, Timeline, first_rows, said, short_names, timelines
+from knomic.pages.timeline import DifferingStretch, TimelineChart, first_rows, said, short_names, timelines
 from knomic.program import statements as s
 from knomic.program.terms import EPISODE, Named, Opaque, Term, parts_of
 from knomic.program.tokens import ProgramError
 from knomic.showing.agents import DOUBTS, GOAL_CLASSES, VERDICT, AgentFile, read_agent
-from knomic.showing.overview import Node, Overview, describe_agent, describe_traces, names_an_agent
+from knomic.showing.overview import OperatorNode, Overview, describe_agent, describe_traces, names_an_agent
 from knomic.showing.playing import Player
-from knomic.showing.switches import Way, ways_in
+from knomic.showing.switches import Transition, ways_in
 from knomic.soar.parsing.reading import RuleFile
 from knomic.targets.evaluating import Evaluator
 from knomic.traces.reading import read_traces
@@ -41,13 +41,13 @@ class Support(NamedTuple):
 
 
 @dataclass
-class Section:
+class OperatorSection:
     """An operator or, with the empty path, what holds beside them all."""
 
-    node: Node
-    ways_in: list[Way] = field(default_factory=list)
-    doubts: list[Doubt] = field(default_factory=list)
-    exits: Counter[Exit] = field(default_factory=Counter)
+    node: OperatorNode
+    ways_in: list[Transition] = field(default_factory=list)
+    doubts: list[PlacedDoubt] = field(default_factory=list)
+    exits: Counter[RunExit] = field(default_factory=Counter)
     supports: list[Support] = field(default_factory=list)
 
 
@@ -55,7 +55,7 @@ class Replayed(NamedTuple):
     rows: int
     episodes: int
     agreement: Agreement | None
-    timelines: list[Timeline]
+    timelines: list[TimelineChart]
 
 
 def show_page(file: str | Path | Sources, *traces: Sources) -> Page:
@@ -68,12 +68,14 @@ def show_page(file: str | Path | Sources, *traces: Sources) -> Page:
         )
         name = str(file) if isinstance(file, str | Path) and not traces else "Traces"
         overview = describe_traces(whole)
-        return _page(name, overview, None, [Section(each) for each in overview.nodes], whole, replayed)
+        return _page(
+            name, overview, None, [OperatorSection(each) for each in overview.nodes], whole, replayed
+        )
     agent, given = read_agent(str(file)), read_traces(traces) if traces else None
     overview = describe_agent(agent, given)
     ways = ways_in(agent.program)
-    nodes = [Node("", EPISODE), *overview.nodes]
-    sections = [Section(each, ways.get(each.path, [])) for each in nodes]
+    nodes = [OperatorNode("", EPISODE), *overview.nodes]
+    sections = [OperatorSection(each, ways.get(each.path, [])) for each in nodes]
     if given is None:
         return _page(agent.name, overview, agent, sections, None, None)
     trace = first_rows(given)
@@ -97,7 +99,7 @@ def _page(
     name: str,
     overview: Overview,
     agent: AgentFile | None,
-    sections: list[Section],
+    sections: list[OperatorSection],
     trace: Trace | None,
     replayed: Replayed | None,
 ) -> Page:
@@ -113,7 +115,7 @@ def _page(
         overview=overview,
         agent=agent,
         sections=sections,
-        links=Links(program, (each.node.path for each in sections)),
+        links=LinkedLines(program, (each.node.path for each in sections)),
         chart=diagram(program),
         doubts=doubts,
         verdict=next((each for each in overview.notes if each.startswith(VERDICT)), ""),
@@ -165,16 +167,18 @@ def _replayed(done: Replay, trace: Trace, expert: OperatorRuns) -> Replayed:
     )
 
 
-def _disagreements(agreement: Agreement) -> Iterator[Disagreement]:
+def _disagreements(agreement: Agreement) -> Iterator[DifferingStretch]:
     for each in agreement.departures:
         sides = [
             said(value) if each.action else split_path(str(value or ""))
             for value in (each.expected, each.got)
         ]
-        yield Disagreement(each.episode, each.row, each.rows, each.start, each.end, each.action, *sides)
+        yield DifferingStretch(each.episode, each.row, each.rows, each.start, each.end, each.action, *sides)
 
 
-def _add_evidence(sections: list[Section], player: Player, trace: Trace, expert: OperatorRuns) -> None:
+def _add_evidence(
+    sections: list[OperatorSection], player: Player, trace: Trace, expert: OperatorRuns
+) -> None:
     findings = gather(player, trace, expert)
     plotter = Plotter(player.evaluator, trace.columns, short_names(trace))
     for section in sections:

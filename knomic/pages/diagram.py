@@ -10,7 +10,7 @@ from typing import NamedTuple
 from knomic.interfaces.paths import OperatorPath
 from knomic.program import statements as s
 from knomic.program.terms import EPISODE
-from knomic.showing.switches import Way, ways_of
+from knomic.showing.switches import Transition, ways_of
 
 ROW, INDENT, LANE, GUTTER = 26, 18, 9, 120  # pixels. Lanes move closer to stay within the gutter
 MAX_ROWS = 1000
@@ -19,7 +19,7 @@ _SPINE, _HALF_BOX = 12, 10  # how far into an operator's box its line runs down,
 
 class Row(NamedTuple):
     path: OperatorPath  # of the operator, or of the owner of the switch
-    way: Way | None
+    way: Transition | None
     depth: int
 
 
@@ -38,7 +38,7 @@ class Diagram:
     left: int = 0
     spines: list[str] = field(default_factory=list)  # SVG paths, from an operator through its switches
     arrows: list[tuple[str, bool]] = field(default_factory=list)  # and whether each is a selection
-    dots: list[tuple[int, int, Way]] = field(default_factory=list)
+    dots: list[tuple[int, int, Transition]] = field(default_factory=list)
 
     def x(self, depth: int) -> int:
         return self.left + depth * INDENT

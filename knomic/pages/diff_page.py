@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from knomic.checking.replaying import replay
-from knomic.pages.links import Links
+from knomic.pages.links import LinkedLines
 from knomic.pages.rendering import Page, rendered
-from knomic.pages.timeline import Disagreement, Timeline, first_rows, said, timelines
+from knomic.pages.timeline import DifferingStretch, TimelineChart, first_rows, said, timelines
 from knomic.rules.behaviour import Departure, load_productions
 from knomic.rules.comparing import Difference
 from knomic.rules.meaning.report import witness_words
@@ -38,7 +38,7 @@ def diff_page(difference: Difference, traces: Sources | None = None) -> Page:
         weighty=[each for each in listed if each.steps or not each.only],
         edges=[each for each in listed if each.only and not each.steps],
         paths=paths,
-        sides=[Links(each, paths) for each in programs],
+        sides=[LinkedLines(each, paths) for each in programs],
         witness_words=witness_words,
         is_program_file=is_program_file,
         drawn=_timelines(difference, trace) if trace else [],
@@ -48,7 +48,7 @@ def diff_page(difference: Difference, traces: Sources | None = None) -> Page:
     )
 
 
-def _timelines(difference: Difference, trace: Trace) -> list[Timeline]:
+def _timelines(difference: Difference, trace: Trace) -> list[TimelineChart]:
     """The second agent has the operators of the first, except where it is known to depart from them."""
     episodes = {each.name: each for each in trace.episodes}
     departures = difference.behaviour.departures if difference.behaviour else []
@@ -64,12 +64,12 @@ def _timelines(difference: Difference, trace: Trace) -> list[Timeline]:
     return timelines(trace, sides, list(_disagreements(departures)))
 
 
-def _disagreements(departures: Sequence[Departure]) -> Iterator[Disagreement]:
+def _disagreements(departures: Sequence[Departure]) -> Iterator[DifferingStretch]:
     for each in departures:
         place = each.episode, each.row, each.steps, each.start, each.end
         if each.first_operators != each.second_operators:
-            yield Disagreement(*place, None, each.first_operators, each.second_operators)
+            yield DifferingStretch(*place, None, each.first_operators, each.second_operators)
         for name in each.first_actions | each.second_actions:
-            yield Disagreement(
+            yield DifferingStretch(
                 *place, name, said(each.first_actions.get(name)), said(each.second_actions.get(name))
             )

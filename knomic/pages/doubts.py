@@ -11,23 +11,23 @@ from knomic.showing.agents import DOUBTS, AgentFile
 from knomic.showing.switches import ways_of
 
 
-class Doubt(NamedTuple):
+class PlacedDoubt(NamedTuple):
     kind: str  # "Open:" or "Unexplained:"
     operator: OperatorPath | None
     text: str
     lines: list[s.Statement]  # all that go by a condition that it quotes
 
 
-def doubts_of(agent: AgentFile) -> list[Doubt]:
+def doubts_of(agent: AgentFile) -> list[PlacedDoubt]:
     program, found = agent.program, []
     for kind, _, rest in (note.partition(" ") for note in agent.notes if note.startswith(DOUBTS)):
         named = [path for path in program.by_path if path and rest.startswith(f"{join_path(path)}: ")]
         if not named:
-            found.append(Doubt(kind, None, rest, []))
+            found.append(PlacedDoubt(kind, None, rest, []))
             continue
         path = max(named, key=lambda each: len(join_path(each)))
         text = rest.removeprefix(f"{join_path(path)}: ")
-        found.append(Doubt(kind, path, text, _quoted_in(text, program.by_path[path], program)))
+        found.append(PlacedDoubt(kind, path, text, _quoted_in(text, program.by_path[path], program)))
     return found
 
 

@@ -13,8 +13,8 @@ from knomic.interfaces.paths import OperatorPath
 from knomic.program import statements as s
 from knomic.program import terms as t
 from knomic.showing.playing import Player
-from knomic.showing.switches import Way, ways_of
-from knomic.targets.evaluating import Moment
+from knomic.showing.switches import Transition, ways_of
+from knomic.targets.evaluating import ProgramMoment
 from knomic.traces.runs import OperatorRuns
 from knomic.traces.trace import Trace
 
@@ -26,7 +26,7 @@ Event: TypeAlias = Literal["ending", "start", "choice", "command"]
 
 class Point(NamedTuple):
     seconds: float  # from the event
-    moment: Moment
+    moment: ProgramMoment
 
 
 class Example(NamedTuple):
@@ -52,16 +52,16 @@ class Evidence:
     examples: list[Example] = field(default_factory=list)
 
 
-class Exit(NamedTuple):
+class RunExit(NamedTuple):
     """How a run came to its end: by which way, if any leads where the expert went, and whether that held."""
 
-    way: Way | None
+    way: Transition | None
     held: bool
 
 
 class Findings(NamedTuple):
     evidence: dict[OperatorPath, list[Evidence]]  # by the operator that has the line
-    exits: dict[OperatorPath, Counter[Exit]]
+    exits: dict[OperatorPath, Counter[RunExit]]
 
 
 def gather(player: Player, trace: Trace, expert: OperatorRuns) -> Findings:
@@ -76,8 +76,8 @@ def gather(player: Player, trace: Trace, expert: OperatorRuns) -> Findings:
 
 class _Step(NamedTuple):
     time: float
-    first: Moment  # as the endings and selections saw it
-    last: Moment  # as the commands did
+    first: ProgramMoment  # as the endings and selections saw it
+    last: ProgramMoment  # as the commands did
 
 
 class _Gatherer:
@@ -97,7 +97,7 @@ class _Gatherer:
         ] = {}  # that gave the step before its commands
         self._row = 0
         self.evidence: dict[tuple[int, Event], Evidence] = {}
-        self.exits: dict[OperatorPath, Counter[Exit]] = defaultdict(Counter)
+        self.exits: dict[OperatorPath, Counter[RunExit]] = defaultdict(Counter)
 
     def take(self, row: int, sent: Mapping[str, Value | None]) -> None:
         expert, moments, self._row = self._expert, self._evaluator.moments, row
@@ -136,7 +136,7 @@ class _Gatherer:
                 moments[0],
             )
             for depth in range(kept + 1, len(old) + 1):
-                self.exits[old[:depth]][Exit(way, way is not None and self._holds(way, moments[0]))] += 1
+                self.exits[old[:depth]][RunExit(way, way is not None and self._holds(way, moments[0]))] += 1
             if way:
                 self._note_way(way, moments[0])
             reached = way.target if way and way.target else reached
@@ -149,21 +149,21 @@ class _Gatherer:
                 self._note_way(way, moment)
             reached = way.target if way and way.target else new[: len(reached) + 1]
 
-    def _holds(self, way: Way, moment: Moment) -> bool:
+    def _holds(self, way: Transition, moment: ProgramMoment) -> bool:
         return self._evaluator.holds(way.when, moment)
 
-    def _likeliest(self, ways: list[Way], moment: Moment) -> Way | None:
+    def _likeliest(self, ways: list[Transition], moment: ProgramMoment) -> Transition | None:
         """The first that holds, or else the lowest operator's first."""
         holding = (each for each in ways if self._holds(each, moment))
         return next(holding, max(ways, key=lambda each: len(each.owner), default=None))
 
-    def _note_way(self, way: Way, moment: Moment) -> None:
+    def _note_way(self, way: Transition, moment: ProgramMoment) -> None:
         ends = isinstance(way.statement, s.Ending)
         self._note(way.owner, way.statement, None, way.statement.when, "ending" if ends else "start", moment)
         if way.then:
             self._note(way.owner, way.statement, way.then, way.then.when, "choice", moment)
 
-    def _command(self, action: str, value: Value | None, moment: Moment) -> None:
+    def _command(self, action: str, value: Value | None, moment: ProgramMoment) -> None:
         cases = list(self._cases_giving(action, value, moment.stack)) if value is not None else []
         before, self._cases[action] = self._cases.get(action), cases
         if cases and cases != before:
@@ -189,7 +189,7 @@ class _Gatherer:
         then: s.Then | None,
         condition: t.Term,
         event: Event,
-        moment: Moment,
+        moment: ProgramMoment,
     ) -> None:
         if condition == t.TRUE:
             return
@@ -211,7 +211,7 @@ class _Gatherer:
         evidence.examples.append(self._example(owner, event, episode, holds, moment))
 
     def _example(
-        self, owner: OperatorPath, event: Event, episode: int, holds: bool, moment: Moment
+        self, owner: OperatorPath, event: Event, episode: int, holds: bool, moment: ProgramMoment
     ) -> Example:
         """An ending is led up to by its whole run."""
         time, run = float(self._trace.time[self._row]), self._row - self._began.get(owner, self._row)
@@ -226,7 +226,7 @@ class _Gatherer:
         return example
 
 
-def _leaves(way: Way, old: OperatorPath, new: OperatorPath) -> bool:
+def _leaves(way: Transition, old: OperatorPath, new: OperatorPath) -> bool:
     """Whether a line of an operator in `old` could have led to `new`."""
     if isinstance(way.statement, s.Start):
         return False

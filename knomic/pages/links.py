@@ -9,13 +9,13 @@ from knomic.program import statements as s
 from knomic.program.scope import Scope
 from knomic.program.terms import Term
 from knomic.program.words import Level, words
-from knomic.showing.lines import Line, lines_of
-from knomic.showing.switches import Way
+from knomic.showing.lines import NumberedLine, lines_of
+from knomic.showing.switches import Transition
 
 _MARK = "\0"  # stands around an operator's number, as no name or text in words can hold it
 
 
-class Links:
+class LinkedLines:
     """`paths` are those of the operators that have a section."""
 
     def __init__(self, program: s.Program, paths: Iterable[OperatorPath]) -> None:
@@ -50,13 +50,13 @@ class Links:
         said = f"line {source.line}" if source.line else unnumbered
         return Markup('<a href="#{}">{}</a>').format(self.line_anchor(source), said)
 
-    def text(self, line: Line) -> Markup:
+    def text(self, line: NumberedLine) -> Markup:
         return self._linked(line.text)
 
     def line_of(self, statement: s.Statement, then: s.Then | None = None) -> Markup:
         return self._linked(self._by_source.get(id(then), self._by_source[id(statement)]).text.strip())
 
-    def way(self, way: Way) -> Markup:
+    def way(self, way: Transition) -> Markup:
         """The whole of a switch in one line."""
         sources = [way.statement, way.then] if id(way.then) in self._by_source else [way.statement]
         return self._linked(", ".join(self._by_source[id(each)].text.strip() for each in sources))

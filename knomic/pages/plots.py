@@ -15,7 +15,7 @@ from knomic.program.logic import negation
 from knomic.program.memory import Held
 from knomic.program.scope import Scope
 from knomic.program.words import value_words, words
-from knomic.targets.evaluating import Evaluator, Moment
+from knomic.targets.evaluating import Evaluator, ProgramMoment
 
 WIDTH, HEIGHT, STRIP = 276, 110, 15  # pixels
 ABSENT = HEIGHT + 12  # where a curve runs while its value is absent
@@ -33,7 +33,7 @@ class Curve(NamedTuple):
     outcome: str  # holds; fails; or spare, where this test fails and the condition does without it
 
 
-class Strip(NamedTuple):
+class PlotStrip(NamedTuple):
     colour: int
     title: str
     shape: str
@@ -53,7 +53,7 @@ class Plot:
     shared_threshold: str = ""  # an SVG path, where all the curves have the same
     levels: list[Tick] = field(default_factory=list)
     curves: list[Curve] = field(default_factory=list)
-    strips: list[Strip] = field(default_factory=list)
+    strips: list[PlotStrip] = field(default_factory=list)
     coincide: bool = False
     note: str = ""
 
@@ -193,7 +193,7 @@ class Plotter:
             )
             shape, outcome = f"M{xs[0]} {y}H{xs[-1]}", self._outcome(plot.test, example)
             plot.strips.append(
-                Strip(colours[example.episode], self._title(example), shape, "".join(stretches), outcome)
+                PlotStrip(colours[example.episode], self._title(example), shape, "".join(stretches), outcome)
             )
             if isinstance(tested, t.Compare):
                 around = example.points[max(example.event - 1, 0) : example.event + 1]
@@ -205,7 +205,7 @@ class Plotter:
             )
             plot.note = f"At 0 s, {words(tested.left, self._scope)} {', or '.join(said)}."
 
-    def _said(self, term: t.Term, moment: Moment) -> str:
+    def _said(self, term: t.Term, moment: ProgramMoment) -> str:
         return "absent" if (value := self._evaluator.value(term, moment)) is None else value_words(value)
 
     def _numbers(self, term: t.Term, example: Example) -> list[float | None]:

@@ -19,7 +19,7 @@ MAX_ROWS, MAX_EPISODES, MAX_LANES = 100_000, 10, 60
 MAX_BARS, PIXELS = 50, 800  # a lane with more bars is one shape, drawn to this resolution
 
 
-class Disagreement(NamedTuple):
+class DifferingStretch(NamedTuple):
     episode: str
     row: int  # in the episode
     rows: int
@@ -48,12 +48,12 @@ class Lane(NamedTuple):
 
 
 @dataclass
-class Timeline:
+class TimelineChart:
     name: str
     rows: int
     lanes: list[Lane]
     ticks: list[Tick]
-    disagreements: list[Disagreement]
+    disagreements: list[DifferingStretch]
     marks: dict[str | None, Bars]  # by action
     wrong: dict[str | None, int]  # steps
 
@@ -86,10 +86,10 @@ def short_names(trace: Trace) -> list[str]:
 
 
 def timelines(
-    trace: Trace, sides: Sequence[OperatorRuns], disagreements: Sequence[Disagreement]
-) -> list[Timeline]:
+    trace: Trace, sides: Sequence[OperatorRuns], disagreements: Sequence[DifferingStretch]
+) -> list[TimelineChart]:
     """Of the episodes with the most disagreement, the worst first."""
-    own: dict[str, list[Disagreement]] = defaultdict(list)
+    own: dict[str, list[DifferingStretch]] = defaultdict(list)
     for each in disagreements:
         own[each.episode].append(each)
     named = zip(trace.episodes, short_names(trace), strict=True)
@@ -139,8 +139,8 @@ class _Axis:
 
 
 def _timeline(
-    name: str, axis: _Axis, sides: Sequence[OperatorRuns], disagreements: list[Disagreement]
-) -> Timeline:
+    name: str, axis: _Axis, sides: Sequence[OperatorRuns], disagreements: list[DifferingStretch]
+) -> TimelineChart:
     runs = {
         path: [axis.within(side.runs.get(path)) for side in sides]
         for each in sides
@@ -159,4 +159,4 @@ def _timeline(
         wrong[each.action][each.row : each.row + each.rows] = True
     marks = {action: axis.bars(runs_where(rows)) for action, rows in wrong.items()}
     counts = {action: int(rows.sum()) for action, rows in wrong.items()}
-    return Timeline(name, axis.stop - axis.start, lanes, axis.ticks(), disagreements, marks, counts)
+    return TimelineChart(name, axis.stop - axis.start, lanes, axis.ticks(), disagreements, marks, counts)

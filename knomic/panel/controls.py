@@ -9,7 +9,7 @@ from time import monotonic
 from knomic.interfaces.domain import Domain, Signal, Value, Values, signals
 from knomic.interfaces.errors import KnomicError, suggestion
 from knomic.panel.hierarchy import LETTERS
-from knomic.panel.scene import Key, words
+from knomic.panel.scene import KeyHint, words
 
 _MOST_SWITCHES = 6  # an action with more choices is a dial
 _NOTCHES = 20
@@ -17,14 +17,14 @@ _REPEAT_AFTER = 0.35  # seconds for which a dial's key is down before it goes on
 
 
 @dataclass(frozen=True)
-class Button:
+class ButtonControl:
     """Gives its commands once for a tap, and on every step while it is down."""
 
     commands: Values
 
 
 @dataclass(frozen=True)
-class Switch:
+class SetControl:
     """Sets a command that is then given on every step."""
 
     action: str
@@ -32,7 +32,7 @@ class Switch:
 
 
 @dataclass(frozen=True)
-class Dial:
+class NotchControl:
     """Moves such a command one notch."""
 
     action: Signal
@@ -54,13 +54,13 @@ class Dial:
 
 
 @dataclass(frozen=True)
-class Typed:
+class TypedControl:
     """Asks for the value of an action that declares neither choices nor a range."""
 
     action: str
 
 
-Control = Button | Switch | Dial | Typed
+Control = ButtonControl | SetControl | NotchControl | TypedControl
 
 
 class Controls:
@@ -69,7 +69,9 @@ class Controls:
     def __init__(self, domain: Domain, reserved: Collection[str]) -> None:
         self._actions = {action.name: action for action in signals(domain.actions)}
         self._own_keys = bool(domain.keys)
-        self.bound: dict[str, Control] = {key.lower(): Button(each) for key, each in domain.keys.items()}
+        self.bound: dict[str, Control] = {
+            key.lower(): ButtonControl(each) for key, each in domain.keys.items()
+        }
         if not domain.keys:
             self._make_keys([key for key in LETTERS if key not in reserved])
         self.reset()
@@ -88,11 +90,11 @@ class Controls:
     def press(self, key: str, once: bool = False) -> None:
         self._down[key] = monotonic()
         match self.bound[key]:
-            case Button(commands):
+            case ButtonControl(commands):
                 self._once.update(commands)
-            case Switch(action, value):
+            case SetControl(action, value):
                 self._set(action, value, once)
-            case Dial(action) as dial:
+            case NotchControl(action) as dial:
                 self._set(action.name, dial.turned(self._standing.get(action.name)), once)
 
     def release(self, key: str) -> None:
@@ -111,31 +113,33 @@ class Controls:
         """The commands of the next step, as things stand."""
         commands: dict[str, Value | None] = dict(self._standing)
         for key in self._down:
-            if isinstance(control := self.bound[key], Button):
+            if isinstance(control := self.bound[key], ButtonControl):
                 commands.update(control.commands)
         return {name: value for name, value in (commands | self._once).items() if value is not None}
 
     def take(self) -> dict[str, Value]:
         """The commands of this step."""
         for key, since in self._down.items():
-            if isinstance(dial := self.bound[key], Dial) and monotonic() - since > _REPEAT_AFTER:
+            if isinstance(dial := self.bound[key], NotchControl) and monotonic() - since > _REPEAT_AFTER:
                 self._standing[dial.action.name] = dial.turned(self._standing.get(dial.action.name))
         commands, self._once = self.coming, {}
         return commands
 
-    def legend(self) -> list[Key]:
+    def legend(self) -> list[KeyHint]:
         coming = self.coming.items()
         legend = []
         for key, control in self.bound.items():
             match control:
-                case Button(commands):
-                    legend.append(Key(key, words(commands), commands.items() <= coming))
-                case Switch(action, value):
-                    legend.append(Key(key, words({action: value}), (action, value) in coming))
-                case Dial(action, _, by):
-                    legend.append(Key(key, f"{action.name} {'up' if by > 0 else 'down'}", key in self._down))
-                case Typed(action):
-                    legend.append(Key(key, f"type a value for {action}"))
+                case ButtonControl(commands):
+                    legend.append(KeyHint(key, words(commands), commands.items() <= coming))
+                case SetControl(action, value):
+                    legend.append(KeyHint(key, words({action: value}), (action, value) in coming))
+                case NotchControl(action, _, by):
+                    legend.append(
+                        KeyHint(key, f"{action.name} {'up' if by > 0 else 'down'}", key in self._down)
+                    )
+                case TypedControl(action):
+                    legend.append(KeyHint(key, f"type a value for {action}"))
         return legend
 
     def _set(self, action: str, value: Value | None, once: bool) -> None:
@@ -149,7 +153,7 @@ class Controls:
         arrows = [("left", "right"), ("down", "up")]
         for action in self._actions.values():
             controls = _controls(action)
-            if isinstance(controls[0], Dial) and arrows:
+            if isinstance(controls[0], NotchControl) and arrows:
                 self.bound.update(zip(arrows.pop(0), controls, strict=True))
             elif len(controls) <= len(letters):
                 self.bound.update((letters.pop(0), control) for control in controls)
@@ -157,11 +161,15 @@ class Controls:
 
 def _controls(action: Signal) -> list[Control]:
     if action.choices == (True,):
-        return [Button({action.name: True})]
+        return [ButtonControl({action.name: True})]
     if 0 < len(action.choices) <= _MOST_SWITCHES:
-        return [Switch(action.name, value) for value in action.choices]
+        return [SetControl(action.name, value) for value in action.choices]
     notches = action.choices or _notches(action)
-    return [Dial(action, notches, -1), Dial(action, notches, 1)] if notches else [Typed(action.name)]
+    return (
+        [NotchControl(action, notches, -1), NotchControl(action, notches, 1)]
+        if notches
+        else [TypedControl(action.name)]
+    )
 
 
 def _notches(action: Signal) -> Sequence[float]:

@@ -8,17 +8,17 @@ from knomic.interfaces.domain import Domain, Values
 from knomic.interfaces.episode import Outcome, Stop
 from knomic.interfaces.paths import OperatorPath, split_path
 from knomic.interfaces.policy import Policy
-from knomic.panel.controls import Controls, Typed
+from knomic.panel.controls import Controls, TypedControl
 from knomic.panel.hierarchy import Hierarchy
-from knomic.panel.scene import Key, Scene, clock
-from knomic.panel.window import Close, Event, Pick, Press, Release, Window
+from knomic.panel.scene import KeyHint, Scene, clock
+from knomic.panel.window import Close, Event, OperatorClick, Press, Release, Window
 
 _FRAME = 1 / 30
 _LINGER = 3.0  # seconds for which an episode's end stays up, if nobody has touched the panel
 _SLOWEST, _FASTEST = 0.25, 1024.0  # steps a second
 
 
-class Verdict(Enum):
+class EpisodeChoice(Enum):
     """What is to become of an episode."""
 
     KEEP = "return"
@@ -27,8 +27,8 @@ class Verdict(Enum):
     QUIT = "escape"  # and keep
 
 
-class Seat:
-    """`step` returns when the step is due, so a pause is a slow step. The verdict keys raise `Stop`."""
+class HumanPolicy:
+    """`step` returns when the step is due, so a pause is a slow step. An `EpisodeChoice` raises `Stop`."""
 
     def __init__(self, domain: Domain, window: Window, operators: Path | None, agent: Policy | None) -> None:
         self._domain, self._window, self._agent = domain, window, agent
@@ -49,8 +49,8 @@ class Seat:
         self.operators: OperatorPath = self._hierarchy.after((), 0) if self.in_control else ()
         self._seed, self._steps, self._own_steps = seed, 0, 0
         self._proposed: Values = {}
-        self._verdict: Verdict | None = None
-        self._unconfirmed: Verdict | None = None
+        self._choice: EpisodeChoice | None = None
+        self._unconfirmed: EpisodeChoice | None = None
         self._outcome: Outcome | None = None
         self._single_step = False
 
@@ -75,22 +75,22 @@ class Seat:
         while not self._single_step:
             wait = self._stepped + 1 / self.pace - monotonic()
             self._attend(_FRAME if self._halted else min(wait, _FRAME))
-            if self._verdict:
+            if self._choice:
                 raise Stop("stopped at the panel")
             if not self._halted and monotonic() >= self._stepped + 1 / self.pace:
                 break
         now = monotonic()  # time lost to painting is made up, and time spent paused is not
         self._stepped = min(now, max(self._stepped + 1 / self.pace, now - _FRAME))
 
-    def review(self, outcome: Outcome) -> Verdict:
-        """Show how the episode ended, until the person gives a verdict or steps back. With nobody, go on."""
+    def review(self, outcome: Outcome) -> EpisodeChoice:
+        """Show how the episode ended, until the person chooses its fate or steps back. With nobody, go on."""
         self._outcome, self._unconfirmed, until = outcome, None, monotonic() + _LINGER
         self._scene.picture = self._domain.draw()
-        if not self._verdict:  # a world that does not repeat itself may end before that step
+        if not self._choice:  # a world that does not repeat itself may end before that step
             self._back_to = None
-        while not self._verdict and (self._attended or monotonic() < until):
+        while not self._choice and (self._attended or monotonic() < until):
             self._attend(_FRAME)
-        return self._verdict or Verdict.KEEP
+        return self._choice or EpisodeChoice.KEEP
 
     @property
     def _halted(self) -> bool:
@@ -102,40 +102,40 @@ class Seat:
             self._window.show(self._described())
         for event in self._window.events(seconds):
             self._handle(event)
-            if self._single_step or self._verdict:
+            if self._single_step or self._choice:
                 break
 
     def _handle(self, event: Event) -> None:
-        self._attended |= isinstance(event, Press | Pick)
+        self._attended |= isinstance(event, Press | OperatorClick)
         match event:
             case Close():
-                self._verdict = Verdict.QUIT
+                self._choice = EpisodeChoice.QUIT
             case Release(key):
                 self._controls.release(key)
-            case Pick(path) if self.in_control:
+            case OperatorClick(path) if self.in_control:
                 self.operators = path
             case Press(key, shift, ctrl):
                 asked, self._unconfirmed = self._unconfirmed, None
                 if ctrl or key not in self._controls.bound:
                     self._panel_key(key, shift, asked)
-                elif isinstance(control := self._controls.bound[key], Typed) and self.in_control:
+                elif isinstance(control := self._controls.bound[key], TypedControl) and self.in_control:
                     self._window.ask("Command:", self._controls.enter, f"{control.action}=")
                 elif self.in_control:
                     self._controls.press(key, shift)
 
-    def _panel_key(self, key: str, shift: bool, asked: Verdict | None) -> None:
-        if key in [verdict.value for verdict in Verdict]:
-            verdict = Verdict(key)
-            if verdict in (Verdict.REDO, Verdict.DISCARD) and self._own_steps and asked != verdict:
-                self._unconfirmed = verdict
-            elif not (asked and verdict == Verdict.QUIT):
-                self._verdict = verdict
+    def _panel_key(self, key: str, shift: bool, asked: EpisodeChoice | None) -> None:
+        if key in [choice.value for choice in EpisodeChoice]:
+            choice = EpisodeChoice(key)
+            if choice in (EpisodeChoice.REDO, EpisodeChoice.DISCARD) and self._own_steps and asked != choice:
+                self._unconfirmed = choice
+            elif not (asked and choice == EpisodeChoice.QUIT):
+                self._choice = choice
         elif key in ("-", "="):
             self.pace = min(_FASTEST, max(_SLOWEST, self.pace * (2 if key == "=" else 0.5)))
         elif key == "space":
             self._paused = not self._paused
         elif key == "," and self._agent and not self._own_steps:
-            self._back_to, self._verdict = max(0, self._steps - (10 if shift else 1)), Verdict.REDO
+            self._back_to, self._choice = max(0, self._steps - (10 if shift else 1)), EpisodeChoice.REDO
         elif self._outcome:
             return
         elif key == ".":
@@ -169,7 +169,7 @@ class Seat:
         scene.commands = self._controls.coming if mine else self._proposed
         scene.message = self._window.question or self._message()
         scene.keys = [
-            Key(f"ctrl+{key}" if key in self._controls.bound else key, does) for key, does in self._keys()
+            KeyHint(f"ctrl+{key}" if key in self._controls.bound else key, does) for key, does in self._keys()
         ]
         if self._outcome:
             scene.badge = str(self._outcome).split()[0].title()

@@ -15,7 +15,7 @@ HISTORY = 120
 Tone = Literal["person", "agent", "waiting", "good", "bad"]
 
 
-class Key(NamedTuple):
+class KeyHint(NamedTuple):
     name: str
     does: str
     lit: bool = False
@@ -44,10 +44,10 @@ class Scene:
     operators: Sequence[OperatorPath] = ()
     operator_keys: Mapping[OperatorPath, str] = field(default_factory=dict)
     current: OperatorPath = ()
-    controls: Sequence[Key] = ()
+    controls: Sequence[KeyHint] = ()
     strip: Strip | None = None
     message: str = ""
-    keys: Sequence[Key] = ()  # the panel's own
+    keys: Sequence[KeyHint] = ()  # the panel's own
 
     @classmethod
     def of(cls, domain: Domain) -> "Scene":

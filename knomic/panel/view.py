@@ -20,16 +20,16 @@ _LANE, _MOST_LANES = 17, 6
 
 
 @dataclass
-class Layout:
+class PanelLayout:
     """Where the things that can be clicked are."""
 
     operators: list[tuple[OperatorPath, Rect]] = field(default_factory=list)
     strip: Rect = field(default_factory=lambda: Rect(0, 0, 0, 0))
 
 
-def paint(surface: Surface, scene: Scene, scroll: int = 0) -> Layout:
+def paint(surface: Surface, scene: Scene, scroll: int = 0) -> PanelLayout:
     """`scroll` is the first row to show of any list that overflows."""
-    layout, area = Layout(), surface.get_rect()
+    layout, area = PanelLayout(), surface.get_rect()
     surface.fill(GROUND)
     _paint_header(surface, cut(area, "top", 42), scene)
     area.inflate_ip(-2 * _GAP, -2 * _GAP)

@@ -9,7 +9,7 @@ import pygame
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.paths import OperatorPath
 from knomic.panel.scene import Scene
-from knomic.panel.view import SIZE, Layout, paint
+from knomic.panel.view import SIZE, PanelLayout, paint
 
 _LEAST_SIZE = (900, 560)
 _ALIASES = {"enter": "return", "+": "="}
@@ -25,7 +25,7 @@ class Release(NamedTuple):
     key: str
 
 
-class Pick(NamedTuple):
+class OperatorClick(NamedTuple):
     """A click on an operator."""
 
     path: OperatorPath
@@ -41,7 +41,7 @@ class Close:
     pass
 
 
-Event = Press | Release | Pick | Seek | Close
+Event = Press | Release | OperatorClick | Seek | Close
 
 
 class Window:
@@ -62,7 +62,7 @@ class Window:
             ) from error
         self._window.minimum_size = _LEAST_SIZE
         pygame.key.start_text_input()
-        self._layout, self._scroll = Layout(), 0
+        self._layout, self._scroll = PanelLayout(), 0
         self._question = self._answer = ""
         self._on_answer: Callable[[str, bool], None] | None = None
         self._typing = False  # False for the text of the key that opened the question
@@ -107,7 +107,9 @@ class Window:
             if (clicked or dragged) and strip.collidepoint(event.pos):
                 yield Seek((event.pos[0] - strip.x) / strip.width)
             elif clicked:
-                yield from (Pick(path) for path, row in self._layout.operators if row.collidepoint(event.pos))
+                yield from (
+                    OperatorClick(path) for path, row in self._layout.operators if row.collidepoint(event.pos)
+                )
 
     def _type(self, event: pygame.Event, on_answer: Callable[[str, bool], None]) -> None:
         if event.type == pygame.TEXTINPUT:

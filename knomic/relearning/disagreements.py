@@ -16,7 +16,7 @@ from knomic.program.printing import statement_lines
 from knomic.program.references import targets_of
 from knomic.program.scope import Scope
 from knomic.program.words import counted, value_words
-from knomic.relearning.replay import Fit, Lead
+from knomic.relearning.replay import Demonstrations, ProgramChoices
 from knomic.targets.evaluating import Evaluator
 from knomic.traces.runs import Mask
 
@@ -56,7 +56,7 @@ class _Edit(NamedTuple):
     operator: OperatorPath
 
 
-def disagreements(merge: Merge, program: s.Program, lead: Lead) -> tuple[Disagreement, ...]:
+def disagreements(merge: Merge, program: s.Program, lead: Demonstrations) -> tuple[Disagreement, ...]:
     """Steps on which the newly learned program is just as wrong are nobody's edit."""
     if not (merge.deleted or any(merge.edits.choice(place).touched for place in merge.proposed)):
         return ()
@@ -81,7 +81,7 @@ def disagreements(merge: Merge, program: s.Program, lead: Lead) -> tuple[Disagre
     return tuple(sorted(listed, key=lambda each: (each.line is None, each.line or 0)))
 
 
-def _worse(fit: Fit, learned: Fit, action: str) -> Mask:
+def _worse(fit: ProgramChoices, learned: ProgramChoices, action: str) -> Mask:
     """With noisy commands, both are wrong on every row, so only a clearly larger error counts."""
     differs = [a.get(action) != b.get(action) for a, b in zip(fit.commands, learned.commands, strict=True)]
     error, usual = fit.error[action], learned.error[action]
@@ -90,7 +90,9 @@ def _worse(fit: Fit, learned: Fit, action: str) -> Mask:
     return worse
 
 
-def _disagreement(edit: _Edit, action: str | None, rows: list[int], fit: Fit, lead: Lead) -> Disagreement:
+def _disagreement(
+    edit: _Edit, action: str | None, rows: list[int], fit: ProgramChoices, lead: Demonstrations
+) -> Disagreement:
     first, episodes = rows[0], lead.runs.episode[rows]
     sides: tuple[Value | None, Value | None] = join_path(lead.stacks[first]), join_path(fit.stacks[first])
     if action is not None:

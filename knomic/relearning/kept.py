@@ -17,7 +17,7 @@ from knomic.program.references import operators_named, targets_of
 from knomic.program.tokens import ProgramError
 from knomic.program.words import counted
 from knomic.relearning.disagreements import Disagreement, disagreements
-from knomic.relearning.replay import Lead
+from knomic.relearning.replay import Demonstrations
 from knomic.relearning.settling import settled
 from knomic.rules.programs import load_program
 from knomic.soar.agent_files import is_program_file
@@ -67,7 +67,7 @@ class KeptFile:
         """`fresh` was learned from `trace`."""
         try:
             merge = Merge(self.program, fresh)
-            lead = Lead(_under_own_names(trace, merge))
+            lead = Demonstrations(_under_own_names(trace, merge))
             program = settled(merge, lead)
             lowered(program)
             found = disagreements(merge, program, lead)

@@ -23,7 +23,7 @@ from knomic.traces.trace import Trace
 _SLACK = 1.05  # by which an older law may miss noisy commands more than the one fitted to them
 
 
-class Fit(NamedTuple):
+class ProgramChoices(NamedTuple):
     """Each has a value for each row."""
 
     stacks: list[OperatorPath]  # that the program would have chosen
@@ -33,7 +33,7 @@ class Fit(NamedTuple):
     error: dict[str, NDArray[np.float64]]  # of a wrong number
 
 
-class Lead:
+class Demonstrations:
     """The demonstrations, with the operators under the names that the programs have."""
 
     def __init__(self, trace: Trace) -> None:
@@ -58,7 +58,7 @@ class Lead:
             ):
                 yield row, evaluator, evaluator.follow(inputs, time, self.stacks[row] or None, self.sent[row])
 
-    def fit(self, program: Program) -> Fit:
+    def fit(self, program: Program) -> ProgramChoices:
         stacks, commands, strayed = [], [], np.zeros(len(self.stacks), bool)
         for row, evaluator, own in self.follow(program):
             stacks.append(tuple(filter(None, evaluator.intended[-1].stack)))
@@ -72,7 +72,7 @@ class Lead:
             for row in np.flatnonzero(wrong[name]).tolist():
                 if isinstance(a := expected[row], int | float) and isinstance(b := got[row], int | float):
                     error[name][row] = abs(a - b)
-        return Fit(stacks, commands, strayed & self.runs.example, wrong, error)
+        return ProgramChoices(stacks, commands, strayed & self.runs.example, wrong, error)
 
     def under(self, operator: OperatorPath) -> Mask:
         return self.runs.under(operator if self.annotated else ())[self.runs.leaf]
@@ -81,7 +81,7 @@ class Lead:
         """The rows that follow these within an episode."""
         return np.roll(rows, 1) & ~self.runs.opening[:-1]
 
-    def switches_as_well(self, fit: Fit, rival: Fit, rows: Mask) -> bool:
+    def switches_as_well(self, fit: ProgramChoices, rival: ProgramChoices, rows: Mask) -> bool:
         """A switch that is missed counts apart: it costs one row, where one that comes early costs many."""
         if not self.annotated:
             return all(self.sends_as_well(fit, rival, name, rows) for name in self.trace.actions)
@@ -89,7 +89,7 @@ class Lead:
         switches = rows & self.runs.switch[:-1]
         return _by_chance(steps, others) and _no_more(fit.strayed & switches, rival.strayed & switches)
 
-    def sends_as_well(self, fit: Fit, rival: Fit, action: str, rows: Mask) -> bool:
+    def sends_as_well(self, fit: ProgramChoices, rival: ProgramChoices, action: str, rows: Mask) -> bool:
         if action not in self.trace.actions:
             return action not in fit.wrong or not (fit.wrong[action] & rows).any()
         errors, others = (float(each.error[action][rows].sum()) for each in (fit, rival))

@@ -13,7 +13,7 @@ from knomic.program.keeping import SWITCHING, Merge
 from knomic.program.limits import check_limits
 from knomic.program.references import targets_of
 from knomic.program.tokens import ProgramError
-from knomic.relearning.replay import Fit, Lead
+from knomic.relearning.replay import Demonstrations, ProgramChoices
 
 
 class _Trial(NamedTuple):
@@ -25,7 +25,7 @@ class _Trial(NamedTuple):
     line: s.Statement | None = None  # just this one, in place of its counterpart
 
 
-def settled(merge: Merge, lead: Lead) -> s.Program:
+def settled(merge: Merge, lead: Demonstrations) -> s.Program:
     """Trials that have no rows in common share a replay."""
     chosen, waiting = dict(merge.proposed), list(_trials(merge))
     rival = lead.fit(assembled(merge, chosen)) if waiting else None
@@ -90,7 +90,7 @@ def _is_whole(changes: dict[Place, Lines], merge: Merge, chosen: dict[Place, Lin
     return True
 
 
-def _overlap(first: _Trial, second: _Trial, lead: Lead) -> bool:
+def _overlap(first: _Trial, second: _Trial, lead: Demonstrations) -> bool:
     if not lead.annotated:
         return first.action == second.action or None in (first.action, second.action)
     nested = s.within(first.operator, second.operator) or s.within(second.operator, first.operator)
@@ -102,7 +102,7 @@ def _opens(trial: _Trial) -> bool:
     return any(place.kind in ("start", "select") for place in trial.places)
 
 
-def _as_good(trial: _Trial, fit: Fit, rival: Fit, lead: Lead) -> bool:
+def _as_good(trial: _Trial, fit: ProgramChoices, rival: ProgramChoices, lead: Demonstrations) -> bool:
     rows = lead.under(trial.operator)
     if trial.action is not None:
         return lead.sends_as_well(fit, rival, trial.action, rows)

@@ -15,7 +15,7 @@ from knomic.traces.recorder import Recorder
 from knomic.traces.stream import RecordingExistsError
 
 
-class Take:
+class EpisodeRecorder:
     """One episode on its way to `DOMAIN-SEED.parquet`, or `DOMAIN-SEED-2.parquet` where that is taken.
 
     There is no file until there is an example to learn from.

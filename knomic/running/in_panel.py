@@ -10,9 +10,9 @@ from knomic.interfaces.episode import Moment, Outcome, Score, play
 from knomic.interfaces.policy import Policy
 from knomic.learning.stages.timeline import FLAT
 from knomic.panel.film import Film
-from knomic.panel.human_policy import Seat, Verdict
+from knomic.panel.human_policy import EpisodeChoice, HumanPolicy
 from knomic.panel.window import Window
-from knomic.running.episode_recorder import Take
+from knomic.running.episode_recorder import EpisodeRecorder
 from knomic.running.playing import Player, opened, rule_file
 
 
@@ -38,14 +38,14 @@ def watch(
     with opened(domain, agent, settings, via) as (world, policy):
         outline = Path(operators) if operators else rule_file(policy)
         seeds = range(seed, seed + episodes)
-        for path, outcome in sit(world, policy, seeds, corrections, outline, video, force):
+        for path, outcome in play_in_panel(world, policy, seeds, corrections, outline, video, force):
             outcomes.append(replace(outcome, success=None, reason="a person took over") if path else outcome)
             if path and on_correction:
                 on_correction(path)
     return Score(tuple(outcomes))
 
 
-def sit(
+def play_in_panel(
     domain: Domain,
     agent: Policy | None,
     seeds: Iterable[int],
@@ -56,23 +56,25 @@ def sit(
 ) -> Iterator[tuple[Path | None, Outcome]]:
     """Each episode that the person keeps, with its trace if they gave any step of it."""
     with ExitStack() as stack:
-        seat = Seat(domain, stack.enter_context(Window()), operators, agent)
-        policy: Policy = stack.enter_context(Film(video, domain, seat, operators, force)) if video else seat
+        person = HumanPolicy(domain, stack.enter_context(Window()), operators, agent)
+        policy: Policy = (
+            stack.enter_context(Film(video, domain, person, operators, force)) if video else person
+        )
 
         def observe(moment: Moment) -> None:
             if agent and moment.operators == FLAT:  # the agent's own traces had no annotation
                 moment = moment._replace(operators=())
-            take.add(moment, example=seat.in_control)
+            recorder.add(moment, example=person.in_control)
 
         for seed in seeds:
-            verdict = Verdict.REDO
-            while verdict == Verdict.REDO:
-                with Take(domain, folder, seed) as take:
-                    outcome = take.outcome = play(domain, policy, seed, [observe])
-                    verdict = seat.review(outcome)
-                    if verdict in (Verdict.REDO, Verdict.DISCARD):
-                        take.discard()
-            if verdict != Verdict.DISCARD and outcome.steps:
-                yield take.path, outcome
-            if verdict == Verdict.QUIT:
+            choice = EpisodeChoice.REDO
+            while choice == EpisodeChoice.REDO:
+                with EpisodeRecorder(domain, folder, seed) as recorder:
+                    outcome = recorder.outcome = play(domain, policy, seed, [observe])
+                    choice = person.review(outcome)
+                    if choice in (EpisodeChoice.REDO, EpisodeChoice.DISCARD):
+                        recorder.discard()
+            if choice != EpisodeChoice.DISCARD and outcome.steps:
+                yield recorder.path, outcome
+            if choice == EpisodeChoice.QUIT:
                 return

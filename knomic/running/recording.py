@@ -9,7 +9,7 @@ from knomic.interfaces.domain import Domain, Value
 from knomic.interfaces.episode import Outcome, play
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.policy import Policy
-from knomic.running.episode_recorder import Take
+from knomic.running.episode_recorder import EpisodeRecorder
 from knomic.running.playing import Player, opened, opened_domain
 
 HUMAN = "human"
@@ -39,10 +39,10 @@ def record(
     with ExitStack() as stack:
         world = stack.enter_context(opened_domain(domain, settings))
         if expert == HUMAN:
-            from knomic.running.in_panel import sit
+            from knomic.running.in_panel import play_in_panel
 
             own = world.expert if isinstance(world.expert, Path) and world.expert.suffix == ".soar" else None
-            episodes = sit(world, None, seeds, folder, Path(operators) if operators else own)
+            episodes = play_in_panel(world, None, seeds, folder, Path(operators) if operators else own)
         elif operators:
             raise KnomicError("--operators is for the expert `human`. Any other names its own operators.")
         else:
@@ -60,6 +60,6 @@ def _episodes(
     domain: Domain, policy: Policy, seeds: Iterable[int], folder: str | Path
 ) -> Iterator[tuple[Path | None, Outcome]]:
     for seed in seeds:
-        with Take(domain, folder, seed) as take:
-            take.outcome = play(domain, policy, seed, [take.add])
-        yield take.path, take.outcome
+        with EpisodeRecorder(domain, folder, seed) as recorder:
+            recorder.outcome = play(domain, policy, seed, [recorder.add])
+        yield recorder.path, recorder.outcome

@@ -9,7 +9,7 @@ from knomic.program.printing import INDENT, choice_of, statement_lines
 from knomic.program.scope import Scope
 
 
-class Line(NamedTuple):
+class NumberedLine(NamedTuple):
     source: s.Statement | s.Then
     text: str
 
@@ -18,7 +18,7 @@ class Line(NamedTuple):
         return self.source.line
 
 
-def lines_of(operator: s.Operator, scope: Scope) -> Iterator[Line]:
+def lines_of(operator: s.Operator, scope: Scope) -> Iterator[NumberedLine]:
     """Without comments. A `then` that has a line of its own is indented."""
     begun: set[object] = {None}
     for each in operator.statements:
@@ -28,7 +28,7 @@ def lines_of(operator: s.Operator, scope: Scope) -> Iterator[Line]:
         texts = statement_lines(statement, scope, choice_of(each) in begun - {None})
         begun.add(choice_of(each))
         sources: list[s.Statement | s.Then] = [each, *thens]
-        yield from map(Line, sources, texts)
+        yield from map(NumberedLine, sources, texts)
 
 
 def texts_of(program: s.Program, scope: Scope) -> dict[int, str]:

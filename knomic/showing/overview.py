@@ -24,7 +24,7 @@ _TRACE_SUFFIXES = (".parquet", ".arrows", ".pq", ".csv", ".tsv", ".jsonl")
 
 
 @dataclass
-class Node:
+class OperatorNode:
     """An operator at one place in the hierarchy."""
 
     name: str
@@ -35,7 +35,7 @@ class Node:
     rules: list[str] = field(default_factory=list)  # the names of the operator's Soar rules
     runs: int | None = None  # in the traces, if any were given
     steps: int | None = None
-    children: list["Node"] = field(default_factory=list)
+    children: list["OperatorNode"] = field(default_factory=list)
 
     def add(self, line: str, number: int | None = None) -> None:
         self.lines.append(line)
@@ -47,7 +47,7 @@ class Overview:
     """`lines` and `numbers` are those of a program that belong to no operator."""
 
     title: str
-    operators: list[Node]
+    operators: list[OperatorNode]
     columns: list[Column] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # the evidence, and what cannot be known
     skipped: list[str] = field(default_factory=list)
@@ -55,7 +55,7 @@ class Overview:
     numbers: list[int | None] = field(default_factory=list)
 
     @property
-    def nodes(self) -> list[Node]:
+    def nodes(self) -> list[OperatorNode]:
         """In hierarchy order."""
         found, waiting = [], self.operators[::-1]
         while waiting:
@@ -96,11 +96,13 @@ def describe_traces(trace: "Trace", opening: str = "") -> Overview:
 
 def describe_agent(agent: AgentFile, trace: "Trace | None" = None) -> Overview:
     program, scope = agent.program, Scope.of(agent.program)
-    nodes: dict[OperatorPath, Node] = {}
+    nodes: dict[OperatorPath, OperatorNode] = {}
     for operator in program.operators:
         path, rules = operator.path, agent.rules.get(operator.path, [])
         name = (path[-1] or operator_name_words(IDLE)) if path else ""
-        node = nodes[path] = Node(name, path, agent.classes.get(path), rules=[each.name for each in rules])
+        node = nodes[path] = OperatorNode(
+            name, path, agent.classes.get(path), rules=[each.name for each in rules]
+        )
         for line in lines_of(operator, scope):
             node.add(line.text, line.number or None)
         for text in agent.accounts.get(path, ()):
@@ -172,7 +174,7 @@ def _count_runs(overview: Overview, trace: "Trace") -> None:
         node.runs = node.steps = 0
     for path, runs in expert.runs.items():
         if path and path not in known:
-            known[path] = Node(path[-1], path)
+            known[path] = OperatorNode(path[-1], path)
             (known[path[:-1]].children if path[:-1] else overview.operators).append(known[path])
             if is_agent:
                 known[path].add(UNKNOWN)

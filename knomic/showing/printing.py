@@ -8,7 +8,7 @@ from rich.text import Text
 from rich.tree import Tree
 
 from knomic.program.words import counted
-from knomic.showing.overview import Node, Overview
+from knomic.showing.overview import OperatorNode, Overview
 from knomic.soar.syntax import printable
 
 MAX_SKIPPED = 10
@@ -31,7 +31,7 @@ def overview_view(overview: Overview) -> RenderableType:
     return Group(*parts)
 
 
-def _branch(tree: Tree, nodes: list[Node], width: int) -> None:
+def _branch(tree: Tree, nodes: list[OperatorNode], width: int) -> None:
     for node in nodes:
         title = Text.assemble((printable(node.name), "bold cyan"))
         if node.goal_class:
@@ -41,7 +41,7 @@ def _branch(tree: Tree, nodes: list[Node], width: int) -> None:
         _branch(tree.add(_with_lines(title, node, width)), node.children, width)
 
 
-def _with_lines(title: Text, owner: Node | Overview, width: int) -> RenderableType:
+def _with_lines(title: Text, owner: OperatorNode | Overview, width: int) -> RenderableType:
     lines = Table.grid(padding=(0, 1))
     for line, number in zip(owner.lines, owner.numbers, strict=True):
         style = "dim" if line.startswith("evidence:") else ""

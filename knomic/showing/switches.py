@@ -9,7 +9,7 @@ from knomic.program.logic import all_of
 from knomic.program.terms import TRUE, Term
 
 
-class Way(NamedTuple):
+class Transition(NamedTuple):
     """A line of `owner` that starts `target`. An ending that leads nowhere has no target."""
 
     owner: OperatorPath
@@ -39,23 +39,23 @@ class Way(NamedTuple):
         return [self.target[:depth] for depth in range(first, len(self.target) + 1)]
 
 
-def ways_of(operator: s.Operator) -> Iterator[Way]:
+def ways_of(operator: s.Operator) -> Iterator[Transition]:
     for each in operator.statements:
         match each:
             case s.Ending(_, thens):
                 yield from (
-                    Way(operator.path, each, then, target) for then in thens for target in then.targets
+                    Transition(operator.path, each, then, target) for then in thens for target in then.targets
                 )
                 if not any(then.when == TRUE for then in thens):
-                    yield Way(operator.path, each, None, None)
+                    yield Transition(operator.path, each, None, None)
             case s.Start(targets):
-                yield from (Way(operator.path, each, None, target) for target in targets)
+                yield from (Transition(operator.path, each, None, target) for target in targets)
             case s.Selection(target):
-                yield Way(operator.path, each, None, target)
+                yield Transition(operator.path, each, None, target)
 
 
-def ways_in(program: s.Program) -> dict[OperatorPath, list[Way]]:
-    found: dict[OperatorPath, list[Way]] = {path: [] for path in program.by_path}
+def ways_in(program: s.Program) -> dict[OperatorPath, list[Transition]]:
+    found: dict[OperatorPath, list[Transition]] = {path: [] for path in program.by_path}
     for operator in program.operators:
         for way in ways_of(operator):
             for path in way.started:

@@ -12,7 +12,7 @@ from knomic.soar.parsing.model import Term, term_value
 from knomic.soar.working_memory import Memory, is_identifier, read_memory
 
 
-class Command(NamedTuple):
+class OutputCommand(NamedTuple):
     name: str
     actions: dict[str, Value]
     timetags: frozenset[int]  # of the command and its parts: they change when it is issued anew or altered
@@ -35,7 +35,7 @@ class Links:
             )
         return dict(self._inputs(link, "", (link.GetValueAsString(),)))
 
-    def commands(self, agent: SoarAgent, link: Term) -> Iterator[Command]:
+    def commands(self, agent: SoarAgent, link: Term) -> Iterator[OutputCommand]:
         """Those that have no status, oldest first."""
         memory = read_memory(agent.ExecuteCommandLine, link, self._depth + 1)
         for attribute, value, _, timetag in sorted(memory[link], key=lambda each: each.timetag):
@@ -47,7 +47,7 @@ class Links:
             if all(part.attribute != "status" for part in memory[value]):
                 parts = list(self._parts(memory, value, f"{name}.", (link, value)))
                 actions = {name if each == f"{name}.value" else each: given for each, given, _ in parts}
-                yield Command(
+                yield OutputCommand(
                     name, actions or {name: True}, frozenset([timetag, *(tag for *_, tag in parts)])
                 )
 

@@ -13,7 +13,7 @@ from knomic.interfaces.errors import KnomicError, suggestion
 from knomic.interfaces.paths import OperatorPath
 from knomic.program.statements import STEP_INPUT, TIME_INPUT
 from knomic.soar.kernel import SoarAgent
-from knomic.soar.links import Command, Links
+from knomic.soar.links import Links, OutputCommand
 from knomic.soar.stack import selected_operators
 from knomic.soar.surroundings import PLAIN_LOCALE
 from knomic.soar.working_memory import read_memory
@@ -37,7 +37,7 @@ class Watcher:
         self._links, self._on_step = links, on_step
         self._step_input, self._time_input = step_input, time_input
         self._inputs: dict[str, Value] | None = None
-        self._commands: dict[str, Command] = {}
+        self._commands: dict[str, OutputCommand] = {}
         self._stack: OperatorPath = ()
         self._issuer: OperatorPath = ()  # the stack at the step's last command
         self._cycle = 0
@@ -110,7 +110,7 @@ class Watcher:
             self._commands |= new
             self._issuer = self._stack
 
-    def _read_commands(self, agent: SoarAgent) -> list[Command]:
+    def _read_commands(self, agent: SoarAgent) -> list[OutputCommand]:
         with PLAIN_LOCALE:
             return list(self._links.commands(agent, self._output_link))
 

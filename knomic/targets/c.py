@@ -16,7 +16,7 @@ from knomic.program.naming import Names, slug
 from knomic.program.objects import Member
 from knomic.program.scope import name_words, unit_words
 from knomic.program.statements import IDLE, Program
-from knomic.targets.source import ROLES, Binding, Code, Source, indented
+from knomic.targets.source import ROLES, Binding, Code, SourceWriter, indented
 
 _KEYWORDS = """
 auto break case char const continue default do double else enum extern float for goto if inline int long
@@ -85,7 +85,7 @@ def slots(columns: Iterable[tuple[str, Column]], names: Names) -> dict[str, Slot
     return {name: Slot(column, names.take_slug(name)) for name, column in columns}
 
 
-class CSource(Source):
+class CSource(SourceWriter):
     TAKEN = f"""{_KEYWORDS}
     s agent in out time before started ended finished stop none operator_count mark_count each recall store
     operators inputs commands memory state text step reset no_inputs ask declared declarations_only

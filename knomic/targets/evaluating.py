@@ -19,16 +19,16 @@ from knomic.targets import runtime
 from knomic.targets.python import PythonSource, loaded
 
 
-class Moment(NamedTuple):
+class ProgramMoment(NamedTuple):
     stack: OperatorPath  # with the empty name of a pause
     state: runtime.State
 
 
-class Switch(NamedTuple):
+class TakenSwitch(NamedTuple):
     """What the program did after `before`, and by which of its lines."""
 
-    before: Moment
-    after: Moment
+    before: ProgramMoment
+    after: ProgramMoment
     owner: OperatorPath  # of the statement
     statement: s.Ending | s.Selection | s.Start
     then: s.Then | None = None
@@ -47,7 +47,7 @@ class Switch(NamedTuple):
         return len(path) >= self.depth and s.within(self.before.stack, path)
 
 
-class Case(NamedTuple):
+class TriedCase(NamedTuple):
     """A line of an action that was tried. It is `chosen` if it held, was due and met no veto."""
 
     owner: OperatorPath
@@ -65,8 +65,8 @@ class Evaluator(runtime.Runtime):
         self._namespace = loaded(self._source)
         self._compiled: dict[t.Term, Callable[[runtime.State], Any]] = {}
         self._lead: tuple[OperatorPath | None, Mapping[str, Any]] | None = None
-        self.moments: list[Moment] = []
-        self.intended: list[Moment] = []  # the program's own, where `follow` has overruled them
+        self.moments: list[ProgramMoment] = []
+        self.intended: list[ProgramMoment] = []  # the program's own, where `follow` has overruled them
         self.unshown: set[OperatorPath] = set()  # sub-operators that `follow` leaves the program to choose
         self._own_commands: dict[str, Any] = {}
         tables = {name: value for name, value in vars(self._namespace["Agent"]).items() if name.isupper()}
@@ -92,13 +92,13 @@ class Evaluator(runtime.Runtime):
         self._lead = None
         return self._own_commands
 
-    def value(self, term: t.Term, moment: Moment) -> Value | None:
+    def value(self, term: t.Term, moment: ProgramMoment) -> Value | None:
         return self.reader(term)(moment)
 
-    def holds(self, condition: t.Term, moment: Moment) -> bool:
+    def holds(self, condition: t.Term, moment: ProgramMoment) -> bool:
         return self.value(condition, moment) is True
 
-    def reader(self, term: t.Term) -> Callable[[Moment], Value | None]:
+    def reader(self, term: t.Term) -> Callable[[ProgramMoment], Value | None]:
         """For a term that needs no memory beyond the program's own, as is so of any part of a statement."""
         if (compiled := self._compiled.get(term)) is None:
             reduced = self._reducer.value(term)
@@ -107,7 +107,7 @@ class Evaluator(runtime.Runtime):
             compiled = self._compiled[term] = self._compile(*reduced)
         return lambda moment: value if runtime.present(value := compiled(moment.state)) else None
 
-    def switches(self, moments: list[Moment]) -> Iterator[Switch]:
+    def switches(self, moments: list[ProgramMoment]) -> Iterator[TakenSwitch]:
         """Between the moments of one step that the program took by itself."""
         for before, after in pairwise(moments):
             if finished := after.state.finished - before.state.finished:
@@ -115,16 +115,16 @@ class Evaluator(runtime.Runtime):
                 endings = self.program.by_path[owner].all(s.Ending)
                 ending = next(each for each in endings if self.holds(each.when, before))
                 then = next((each for each in ending.thens if self.holds(each.when, before)), None)
-                yield Switch(before, after, owner, ending, then)
+                yield TakenSwitch(before, after, owner, ending, then)
             else:
                 yield self._opening(before, after)
 
-    def selects(self, selection: s.Selection, moment: Moment) -> bool:
+    def selects(self, selection: s.Selection, moment: ProgramMoment) -> bool:
         """Whether it holds, or has held and is not yet released."""
         running = selection.until != t.FALSE and selection.target in moment.state.running
         return self.holds(selection.when, moment) or (running and not self.holds(selection.until, moment))
 
-    def cases(self, action: str, moment: Moment) -> Iterator[Case]:
+    def cases(self, action: str, moment: ProgramMoment) -> Iterator[TriedCase]:
         """Those of the operators on the stack, in their order, as far as the one that is chosen."""
         paths = [moment.stack[:depth] for depth in range(len(moment.stack) + 1)]
         for override, owners in ((True, paths), (False, paths[::-1])):
@@ -135,7 +135,7 @@ class Evaluator(runtime.Runtime):
                 for command, send in zip(own, (send for each in claims for send in each.sends), strict=True):
                     if command.override == override:
                         chosen = self._compile(send.when, "bool")(moment.state)
-                        yield Case(owner, command, chosen)
+                        yield TriedCase(owner, command, chosen)
                         if chosen:
                             return
 
@@ -144,14 +144,14 @@ class Evaluator(runtime.Runtime):
         compiled: Callable[[runtime.State], Any] = eval(code, self._namespace)
         return compiled
 
-    def _opening(self, before: Moment, after: Moment) -> Switch:
+    def _opening(self, before: ProgramMoment, after: ProgramMoment) -> TakenSwitch:
         owner = after.stack[: s.shared_depth(before.stack, after.stack)]
         operator = self.program.by_path[owner]
         choices: list[s.Selection | s.Start] = [
             *(each for each in operator.all(s.Selection) if self.selects(each, before)),
             *(each for each in operator.all(s.Start) if self.holds(each.when, before)),
         ]
-        return Switch(before, after, owner, choices[0])
+        return TakenSwitch(before, after, owner, choices[0])
 
     def _select(self, state: runtime.State) -> None:
         super()._select(state)
@@ -175,7 +175,7 @@ class Evaluator(runtime.Runtime):
 
     def _recall_and_note(self, state: runtime.State) -> None:
         self._work_out(state)
-        self.moments.append(Moment(self._stack, _frozen(state)))
+        self.moments.append(ProgramMoment(self._stack, _frozen(state)))
 
     def _store_what_was_sent(self, state: runtime.State) -> None:
         if self._lead:

@@ -15,7 +15,7 @@ from knomic.program.lowering import lowered
 from knomic.program.objects import Member
 from knomic.program.statements import Program
 from knomic.targets import runtime
-from knomic.targets.source import INDENT, Binding, Code, Source, indented
+from knomic.targets.source import INDENT, Binding, Code, SourceWriter, indented
 
 _READERS = {"float": "number", "int": "number", "bool": "truth", "text": "text"}
 _SENDERS = {"float": "send_number", "int": "send_integer"}
@@ -66,7 +66,7 @@ def loaded(source: "PythonSource") -> dict[str, Any]:
     return namespace
 
 
-class PythonSource(Source):
+class PythonSource(SourceWriter):
     TAKEN = (
         " ".join(
             name.lower()

@@ -35,7 +35,7 @@ class Code(NamedTuple):
         return self.text if self.binding >= binding else f"({self.text})"
 
 
-class Function(NamedTuple):
+class SourceFunction(NamedTuple):
     role: str
     name: str
     body: list[str]
@@ -47,10 +47,10 @@ class Section(NamedTuple):
     path: OperatorPath
     constant: str
     lines: list[str]
-    functions: dict[str, Function]
+    functions: dict[str, SourceFunction]
 
 
-class Source(ABC):
+class SourceWriter(ABC):
     """A subclass says how its language spells each thing. `s` is the state of the step in both."""
 
     TAKEN: ClassVar[str]  # names that the language or the runtime has a use for
@@ -87,7 +87,7 @@ class Source(ABC):
                 [line for action in block.actions for line in self._action(path, action)],
             )
             functions = {
-                role: Function(role, self.names.take(f"{self._operators[path]}_{role}"), body)
+                role: SourceFunction(role, self.names.take(f"{self._operators[path]}_{role}"), body)
                 for role, body in zip(ROLES, bodies, strict=True)
                 if body
             }

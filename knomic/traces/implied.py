@@ -17,7 +17,7 @@ import pyarrow as pa
 from knomic.interfaces.errors import KnomicError
 from knomic.traces.format import IMPORTED_FROM, decode_metadata
 from knomic.traces.names import own_role, respellings
-from knomic.traces.tables import Opened, Source
+from knomic.traces.tables import LazyTable, Opened
 
 _NULLS = ("__HIVE_DEFAULT_PARTITION__", "NULL")
 _UNNAMED = re.compile(r"__index_level_\d+__")
@@ -39,7 +39,7 @@ def partition_of(file: Path) -> dict[str, str]:
     return {unquote(title): unquote(text) for title, text in pairs}
 
 
-def completed(source: Source, partition: Mapping[str, pa.Scalar] | None = None) -> Source:
+def completed(source: LazyTable, partition: Mapping[str, pa.Scalar] | None = None) -> LazyTable:
     """With its index and its `partition` as columns, and the format's own spelling of their titles."""
 
     @contextmanager

@@ -15,7 +15,7 @@ from knomic.interfaces.errors import KnomicError
 from knomic.traces.implied import partition_folders, partition_of
 from knomic.traces.merging import MergedColumn
 from knomic.traces.names import own_role
-from knomic.traces.tables import Source, from_table
+from knomic.traces.tables import LazyTable, from_table
 from knomic.traces.timeline import episode_ids
 
 _RANDOM_NAME = r"[0-9a-f]{32}(?=-\d+\.)"
@@ -52,7 +52,7 @@ def natural_order(file: Path) -> list[str]:
     return [re.sub(r"\d+", lambda number: number[0].zfill(20), name) for name in file.parts]
 
 
-def may_be_parts(files: Mapping[Path, Source]) -> bool:
+def may_be_parts(files: Mapping[Path, LazyTable]) -> bool:
     """Files of any names may be, if all give times and ids, and the id is more than a constant."""
     for source in files.values():
         with source.open() as (schema, _):
@@ -62,7 +62,7 @@ def may_be_parts(files: Mapping[Path, Source]) -> bool:
     return all(each.time is not None for each in pieces) and len({each.episode for each in pieces}) > 1
 
 
-def whole_episodes(parts: Mapping[Path, Source]) -> list[Source]:
+def whole_episodes(parts: Mapping[Path, LazyTable]) -> list[LazyTable]:
     """The parts that share no episode as they are, and a table for each episode of the others."""
     parts = {file: parts[file] for file in sorted(parts, key=natural_order) if parts[file].rows} or parts
     if len(parts) < 2:
@@ -80,7 +80,7 @@ def whole_episodes(parts: Mapping[Path, Source]) -> list[Source]:
     ]
 
 
-def _pieces(parts: Mapping[Path, Source]) -> Iterator[_Piece]:
+def _pieces(parts: Mapping[Path, LazyTable]) -> Iterator[_Piece]:
     last = ""
     for place, (file, source) in enumerate(parts.items()):
         with source.open() as (schema, load):
@@ -100,7 +100,7 @@ def _pieces(parts: Mapping[Path, Source]) -> Iterator[_Piece]:
             yield _Piece(file, place, episode, rows, times, rows[0] <= first_end, rows[-1] >= last_start)
 
 
-def _times(source: Source, column: pa.ChunkedArray) -> NDArray[np.float64] | None:
+def _times(source: LazyTable, column: pa.ChunkedArray) -> NDArray[np.float64] | None:
     merged = MergedColumn("time", source.rows)
     merged.add(source.name, 0, column)
     return merged.data if merged.kind in ("int", "float") else None
@@ -155,7 +155,9 @@ def _order_lost(first: _Piece, second: _Piece) -> KnomicError:
     )
 
 
-def _joined(episode: Sequence[_Piece], parts: Mapping[Path, Source], tables: Sequence[pa.Table]) -> Source:
+def _joined(
+    episode: Sequence[_Piece], parts: Mapping[Path, LazyTable], tables: Sequence[pa.Table]
+) -> LazyTable:
     first, others = episode[0], len(episode) - 1
     name = parts[first.file].name + f" and {others} more part{'s' * (others > 1)}" * bool(others)
     name += "" if first.episode is None else f", episode {first.episode}"

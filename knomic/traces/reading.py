@@ -24,8 +24,8 @@ from knomic.traces.merging import MergedColumn
 from knomic.traces.names import near_misses
 from knomic.traces.ordering import order_episodes
 from knomic.traces.sources import Sources, find_sources
-from knomic.traces.tables import Source, plain_column
-from knomic.traces.timeline import Timeline, read_timeline
+from knomic.traces.tables import LazyTable, plain_column
+from knomic.traces.timeline import FileTimeline, read_timeline
 from knomic.traces.trace import NO_EXAMPLE, Episode, Series, Trace
 
 MOST_CELLS = 10**9
@@ -61,14 +61,14 @@ class _Gathering:
         self.names: set[str] = set()
         self._rows, self._ignore, self._units = rows, ignore, units
         self._columns: dict[tuple[Role, str], MergedColumn] = {}
-        self._timelines: list[Timeline] = []
+        self._timelines: list[FileTimeline] = []
         self._episodes: list[Episode] = []
         self._file_rows: list[NDArray[np.intp]] = []  # for messages
         self._domains: dict[str, str] = {}
         self._unread: set[str] = set()  # what has been warned of
         self._shapes: dict[frozenset[str], str] = {}
 
-    def add(self, source: Source) -> None:
+    def add(self, source: LazyTable) -> None:
         start = self._episodes[-1].stop if self._episodes else 0
         with source.open() as (schema, load):
             metadata = decode_metadata(schema.metadata, source.name)
@@ -130,7 +130,7 @@ class _Gathering:
             )
         self._unread.update(unread)
 
-    def _wanted_fields(self, source: Source, schema: pa.Schema) -> dict[tuple[Role, str], pa.Field]:
+    def _wanted_fields(self, source: LazyTable, schema: pa.Schema) -> dict[tuple[Role, str], pa.Field]:
         if not source.rows:
             raise KnomicError(f"{source.name} has no rows.")
         fields = {key: field for field in schema if (key := split_column(field.name))}
@@ -182,7 +182,7 @@ class _Gathering:
         return series
 
 
-def _operators(timelines: Sequence[Timeline]) -> tuple[tuple[OperatorPath, ...], NDArray[np.int32]]:
+def _operators(timelines: Sequence[FileTimeline]) -> tuple[tuple[OperatorPath, ...], NDArray[np.int32]]:
     used = {
         each.annotations[code] for each in timelines for code in np.flatnonzero(np.bincount(each.operator))
     }

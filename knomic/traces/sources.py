@@ -21,7 +21,7 @@ from knomic.traces.format import encode_metadata
 from knomic.traces.implied import completed, is_partition, typed_partitions
 from knomic.traces.parts import dataset_of, may_be_parts, whole_episodes
 from knomic.traces.stream import STREAM_SUFFIX, read_batches, read_stream, stream_of
-from knomic.traces.tables import Opened, Source, from_table
+from knomic.traces.tables import LazyTable, Opened, from_table
 from knomic.traces.trace import Trace
 
 Sources: TypeAlias = Any
@@ -32,14 +32,14 @@ PARQUET = (".parquet", ".pq")
 _DATASET_MARKERS = ("_SUCCESS", "_metadata", "_common_metadata")
 
 
-def find_sources(given: Sources, ignore: Collection[str] = ()) -> list[Source]:
-    found: list[Source] = []
+def find_sources(given: Sources, ignore: Collection[str] = ()) -> list[LazyTable]:
+    found: list[LazyTable] = []
     seen: set[Path] = set()
     datasets: dict[Path, list[Path]] = defaultdict(list)
-    others: dict[Path, dict[Path, Source]] = defaultdict(dict)  # by their folder
+    others: dict[Path, dict[Path, LazyTable]] = defaultdict(dict)  # by their folder
     folders: set[Path] = set()  # of the files that were named one by one
     for number, item in enumerate(_flatten(given), 1):
-        if isinstance(item, Source):
+        if isinstance(item, LazyTable):
             found.append(item)
         elif isinstance(item, Trace):
             found += _episodes_of(item)
@@ -70,7 +70,7 @@ def find_sources(given: Sources, ignore: Collection[str] = ()) -> list[Source]:
     return found
 
 
-def _parts(files: Sequence[Path], ignore: Collection[str]) -> dict[Path, Source]:
+def _parts(files: Sequence[Path], ignore: Collection[str]) -> dict[Path, LazyTable]:
     partitions = zip(files, typed_partitions(files), strict=True)
     return {file: completed(_from_file(file, ignore), partition) for file, partition in partitions}
 
@@ -129,7 +129,7 @@ def _has_begun(path: Path) -> bool:
     return path.exists() or next(read_batches(stream_of(path)), None) is not None or path.exists()
 
 
-def _from_file(path: Path, ignore: Collection[str]) -> Source:
+def _from_file(path: Path, ignore: Collection[str]) -> LazyTable:
     if path.suffix.lower() in DELIMITED:
         from knomic.traces.logs.csv_trace import read_csv_trace
 
@@ -143,7 +143,7 @@ def _from_file(path: Path, ignore: Collection[str]) -> Source:
             return from_table(str(stream_of(path)), table)
     with open_parquet(path) as file:
         flat = [place for place, column in enumerate(file.reader.column_paths) if len(column) == 1]
-        return Source(str(path), file.metadata.num_rows, partial(_parquet_columns, path, flat))
+        return LazyTable(str(path), file.metadata.num_rows, partial(_parquet_columns, path, flat))
 
 
 @contextmanager
@@ -178,7 +178,7 @@ def _as_table(item: Any, name: str) -> pa.Table:
         raise KnomicError(f"Cannot read {name}, a {type(item).__name__}, as a trace: {error}") from error
 
 
-def _episodes_of(trace: Trace) -> Iterator[Source]:
+def _episodes_of(trace: Trace) -> Iterator[LazyTable]:
     table = trace.to_table()
     for episode in trace.episodes:
         rows = table.slice(episode.start, episode.stop - episode.start)

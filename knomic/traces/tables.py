@@ -13,7 +13,7 @@ Opened: TypeAlias = tuple[pa.Schema, Callable[[str], pa.ChunkedArray]]
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class LazyTable:
     name: str
     rows: int
     open: Callable[[], AbstractContextManager[Opened]]
@@ -31,8 +31,8 @@ class Source:
         return pa.table(columns, schema=pa.schema(typed, schema.metadata))
 
 
-def from_table(name: str, table: pa.Table, numbers: NDArray[np.intp] | None = None) -> Source:
-    return Source(name, table.num_rows, lambda: nullcontext((table.schema, table.column)), numbers)
+def from_table(name: str, table: pa.Table, numbers: NDArray[np.intp] | None = None) -> LazyTable:
+    return LazyTable(name, table.num_rows, lambda: nullcontext((table.schema, table.column)), numbers)
 
 
 def plain_column(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -13,7 +13,7 @@ from knomic.traces.format import KIND_WORDS, time_unit, to_seconds
 from knomic.traces.merging import MergedColumn
 
 
-class Timeline(NamedTuple):
+class FileTimeline(NamedTuple):
     """All but `rows` have the rows of each episode together."""
 
     rows: NDArray[np.intp]  # the file's row numbers, from 0
@@ -26,7 +26,7 @@ class Timeline(NamedTuple):
 
 def read_timeline(
     source: str, numbers: NDArray[np.intp], columns: Mapping[str, pa.ChunkedArray], unit: str
-) -> Timeline:
+) -> FileTimeline:
     """`columns` holds whichever of episode, time and operator the file has, and `unit` is that of time.
 
     `numbers` are those by which messages name the rows.
@@ -43,7 +43,7 @@ def read_timeline(
         _check_time(source, time, first, numbers[rows])
     annotations, operator = _words(source, length, "operator", columns)
     operator = operator[rows[last_stated(operator[rows] != 0, starts)]]
-    return Timeline(rows, starts, names if len(names) > 1 else [source], time, operator, annotations)
+    return FileTimeline(rows, starts, names if len(names) > 1 else [source], time, operator, annotations)
 
 
 def episode_ids(

@@ -13,7 +13,7 @@ from samuel.advice.theory import Literal, Statement, Theory
 from samuel.advice.vocabulary import Vocabulary
 from samuel.attributes import ANY
 from samuel.notation import located
-from samuel.plan import MOST_RULES, Plan, Rule, random_plan
+from samuel.plan import MOST_RULES, Plan, PlanRule, random_plan
 
 SKB = AGENTS / "skb.advice"
 _INOPERATIVE = "This advice cannot be made operational."
@@ -25,7 +25,7 @@ class OpRule:
 
     conditions: tuple[Literal, ...]
     action: Literal
-    rule: Rule
+    rule: PlanRule
     advice: Statement
     derivations: tuple[Derivation, ...]
 
@@ -93,7 +93,7 @@ def _op_rules(advice: Statement, backchainer: Backchainer, vocabulary: Vocabular
             assert action is not None
             conditions = vocabulary.conditions(literals)
             if all(conditions.values()):
-                rule = Rule(conditions, *vocabulary.conditions([action]).popitem())
+                rule = PlanRule(conditions, *vocabulary.conditions([action]).popitem())
                 rules.append(OpRule(literals, action, rule, advice, derivations))
         if not rules:
             raise KnomicError(
@@ -111,7 +111,7 @@ def _most_general(rules: Sequence[OpRule]) -> tuple[OpRule, ...]:
     return tuple(kept)
 
 
-def _subsumes(general: Rule, specific: Rule) -> bool:
+def _subsumes(general: PlanRule, specific: PlanRule) -> bool:
     return (general.action, general.values) == (specific.action, specific.values) and not any(
         specific.conditions.get(name, ANY) & ~cells for name, cells in general.conditions.items()
     )

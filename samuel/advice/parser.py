@@ -7,7 +7,7 @@ from lark import Lark, Token
 
 from knomic.interfaces.errors import KnomicError
 from samuel.advice.theory import Declaration, Literal, Statement, Term, Theory, is_variable
-from samuel.notation import GRAMMAR, Selection, Values, parse
+from samuel.notation import GRAMMAR, Values, ValueSet, parse
 
 _GRAMMAR = r"""
 start: (_HEADING | sensor | action | fact | rule | advice | otherwise)*
@@ -36,10 +36,10 @@ class _Parts(Values):
     def literal(self, parts: list[Any]) -> Literal:
         term, relation, value = parts
         if isinstance(value, int | float):
-            value = Selection((value,))
+            value = ValueSet((value,))
         return Literal(term, str(value) if isinstance(value, Token) else value, relation in (None, "="))
 
-    def label(self, parts: list[Any]) -> tuple[str, Selection | None]:
+    def label(self, parts: list[Any]) -> tuple[str, ValueSet | None]:
         return str(parts[0]), parts[1]
 
     def labels(self, parts: list[Any]) -> tuple[Any, ...]:

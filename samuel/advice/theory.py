@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeAlias
 
-from samuel.notation import Selection
+from samuel.notation import ValueSet
 
-Bindings: TypeAlias = Mapping[str, str | Selection]
+Bindings: TypeAlias = Mapping[str, str | ValueSet]
 
 
 def is_variable(symbol: object) -> bool:
@@ -28,7 +28,7 @@ class Literal:
     """A goal, condition, action or fact. A predicate has no value."""
 
     term: Term
-    value: str | Selection | None = None
+    value: str | ValueSet | None = None
     equal: bool = True
 
     def __str__(self) -> str:
@@ -64,7 +64,7 @@ class Declaration:
     term: Term
     is_action: bool
     signal: str
-    labels: tuple[tuple[str, Selection | None], ...]
+    labels: tuple[tuple[str, ValueSet | None], ...]
     place: str
 
 
@@ -77,11 +77,11 @@ class Theory:
     otherwise: frozenset[str]  # the ways to explore that it asks for: `partial` and `random`
 
 
-def unify_terms(pattern: Term, ground: Term) -> dict[str, str | Selection] | None:
+def unify_terms(pattern: Term, ground: Term) -> dict[str, str | ValueSet] | None:
     """The bindings that make `pattern` into `ground`, which has no variables."""
     if pattern.name != ground.name or len(pattern.objects) != len(ground.objects):
         return None
-    bindings: dict[str, str | Selection] = {}
+    bindings: dict[str, str | ValueSet] = {}
     for mine, theirs in zip(pattern.objects, ground.objects, strict=True):
         if (bindings.setdefault(mine, theirs) if is_variable(mine) else mine) != theirs:
             return None

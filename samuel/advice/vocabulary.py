@@ -6,7 +6,7 @@ from typing import NamedTuple
 from knomic.interfaces.errors import KnomicError, suggestion
 from samuel.advice.theory import Declaration, Literal, Term, is_variable
 from samuel.attributes import ANY, Attribute, Cells, Kind, members
-from samuel.notation import Selection, located
+from samuel.notation import ValueSet, located
 from samuel.plan import Plan
 
 
@@ -32,8 +32,8 @@ class Vocabulary:
         if literal.term not in self.terms:
             return None
         attribute, is_action, labels = self.terms[literal.term]
-        value = Selection((True,)) if literal.value is None else literal.value
-        cells = value.cells(attribute) if isinstance(value, Selection) else labels.get(value)
+        value = ValueSet((True,)) if literal.value is None else literal.value
+        cells = value.cells(attribute) if isinstance(value, ValueSet) else labels.get(value)
         if cells is None:
             return None
         return (
@@ -82,15 +82,15 @@ def _find(declaration: Declaration, grid: Plan) -> Attribute:
     return by_name[declaration.signal]
 
 
-def _labels(attribute: Attribute, written: Sequence[tuple[str, Selection | None]]) -> dict[str, Cells]:
+def _labels(attribute: Attribute, written: Sequence[tuple[str, ValueSet | None]]) -> dict[str, Cells]:
     """Labels with no values of their own share out equally, and in order, what the others leave."""
     if len(dict(written)) < len(written):
         raise KnomicError(f"A value of {attribute.name} is named twice.")
     if attribute.kind == Kind.STRUCTURED:  # each symbol names itself
         own = [each for each in [*attribute.values, *attribute.families] if isinstance(each, str | bool)]
-        symbols = {str(each).lower() if isinstance(each, bool) else each: Selection((each,)) for each in own}
+        symbols = {str(each).lower() if isinstance(each, bool) else each: ValueSet((each,)) for each in own}
         symbols |= {
-            label: selection or symbols.get(label, Selection((label,))) for label, selection in written
+            label: selection or symbols.get(label, ValueSet((label,))) for label, selection in written
         }
         return {label: selection.cells(attribute) for label, selection in symbols.items()}
     labels = {label: selection.cells(attribute) for label, selection in written if selection}

@@ -35,10 +35,10 @@ class Arena:
         self.workers = Workers()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _reopen, (self._parcel, self.plan)
+        return _reopen, (self._pickled, self.plan)
 
     @cached_property
-    def _parcel(self) -> bytes:
+    def _pickled(self) -> bytes:
         return pack(self.domain)
 
     @contextmanager
@@ -64,7 +64,7 @@ class Arena:
 
     def _portable(self) -> bool:
         try:
-            return bool(self._parcel)
+            return bool(self._pickled)
         except KnomicError:
             return False
 
@@ -74,7 +74,7 @@ class Arena:
             if self.workers == Workers():
                 play_stepwise(self.domain, self.plan, plans, first_seed, experience)
             else:
-                play_spread(self.workers, self._parcel, self.plan, plans, first_seed, experience)
+                play_spread(self.workers, self._pickled, self.plan, plans, first_seed, experience)
             return
         room = plans.rules.shape[1]
         idle = self._benches.setdefault(room, [])
@@ -96,8 +96,8 @@ class Arena:
             yield experience.episodes
 
 
-def _reopen(parcel: bytes, plan: Plan) -> Arena:
-    return Arena(unpack(parcel), plan)
+def _reopen(pickled: bytes, plan: Plan) -> Arena:
+    return Arena(unpack(pickled), plan)
 
 
 def run(domain: Domain, plan: Plan, episodes: int = 1000, seed: int = 0, workers: int | None = None) -> Score:

@@ -11,7 +11,7 @@ from knomic.interfaces.worlds.jit import compiled, inlined
 from knomic.interfaces.worlds.world import Ints
 from samuel.attributes import ANY, Attribute
 from samuel.cps.bits import WORD
-from samuel.plan import Plan, Rule
+from samuel.plan import Plan, PlanRule
 
 Records: TypeAlias = NDArray[Any]
 RULE = np.dtype([("action", "i8"), ("cells", "i8"), ("strength", "f8"), ("spread", "f8"), ("idle", "i8")])
@@ -86,7 +86,9 @@ def decode(plans: Plans, which: int, like: Plan) -> Plan:
         conditions = {
             sensor.name: test for sensor, test in zip(like.sensors, tests, strict=True) if test != ANY
         }
-        rules.append(Rule(conditions, like.actions[action].name, cells, round(strength, 6), round(spread, 3)))
+        rules.append(
+            PlanRule(conditions, like.actions[action].name, cells, round(strength, 6), round(spread, 3))
+        )
     return replace(like, rules=tuple(rules))
 
 

@@ -37,18 +37,18 @@ def pack(domain: Domain) -> bytes:
         raise KnomicError(f"{domain.name} cannot be sent to another process: {error}") from error
 
 
-def unpack(parcel: bytes) -> Domain:
+def unpack(pickled: bytes) -> Domain:
     try:
-        domain: Domain = pickle.loads(parcel)()
+        domain: Domain = pickle.loads(pickled)()
     except ImportError as error:
         raise KnomicError(f"A worker lacks something that the domain needs: {error}.") from error
     return domain
 
 
 @contextmanager
-def unpacked(parcel: bytes) -> Iterator[Domain]:
+def unpacked(pickled: bytes) -> Iterator[Domain]:
     """A domain for one job, which has this process to itself."""
-    with _ONE_AT_A_TIME, unpack(parcel) as domain:
+    with _ONE_AT_A_TIME, unpack(pickled) as domain:
         yield domain
 
 

@@ -28,26 +28,26 @@ def play_stepwise(domain: Domain, like: Plan, plans: Plans, first_seed: int, exp
 
 
 class _Job(NamedTuple):
-    parcel: bytes
+    pickled: bytes
     like: Plan
     plans: Plans
     seeds: range
 
     def play(self) -> Experience:
         experience = new_experience(grid_of(self.like), self.plans, len(self.seeds))
-        with unpacked(self.parcel) as domain:
+        with unpacked(self.pickled) as domain:
             play_stepwise(domain, self.like, self.plans, self.seeds.start, experience)
         return experience
 
 
 def play_spread(
-    workers: Workers, parcel: bytes, like: Plan, plans: Plans, first_seed: int, experience: Experience
+    workers: Workers, pickled: bytes, like: Plan, plans: Plans, first_seed: int, experience: Experience
 ) -> None:
     """The same, with the plans shared out among the workers, and the seeds too if the plans are few."""
     (count, episodes), wanted = experience.episodes.shape, _JOBS_EACH * workers.size
     blocks = [(rows, columns) for rows in _cut(count, wanted) for columns in _cut(episodes, wanted // count)]
     seeds = range(first_seed, first_seed + episodes)
-    jobs = [_Job(parcel, like, Plans(*(a[rows] for a in plans)), seeds[columns]) for rows, columns in blocks]
+    jobs = [_Job(pickled, like, Plans(*(a[rows] for a in plans)), seeds[columns]) for rows, columns in blocks]
     for block, played in zip(blocks, workers.map(_Job.play, jobs), strict=True):
         for array, part in zip(experience, played, strict=True):
             array[block] = part

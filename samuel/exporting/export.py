@@ -17,7 +17,7 @@ from knomic.soar.syntax import attribute_path, comment, literal, rule_name
 from samuel.attributes import Attribute, Cells, Kind, members
 from samuel.exporting.auction import auction_blocks
 from samuel.exporting.readings import one_of, sensor_tests, wrapping
-from samuel.plan import Plan, Rule
+from samuel.plan import Plan, PlanRule
 from samuel.plan_file import load_plan, otherwise_lines, rule_text
 
 EXPORTED = "Exported from a SAMUEL plan"
@@ -96,10 +96,10 @@ class _Writer:
         self._bodies.add(body)
         return f"sp {{{self._names.take(rule_name('plan', *name))}\n{body}}}"
 
-    def _words(self, rule: Rule) -> str:
+    def _words(self, rule: PlanRule) -> str:
         return rule_text(self._plan, rule).replace("\n", " ")
 
-    def _action(self, action: Attribute, rules: list[Rule], alone: bool) -> Iterator[str]:
+    def _action(self, action: Attribute, rules: list[PlanRule], alone: bool) -> Iterator[str]:
         operator, name = f"choose-{action.name}", literal(action.name)
         lines = ["selected once a step, with a value drawn from the bids", *map(self._words, rules)]
         lines += otherwise_lines(self._plan)
@@ -141,7 +141,7 @@ class _Writer:
    {made}""",
         )
 
-    def _bid(self, action: Attribute, rule: Rule, conditions: Mapping[str, Cells], bid: str) -> str:
+    def _bid(self, action: Attribute, rule: PlanRule, conditions: Mapping[str, Cells], bid: str) -> str:
         links: dict[str, None] = {}
         clauses = []
         for sensor in (each for each in self._plan.sensors if each.name in conditions):
@@ -157,7 +157,7 @@ class _Writer:
 -->
    (<option> ^{bid} {literal(float(max(rule.strength, _FAINTEST)))})"""
 
-    def _near_misses(self, action: Attribute, rules: list[Rule]) -> Iterator[str]:
+    def _near_misses(self, action: Attribute, rules: list[PlanRule]) -> Iterator[str]:
         if not all(rule.conditions for rule in rules) or all(len(rule.conditions) < 2 for rule in rules):
             return  # one rule always matches, or none can match in part
         yield comment(f"Partial matching for {action.name}: its rules again, each less one condition.")

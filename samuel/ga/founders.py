@@ -9,7 +9,7 @@ import numpy as np
 
 from knomic.interfaces.worlds.world import Ints
 from samuel.attributes import ABSENT, Attribute, Cells, Kind
-from samuel.plan import Plan, Rule
+from samuel.plan import Plan, PlanRule
 
 _MOST_RULES, _MOST_CONDITIONS = 3, 2  # for each action, beside the rule that always matches
 
@@ -19,7 +19,7 @@ def founder(blank: Plan, room: int, rng: np.random.Generator) -> Plan:
     rules = []
     for action in blank.actions:
         default = int(rng.integers(len(action.values)))
-        rules.append(Rule({}, action.name, 1 << default, 0.5))
+        rules.append(PlanRule({}, action.name, 1 << default, 0.5))
         for place in range(rng.integers(1, _MOST_RULES + 1)):
             strength = 0.6 + place / 10 + rng.random() / 20
             rules.append(
@@ -34,7 +34,7 @@ def drawn_rule(
     rng: np.random.Generator,
     unlike: int | None = None,
     moment: Ints | None = None,
-) -> Rule:
+) -> PlanRule:
     """A rule of few conditions, for any value of the action but `unlike`. It matches `moment`, if given."""
     useful = [index for index, sensor in enumerate(blank.sensors) if len(sensor.values) > 1]
     conditions = {}
@@ -43,7 +43,7 @@ def drawn_rule(
         cell = rng.integers(len(sensor.values)) if moment is None else moment[index]
         conditions[sensor.name] = _condition(sensor, int(cell), rng)
     values = [value for value in range(len(action.values)) if value != unlike] or [0]
-    return Rule(conditions, action.name, 1 << int(rng.choice(values)))
+    return PlanRule(conditions, action.name, 1 << int(rng.choice(values)))
 
 
 def _condition(sensor: Attribute, cell: int, rng: np.random.Generator) -> Cells:

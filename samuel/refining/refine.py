@@ -94,7 +94,7 @@ def refine(
         seen, issued = _spreads(m.inputs for m in moments), _spreads(m.actions for m in moments)
         subject.find_knobs(signals(world.actions), seen, issued)
         name, knobs = world.name, subject.knobs
-        parcel = pack(world) if scheduler else None
+        pickled = pack(world) if scheduler else None
     if not knobs:
         raise KnomicError(f"{agent} has no threshold, gain or timer to refine.")
     if not isinstance(domain, Domain):
@@ -105,7 +105,7 @@ def refine(
         processes(1 if map or isinstance(domain, Domain) else workers) as local_map,
     ):
         trials = Trials(
-            parcel or domain, settings, map or local_map, workers, first_seed + pilots, len(moments) / pilots
+            pickled or domain, settings, map or local_map, workers, first_seed + pilots, len(moments) / pilots
         )
         search = Search(subject, trials, rng)
         for done in range(generations):

@@ -25,14 +25,14 @@ Version: TypeAlias = Program | str
 """A program, which is played with no kernel, or Soar rules."""
 
 
-class Job(NamedTuple):
-    domain: str | Domain | bytes  # bytes: a parcel
+class TrialJob(NamedTuple):
+    domain: str | Domain | bytes  # bytes: a pickled domain
     settings: Mapping[str, Value] | None
     version: Version
     seeds: range
 
 
-def play_job(job: Job) -> list[Outcome] | None:
+def play_job(job: TrialJob) -> list[Outcome] | None:
     """None for a version that does not load or run, as when two operators now tie."""
     if isinstance(job.domain, bytes):
         with unpacked(job.domain) as domain:
@@ -57,7 +57,7 @@ def payoff(outcome: Outcome) -> float:
 class Trials:
     """Hands out seeds that have not been used, and keeps count of the time steps that are spent."""
 
-    domain: str | Domain | bytes  # bytes: a parcel
+    domain: str | Domain | bytes  # bytes: a pickled domain
     settings: Mapping[str, Value] | None
     map: Map
     workers: int
@@ -73,7 +73,9 @@ class Trials:
         """Each version's outcomes, which do not depend on how the work is cut up."""
         size = math.ceil(len(seeds) / math.ceil(self.workers / len(versions)))
         shares = [seeds[start : start + size] for start in range(0, len(seeds), size)]
-        jobs = [Job(self.domain, self.settings, version, share) for version in versions for share in shares]
+        jobs = [
+            TrialJob(self.domain, self.settings, version, share) for version in versions for share in shares
+        ]
         played = list(self.map(play_job, jobs))
         groups = (played[start : start + len(shares)] for start in range(0, len(jobs), len(shares)))
         whole = [None if None in group else [each for part in group for each in part] for group in groups]

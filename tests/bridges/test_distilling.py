@@ -1,7 +1,7 @@
 import knomic
 import samuel
 from knomic.interfaces.registry import open_domain
-from samuel.plan import Plan, Rule
+from samuel.plan import Plan, PlanRule
 
 
 def distilled(world, plan, folder, demonstrations):
@@ -17,7 +17,7 @@ def test_a_hundred_rules_that_say_little_come_out_as_a_few(tmp_path):
     world = open_domain("evasion")
     blank = samuel.open_start(world, "random")
     rules = tuple(
-        Rule({"speed": 1 << speed, "bearing": 0b111 << 3 * quarter}, "turn", 1 << turn)
+        PlanRule({"speed": 1 << speed, "bearing": 0b111 << 3 * quarter}, "turn", 1 << turn)
         for speed in range(25)
         for quarter in range(4)
         for turn in [7 if speed >= 8 else 3 if quarter < 2 else 5]

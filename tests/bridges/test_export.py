@@ -12,9 +12,9 @@ from knomic.interfaces.registry import open_domain
 from knomic.soar.header import read_header
 from samuel.attributes import ABSENT, Attribute, Kind, spaced
 from samuel.commands import main
-from samuel.plan import Plan, Rule
+from samuel.plan import Plan, PlanRule
 from samuel.plan_file import parse_plan
-from tests.runtime.agents import HOST_SETTINGS
+from tests.soar.agents import HOST_SETTINGS
 
 SENSORS = (
     Attribute("range", Kind.LINEAR, spaced(0, 50, 8)),
@@ -46,7 +46,7 @@ def greedy_plan(rng):
     for rank in range(rng.randint(5, 30)):
         tested, action = rng.sample(SENSORS, rng.choice((1, 2, 2, 3, 4))), rng.choice(ACTIONS)
         value = 1 << rng.randrange(len(action.values))
-        rules.append(Rule({each.name: cells(each) for each in tested}, action.name, value, 1 - rank / 32))
+        rules.append(PlanRule({each.name: cells(each) for each in tested}, action.name, value, 1 - rank / 32))
     return Plan(SENSORS, ACTIONS, tuple(rules), random_rule=False, partial_matching=rng.random() < 0.7)
 
 

@@ -236,7 +236,7 @@ def test_a_format_1_file_has_its_numbers_changed_in_place():
         def step(self, actions):
             return knomic.Step({"height": 0.0}, actions.get("motor", 0), True)
 
-    file = Path(__file__).parents[1] / "runtime/format-1-learned.soar"
+    file = Path(__file__).parents[1] / "soar/format-1-learned.soar"
     refined = samuel.refine(Lift(), file, **QUICK)
     refined.save("refined.soar")
     assert knomic.run(Lift(), "refined.soar").mean_reward > knomic.run(Lift(), file).mean_reward

@@ -11,7 +11,7 @@ from knomic.interfaces.paths import join_path
 from knomic.pages import timeline
 from knomic.soar.header import with_header
 from knomic.targets.python import python_agent
-from tests.explain.test_programs import KILN
+from tests.explaining.test_programs import KILN
 from tests.program.random_programs import random_inputs, random_program
 from tests.rules.samples import HAND, written
 

@@ -4,7 +4,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 import knomic
-from tests.explain.test_programs import KILN, firing
+from tests.explaining.test_programs import KILN, firing
 from tests.pages.test_agent_page import MARKUP, TRACES, said
 from tests.rules.samples import HAND, written
 

@@ -17,7 +17,7 @@ from knomic.panel import film
 from knomic.panel.controls import Controls
 from knomic.panel.hierarchy import Hierarchy, read_outline
 from knomic.panel.replay import Replays
-from knomic.running.episode_recorder import Take
+from knomic.running.episode_recorder import EpisodeRecorder
 from tests.panel.tank import Tank
 
 
@@ -95,7 +95,7 @@ def test_a_typed_command_is_checked(text, message):
 
 
 def test_an_agents_rows_are_history_except_before_a_switch_that_the_person_makes(tmp_path):
-    with Take(Tank(), tmp_path, 0) as take:
+    with EpisodeRecorder(Tank(), tmp_path, 0) as take:
         for time, operator in enumerate("aaAbbbCcc"):
             take.add(Moment(time, {"level": 0}, {}, (operator.lower(),), 0), example=operator.isupper())
     assert "".join(pq.read_table(take.path)["operator"].to_pylist()) == "--a--bc--"

@@ -72,7 +72,7 @@ def test_a_renamed_operator_is_compared_under_its_new_name():
 
 
 def test_a_rule_file_of_format_1_is_all_the_persons():
-    file = ROOT / "tests/runtime/format-1-learned.soar"
+    file = ROOT / "tests/soar/format-1-learned.soar"
     rows = {"param.floor": [3] * 4, "sensor.height": [0.0, 1.0, 2.0, 3.0], "action.motor": [7] * 4}
     learned = knomic.learn(pa.table({**rows, "operator": ["serve/up"] * 4}), keep=file)
     assert set(statements_of(knomic.load_program(file))) <= set(statements_of(learned.program))

@@ -9,7 +9,7 @@ from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.registry import open_domain
 from samuel import load_plan, save_plan
 from samuel.attributes import ABSENT, Attribute, Kind, domain_attributes, spaced
-from samuel.plan import Plan, Rule
+from samuel.plan import Plan, PlanRule
 from samuel.plan_file import parse_plan, plan_text
 from tests.samuel.helpers import HEADER, RANGE, Corridor, plan
 
@@ -36,7 +36,7 @@ def plans(draw):
     names = draw(st.lists(NAMES, min_size=2, max_size=4, unique=True))
     action, *sensors = (draw(attributes(name)) for name in names)
     rules = [
-        Rule(
+        PlanRule(
             {
                 each.name: draw(st.integers(1, each.every)) | draw(st.booleans()) << ABSENT
                 for each in sensors[skip:]

@@ -21,12 +21,12 @@ class Word(NamedTuple):
     start: int | None  # its offset in the file's text, unless escapes changed it
 
 
-class Command(NamedTuple):
+class ScriptCommand(NamedTuple):
     line: int
     words: list[Word]
 
 
-def commands(text: str, path: Path) -> Iterator[Command]:
+def commands(text: str, path: Path) -> Iterator[ScriptCommand]:
     at, counted, line = 0, 0, 1
     while (at := _skip(_BETWEEN_COMMANDS, text, at)) < len(text):
         line, counted = line + text.count("\n", counted, at), at
@@ -38,7 +38,7 @@ def commands(text: str, path: Path) -> Iterator[Command]:
                 raise KnomicError(f"{path}, line {line}: a brace, pipe or quote is left open in {opening!r}.")
             words.append(found[0])
             at = _skip(_BETWEEN_WORDS, text, found[1])
-        yield Command(line, words)
+        yield ScriptCommand(line, words)
 
 
 def _skip(pattern: re.Pattern[str], text: str, at: int) -> int:

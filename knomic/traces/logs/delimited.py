@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from knomic.interfaces.errors import KnomicError
 from knomic.traces.logs.header import (
     COMMENT_MARKS,
-    Header,
+    LogHeader,
     find_header,
     records,
     split_title,
@@ -63,7 +63,7 @@ def read_delimited(path: Path, options: LogOptions) -> Log:
 
 
 def _units(
-    log: Log, lines: Sequence[str], header: Header, first: list[tuple[int, list[str]]]
+    log: Log, lines: Sequence[str], header: LogHeader, first: list[tuple[int, list[str]]]
 ) -> tuple[list[str], int]:
     """The units row, which is taken out of `first`, and how many lines above the header are left over."""
     if first and (units := units_below(first[0][1], [cells for _, cells in first[1:]])):
@@ -84,7 +84,7 @@ def _units(
 class _Body:
     """The rows of data below a header, each with its number and as many cells as the header."""
 
-    def __init__(self, log: Log, lines: list[str], header: Header, options: LogOptions) -> None:
+    def __init__(self, log: Log, lines: list[str], header: LogHeader, options: LogOptions) -> None:
         self._log, self._lines, self._header, self._options = log, lines, header, options
         self._width = len(header.cells)
         self._named = max(place for place, cell in enumerate(header.cells, 1) if cell)

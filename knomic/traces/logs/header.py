@@ -30,7 +30,7 @@ _UNIT_SPELLINGS = {
 }
 
 
-class Header(NamedTuple):
+class LogHeader(NamedTuple):
     cells: list[str]
     delimiter: str
     start: int  # lines, from 0
@@ -41,11 +41,11 @@ def records(lines: Iterable[str], delimiter: str) -> "Reader":
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 
-def find_header(name: str, lines: Sequence[str], options: LogOptions) -> Header:
+def find_header(name: str, lines: Sequence[str], options: LogOptions) -> LogHeader:
     """The row and delimiter that give most of the expected columns, or else most names."""
     expected = {*map(loose, options.named_columns), *SPECIAL_COLUMNS}
 
-    def merit(header: Header) -> tuple[int, int, bool]:
+    def merit(header: LogHeader) -> tuple[int, int, bool]:
         names = [cell for cell in header.cells if cell and not _FIGURE.match(cell)]
         known = sum(
             bool(split_column(loose(each)) or expected & spellings(*split_title(each))) for each in names
@@ -61,14 +61,16 @@ def find_header(name: str, lines: Sequence[str], options: LogOptions) -> Header:
     return best
 
 
-def _candidates(lines: Sequence[str], starts: Iterable[int], given: str | None) -> Iterator[Header]:
+def _candidates(lines: Sequence[str], starts: Iterable[int], given: str | None) -> Iterator[LogHeader]:
     for start in starts:
         if start >= len(lines):
             return
         first = lines[start].lstrip("#/ ") if lines[start].startswith(COMMENT_MARKS) else lines[start]
         for delimiter in given or [each for each in _DELIMITERS if each in first] or ",":
             reader = records([first, *lines[start + 1 : start + 20]], delimiter)
-            yield Header([cell.strip() for cell in next(reader)], delimiter, start, start + reader.line_num)
+            yield LogHeader(
+                [cell.strip() for cell in next(reader)], delimiter, start, start + reader.line_num
+            )
 
 
 def split_title(title: str) -> tuple[str, str]:

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from knomic import Agent, KnomicError
-from tests.runtime.agents import RUNTIMES, acting, echo, on_top
+from tests.soar.agents import RUNTIMES, acting, echo, on_top
 
 GOOD = on_top("good", "(<s> ^a 1)")
 TWO = "(<a> ^name left) (<b> ^name right) (<s> ^operator <a> + <b> +"

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from knomic.explaining.moment import Binding, Moment
-from knomic.explaining.results import Check, Verdict
+from knomic.explaining.moment import Binding, MemorySnapshot
+from knomic.explaining.results import Check, RuleMatch
 from knomic.interfaces.domain import Value
 from knomic.interfaces.spelling import is_supplied
 from knomic.rules.clauses import Clause, clauses, terms
@@ -18,13 +18,15 @@ MAX_DEPTH = 6
 MAX_WRITERS = 20
 
 
-class Judge:
+class RuleMatcher:
     """Judges at the last of `moments`. The others are earlier in its step, when memory may have been set."""
 
-    def __init__(self, analysis: Analysis, moments: Sequence[Moment], within: tuple[Rule, ...] = ()) -> None:
+    def __init__(
+        self, analysis: Analysis, moments: Sequence[MemorySnapshot], within: tuple[Rule, ...] = ()
+    ) -> None:
         self._analysis, self._moments, self._moment, self._within = analysis, moments, moments[-1], within
 
-    def verdict(self, rule: Rule, depth: int | None = None) -> Verdict:
+    def match(self, rule: Rule, depth: int | None = None) -> RuleMatch:
         """On the state at `depth` in the stack, or on whichever suits the rule best."""
         wording = Wording(self._analysis, rule)
         states = self._moment.states if depth is None else [self._moment.states[depth]]
@@ -38,7 +40,7 @@ class Judge:
             for clause, holds, binding in results
             if not (clause.context and holds)
         ]
-        return Verdict(rule.name, all(each.holds for each in checks), in_place, checks)
+        return RuleMatch(rule.name, all(each.holds for each in checks), in_place, checks)
 
     def _try(self, wording: Wording, state: Term) -> Iterator[tuple[Clause, bool, Binding]]:
         """Each clause is tried together with those before it that hold."""
@@ -113,12 +115,12 @@ class Judge:
         within = (*self._within, rule)
         writers = [each for each in dict.fromkeys(writers) if each not in within]
         if not is_set:
-            verdicts = list(map(Judge(self._analysis, self._moments, within).verdict, writers))
-            near = [check for each in verdicts if each.in_place for check in each.failed]
-            return near or [check for each in verdicts for check in each.failed[:1]]
+            outcomes = list(map(RuleMatcher(self._analysis, self._moments, within).match, writers))
+            near = [check for each in outcomes if each.in_place for check in each.failed]
+            return near or [check for each in outcomes for check in each.failed[:1]]
         for end in range(len(self._moments), 0, -1):
             moments = self._moments[:end]
             for writer in writers:
                 if next(moments[-1].matches(writer.conditions, {}), None) is not None:
-                    return Judge(self._analysis, moments, within).verdict(writer).checks
+                    return RuleMatcher(self._analysis, moments, within).match(writer).checks
         return []

@@ -17,7 +17,7 @@ from knomic.commands import main as knomic_command
 from knomic.support import files
 from samuel.commands import main as samuel_command
 
-TESTS = Path(__file__).parent
+TESTS = Path(__file__).parents[1]
 GA = "--generations 1 --population 2 --episodes 2 --test-episodes 2 --workers 1"
 WRITERS = {
     "learn": "knomic learn runs -o",
@@ -173,7 +173,7 @@ def test_a_refined_copy_of_an_edited_file_is_stamped_but_its_comments_are_not_tr
 
 
 def test_format_1_rules():
-    text = (TESTS / "runtime/format-1-learned.soar").read_text()
+    text = (TESTS / "soar/format-1-learned.soar").read_text()
     Path("a.soar").write_text(text.replace("\n\nsp {", "\n# mine\nsp {"))
     assert knomic.check("a.soar", "runs").action_agreement == 1
     for cut in cuts(text[: text.index("remove*completed")], "sp {")[::5]:

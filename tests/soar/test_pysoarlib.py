@@ -3,7 +3,7 @@ import random
 import pytest
 
 import knomic
-from tests.runtime.agents import MISSION, PATROL, echo
+from tests.soar.agents import MISSION, PATROL, echo
 
 pysoarlib = pytest.importorskip("pysoarlib")
 

@@ -12,7 +12,7 @@ import knomic
 from knomic import Agent, KnomicError
 from knomic.soar.kernel import start_kernel
 from knomic.soar.parsing.reading import read_rules
-from tests.runtime.agents import HOST_SETTINGS, RUNTIMES, acting, echo, needs_pysoarlib, on_top
+from tests.soar.agents import HOST_SETTINGS, RUNTIMES, acting, echo, needs_pysoarlib, on_top
 
 HALVER = acting("(<in> ^in.in { <x> > 0.5 })", "(<out> ^y.value (* <x> 0.5))")
 COUNTER = acting(

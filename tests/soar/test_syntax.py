@@ -9,7 +9,7 @@ from knomic import Agent, KnomicError
 from knomic.interfaces.columns import Column
 from knomic.soar.header import with_header, write_rules
 from knomic.soar.syntax import attribute_path, comment, literal, rule_name
-from tests.runtime.agents import acting, echo, on_top
+from tests.soar.agents import acting, echo, on_top
 
 AWKWARD = [
     *[

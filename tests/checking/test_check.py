@@ -8,7 +8,7 @@ from click.testing import CliRunner
 import knomic
 from knomic.checking.replaying import replay
 from knomic.commands import main
-from tests.runtime.agents import MISSION, PATROL, echo, on_top
+from tests.soar.agents import MISSION, PATROL, echo, on_top
 
 
 def flight(**changes):

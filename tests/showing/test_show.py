@@ -10,7 +10,7 @@ from knomic.interfaces.columns import Column
 from knomic.panel.hierarchy import read_outline
 from knomic.running.playing import rule_file
 from knomic.soar.header import with_header
-from tests.explain.test_programs import KILN
+from tests.explaining.test_programs import KILN
 from tests.rules.samples import HAND, written
 
 

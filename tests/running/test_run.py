@@ -5,7 +5,7 @@ from click.testing import CliRunner
 
 import knomic
 from knomic.commands import main
-from tests.runtime.agents import acting
+from tests.soar.agents import acting
 
 DOMAIN = """
 from knomic.interfaces import Domain, Step

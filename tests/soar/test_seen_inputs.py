@@ -3,7 +3,7 @@
 import pytest
 
 from knomic import Agent
-from tests.runtime.agents import PATROL, acting, on_top
+from tests.soar.agents import PATROL, acting, on_top
 
 ALIAS = on_top("alias", "(<s> ^senses <in>)", "^io.input-link <in>")
 

@@ -14,7 +14,7 @@ import soar_sml as sml
 from knomic import Agent, KnomicError
 from knomic.interfaces.columns import Column
 from knomic.soar.header import with_header
-from tests.runtime.agents import MISSION, PATROL, RUNTIMES, acting, echo, on_top, pages_gained
+from tests.soar.agents import MISSION, PATROL, RUNTIMES, acting, echo, on_top, pages_gained
 
 
 @pytest.fixture(params=RUNTIMES)

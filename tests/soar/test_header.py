@@ -5,7 +5,7 @@ import pytest
 from knomic import Agent, KnomicError
 from knomic.interfaces.columns import Column
 from knomic.soar.header import Header, read_header, with_header, write_rules
-from tests.runtime.agents import acting, echo
+from tests.soar.agents import acting, echo
 
 COLUMNS = (
     Column("sensor", "altitude", "float", "m"),
