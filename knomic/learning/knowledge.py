@@ -32,6 +32,7 @@ class Action:
     name: str
     cases: tuple[Case, ...]
     timing: Timing = Timing.EVERY_STEP
+    override: bool = False  # it comes before the cases of the operators below
 
 
 def action_tests(actions: Iterable[Action]) -> list[Term]:

@@ -15,6 +15,7 @@ from knomic.learning.stages.alignment import aligned
 from knomic.learning.stages.dissent import Disagreement, deepest_disagreement, switch_dissent
 from knomic.learning.stages.evidence import constant_parameters, evidence, switch_doubts
 from knomic.learning.stages.limits import check_size
+from knomic.learning.stages.realignment import realigned
 from knomic.learning.stages.timeline import Timeline
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.program.statements import Selection
@@ -66,6 +67,13 @@ def _learn(trace: Trace) -> _Lesson:
         timeline, catalogue = aligned(Timeline.of(trace)), Catalogue(trace)
         operators = {path: Operator(path) for path in timeline.runs}
         actions = Actions(timeline, catalogue, operators)
+        if timeline.drift:
+            before, timeline = timeline, realigned(timeline, operators)
+            if any(each.unexplained for each in actions.doubts) and not np.array_equal(
+                before.leaf, timeline.leaf
+            ):
+                operators = {path: Operator(path) for path in timeline.runs}
+                actions = Actions(timeline, catalogue, operators)
         explanation = explain_switches(timeline, catalogue, operators, actions.late)
         selections = Selections(timeline, catalogue, explanation, operators)
         inferred = [doubt for each in operators.values() for doubt in restrain(timeline, catalogue, each)]

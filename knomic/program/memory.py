@@ -16,6 +16,7 @@ from knomic.program.terms import (
     Const,
     Ends,
     Itself,
+    LastSent,
     Not,
     Present,
     Previous,
@@ -238,6 +239,32 @@ class Rate(Term):
     def meaning(self) -> Term:
         moving = Case(Compare(_STEP, ">", ZERO), call("/", Change(self.term), _STEP))
         return Cases((moving, Case(Present(self.term), ZERO)))
+
+
+@dataclass(frozen=True)
+class Tick(Term):
+    """True on the first step at or after each multiple of so many seconds in an operator."""
+
+    PATTERNS = ("each {term} s in {operator}",)
+    term: Term
+    operator: OperatorPath
+
+    def meaning(self) -> Term:
+        periods = call("floor", call("seconds", call("/", Elapsed(self.operator), self.term), ZERO))
+        return Compare(periods, ">", Previous(periods))
+
+
+@dataclass(frozen=True)
+class SinceChange(Term):
+    """Seconds since an action was last given another value, or its first."""
+
+    PATTERNS = ("time since new {action}",)
+    action: str
+
+    def meaning(self) -> Term:
+        last = LastSent(self.action)
+        changed = all_of(Present(last), Not(Compare(last, "=", Previous(last))))
+        return call("seconds", Clock(), _sampled(Previous(Clock()), changed))
 
 
 _STEP = call("seconds", Clock(), Previous(Clock()))

@@ -24,8 +24,8 @@ CONSTANTS: dict[str, bool | float | None] = {
     "tau": tau,
 }
 RESERVED = frozenset(
-    """always and any change elif else every first from highest if itself last lowest no not or otherwise own
-    previous resume the time when""".split()  # noqa: SIM905
+    """always and any change each elif else every first from highest if itself last lowest new no not or
+    otherwise own previous resume the time when""".split()  # noqa: SIM905
 ).union(CONSTANTS)
 KIND_WORDS = {"float": "number", "int": "integer", "bool": "boolean", "text": "text", "objects": "objects"}
 

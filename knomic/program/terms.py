@@ -237,12 +237,13 @@ def parts_of(whole: object) -> Iterator[Term]:
     """Every term within a term, a statement or a collection of them, outermost first."""
     waiting = [whole]
     for part in waiting:
-        if isinstance(part, tuple | list):
+        if isinstance(part, Term):
+            waiting += vars(part).values()
+            yield part
+        elif isinstance(part, (tuple, list)):
             waiting += part
         elif hasattr(part, "__dataclass_fields__"):
-            waiting += (getattr(part, name) for name in part.__dataclass_fields__ if name != "PATTERNS")
-            if isinstance(part, Term):
-                yield part
+            waiting += (getattr(part, name) for name in part.__dataclass_fields__)
 
 
 def rewritten(whole: Whole, change: Callable[[Any], Any]) -> Whole:

@@ -259,7 +259,7 @@ class _Author:
                     [mem.TimeSpent(operator(), operator()), mem.TimeWith(of("bool"), operator())]
                 ),
                 lambda: rng.choice([mem.Integral(number(), operator()), mem.Rate(number()), t.Clock()]),
-                lambda: t.SinceSent(rng.choice(list(ACTIONS))),
+                lambda: rng.choice([t.SinceSent, mem.SinceChange])(rng.choice(list(ACTIONS))),
                 lambda: rng.choice([o.Total, o.Mean, o.Least, o.Most])(
                     "thing", self.field("float", "int"), self.where()
                 ),
@@ -272,6 +272,7 @@ class _Author:
                 lambda: rng.choice([t.Running, t.Starts, t.Ends, t.Finishes, mem.HasRun])(operator()),
                 lambda: mem.Latest(operator(), tuple(rng.sample(self.paths, min(2, len(self.paths))))),
                 lambda: mem.Latch(of(), of()),
+                lambda: mem.Tick(t.Const(rng.choice([0.5, 2])), operator()),
                 lambda: mem.Held(of(), t.Const(rng.choice([0.5, 2]))),
                 lambda: rng.choice([o.Some, o.NoneOf, o.Every])("thing", self.where()),
             ],

@@ -117,7 +117,9 @@ class _Classic:
 
     def _values(self, operator: Operator, series: Series, sent: Frame) -> dict[Term, Mask]:
         """Constants and pass-throughs, each with the steps that it explains."""
-        laws = LawFinder(Regressors(sent, self._catalogue, (), 0), series, sent.rows, ()).cover(linear=False)
+        laws = LawFinder(Regressors(sent, self._catalogue, series, (), 0), series, sent.rows, ()).cover(
+            computed=False
+        )
         explained = bool(laws) and np.any([law.fits for law in laws], axis=0).all()
         if (len(laws) > 1 or not explained) and (shifted := offset_pass_through(sent, series)):
             self._additions[operator.path].add(Addition.OFFSET)

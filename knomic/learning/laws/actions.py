@@ -1,13 +1,16 @@
 """Each operator's actions: when it sends them, and with what values."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
-from knomic.learning.knowledge import Action, Doubt, Operator, action_tests
+from knomic.learning.knowledge import Action, Case, Doubt, Operator, action_tests
 from knomic.learning.laws.cases import CaseFinder, Fit
+from knomic.learning.laws.holding import held_cases
+from knomic.learning.laws.scoring import misfit
+from knomic.learning.laws.sharing import Model, Sharing, is_constant
 from knomic.learning.laws.timings import readings
 from knomic.learning.stages.dissent import Dissent
 from knomic.learning.stages.timeline import Indices, Timeline
@@ -16,12 +19,14 @@ from knomic.learning.terms.algebra import OWN, owned_by
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.families import Context
 from knomic.learning.terms.frame import Frame
-from knomic.program.statements import Timing, command_of
-from knomic.program.terms import Compare, Const, LastSent, SinceSent, Term, parts_of
+from knomic.program.statements import Timing, command_of, within
+from knomic.program.terms import EPISODE, Compare, Const, Input, LastSent, SinceSent, Term
 from knomic.program.words import words
 from knomic.traces.trace import Series
 
 _STRAY = 5.0  # what a command that the timing does not allow for costs, in nats
+_TIDY = 22.0  # an operator's cases that cost no more, with their mistakes, are not worth a further search
+_MOST_APART = 4  # operators that are searched one by one for a value that is held
 
 
 class Actions:
@@ -37,14 +42,14 @@ class Actions:
         self.doubts: list[Doubt] = []
         self.dissent: list[Dissent] = []
         commands: dict[str, list[Series]] = {}
-        for name, series in timeline.trace.actions.items():
+        for name, series in timeline.commands.items():
             commands.setdefault(command_of(name), []).append(series)
-        for command, parts in commands.items():
-            self._learn_command(parts)
-            self._hoist(command)
+        for parts in commands.values():
+            for series in self._without_openings(parts):
+                self._learn(series)
 
-    def _learn_command(self, parts: list[Series]) -> None:
-        shared: dict[str, list[Term]] = {series.column.name: [] for series in parts}
+    def _without_openings(self, parts: list[Series]) -> list[Series]:
+        """The parts of a command, less what is learned here as a parent's own, sent as it starts."""
         for node in self._frames:
             if node not in self._timeline.leaves and self._opens_with(node, parts):
                 starts = self._timeline.runs[node].start
@@ -53,16 +58,7 @@ class Actions:
                     self._adopt(node, series, self._fit(node, series, frame, frame.rows, []), Timing.ONCE)
                     parts[index] = replace(series, data=series.data.copy())
                     parts[index].data[starts] = np.nan
-        for leaf in sorted(self._timeline.leaves, key=lambda leaf: -len(self._frames[leaf])):
-            for series in parts:
-                laws = shared[series.column.name]
-                if fits := list(self._timings(leaf, series, laws)):
-                    timing, fit = min(fits, key=lambda each: each[1].cost)
-                    self._adopt(leaf, series, fit, timing)
-                    portable = (
-                        case.value for case in fit.cases if not fit.approximate and _portable(case.value)
-                    )
-                    laws += [law for law in dict.fromkeys(portable) if law not in laws]
+        return parts
 
     def _opens_with(self, parent: OperatorPath, parts: list[Series]) -> bool:
         """Whether a command comes whenever the parent starts, and is not its first sub-operator's own."""
@@ -79,6 +75,95 @@ class Actions:
             np.concatenate([timeline.runs[each].start for each in (first, *others)]), runs.start
         )
         return share(later) < 0.15 if len(later) else False
+
+    def _learn(self, series: Series) -> None:
+        """Each leaf alone, then the poor ones with the laws of all, and then what they can share."""
+        laws: list[Term] = []
+        echoes = self._catalogue.echoes(series)
+        fits: dict[OperatorPath, tuple[Timing, Fit]] = {}
+        offered: dict[OperatorPath, int] = {}  # how many of the laws each leaf has seen
+
+        def fit(leaf: OperatorPath) -> None:
+            if options := list(self._timings(leaf, series, laws)):
+                fits[leaf] = min(options, key=lambda each: each[1].cost)
+                laws.extend(law for law in _portable_laws(fits[leaf][1], echoes) if law not in laws)
+                self._known |= dict.fromkeys(
+                    () if _is_poor(fits[leaf][1]) else action_tests([Action("", fits[leaf][1].cases)]), -1.0
+                )
+            offered[leaf] = len(laws)
+
+        for leaf in sorted(self._timeline.leaves, key=lambda leaf: -len(self._frames[leaf])):
+            fit(leaf)
+        steady = {
+            leaf: self._frames[leaf] for leaf, (timing, _) in fits.items() if timing == Timing.EVERY_STEP
+        }
+        varied = [leaf for leaf in steady if not is_constant(fits[leaf][1].cases)]
+        together = None
+        if len(varied) > 1 and any(
+            _is_poor(fits[leaf][1]) or len(fits[leaf][1].cases) > 1 for leaf in varied
+        ):
+            frame = Frame.over(self._timeline, *varied)
+            together = self._fit(_above(varied), series, frame, frame.rows, laws)
+            laws.extend(law for law in _portable_laws(together, echoes) if law not in laws)
+        for leaf in [leaf for leaf in fits if _is_poor(fits[leaf][1]) and offered[leaf] < len(laws)]:
+            fit(leaf)
+        if varied:
+            shared = self._shared(series, steady, {leaf: fits[leaf][1] for leaf in steady}, together)
+            fits |= {leaf: (Timing.EVERY_STEP, each) for leaf, each in shared.items()}
+        for leaf, (timing, found) in fits.items():
+            self._adopt(leaf, series, found, timing)
+
+    def _shared(
+        self,
+        series: Series,
+        frames: dict[OperatorPath, Frame],
+        fits: dict[OperatorPath, Fit],
+        together: Fit | None,
+    ) -> dict[OperatorPath, Fit]:
+        """The fits that give way to a shared model, or to an interlock."""
+        sharing, own = (
+            Sharing(frames, series, self._catalogue, self.late),
+            {leaf: e.cases for leaf, e in fits.items()},
+        )
+        varied = [leaf for leaf in frames if not is_constant(own[leaf])]
+        costs = {
+            leaf: misfit(frames[leaf], series, (), self.late) / 2
+            if fit.approximate
+            else sharing.cost(leaf, fit.cases)
+            for leaf, fit in fits.items()
+        }
+        models = [
+            each.cases
+            for each in (*(fits[leaf] for leaf in varied), together)
+            if each and not each.approximate
+        ]
+        models.append((Case((), LastSent(series.column.name)),))
+        adopted = sharing.adoptions(filter(None, models), own, costs) if len(frames) > 1 else {}
+        untidy = sorted(
+            (
+                leaf
+                for leaf in varied
+                if costs[leaf] > _TIDY
+                and (len(own[leaf]) > 1 or fits[leaf].approximate or len(fits[leaf].wrong))
+            ),
+            key=lambda leaf: -costs[leaf],
+        )
+        if untidy or sum(len(own[leaf]) > 1 for leaf in varied) > 1 + len(adopted):
+            groups = [list(frames), *([leaf] for leaf in untidy[:_MOST_APART] if len(frames) > 1)]
+            models += (self._held(series, each) for each in groups)
+            adopted = sharing.adoptions(filter(None, models), own, costs)
+        if len(frames) == len(self._timeline.leaves) and (found := sharing.interlock(own | adopted)):
+            self._operators[EPISODE].actions.append(Action(series.column.name, found[:1], override=True))
+            adopted |= found[1]
+        return {
+            leaf: fits[leaf] if model == own[leaf] else Fit(model, 0.0, np.arange(0))
+            for leaf, model in adopted.items()
+        }
+
+    def _held(self, series: Series, leaves: Sequence[OperatorPath]) -> Model:
+        home = _above(leaves)
+        context = Context(memories.clocks(home)[1:-1], list(self._known.items()), home=home)
+        return held_cases(Frame.over(self._timeline, *leaves), series, self._catalogue, context, self.late)
 
     def _timings(
         self, node: OperatorPath, series: Series, shared: list[Term]
@@ -103,15 +188,19 @@ class Actions:
     ) -> Fit:
         """From the inputs and timers alone, or with the action's own past if that makes it crisp."""
         entries = [OWN, *memories.ancestors(node)]
-        finder = CaseFinder(frame, series, sources, self._catalogue, entries, shared, self.late)
+        finder = CaseFinder(frame, series, sources, self._catalogue, entries, shared, self.late, node)
         timers = [(term, cost + 1) for term, cost in memories.clocks(node)[:-1]]
-        context = Context(timers, list(self._known.items()))
+        context = Context(timers, list(self._known.items()), home=node)
         fit = finder.fit(context)
-        if not fit.approximate and (len(fit.wrong) or len(fit.cases) > 3) and not self.late:
-            name, values = series.column.name, np.unique(series.data[sources])
-            last = [series.decode(value) for value in values[:6]]
+        name, values = series.column.name, np.unique(series.data[sources])
+        recallable = len(values) <= 6 or np.isnan(values).any()
+        if recallable and not fit.approximate and (len(fit.wrong) or len(fit.cases) > 3) and not self.late:
+            last = [series.decode(value) for value in values[:6] if len(values) <= 6]
             flags = [(Compare(LastSent(name), "=", Const(each)), 2.0) for each in last if each is not None]
-            recalled = finder.fit(Context([*timers, (SinceSent(name), 2.0)], [*context.flags, *flags], [OWN]))
+            ages = [(SinceSent(name), 2.0)] * bool(np.isnan(values).any())
+            recalled = finder.fit(
+                replace(context, memory=[*timers, *ages], flags=[*context.flags, *flags], entries=[OWN])
+            )
             if recalled.cost < fit.cost and len(recalled.wrong) <= 0.1 * len(fit.wrong):
                 fit = recalled
         self.late |= fit.late
@@ -133,29 +222,24 @@ class Actions:
         if fit.approximate:
             text = f"no exact law gives {name}, so it is approximated. A derived sensor may help."
             self.doubts.append(Doubt(node, text, unexplained=True))
-            return
-        if share > 0.1 or (not fit.cases and len(fit.wrong) >= len(self._timeline.runs[node])):
+        elif share > 0.1 or (not fit.cases and len(fit.wrong) >= len(self._timeline.runs[node])):
             text = f"no crisp rule explains {name}: the best small tree misses {len(fit.wrong)} of its steps."
             self.doubts.append(Doubt(node, text, unexplained=True))
-        else:
-            self._known |= dict.fromkeys(action_tests(self._operators[node].actions[-1:]), -1.0)
-
-    def _hoist(self, command: str) -> None:
-        """What all of a parent's sub-operators do alike on every step, the parent does."""
-        for parent in reversed(self._frames):
-            children = [self._operators[each] for each in self._timeline.children(parent)]
-            shares = [
-                [each for each in child.actions if command_of(each.name) == command] for child in children
-            ]
-            own = any(command_of(each.name) == command for each in self._operators[parent].actions)
-            alike = len(shares) > 1 and all(each == shares[0] for each in shares)
-            if alike and not own and all(each.timing == Timing.EVERY_STEP for each in shares[0]):
-                self._operators[parent].actions += shares[0]
-                for child in children:
-                    child.actions = [each for each in child.actions if each not in shares[0]]
 
 
-def _portable(law: Term) -> bool:
-    """Whether another operator could follow the same law."""
-    memory = (part for part in parts_of(law) if part.PATTERNS)
-    return not isinstance(law, Const) and all(getattr(part, "operator", None) == OWN for part in memory)
+def _above(leaves: Sequence[OperatorPath]) -> OperatorPath:
+    first = leaves[0]
+    return next(
+        first[:k] for k in range(len(first), -1, -1) if all(within(each, first[:k]) for each in leaves)
+    )
+
+
+def _is_poor(fit: Fit) -> bool:
+    return fit.approximate or len(fit.cases) > 2 or (fit.cost > _TIDY and not is_constant(fit.cases))
+
+
+def _portable_laws(fit: Fit, echoes: set[str]) -> Iterator[Term]:
+    """Those that another operator could follow too."""
+    for law in dict.fromkeys(() if fit.approximate else (case.value for case in fit.cases)):
+        if not isinstance(law, Const | LastSent) and not (isinstance(law, Input) and law.name in echoes):
+            yield law

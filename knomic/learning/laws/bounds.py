@@ -8,13 +8,13 @@ import numpy as np
 
 from knomic.interfaces.domain import Signal
 from knomic.learning.knowledge import Case, Operators
-from knomic.learning.laws.exact import BOUNDS
+from knomic.learning.laws.shaping import BOUNDS
 from knomic.learning.stages.timeline import Timeline
 from knomic.learning.terms.algebra import is_call, negated, summands, wrapped
 from knomic.learning.terms.frame import Frame
 from knomic.learning.terms.magnitudes import quantities
 from knomic.program.memory import AtStart
-from knomic.program.terms import Call, Const, Input, Term, parts_of
+from knomic.program.terms import Call, Const, Input, LastSent, Table, Term, parts_of
 from knomic.traces.declared import declared_ranges
 from knomic.traces.trace import Series
 
@@ -92,12 +92,24 @@ def _clip_side(term: object) -> int:
 
 
 def _unclipped(law: Term) -> Term:
-    return _unclipped(law.arguments[0]) if isinstance(law, Call) and _clip_side(law) else law
+    return (
+        _unclipped(law.arguments[0])
+        if isinstance(law, Call) and (_clip_side(law) or is_call(law, "round"))
+        else law
+    )
 
 
 def _limited(law: Term, limit: Term, side: int, furthest: Const, ranges: Mapping[str, Signal]) -> Term:
     """The law within a limit, with no idle clip. A clip at the `furthest` command stood for that limit."""
-    if law == limit or isinstance(law, Const) or _reach(law, side, ranges) <= -_reach(limit, -side, ranges):
+    if isinstance(law, Call) and is_call(law, "round"):
+        return Call(
+            law.function, (_limited(law.arguments[0], limit, side, furthest, ranges), *law.arguments[1:])
+        )
+    if (
+        law == limit
+        or isinstance(law, Const | LastSent | Table)
+        or _reach(law, side, ranges) <= -_reach(limit, -side, ranges)
+    ):
         return law
     if isinstance(law, Call) and _clip_side(law):
         (inner, bound), same_side = law.arguments, _clip_side(law) == side

@@ -12,20 +12,23 @@ from knomic.interfaces.paths import OperatorPath
 from knomic.learning.knowledge import Case
 from knomic.learning.laws.approximation import Approximation
 from knomic.learning.laws.decisions import Decision, decide, with_contest
-from knomic.learning.laws.exact import Law, LawFinder
-from knomic.learning.laws.lateness import LAG, allowing_for_lateness
+from knomic.learning.laws.exact import LawFinder
+from knomic.learning.laws.lateness import LAG, allowing_for_lateness, misplaced
 from knomic.learning.laws.regressors import Regressors
+from knomic.learning.laws.targets import Law
 from knomic.learning.stages.dissent import action_dissent
 from knomic.learning.stages.timeline import Floats, Indices, Mask
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.families import Context
 from knomic.learning.terms.features import Features
 from knomic.learning.terms.frame import Frame, numbers
+from knomic.learning.terms.references import Contrast
 from knomic.program.terms import Term
 from knomic.traces.trace import Series
 
 Rivals = tuple[Term, Term]
 """What was chosen, and what fits as well."""
+_MOST_CONTRASTED = 4  # labels for whose tests it is worth searching backwards
 _CELLS = 700_000  # features times moments in one search
 
 
@@ -53,12 +56,16 @@ class CaseFinder:
         entries: Sequence[OperatorPath],
         shared: Sequence[Term],
         late: bool,
+        home: OperatorPath,
     ) -> None:
+        if frame.timeline.drift and np.array_equal(sources, frame.rows):
+            frame = frame[~misplaced(frame, series)]
+            sources = frame.rows
         kept = telling_moments(series.data[sources], max(600, min(_CELLS // catalogue.feature_count, 5000)))
         self._frame, self._sources = frame[kept], sources[kept]
         self._series, self._catalogue, self._entries, self._shared = series, catalogue, entries, shared
         self._sent = ~np.isnan(series.data[self._sources])
-        self._late = late
+        self._late, self._home = late, home
 
     @cached_property
     def _laws(self) -> list[Law]:
@@ -69,15 +76,17 @@ class CaseFinder:
         if (
             not self._late
             and _uncovered(laws) > 0.1
-            and _uncovered(trial := self._cover(LAG)) < 0.5 * _uncovered(laws)
+            and _uncovered(trial := self._cover(LAG, rich=False)) < 0.5 * _uncovered(laws)
         ):
             self._late = True
             return trial
         return laws
 
-    def _cover(self, lag: int) -> list[Law]:
-        regressors = Regressors(self._frame[self._sent], self._catalogue, self._entries, lag)
-        return LawFinder(regressors, self._series, self._sources[self._sent], self._shared).cover()
+    def _cover(self, lag: int, rich: bool = True) -> list[Law]:
+        regressors = Regressors(
+            self._frame[self._sent], self._catalogue, self._series, self._entries, lag, self._home
+        )
+        return LawFinder(regressors, self._series, self._sources[self._sent], self._shared).cover(rich=rich)
 
     def fit(self, context: Context) -> Fit:
         frame, exact = self._frame, self._laws
@@ -115,16 +124,49 @@ class CaseFinder:
             return Decision(
                 [((), int(right.any(axis=1).argmax()))], 6.0 * float((~right.any(axis=0)).sum()), right
             )
-        features, decision = self._features(context), None
+        features = self._features(context)
+        decision = self._tree(right, features)
+        labels = len({label for _, label in decision.leaves})
+        plain = decision.crisp and len(decision.leaves) == labels and not decision.contrived
+        if not plain and labels <= _MOST_CONTRASTED and (contrasts := self._contrasts(right)):
+            late, searched = (
+                self._late,
+                self._tree(right, self._features(replace(context, contrasts=contrasts)), sums=False),
+            )
+            decision, self._late = min(decision, searched, key=lambda each: each.cost), late
+        return decision if decision.crisp else with_contest(decision, features)
+
+    def _contrasts(self, right: Mask) -> list[Contrast]:
+        """For the rarer labels, the moments on either side of where they begin or end."""
+        frame, labels, lag = self._frame, right.argmax(axis=0), (LAG - 1) * self._late
+        alone = right.sum(axis=0) == 1
+        contrasts = []
+        for label in np.argsort(-np.bincount(labels), kind="stable")[1 : min(3, len(set(labels.tolist())))]:
+            inside = labels == label
+            edges = np.flatnonzero((inside[1:] != inside[:-1]) & (frame.entry[1:] == frame.entry[:-1])) + 1
+            begins, ends = edges[inside[edges]], edges[~inside[edges]]
+            hits = np.r_[begins, ends - 1 - lag].clip(0)
+            before, others = np.r_[begins - 1 - lag, ends].clip(0), np.flatnonzero(~right[label] & alone)
+            if (
+                len(others) and len(hits) < 2
+            ):  # the label goes by something that stays the same throughout a run
+                hits = np.flatnonzero(inside & (np.diff(frame.entry, prepend=-1) != 0))
+                before = others[np.linspace(0, len(others) - 1, len(hits)).astype(np.intp)]
+            if len(hits) > 1 and len(others):
+                contrasts.append(Contrast(hits, before, others))
+        return contrasts
+
+    def _tree(self, right: Mask, features: Features, sums: bool = True) -> Decision:
+        decision = None
         if (
             not self._late
-            and (decision := decide(features, right, np.full(len(self._frame), 1.5), slips=False)).crisp
+            and (decision := decide(features, right, np.full(len(self._frame), 1.5), False, sums)).crisp
         ):
             return decision
-        lenient = decide(features, *allowing_for_lateness(self._frame, self._series, right), slips=True)
+        lenient = decide(features, *allowing_for_lateness(self._frame, self._series, right), True, sums)
         if decision is None or (lenient.crisp and len(lenient.leaves) < len(decision.leaves) / 2):
             self._late, decision = True, lenient
-        return decision if decision.crisp else with_contest(decision, features)
+        return decision
 
     def _labelled(self, laws: list[Law]) -> Mask:
         right = np.zeros((len(laws) + 2, len(self._frame)), bool)
@@ -139,7 +181,9 @@ class CaseFinder:
         return Features(self._frame, self._catalogue, replace(context, edges=edges))
 
     def _approximate(self, among: Mask, context: Context) -> list[Case]:
-        regressors = Regressors(self._frame, self._catalogue, self._entries, (LAG - 1) * self._late)
+        regressors = Regressors(
+            self._frame, self._catalogue, self._series, self._entries, (LAG - 1) * self._late, self._home
+        )
         approximation = Approximation(
             regressors, self._features(context), numbers(self._series, self._sources)
         )

@@ -22,8 +22,10 @@ class Decision:
     rivals: tuple[Term, Term] | None = None  # its first test, and another that does as well
 
 
-def decide(features: Features, right: Mask, weights: Floats, slips: bool) -> Decision:
-    tree = Chooser(features, right, weights, slips).tree()
+def decide(features: Features, right: Mask, weights: Floats, slips: bool, sums: bool) -> Decision:
+    """With `sums`, a test may be on a weighted sum of inputs."""
+    chooser = Chooser(features, right, weights, slips)
+    tree = chooser.tree() if sums else chooser.plain_tree()
     leaves = list(tree.leaves(features.catalogue))
     wrong = (
         sum(weights[leaf.moments] @ ~right[leaf.label, leaf.moments] for _, leaf in leaves) / weights.sum()

@@ -4,6 +4,7 @@ import numpy as np
 
 from knomic.learning.stages.timeline import Floats, Mask
 from knomic.learning.terms.frame import Frame
+from knomic.traces.runs import runs_of
 from knomic.traces.trace import Series
 
 LAG = 3
@@ -27,6 +28,15 @@ def allowing_for_lateness(frame: Frame, series: Series, seen: Mask) -> tuple[Mas
     return right, np.where(ending & settled, 0.1, 1.0) * np.where(
         _misplaced(frame, series) & unusual, 0.05, 1.0
     )
+
+
+def misplaced(frame: Frame, series: Series) -> Mask:
+    """Moments with the command of the operator across a nearby switch, which theirs soon leaves."""
+    near = _misplaced(frame, series)
+    stretches = runs_of(np.nan_to_num(series.data[frame.rows], nan=np.pi) + 1j * frame.entry)
+    brief = np.repeat(stretches.lengths <= frame.timeline.drift + 1, stretches.lengths)
+    lasting = np.isin(frame.entry, frame.entry[~(near & brief)])
+    return near & brief & lasting
 
 
 def _misplaced(frame: Frame, series: Series) -> Mask:

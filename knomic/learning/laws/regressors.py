@@ -1,182 +1,247 @@
-"""What an action's value may be computed from, and least squares on a few such terms."""
+"""What an action's value may be computed from."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
+from knomic.learning import priors
 from knomic.learning.stages.timeline import Floats, Indices
-from knomic.learning.terms.algebra import OWN, difference, is_call, weighted_sum, wrapped
+from knomic.learning.terms.algebra import OWN, difference, wrapped
 from knomic.learning.terms.catalogue import MOST_PAIRS, Catalogue
 from knomic.learning.terms.frame import Frame, wrap
-from knomic.program.memory import AtStart, Elapsed
-from knomic.program.terms import Input, Term, inputs_of
+from knomic.learning.terms.source import Quantities, Quantity, Source
+from knomic.program.memory import AtStart, Elapsed, SinceStart
+from knomic.program.terms import EPISODE, Input, LastSent, Previous, Term, call, inputs_of
+from knomic.traces.trace import Series
 
-EXACT = 1e-11
-"""The share of the variance that a fit may leave and still count as exact."""
 CLOSE = 1e-4
 """Numbers that differ by less than this share of their size are fitted by their difference."""
+_MOST_SENSORS, _MOST_INTEGRATED, _MOST_PRODUCTS = 10, 3, 1000
+_MOST_KEPT = 15
+_MOST_RECALLED = 200_000  # values, when looking for one that an earlier operator may have kept
 
 
 class Regressors:
-    """Terms and their costs, with their values at each reaction lag: an array of lag by term by moment."""
+    """Terms with their values at each moment of a frame, at each reaction lag in turn.
 
-    def __init__(self, frame: Frame, catalogue: Catalogue, entries: Sequence[OperatorPath], lag: int) -> None:
-        self.frames = [frame.lagged(each) for each in range(lag + 1)]
-        self.catalogue, self._entries = catalogue, entries
+    An input is likeliest to have been kept at the start of one of `entries`. `home` is as in `Source`.
+    """
+
+    def __init__(
+        self,
+        frame: Frame,
+        catalogue: Catalogue,
+        series: Series,
+        entries: Sequence[OperatorPath],
+        lag: int,
+        home: OperatorPath | None = None,
+    ) -> None:
+        self.frame, self.catalogue, self.lags, self.home = frame, catalogue, lag + 1, home
+        self._series, self._entries = series, entries
+        self.late = self.stacked(np.arange(len(frame)))
+
+    def stacked(self, moments: Indices) -> Frame:
+        """The moments over again for each lag."""
+        return self.frame[np.tile(moments, self.lags)].lagged(np.repeat(np.arange(self.lags), len(moments)))
 
     def at(self, term: Term) -> Floats:
-        return np.array([frame.values(term) for frame in self.frames])
+        """By lag and moment."""
+        return self.late.values(term).reshape(self.lags, -1)
 
-    @cached_property
-    def _names(self) -> tuple[list[str], list[str]]:
-        """Every input, numbers first, and the sensors among them."""
-        names, inputs = (
-            [*self.catalogue.numbers, *self.catalogue.symbols],
-            self.frames[0].timeline.trace.inputs,
-        )
-        return names, [name for name in names if inputs[name].column.role != "param"]
+    def by_lag(self, quantities: Quantities) -> Floats:
+        """By lag, term and moment."""
+        return quantities.values.reshape(len(quantities), self.lags, -1).swapaxes(0, 1)
 
-    def plain_term(self, index: int) -> tuple[Term, float]:
-        """One of the terms of `plain_values`, and its cost."""
-        names, sensors = self._names
-        if index < len(names):
-            return Input(names[index]), 4.5 if names[index] in sensors else 2.5
-        entry, sensor = divmod(index - len(names), len(sensors))
-        return AtStart(Input(sensors[sensor]), self._entries[entry]), 6.0 + 0.5 * entry
+    def copies(self, moments: Indices, kept_too: bool = True) -> Quantities:
+        """What may be passed through: every input, now or as it was kept, and the actions' last values."""
+        frame, known = self.stacked(moments), self.catalogue
+        names = [*known.numbers, *known.symbols]
+        columns = [frame.timeline.trace.inputs[name].column for name in names]
+        sensed = np.array([each.role != "param" for each in columns], bool)
+        doubt = np.r_[known.doubt, np.zeros(len(known.symbols))]
+        costs = np.where(sensed, priors.COPIED_SENSOR + doubt, priors.COPIED_PARAMETER)
+        now = Quantities(
+            lambda k: Input(names[k]), frame.inputs(names), costs, np.array([e.unit for e in columns], str)
+        )
+        if not kept_too:
+            return now
+        sensors, kept = now[sensed], [name for name, each in zip(names, sensed, strict=True) if each]
 
-    def plain_values(self, moments: Indices) -> Floats:
-        """Every input, and then every sensor as remembered from each entry."""
-        names, sensors = self._names
-        frames = [frame[moments] for frame in self.frames]
-        return np.array(
-            [
-                np.vstack([f.inputs(names), *(f.inputs(sensors, each) for each in self._entries)])
-                for f in frames
-            ]
-        )
+        def at_start(node: OperatorPath, cost: float) -> Quantities:
+            return Quantities(
+                lambda k: AtStart(Input(kept[k]), node),
+                frame.inputs(kept, node),
+                sensors.costs + cost,
+                sensors.units,
+            )
 
-    @cached_property
-    def numeric(self) -> tuple[list[Term], Floats, Floats]:
-        """The numbers among those, the time in the operator, and differences of angles."""
-        known, values = self.catalogue, self.plain_values(np.arange(len(self.frames[0])))
-        plain = [self.plain_term(index) for index in range(values.shape[1])]
-        terms, costs = [term for term, _ in plain], np.array([cost for _, cost in plain])
-        number = {name: index for index, name in enumerate(known.numbers)}
-        kept = [k for k, term in enumerate(terms) if name_of(term) in number]
-        angles = np.flatnonzero(known.pair_period)[:MOST_PAIRS]
-        pairs = list(
-            zip(known.first[angles], known.second[angles], known.pair_period[angles].tolist(), strict=True)
-        )
-        for k in kept[len(number) :]:
-            if isinstance(term := terms[k], AtStart) and (
-                period := float(known.period[number[name_of(term)]])
-            ):
-                pairs.append((k, number[name_of(term)], period))
-        turns = [wrap(values[:, a] - values[:, b], period, -period / 2) for a, b, period in pairs]
-        # What sets two large and nearly equal inputs apart would be lost in a fit to both.
-        size = np.minimum(np.abs(known.low), np.abs(known.high))[known.first]
-        large = np.flatnonzero(size > (known.high - known.low)[known.first])[:MOST_PAIRS]
-        close = [
-            (a, b)
-            for a, b in zip(known.first[large], known.second[large], strict=True)
-            if (np.abs(values[0, a] - values[0, b]) < CLOSE * np.abs(values[0, a])).all()
-        ]
-        gaps: list[Term] = [difference(terms[a], terms[b]) for a, b in close]
-        span = (known.high - known.low)[:, None] + 1
-        numbers = values[:, : len(number)]  # a stand-in for infinity would outweigh every other moment
-        np.clip(
-            numbers,
-            known.low[:, None] - span,
-            known.high[:, None] + span,
-            numbers,
-            where=np.isfinite(numbers),
-        )
-        return (
-            [
-                *(terms[k] for k in kept),
-                Elapsed(OWN),
-                *gaps,
-                *(wrapped(difference(terms[a], terms[b]), period, -period / 2) for a, b, period in pairs),
-            ],
-            np.r_[costs[kept], 6.0, [costs[a] + costs[b] - 3.5 for a, b, *_ in (*close, *pairs)]],
-            np.concatenate(
-                [values[:, kept], np.stack([self.at(Elapsed(OWN)), *map(self.at, gaps), *turns], axis=1)],
-                axis=1,
+        earlier = self._earlier if len(self._earlier) * sensors.values.size < _MOST_RECALLED else []
+        column = self._series.column
+        earlier = [] if column.kind == "bool" else earlier
+        return Quantities.joined(
+            now,
+            *(
+                at_start(node, priors.COPIED_AT_ENTRY + priors.RANK * k)
+                for k, node in enumerate(self._entries)
+            ),
+            *(at_start(node, priors.KEPT + priors.EARLIER + np.log1p(k)) for k, node in enumerate(earlier)),
+            Quantities.of(
+                frame, [Quantity(LastSent(column.name), priors.HOLD, column.unit)] * (self.home is not None)
             ),
         )
 
+    def plain(self, moments: Indices) -> Quantities:
+        """The numeric inputs, now and as on entry, the time in the operator, and differences of angles."""
+        frame, known, count = self.stacked(moments), self.catalogue, len(self.catalogue.numbers)
+        span = (known.high - known.low)[
+            :, None
+        ] + 1  # a stand-in for infinity would outweigh every other moment
+        values = frame.inputs(known.numbers)
+        values = np.where(
+            np.isfinite(values), values.clip(known.low[:, None] - span, known.high[:, None] + span), values
+        )
+        costs = np.where(known.is_param, priors.COPIED_PARAMETER, priors.COPIED_SENSOR + known.doubt)
+        now = Quantities(lambda k: Input(known.numbers[k]), values, costs, known.units)
+        sensed = np.flatnonzero(~known.is_param)
+        names = [known.numbers[k] for k in sensed]
 
-class LeastSquares:
-    """Chooses among the rows of `design` by their correlations, so that each trial costs little."""
+        def at_start(place: int) -> Quantities:
+            node, cost = self._entries[place], costs[sensed] + priors.COPIED_AT_ENTRY + priors.RANK * place
+            return Quantities(
+                lambda k: AtStart(Input(names[k]), node), frame.inputs(names, node), cost, known.units[sensed]
+            )
 
-    def __init__(self, design: Floats, target: Floats, costs: Floats) -> None:
-        self._design, self._target = design, target
-        self._tie_break = costs * EXACT * 0.02
-        centred = design - design.mean(axis=1, keepdims=True)
-        norms = np.linalg.norm(centred, axis=1)
-        self.usable = np.isfinite(norms) & (norms > 1e-13 * np.abs(design).max(axis=1))
-        self._unit = np.where(self.usable[:, None], centred / norms[:, None], 0.0)
-        goal = target - target.mean()
-        self._goal = goal / max(float(np.linalg.norm(goal)), 1e-300)
+        both = Quantities.joined(now, *map(at_start, range(len(self._entries))))
+        angles = np.flatnonzero(known.pair_period)[:MOST_PAIRS]
+        own = np.flatnonzero(known.period[np.tile(sensed, len(self._entries))])
+        first = np.r_[known.first[angles], count + own]
+        second = np.r_[known.second[angles], np.tile(sensed, len(self._entries))[own]]
+        periods = np.r_[known.pair_period[angles], known.period[second[len(angles) :]]]
+        turns = Quantities(
+            lambda k: wrapped(
+                difference(both.term(first[k]), both.term(second[k])), periods[k], -periods[k] / 2
+            ),
+            wrap(both.values[first] - both.values[second], periods[:, None], -periods[:, None] / 2),
+            both.costs[first] + both.costs[second] - priors.PAIR,
+            both.units[first],
+        )
+        # What sets two large and nearly equal inputs apart would be lost in a fit to both.
+        size = np.minimum(np.abs(known.low), np.abs(known.high))[known.first]
+        large = np.flatnonzero(size > (known.high - known.low)[known.first])[:MOST_PAIRS]
+        close = (
+            Quantity(difference(now.term(a), now.term(b)), costs[a] + costs[b] - priors.PAIR)
+            for a, b in zip(known.first[large], known.second[large], strict=True)
+            if (np.abs(values[a] - values[b]) < CLOSE * np.abs(values[a])).all()
+        )
+        timer = Quantity(Elapsed(OWN), priors.COPIED_SENSOR + priors.COPIED_AT_ENTRY)
+        return Quantities.joined(both, Quantities.of(frame, [timer, *close]), turns)
 
-    def left_after_adding(self, chosen: Sequence[int]) -> Floats:
-        """For each row, the share of the variance that it and the chosen ones leave unexplained."""
-        unit, goal = self._unit, self._goal
-        if len(chosen):
-            basis = np.linalg.qr(unit[list(chosen)].T)[0]
-            unit, goal = unit - unit @ basis @ basis.T, goal - basis @ (goal @ basis)
-        lengths = np.einsum("ij,ij->i", unit, unit)
-        return np.where(lengths > 1e-12, np.maximum(goal @ goal - (unit @ goal) ** 2 / lengths, 0), np.inf)
+    def rich(self, moments: Indices, own_past: bool) -> Quantities:
+        """Those, and counts, memory, errors with their integrals and rates, and products."""
+        frame, name = self.stacked(moments), self._series.column.name
+        source = Source(frame, self.catalogue, self.home)
+        sensors = source.sensors[source.sensors.varying].cheapest(_MOST_SENSORS)
+        listed, errors = source.listed(sensors), source.errors()
+        remembered = [
+            *(
+                each
+                for sensor in listed[: _MOST_SENSORS // 2]
+                for each in islice(source.kept(sensor), _MOST_KEPT)
+            ),
+            *(each for sensor in listed for each in source.trends(sensor)),
+            *(
+                Quantity(call(f, term), cost + priors.SHAPE)
+                for term, cost, _ in listed
+                for f in ("abs", "sqrt")
+            ),
+            *(Quantity(call("*", term, term), cost + priors.SHAPE) for term, cost, _ in listed),
+            *errors,
+            *(
+                each
+                for error in errors[:_MOST_INTEGRATED]
+                for each in source.accumulated(error, name, self._limits)
+            ),
+            *(
+                Quantity(Previous(term), cost + priors.KEPT)
+                for term, cost, _ in errors[:_MOST_INTEGRATED]
+                if own_past
+            ),
+            *(
+                Quantity(SinceStart(node), priors.COUNT + priors.KEPT)
+                for node in (EPISODE, *self._entries[1:])
+            ),
+        ]
+        if self.home:
+            remembered.append(
+                Quantity(AtStart(LastSent(name), self.home), priors.HOLD + priors.COPIED_AT_ENTRY)
+            )
+        commands = source.commands
+        commands = commands[
+            np.array([own_past or commands.term(k) != LastSent(name) for k in range(len(commands))], bool)
+        ]
+        varying = Quantities.joined(
+            sensors,
+            Quantities.of(
+                frame,
+                [
+                    *errors,
+                    *map(source.progress, listed[:_MOST_INTEGRATED]),
+                    Quantity(Elapsed(OWN), priors.COUNT),
+                ],
+            ),
+        )
+        settings, params = source.settings, source.params
+        products = Quantities.joined(
+            settings[np.arange(len(params), len(settings))],
+            *(varying.combined(function, each) for function in "*/" for each in (params, None)),
+            params.combined("/", sensors),
+            *(
+                each.combined(function, params)
+                for function in "*/"
+                for each in (params.combined("*"), params.combined("-"), sensors.combined("*", params))
+            ),
+        )
+        found = Quantities.joined(
+            source.counts, commands, Quantities.of(frame, remembered), products.cheapest(_MOST_PRODUCTS)
+        )
+        found = found[found.varying]
+        return Quantities.joined(self.plain(moments), replace(found, costs=found.costs + priors.OPERATION))
 
-    def best(self, size: int) -> tuple[list[int], float]:
-        """The best one or two rows exactly, and more of them greedily. Stops early at an exact fit."""
-        left = self.left_after_adding([])
-        chosen, share = [int((left + self._tie_break).argmin())], float(left.min())
-        if size > 1 and EXACT < share < np.inf:
-            along, overlap = self._unit @ self._goal, self._unit @ self._unit.T
-            apart = 1 - overlap**2
-            explained = (along[:, None] ** 2 + along**2 - 2 * overlap * np.outer(along, along)) / apart
-            pairs = np.where((apart > 1e-9) & self.usable & self.usable[:, None], 1 - explained, np.inf)
-            cheapest = np.maximum(pairs, EXACT) + self._tie_break + self._tie_break[:, None]
-            if pairs.min() < np.inf:
-                chosen, share = [int(k) for k in divmod(cheapest.argmin(), len(pairs))], float(pairs.min())
-        while (
-            len(chosen) < size and share > EXACT and (left := self.left_after_adding(chosen)).min() < np.inf
-        ):
-            chosen, share = [*chosen, int(left.argmin())], float(left.min())
-        for dropped in (
-            list(chosen) if len(chosen) > 2 else ()
-        ):  # an early pick may have become idle or second best
-            rest = [each for each in chosen if each != dropped]
-            if len(rest) > 1 and self.left_after_adding(rest[:-1])[rest[-1]] < EXACT:
-                chosen = rest
-            elif (left := self.left_after_adding(rest)).min() < share * 0.99:
-                chosen, share = [*rest, int(left.argmin())], float(left.min())
-        return (chosen, share) if share < np.inf else ([], 1.0)
+    def table_keys(self) -> list[Quantity]:
+        """What a table of values may go by."""
+        source = Source(self.frame, self.catalogue, self.home)
+        last = (
+            [Quantity(AtStart(LastSent(self._series.column.name), self.home), priors.COUNT)]
+            if self.home
+            else []
+        )
+        symbols = (Quantity(Input(name), self.catalogue.naming_cost) for name in self.catalogue.keys)
+        return [*symbols, *source.listed(source.counts), *last]
 
-    def solve(self, chosen: Sequence[int] | Indices) -> tuple[Floats, float]:
-        """The chosen rows' coefficients, and the offset."""
-        design = self._design[list(chosen)]
-        means, scale = design.mean(axis=1), np.maximum(design.std(axis=1), 1e-300)
-        centred = np.nan_to_num((design.T - means) / scale)  # the sum of huge numbers overflows
-        gains = np.linalg.lstsq(centred, self._target - self._target.mean())[0] / scale
-        return gains, float(self._target.mean() - gains @ means)
+    @cached_property
+    def echoes(self) -> set[str]:
+        return self.catalogue.echoes(self.frame.timeline.commands[self._series.column.name])
+
+    @cached_property
+    def _earlier(self) -> list[OperatorPath]:
+        return (
+            Source(self.frame[:: len(self.frame) // 50 + 1], self.catalogue, self.home).earlier
+            if self.home
+            else []
+        )
+
+    @cached_property
+    def _limits(self) -> list[float]:
+        """The two ends of the action's values here, if it stays at either."""
+        sent = self._series.data[self.frame.rows]
+        ends = [float(np.nanmin(sent)), float(np.nanmax(sent))]
+        return ends if np.isin(sent, ends).sum() > 4 and not self._series.labels else []
 
 
-def linear_term(gains: Sequence[float], terms: Sequence[Term], offset: float) -> Term:
-    """A weighted sum as a person would write it: a gain times a difference where two weights cancel."""
-    parts: list[tuple[float, Term]] = []
-    for gain, term in sorted(zip(gains, terms, strict=True), key=lambda part: part[0] < 0):
-        twin = next((k for k, (g, t) in enumerate(parts) if g == -gain != 1 and not is_call(t, "-")), None)
-        if twin is not None:
-            parts[twin] = (-gain, difference(parts[twin][1], term))
-        elif gain:
-            parts.append((gain, term))
-    return weighted_sum(parts, offset)
-
-
-def name_of(term: Term) -> str:
+def name_of(term: Term) -> str | None:
     """The one input that a plain term is about."""
-    return next(iter(inputs_of(term)))
+    return next(iter(inputs_of(term)), None)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from knomic.learning.laws.pieces import Piece, Piecewise
-from knomic.learning.laws.regressors import linear_term
+from knomic.learning.laws.squares import linear_term
 from knomic.learning.stages.timeline import Floats, Indices
 from knomic.learning.terms.algebra import Conjunction
 from knomic.learning.terms.features import Features

@@ -44,6 +44,6 @@ def memoryless_tree(
     right = all(running[label][whole.truth(when)].all() for when, label in leaves)
     return (
         [(when, children[label]) for when, label in leaves]
-        if right and best.cost < rival_cost + _MEMORY
+        if right and len(leaves) <= 2 * len(children) and best.cost < rival_cost + _MEMORY
         else []
     )

@@ -8,20 +8,29 @@ from functools import cached_property
 
 import numpy as np
 
+from knomic.learning import priors
 from knomic.learning.search.boundaries import boundary_thresholds
 from knomic.learning.search.onsets import Onsets
 from knomic.learning.stages.timeline import Floats, Indices, Mask
-from knomic.learning.terms.algebra import Conjunction
+from knomic.learning.terms.algebra import Conjunction, of_inputs_alone
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.families import Context
 from knomic.learning.terms.features import Features
-from knomic.learning.terms.frame import numbers
-from knomic.learning.terms.gauges import OpenThreshold, Test, about_other_things, conjunction, gap_prior
-from knomic.program.memory import Elapsed, SinceEnd, SinceStart, TimeSpent
+from knomic.learning.terms.frame import Spell, numbers
+from knomic.learning.terms.gauges import (
+    Gauge,
+    OpenThreshold,
+    Test,
+    about_other_things,
+    conjunction,
+    gap_prior,
+)
+from knomic.program.memory import Elapsed, SinceChange, SinceEnd, SinceStart, TimeSpent
+from knomic.program.terms import Input
 
-_CLAUSE_COST = 1.0
 _ROUNDNESS = 4.0  # about the most that a threshold gains by turning out to be round
 _BEAM, _MOST_LIMITED = 4, 200
+_LONGEST_SPELL = 30  # steps
 _CELLS = 3_000_000  # features times moments in one search
 
 
@@ -70,7 +79,7 @@ class Cause:
 
     @property
     def cost(self) -> float:
-        return _CLAUSE_COST * max(len(self.tests), 1) + sum(test.cost for test in self.tests)
+        return priors.CLAUSE * max(len(self.tests), 1) + sum(test.cost for test in self.tests)
 
     def explains_same(self, other: Cause) -> bool:
         return np.array_equal(self.explained, other.explained)
@@ -87,7 +96,7 @@ class Cause:
 def find_causes(onsets: Onsets, catalogue: Catalogue, context: Context, thorough: bool) -> list[Cause]:
     """Causes that explain at least one wanted switch, best first. Unless `thorough`, single tests only."""
     sample = onsets.sample(max(_CELLS // catalogue.feature_count, 1500))
-    found = _Search(sample, catalogue, context).causes(thorough)
+    found = _Search(sample, catalogue, context, thorough).causes(thorough)
     if sample is not onsets:
         found = _ranked([_retuned(Cause(cause.tests, onsets)) for cause in found[: 2 * _BEAM]])
     return found
@@ -105,9 +114,12 @@ def _ranked(causes: list[Cause]) -> list[Cause]:
 
 
 class _Search:
-    def __init__(self, onsets: Onsets, catalogue: Catalogue, context: Context) -> None:
+    def __init__(self, onsets: Onsets, catalogue: Catalogue, context: Context, thorough: bool) -> None:
         self.onsets, self.catalogue = onsets, catalogue
-        self.features = Features(onsets.frame, catalogue, replace(context, edges=onsets.edges))
+        contrasts = [contrast] if thorough and (contrast := onsets.contrast) else []
+        self.features = Features(
+            onsets.frame, catalogue, replace(context, edges=onsets.edges, contrasts=contrasts)
+        )
         self.peaks = self._peaks(self.features.values)
 
     def causes(self, thorough: bool) -> list[Cause]:
@@ -124,7 +136,8 @@ class _Search:
             return found
         seeds = [*self._tests(self.peaks, self.onsets.weights(lenient=True), _BEAM + 2), *self._necessary()]
         pairs = _ranked([each for seed in dict.fromkeys(seeds) for each in self._extended((seed,))])
-        found = _ranked(found + pairs)
+        lasting = [each for seed in list(dict.fromkeys(seeds)) for each in self._lasting(seed)]
+        found = _ranked(found + pairs + lasting)
         if found and not found[0].complete:
             hopeful = [cause for cause in pairs if cause.refuted.any()][:2]
             found = _ranked(found + [each for cause in hopeful for each in self._extended(cause.tests)])
@@ -146,6 +159,57 @@ class _Search:
         peaks = self._peaks(np.where(holds, self.features.values, np.nan))
         for test in self._tests(peaks, self.onsets.weights(), 2):
             yield _retuned(Cause((*tests, test), self.onsets))
+
+    def _lasting(self, seed: Test) -> Iterator[Cause]:
+        """A test that held before, but never for as long, wants "for so many seconds"."""
+        onsets, known = self.onsets, self.catalogue
+        if (
+            onsets.wanted.sum() < 2
+            or not of_inputs_alone(seed.condition)
+            or not Cause((seed,), onsets).refuted.any()
+        ):
+            return
+        for test in (seed, *self._sustained(seed)):
+            spell, cost = Spell(test.condition), test.cost + priors.SPELL
+            longest = np.fmax.reduce(onsets.frame.values(spell), initial=0.0)
+            if longest > 0 and (
+                held := _tuned(
+                    OpenThreshold(Gauge(spell, stepped=True), 1, cost, 3 * longest, np.inf), onsets, ()
+                )
+            ):
+                yield Cause((Test(held.condition, held.cost, test.threshold and held.threshold),), onsets)
+            for name in (
+                np.array(known.numbers)[known.is_param & np.isin(known.units, ("s", ""))].tolist()
+                if longest > 0
+                else ()
+            ):
+                for early in (
+                    0.0,
+                    -onsets.step,
+                ):  # a count of steps reaches its limit a step sooner than a timer
+                    yield Cause(
+                        (Test(Gauge(spell, Input(name)).reaches(1, early), cost + known.naming_cost),), onsets
+                    )
+
+    def _sustained(self, seed: Test) -> Iterator[Test]:
+        """The same test, set to what held throughout some steps up to each switch."""
+        threshold, onsets = seed.threshold, self.onsets
+        if not threshold or not (contrast := onsets.contrast):
+            return
+        values = threshold.sign * onsets.frame.values(threshold.gauge.term)
+        least, seen = values, {seed.condition}
+        for steps in range(1, _LONGEST_SPELL):
+            least = np.minimum(least, values[np.maximum(np.arange(len(values)) - steps, 0)])
+            level = least[contrast.hits].min()
+            rival = np.fmax.reduce(least[contrast.others], initial=-np.inf)
+            if (
+                -np.inf < rival < level
+                and (test := threshold.set_between(rival, level)).condition not in seen
+            ):
+                seen.add(test.condition)
+                yield test
+            if len(seen) > 3:
+                return
 
     def _tests(self, peaks: Floats, weights: Floats, count: int) -> list[Test]:
         """The best tests of every kind: against zero, a parameter or a constant."""
@@ -282,7 +346,9 @@ def _setting(
 
 
 def _tuned(threshold: OpenThreshold, onsets: Onsets, others: Conjunction) -> Test | None:
-    timer = isinstance(threshold.gauge.left, Elapsed | SinceStart | SinceEnd | TimeSpent)
+    timer = isinstance(
+        threshold.gauge.left, Elapsed | SinceStart | SinceEnd | TimeSpent | SinceChange | Spell
+    )
     values = np.where(onsets.frame.truth(others), onsets.frame.values(threshold.gauge.term), np.nan)
     low, high, totals = _gaps(onsets.peaks(values[None], threshold.sign), onsets.weights(prompt=timer))
     setting = _setting(threshold, low[0], high[0], totals[0])

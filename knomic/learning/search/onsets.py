@@ -8,6 +8,7 @@ from knomic.learning.search.delays import Delays
 from knomic.learning.stages.timeline import Floats, Indices, Mask, Timeline, spans
 from knomic.learning.terms.algebra import Conjunction
 from knomic.learning.terms.frame import Frame
+from knomic.learning.terms.references import Contrast
 from knomic.traces.runs import Runs
 
 _IGNORED, _OVERLOOKED = 12.0, 4.0  # for a cause that holds with no switch following: for long, or in passing
@@ -65,10 +66,32 @@ class Onsets:
         return self if same else Onsets(self.timeline, self.runs, wanted, self.delays, self.astray)
 
     @property
+    def step(self) -> float:
+        """The usual seconds from one row to the next."""
+        time, rows = self.timeline.trace.time, self.frame.rows[:100]
+        return round(float(np.median(time[rows] - time[rows - 1])), 9)
+
+    @property
     def edges(self) -> tuple[Indices, Indices] | None:
         """For each wanted switch, the moments just before its cause can hold and at the switch itself."""
         at = np.flatnonzero(self.wanted[self.run] & (self.frame.rows == self.runs.stop[self.run]))
         return (np.maximum(at - self.delays.lag - 1, 0), at) if len(at) else None
+
+    @property
+    def contrast(self) -> Contrast | None:
+        """For each wanted switch, the last moments at which its cause may and may not first hold."""
+        last = np.flatnonzero(np.diff(self.run, append=-1))
+        last = last[self.wanted[self.run[last]]]
+        delay = self.runs.stop[self.run[last]] - self.frame.rows[last]
+        sharp = ~self.timeline.blurred[self.runs.stop[self.run[last]]]
+        firsts = np.searchsorted(self.run, self.run[last])
+        hits = np.maximum(last + np.minimum(delay, 0) * sharp, firsts)
+        before = hits - self.delays.lag - 1 - 2 * self.delays.drift * ~sharp - self.delays.scatter
+        early = np.flatnonzero(self.slot == 0)
+        if not len(early) or not len(hits):
+            return None
+        before = np.where(before >= firsts, before, early[np.maximum(np.searchsorted(early, hits) - 1, 0)])
+        return Contrast(hits, before, early)
 
     def sample(self, rows: int) -> Onsets:
         """Itself, or for a long recording evenly spread runs of it, thinned to about so many rows."""

@@ -32,14 +32,14 @@ def polished(chosen: Sequence[Candidate], operators: Operators, catalogue: Catal
     return [
         replace(
             each,
-            cause=_as_shown(each.cause, catalogue),
-            rival=each.rival and _as_shown(each.rival, catalogue),
+            cause=as_shown(each.cause, catalogue),
+            rival=each.rival and as_shown(each.rival, catalogue),
         )
         for each in result
     ]
 
 
-def _as_shown(cause: Cause, catalogue: Catalogue) -> Cause:
+def as_shown(cause: Cause, catalogue: Catalogue) -> Cause:
     """With only one side of each two-sided test, where the other explains nothing."""
     for index, test in enumerate(cause.tests):
         for half in halves(test.condition, catalogue):

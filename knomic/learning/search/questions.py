@@ -165,7 +165,9 @@ class Questions:
         known = memories.familiar(tests, node)
         if target := question.target:
             timers = [(Elapsed(each), 2.5) for each in memories.ancestors(target)]
-            return Context([(SinceEnd(target), 2.0), (SinceStart(target), 2.5), *timers], known)
+            return Context(
+                [(SinceEnd(target), 2.0), (SinceStart(target), 2.5), *timers], known, home=target[:-1]
+            )
         actions = [action for each in question.sources for action in self._operators[each].actions]
         favoured = inputs_of(actions) | self._catalogue.driven_by(self._onsets(question).runs)
         sums = [summands(part)[0] for part in parts_of(actions) if is_call(part, "+", "-")]
@@ -175,7 +177,12 @@ class Questions:
             return Context([(Elapsed(OWN), 0.0)], known, [OWN], favoured, errors=errors)
         memory = [*memories.clocks(node), *memories.tallies(self._timeline, node)]
         return Context(
-            memory, [*known, *memories.whereabouts(self._timeline, node)], [OWN], favoured, errors=errors
+            memory,
+            [*known, *memories.whereabouts(self._timeline, node)],
+            [OWN],
+            favoured,
+            errors=errors,
+            home=node,
         )
 
 

@@ -19,6 +19,7 @@ from knomic.learning.terms.sides import as_shown
 from knomic.program.terms import Compare, Const, Not, Term
 
 _MOST_LEAVES, _MOST_SUMS, _SLIP_CHANCE = 48, 7, 0.05
+_MOST_WEIGHED = 5  # labels among which weighted sums may choose
 _PATIENCE = 5  # splits in a row that do not pay, in the hope that later ones will
 
 
@@ -93,6 +94,9 @@ class Chooser:
     def __init__(self, features: Features, right: Mask, weights: Floats, slips: bool) -> None:
         self._features, self._right, self._weights = features, right, weights
         self._least_chance = _SLIP_CHANCE * slips
+        packed = np.ascontiguousarray(np.packbits(right, axis=0).T)
+        _, firsts, self._pattern = np.unique(packed.view(f"V{packed.shape[1]}")[:, 0], True, True)
+        self._patterns = right[:, firsts]  # the sets of labels that are right together
 
     def tree(self) -> Node:
         """With single tests if they suffice, and else with weighted sums too if that is cheaper."""
@@ -101,7 +105,7 @@ class Chooser:
         crisp = (
             len(leaves) <= len({leaf.label for leaf in leaves}) + 1 and sum(leaf.loss for leaf in leaves) < 15
         )
-        if crisp or len(plain.moments) < 12:
+        if crisp or len(plain.moments) < 12 or self._right.any(axis=1).sum() > _MOST_WEIGHED:
             return plain
         return min(plain, self._grow(linear=True), key=lambda tree: tree.cost)
 
@@ -123,11 +127,12 @@ class Chooser:
 
     def _needed(self, moments: Indices) -> tuple[list[int], list[float]]:
         """The fewest labels that serve the moments, greedily, and the weight that each takes."""
-        right, left = self._right[:, moments], self._weights[moments].copy()
+        right = self._patterns
+        left = np.bincount(self._pattern[moments], self._weights[moments], right.shape[1])
         labels, shares = [], []
-        while (covered := right @ left).max() > 0:
-            labels.append(int(np.argmax(covered >= covered.max() * (1 - 1e-9))))
-            shares.append(float(covered.max()))
+        while (most := (covered := right @ left).max()) > 0:
+            labels.append(int(np.argmax(covered >= most * (1 - 1e-9))))
+            shares.append(float(most))
             left[right[labels[-1]]] = 0
         return labels, shares
 

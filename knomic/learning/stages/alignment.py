@@ -7,7 +7,7 @@ from knomic.learning.stages.timeline import Floats, Indices, Mask, Timeline
 from knomic.traces.trace import Series
 
 _REACH = 4
-_SHIFTS = np.arange(-_REACH, _REACH + 1)
+SHIFTS = np.arange(-_REACH, _REACH + 1)
 _TELLING = 1.2  # the least evidence, in nats, that confirms a switch
 _FEW_VALUES = 8
 
@@ -26,11 +26,11 @@ def aligned(timeline: Timeline) -> Timeline:
     if astray.sum() < max(0.3 * telling.sum(), 3):
         return timeline
 
-    shifts = _in_order(timeline, rows, evidence)
+    shifts = best_shifts(timeline, rows, evidence)
     categories = [_categories(series) for series in timeline.trace.actions.values()]
     for _ in range(2):
         typical = _typicality(timeline, timeline.moved(rows, rows + shifts).leaf, rows, categories)
-        shifts = _in_order(timeline, rows, 0.5 * evidence + typical)
+        shifts = best_shifts(timeline, rows, 0.5 * evidence + typical)
     sharp = evidence[np.arange(len(rows)), shifts + _REACH] > _TELLING
     moved = timeline.moved(rows, rows + shifts)
     moved.blurred[(rows + shifts)[~sharp]] = True
@@ -48,7 +48,7 @@ def _categories(series: Series) -> Indices:
 
 def _typicality(timeline: Timeline, leaf: Indices, rows: Indices, categories: list[Indices]) -> Floats:
     """For each switch and shift, the log odds that the rows before it are the old operator's."""
-    window = np.clip(rows[:, None] + _SHIFTS[:-1], 0, len(leaf) - 1)
+    window = np.clip(rows[:, None] + SHIFTS[:-1], 0, len(leaf) - 1)
     odds, kinds = np.zeros(window.shape), _FEW_VALUES + 2
     for category in categories:
         counts = np.bincount(leaf * kinds + category, minlength=len(timeline.leaves) * kinds).reshape(
@@ -63,7 +63,7 @@ def _typicality(timeline: Timeline, leaf: Indices, rows: Indices, categories: li
 
 def _evidence(timeline: Timeline, rows: Indices, kinds: Indices) -> Floats:
     """For each switch and shift, how much the changes of command there are the ones typical of its kind."""
-    window = np.clip(rows[:, None] + _SHIFTS, 0, len(timeline.leaf) - 1)
+    window = np.clip(rows[:, None] + SHIFTS, 0, len(timeline.leaf) - 1)
     same_episode = timeline.episode[window] == timeline.episode[rows, None]
     evidence, occurrences = np.zeros(window.shape), np.bincount(kinds)
     for series in timeline.trace.actions.values():
@@ -95,13 +95,13 @@ def _changes(series: Series) -> list[Mask]:
     return [stopped, issued & (before != before), *(sign * (data - before) > 3 * usual for sign in (1, -1))]
 
 
-def _in_order(timeline: Timeline, rows: Indices, evidence: Floats) -> Indices:
+def best_shifts(timeline: Timeline, rows: Indices, evidence: Floats) -> Indices:
     """The best shifts that leave every run at least one row, by dynamic programming."""
     fixed = np.setdiff1d(np.append(timeline.segments.start, len(timeline.leaf)), rows)
     after = np.searchsorted(fixed, rows)
-    moved = rows[:, None] + _SHIFTS
+    moved = rows[:, None] + SHIFTS
     allowed = (moved > fixed[after - 1, None]) & (moved < fixed[after, None])
-    scores = np.where(allowed, evidence - 0.04 * _SHIFTS**2, -np.inf)
+    scores = np.where(allowed, evidence - 0.04 * SHIFTS**2, -np.inf)
     back = np.zeros(scores.shape, np.intp)
     for index in range(1, len(rows)):
         options = np.where(moved[index - 1] < moved[index][:, None], scores[index - 1], -np.inf)
@@ -110,4 +110,4 @@ def _in_order(timeline: Timeline, rows: Indices, evidence: Floats) -> Indices:
     chosen = [int(scores[-1].argmax())]
     for pointers in back[:0:-1]:
         chosen.append(int(pointers[chosen[-1]]))
-    return _SHIFTS[chosen[::-1]]
+    return SHIFTS[chosen[::-1]]

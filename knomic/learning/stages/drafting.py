@@ -7,11 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from knomic.interfaces.columns import Column
-from knomic.learning.knowledge import Knowledge, Operator
+from knomic.learning.knowledge import Action, Case, Knowledge, Operator
+from knomic.learning.stages.defaults import with_defaults
 from knomic.learning.terms.algebra import in_order, is_call
 from knomic.program import statements as s
 from knomic.program import terms as t
 from knomic.program.logic import all_of
+from knomic.program.memory import Latch
 from knomic.program.naming import Names, label_for, slug
 from knomic.program.scope import RESERVED, is_word
 from knomic.program.words import words
@@ -24,7 +26,7 @@ def drafted(knowledge: Knowledge, trace: Trace, step_input: str, time_input: str
     derived = [s.Let(name, term) for name, term in knowledge.derived.items()]
     operators = tuple(
         s.Operator(path, (*(() if path else derived), *_statements(each)))
-        for path, each in knowledge.operators.items()
+        for path, each in with_defaults(knowledge.operators).items()
     )
     operators = t.rewritten(operators, lambda part: _as_named(part, knowledge))
     names = Names(" ".join(RESERVED))
@@ -43,11 +45,23 @@ def drafted(knowledge: Knowledge, trace: Trace, step_input: str, time_input: str
 
 def _statements(operator: Operator) -> Iterator[s.Statement]:
     yield from operator.lets
-    for action in operator.actions:
+    for action in map(_as_latch if not operator.path else lambda each: each, operator.actions):
         for when, case in zip(in_order(each.when for each in action.cases), action.cases, strict=True):
-            yield s.Command(action.name, _tidied(case.value), all_of(*when), action.timing)
+            yield s.Command(action.name, _tidied(case.value), all_of(*when), action.timing, action.override)
     yield from operator.endings
     yield from operator.choices
+
+
+def _as_latch(action: Action) -> Action:
+    """A boolean that is always set by one test and cleared by another, and starts false."""
+    match [(all_of(*each.when), each.value) for each in action.cases]:
+        case [*changes, (t.Not(t.Present(t.LastSent())), t.FALSE), (t.TRUE, t.LastSent())] if (
+            len(changes) == 2
+        ):
+            causes = {value: when for when, value in changes}
+            if causes.keys() == {t.TRUE, t.FALSE}:
+                return replace(action, cases=(Case((), Latch(causes[t.TRUE], causes[t.FALSE])),))
+    return action
 
 
 def _tidied(law: t.Term) -> t.Term:
@@ -57,6 +71,8 @@ def _tidied(law: t.Term) -> t.Term:
             "max", (t.Call("min", (inner, high)), low)
         ):
             return t.call("clip", _tidied(inner), low, high)
+        case t.Call("round", (inner, *step)):
+            return t.call("round", _tidied(inner), *step)
     return law
 
 

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TypeAlias
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,11 +15,13 @@ from knomic.interfaces.paths import OperatorPath
 from knomic.learning.terms.magnitudes import is_vast
 from knomic.program.statements import IDLE, fork_depth
 from knomic.traces.runs import OperatorRuns, episodes_of, nearest_examples
-from knomic.traces.trace import NO_EXAMPLE, Trace
+from knomic.traces.trace import NO_EXAMPLE, Series, Trace
 
 Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
 Mask: TypeAlias = NDArray[np.bool_]
+
+_MOST_SLIPS = 0.04  # lone departures on more of the steps than this are meant
 
 FLAT: OperatorPath = ("act",)
 """The one operator of a trace that has no annotation."""
@@ -38,7 +43,27 @@ class Timeline(OperatorRuns):
         self.vast = {name for name, series in trace.inputs.items() if is_vast(series)}
         self.blurred = np.zeros(len(leaf) + 1, bool)  # switches whose exact row is unknown
         self.drift = 0  # how many rows off the annotations were seen to be
-        self.columns: dict[object, Floats] = {}  # what has been worked out for every row
+        self.columns: dict[object, NDArray[Any]] = {}  # what has been worked out for every row
+
+    @cached_property
+    def commands(self) -> Mapping[str, Series]:
+        """The actions as they were meant. A sloppy expert's lone departure from a steady value is a slip."""
+        if not self.drift:
+            return self.trace.actions
+        return {
+            name: replace(each, data=self._steadied(each.data)) for name, each in self.trace.actions.items()
+        }
+
+    def _steadied(self, data: Floats) -> Floats:
+        meant, inside = data.copy(), ~(self.opening[1:-2] | self.opening[2:-1])
+        lone = (data[:-2] == data[2:]) & (data[1:-1] != data[2:]) & inside
+        lone &= ~(self.switch[1:-2] & self.switch[2:-1])  # an operator may last one step
+        lone &= ~(
+            np.r_[False, lone[:-1]] & (data[1:-1] == np.r_[data[3:], np.nan])
+        )  # a slip just after a change
+        if lone.mean() < _MOST_SLIPS:
+            meant[1:-1][lone] = data[2:][lone]
+        return meant
 
     @classmethod
     def of(cls, trace: Trace) -> Timeline:

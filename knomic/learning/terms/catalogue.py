@@ -6,7 +6,9 @@ from math import log, tau
 
 import numpy as np
 
+from knomic.learning import priors
 from knomic.learning.stages.timeline import Floats, Indices, Mask, spans
+from knomic.learning.terms.frame import number_for
 from knomic.learning.terms.magnitudes import ordinary, quantities, rounding_error
 from knomic.program.logic import flipped, negation
 from knomic.program.terms import (
@@ -40,6 +42,7 @@ class Catalogue:
         self.sometimes_absent = frozenset(name for name, count in absent.items() if count)
         self._discrete = {each.column.name: each for each in present if each.column.kind != "float"}
         self._inputs = trace.inputs
+        self._echoes: dict[str, set[str]] = {}
         self.symbols = [series.column.name for series in present if not series.column.numeric]
         numeric = [replace(each, data=quantities(each), labels=()) for each in present if each.column.numeric]
         self.numbers = [series.column.name for series in numeric]
@@ -79,10 +82,17 @@ class Catalogue:
         spread = np.array([np.nanvar(each) if (each == each).any() else np.nan for each in probed])
         self.is_noise = (self._moves**2).sum(axis=1) > 1.5 * spread * self._moves.shape[1]
         """Whether each value is all but independent of the one before."""
+        self.doubt: Floats = priors.NOISE * self.is_noise + priors.DRIFT * (
+            ~self.is_noise & _drifts(self._moves, trace)
+        )
+        """What each input costs for looking as if it had nothing to do with the task."""
         single_steps = (np.abs(self._moves) == 1).sum(axis=1) >= 0.8 * (self._moves != 0).sum(axis=1)
         gradual = ~self.is_whole | (self.units != "") | single_steps
         self.gradual = {self.numbers[k] for k in np.flatnonzero(gradual)}
         """The numbers that are quantities. Any other may be a code, whose order means nothing."""
+        coded_numbers = {name for name, code, _ in coded if code == code} - self.gradual
+        self.keys = sorted({*self.symbols, *coded_numbers})
+        """The inputs by which a table may go."""
         self.time_error = rounding_error(trace.time) * bool(
             (trace.time % 1).any() or trace.time.max() > 2**53
         )
@@ -100,6 +110,24 @@ class Catalogue:
         fits = np.maximum(reach[self.first], reach[self.second]) <= period * 1.001
         self.pair_period = np.where(fits | (self.units[self.first] != ""), period, 0.0)
         self.feature_count = 1 + len(self.flags) + 2 * (len(numeric) + min(len(self.first), MOST_PAIRS))
+
+    def echoes(self, action: Series) -> set[str]:
+        """The sensors that follow an action. They give nearly its value, and nothing of its cause."""
+        if action.column.name not in self._echoes:
+            sensors = (name for name in self.numbers if self._inputs[name].column.role == "sensor")
+            following = (
+                name for name in sensors if not action.labels and _follows(self._inputs[name], action)
+            )
+            self._echoes[action.column.name] = set(following)
+        return self._echoes[action.column.name]
+
+    def doubt_of(self, name: str) -> float:
+        return float(self.doubt[self.numbers.index(name)]) if name in self.numbers else 0.0
+
+    def constant_for(self, term: Term, number: float) -> Const:
+        """The constant that a frame shows as `number` among the term's values."""
+        labels = self._inputs[term.name].labels if isinstance(term, Input) else ()
+        return Const(next((each for each in labels if number_for(each) == number), number))
 
     def flag_truth(self, rows: Indices) -> Mask:
         codes = np.array([self._inputs[name].data[rows] for name in self.flagged]).reshape(-1, len(rows))
@@ -126,6 +154,34 @@ class Catalogue:
         trend, elsewhere = (self._moves @ each / each.sum() for each in (inside, 1 - inside))
         steady = np.abs(trend) > 0.5 * (np.abs(self._moves) @ inside) / inside.sum()
         return {self.numbers[k] for k in np.flatnonzero(steady & (elsewhere / trend < 0.5))}
+
+
+def _follows(sensor: Series, action: Series) -> bool:
+    """Whether it keeps near the command, and moves towards it whenever it is not."""
+    sent, seen = action.data[:_PROBED], sensor.data[:_PROBED]
+    gap, move = (sent - seen)[:-1], np.diff(seen)
+    known = np.isfinite(gap) & np.isfinite(move)
+    if known.sum() < 10 or not (spread := sent[:-1][known].std()):
+        return False
+    gap, move = gap[known], move[known]
+    apart = np.abs(gap) > 0.05 * spread
+    closes = apart.any() and (np.sign(gap) == np.sign(move))[apart].mean() > 0.6
+    return bool(np.median(np.abs(gap)) < 0.3 * spread and closes)
+
+
+def _drifts(moves: Floats, trace: Trace) -> Mask:
+    """Which inputs move on most steps, each time as if by chance, and alike under every operator."""
+    count = moves.shape[1]
+    if count < 100:
+        return np.zeros(len(moves), bool)
+    power = (moves**2).sum(axis=1) + 1e-300
+    persistence = (moves[:, 1:] * moves[:, :-1]).sum(axis=1) / power
+    groups = trace.operator[:count] + 1
+    sizes = np.bincount(groups)
+    members = (groups == np.flatnonzero(sizes)[:, None]).astype(float)
+    by_operator = ((moves @ members.T) ** 2 / sizes[sizes > 0]).sum(axis=1) / power * count / len(members)
+    drifting: Mask = ((moves != 0).mean(axis=1) > 0.5) & (persistence < 0.12) & (by_operator < 2.5)
+    return drifting
 
 
 def _extent(data: Floats) -> tuple[float, float]:

@@ -1,8 +1,4 @@
-"""The kinds of test that an expert might use, and what each costs in nats.
-
-The order of the costs does most of the generalising: a sensor against a parameter, then a symbol or an
-absence, then a sensor against a constant or another sensor, then the same with an offset, then memory.
-"""
+"""The kinds of test that an expert might use, each with its cost."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,21 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from knomic.interfaces.paths import OperatorPath
+from knomic.learning import priors
 from knomic.learning.stages.timeline import Floats, Indices, Mask
-from knomic.learning.terms.algebra import difference
+from knomic.learning.terms.algebra import difference, of_inputs_alone
 from knomic.learning.terms.catalogue import MOST_PAIRS, Catalogue
 from knomic.learning.terms.frame import Frame, wrap
 from knomic.learning.terms.gauges import Gauge
-from knomic.program import memory
-from knomic.program.memory import AtStart
+from knomic.learning.terms.references import Contrast, References
+from knomic.learning.terms.source import Quantity
+from knomic.program.memory import AtStart, Runs
 from knomic.program.terms import Compare, Const, Input, Present, Term
 
-# What is tested, beyond the cost of naming an input.
-_PRESENCE, _SYMBOL, _SENSOR, _PARAMETER_ALONE, _SENSOR_PAIR, _CHANGE = -0.1, 0.5, 0.5, 2.0, 1.5, 3.5
-# What it is tested against, beyond the cost of any constant's value.
-_ZERO, _OFFSET, _RATIO, _LIMIT = 1.2, 1.8, 2.5, 3.0
-# What is known of the inputs.
-_NO_UNIT, _NOISE, _CODE, _FAVOUR = 0.5, 2.5, 1.5, 1.2
 _TIME_UNITS = ("s", "", "ms", "min", "h")
 
 
@@ -41,6 +33,8 @@ class Context:
     pairs: bool = True  # whether two sensors may be compared
     edges: tuple[Indices, Indices] | None = None  # moments just before, and at, each change to be explained
     errors: Collection[frozenset[str]] = ()  # pairs of inputs whose difference an action works to close
+    home: OperatorPath | None = None  # the operator in question, if there is just one
+    contrasts: Sequence[Contrast] = ()  # from which to search backwards for what is not tried on every step
 
 
 @dataclass(frozen=True)
@@ -68,7 +62,9 @@ class Families:
         )
         self.low, self.high = np.fmin.reduce(self.inputs, axis=1), np.fmax.reduce(self.inputs, axis=1)
         self.varying: Mask = self.high > self.low
-        self._favour = _FAVOUR * np.array([name in context.favoured for name in catalogue.numbers], float)
+        self._favour = priors.FAVOUR * np.array(
+            [name in context.favoured for name in catalogue.numbers], float
+        )
 
     def __iter__(self) -> Iterator[Family]:
         """The flags come first, and then the timers and counts."""
@@ -78,17 +74,46 @@ class Families:
         yield from self._pairs()
         for operator in self._context.entries:
             yield from self._changes(operator)
+        for contrast in self._context.contrasts:
+            yield from self._referred(contrast)
+
+    def _referred(self, contrast: Contrast) -> Iterator[Family]:
+        frame, context, naming = self._frame, self._context, self._known.naming_cost
+        references = References(frame, self._known, contrast, context.home, set(context.favoured))
+        memory = [
+            Quantity(term, cost + naming, "" if isinstance(term, Runs) else "s")
+            for term, cost in context.memory
+        ]
+        flags = self._flags()
+        order = np.argsort(flags.zero, kind="stable")
+        conditions = [
+            Quantity(each, naming + np.asarray(flags.zero)[k])
+            for k in order
+            if isinstance(each := flags.member(k), Term) and of_inputs_alone(each)
+        ]
+        found = references.gauges(memory, conditions)
+        values = np.array([frame.values(each.gauge.term) for each in found]).reshape(len(found), len(frame))
+        values[np.isinf(values)] = np.nan
+        zero, free = np.array([each.zero for each in found]), np.array([each.free for each in found])
+        span = np.nan_to_num(np.fmax.reduce(values, axis=1) - np.fmin.reduce(values, axis=1))
+        limit, units = free - priors.OFFSET + priors.LIMIT, np.array([each.unit for each in found], str)
+        yield Family(values, lambda k: found[k].gauge, zero, free, limit, span, units)
+        for tick, cost in references.ticks():
+            yield Family(np.where(frame.truth((tick,)), 1.0, -1.0)[None], [tick].__getitem__, zero=cost)
 
     def _input(self, number: int) -> Input:
         return Input(self._known.numbers[number])
 
     def _flags(self) -> Family:
         known, frame, context = self._known, self._frame, self._context
-        matches = [(each, -1.0 if to_param else _SYMBOL + _SENSOR_PAIR) for each, to_param in known.matches]
+        matches = [
+            (each, -1.0 if to_param else priors.SYMBOL + priors.SENSOR_PAIR)
+            for each, to_param in known.matches
+        ]
         others = [*matches, *context.flags]
         flags = [*known.flags, *(flag for flag, _ in others)]
         costs = [
-            self._flag_cost(name, flag) - _FAVOUR * (name in context.favoured)
+            self._flag_cost(name, flag) - priors.FAVOUR * (name in context.favoured)
             for name, flag in zip(known.flagged, known.flags, strict=True)
         ]
         truth = np.vstack([known.flag_truth(frame.seen), *(frame.truth((flag,)) for flag, _ in others)])
@@ -105,8 +130,10 @@ class Families:
         """A whole number may be a code, but is more often a quantity, and always if it has a unit."""
         match flag:
             case Compare(right=Const(value)) if value and name in self._known.numbers:
-                return _SYMBOL + _CODE * (1 + bool(self._known.units[self._known.numbers.index(name)]))
-        return _PRESENCE if isinstance(flag, Present) else _SYMBOL
+                return priors.SYMBOL + priors.CODE * (
+                    1 + bool(self._known.units[self._known.numbers.index(name)])
+                )
+        return priors.PRESENCE if isinstance(flag, Present) else priors.SYMBOL
 
     def _shows_presence(self, flag: Term, truth: Mask) -> bool:
         """A test that only tells whether its input is there gives way to the one that says so."""
@@ -123,7 +150,7 @@ class Families:
         spans = 3 * np.fmax(np.fmax.reduce(values, axis=1), 1e-9)
         yield Family(values, lambda k: Gauge(terms[k], stepped=True), free=costs, span=spans)
 
-        counted = np.array([isinstance(term, memory.Runs) for term in terms], bool)[:, None]
+        counted = np.array([isinstance(term, Runs) for term in terms], bool)[:, None]
         usable = (known.low > 0) & (known.is_param | (known.units == "s"))
         mine, limit = np.nonzero(
             usable & np.where(counted, known.units == "", np.isin(known.units, _TIME_UNITS))
@@ -134,7 +161,10 @@ class Families:
         def member(ratio: bool) -> Callable[[int], Gauge]:
             return lambda k: Gauge(terms[mine[k]], self._input(limit[k]), ratio=ratio, stepped=True)
 
-        exactly, scaled = costs[mine] - 0.5 + ~known.is_param[limit] + 1.2 * doubtful, costs[mine] + _RATIO
+        exactly, scaled = (
+            costs[mine] - 0.5 + ~known.is_param[limit] + priors.OTHER_UNIT * doubtful,
+            costs[mine] + priors.RATIO,
+        )
         yield Family(
             values[mine] - self.inputs[limit], member(False), zero=exactly, free=scaled, span=spans[mine]
         )
@@ -143,7 +173,7 @@ class Families:
 
     def _singles(self) -> Iterator[Family]:
         known = self._known
-        cost = _SENSOR + _PARAMETER_ALONE * known.is_param + _NOISE * known.is_noise - self._favour
+        cost = priors.SENSOR + priors.PARAMETER_ALONE * known.is_param + known.doubt - self._favour
 
         def member(numbers: Indices, absolute: bool) -> Callable[[int], Gauge]:
             return lambda k: Gauge(
@@ -152,23 +182,27 @@ class Families:
 
         kept = np.flatnonzero(self.varying)
         yield Family(
-            self.inputs[kept], member(kept, False), cost[kept] + _ZERO, cost[kept], span=self._span[kept]
+            self.inputs[kept],
+            member(kept, False),
+            cost[kept] + priors.ZERO,
+            cost[kept],
+            span=self._span[kept],
         )
         kept = np.flatnonzero(self.varying & (known.low < 0) & (known.high > 0))
-        sizes, free, limit = np.abs(self.inputs[kept]), cost[kept] - 0.1, cost[kept] + _LIMIT - 0.5
+        sizes, free, limit = np.abs(self.inputs[kept]), cost[kept] - 0.1, cost[kept] + priors.LIMIT - 0.5
         yield Family(sizes, member(kept, True), inf, free, limit, self._span[kept], known.units[kept])
 
     def _pair_costs(self, to_param: Mask) -> Floats:
         known, first, second = self._known, self._known.first, self._known.second
         crowd = np.where(to_param, log(max(to_param.sum(), 1)), log(max((~to_param).sum(), 1)))
-        cost: Floats = np.maximum(crowd - known.naming_cost, 0) + _SENSOR_PAIR * ~to_param
-        cost += _NO_UNIT * (known.units[first] == "") + _NOISE * (
-            known.is_noise[first] | known.is_noise[second]
+        cost: Floats = np.maximum(crowd - known.naming_cost, 0) + priors.SENSOR_PAIR * ~to_param
+        cost += priors.NO_UNIT * (known.units[first] == "") + np.maximum(
+            known.doubt[first], known.doubt[second]
         )
         cost -= 0.6 * (self._favour[first] + self._favour[second])
         for names in self._context.errors:
             among = np.isin(known.numbers, list(names))
-            cost[among[first] & among[second]] = -_FAVOUR - _OFFSET
+            cost[among[first] & among[second]] = -priors.FAVOUR - priors.OFFSET
         return cost
 
     def _promise(self) -> Floats:
@@ -224,7 +258,7 @@ class Families:
         yield Family(
             self.inputs[first[scaled]] / self.inputs[second[scaled]],
             lambda k: Gauge(self._input(first[scaled[k]]), self._input(second[scaled[k]]), ratio=True),
-            free=cost[scaled] + _RATIO,
+            free=cost[scaled] + priors.RATIO,
             span=np.maximum(self._span[first[scaled]] / known.high[second[scaled]], 2),
         )
 
@@ -234,7 +268,7 @@ class Families:
         kept = np.flatnonzero(self.varying & ~known.is_param)
         names = [known.numbers[number] for number in kept]
         periods = np.where(known.units[kept] != "", known.period[kept], 0.0)
-        cost = _CHANGE + _NOISE * known.is_noise[kept] - self._favour[kept]
+        cost = priors.CHANGE + known.doubt[kept] - self._favour[kept]
         then = frame.inputs(names, operator)
         yield from self._differences(
             kept, then, lambda k: AtStart(Input(names[k]), operator), periods, cost, self._span[kept]
@@ -243,7 +277,7 @@ class Families:
         yield Family(
             np.where(same, 1.0, -1.0),
             lambda k: Compare(Input(known.symbols[k]), "=", AtStart(Input(known.symbols[k]), operator)),
-            zero=_CHANGE,
+            zero=priors.CHANGE,
         )
 
     def _differences(
@@ -271,9 +305,9 @@ class Families:
             )
 
         zero, offset, limit, units = (
-            np.maximum(cost, -_FAVOUR),
-            cost + _OFFSET,
-            cost + _LIMIT,
+            np.maximum(cost, -priors.FAVOUR),
+            cost + priors.OFFSET,
+            cost + priors.LIMIT,
             known.units[numbers],
         )
         yield Family(values, member(False), zero + 2 * angles, offset, limit + 0.2, span, units)

@@ -37,7 +37,7 @@ class Features:
         self._offsets = list(accumulate((len(family.values) for family in families), initial=0))
         self.values = np.concatenate([family.values for family in families])
         self.zero_cost, self.free_cost, self.limit_cost, self.span = traits = np.empty((4, len(self)))
-        self.units = np.empty(len(self), catalogue.units.dtype)
+        self.units = np.empty(len(self), np.result_type(catalogue.units.dtype, "U1"))
         for family, (start, stop) in zip(families, pairwise(self._offsets), strict=True):
             for trait, value in zip(
                 traits, (family.zero, family.free, family.limit, family.span), strict=True

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from functools import lru_cache, reduce
 from hashlib import blake2b
 from typing import Any
@@ -45,6 +46,15 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "atan2": np.arctan2,
     "seconds": lambda now, then: np.round(now - then, 9),
 }
+_MOST_CELLS = 20_000_000  # that a timeline keeps of what has been worked out for every row
+
+
+@dataclass(frozen=True)
+class Spell(t.Term):
+    """Seconds for which a condition has held without a break. A threshold on it is a `Held`."""
+
+    PATTERNS = ("time with {term}",)
+    term: t.Term
 
 
 @lru_cache(maxsize=4096, typed=True)
@@ -77,6 +87,11 @@ def wrap(angle: Floats, period: float | Floats, low: float | Floats) -> Floats:
     return wrapped
 
 
+def latest(happened: Mask) -> Indices:
+    """For each row, the last at or before it on which something happened, or -1."""
+    return np.maximum.accumulate(np.where(happened, np.arange(len(happened)), -1))
+
+
 class Frame:
     """Moments at which a decision is made.
 
@@ -85,40 +100,52 @@ class Frame:
     """
 
     def __init__(
-        self, timeline: Timeline, rows: Indices, entry: Indices, anchor: Indices | None = None, lag: int = 0
+        self,
+        timeline: Timeline,
+        rows: Indices,
+        entry: Indices,
+        anchor: Indices | None = None,
+        lag: Indices | int = 0,
     ) -> None:
         self.timeline, self.rows, self.entry, self.lag = timeline, rows, entry, lag
         self.anchor = rows if anchor is None else anchor
         self.first = timeline.episodes.start[timeline.episode[rows]]
-        self.seen = np.maximum(rows - lag, self.first) if lag else rows
+        self.seen = np.maximum(rows - lag, self.first) if isinstance(lag, np.ndarray) or lag else rows
+        self._starts: dict[OperatorPath, Indices] = {OWN: entry}
 
     @classmethod
-    def over(cls, timeline: Timeline, operator: OperatorPath) -> Frame:
-        """Every example of an operator's behaviour."""
-        runs = timeline.runs[operator]
-        rows, run = spans(runs.start, runs.stop)
-        return cls(timeline, rows, runs.start[run])[timeline.example[rows]]
+    def over(cls, timeline: Timeline, *operators: OperatorPath) -> Frame:
+        """Every example of some operators' behaviour. None may be within another."""
+        starts, stops = (
+            np.sort(np.concatenate([getattr(timeline.runs[each], end) for each in operators]))
+            for end in ("start", "stop")
+        )
+        rows, run = spans(starts, stops)
+        return cls(timeline, rows, starts[run])[timeline.example[rows]]
 
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __getitem__(self, which: Mask | Indices) -> Frame:
-        return Frame(self.timeline, self.rows[which], self.entry[which], self.anchor[which], self.lag)
+    def __getitem__(self, which: Mask | Indices | slice) -> Frame:
+        lag = self.lag[which] if isinstance(self.lag, np.ndarray) else self.lag
+        return Frame(self.timeline, self.rows[which], self.entry[which], self.anchor[which], lag)
 
-    def lagged(self, lag: int) -> Frame:
+    def lagged(self, lag: Indices | int) -> Frame:
         return Frame(self.timeline, self.rows, self.entry, self.anchor, lag)
 
     def inputs(self, names: Sequence[str], entry: OperatorPath | None = None) -> Floats:
         """A row for each input: as it is seen, or as it was when `entry` started."""
         rows, series = self._seen_at(entry), self.timeline.trace.inputs
-        return np.array([numbers(series[name], rows) for name in names]).reshape(len(names), len(rows))
+        values = np.array([numbers(series[name], rows) for name in names]).reshape(len(names), len(rows))
+        if entry is not None:
+            values[:, self._start(entry) < self.first] = np.nan
+        return values
 
     def values(self, term: t.Term) -> Floats:
         """NaN where the term is absent."""
-        trace = self.timeline.trace
         match term:
             case t.Input(name):
-                return numbers(trace.inputs[name], self.seen)
+                return numbers(self.timeline.trace.inputs[name], self.seen)
             case t.Const(value):
                 return np.full(len(self), np.nan if value is None else number_for(value))
             case t.Call("+" | "-") if self._is_vast(term):
@@ -126,32 +153,98 @@ class Frame:
             case t.Call(function, arguments):
                 result: Floats = _FUNCTIONS[function](*map(self.values, arguments))
                 return result
-            case m.AtStart(t.Input(name), operator):
-                return self.inputs([name], operator).ravel()
+            case t.Cases(cases):
+                return np.select(
+                    [self._holds(e.when) for e in cases], [self.values(e.value) for e in cases], np.nan
+                )
+            case t.Table():
+                return self.values(term.meaning())
+            case t.Previous(inner):
+                return np.where(self.seen > self.first, self._column(inner)[self.seen - 1], np.nan)
+            case m.Change() | m.Rate():
+                return self.values(term.meaning())
+            case t.Clock():
+                return self.timeline.trace.time[self.rows]
+        remembered = self._of_operators(term)
+        remembered = self._of_inputs(term) if remembered is None else remembered
+        remembered = self._of_commands(term) if remembered is None else remembered
+        return (
+            np.where(self._holds(term), number_for(True), number_for(False))
+            if remembered is None
+            else remembered
+        )
+
+    def _of_operators(self, term: t.Term) -> Floats | None:
+        timeline = self.timeline
+        match term:
             case m.Elapsed(operator) | m.SinceStart(operator):
-                return self._time_from(self._began(operator))
+                return self._time_from(self.began(operator))
             case m.SinceEnd(operator):
-                runs = self.timeline.runs[operator]
-                return self._time_from(np.maximum(self._last(runs.stop), self.first))
+                return self._time_from(np.maximum(self._last(timeline.runs[operator].stop), self.first))
             case m.Runs(operator, reset):
-                starts = self.timeline.runs[operator].start
-                since = np.searchsorted(starts, self._began(reset))
+                starts = timeline.runs[operator].start
+                since = np.searchsorted(starts, self.began(reset))
                 return (np.searchsorted(starts, self.anchor, "right") - since).astype(float)
             case m.TimeSpent(operator, reset):
-                runs = self.timeline.runs[operator]
-                ends = trace.time[np.minimum(runs.stop, len(trace) - 1)]
-                banked = np.r_[0.0, np.cumsum(ends - trace.time[runs.start])]
-                current, since = (
-                    np.searchsorted(runs.start, self._began(each)) for each in (operator, reset)
-                )
+                runs, time = timeline.runs[operator], timeline.trace.time
+                banked = np.r_[0.0, np.cumsum(time[np.minimum(runs.stop, len(time) - 1)] - time[runs.start])]
+                current, since = (np.searchsorted(runs.start, self.began(e)) for e in (operator, reset))
                 earlier: Floats = banked[current] - banked[np.minimum(since, current)]
                 return np.round(earlier + self.values(m.Elapsed(operator)), 9)
-            case t.LastSent(action) | t.SinceSent(action):
-                series = trace.actions[action]
-                sent = self._last(np.flatnonzero(series.data == series.data) + 1) - 1
-                found = numbers(series, sent) if isinstance(term, t.LastSent) else self._time_from(sent)
-                return np.where(sent >= self.first, found, np.nan)
-        return np.where(self._holds(term), number_for(True), number_for(False))
+        return None
+
+    def _of_inputs(self, term: t.Term) -> Floats | None:
+        timeline, time = self.timeline, self.timeline.trace.time
+        match term:
+            case m.AtStart(t.Input(name), operator):
+                return self.inputs([name], operator).ravel()
+            case m.AtStart(inner, operator):
+                return np.where(
+                    self._start(operator) >= self.first, self._column(inner)[self.began(operator)], np.nan
+                )
+            case m.AtEnd(inner, operator):
+                ended = self._last(timeline.runs[operator].stop)
+                return np.where(
+                    ended > self.first, self._column(inner)[np.maximum(ended - self.lag, self.first)], np.nan
+                )
+            case m.Highest() | m.Lowest():
+                return self._extreme(term)
+            case Spell(condition):
+                holds = self._kept(term, lambda every: every._holds(condition).astype(float)) > 0
+                began = self._kept(
+                    (term, "began"), lambda _: latest(~np.roll(holds, 1) | timeline.opening[:-1])
+                )
+                return np.where(
+                    holds[self.seen], np.round(time[self.seen] - time[began[self.seen]], 9), np.nan
+                )
+            case m.Integral(inner, since):
+                return self._total(term, since, lambda every: every.values(inner) * np.diff(time, prepend=0))
+            case m.TimeWith(condition, since):
+                held = lambda every: np.roll(every._holds(condition), 1) * np.diff(time, prepend=0)  # noqa: E731
+                return np.round(self._total(term, since, held), 9)
+            case m.Onsets(condition, since):
+                turned = t.And((condition, t.Not(t.Compare(t.Previous(condition), "=", t.TRUE))))
+                later = self._total(term, since, lambda every: every._holds(turned).astype(float))
+                return np.asarray(
+                    later + (self._column(turned)[self.began(since)] == number_for(True)), float
+                )
+        return None
+
+    def _of_commands(self, term: t.Term) -> Floats | None:
+        if not isinstance(term, t.LastSent | t.SinceSent | m.SinceChange):
+            return None
+        series, timeline = self.timeline.commands[term.action], self.timeline
+        sent = self._kept(("sent", term.action), lambda _: latest(series.data == series.data))
+        if isinstance(term, m.SinceChange):
+            held, first = series.data[sent], timeline.episodes.start[timeline.episode]
+            new = (sent >= first) & (
+                (held != np.roll(held, 1)) | (np.roll(sent, 1) < first) | timeline.opening[:-1]
+            )
+            sent = self._kept(("new", term.action), lambda _: latest(new))
+        before = np.minimum(self.anchor, self.rows - 1)
+        rows = np.where(before >= self.first, sent[before], -1)
+        found = numbers(series, rows) if isinstance(term, t.LastSent) else self._time_from(rows)
+        return np.where(rows >= self.first, found, np.nan)
 
     def exact(self, term: t.Term) -> NDArray[Any]:
         """As `values`, but sums of vast integers are Python's own numbers, so that nothing is rounded."""
@@ -165,14 +258,11 @@ class Frame:
                 return np.asarray(_FUNCTIONS[function](*map(self.exact, arguments)))
         return np.array([*map(whole, self.values(term).tolist())], object)
 
-    def _is_vast(self, part: object) -> bool:
-        return bool(self.timeline.vast) and not self.timeline.vast.isdisjoint(t.inputs_of(part))
-
-    def _seen_at(self, entry: OperatorPath | None) -> Indices:
-        return self.seen if entry is None else np.maximum(self._began(entry) - self.lag, self.first)
-
     def truth(self, conditions: Iterable[t.Term]) -> Mask:
         return reduce(np.logical_and, map(self._holds, conditions), np.ones(len(self), bool))
+
+    def has_ended(self, operator: OperatorPath) -> Mask:
+        return self._last(self.timeline.runs[operator].stop) > self.first
 
     def _holds(self, condition: t.Term) -> Mask:
         match condition:
@@ -189,31 +279,87 @@ class Frame:
                 return self.truth(conditions)
             case t.Or(conditions):
                 return reduce(np.logical_or, map(self._holds, conditions))
+            case m.Held(inner, seconds):
+                return self.values(Spell(inner)) >= self.values(seconds)
+            case m.Tick(seconds, operator):
+                period, began = self.values(seconds), self.began(operator)
+                now = self._time_from(began)
+                before = np.maximum(now - (self._time_from(np.maximum(self.rows - 1, began))), 0)
+                ticks: Mask = np.floor(np.round(now / period, 9)) > np.floor(np.round(before / period, 9))
+                return ticks
+            case t.Starts(operator):
+                return np.asarray(self.rows == self._start(operator))
             case t.Running(operator):
                 running: Mask = self.timeline.under(operator)[self.timeline.leaf[self.anchor]]
                 return running
             case m.HasRun(operator):
-                return self._last(self.timeline.runs[operator].start) >= self.first
+                return self._start(operator) >= self.first
             case m.Latest(operator, among):
-                starts = np.array([self._last(self.timeline.runs[each].start) for each in among])
-                latest: Mask = (starts.argmax(axis=0) == among.index(operator)) & (
+                starts = np.array([*map(self._start, among)])
+                last: Mask = (starts.argmax(axis=0) == among.index(operator)) & (
                     starts.max(axis=0) >= self.first
                 )
-                return latest
+                return last
         raise TypeError(f"The learner cannot work out {condition}.")
 
-    def has_ended(self, operator: OperatorPath) -> Mask:
-        return self._last(self.timeline.runs[operator].stop) > self.first
+    def _kept(self, key: object, work_out: Callable[[Frame], NDArray[Any]]) -> NDArray[Any]:
+        """Something with a value for every row of the timeline, which is worked out once."""
+        timeline, count = self.timeline, len(self.timeline.leaf)
+        if key not in timeline.columns:
+            if len(timeline.columns) * count > _MOST_CELLS:
+                timeline.columns.clear()
+            entry = np.repeat(timeline.segments.start, timeline.segments.lengths)
+            timeline.columns[key] = work_out(Frame(timeline, np.arange(count), entry))
+        return timeline.columns[key]
+
+    def _column(self, term: t.Term) -> Floats:
+        return self._kept(("values", term), lambda every: every.values(term))
+
+    def _total(self, term: t.Term, since: OperatorPath, each_step: Callable[[Frame], Floats]) -> Floats:
+        def totals(every: Frame) -> Floats:
+            steps = each_step(every)
+            return np.cumsum(np.where(np.isfinite(steps) & ~self.timeline.opening[:-1], steps, 0))
+
+        so_far, began = self._kept(term, totals), self.began(since)
+        total: Floats = so_far[np.maximum(self.seen, began)] - so_far[began]
+        return total
+
+    def _extreme(self, term: m.Highest | m.Lowest) -> Floats:
+        fold = np.fmax if isinstance(term, m.Highest) else np.fmin
+
+        def so_far(every: Frame) -> Floats:
+            values = every.values(term.term)
+            if term.operator:
+                inside = every._holds(t.Running(term.operator))
+                values = np.where(inside | (np.roll(inside, 1) & (every.rows > every.first)), values, np.nan)
+            restarts = np.flatnonzero(np.diff(every.began(term.operator or term.since))) + 1
+            return np.concatenate([*map(fold.accumulate, np.split(values, restarts))])
+
+        kept = self._kept(term, so_far)[np.minimum(self.anchor, self.seen)]
+        now: Floats = np.where(
+            self._holds(t.Running(term.operator)), fold(kept, self.values(term.term)), kept
+        )
+        return now
+
+    def _is_vast(self, part: object) -> bool:
+        return bool(self.timeline.vast) and not self.timeline.vast.isdisjoint(t.inputs_of(part))
+
+    def _seen_at(self, entry: OperatorPath | None) -> Indices:
+        return self.seen if entry is None else np.maximum(self.began(entry) - self.lag, self.first)
 
     def _last(self, events: Indices) -> Indices:
         """The latest of some sorted rows up to each anchor, or -1."""
-        latest: Indices = np.append(events, -1)[np.searchsorted(events, self.anchor, "right") - 1]
-        return latest
+        found: Indices = np.append(events, -1)[np.searchsorted(events, self.anchor, "right") - 1]
+        return found
 
-    def _began(self, operator: OperatorPath) -> Indices:
-        if operator == OWN:
-            return self.entry
-        return np.maximum(self._last(self.timeline.runs[operator].start), self.first)
+    def _start(self, operator: OperatorPath) -> Indices:
+        """The row on which an operator last started. It may be in an earlier episode, or -1."""
+        if operator not in self._starts:
+            self._starts[operator] = self._last(self.timeline.runs[operator].start)
+        return self._starts[operator]
+
+    def began(self, operator: OperatorPath) -> Indices:
+        return np.maximum(self._start(operator), self.first)
 
     def _time_from(self, rows: Indices) -> Floats:
         time = self.timeline.trace.time

@@ -8,8 +8,10 @@ from math import log
 import numpy as np
 
 from knomic.learning.stages.timeline import Floats
-from knomic.learning.terms.algebra import Conjunction, difference, weighted_sum, wrapped
+from knomic.learning.terms.algebra import Conjunction, difference, summands, weighted_sum, wrapped
+from knomic.learning.terms.frame import Spell
 from knomic.learning.terms.rounding import digits, round_prior, roundest
+from knomic.program.memory import Held
 from knomic.program.terms import Call, Compare, Const, Relation, Term, call, inputs_of
 
 
@@ -37,6 +39,12 @@ class Gauge:
         """The gauge is at or above `level`, or with a negative sign at or below it."""
         relations: tuple[Relation, ...] = ("<=", "<", ">=", ">")
         relation = relations[2 * (sign > 0) + strict]
+        if isinstance(self.left, Spell):
+            seconds = Const(level) if isinstance(level, float) else level
+            return Held(
+                self.left.term,
+                seconds if self.right is None else weighted_sum([(1, self.right)], summands(seconds)[1]),
+            )
         if not isinstance(level, float):
             return Compare(self.term, relation, level)
         if self.right is not None and not self.period:
@@ -60,16 +68,19 @@ class OpenThreshold:
     extreme: float  # the furthest that the signed gauge was ever seen to go
     error: float = 0.0  # how far rounding may move the gauge
 
-    def set_between(self, low: float, high: float) -> Test:
-        """A test that fails at `low` and passes at `high`, both in the signed gauge's terms."""
+    def level_between(self, low: float, high: float) -> tuple[float, float]:
+        """The likeliest level of the signed gauge that `low` fails and `high` passes, and its cost."""
         blurred = 1e-9 < self.error < (high - low) / 4
         level = roundest(low + self.error * blurred, high - self.error * blurred)
         exact = (self.gauge.stepped or high == self.extreme) and not blurred
         if exact and digits(high) <= max(digits(level), 2 * (level != 0)):
             level = high
         prior = float(gap_prior(np.float64(low), np.float64(high), self.span)) + round_prior(level)
-        condition = self.gauge.reaches(self.sign, self.sign * float(level) + 0.0)
-        return Test(condition, self.cost - log(min(prior, 0.5)), self)
+        return float(level), -log(min(prior, 0.5))
+
+    def set_between(self, low: float, high: float) -> Test:
+        level, cost = self.level_between(low, high)
+        return Test(self.gauge.reaches(self.sign, self.sign * level + 0.0), self.cost + cost, self)
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,13 @@
 """Round numbers: people choose them, so they are both likelier and easier to read."""
 
+from functools import lru_cache
 from math import ceil, floor, inf, log, log10
 
 _PRIOR = (0.15, 0.015, 0.0012)  # of one given number with no, one or two significant digits
 _HALF = 0.006  # of one such as 15 or 0.25
 
 
+@lru_cache(maxsize=4096)
 def digits(number: float) -> int:
     """How many significant digits it takes to write the number. Zero takes none."""
     return len(f"{abs(number):.11e}".partition("e")[0].replace(".", "").rstrip("0"))
@@ -19,6 +21,7 @@ def round_prior(number: float) -> float:
     return _PRIOR[needed] if needed < len(_PRIOR) else _PRIOR[-1] * 0.08 ** (needed - 2)
 
 
+@lru_cache(maxsize=4096)
 def constant_cost(number: float) -> float:
     return min(-log(round_prior(number)), 14.0)
 

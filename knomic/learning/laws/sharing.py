@@ -1,0 +1,129 @@
+"""One way of giving an action for several operators, wherever that is cheaper than one for each."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from knomic.interfaces.paths import OperatorPath
+from knomic.learning.knowledge import Case
+from knomic.learning.laws.exact import LawFinder
+from knomic.learning.laws.lateness import LAG
+from knomic.learning.laws.regressors import Regressors
+from knomic.learning.laws.scoring import misfit, size_of
+from knomic.learning.terms.algebra import OWN, of_inputs_alone
+from knomic.learning.terms.catalogue import Catalogue, opposite
+from knomic.learning.terms.frame import Frame, numbers
+from knomic.program.terms import Const, Input, LastSent, Starts, inputs_of, parts_of
+from knomic.traces.trace import Series
+
+Model: TypeAlias = tuple[Case, ...]
+_RARE = 0.3  # the most of the time for which an interlock holds
+
+
+def is_constant(model: Model) -> bool:
+    return len(model) == 1 and not model[0].when and isinstance(model[0].value, Const)
+
+
+class Sharing:
+    """`frames` has the steps of each leaf that sends the action on every step."""
+
+    def __init__(
+        self, frames: Mapping[OperatorPath, Frame], series: Series, catalogue: Catalogue, late: bool
+    ) -> None:
+        self._frames, self._series, self._catalogue, self._late = frames, series, catalogue, late
+
+    def cost(self, leaf: OperatorPath, model: Model) -> float:
+        return size_of(model, self._catalogue) + self._misfit(leaf, model)
+
+    def adoptions(
+        self, models: Iterable[Model], own: Mapping[OperatorPath, Model], costs: Mapping[OperatorPath, float]
+    ) -> dict[OperatorPath, Model]:
+        """The leaves that are better off with one of the models, which is paid for once.
+
+        One with a constant takes a model only if that was needed in two others, or holds its value.
+        """
+        offers = {
+            model: {leaf: self._offer(leaf, model) for leaf in self._open_to(model)}
+            for model in dict.fromkeys(models)
+        }
+        adopted: dict[OperatorPath, Model] = {}
+
+        def takers(model: Model) -> dict[OperatorPath, float]:
+            savings = {
+                leaf: costs[leaf] - cost for leaf, (cost, _) in offers[model].items() if leaf not in adopted
+            }
+            needing = {
+                leaf: each for leaf, each in savings.items() if each > 0 and not is_constant(own[leaf])
+            }
+            general = len(model) + bool(inputs_of(model)) > 1 and (
+                len(needing) > 1 or (needing and self._holds(model))
+            )
+            return {leaf: each for leaf, each in savings.items() if each > 0} if general else needing
+
+        while offers:
+            best = max(
+                offers, key=lambda model: sum(takers(model).values()) - size_of(model, self._catalogue)
+            )
+            if sum(takers(best).values()) <= size_of(best, self._catalogue) + 1e-6:
+                break
+            adopted |= {leaf: offers[best][leaf][1] for leaf in takers(best)}
+            del offers[best]
+        return adopted
+
+    def interlock(
+        self, models: Mapping[OperatorPath, Model]
+    ) -> tuple[Case, dict[OperatorPath, Model]] | None:
+        """A case that breaks into several operators, and that no step goes against. And those without it."""
+        rests: dict[Case, dict[OperatorPath, Model]] = {}
+        for leaf, model in models.items():
+            if len(model) == 2 and len(model[0].when) == 1 and of_inputs_alone(model[0].when):
+                tests = model[0].when[0], opposite(model[0].when[0], self._catalogue)
+                for test, case, other in zip(tests, model, model[::-1], strict=True):
+                    if isinstance(case.value, Const):
+                        rests.setdefault(Case((test,), case.value), {})[leaf] = (Case((), other.value),)
+        for case, others in sorted(rests.items(), key=lambda each: -len(each[1])):
+            frames = [frame[frame.truth(case.when)] for frame in self._frames.values()]
+            rare = sum(map(len, frames)) < _RARE * sum(map(len, self._frames.values()))
+            agreed = np.concatenate(
+                [numbers(self._series, each.rows) == each.values(case.value) for each in frames]
+            )
+            if len(others) > 1 and rare and agreed.mean() >= (0.7 if self._late else 1):
+                return case, others
+        return None
+
+    def _open_to(self, model: Model) -> Sequence[OperatorPath]:
+        """The leaves in which all that it remembers is there."""
+        named = {getattr(part, slot, OWN) for part in parts_of(model) for slot in ("operator", "since")} - {
+            OWN
+        }
+        return [leaf for leaf in self._frames if all(leaf[: len(each)] == each for each in named)] or list(
+            self._frames
+        )
+
+    def _holds(self, model: Model) -> bool:
+        return len(model) > 1 and model[-1].value == LastSent(self._series.column.name)
+
+    def _misfit(self, leaf: OperatorPath, model: Model) -> float:
+        """What goes by an echo of the action is late by nature, so it is not excused for that."""
+        echoes = self._catalogue.echoes(self._series)
+        trailing = any(
+            echoes & inputs_of(case.when) or (isinstance(case.value, Input) and case.value.name in echoes)
+            for case in model
+        )
+        return misfit(
+            self._frames[leaf], self._series, model, self._late, excused=self._late and not trailing
+        )
+
+    def _offer(self, leaf: OperatorPath, model: Model) -> tuple[float, Model]:
+        """What it would cost a leaf to follow a model. A value that is held may be set as the leaf starts."""
+        options = [(self._misfit(leaf, model), model)]
+        frame = self._frames[leaf]
+        entries = frame[frame.rows == frame.entry]
+        if self._holds(model) and options[0][0] and len(entries):
+            regressors = Regressors(entries, self._catalogue, self._series, [], LAG * self._late)
+            for law in LawFinder(regressors, self._series, entries.rows, ()).cover()[:1]:
+                first = Case((Starts(OWN),), law.term)
+                cost = size_of([first], self._catalogue) + self._misfit(leaf, (first, *model))
+                options.append((cost, (first, *model)))
+        return min(options, key=lambda option: option[0])

@@ -1,0 +1,143 @@
+"""The values that a law is to give, and which of them a term does give."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from knomic.learning.laws.regressors import CLOSE, Regressors, name_of
+from knomic.learning.stages.timeline import Floats, Indices, Mask
+from knomic.learning.terms.algebra import is_call, summands
+from knomic.learning.terms.frame import numbers
+from knomic.learning.terms.magnitudes import exact_numbers, is_single, is_vast, ordinary, rounding_error
+from knomic.program.terms import Call, LastSent, Term, parts_of
+from knomic.traces.trace import Series
+
+FEW_VALUES = 6
+_FRESH, _STALE = 6.0, 0.3  # what it is worth to give a new value, and one that merely stays as it was
+
+
+@dataclass(frozen=True, eq=False)
+class Law:
+    term: Term
+    cost: float
+    fits: Mask  # by moment
+    rival: Term | None = None  # another that fits the same moments
+
+
+class Target:
+    """An action's values on some rows, one for each moment of the regressors."""
+
+    def __init__(self, regressors: Regressors, series: Series, rows: Indices) -> None:
+        self.regressors, self.series, frame = regressors, series, regressors.frame
+        self.raw, self.values = series.data[rows], numbers(series, rows)
+        self.exact = exact_numbers(series, rows) if is_vast(series) else None
+        self.ordinary = ordinary(self.values)
+        # A value that stays says little: a sensor that echoes the command fits those too.
+        fresh = np.r_[True, (self.values[1:] != self.values[:-1]) | (frame.entry[1:] != frame.entry[:-1])]
+        self.worth = np.where(fresh, _FRESH, _STALE)
+        self.changes = (series.data[rows] != series.data[rows - 1]) & (rows > frame.first)
+        self.few = len(np.unique(self.values)) <= FEW_VALUES
+        self.step, self.slack, self.tolerance = 0.0, 0.0, np.zeros(len(rows))
+        self.bases: list[tuple[Term, float, Floats]] = []
+        if series.column.numeric:
+            self.step, self.slack = resolution(self.values)
+            moves = np.abs(np.diff(self.values, prepend=np.inf)) + np.where(
+                np.diff(frame.entry, prepend=-1), np.inf, 0
+            )
+            self.worth = (
+                np.where(
+                    fresh,
+                    np.clip(np.nan_to_num(np.log(moves / self.slack / 2), nan=_FRESH), _STALE, _FRESH),
+                    _STALE,
+                )
+                if self.step and not self.few
+                else self.worth
+            )
+            self.bases = (
+                self._large_bases()
+                if not self.few or np.ptp(self.raw) or np.abs(self.values[0]) > 1 / CLOSE
+                else []
+            )
+            size = np.where(self.ordinary, np.abs(self.values), 0)
+            # Values may have been computed in 32 bits, but an offset must not pass for that.
+            share = 6e-8 * is_single(self.values) if self.bases else 3e-7
+            self.tolerance = np.minimum(size, 1e6) * share * (series.column.kind == "float")
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def law(self, term: Term, cost: float) -> Law:
+        slack = self.slack_for(term)
+        if self.exact is None:
+            return Law(term, cost, self.given_by(self.regressors.at(term), slack))
+        slack = 0.5 if isinstance(summands(term)[1], int) and is_call(term, "+", "-") else slack
+        return Law(term, cost, np.logical_or.reduce(np.abs(self.gaps(term)) <= slack))
+
+    def slack_for(self, term: Term) -> float:
+        """A law that builds on a rounded command has that error too."""
+        return (
+            self.slack * isinstance(term, Call) * (1 + (LastSent(self.series.column.name) in parts_of(term)))
+        )
+
+    def given_by(self, values: Floats, slack: float = 0.0) -> Mask:
+        fits: Mask = ((np.abs(values - self.values) <= self.tolerance + slack) | (values == self.values)).any(
+            axis=0
+        )
+        return fits
+
+    def gaps(self, term: Term) -> Floats:
+        """The values less the term, by lag and moment."""
+        if self.exact is None:
+            return self.values - self.regressors.at(term)
+        return np.asarray(self.exact - self.regressors.late.exact(term).reshape(-1, len(self)), float)
+
+    def gain(self, law: Law, among: Mask) -> float:
+        return float(self.worth @ (law.fits & among)) - law.cost
+
+    def may_copy(self, term: Term) -> bool:
+        """Whether its unit lets it pass through."""
+        name, unit = name_of(term), self.series.column.unit
+        return (
+            not unit
+            or name is None
+            or self.regressors.frame.timeline.trace.inputs[name].column.unit in ("", unit)
+        )
+
+    def _large_bases(self) -> list[tuple[Term, float, Floats]]:
+        """Large inputs that the values stay close to, as a deadline does to the time, with the gaps."""
+        _, firsts = np.unique(self.raw, return_index=True)
+        probes = firsts[np.linspace(0, len(firsts) - 1, min(len(firsts), 12)).astype(np.intp)]
+        copies, found = self.regressors.copies(probes), []
+        apart = np.abs(self.regressors.by_lag(copies)[0] - self.values[probes])
+        close = np.flatnonzero((apart < CLOSE * np.abs(self.values[probes])).mean(axis=1) > 0.3)
+        for index in close[np.argsort(np.median(apart[close], axis=1), kind="stable")][:3]:
+            if name_of(term := copies.term(index)) and self.may_copy(term):
+                lagged = self.gaps(term)
+                gaps, least = lagged[0], np.abs(lagged).min(axis=0)
+                stored = self.regressors.at(term)[0][probes], self.values[probes]
+                share = 6e-8 if any(map(is_single, stored)) else 1e-13 * (self.exact is None)
+                # Rounding errs in both directions, and by little.
+                steady = abs(np.sign(np.nan_to_num(gaps[probes])).mean()) > 0.9
+                if (least > np.maximum(np.abs(self.values) * share, self.slack * (not steady))).mean() > 0.3:
+                    found.append((term, float(copies.costs[index]), gaps))
+        return found
+
+
+def resolution(values: Floats) -> tuple[float, float]:
+    """The step that the values were rounded to, or zero, and how far a computed value may thus be off.
+
+    A few values show a step only if they are many steps apart.
+    """
+    distinct, least = np.unique(values[ordinary(values)]), rounding_error(values)
+    for places in range(7):
+        if len(distinct) > 1 and np.array_equal(np.round(distinct, places), distinct):
+            steps = np.round(distinct * 10.0**places)
+            common = int(np.gcd.reduce(steps.astype(np.int64))) if np.abs(steps).max() < 2**53 else 1
+            many = len(distinct) > 2 * FEW_VALUES
+            if many or (len(distinct) > 2 and common == 1 and np.ptp(steps) >= 20):
+                step = round(10.0**-places * (common if common in (2, 5, 10, 25, 50, 100) else 1), places)
+                return step, max(0.5001 * step, least)
+            break
+    return 0.0, max(1e-9 * min(float(np.abs(distinct).max(initial=0)), 1e3), least)

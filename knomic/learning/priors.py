@@ -1,0 +1,36 @@
+"""What each part of an explanation costs, in nats. The less likely it is beforehand, the dearer.
+
+The order of the costs does most of the generalising: a sensor against a parameter, a symbol or an absence,
+then a sensor against a constant or another sensor, then the same with an offset, then memory.
+"""
+
+# What is used, beyond the cost of saying which of its kind it is.
+PARAMETER, SENSOR, LAST_COMMAND, COUNT = 0.7, 0.5, 1.0, 3.5
+PRESENCE, SYMBOL, PARAMETER_ALONE, SENSOR_PAIR = -0.1, 0.5, 2.0, 1.5
+
+# What is remembered of it, beyond its own cost.
+KEPT, EXTREME, TREND, TALLY, CHANGE = 2.5, 3.5, 3.5, 3.0, 3.5
+SPELL, TICK = 1.5, 3.0
+EARLIER = 0.7  # for going back to another operator
+RANK = 0.5  # for each step down a list of operators, from the likeliest
+
+# How it is combined.
+OPERATION, TABLE = 1.0, 2.0
+ERROR = 2.0  # less, for the gap between a sensor and its set-point
+
+# What it is tested against, beyond the cost of any constant's value.
+ZERO, OFFSET, RATIO, LIMIT = 1.2, 1.8, 2.5, 3.0
+CLAUSE = 1.0
+
+# What is known of an input.
+NO_UNIT, OTHER_UNIT, CODE = 0.5, 1.5, 1.5
+NOISE = 2.5  # each of its values is all but independent of the one before
+DRIFT = 1.5  # it wanders, whatever the expert does
+FAVOUR = 1.2  # less, for one that is known to matter here
+
+# What an action takes its value from.
+COPIED_PARAMETER, COPIED_SENSOR, HOLD = 2.5, 4.5, 3.5
+COPIED_AT_ENTRY, SHAPE = 1.5, 2.5  # more
+PAIR = 3.5  # less, for two inputs that belong together
+SHARED_LAW = 2.2  # in all, for one that is in use
+COINCIDENCE = 8.0  # more, for a sensor that gives only one value
