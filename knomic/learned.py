@@ -3,22 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
+from copy import copy
 from functools import cached_property
 from html import escape
+from itertools import chain
 from pathlib import Path
 
 from knomic.checking.agreement import Agreement, check
 from knomic.exporting.export import FORMS, save_program
-from knomic.learning.classic.method import learn_classic
-from knomic.learning.knowledge import Knowledge
-from knomic.learning.pipeline import learn_knowledge
-from knomic.learning.stages.drafting import drafted
+from knomic.learning.material import Material
 from knomic.learning.stages.hints import Hints
-from knomic.learning.stages.safeguards import safeguarded
 from knomic.program.fingerprints import fingerprinted
 from knomic.program.printing import operator_lines
-from knomic.program.statements import STEP_INPUT, TIME_INPUT, Program
+from knomic.program.statements import STEP_INPUT, TIME_INPUT
 from knomic.program.words import counted
 from knomic.relearning.kept import Kept, KeptFile
 from knomic.soar.agent import Agent
@@ -26,9 +23,10 @@ from knomic.soar.header import LEARN, write_rules
 from knomic.soar.syntax import printable
 from knomic.soar.writing.agent_file import soar_text
 from knomic.traces.declared import has_failed, without_failures
-from knomic.traces.learnable import check_actions, on_host_clock
+from knomic.traces.learnable import check_actions
 from knomic.traces.sources import Sources
 from knomic.traces.trace import Trace
+from knomic.verdict.judging import Judgement, judge
 
 REPLAYED_ROWS = 1000
 _ENOUGH = 3  # episodes to learn from, however many others failed
@@ -43,16 +41,11 @@ class Learned:
 
     kept: Kept | None = None
 
-    def __init__(
-        self, program: Program, knowledge: Knowledge, trace: Trace, failures_used: bool = False
-    ) -> None:
-        self.program, self.knowledge, self.trace, self.failures_used = (
-            program,
-            knowledge,
-            trace,
-            failures_used,
-        )
-        self.failed = tuple(sorted(each.name for each in trace.episodes if has_failed(each)))
+    def __init__(self, material: Material, failures_used: bool = False) -> None:
+        self._material, self.trace, self.failures_used = material, material.whole, failures_used
+        self.failed = tuple(sorted(each.name for each in self.trace.episodes if has_failed(each)))
+        program, self.knowledge = material.learned(self._offered())
+        self.program = fingerprinted(program)
 
     @cached_property
     def text(self) -> str:
@@ -95,7 +88,9 @@ class Learned:
 
     def keeping(self, source: KeptFile) -> Learned:
         """The same, with what a person changed in an earlier program."""
-        merged = Learned(self.program, self.knowledge, self.trace, self.failures_used)
+        merged = copy(self)
+        for derived in ("text", "agreement", "judgement"):
+            vars(merged).pop(derived, None)
         merged.kept = source.merged(self.program, self._used())
         merged.program = merged.kept.program
         return merged
@@ -106,16 +101,33 @@ class Learned:
         with self.agent() as agent:
             return check(agent, self.kept.trace if self.kept else self._used(), REPLAYED_ROWS)
 
+    @cached_property
+    def judgement(self) -> Judgement:
+        """The grounds of the verdict. It takes up to four more learnings, so it waits to be asked for."""
+        used = self._used_episodes()
+        return judge(
+            self.program,
+            self.knowledge,
+            self.kept.trace if self.kept else self._used(),
+            lambda chosen: self._material.learned([used[k] for k in chosen]),
+        )
+
+    @property
+    def verdict(self) -> str:
+        """`holds`, `unsure` or `fails`, from how agents do on demonstrations that they never saw."""
+        return self.judgement.verdict.value
+
+    def _offered(self) -> list[int]:
+        return [k for k, each in enumerate(self.trace.episodes) if self.failures_used or not has_failed(each)]
+
+    def _used_episodes(self) -> list[int]:
+        knowledge = self.knowledge
+        unused = {*knowledge.set_aside, *knowledge.unannotated, *chain(*knowledge.styles[1:])}
+        return [k for k in self._offered() if self.trace.episodes[k].name not in unused]
+
     def _used(self) -> Trace:
-        unused = {
-            *self.knowledge.set_aside,
-            *self.knowledge.unannotated,
-            *(name for style in self.knowledge.styles[1:] for name in style),
-        }
-        trace = self.trace if self.failures_used else without_failures(self.trace)
-        if unused:
-            trace = trace.select(k for k, episode in enumerate(trace.episodes) if episode.name not in unused)
-        return trace
+        used = self._used_episodes()
+        return self.trace if len(used) == len(self.trace.episodes) else self.trace.select(used)
 
     @property
     def headline(self) -> str:
@@ -185,24 +197,15 @@ def learn(
         )
     trace, derived, hidden = Hints.of(hints).read(traces)
     check_actions(trace)
-    whole = replace(trace, inputs={**trace.inputs, **{each.column.name: each for each in hidden}})
-
-    def learned(failures_used: bool) -> Learned:
-        used = on_host_clock(trace if failures_used else without_failures(trace), step_input, time_input)
-        knowledge = (learn_classic if classic else learn_knowledge)(used)
-        sensed = [each for each in knowledge.columns if each.role == "action" or each.name not in derived]
-        knowledge = replace(knowledge, columns=(*sensed, *(each.column for each in hidden)), derived=derived)
-        program = safeguarded(drafted(knowledge, whole, step_input, time_input), used)
-        return Learned(fingerprinted(program), knowledge, whole, failures_used)
-
+    material = Material(trace, derived, hidden, classic, step_input, time_input)
     failed = sum(map(has_failed, trace.episodes))
     if len(trace.episodes) - failed >= min(failed, _ENOUGH):
-        return learned(False)
-    everything = learned(True)
+        return Learned(material)
+    everything = Learned(material, failures_used=True)
     if failed == len(trace.episodes):
         return everything
     # An expert may lose by chance, or by doing something else. Only the latter bends the rules.
-    cautious = learned(False)
+    cautious = Learned(material)
     fidelity = _fidelity(cautious)
     bent = everything.rules > cautious.rules or _fidelity(everything) < fidelity
     return cautious if bent and fidelity > 0.99 else everything

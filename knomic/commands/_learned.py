@@ -17,6 +17,9 @@ def summary(learned: Learned) -> dict[str, Any]:
     return {
         "operators": learned.operators,
         "rules": learned.rules,
+        "verdict": learned.verdict,
+        "held_out": learned.judgement.tried * learned.judgement.held_out,
+        "faults": [{**vars(each), "operator": join_path(each.operator)} for each in learned.judgement.faults],
         "selection_conditions": knowledge.selection_conditions,
         "goal_conditions": knowledge.goal_conditions,
         "operator_agreement": agreement.operator_agreement,
@@ -36,6 +39,9 @@ def summary(learned: Learned) -> dict[str, Any]:
 
 
 def print_learned(learned: Learned, file: Path) -> None:
+    from knomic.verdict.wording import verdict_lines
+    from knomic.soar.syntax import printable
+
     agreement = learned.agreement
     rates = {"operators": agreement.operator_agreement, "actions": agreement.action_agreement}
     agreed = ", ".join(f"{name} {rate:.1%}" for name, rate in rates.items() if rate is not None)
@@ -43,3 +49,5 @@ def print_learned(learned: Learned, file: Path) -> None:
     echo(f"{learned}\n")
     echo(f"Replay agreement in Soar, on {agreement.rows:,} steps{partly}: {agreed or 'nothing to compare'}")
     echo(f"Wrote {file}: {learned.headline}.")
+    units = {name: each.column.unit for name, each in learned.trace.actions.items()}
+    echo("\n".join(map(printable, verdict_lines(learned.judgement, units))))

@@ -82,6 +82,7 @@ class Knowledge:
     columns: tuple[Column, ...]
     classic: bool = False
     derived: Mapping[str, Term] = field(default_factory=dict)  # sensors that the agent computes
+    patience: int = 0  # the rows by which the expert's switches and commands may be out of step
     doubts: list[Doubt] = field(default_factory=list)
     set_aside: tuple[str, ...] = ()  # demonstrations that contradict the rest
     unannotated: tuple[str, ...] = ()  # left out, since the others are annotated

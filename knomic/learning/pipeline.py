@@ -7,6 +7,7 @@ import numpy as np
 from knomic.learning.knowledge import Doubt, Knowledge, Operator
 from knomic.learning.laws.actions import Actions
 from knomic.learning.laws.bounds import keep_within_bounds
+from knomic.learning.laws.lateness import LAG
 from knomic.learning.laws.restraint import restrain
 from knomic.learning.levels.classes import classify
 from knomic.learning.levels.selections import Selections
@@ -87,16 +88,18 @@ def _learn(trace: Trace) -> _Lesson:
     doubts = [*switch_doubts(timeline, explanation), *selections.doubts, *actions.doubts, *inferred]
     doubts += constant_parameters(timeline, operators)
     doubts.sort(key=lambda doubt: (not doubt.unexplained, list(timeline.runs).index(doubt.operator)))
+    sloppy = actions.late or not explanation.delays.exact
     knowledge = Knowledge(
         operators,
         trace.columns,
+        patience=max(LAG, explanation.delays.behind + 1) * sloppy,
         doubts=doubts,
         unannotated=timeline.unannotated,
     )
     disagreement = deepest_disagreement(
         [*actions.dissent, *switch_dissent(timeline, explanation)], len(trace.episodes)
     )
-    return _Lesson(knowledge, disagreement, actions.late or not explanation.delays.exact)
+    return _Lesson(knowledge, disagreement, sloppy)
 
 
 def _mention(disagreement: Disagreement, knowledge: Knowledge, rest: Trace, others: Trace) -> None:

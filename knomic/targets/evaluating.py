@@ -153,8 +153,8 @@ class Evaluator(runtime.Runtime):
         ]
         return TakenSwitch(before, after, owner, choices[0])
 
-    def _select(self, state: runtime.State) -> None:
-        super()._select(state)
+    def select(self, state: runtime.State) -> None:
+        super().select(state)
         if self._lead is None or (wanted := self._lead[0]) is None:
             return
         while wanted not in self.program.by_path:
@@ -171,11 +171,11 @@ class Evaluator(runtime.Runtime):
         kept = s.shared_depth(first.stack, wanted)
         if first.stack != wanted:
             state.finished = {path for path in finished if len(path) > kept}
-            self._switch(kept + 1, wanted if len(wanted) > kept else runtime.STOP)
+            self.switch(kept + 1, wanted if len(wanted) > kept else runtime.STOP)
 
     def _recall_and_note(self, state: runtime.State) -> None:
         self._work_out(state)
-        self.moments.append(ProgramMoment(self._stack, _frozen(state)))
+        self.moments.append(ProgramMoment(self.stack, _frozen(state)))
 
     def _store_what_was_sent(self, state: runtime.State) -> None:
         if self._lead:

@@ -190,7 +190,7 @@ class Runtime:
         if self.TIME_INPUT in inputs:
             s.time = number(inputs, self.TIME_INPUT)
         self._recall(s)
-        self._select(s)
+        self.select(s)
         for commands in self._commands:
             commands(s)
         self._store(s)
@@ -199,23 +199,23 @@ class Runtime:
         self._steps += 1
         return s.commands
 
-    def _select(self, s: State) -> None:
+    def select(self, s: State) -> None:
         for path, ends, choose in self._switches:
             if (target := choose(s)) is None:
                 continue
             if ends:
                 s.finished.add(path)
-                self._switch(_fork(path, target), target)
+                self.switch(_fork(path, target), target)
                 break
             if target not in s.running:
-                self._switch(len(target), target)
+                self.switch(len(target), target)
                 break
         while self._openings and (target := next(filter(None, (each(s) for each in self._openings)), None)):
-            self._switch(len(self._stack) + 1, target)
+            self.switch(len(self.stack) + 1, target)
 
-    def _switch(self, depth: int, target: Path) -> None:
+    def switch(self, depth: int, target: Path) -> None:
         """End the operators from `depth` down, and start those of `target`."""
-        s, stack = self._state, self._stack
+        s, stack = self._state, self.stack
         ended, started = ({path[:k] for k in range(depth, len(path) + 1)} for path in (stack, target))
         s.ended |= ended
         s.started |= started
@@ -226,7 +226,7 @@ class Runtime:
 
     def _stand_on(self, stack: Path) -> None:
         levels = [(stack[:depth], self.OPERATORS[stack[:depth]]) for depth in range(len(stack) + 1)]
-        self._stack = stack
+        self.stack = stack
         self._switches = [
             (path, role == "ends", own[role])
             for path, own in levels

@@ -1,0 +1,110 @@
+"""The verdict: learn again without some demonstrations, and replay those."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from knomic.interfaces.paths import OperatorPath
+from knomic.learning.knowledge import Knowledge, Operator
+from knomic.program.statements import Program
+from knomic.program.terms import Const, parts_of, rewritten
+from knomic.traces.trace import Trace
+from knomic.verdict.faults import Fault, faults_of, ranges_of
+from knomic.verdict.following import Straying
+
+_FOLDS = 4
+_NEAR = 0.1  # the share by which two readings of one threshold may differ
+
+Relearning = Callable[[Sequence[int]], tuple[Program, Knowledge]]
+"""Learns from the episodes of these numbers."""
+
+
+class Verdict(StrEnum):
+    HOLDS = "holds"
+    UNSURE = "unsure"
+    FAILS = "fails"
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """`faults` are those in the `tried` demonstrations: `held_out` ones, unless the agent fails its own."""
+
+    verdict: Verdict
+    tried: int
+    held_out: bool
+    faults: tuple[Fault, ...]
+
+    @property
+    def missed(self) -> int:
+        return len({each.episode for each in self.faults})
+
+    @property
+    def by_place(self) -> dict[tuple[OperatorPath, str | Straying], list[Fault]]:
+        """The commonest first."""
+        places = defaultdict(list)
+        for each in self.faults:
+            places[each.operator, each.at].append(each)
+        return dict(sorted(places.items(), key=lambda place: -len(place[1])))
+
+
+def judge(program: Program, knowledge: Knowledge, trace: Trace, relearn: Relearning) -> Judgement:
+    count, ranges, patience = len(trace.episodes), ranges_of(trace), knowledge.patience
+    with np.errstate(all="ignore"):
+        own = tuple(faults_of(program, trace, patience, ranges))
+        if _graded(own, count) == Verdict.FAILS:
+            return Judgement(Verdict.FAILS, count, False, own)
+        if count == 1:
+            return Judgement(Verdict.UNSURE, count, False, own)
+        faults, tried = list[Fault](), 0
+        for left_out in _folds(count):
+            other, its_knowledge = relearn([k for k in range(count) if k not in left_out])
+            found = faults_of(other, trace.select(left_out), patience, ranges)
+            again = {(each.episode, each.operator, each.at) for each in own}
+            faults += (
+                each
+                for each in found
+                if (each.episode, each.operator, each.at) in again
+                or not (each.switching and _alike(each.operator, knowledge, its_knowledge))
+            )
+            tried += len(left_out)
+    return Judgement(_graded(faults, tried), tried, True, tuple(faults))
+
+
+def _folds(count: int) -> list[range]:
+    """Each leaves out a quarter of the demonstrations, until at least four have been left out."""
+    folds = [range(first, count, _FOLDS) for first in range(min(count, _FOLDS))]
+    return folds[: np.searchsorted(np.cumsum([len(each) for each in folds]), _FOLDS) + 1]
+
+
+def _graded(faults: Iterable[Fault], tried: int) -> Verdict:
+    share = len({each.episode for each in faults}) / tried
+    return Verdict.HOLDS if share <= 1 / 4 else Verdict.FAILS if share > 1 / 2 else Verdict.UNSURE
+
+
+def _alike(path: OperatorPath, first: Knowledge, second: Knowledge) -> bool:
+    """Whether both switch around an operator by the same tests, with nearly the same thresholds.
+
+    A recording cannot show that a slightly later switch would have come, since the expert had moved on.
+    """
+    around = [path[:depth] for depth in range(len(path) + 1)]
+    ours, theirs = (
+        tuple(_switching(each.operators.get(node)) for node in around) for each in (first, second)
+    )
+    if rewritten(ours, _without_number) != rewritten(theirs, _without_number):
+        return False
+    return bool(np.allclose(_numbers(ours), _numbers(theirs), _NEAR, 0))
+
+
+def _switching(operator: Operator | None) -> tuple[object, ...]:
+    return (*operator.endings, *operator.choices) if operator else ()
+
+
+def _without_number(part: object) -> Const | None:
+    return Const(0) if isinstance(part, Const) and type(part.value) in (int, float) else None
+
+
+def _numbers(statements: object) -> list[float]:
+    return [float(each.value) for each in parts_of(statements) if _without_number(each)]  # type: ignore[attr-defined]
