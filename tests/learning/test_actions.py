@@ -1,5 +1,7 @@
 """What operators send, and when. Each agent is checked in Soar on episodes that it has not seen."""
 
+import math
+
 import pytest
 
 import knomic
@@ -107,7 +109,7 @@ def test_flat_behaviour_on_a_weighted_sum():
 
 class Curved(Expert):
     def act(self, s):
-        return {"power": s["x"] * s["y"] / 100}
+        return {"power": math.exp(s["x"] / 50) + s["y"] / 20}
 
 
 def test_a_law_outside_the_language_is_approximated_and_reported():

@@ -54,7 +54,7 @@ class Regressors:
 
     def by_lag(self, quantities: Quantities) -> Floats:
         """By lag, term and moment."""
-        return quantities.values.reshape(len(quantities), self.lags, -1).swapaxes(0, 1)
+        return np.array(np.split(quantities.values, self.lags, axis=1))
 
     def copies(self, moments: Indices, kept_too: bool = True) -> Quantities:
         """What may be passed through: every input, now or as it was kept, and the actions' last values."""

@@ -12,7 +12,7 @@ from knomic.learning.terms.gauges import Gauge, OpenThreshold
 from knomic.learning.terms.rounding import significant
 from knomic.program.terms import Input
 
-_MOST_TERMS, _MOST_ROWS, _MOST_PAIRS = 6, 500, 150
+_MOST_TERMS, _MOST_ROWS, _MOST_PAIRS = 6, 300, 100
 _WEIGHT_COST = 3.5
 
 
@@ -35,9 +35,9 @@ def boundary_thresholds(
     sets = np.array([pair for pair in combinations(range(len(whole)), 2) if leaders.intersection(pair)])
     best = float(losses.min())
     for size in range(2, min(_MOST_TERMS, len(whole)) + 1):
-        losses = _logistic(scaled[:, few], sets, inside[few], weights[few], steps=7)[0]
+        losses = _logistic(scaled[:, few], sets, inside[few], weights[few], steps=6)[0]
         beam = sets[np.argsort(losses)[:3]]
-        losses, gains = _logistic(scaled, beam, inside, weights, steps=25)
+        losses, gains = _logistic(scaled, beam, inside, weights, steps=16)
         chosen, gains = beam[losses.argmin()], gains[losses.argmin()]
         if size > 2 and losses.min() > best - 0.5:
             return
