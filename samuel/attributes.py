@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import TypeAlias
 
 from knomic.interfaces.domain import Domain, Signal, Value, signals
@@ -106,6 +106,12 @@ class Attribute:
 
 def members(cells: Cells) -> Iterator[int]:
     return (cell for cell in range(cells.bit_length()) if cells >> cell & 1)
+
+
+def cell_runs(cells: Cells) -> list[list[int]]:
+    """The members, in stretches of neighbours."""
+    by_run = groupby(enumerate(members(cells)), lambda pair: pair[1] - pair[0])
+    return [[cell for _, cell in run] for _, run in by_run]
 
 
 def spaced(first: float, step: float, count: int) -> tuple[Value, ...]:

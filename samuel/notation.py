@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import groupby
 from typing import Any, NamedTuple
 
 from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedToken
@@ -13,7 +12,7 @@ from lark.lexer import PatternStr
 
 from knomic.interfaces.domain import Value
 from knomic.interfaces.errors import KnomicError, suggestion
-from samuel.attributes import ABSENT, Attribute, Cells, Kind, members
+from samuel.attributes import ABSENT, Attribute, Cells, Kind, cell_runs, members
 
 LONGEST = 2_000_000  # characters in a file
 _NAME = r"[^\W\d]\w*(?:[-.\/]\w+)*"
@@ -91,8 +90,7 @@ def select(attribute: Attribute, cells: Cells) -> ValueSet:
                 names.append(name)
                 cells &= ~family
         return ValueSet((*names, *(values[cell] for cell in members(cells)), *absent))
-    by_run = groupby(enumerate(members(cells)), lambda pair: pair[1] - pair[0])
-    runs: list[list[Any]] = [[values[cell] for _, cell in run] for _, run in by_run]
+    runs: list[list[Any]] = [[values[cell] for cell in run] for run in cell_runs(cells)]
     if (
         attribute.kind == Kind.CYCLIC
         and len(runs) > 1

@@ -1,6 +1,7 @@
 """The README, the tutorial and the wheel, as a new user meets them."""
 
 import json
+import pkgutil
 import re
 import shutil
 import subprocess
@@ -71,6 +72,21 @@ def test_the_reference_lists_every_command_and_name():
             assert getattr(package, name).__doc__
         for name in group.list_commands(None):
             assert f"`{package.__name__} {name}" in page
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "knomic.checking.replay",
+        "knomic.gym.DomainEnv",
+        "knomic.interfaces.registry.open_domain",
+        "knomic.interfaces.worlds.world.World",
+        "knomic.rules.reading.read_rules",
+        "knomic.rules.tokens.constants",
+    ],
+)
+def test_the_longer_names_of_the_manual_lead_somewhere(name):
+    assert callable(pkgutil.resolve_name(name))
 
 
 @pytest.mark.parametrize("program", ["knomic", "samuel"])

@@ -26,7 +26,7 @@ FAILURE_REWARD = -50.0
 MILE_REWARD = 0.1  # for each mile made good along the patrol
 
 
-class Judgement(NamedTuple):
+class StepReview(NamedTuple):
     reward: float
     done: bool = False
     success: bool | None = None
@@ -45,23 +45,23 @@ class Judge:
         self.laps = 0
         self._resumed = False
 
-    def review(self) -> Judgement:
+    def review(self) -> StepReview:
         """Judge the step that the world has just made."""
         world = self._world
         before, self._range = self._range, world.waypoint_range
         reward = MILE_REWARD * (self._range - before) * {"outbound": 1, "intercept": 0}.get(self.leg, -1)
         if fault := world.cockpit.fault or world.combat.fault or self._unsafe() or self._follow_patrol():
-            return Judgement(FAILURE_REWARD, True, False, fault)
+            return StepReview(FAILURE_REWARD, True, False, fault)
         if self._resumed:
-            return Judgement(SUCCESS_REWARD, True, True, "enemy down and patrol resumed")
+            return StepReview(SUCCESS_REWARD, True, True, "enemy down and patrol resumed")
         if world.time >= TIME_LIMIT:
-            return Judgement(FAILURE_REWARD, True, False, TimeLimit(f"out of time {self._unfinished()}"))
+            return StepReview(FAILURE_REWARD, True, False, TimeLimit(f"out of time {self._unfinished()}"))
         enemy = world.combat.enemy
         milestones = (not world.aircraft.on_ground) + (self.laps > 0) + bool(enemy and enemy.down)
         if milestones > self._milestones:
             reward += MILESTONE_REWARD * (milestones - self._milestones)
             self._milestones = milestones
-        return Judgement(reward)
+        return StepReview(reward)
 
     def _unsafe(self) -> str:
         world = self._world

@@ -1,1 +1,1 @@
-"""A program in the forms that need no Soar: Python, C and JSON."""
+"""A program in the forms that need no Soar: Python and C."""

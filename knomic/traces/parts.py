@@ -15,6 +15,7 @@ from knomic.interfaces.errors import KnomicError
 from knomic.traces.implied import partition_folders, partition_of
 from knomic.traces.merging import MergedColumn
 from knomic.traces.names import own_role
+from knomic.traces.runs import runs_of
 from knomic.traces.tables import LazyTable, from_table
 from knomic.traces.timeline import episode_ids
 
@@ -92,7 +93,7 @@ def _pieces(parts: Mapping[Path, LazyTable]) -> Iterator[_Piece]:
         last = ids[codes[-1]]
         time = _times(source, columns["time"]) if "time" in columns else None
         order = np.argsort(codes, kind="stable")
-        groups = np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
+        groups = np.split(order, runs_of(codes[order]).start[1:])
         first_end, last_start = min(rows[-1] for rows in groups), max(rows[0] for rows in groups)
         for rows in groups:
             episode = ids[codes[rows[0]]] if "episode" in columns else None

@@ -11,6 +11,7 @@ from knomic.interfaces.errors import KnomicError
 from knomic.traces.arrays import UnsupportedTypeError, stretches
 from knomic.traces.format import KIND_WORDS, time_unit, to_seconds
 from knomic.traces.merging import MergedColumn
+from knomic.traces.runs import runs_of
 
 
 class FileTimeline(NamedTuple):
@@ -34,7 +35,7 @@ def read_timeline(
     length = len(numbers)
     ids, episode = episode_ids(source, length, columns)
     rows = np.argsort(episode, kind="stable")
-    starts = np.flatnonzero(np.diff(episode[rows], prepend=-1))
+    starts = runs_of(episode[rows]).start
     names = [f"{source}, episode {ids[each]}" for each in episode[rows[starts]]]
     first = np.repeat(starts, np.diff(starts, append=length))
     time = np.arange(length, dtype=np.float64) - first

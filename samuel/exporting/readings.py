@@ -1,11 +1,10 @@
 """A plan's conditions as tests of the input link."""
 
 from collections.abc import Collection, Iterator
-from itertools import groupby
 
 from knomic.interfaces.domain import Value
 from knomic.soar.syntax import LARGEST, attribute_path, literal
-from samuel.attributes import ABSENT, Attribute, Cells, Kind, members
+from samuel.attributes import ABSENT, Attribute, Cells, Kind, cell_runs, members
 
 
 def sensor_tests(sensor: Attribute, cells: Cells, parents: Collection[str]) -> list[str]:
@@ -58,6 +57,4 @@ def _spellings(value: Value) -> list[Value]:
 
 
 def _runs(cells: Cells) -> Iterator[tuple[int, int]]:
-    for _, pairs in groupby(enumerate(members(cells)), lambda pair: pair[1] - pair[0]):
-        run = [cell for _, cell in pairs]
-        yield run[0], run[-1]
+    return ((run[0], run[-1]) for run in cell_runs(cells))

@@ -15,6 +15,7 @@ from knomic.traces.logs.log import Log, LogColumn, LogOptions, counted, holds_by
 from knomic.traces.logs.roles import OTHER, assign_roles, trace_title
 from knomic.traces.logs.times import Times, read_times
 from knomic.traces.names import own_role
+from knomic.traces.runs import runs_of
 from knomic.traces.timeline import last_stated
 
 
@@ -48,7 +49,7 @@ def convert(log: Log, options: LogOptions, split_episodes: bool) -> Conversion:
             raise log.error(row, column, f"a trace holds no {what}. Use `--ignore {column.name!r}`.")
     episodes, times = _episodes_and_times(log, roles, cells, options, split_episodes)
     order = np.argsort(episodes.indices.to_numpy(), kind="stable")
-    starts = np.flatnonzero(np.diff(episodes.indices.to_numpy()[order], prepend=-1))
+    starts = runs_of(episodes.indices.to_numpy()[order]).start
     first = np.repeat(starts, np.diff(starts, append=len(order)))
     seen = done = np.arange(len(order))  # the places, within `order`, of each step's inputs and actions
     if options.state_after:
