@@ -39,8 +39,8 @@ def summary(learned: Learned) -> dict[str, Any]:
 
 
 def print_learned(learned: Learned, file: Path) -> None:
-    from knomic.verdict.wording import verdict_lines
     from knomic.soar.syntax import printable
+    from knomic.verdict.wording import verdict_lines
 
     agreement = learned.agreement
     rates = {"operators": agreement.operator_agreement, "actions": agreement.action_agreement}
