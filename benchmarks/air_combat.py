@@ -11,8 +11,8 @@ from knomic.interfaces.domain import AGENTS
 
 DEMONSTRATIONS, FIRST_MISSION = 4, 100_000
 COLUMNS = (
-    "domain | method | seeds shown | missions won | operators | rules | selection conditions"
-    " | goal conditions | counterparts | exact | seconds to an agent"
+    "domain | method | seeds shown | missions won | operators alike | actions alike | operators | rules"
+    " | selection conditions | goal conditions | counterparts | exact | seconds to an agent"
 )
 
 
@@ -26,10 +26,15 @@ def measure(domain: str, first_seed: int, missions: int, classic: bool) -> list[
         with knomic.Agent.load(rules) as agent:
             seconds = time.perf_counter() - began
             score = knomic.run(domain, agent, seed=FIRST_MISSION, episodes=missions)
-        side, knowledge = knomic.diff(rules, AGENTS / "air-combat.soar").first, learned.knowledge
+        unseen = Path(folder, "unseen")
+        knomic.record(domain, None, unseen, range(FIRST_MISSION, FIRST_MISSION + DEMONSTRATIONS))
+        difference = knomic.diff(rules, AGENTS / "air-combat.soar", unseen)
+        side, alike, knowledge = difference.first, difference.behaviour, learned.knowledge
+    assert alike
     return [
         *(f"`{domain}`", "`--classic`" if classic else "default", f"{seeds[0]}-{seeds[-1]}"),
         f"{score.success_rate:.0%} of {missions}",
+        *(f"{alike.operator_agreement:.1%}", f"{alike.action_agreement:.1%}"),
         *(learned.operators, learned.rules, knowledge.selection_conditions, knowledge.goal_conditions),
         *(f"{side.counterpart_share:.1%}", f"{side.exact_share:.1%}", f"{seconds:.1f}"),
     ]
@@ -45,7 +50,7 @@ def main(sets: int, first_seed: int) -> None:
             for seed in range(first_seed, first_seed + count * DEMONSTRATIONS, DEMONSTRATIONS):
                 click.echo(f"| {' | '.join(map(str, measure(domain, seed, missions, classic)))} |")
         expert = knomic.run(domain, seed=FIRST_MISSION, episodes=missions).success_rate
-        click.echo(f"| `{domain}` | the hand-coded expert | | {expert:.0%} of {missions} |{' |' * 7}")
+        click.echo(f"| `{domain}` | the hand-coded expert | | {expert:.0%} of {missions} |{' |' * 9}")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Time `knomic.diff` on two large rule files, against the time that Soar takes to load them.
+"""Time both reports of `knomic diff` on two large rule files, against the time that Soar takes to load them.
 
     python -m benchmarks.diff_speed
 
@@ -7,7 +7,7 @@ The files are copies of the air-combat expert, each copy with operators and flag
 
 import re
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from time import process_time
 
@@ -15,11 +15,15 @@ import click
 
 import knomic
 from benchmarks.tables import markdown
+from knomic.rules.comparing import Difference, collector_paused
+from knomic.rules.meaning.report import report_lines
+from knomic.rules.printing import Line, difference_lines
 from knomic.rules.roles import Analysis
 from knomic.soar.kernel import quoted, start_kernel
 from knomic.soar.parsing.reading import read_rules
 
 EXPERT = Path(__file__).parents[1] / "agents" / "air-combat.soar"
+REPORTS = (report_lines, difference_lines)
 
 
 def large_agent(size: int) -> list[str]:
@@ -52,6 +56,11 @@ def load_seconds(path: Path, rules: int) -> float:
     return taken
 
 
+def report(first: Path, second: Path, lines: Callable[[Difference], Iterable[Line]]) -> list[Line]:
+    with collector_paused():
+        return list(lines(knomic.diff(first, second)))
+
+
 def seconds(work: Callable[..., object], *arguments: object) -> float:
     start = process_time()
     work(*arguments)
@@ -68,9 +77,11 @@ def main(rules: int, runs: int) -> None:
         for title, every in (("none", None), ("one in ten", 10), ("all", 1)):
             second = write(Path(scratch, "second.soar"), bodies, every)
             soar = min(load_seconds(first, rules) + load_seconds(second, rules) for _ in range(runs))
-            ours = min(seconds(knomic.diff, first, second) for _ in range(runs))
-            rows.append([title, f"{soar:.2f}", f"{ours:.2f}", f"{ours / soar:.1f}x"])
-    click.echo(markdown(["rules changed", "Soar loads both, CPU s", "diff, CPU s", "diff / load"], rows))
+            ours = (min(seconds(report, first, second, each) for _ in range(runs)) for each in REPORTS)
+            rows.append([title, f"{soar:.2f}", *(f"{each:.2f} ({each / soar:.1f}x)" for each in ours)])
+    click.echo(
+        markdown(["rules changed", "Soar loads both, CPU s", "by meaning, CPU s", "--rules, CPU s"], rows)
+    )
 
 
 if __name__ == "__main__":

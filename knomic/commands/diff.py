@@ -30,7 +30,7 @@ def command(
 ) -> None:
     """Compare two agents by meaning: when each operator starts, when it ends and what it commands.
 
-    With --rules, conditions are called missing or extra as seen from FIRST, which is usually the learned file.
+    With --rules, conditions are called missing or extra as seen from FIRST, usually the learned file.
     Exits 0 if both hold the same rules, and 1 if not. None of the files' commands is run.
     """
     from knomic.rules.comparing import collector_paused, diff

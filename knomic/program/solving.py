@@ -1,6 +1,6 @@
 """Whether a condition can hold, and for which values.
 
-A quantity is an input, or any term that is not a plain sum: `time in soak`, `speed * mass`. Each is free to take
+A quantity is an input, or any term that is not a plain sum: `time in soak`, `speed * mass`. Each may take
 any value, so a condition that is found impossible is impossible, while one that is found possible may not be.
 """
 

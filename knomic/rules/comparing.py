@@ -143,7 +143,8 @@ class Difference:
         if (seen := self.behaviour) is None:
             return [f"{both} {self._in_meaning()}"]
         steps = counted(seen.steps, "recorded step")
-        shares = f"operators agree on {_share(seen.operator_agreement)} and actions on {_share(seen.action_agreement)}"
+        operators, actions = _share(seen.operator_agreement), _share(seen.action_agreement)
+        shares = f"operators agree on {operators} and actions on {actions}"
         acting = f"alike on all {steps}" if self.alike else f"differently: on {steps}, {shares}"
         return [f"{both} act {acting}.", f"They {self._in_meaning()}"]
 
@@ -208,7 +209,9 @@ class Difference:
             return (
                 "differ in nothing that was compared by meaning. Use --rules to see the steps and the rules."
             )
-        return "mean the same: each operator starts, ends and commands alike, in other rules."
+        if all(each.exact for each in self.lifted):
+            return "mean the same: each operator starts, ends and commands alike, in other rules."
+        return "start, end and command each operator alike. Use --rules to see how their rules differ."
 
     def _by_meaning(self, known: list[Column], partings: list[Parting]) -> list[Discrepancy]:
         ours, theirs = self.lifted

@@ -19,7 +19,7 @@ Line = tuple[str, str]  # text and style
 
 
 def difference_lines(difference: Difference) -> Iterator[Line]:
-    """The report rule by rule, a line at a time with its colour: thousands of rules are too many to lay out."""
+    """The report rule by rule, a line at a time: thousands of rules are too many to lay out."""
     yield from _changed_lines(
         difference.first, difference.second, difference.changed, difference.first.only, difference.second.only
     )

@@ -69,7 +69,7 @@ def _trials(program: Program) -> Iterator[list[tuple[float, dict[str, Value | No
         if each.name in t.inputs_of(program.operators) and each.role != "action"
     ]
 
-    def draw(name: str, kind: str) -> Value:
+    def draw(name: str, kind: str) -> Value | None:
         if kind in ("bool", "text"):
             return rng.choice([True, False] if kind == "bool" else [*near[name], "other"])
         bounds = [each for each in near[name] if isinstance(each, int | float)]

@@ -45,9 +45,9 @@ def demo(folder: str | Path | None = None, say: Callable[[str], object] = print)
     score = run(DOMAIN, rules, seed=_FIRST_MISSION, episodes=_MISSIONS)
     say(f"The learned agent completed {score.success_rate:.0%} of {_MISSIONS} unseen missions.\n")
 
-    say(f"$ knomic diff {rules} {expert}")
-    difference = diff(rules, expert)
-    say(f"{difference.first.counterpart_share:.0%} of the learned rules have a hand-coded counterpart.")
+    say(f"$ knomic diff {rules} {expert} --traces {traces}")
+    difference = diff(rules, expert, traces)
+    say(" ".join(difference.verdict))
     return Demo(folder, learned, score, difference)
 
 

@@ -42,7 +42,7 @@ def test_exit_codes_and_json(tmp_path):
     assert [len(report[key]) for key in ("same", "changed", "only_first", "only_second")] == [12, 1, 1, 1]
     assert report["first"]["exact_share"] == 12 / 14
     assert report["first"]["counterpart_share"] == 13 / 14
-    assert "water > capacity  against  water >= capacity" in run(edited, hand).stdout
+    assert "water > capacity  against  water >= capacity" in run(edited, hand, "--rules").stdout
 
 
 def test_conditions_are_compared_through_flags(tmp_path):

@@ -1,4 +1,4 @@
-"""Lifting rules of format 1 that the paper's method learned, in which goal features outlive their operators."""
+"""Lifting the paper's kind of learned rules in format 1, in which goal features outlive their operators."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -37,7 +37,7 @@ class Classic(Format1):
         return super().test(stored, relation, right)
 
     def switches(self) -> None:
-        """An operator stops at its goal. Features are then removed, and only then is another operator chosen."""
+        """An operator stops at its goal. Features are removed before another operator is chosen."""
         levels = defaultdict(list)
         for each in self.proposals():
             when = self._with_features(with_marks(each.when, underway=t.FALSE), self._features)
@@ -47,14 +47,14 @@ class Classic(Format1):
         for parent, own in levels.items():
             self.draft.statements[parent] += (s.Start((target,), when) for when, target in self.choice(own))
         before = {key: t.Previous(each) for key, each in self._features.items()}
-        for each, key in self.writers.get(_ACHIEVED.place, ()):
+        for rule, key in self.writers.get(_ACHIEVED.place, ()):
             if path := self.paths.get(text_of(key)):
-                goal = self._with_features(self.underway(self.in_state(each, path)), before)
-                self.draft.statements[path].append(s.Ending(self.plain(each, path, on_stack(goal, path))))
+                goal = self._with_features(self.underway(self.in_state(rule, path)), before)
+                self.draft.statements[path].append(s.Ending(self.plain(rule, path, on_stack(goal, path))))
         self._keep_features({key: any_of(each, self.about(key, t.Finishes)) for key, each in before.items()})
 
     def _keep_features(self, reached: dict[str, t.Term]) -> None:
-        removals = {key: [] for key in reached} | self._removals()
+        removals = self._removals()
         for (key, own), (other, theirs) in permutations(removals.items(), 2):
             for each, when in own:
                 rivals = (possible(when, rival) for _, rival in theirs)

@@ -18,7 +18,7 @@ from knomic.rules.lifting.commands import Sending, action_of
 from knomic.rules.lifting.draft import Draft
 from knomic.rules.lifting.framed import Framed, Mark, Proposal, with_marks
 from knomic.rules.lifting.phrasing import SentAt
-from knomic.rules.lifting.resolving import take
+from knomic.rules.lifting.resolving import Facts, take
 from knomic.rules.lifting.translating import NEW, OPERATOR, Stored, Translation, Write, text_of
 from knomic.rules.places import OUTPUT, Place
 from knomic.soar.syntax import attribute_path, literal
@@ -238,7 +238,7 @@ class Format1(Framed):
             ended = self.keys(each, "running", self.key)
             for key in filter(self.paths.__contains__, ended or self.keys(each, *OPERATOR, self.key)):
                 began = t.Previous(AtStart(t.Clock(), self.paths[key]))
-                facts = {
+                facts: Facts = {
                     old: t.Itself(),
                     Stored((*OPERATOR, self.key)): t.Const(key),
                     Stored(("running", "time"), (self.key, key)): began,
@@ -262,7 +262,7 @@ class Format1(Framed):
                     t.Case(Latest(e.operator, among), value) for e, value in updates if value != initial.value
                 )
                 return chosen(*latest, t.Case(t.TRUE, initial.value))
-        value: t.Term = t.Itself()
+        value = t.Itself()
         for event, update in updates:
             value = t.either(event, given(update, {t.Itself(): value}), value)
         return self.draft.named(old.place[0], t.Register(given(value, {t.Itself(): initial.value}), value))

@@ -67,15 +67,13 @@ class Format2(Framed):
     def frame(self) -> Iterable[str]:
         """A part of the frame is needed wherever any rule mentions it."""
         rules = self.draft.file.rules
-        parts = [
-            each
-            for rule in rules
-            for scope in rule.conditions.scopes()
-            for each in (*scope.elements, *rule.makes)
-        ]
-        said = {each.attribute for each in parts}
+        tested = (
+            each[1:3] for rule in rules for scope in rule.conditions.scopes() for each in scope.elements
+        )
+        pairs = {*tested, *(each[1:3] for rule in rules for each in rule.makes)}
+        said = {attribute for attribute, _ in pairs}
         needed = {part: attribute in said for part, attribute in _SIGNS.items()}
-        needed["pauses"] = any(each[1:3] == ("name", "||") for each in parts)
+        needed["pauses"] = ("name", "||") in pairs
         needed["deep"] = any(
             each.written(*OPERATOR, "toward") or each.written("toward") for each in self.rules
         )
@@ -106,10 +104,15 @@ class Format2(Framed):
                 return self._kept.get(name, t.NOTHING)
             case ("now", name) if isinstance(before := self._kept.get(name), t.Previous):
                 return before.term
-            case ("now", name) if isinstance(value := self.stored_value(stored.place), t.Const):
-                return value if value == t.NOTHING else self._constant(name, value)
-            case ("now", _, *_):
-                return value if len(stored.place) == 2 else self.opaque(f"^{'.'.join(stored.place)}")
+            case ("now", name):
+                value = self.stored_value(stored.place)
+                return (
+                    self._constant(name, value)
+                    if isinstance(value, t.Const) and value != t.NOTHING
+                    else value
+                )
+            case ("now", *_):
+                return self.opaque(f"^{'.'.join(stored.place)}")
         return super().value(stored)
 
     def lift(self) -> None:

@@ -1,4 +1,4 @@
-"""What both formats of learned rules share: a frame of general rules keeps a record of each running operator."""
+"""What both formats of learned rules share: general rules keep a record of each running operator."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence

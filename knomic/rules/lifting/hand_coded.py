@@ -1,54 +1,29 @@
 """Lifting rules in the usual style of Soar: an operator runs for as long as it is proposed."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import lru_cache
 from itertools import permutations
 
 from knomic.interfaces.paths import OperatorPath
 from knomic.program import statements as s
 from knomic.program import terms as t
 from knomic.program.limits import MOST_LEVELS, MOST_OPERATORS
-from knomic.program.logic import all_of, any_of, conjuncts, disjuncts, negation
-from knomic.program.memory import AtStart, Latch
-from knomic.program.simplifying import chosen, compared, on_stack, simplified
+from knomic.program.logic import all_of, any_of, conjuncts, negation
+from knomic.program.memory import Latch
+from knomic.program.simplifying import on_stack, simplified
 from knomic.program.solving import possible
 from knomic.rules.lifting.choices import MOST_SHORTENED, ordered
 from knomic.rules.lifting.commands import Sending, action_of, add_commands
-from knomic.rules.lifting.draft import Draft
-from knomic.rules.lifting.resolving import ANYTHING, Facts, Resolver
+from knomic.rules.lifting.resolving import Facts
 from knomic.rules.lifting.sequences import Condition, Effect, Feature, Options, Sequences
-from knomic.rules.lifting.translating import NEW, OPERATOR, PROPOSED, Stored, Translation, Write, text_of
-from knomic.rules.places import ANY, OUTPUT, Place
+from knomic.rules.lifting.sorting import SELECTED, STATE_NAMES, SortedRules, facts_in
+from knomic.rules.lifting.translating import NEW, OPERATOR, Stored, Translation, Write, text_of
 
-_STATE_NAMES = {("name",), ("superstate", "operator", "name")}
-_SELECTED = (*OPERATOR, "name")
 _RANKS = {"!": 3, ">": 2, "<": 0}  # of an operator with that preference; any other has 1
 
 
-class HandCoded(Resolver):
-    """Without `remembers`, what application rules leave on a state is opaque."""
-
-    def __init__(self, draft: Draft, rules: Sequence[Translation], links: Set[str], remembers: bool) -> None:
-        self._links = links
-        self._proposals: dict[str, list[Translation]] = defaultdict(list)
-        self._preferences: dict[str, list[tuple[Translation, Write]]] = defaultdict(list)
-        self._carriers: list[Place] = []  # such as `^operator.actions`, whose parts a general rule sends
-        self._writes = {each: [w for w in each.writes if not self._is_plumbing(w)] for each in rules}
-        for each in filter(lambda each: each.proposes, rules):
-            if len(names := each.written(*_SELECTED)) == 1 and (name := text_of(names[0])) is not None:
-                self._proposals[name].append(each)
-        others = [each for each in rules if not each.proposes and self._writes[each]]
-        elaborations = [each for each in others if not each.persists and self._elaborates(each)]
-        super().__init__(draft, ((each, write) for each in elaborations for write in self._writes[each]))
-        self._applications: dict[str | None, list[Translation]] = defaultdict(list)
-        self._features: dict[Place, dict[t.Const, Feature]] = defaultdict(dict)
-        self._samples: dict[Place, tuple[Translation, Write]] = {}
-        self._paths: dict[str, list[OperatorPath]] = defaultdict(list)
-        self._lets: dict[Feature, t.Term] = {}
-        self._file_rules(set(others).difference(elaborations), rules, remembers)
-
+class HandCoded(SortedRules):
     def lift(self) -> None:
         """Raises TooMany."""
         proposals = {path: Condition(when) for path, when in self._hierarchy()}
@@ -73,110 +48,14 @@ class HandCoded(Resolver):
             add_commands(self.draft, path, self._sendings(path), going_on)
         self._list_the_rest()
 
-    def test(self, stored: Stored, relation: t.Relation, right: t.Term) -> t.Term | None:
-        if stored.place in self._features and stored.place[0] not in self.unknown:
-            features = self._features[stored.place]
-            if relation == "=" and isinstance(right, t.Const):
-                return features.get(right, t.FALSE)
-            return any_of(
-                *(all_of(each, compared(value, relation, right)) for value, each in features.items())
-            )
-        if right == ANYTHING and isinstance(sample := self.value(stored), AtStart):
-            return t.Running(sample.operator)
-        return None
-
-    def value(self, stored: Stored) -> t.Term | None:
-        if stored.place in self._features and stored.place[0] not in self.unknown:
-            return chosen(*(t.Case(each, value) for value, each in self._features[stored.place].items()))
-        if stored.place in self._samples:
-            each, write = self._samples[stored.place]
-            if len(paths := self._paths[self._owners(each)[0] or ""]) == 1:
-                self.draft.approximates(paths[0], each, f"is taken to set ^{stored.place[0]} as it starts")
-                self.draft.owns(paths[0], each)
-                return AtStart(self.resolved(each, write.value, paths[0], {}), paths[0])
-        return None
-
-    def facts_for(self, elaboration: Translation) -> Facts | None:
-        return None if elaboration.selected or self._named(elaboration, _STATE_NAMES) else _facts(t.EPISODE)
-
-    def _is_plumbing(self, write: Write) -> bool:
-        """Whether it links states, hands something down to a substate, or clears a command away."""
-        place, value = write.target.place, write.value
-        if (
-            place[:2] == OUTPUT
-            and write.preference == "+"
-            and place[2:] == (ANY,)
-            and isinstance(value, Stored)
-        ):
-            if carries := value.place[:1] == OPERATOR and value.place[-1] == ANY:
-                self._carriers.append(value.place[:-1])
-            return carries
-        if write.preference == "-":
-            return place[:2] == OUTPUT
-        if not isinstance(value, Stored):
-            return place[:2] == OUTPUT and any(each.startswith("knomic-") for each in place)
-        return self._links.issuperset(value.place) or value.place in (
-            place,
-            ("superstate", "operator", *place),
-        )
-
-    def _elaborates(self, each: Translation) -> bool:
-        return all(
-            len(w.target.place) == 1 and w.target.place[0] not in (ANY, *OPERATOR) and w.preference == "+"
-            for w in self._writes[each]
-        )
-
-    def _file_rules(self, acting: set[Translation], rules: Sequence[Translation], remembers: bool) -> None:
-        """Sort the rules that prefer or apply operators, and find what each leaves on a state."""
-        kept = defaultdict(list)
-        for each in (each for each in rules if each in acting or each.proposes):
-            for write in self._writes[each]:
-                place = write.target.place
-                if place == OPERATOR and isinstance(write.value, Stored) and write.value.record:
-                    self._preferences[write.value.record[1]].append((each, write))
-                elif place[0] not in ("io", *OPERATOR, *PROPOSED):
-                    followed = remembers and each.persists and len(place) == 1 and self._owners(each)
-                    kept[place].append((each, write)) if followed else self.unknown.add(place[0])
-            for name in self._owners(each) if each in acting else ():
-                self._applications[name].append(each)
-        for place, writes in kept.items():
-            made = [(each, write) for each, write in writes if write.preference == "+"]
-            constants = [w.value for _, w in made if isinstance(w.value, t.Const) and w.value is not NEW]
-            if len(constants) == len(made):
-                self._features[place] = {value: Feature(place[0], value) for value in constants}
-            elif len(made) == 1 and made[0][1].value is not NEW and self._samples_once(*made[0]):
-                self._samples[place] = made[0]
-            else:
-                self.unknown.add(place[0])
-        self.unknown.update(place[0] for place, own in self.writers.items() if any(v is NEW for _, v in own))
-
-    def _samples_once(self, each: Translation, write: Write) -> bool:
-        rest = [
-            e
-            for e in conjuncts(each.condition)
-            if not isinstance(e, t.Present) and not _names(e, {_SELECTED})
-        ]
-        return rest == [t.Not(t.Present(write.target))] and len(self._owners(each)) == 1
-
-    def _named(self, each: Translation, places: Set[Place]) -> list[str]:
-        """The operators, one of which a rule needs to find at one of the places."""
-        found = (
-            _names(part, places) for part in conjuncts(each.condition) if isinstance(part, t.Compare | t.Or)
-        )
-        return next((names for names in found if any(name in self._proposals for name in names)), [])
-
-    def _owners(self, each: Translation) -> list[str | None]:
-        """The operators under which a rule acts. None is the episode."""
-        names = self._named(each, {_SELECTED}) or ([] if each.on_top else self._named(each, _STATE_NAMES))
-        return [*names] if names or each.selected else [None]
-
     def _hierarchy(self) -> Iterator[tuple[OperatorPath, t.Term]]:
         """Each operator, with the condition on which it is selected."""
         below: dict[str | None, dict[str, list[Translation]]] = defaultdict(lambda: defaultdict(list))
         for name, proposals in self._proposals.items():
             for each in proposals:
-                for parent in ([] if each.on_top else self._named(each, _STATE_NAMES)) or [None]:
-                    below[parent][name].append(each)
+                states: list[str | None] = [] if each.on_top else [*self._named(each, STATE_NAMES)]
+                for state in states or [None]:
+                    below[state][name].append(each)
         parents = [t.EPISODE]
         for parent in parents:
             children = below[parent[-1] if parent else None] if len(parent) < MOST_LEVELS else {}
@@ -196,7 +75,7 @@ class HandCoded(Resolver):
         """An operator is selected where it is proposed, and no other that is proposed is preferred."""
         proposed = {}
         for path, own in rules.items():
-            ways = [self._condition(each, path, _facts(path[:-1])) for each in own]
+            ways = [self._condition(each, path, facts_in(path[:-1])) for each in own]
             proposed[path] = any_of(*(sorted(ways, key=repr) if len(ways) > 1 else ways))
         ranks = {path: self._rank(path, own) for path, own in rules.items()}
         beaten = defaultdict(list)
@@ -235,12 +114,12 @@ class HandCoded(Resolver):
     def _preferred(self, each: Translation, path: OperatorPath) -> t.Term:
         """The condition of a preference rule, given that its operators are proposed."""
         tests = (part.left for part in conjuncts(each.condition) if isinstance(part, t.Compare))
-        named = {
+        named: Facts = {
             e: t.Const(e.record[1])
             for e in tests
             if isinstance(e, Stored) and e.record and e.place[1:] == ("name",)
         }
-        return self._condition(each, path, {**_facts(path[:-1]), **named})
+        return self._condition(each, path, {**facts_in(path[:-1]), **named})
 
     def _condition(self, each: Translation, path: OperatorPath, facts: Facts) -> t.Term:
         self.draft.owns(path, each)
@@ -273,27 +152,23 @@ class HandCoded(Resolver):
 
     def _acting(self, path: OperatorPath) -> Iterator[tuple[Translation, Facts]]:
         """The rules that act while an operator runs, each with what holds in its state."""
-        applied = {**_facts(path[:-1], path[-1]), **self._parameters(path)} if path else {}
+        applied = {**facts_in(path[:-1], path[-1]), **self._parameters(path)} if path else {}
         for each in self._applications.get(path[-1] if path else None, ()):
-            yield each, applied if each.selected and self._named(each, {_SELECTED}) else _facts(path)
+            yield each, applied if each.selected and self._named(each, {SELECTED}) else facts_in(path)
 
     def _parameters(self, path: OperatorPath) -> Facts:
         """What an operator's only proposal attaches to it."""
         each, *others = self._proposals[path[-1]]
-        writes = [
-            w
-            for w in each.writes
-            if w.target.place[:1] == OPERATOR and w.target.place[1:] not in ((), ("name",))
-        ]
+        writes = [w for w in each.writes if _is_parameter(w)]
         return (
             {}
             if others
-            else {w.target: self.resolved(each, w.value, path, _facts(path[:-1])) for w in writes}
+            else {w.target: self.resolved(each, w.value, path, facts_in(path[:-1])) for w in writes}
         )
 
     def _effects(self, path: OperatorPath) -> Iterator[Effect]:
         for each, facts in self._acting(path):
-            added, removed = set(), set[Feature]()
+            added, removed = set[Feature](), set[Feature]()
             for target, value, preference, *_ in self._writes[each]:
                 features = self._features.get(target.place, {}) if target.place[0] not in self.unknown else {}
                 if isinstance(value, t.Const) and value in features:
@@ -315,7 +190,7 @@ class HandCoded(Resolver):
         ]
         for each in proposals:
             found += [
-                (each, _facts(path[:-1]), w, action_of(w, root))
+                (each, facts_in(path[:-1]), w, action_of(w, root))
                 for root in self._carriers
                 for w in each.writes
             ]
@@ -363,55 +238,36 @@ class HandCoded(Resolver):
         on, off = (any_of(*sorted(self._sequences.events[part, each], key=repr)) for each in (True, False))
         return self.draft.named(f"{part.attribute} {text_of(part.value)}", Latch(on, off))
 
+    def _first_path(self, each: Translation) -> OperatorPath:
+        """Of the operator that a rule proposes or belongs to."""
+        names = [*map(text_of, each.written(*SELECTED))] or self._owners(each)
+        return next((path for name in names for path in self._paths.get(name or "", ())), t.EPISODE)
+
     def _list_the_rest(self) -> None:
-        """A rule that nothing uses is idle, unless something opaque may depend on it."""
+        """What nothing uses is idle, unless something opaque may depend on it."""
         followed = {*self._features, *self._samples, OPERATOR}
         for each, writes in self._writes.items():
-            name = (
-                text_of(each.written(*_SELECTED)[0]) if each.written(*_SELECTED) else self._owners(each)[:1]
-            )
-            names = name if isinstance(name, list) else [name]
-            owner = next((path for name in names for path in self._paths.get(name or "", ())), t.EPISODE)
+            owner = self._first_path(each)
             for write in writes if each.persists or each.proposes or not self._elaborates(each) else ():
                 place = write.target.place
                 known = place in followed and place[0] not in self.unknown.difference(OPERATOR)
                 if not (each in self.used and (known or action_of(write) or place[:1] == OPERATOR)):
                     self.draft.cannot_lift(owner, each, _what(write))
         for each, writes in self._writes.items() if self.draft.unlifted else ():
-            if writes and each not in self.used:
+            given = [w for w in writes if w.referent or _is_parameter(w)]
+            if given and each.proposes:
+                owner = self._first_path(each)
+                what = "a bid" if given[0].referent else f"^{'.'.join(given[0].target.place[1:])}"
+                self.draft.cannot_lift(owner, each, f"gives its operator {what}")
+            elif writes and each not in self.used:
                 self.draft.cannot_lift(t.EPISODE, each, _what(writes[0]))
+
+
+def _is_parameter(write: Write) -> bool:
+    return write.target.place[:1] == OPERATOR and write.target.place not in (OPERATOR, SELECTED)
 
 
 def _what(write: Write) -> str:
     if write.target.place == OPERATOR:
         return "proposes an operator that is not placed" if write.value is NEW else "prefers an operator"
     return f"{'removes' if write.preference == '-' else 'sets'} ^{'.'.join(write.target.place)}"
-
-
-def _names(test: t.Term, places: Set[Place]) -> list[str]:
-    """The constants that a test allows at one of the places, if that is all it does."""
-    names = []
-    for each in disjuncts(test):
-        match each:
-            case t.Compare(Stored(place), "=", t.Const() as name) if place in places:
-                names.append(text_of(name) or "")
-            case _:
-                return []
-    return names
-
-
-@lru_cache(64)
-def _facts(state: OperatorPath, selected: str | None = None) -> Facts:
-    """What a rule finds in the state below an operator. The top state's name is a feature like any other."""
-    facts: dict[Place, str | None] = {("superstate",): "a state" if state else "nil", ("type",): "state"}
-    facts["top-state", "superstate"] = "nil"
-    if state:
-        facts |= dict.fromkeys(_STATE_NAMES, state[-1]) | {("top-state", *_SELECTED): state[0]}
-        facts |= {("superstate", "name"): state[-2]} if len(state) > 1 else {}
-    if selected is not None:
-        facts |= {OPERATOR: "an operator", _SELECTED: selected}
-    return {Stored(place): _symbol(value) for place, value in facts.items()}
-
-
-def _symbol(text: str | None) -> t.Const:
-    return t.Const({"true": True, "false": False}.get(text or "", text))

@@ -68,16 +68,14 @@ def phrased(part: Any, lets: Mapping[str, t.Term]) -> Any:
         case t.Call("-", (angle, t.Call("*", (t.Const(int() | float() as span), t.Call("round", (turns,)))))):
             match turns:
                 case t.Call(
-                    "-", (t.Call("/", (t.Call("-", (same, t.Const(int() | float() as low))), size)), half)
-                ) if (same, size, half) == (angle, t.Const(span), _NEARLY_HALF) and (
-                    low + span
-                ) - low == span > 0:
-                    return _wrap(angle, low, span)
+                    "-", (t.Call("/", (t.Call("-", (same, t.Const(int() | float() as start))), size)), half)
+                ) if (same, size, half) == (angle, t.Const(span), _NEARLY_HALF):
+                    return _wrap(angle, start, span) if (start + span) - start == span > 0 else part
     return part
 
 
 def loosely_phrased(part: Any) -> Any:
-    """With phrases that differ only in how they round: a time to the nanosecond, and an angle at its very end."""
+    """With phrases that only round otherwise: a time to the nanosecond, and an angle at its very end."""
     if _is_plain(part):
         return part
     part = t.with_parts(part, loosely_phrased)

@@ -62,7 +62,7 @@ def _variants(program: s.Program, old: t.Const, new: t.Const) -> Iterator[s.Prog
     statements = [each for operator in program.operators for each in operator.statements]
     for holder in dict.fromkeys([*t.parts_of(statements), *statements]):
         for changed in _with_one_changed(holder, old, new):
-            owners = [each for each in statements if each == holder or holder in t.parts_of(each)]
+            owners = [each for each in statements if holder in (each, *t.parts_of(each))]
             for within in [owners, *([each] for each in owners if len(owners) > 1)]:
                 yield _replaced(program, within, holder, changed)
 

@@ -104,7 +104,7 @@ class Sequences:
                 self._visit(*self._queue.pop())
 
     def statements(self, path: OperatorPath) -> Iterator[tuple[OperatorPath, s.Ending | s.Start]]:
-        """The starts and endings that come of an operator's rules, each with the operator that it belongs to."""
+        """The starts and endings that come of an operator's rules, each with its own operator."""
         starts = [(each.when, each) for _, each in _merged(self._starts[path])]
         yield from ((path, replace(each, when=when)) for when, each in ordered(starts))
         yield from _merged(self._endings[path])
@@ -166,7 +166,7 @@ class Sequences:
     def _waves(
         self, path: OperatorPath, before: Features, features: Features, fired: set[Translation]
     ) -> Iterator[tuple[t.Term, Features, OperatorPath | None]]:
-        """Each way in which a change works out: when, the features after it, and the highest operator to go."""
+        """Each outcome of a change: when, the features after it, and the highest operator to go."""
         failing = self._failing(path, features)
         for depth in range(len(failing) if failing else len(path) + 1):
             due = [
@@ -196,7 +196,7 @@ class Sequences:
     def _options(
         self, parent: OperatorPath, before: Features, features: Features, leaving: OperatorPath = ()
     ) -> Options:
-        """The operators that can be selected, which are entered. Past two that are sure to tie, none counts."""
+        """Enter the operators that can be selected. Past two that are sure to tie, none counts."""
         fresh = sorted(
             {each for new in features - before for each in self._waiting_for.get((parent, new), ())}
         )

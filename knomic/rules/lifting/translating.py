@@ -1,6 +1,6 @@
-"""One rule as a condition and some writes. What it reads from a state stays `Stored`, for others to resolve."""
+"""One rule as a condition and some writes. What it reads from a state stays `Stored`, to be resolved."""
 
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache, reduce
 from typing import NamedTuple, cast
@@ -29,7 +29,7 @@ _PLAIN_CALLS = {"/": 2, "abs": 1, "sqrt": 1, "sin": 1, "cos": 1, "atan2": 2, "in
 
 @dataclass(frozen=True)
 class Stored(t.Term):
-    """The values at a path of attributes. `record` picks one of several objects on the way: `("name", "climb")`."""
+    """The values at a path of attributes. `record` picks one of several objects: `("name", "climb")`."""
 
     place: Place
     record: tuple[str, str] | None = None
@@ -67,7 +67,7 @@ class Translation:
         return [w.value for w in self.writes if w.target.place == place and w.preference == "+"]
 
 
-def translate(rule: Rule, links: Set[str], inputs: Mapping[str, Column]) -> Translation:
+def translate(rule: Rule, links: frozenset[str], inputs: Mapping[str, Column]) -> Translation:
     """`links` are the attributes that lead to another state."""
     return _Translator(rule, links, inputs).translation()
 
@@ -90,7 +90,7 @@ def _constant(symbol: str) -> t.Const:
 
 
 class _Translator:
-    def __init__(self, rule: Rule, links: Set[str], inputs: Mapping[str, Column]) -> None:
+    def __init__(self, rule: Rule, links: frozenset[str], inputs: Mapping[str, Column]) -> None:
         self._rule, self._links, self._inputs = rule, links, inputs
         self._bound: dict[str, Stored] = {}
         self._choices: dict[str, tuple[str, ...]] = {}

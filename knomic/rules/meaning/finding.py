@@ -1,7 +1,7 @@
 """Finding where two programs differ. The same behaviour in other lines makes no difference."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import product
@@ -12,19 +12,22 @@ from knomic.program import statements as s
 from knomic.program import terms as t
 from knomic.program.logic import all_of, any_of, exclusive, negation
 from knomic.program.simplifying import chosen
-from knomic.program.solving import disagree, example, shortened, unequal
+from knomic.program.solving import disagree, example, unequal
 from knomic.rules.lifting.choices import TIE
+from knomic.rules.meaning.describing import command_words, ending_words, openings_words, starts_words
 from knomic.rules.meaning.discrepancy import Aspect, Discrepancy
-from knomic.rules.meaning.view import Sent, Switch, View, counterparts
+from knomic.rules.meaning.view import Sent, Switch, View, renamed_operators
 from knomic.rules.meaning.witnesses import extent, made_up, tests_of
 
+MOST_OPAQUE = 6
+"""Statements with more opaque tests than this, and the same tests on both sides, are left to their rules."""
+
 _SPENT = t.Named("sent before")
-_LONGEST_LIST = 3  # of the ways in which an operator starts
 
 
 @dataclass
 class _Found:
-    """`sides` gives each side's words, with or without the names of memory. `terms` are what they are about."""
+    """`sides` gives each side's words, and `terms` are what those are about."""
 
     where: t.Term
     terms: tuple[list[t.Term], list[t.Term]]
@@ -47,13 +50,13 @@ class _Comparison:
     ) -> None:
         self._params = {name for name, each in columns.items() if each.role == "param"}
         self._integers = {t.Input(name) for name, each in columns.items() if each.kind == "int"}
-        self._renamed, self._exact = counterparts(first, second), exact
+        self._renamed, self._exact = renamed_operators(first, second), exact
         self._views = View(first, {}, self._params), View(second, self._renamed, self._params)
         self._shared = dict.fromkeys(
             path for path in self._views[0].operators if path in self._views[1].operators
         )
         self._alike = {
-            path for path in self._shared if self._views[0].steering(path) == self._views[1].steering(path)
+            path for path in self._shared if _alike(*(view.steering(path) for view in self._views))
         }
         self._found: dict[tuple[OperatorPath, Aspect, str | None], _Found] = {}
         self._opened_otherwise: dict[
@@ -98,7 +101,7 @@ class _Comparison:
     def _operators(self) -> Iterator[Discrepancy]:
         for index, view in enumerate(self._views):
             for path in (path for path in view.operators if path not in self._shared):
-                has = f"has {view.name(path)}, which {self._starts_words(view, path, None, True)}"
+                has = f"has {view.name(path)}, which {starts_words(view, path, None, True)}"
                 words = [has, "has no such operator"]
                 yield Discrepancy(path, "operator", words[index], words[1 - index])
         for theirs, ours in self._renamed.items():
@@ -113,7 +116,7 @@ class _Comparison:
             yield Discrepancy(owner, "command", words[0], words[1], name)
 
     def _staying(self, stack: OperatorPath, always: bool) -> t.Term:
-        """That neither agent has left a stack. With `always`, only what holds on an operator's first step too."""
+        """That neither agent has left a stack. With `always`, only what holds on its first step too."""
         exits = (
             each for view in self._views for path in self._levels(stack) for each in view.exits(path, stack)
         )
@@ -138,7 +141,7 @@ class _Comparison:
             whens = [each.when for each in sides[0]], [each.when for each in sides[1]]
             where = any_of(*(where for where, _ in differing.values()))
             self._found[parent, "opens", None] = _Found(
-                where, whens, lambda view, named: _openings_words(view, parent, named)
+                where, whens, lambda view, named: openings_words(view, parent, named)
             )
             return
         for child, (where, terms) in differing.items():
@@ -212,9 +215,7 @@ class _Comparison:
         terms: tuple[list[t.Term], list[t.Term]],
     ) -> None:
         sources: list[OperatorPath | None] = []
-        found = _Found(
-            where, terms, lambda view, named: self._starts_words(view, path, sources, named), sources
-        )
+        found = _Found(where, terms, lambda view, named: starts_words(view, path, sources, named), sources)
         self._found.setdefault((path, "starts", None), found).sources.append(source)
 
     def _note_ending(
@@ -229,39 +230,8 @@ class _Comparison:
         owners = [each for each in self._levels(lowest) if len(each) >= len(path)]
         self._found.setdefault(
             (path, "ends", None),
-            _Found(where, terms, lambda view, named: _ending_words(view, owners, stack, named)),
+            _Found(where, terms, lambda view, named: ending_words(view, owners, stack, named)),
         )
-
-    def _starts_words(
-        self, view: View, path: OperatorPath, sources: Sequence[OperatorPath | None] | None, named: bool
-    ) -> str:
-        """Every way in which an operator starts. Of many, only those that differ."""
-        ways: list[tuple[OperatorPath | None, str]] = []
-        for each in (
-            (e for e in view.openings(path[:-1]) if s.within(e.target, path))
-            if path[:-1] in view.operators
-            else ()
-        ):
-            opening = "is selected" if each.selected else "starts first"
-            ways.append((None, opening + _proviso(view, shortened(each.when), path[:-1], named)))
-        for source, operator in view.operators.items():
-            if not any(
-                s.within(to, path) for e in operator.all(s.Ending) for then in e.thens for to in then.targets
-            ):
-                continue
-            exits = [each for each in view.exits(source, source) if not each.selected]
-            if own := [e.when for e in exits if s.within(e.target, path) and e.depth <= len(path)]:
-                when = (
-                    t.TRUE
-                    if len(own) == len(exits)
-                    else shortened(any_of(*own), view.leaving(source, source))
-                )
-                ways.append(
-                    (source, f"starts after {view.name(source)}{_proviso(view, when, source, named)}")
-                )
-        if len(ways) > _LONGEST_LIST and sources is not None:
-            ways = [each for each in ways if each[0] in sources] or ways[:_LONGEST_LIST]
-        return "; ".join(words for _, words in ways) or "never starts"
 
     def _compare_commands(self, stacks: list[OperatorPath]) -> None:
         """A difference goes to the highest operator that has it on all its stacks."""
@@ -273,7 +243,9 @@ class _Comparison:
             for action in sorted(one.actions(stack) | other.actions(stack)):
                 levels = [t.EPISODE, *self._levels(stack)]
                 owners = [
-                    path for path in levels if one.commanding(path, action) != other.commanding(path, action)
+                    path
+                    for path in levels
+                    if not _alike(one.commanding(path, action), other.commanding(path, action))
                 ]
                 if owners or len(levels) <= len(stack):
                     for aspect, found in self._compare_action(stack, action):
@@ -305,7 +277,7 @@ class _Comparison:
             *(all_of(a, b, t.Present(x.value)) for (a, x), (b, y) in product(*tried) if x.timing != y.timing)
         )
         checks: tuple[tuple[Aspect, t.Term], ...] = (("command", unequal(*values)), ("timing", timed))
-        said = partial(_command_words, stack, action, timed != t.FALSE)
+        said = partial(command_words, stack, action, timed != t.FALSE)
         for aspect, where in checks:
             if self._possible(where, context):
                 yield aspect, _Found(all_of(where, context), (terms[0], terms[1]), said)
@@ -326,50 +298,11 @@ class _Comparison:
         )
 
 
-def _proviso(view: View, when: t.Term, stack: OperatorPath, named: bool) -> str:
-    return "" if when == t.TRUE else f" if {view.said(when, stack, named)}"
-
-
-def _openings_words(view: View, parent: OperatorPath, named: bool) -> str:
-    choices: Iterable[s.Selection | s.Start] = [
-        *view.operators[parent].all(s.Selection),
-        *view.operators[parent].all(s.Start),
-    ]
-    said = (
-        " or ".join(map(view.name, e.targets if isinstance(e, s.Start) else [e.target]))
-        + _proviso(view, e.when, parent, named)
-        for e in choices
+def _alike(ours: list[s.Statement], theirs: list[s.Statement]) -> bool:
+    """Whether there is nothing to compare."""
+    if ours == theirs:
+        return True
+    tests, others = (
+        {e for e in t.parts_of(side) if isinstance(e, t.Compare | t.Opaque)} for side in (ours, theirs)
     )
-    return f"starts with {', otherwise '.join(said) or 'no operator'}"
-
-
-def _ending_words(view: View, owners: list[OperatorPath], stack: OperatorPath, named: bool) -> str:
-    """How the first of `owners` ends, by its own exits or by those of the others."""
-    said = []
-    for owner in owners:
-        exits = [each for each in view.exits(owner, stack) if each.depth <= len(owners[0])]
-        said += (
-            f"gives way to {view.name(e.target)}{_proviso(view, shortened(e.when), stack, named)}"
-            for e in exits
-            if e.selected
-        )
-        if own := [each.when for each in exits if not each.selected]:
-            whole = len(exits) == len(view.exits(owner, stack)) and len(own) == len(exits)
-            when = shortened(view.leaving(owner, stack) if whole else any_of(*own))
-            place = f" in {view.name(owner)}" * (owner != owners[0])
-            said.append(
-                f"ends{place} "
-                + ("after one step" if when == t.TRUE else f"when {view.said(when, stack, named)}")
-            )
-    return "; ".join(said) or "has no ending of its own"
-
-
-def _command_words(stack: OperatorPath, action: str, timed: bool, view: View, named: bool) -> str:
-    said = []
-    for index, (when, value, timing, _) in enumerate(view.cases(stack, action)):
-        proviso = _proviso(view, when, stack, named) or " otherwise" * bool(index)
-        shown = timed or timing != s.Timing.EVERY_STEP
-        said.append(f"{view.said(value, stack, named)}{proviso}" + f", {timing}" * shown)
-        if when == t.TRUE and timing != s.Timing.ONCE:
-            break
-    return f"{action} = {'; '.join(said)}" if said else f"does not send {action}"
+    return tests == others and sum(isinstance(each, t.Opaque) for each in tests) > MOST_OPAQUE

@@ -38,7 +38,8 @@ def witness_words(each: Discrepancy) -> str:
     values = ", ".join(_value_words(name, value) for name, value in each.witness.values.items())
     if each.witness.episode is None:
         return f"as when {values}" if values else "whatever the inputs"
-    seen = f"seen on {counted(each.steps, 'step')}, first in {each.witness.episode} at time {each.witness.time:g}"
+    first = f"first in {each.witness.episode} at time {each.witness.time:g}"
+    seen = f"seen on {counted(each.steps, 'step')}, {first}"
     return f"{seen}, with {values}" if values else seen
 
 

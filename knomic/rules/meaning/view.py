@@ -94,7 +94,7 @@ class View:
         return [each for each in ways if each.when != t.FALSE]
 
     def exits(self, path: OperatorPath, stack: OperatorPath) -> list[Switch]:
-        """How an operator on a stack is left by its parent's selections or its own endings. They are exclusive."""
+        """The exclusive ways in which its parent's selections and its own endings end an operator."""
         selections = self.operators[path[:-1]].all(s.Selection) if path[:-1] in self.operators else []
         held = (
             all_of(t.Running(e.target), negation(e.until), t.Const(e.until != t.FALSE)) for e in selections
@@ -189,33 +189,24 @@ class View:
         return self._lets[part.name]
 
 
-def counterparts(first: s.Program, second: s.Program) -> dict[OperatorPath, OperatorPath]:
-    """The operators of `second` that go by another path in `first`: those that moved or were renamed."""
-    ours, theirs = first.by_path, second.by_path
-    spare = [path for path in ours if path not in theirs]
-    uses = Counter(path[-1] for path in (*spare, *(path for path in theirs if path not in ours)))
-    by_name = {path[-1]: path for path in spare if uses[path[-1]] == 2}
+def renamed_operators(first: s.Program, second: s.Program) -> dict[OperatorPath, OperatorPath]:
+    """The operators of `second` that go by another path in `first`.
+
+    One that moved keeps its name. One that was renamed is the only one at its level that each side lacks.
+    """
+    ours = [path for path in first.by_path if path not in second.by_path]
+    theirs = [path for path in second.by_path if path not in first.by_path]
+    uses, spare = Counter(path[-1] for path in (*ours, *theirs)), set(ours)
+    moved = {path[-1]: path for path in ours if uses[path[-1]] == 2}
+    lonely = [Counter(path[:-1] for path in side if uses[path[-1]] == 1) for side in (ours, theirs)]
+    only_one = {path[:-1]: path for path in ours if uses[path[-1]] == 1 and lonely[0][path[:-1]] == 1}
     found: dict[OperatorPath, OperatorPath] = {}
-    for path in (path for path in theirs if path not in ours):
-        parent = found.get(path[:-1], path[:-1])
-        unnamed = (
-            [each for each in spare if each[:-1] == parent and uses[each[-1]] == 1]
-            if len(spare) < 200
-            else []
-        )
-        alone = (
-            sum(each[:-1] == path[:-1] and uses[each[-1]] == 1 for each in theirs) == 1 if unnamed else False
-        )
-        options = [
-            (*parent, path[-1]),
-            by_name.get(path[-1]),
-            *(unnamed if alone and len(unnamed) == 1 and uses[path[-1]] == 1 else ()),
-        ]
-        if match := next(
-            (each for each in options if each in ours and each not in theirs and each not in found.values()),
-            None,
-        ):
+    for path in theirs:
+        parent, alone = found.get(path[:-1], path[:-1]), uses[path[-1]] == lonely[1][path[:-1]] == 1
+        options = (*parent, path[-1]), moved.get(path[-1]), only_one.get(parent) if alone else None
+        if match := next((each for each in options if each in spare), None):
             found[path] = match
+            spare.remove(match)
     return found
 
 

@@ -64,7 +64,7 @@ def made_up(
     tries = (all_of(where, given, *unwanted), all_of(where, given), where)
     values = next((found for each in tries if (found := example(each, integers)) is not None), {})
     within = t.inputs_of([each for each in values if isinstance(each, t.Call)])
-    own, context = {}, {}
+    own, context = dict[str, Value | None](), dict[str, Value | None]()
     for quantity, value in values.items():
         idle = isinstance(quantity, t.Input) and (
             quantity.name not in wanted if value is None else quantity.name in within
@@ -76,7 +76,7 @@ def made_up(
 
 
 def with_steps(found: Sequence[Discrepancy], partings: Iterable[Parting]) -> list[Discrepancy]:
-    """Each with the first step that it accounts for, if there is one, and the number of steps that follow from it."""
+    """Each with the first step that it accounts for, if any, and the number of steps that follow from it."""
     steps: dict[int, int] = defaultdict(int)
     firsts: dict[int, Parting] = {}
     for parting in partings:
