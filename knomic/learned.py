@@ -156,12 +156,7 @@ class Learned:
         if knowledge.styles:
             yield f"The demonstrations fall into {len(knowledge.styles)} styles. The first was learned."
             yield from (f"  style {k}: {', '.join(names)}" for k, names in enumerate(knowledge.styles, 1))
-        for doubt in knowledge.doubts:
-            yield str(doubt)
-            yield from (
-                f"  {side}: {', '.join(names)}"
-                for side, names in zip(("these", "against"), doubt.groups, strict=False)
-            )
+        yield from map(str, knowledge.doubts)
 
     def __str__(self) -> str:
         """The program without its declarations, then all that is in doubt."""

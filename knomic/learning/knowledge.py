@@ -69,7 +69,6 @@ class Doubt:
     operator: OperatorPath
     text: str
     unexplained: bool = False  # as opposed to explained in more ways than one
-    groups: tuple[tuple[str, ...], ...] = ()  # demonstrations on either side of the question
 
     def __str__(self) -> str:
         kind = "Unexplained" if self.unexplained else "Open"

@@ -1,10 +1,11 @@
 """The default method, from a trace to knowledge."""
 
+import warnings
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from knomic.learning.knowledge import Doubt, Knowledge, Operator
+from knomic.learning.knowledge import Knowledge, Operator
 from knomic.learning.laws.actions import Actions
 from knomic.learning.laws.bounds import keep_within_bounds
 from knomic.learning.laws.lateness import LAG
@@ -42,15 +43,11 @@ def learn_knowledge(trace: Trace) -> Knowledge:
     check_size(trace)
     lesson, set_aside, styles = _learn(trace), list[str](), list[tuple[str, ...]]()
     for _ in range(_PASSES):
-        if not lesson.disagreement or len(trace.episodes) < 3:
+        if not (lesson.disagreement and lesson.divided) or len(trace.episodes) < 3:
             break
         minority = sorted(lesson.disagreement.minority)
         rest = trace.select(k for k in range(len(trace.episodes)) if k not in minority)
         others = trace.select(minority)
-        if not lesson.divided:
-            if not lesson.sloppy or len(minority) > 1:
-                _mention(lesson.disagreement, lesson.knowledge, rest, others)
-            break
         if len(minority) > 1 and _learn(others).divided:
             break
         if (refined := _learn(rest)).divided and len(minority) > 1:
@@ -64,7 +61,8 @@ def learn_knowledge(trace: Trace) -> Knowledge:
 
 
 def _learn(trace: Trace) -> _Lesson:
-    with np.errstate(all="ignore"):
+    # Absent values are NaN, so a mean of none is no accident.
+    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         timeline, catalogue = aligned(Timeline.of(trace)), Catalogue(trace)
         operators = {path: Operator(path) for path in timeline.runs}
         actions = Actions(timeline, catalogue, operators)
@@ -100,16 +98,6 @@ def _learn(trace: Trace) -> _Lesson:
         [*actions.dissent, *switch_dissent(timeline, explanation)], len(trace.episodes)
     )
     return _Lesson(knowledge, disagreement, sloppy)
-
-
-def _mention(disagreement: Disagreement, knowledge: Knowledge, rest: Trace, others: Trace) -> None:
-    point = disagreement.points[0]
-    kind = "may be two styles" if len(others.episodes) > 1 else "may hold a mistake"
-    text = (
-        f"the demonstrations disagree on {point.topic}, and {kind}. The test that tells them apart may be a "
-        "coincidence. Leave out those that you do not want, or demonstrate more of each."
-    )
-    knowledge.doubts.append(Doubt(point.operator, text, groups=(_names(rest), _names(others))))
 
 
 def _names(trace: Trace) -> tuple[str, ...]:

@@ -51,8 +51,8 @@ def faults_of(program: Program, trace: Trace, patience: int, ranges: dict[str, f
         judged = done.along & timeline.example & ~(np.isnan(sent) & np.isnan(series.data))
         off = judged & (errors > CLOSE * ranges[name])
         wrong, total = (np.bincount(group, each).astype(int) for each in (off, judged))
-        for each in np.flatnonzero(wrong > SHARE * total + patience / 2).tolist():
-            k, leaf = divmod(each, len(timeline.leaves))
+        for each in np.flatnonzero(wrong > SHARE * total + patience / 2):
+            k, leaf = np.divmod(each, len(timeline.leaves))
             error = float(np.median(errors[off & (group == each)]))
             counts = int(wrong[each]), int(total[each])
             yield Fault(names[k], timeline.leaves[leaf], name, *counts, error if error < np.inf else None)

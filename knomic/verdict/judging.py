@@ -15,7 +15,7 @@ from knomic.traces.trace import Trace
 from knomic.verdict.faults import Fault, faults_of, ranges_of
 from knomic.verdict.following import Straying
 
-_FOLDS = 4
+_FOLDS, _FEW = 4, 8
 _NEAR = 0.1  # the share by which two readings of one threshold may differ
 
 Relearning = Callable[[Sequence[int]], tuple[Program, Knowledge]]
@@ -51,26 +51,34 @@ class Judgement:
 
 
 def judge(program: Program, knowledge: Knowledge, trace: Trace, relearn: Relearning) -> Judgement:
-    count, ranges, patience = len(trace.episodes), ranges_of(trace), knowledge.patience
-    with np.errstate(all="ignore"):
-        own = tuple(faults_of(program, trace, patience, ranges))
-        if _graded(own, count) == Verdict.FAILS:
-            return Judgement(Verdict.FAILS, count, False, own)
-        if count == 1:
-            return Judgement(Verdict.UNSURE, count, False, own)
-        faults, tried = list[Fault](), 0
-        for left_out in _folds(count):
-            other, its_knowledge = relearn([k for k in range(count) if k not in left_out])
-            found = faults_of(other, trace.select(left_out), patience, ranges)
-            again = {(each.episode, each.operator, each.at) for each in own}
-            faults += (
+    """Many demonstrations are judged by a few of them first, since what holds from few holds from more."""
+    count, ranges = len(trace.episodes), ranges_of(trace)
+
+    def faults(agent: Program, episodes: Sequence[int]) -> list[Fault]:
+        with np.errstate(all="ignore"):
+            return [*faults_of(agent, trace.select(episodes), knowledge.patience, ranges)]
+
+    def held_out(folds: list[range], most: int) -> Judgement:
+        found, again = list[Fault](), {(each.episode, each.operator, each.at) for each in own}
+        for left_out in folds:
+            other, its_knowledge = relearn([k for k in range(count) if k not in left_out][:most])
+            found += (
                 each
-                for each in found
+                for each in faults(other, left_out)
                 if (each.episode, each.operator, each.at) in again
                 or not (each.switching and _alike(each.operator, knowledge, its_knowledge))
             )
-            tried += len(left_out)
-    return Judgement(_graded(faults, tried), tried, True, tuple(faults))
+        tried = sum(map(len, folds))
+        return Judgement(_graded(found, tried), tried, True, tuple(found))
+
+    own = faults(program, range(count))
+    if _graded(own, count) == Verdict.FAILS:
+        return Judgement(Verdict.FAILS, count, False, tuple(own))
+    if count == 1:
+        return Judgement(Verdict.UNSURE, count, False, ())
+    if count > 2 * _FEW and (quick := held_out([range(_FEW)], _FEW)).verdict == Verdict.HOLDS:
+        return quick
+    return held_out(_folds(count), count)
 
 
 def _folds(count: int) -> list[range]:

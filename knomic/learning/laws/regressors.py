@@ -15,7 +15,7 @@ from knomic.learning.terms.catalogue import MOST_PAIRS, Catalogue
 from knomic.learning.terms.frame import Frame, wrap
 from knomic.learning.terms.source import Quantities, Quantity, Source
 from knomic.program.memory import AtStart, Elapsed, SinceStart
-from knomic.program.terms import EPISODE, Input, LastSent, Previous, Term, call, inputs_of
+from knomic.program.terms import EPISODE, Input, LastSent, Term, call, inputs_of
 from knomic.traces.trace import Series
 
 CLOSE = 1e-4
@@ -164,11 +164,6 @@ class Regressors:
                 each
                 for error in errors[:_MOST_INTEGRATED]
                 for each in source.accumulated(error, name, self._limits)
-            ),
-            *(
-                Quantity(Previous(term), cost + priors.KEPT)
-                for term, cost, _ in errors[:_MOST_INTEGRATED]
-                if own_past
             ),
             *(
                 Quantity(SinceStart(node), priors.COUNT + priors.KEPT)

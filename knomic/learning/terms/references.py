@@ -21,7 +21,7 @@ from knomic.learning.terms.gauges import Gauge, OpenThreshold
 from knomic.learning.terms.rounding import constant_cost
 from knomic.learning.terms.source import Quantities, Quantity, Source
 from knomic.program.memory import Tick
-from knomic.program.terms import Const, Input, Table, Term
+from knomic.program.terms import Const, Input, Table, Term, inputs_of
 
 _MOST_HITS, _MOST_OTHERS = 12, 36  # moments
 _MOST_SUBJECTS, _MOST_CONDITIONS, _MOST_FOUND = 7, 4, 12
@@ -75,7 +75,8 @@ class References:
             for sensor in plain[: 1 + _MOST_SUBJECTS // 2]
             for each in self._against(sensor, self._references(sensor))
         ]
-        trends = (each for sensor in plain for each in source.trends(sensor))
+        trusted = (each for each in plain if not any(map(self._known.doubt_of, inputs_of(each.term))))
+        trends = (each for sensor in trusted for each in source.trends(sensor))
         tallies = (each for c in conditions[:_MOST_CONDITIONS] for each in source.tallies(c.term, c.cost))
         derived = Quantities.joined(
             Quantities.of(frame, [*trends, *tallies]), *(sensors.combined(function) for function in "*/-+")

@@ -35,7 +35,6 @@ from knomic.program.terms import (
     Term,
     call,
     either,
-    inputs_of,
 )
 
 _MOST_EARLIER, _MOST_COUNTED = 10, 10  # operators whose inputs may be kept, and whose runs may be counted
@@ -198,8 +197,6 @@ class Source:
 
     def trends(self, sensor: Quantity) -> Iterator[Quantity]:
         """How fast a sensor moves, and what it has come to over time."""
-        if any(map(self._known.doubt_of, inputs_of(sensor.term))):
-            return
         yield Quantity(m.Rate(sensor.term), sensor.cost + priors.TREND)
         for place, node in enumerate(self._spans):
             yield Quantity(
