@@ -261,9 +261,6 @@ class Frame:
     def truth(self, conditions: Iterable[t.Term]) -> Mask:
         return reduce(np.logical_and, map(self._holds, conditions), np.ones(len(self), bool))
 
-    def has_ended(self, operator: OperatorPath) -> Mask:
-        return self._last(self.timeline.runs[operator].stop) > self.first
-
     def _holds(self, condition: t.Term) -> Mask:
         match condition:
             case t.Const(value):
