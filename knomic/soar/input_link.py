@@ -145,7 +145,7 @@ class _Tree:
     def update(self, inputs: Mapping[str, Any]) -> None:
         for name, slot in self.slots.items():
             given, before = inputs.get(name), slot.given
-            if given is before:
+            if given is before or (type(given) is type(before) in (str, int) and given == before):
                 continue
             if type(given) is float and type(before) is float and type(slot.value) is float:
                 if given == before:

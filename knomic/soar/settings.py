@@ -7,7 +7,9 @@ soar max-elaborations 10000
 chunk never
 wm activation --set activation off
 # Otherwise each switch of operator keeps the last one's justification alive, and memory grows without end.
-chunk add-osk off"""
+chunk add-osk off
+# For speed, a rule matches its operator before it looks at the top state.
+production optimize-attribute top-state 2"""
 
 DRAW_SETTINGS = """\
 # Operators are drawn in proportion to their numeric preferences.

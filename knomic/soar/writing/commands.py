@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from knomic.interfaces.paths import OperatorPath
 from knomic.program import terms as t
-from knomic.program.logic import all_of, exclusive
+from knomic.program.logic import all_of, any_of, exclusive
 from knomic.program.statements import IDLE, command_of
 from knomic.soar.syntax import literal
 from knomic.soar.writing.rule import Rule, branches
@@ -34,8 +34,15 @@ class Commands:
         ):
             rule = Rule(self._words, "elaborate", "drafts", on_top=True)
             rule.test("<s>", "^phase act")
+            rule.require(self._drafting())
             rule.make("<s>", *(f"^{self._draft(each)} {rule.variable(each[-1])}" for each in objects))
             yield rule
+
+    def _drafting(self) -> t.Term:
+        """Whether an operator is running that may need a draft."""
+        blocks = self._words.machine.blocks
+        paths = [path for path in blocks if any(each.name in self._drafted for each in blocks[path].actions)]
+        return any_of(*(t.Running(path) if path else t.TRUE for path in paths))
 
     def _draft(self, place: tuple[str, ...]) -> str:
         return self._words.label(("draft", place), f"next {' '.join(place)}")
@@ -43,8 +50,8 @@ class Commands:
     def _application(self, path: OperatorPath, action: str, when: t.Term, value: t.Term, marks: bool) -> Rule:
         words, stateless = self._words, not path or path[-1] == IDLE
         rule = Rule(words, *words.rule_prefix(path), "apply", action, on_top=stateless, persistent=stateless)
-        if not stateless:
-            rule.test("<s>", "^operator <o>")
+        if not stateless:  # with its state named, Soar need not try the rule in every state on every step
+            rule.test("<s>", f"^{words.key_attribute} {words.key(path[:-1])}", "^operator <o>")
             rule.test("<o>", f"^{words.key_attribute} {words.key(path)}")
         elif path:
             rule.require(t.Running(path))

@@ -18,8 +18,10 @@ sp {{elaborate*top-state
 -->
    (<s> ^top-state <s> ^{key} {top} ^running.{key} {top} ^now <now> ^before <before> ^issued <issued>)}}
 
+# What a substate does rests on ^quiescence, so Soar learns no chunk from it, even if chunking is turned on.
+
 sp {{elaborate*substate
-   (state <s> ^superstate <up>)
+   (state <s> ^superstate <up> ^quiescence t)
    (<up> ^top-state <top> ^operator <o>)
    (<o> {names})
 -->
@@ -56,12 +58,12 @@ sp {{continue*operator
    (<s> ^operator <o> + <)
    (<o> {names})}}
 
-# Each step has three phases. Operators are chosen, with at most one switch. Once nothing more is proposed
-# in the bottom state, they act. Then what the next step needs is stored.
+# A step has up to three phases. Operators are chosen, with at most one switch. Once nothing more is proposed,
+# they also act. If the next step needs anything new, both phases then end, and that is stored.
 
 sp {{step*{opening}
    (state <s> ^superstate nil ^io.input-link <in>)
-   -{{(<s> ^acted <step>)
+   -{{(<s> ^stored <step>)
      (<in> ^{step} <step>)}}
 -->
    (<s> ^phase {opening})}}
@@ -87,19 +89,71 @@ sp {{step*{opening}
 -->
    (<s> ^choosing <parent>)}}
 
-sp {{step*act
+[untallied]sp {{step*switch-due
+   (state <s> ^operator <o> + ^top-state <top>)
+   (<o> ^<< depth stop >>)
+-->
+   (<top> ^due true)}}
+
+[untallied]sp {{step*chosen*as-before
+   :o-support
+   (state <s> ^superstate nil ^phase choose -^due -^switched ^io.input-link.{step} <step>)
+   (<s> ^{{ << chosen stored >> <progress> }} {{ <> <step> <old> }})
+-->
+   (<s> ^<progress> <old> - ^chosen <step>)}}
+
+sp {{step*chosen*afresh
    :o-support
    (state <s> ^top-state <top> -^operator <any> +)
-   (<top> ^phase choose ^io.input-link.{step} <step>)
+   (<top> ^phase choose -^phase act ^unstored true ^io.input-link.{step} <step>)
 -->
-   (<top> ^phase act ^acted <step>)}}
+   (<top> ^chosen <step>)}}
+
+sp {{step*act
+   (state <s> ^superstate nil ^chosen <step> ^io.input-link.{step} <step>)
+-->
+   (<s> ^phase act)}}
 
 sp {{step*store
    :o-support
    (state <s> ^top-state <top> -^operator <any> +)
-   (<top> ^phase act)
+   (<top> ^phase act ^unstored true ^chosen <step> ^io.input-link.{step} <step>)
 -->
-   (<top> ^phase act - ^phase store)}}
+   (<top> ^phase store ^chosen <step> - ^stored <step>)}}
+
+sp {{unstored*beginning
+   (state <s> ^superstate nil -^begun)
+-->
+   (<s> ^unstored true)}}
+
+sp {{unstored*events
+   (state <s> ^superstate nil ^<< due switched tallied >>)
+-->
+   (<s> ^unstored true)}}
+
+[memory]sp {{unstored*new-value
+   (state <s> ^superstate nil ^keeps <name> ^now.<name> <value> ^before <before>)
+   (<before> -^<name> <value>)
+-->
+   (<s> ^unstored true)}}
+
+[memory]sp {{unstored*absent-value
+   (state <s> ^superstate nil ^now <now> ^before <before>)
+   (<before> ^<name> <value>)
+   (<now> -^<name>)
+-->
+   (<s> ^unstored true)}}
+
+[marks]sp {{unstored*sent
+   (state <s> ^superstate nil ^running.sending)
+-->
+   (<s> ^unstored true)}}
+
+[issued]sp {{unstored*issued
+   (state <s> ^superstate nil ^issued <issued>)
+   (<issued> ^<action> <value>)
+-->
+   (<s> ^unstored true)}}
 
 [memory]sp {{store*new-value
    :o-support
@@ -133,15 +187,16 @@ sp {{step*store
 sp {{store*drop-events
    :o-support
    (state <s> ^superstate nil ^phase store)
-   (<s> ^{{ << started ended finished switched tallied >> <event> }} <value>)
+   (<s> ^{{ << due started ended finished switched tallied >> <event> }} <value>)
 -->
    (<s> ^<event> <value> -)}}
 
 sp {{store*drop-old-step
    :o-support
-   (state <s> ^superstate nil ^phase store ^io.input-link.{step} <step> ^acted {{ <> <step> <old> }})
+   (state <s> ^superstate nil ^phase store ^io.input-link.{step} <step>)
+   (<s> ^{{ << chosen stored >> <progress> }} {{ <> <step> <old> }})
 -->
-   (<s> ^acted <old> -)}}
+   (<s> ^<progress> <old> -)}}
 
 sp {{store*done
    :o-support
@@ -196,5 +251,6 @@ def frame_for(needed: Mapping[str, bool], key: str, step_input: str, last_tally:
         "opening": "look" if needed["tallies"] else "choose",
         "last_tally": last_tally,
     }
+    needed = {**needed, "untallied": not needed["tallies"]}
     blocks = re.findall(r"(?s)(?:\[(\w+)\])?(.+?)(?:\n\n|\Z)", _FRAME)
     return [block.format(**blanks) for need, block in blocks if needed.get(need, True)]

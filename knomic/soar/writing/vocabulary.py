@@ -13,9 +13,9 @@ from knomic.program.terms import Ends, Finishes, Named, Starts, Term
 from knomic.soar.syntax import literal, rule_name
 
 TOP = "top"
-_ON_STATES = """achieved acted before begun choosing ended epmem finished flag id io issued keeps name now
-object operator phase reward-link running smem started superstate svs switched tallied top-state
-toward type"""
+_ON_STATES = """achieved before begun choosing chosen due ended epmem finished flag id io issued keeps name
+now object operator phase reward-link running smem started stored superstate svs switched tallied
+top-state toward type unstored"""
 
 
 class Vocabulary:
