@@ -234,6 +234,7 @@ class _Author:
             lambda: t.call(rng.choice(["+", "-", "min", "max"]), of(), of()),
             lambda: t.call(rng.choice(["-", "abs"]), of()),
             lambda: t.call("clip", of(), of(), of()),
+            lambda: t.call("*", t.Const(rng.choice([3, -2])), of()),
             lambda: rng.choice([mem.Highest, mem.Lowest])(
                 of(), **{rng.choice(["since", "operator"]): operator()}
             ),

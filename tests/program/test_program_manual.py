@@ -13,6 +13,7 @@ import knomic
 from knomic.program.data import TYPES
 from knomic.program.parsing import parse_program
 from knomic.program.phrases import TERMS
+from knomic.program.scope import RESERVED
 from knomic.program.terms import FUNCTIONS, Call, parts_of
 from tests.manual import ROOT, blocks, run_line
 from tests.program.forms import STRICT, in_c, in_python, in_soar
@@ -20,7 +21,7 @@ from tests.program.scenes import CONTACTS, TURNS, values_of
 
 LANGUAGE, EXPORTING = "docs/programs.md", "docs/exporting.md"
 PAGE = (ROOT / LANGUAGE).read_text(encoding="utf-8")
-EXAMPLES = re.findall(r"```knomic\n([^`]*)```\n\n((?:\|.*\n)+)", PAGE)
+EXAMPLES = re.findall(r"```knomic\n((?:(?!```).*\n)*)```\n\n((?:\|.*\n)+)", PAGE)
 FORMS = pytest.mark.parametrize("form", [in_python, in_soar, in_c])
 
 
@@ -40,7 +41,7 @@ def value(cell):
 
 def shown_terms():
     """Each table of terms, as its scene and each term's values."""
-    [plain], [memory], (_, objects, _) = tables("Terms"), tables("Memory"), tables("Objects")
+    (plain, _), (memory, _), (_, objects, _) = tables("Terms"), tables("Memory"), tables("Objects")
     for scene, table, steps in ((CONTACTS, plain[1:], 1), (TURNS, memory, 6), (CONTACTS, objects[1:], 1)):
         yield scene, {row[0].strip("`"): list(map(value, row[1 : 1 + steps])) for row in table}
 
@@ -86,6 +87,11 @@ def test_the_declarations_parse():
     program = parse_program("\n".join(lines))
     assert len(program.declarations) == len(lines) - 2
     assert (program.step_input, program.time_input) == ("tick", "seconds")
+
+
+def test_the_words_of_the_language_are_listed():
+    listed = PAGE.split("The words of the language are ")[1].split(".")[0]
+    assert set(re.findall(r"`(\w+)`", listed)) == set(RESERVED)
 
 
 def test_the_first_program_runs_and_its_mistake_is_named():
