@@ -109,7 +109,8 @@ class Difference:
     @cached_property
     def lifted(self) -> tuple[Lifted, Lifted]:
         """Rules spell out what a program's phrases mean, so if one side's are lifted, the other's are too."""
-        ours, theirs = both = [lift_file(each) for each in self.files]
+        header = self.files[0].header or self.files[1].header
+        ours, theirs = both = [lift_file(each, header) for each in self.files]
         if ours.as_written or theirs.as_written:
             ours, theirs = (
                 each if each.file else lift_rules(file) for each, file in zip(both, self.files, strict=True)

@@ -182,6 +182,9 @@ class Footprint:
             for _, attribute, value, preference, _ in made[holder]:
                 place = self.place(holder, attribute)
                 builds = isinstance(value, str) and value in made and value not in self.tested
+                if isinstance(value, str) and value in made and not builds and place[:2] == OUTPUT:
+                    builds = preference == "+"  # a draft of a command, which goes out with its parts
+                    self.places[value] = place if builds else self.places[value]
                 if isinstance(value, str) and builds and value not in self.places:
                     self.places[value] = place
                     holders.append(value)

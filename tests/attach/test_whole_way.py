@@ -63,3 +63,4 @@ def test_the_whole_way(tmp_path, runtime):
         f"{name}*{role}" for name in ("approach", "take", "deliver") for role in ("select", "apply")
     }
     assert (difference.behaviour.operator_agreement, difference.behaviour.action_agreement) == (1, 1)
+    assert [each for each in difference.differences if each.action] == []

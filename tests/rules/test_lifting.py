@@ -214,7 +214,7 @@ def test_the_lifted_expert_flies_as_its_rules_do():
 
 
 def test_goal_features_become_an_order():
-    assert lines_of(Path(__file__).parents[1] / "runtime/patrol.soar")[6:14] == [
+    assert lines_of(Path(__file__).parents[1] / "soar/patrol.soar")[6:14] == [
         "patrol:",
         "start with inbound",
         "inbound:",

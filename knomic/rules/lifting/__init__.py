@@ -20,6 +20,7 @@ from knomic.rules.lifting.sequences import TooMany
 from knomic.rules.lifting.translating import CLOCK, OPERATOR, Translation, translate
 from knomic.rules.places import state_links
 from knomic.soar.agent_files import held_program, is_program_file, quoted_program
+from knomic.soar.header import Header
 from knomic.soar.parsing.reading import RuleFile, read_rules
 
 __all__ = ["Lifted", "Obstacle", "lift", "lift_file", "lift_rules"]
@@ -32,20 +33,22 @@ def lift(path: str | Path) -> Lifted:
     return Lifted(program) if (program := held_program(path)) else lift_file(read_rules(path))
 
 
-def lift_file(file: RuleFile) -> Lifted:
+def lift_file(file: RuleFile, like: Header | None = None) -> Lifted:
     """The program in the comments counts only while the rules are those that it gives."""
     if is_program_file(file.path):
         return lift(file.path)
     program = quoted_program(file.texts[file.path], str(file.path))
     if program and not (file.header and file.header.intact):
         program = None if file.skipped else retuned(program, file)
-    return Lifted(program) if program else lift_rules(file)
+    return Lifted(program) if program else lift_rules(file, like)
 
 
-def lift_rules(file: RuleFile) -> Lifted:
-    """From the rules alone, and the types in any header."""
+def lift_rules(file: RuleFile, like: Header | None = None) -> Lifted:
+    """From the rules alone, and the types in any header. A file with none has the clock that `like` names."""
     header, links = file.header, state_links(file.rules)
-    clock = (header.step_input, header.time_input) if header else (s.STEP_INPUT, s.TIME_INPUT)
+    clock = (
+        (named.step_input, named.time_input) if (named := header or like) else (s.STEP_INPUT, s.TIME_INPUT)
+    )
     inputs = {each.name: each for each in (header.columns if header else ()) if each.role != "action"}
     rules = [translate(rule, links, inputs | {clock[1]: CLOCK}) for rule in file.rules]
     read = sorted({name for each in rules for name in each.read})

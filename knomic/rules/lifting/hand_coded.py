@@ -45,7 +45,7 @@ class HandCoded(SortedRules):
             self._select(parent, [(proposals[each].term, each) for each in levels[parent]])
         for path, statements in self.draft.statements.items():
             going_on = all_of(*(negation(each.when) for each in statements if isinstance(each, s.Ending)))
-            add_commands(self.draft, path, self._sendings(path), going_on)
+            add_commands(self.draft, path, self._sendings(path, proposals.get(path)), going_on)
         self._list_the_rest()
 
     def _hierarchy(self) -> Iterator[tuple[OperatorPath, t.Term]]:
@@ -181,7 +181,9 @@ class HandCoded(SortedRules):
                     each, Condition(self._condition(each, path, facts)), frozenset(added), frozenset(removed)
                 )
 
-    def _sendings(self, path: OperatorPath) -> Iterator[Sending]:
+    def _sendings(self, path: OperatorPath, selected: Condition | None) -> Iterator[Sending]:
+        """Without the tests that only repeat those by which the operator is `selected`."""
+        repeated = conjuncts(selected.term) if selected else ()
         proposals = self._proposals[path[-1]] if path else []
         found = [
             (each, facts, write, action_of(write))
@@ -202,6 +204,7 @@ class HandCoded(SortedRules):
                 continue
             alone = each.proposes and len(proposals) == 1
             when = self._settled(path, each, t.TRUE if alone else self._condition(each, path, facts))
+            when = all_of(*(part for part in conjuncts(when) if part not in repeated))
             value = self._settled(path, each, self.resolved(each, write.value, path, facts))
             timing = s.Timing.EVERY_STEP
             if not (blinks or each.read & clock):
