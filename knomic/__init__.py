@@ -8,7 +8,7 @@ find_top_level_folders()
 _HOMES = {
     "Agent": "soar.agent",
     "Domain": "interfaces.domain",
-    "Hints": "learning.stages.hints",
+    "Hints": "learning.hints",
     "KnomicError": "interfaces.errors",
     "Learner": "teaching.online",
     "Program": "program.statements",

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from knomic.checking.agreement import Agreement, check
 from knomic.exporting.export import FORMS, save_program
+from knomic.learning.hints import Hints
 from knomic.learning.material import Material
-from knomic.learning.stages.hints import Hints
 from knomic.program.fingerprints import fingerprinted
 from knomic.program.printing import operator_lines
 from knomic.program.statements import STEP_INPUT, TIME_INPUT

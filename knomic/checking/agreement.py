@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from knomic.checking.replaying import Replay, decoded_values, replay
 from knomic.interfaces.domain import Value
 from knomic.interfaces.paths import OperatorPath, join_path
-from knomic.learning.terms.magnitudes import is_single, ordinary, quantities
+from knomic.learning.preparing.magnitudes import is_single, ordinary, quantities
 from knomic.soar.syntax import literal
 from knomic.traces.reading import read_traces
 from knomic.traces.runs import episodes_of, runs_of

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from knomic.learning.classic.method import learn_classic
+from knomic.learning.drafting.safeguards import safeguarded
+from knomic.learning.drafting.statements import drafted
 from knomic.learning.knowledge import Knowledge
 from knomic.learning.pipeline import learn_knowledge
-from knomic.learning.stages.drafting import drafted
-from knomic.learning.stages.safeguards import safeguarded
 from knomic.program.statements import Program
 from knomic.program.terms import Term
 from knomic.traces.learnable import on_host_clock

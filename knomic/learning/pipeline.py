@@ -5,20 +5,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from knomic.learning.drafting.evidence import constant_parameters, evidence, switch_doubts
 from knomic.learning.knowledge import Knowledge, Operator
 from knomic.learning.laws.actions import Actions
 from knomic.learning.laws.bounds import keep_within_bounds
 from knomic.learning.laws.lateness import LAG
+from knomic.learning.laws.realignment import realigned
 from knomic.learning.laws.restraint import restrain
 from knomic.learning.levels.classes import classify
 from knomic.learning.levels.selections import Selections
+from knomic.learning.preparing.alignment import aligned
+from knomic.learning.preparing.limits import check_size
+from knomic.learning.preparing.timeline import Timeline
+from knomic.learning.search.dissent import Disagreement, deepest_disagreement, switch_dissent
 from knomic.learning.search.switches import explain_switches
-from knomic.learning.stages.alignment import aligned
-from knomic.learning.stages.dissent import Disagreement, deepest_disagreement, switch_dissent
-from knomic.learning.stages.evidence import constant_parameters, evidence, switch_doubts
-from knomic.learning.stages.limits import check_size
-from knomic.learning.stages.realignment import realigned
-from knomic.learning.stages.timeline import Timeline
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.program.statements import Selection
 from knomic.traces.trace import Trace

@@ -8,7 +8,7 @@ from pathlib import Path
 from knomic.interfaces.domain import Domain, Value
 from knomic.interfaces.episode import Moment, Outcome, Score, play
 from knomic.interfaces.policy import Policy
-from knomic.learning.stages.timeline import FLAT
+from knomic.learning.preparing.timeline import FLAT
 from knomic.panel.film import Film
 from knomic.panel.human_policy import EpisodeChoice, HumanPolicy
 from knomic.panel.window import Window

@@ -14,8 +14,8 @@ from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.paths import OperatorPath, join_path
 from knomic.learned import Learned, learn
 from knomic.learning.classic.method import learn_classic
+from knomic.learning.hints import Hints
 from knomic.learning.knowledge import Knowledge
-from knomic.learning.stages.hints import Hints
 from knomic.program.logic import conjuncts
 from knomic.program.statements import Start
 from knomic.program.terms import Term

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
-from knomic.learning.stages.alignment import aligned
-from knomic.learning.stages.timeline import Floats, Timeline
+from knomic.learning.preparing.alignment import aligned
+from knomic.learning.preparing.timeline import Floats, Timeline
 from knomic.program.statements import Program
 from knomic.traces.trace import Series, Trace
 from knomic.verdict.following import Straying, follow

@@ -12,7 +12,7 @@ import numpy as np
 from knomic.checking.replaying import rows_of
 from knomic.interfaces.domain import Value
 from knomic.interfaces.paths import OperatorPath
-from knomic.learning.stages.timeline import Mask, Timeline
+from knomic.learning.preparing.timeline import Mask, Timeline
 from knomic.program.statements import Program, fork_depth
 from knomic.targets import runtime
 from knomic.targets.python import python_agent

@@ -9,7 +9,7 @@ from knomic.learning.classic.goals import own_endings
 from knomic.learning.classic.specific import Specific
 from knomic.learning.knowledge import GoalClass, Operator
 from knomic.learning.levels.classes import reselections
-from knomic.learning.stages.timeline import Indices, Timeline, spans
+from knomic.learning.preparing.timeline import Indices, Timeline, spans
 from knomic.program.logic import all_of, any_of
 from knomic.program.memory import Latch
 from knomic.program.naming import Names

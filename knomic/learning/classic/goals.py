@@ -6,7 +6,7 @@ from knomic.interfaces.paths import OperatorPath
 from knomic.learning.classic.additions import Addition, bound
 from knomic.learning.classic.specific import Specific
 from knomic.learning.knowledge import Doubt
-from knomic.learning.stages.timeline import Indices, Timeline, spans
+from knomic.learning.preparing.timeline import Indices, Timeline, spans
 from knomic.program.memory import Elapsed
 from knomic.program.terms import Input, Running, Term
 from knomic.program.words import counted

@@ -10,14 +10,14 @@ from knomic.learning.classic.additions import Addition, offset_pass_through
 from knomic.learning.classic.features import GoalFeatures
 from knomic.learning.classic.goals import Goals
 from knomic.learning.classic.specific import RECENT, Specific
+from knomic.learning.drafting.evidence import occurrences
 from knomic.learning.knowledge import Action, Case, Doubt, Knowledge, Operator
 from knomic.learning.laws.bounds import keep_within_bounds
 from knomic.learning.laws.exact import LawFinder
 from knomic.learning.laws.regressors import Regressors
 from knomic.learning.levels.classes import classify, reselections
-from knomic.learning.stages.evidence import occurrences
-from knomic.learning.stages.limits import check_size
-from knomic.learning.stages.timeline import Mask, Timeline, spans
+from knomic.learning.preparing.limits import check_size
+from knomic.learning.preparing.timeline import Mask, Timeline, spans
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.frame import Frame
 from knomic.program.logic import all_of

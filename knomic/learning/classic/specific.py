@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from knomic.learning.stages.timeline import Floats, Indices, Mask, Timeline
+from knomic.learning.preparing.timeline import Floats, Indices, Mask, Timeline
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.frame import Frame, numbers
 from knomic.program.logic import all_of

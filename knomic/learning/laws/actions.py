@@ -12,8 +12,8 @@ from knomic.learning.laws.holding import held_cases
 from knomic.learning.laws.scoring import misfit
 from knomic.learning.laws.sharing import Model, Sharing, is_constant
 from knomic.learning.laws.timings import readings
-from knomic.learning.stages.dissent import Dissent
-from knomic.learning.stages.timeline import Indices, Timeline
+from knomic.learning.preparing.timeline import Indices, Timeline
+from knomic.learning.search.dissent import Dissent
 from knomic.learning.terms import memories
 from knomic.learning.terms.algebra import OWN, owned_by
 from knomic.learning.terms.catalogue import Catalogue

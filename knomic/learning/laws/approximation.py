@@ -10,10 +10,10 @@ from knomic.learning.laws.pieces import LEAST_ROWS, Piece, Piecewise
 from knomic.learning.laws.regressors import Regressors
 from knomic.learning.laws.shaping import BOUNDS
 from knomic.learning.laws.squares import LeastSquares, linear_term
-from knomic.learning.stages.timeline import Floats, Indices, Mask
+from knomic.learning.preparing.magnitudes import ordinary
+from knomic.learning.preparing.timeline import Floats, Indices, Mask
 from knomic.learning.terms.algebra import remembers
 from knomic.learning.terms.features import Features
-from knomic.learning.terms.magnitudes import ordinary
 from knomic.learning.terms.rounding import significant
 from knomic.learning.terms.source import Quantities, Quantity
 from knomic.program.memory import Rate

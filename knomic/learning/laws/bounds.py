@@ -9,10 +9,10 @@ import numpy as np
 from knomic.interfaces.domain import Signal
 from knomic.learning.knowledge import Case, Operators
 from knomic.learning.laws.shaping import BOUNDS
-from knomic.learning.stages.timeline import Timeline
+from knomic.learning.preparing.magnitudes import quantities
+from knomic.learning.preparing.timeline import Timeline
 from knomic.learning.terms.algebra import is_call, negated, summands, wrapped
 from knomic.learning.terms.frame import Frame
-from knomic.learning.terms.magnitudes import quantities
 from knomic.program.memory import AtStart
 from knomic.program.terms import Call, Const, Input, LastSent, Table, Term, parts_of
 from knomic.traces.declared import declared_ranges

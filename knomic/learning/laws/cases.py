@@ -16,8 +16,8 @@ from knomic.learning.laws.exact import LawFinder
 from knomic.learning.laws.lateness import LAG, allowing_for_lateness, misplaced
 from knomic.learning.laws.regressors import Regressors
 from knomic.learning.laws.targets import Law
-from knomic.learning.stages.dissent import action_dissent
-from knomic.learning.stages.timeline import Floats, Indices, Mask
+from knomic.learning.preparing.timeline import Floats, Indices, Mask
+from knomic.learning.search.dissent import action_dissent
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.families import Context
 from knomic.learning.terms.features import Features

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from knomic.learning.laws.scores import MOST_OPTIONS, ScoreContest
+from knomic.learning.preparing.timeline import Floats, Mask
 from knomic.learning.search.trees import Chooser
-from knomic.learning.stages.timeline import Floats, Mask
 from knomic.learning.terms.algebra import Conjunction
 from knomic.learning.terms.features import Features
 from knomic.program.terms import Term

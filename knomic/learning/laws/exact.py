@@ -13,7 +13,7 @@ from knomic.learning.laws.linear import LinearFinder
 from knomic.learning.laws.regressors import Regressors
 from knomic.learning.laws.shaping import Shaper
 from knomic.learning.laws.targets import Law, Target
-from knomic.learning.stages.timeline import Indices, Mask
+from knomic.learning.preparing.timeline import Indices, Mask
 from knomic.learning.terms.algebra import negated, remembers, weighted_sum
 from knomic.learning.terms.rounding import constant_cost, significant
 from knomic.program.terms import Const, Input, LastSent, Table, Term, inputs_of, parts_of

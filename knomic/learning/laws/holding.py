@@ -12,11 +12,11 @@ from knomic.learning.knowledge import Case
 from knomic.learning.laws.exact import LawFinder
 from knomic.learning.laws.lateness import LAG
 from knomic.learning.laws.regressors import Regressors
+from knomic.learning.preparing.timeline import Mask
 from knomic.learning.search.causes import find_causes
 from knomic.learning.search.delays import Delays
 from knomic.learning.search.onsets import Onsets
 from knomic.learning.search.polish import as_shown
-from knomic.learning.stages.timeline import Mask
 from knomic.learning.terms.algebra import Conjunction
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.families import Context

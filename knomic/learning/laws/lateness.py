@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from knomic.learning.stages.timeline import Floats, Mask
+from knomic.learning.preparing.timeline import Floats, Mask
 from knomic.learning.terms.frame import Frame
 from knomic.traces.runs import runs_of
 from knomic.traces.trace import Series

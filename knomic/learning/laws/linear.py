@@ -8,7 +8,7 @@ from knomic.learning import priors
 from knomic.learning.laws.regressors import CLOSE
 from knomic.learning.laws.squares import EXACT, LeastSquares, linear_term
 from knomic.learning.laws.targets import Law, Target
-from knomic.learning.stages.timeline import Floats, Indices, Mask
+from knomic.learning.preparing.timeline import Floats, Indices, Mask
 from knomic.learning.terms.algebra import summands, weighted_sum
 from knomic.learning.terms.catalogue import PERIODS
 from knomic.learning.terms.frame import wrap

@@ -10,9 +10,9 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
+from knomic.learning.preparing.timeline import Floats, Indices
 from knomic.learning.search.splits import Splitter
 from knomic.learning.search.trees import tightened
-from knomic.learning.stages.timeline import Floats, Indices
 from knomic.learning.terms.algebra import Conjunction
 from knomic.learning.terms.catalogue import opposite
 from knomic.learning.terms.features import Features

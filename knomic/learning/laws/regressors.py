@@ -9,7 +9,7 @@ import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
 from knomic.learning import priors
-from knomic.learning.stages.timeline import Floats, Indices
+from knomic.learning.preparing.timeline import Floats, Indices
 from knomic.learning.terms.algebra import OWN, difference, wrapped
 from knomic.learning.terms.catalogue import MOST_PAIRS, Catalogue
 from knomic.learning.terms.frame import Frame, wrap

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from knomic.learning.knowledge import Action, Case, Doubt, Operator, action_tests
-from knomic.learning.stages.timeline import Timeline
+from knomic.learning.preparing.timeline import Timeline
 from knomic.learning.terms.catalogue import Catalogue, opposite
 from knomic.learning.terms.frame import Frame
 from knomic.program.statements import Timing

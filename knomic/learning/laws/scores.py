@@ -7,7 +7,7 @@ import numpy as np
 
 from knomic.learning.laws.pieces import Piece, Piecewise
 from knomic.learning.laws.squares import linear_term
-from knomic.learning.stages.timeline import Floats, Indices
+from knomic.learning.preparing.timeline import Floats, Indices
 from knomic.learning.terms.algebra import Conjunction
 from knomic.learning.terms.features import Features
 from knomic.learning.terms.rounding import significant

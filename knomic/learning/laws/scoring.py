@@ -8,7 +8,7 @@ from knomic.learning import priors
 from knomic.learning.knowledge import Case
 from knomic.learning.laws.lateness import LAG
 from knomic.learning.laws.targets import resolution
-from knomic.learning.stages.timeline import Floats, Mask
+from knomic.learning.preparing.timeline import Floats, Mask
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.frame import Frame, latest, numbers
 from knomic.learning.terms.rounding import constant_cost

@@ -6,7 +6,7 @@ import numpy as np
 
 from knomic.learning import priors
 from knomic.learning.laws.targets import Law, Target
-from knomic.learning.stages.timeline import Mask
+from knomic.learning.preparing.timeline import Mask
 from knomic.learning.terms.algebra import is_call, negated, of_inputs_alone, summands, weighted_sum, wrapped
 from knomic.learning.terms.catalogue import PERIODS
 from knomic.learning.terms.rounding import constant_cost, digits, significant

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from knomic.learning.stages.timeline import Floats, Indices
+from knomic.learning.preparing.timeline import Floats, Indices
 from knomic.learning.terms.algebra import difference, is_call, weighted_sum
 from knomic.program.terms import Term
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from knomic.learning.laws.regressors import CLOSE, Regressors, name_of
-from knomic.learning.stages.timeline import Floats, Indices, Mask
+from knomic.learning.preparing.magnitudes import exact_numbers, is_single, is_vast, ordinary, rounding_error
+from knomic.learning.preparing.timeline import Floats, Indices, Mask
 from knomic.learning.terms.algebra import is_call, summands
 from knomic.learning.terms.frame import numbers
-from knomic.learning.terms.magnitudes import exact_numbers, is_single, is_vast, ordinary, rounding_error
 from knomic.program.terms import Call, LastSent, Term, parts_of
 from knomic.traces.trace import Series
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from knomic.learning.laws.lateness import LAG
-from knomic.learning.stages.timeline import Indices, Mask
+from knomic.learning.preparing.timeline import Indices, Mask
 from knomic.learning.terms.frame import Frame
 from knomic.program.statements import Timing
 from knomic.traces.trace import Series

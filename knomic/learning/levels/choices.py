@@ -9,9 +9,9 @@ import numpy as np
 from knomic.interfaces.paths import OperatorPath
 from knomic.learning.knowledge import Doubt
 from knomic.learning.levels.interrupts import Interrupt
+from knomic.learning.preparing.timeline import Indices, Mask, Timeline
 from knomic.learning.search.switches import Explanation, Reason
 from knomic.learning.search.trees import Chooser
-from knomic.learning.stages.timeline import Indices, Mask, Timeline
 from knomic.learning.terms import memories
 from knomic.learning.terms.algebra import Conjunction, of_inputs_alone, owned_by
 from knomic.learning.terms.catalogue import Catalogue

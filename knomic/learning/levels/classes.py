@@ -3,7 +3,7 @@
 import numpy as np
 
 from knomic.learning.knowledge import GoalClass, Operator
-from knomic.learning.stages.timeline import Indices, Timeline, spans
+from knomic.learning.preparing.timeline import Indices, Timeline, spans
 from knomic.learning.terms.algebra import of_inputs_alone
 from knomic.learning.terms.frame import Frame
 

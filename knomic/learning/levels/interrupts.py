@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
+from knomic.learning.preparing.timeline import Timeline
 from knomic.learning.search.onsets import Onsets
 from knomic.learning.search.questions import Question
 from knomic.learning.search.switches import Explanation, Reason
-from knomic.learning.stages.timeline import Timeline
 from knomic.learning.terms.algebra import Conjunction, of_inputs_alone
 from knomic.learning.terms.frame import Frame
 

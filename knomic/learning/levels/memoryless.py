@@ -7,8 +7,8 @@ import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
 from knomic.learning.laws.cases import telling_moments
+from knomic.learning.preparing.timeline import Timeline
 from knomic.learning.search.trees import Chooser, Node
-from knomic.learning.stages.timeline import Timeline
 from knomic.learning.terms.algebra import Conjunction
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.families import Context

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
-from knomic.learning.stages.timeline import Mask, Timeline
+from knomic.learning.preparing.timeline import Mask, Timeline
 from knomic.learning.terms.algebra import Conjunction
 from knomic.learning.terms.frame import Frame
 from knomic.program.terms import Running, parts_of

@@ -10,8 +10,8 @@ from knomic.learning.levels.choices import Choice, Choices
 from knomic.learning.levels.interrupts import Interrupt, separate_interrupts
 from knomic.learning.levels.memoryless import memoryless_tree
 from knomic.learning.levels.priorities import priority_list
+from knomic.learning.preparing.timeline import Timeline
 from knomic.learning.search.switches import Explanation, Reason
-from knomic.learning.stages.timeline import Timeline
 from knomic.learning.terms.algebra import Conjunction, denial, in_order, of_inputs_alone, owned_by
 from knomic.learning.terms.catalogue import Catalogue, opposite
 from knomic.learning.terms.frame import Frame

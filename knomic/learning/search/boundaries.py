@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from knomic.learning.stages.timeline import Floats, Indices, Mask
+from knomic.learning.preparing.timeline import Floats, Indices, Mask
 from knomic.learning.terms.algebra import weighted_sum
 from knomic.learning.terms.features import Features
 from knomic.learning.terms.gauges import Gauge, OpenThreshold

@@ -9,9 +9,9 @@ from functools import cached_property
 import numpy as np
 
 from knomic.learning import priors
+from knomic.learning.preparing.timeline import Floats, Indices, Mask
 from knomic.learning.search.boundaries import boundary_thresholds
 from knomic.learning.search.onsets import Onsets
-from knomic.learning.stages.timeline import Floats, Indices, Mask
 from knomic.learning.terms.algebra import Conjunction, of_inputs_alone
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.families import Context

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from knomic.learning.preparing.timeline import Floats, Indices, Mask, Timeline
 from knomic.learning.search.delays import Delays
 from knomic.learning.search.questions import Candidate
-from knomic.learning.stages.timeline import Floats, Indices, Mask, Timeline
 
 # Costs, in nats.
 _CHOICE = 5.0  # for each further place that one goal leads to: a test must choose among them

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knomic.learning.stages.timeline import Floats
+from knomic.learning.preparing.timeline import Floats
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from knomic.learning.preparing.timeline import Floats, Indices, Mask, Timeline, spans
 from knomic.learning.search.delays import Delays
-from knomic.learning.stages.timeline import Floats, Indices, Mask, Timeline, spans
 from knomic.learning.terms.algebra import Conjunction
 from knomic.learning.terms.frame import Frame
 from knomic.learning.terms.references import Contrast

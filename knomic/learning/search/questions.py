@@ -8,10 +8,10 @@ import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
 from knomic.learning.knowledge import Operators, action_tests
+from knomic.learning.preparing.timeline import Indices, Mask, Timeline
 from knomic.learning.search.causes import Cause, find_causes, rival_of
 from knomic.learning.search.delays import Delays
 from knomic.learning.search.onsets import Onsets
-from knomic.learning.stages.timeline import Indices, Mask, Timeline
 from knomic.learning.terms import memories
 from knomic.learning.terms.algebra import OWN, is_call, summands
 from knomic.learning.terms.catalogue import Catalogue

@@ -5,7 +5,7 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from knomic.learning.stages.timeline import Floats, Indices, Mask
+from knomic.learning.preparing.timeline import Floats, Indices, Mask
 from knomic.learning.terms.features import Features
 from knomic.learning.terms.gauges import OpenThreshold, Test, gap_prior
 

@@ -10,12 +10,12 @@ import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
 from knomic.learning.knowledge import Operators
+from knomic.learning.preparing.timeline import Indices, Timeline
 from knomic.learning.search.causes import Cause
 from knomic.learning.search.cover import Cover
 from knomic.learning.search.delays import Delays
 from knomic.learning.search.polish import polished
 from knomic.learning.search.questions import Candidate, Question, Questions
-from knomic.learning.stages.timeline import Indices, Timeline
 from knomic.learning.terms.algebra import of_inputs_alone
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.memories import Known

@@ -8,9 +8,9 @@ from heapq import heappop, heappush
 
 import numpy as np
 
+from knomic.learning.preparing.timeline import Floats, Indices, Mask
 from knomic.learning.search.boundaries import boundary_thresholds
 from knomic.learning.search.splits import Splitter
-from knomic.learning.stages.timeline import Floats, Indices, Mask
 from knomic.learning.terms.algebra import Conjunction
 from knomic.learning.terms.catalogue import Catalogue, opposite
 from knomic.learning.terms.features import Features

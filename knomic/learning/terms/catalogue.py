@@ -7,9 +7,9 @@ from math import log, tau
 import numpy as np
 
 from knomic.learning import priors
-from knomic.learning.stages.timeline import Floats, Indices, Mask, spans
+from knomic.learning.preparing.magnitudes import ordinary, quantities, rounding_error
+from knomic.learning.preparing.timeline import Floats, Indices, Mask, spans
 from knomic.learning.terms.frame import number_for
-from knomic.learning.terms.magnitudes import ordinary, quantities, rounding_error
 from knomic.program.logic import flipped, negation
 from knomic.program.terms import (
     Compare,

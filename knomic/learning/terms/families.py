@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from knomic.interfaces.paths import OperatorPath
 from knomic.learning import priors
-from knomic.learning.stages.timeline import Floats, Indices, Mask
+from knomic.learning.preparing.timeline import Floats, Indices, Mask
 from knomic.learning.terms.algebra import difference, of_inputs_alone
 from knomic.learning.terms.catalogue import MOST_PAIRS, Catalogue
 from knomic.learning.terms.frame import Frame, wrap

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from knomic.interfaces.domain import Value
 from knomic.interfaces.paths import OperatorPath
-from knomic.learning.stages.timeline import Floats, Indices, Mask, Timeline, spans
+from knomic.learning.preparing.magnitudes import exact_numbers, is_vast
+from knomic.learning.preparing.timeline import Floats, Indices, Mask, Timeline, spans
 from knomic.learning.terms.algebra import OWN
-from knomic.learning.terms.magnitudes import exact_numbers, is_vast
 from knomic.program import memory as m
 from knomic.program import terms as t
 from knomic.traces.trace import Series

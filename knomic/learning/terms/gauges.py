@@ -7,7 +7,7 @@ from math import log
 
 import numpy as np
 
-from knomic.learning.stages.timeline import Floats
+from knomic.learning.preparing.timeline import Floats
 from knomic.learning.terms.algebra import Conjunction, difference, summands, weighted_sum, wrapped
 from knomic.learning.terms.frame import Spell
 from knomic.learning.terms.rounding import digits, round_prior, roundest

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import permutations
 
 from knomic.interfaces.paths import OperatorPath
-from knomic.learning.stages.timeline import Timeline
+from knomic.learning.preparing.timeline import Timeline
 from knomic.learning.terms.algebra import OWN, denial
 from knomic.program import memory
 from knomic.program.logic import flipped

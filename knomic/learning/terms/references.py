@@ -14,7 +14,7 @@ import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
 from knomic.learning import priors
-from knomic.learning.stages.timeline import Floats, Indices, Mask
+from knomic.learning.preparing.timeline import Floats, Indices, Mask
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.frame import Frame
 from knomic.learning.terms.gauges import Gauge, OpenThreshold

@@ -7,8 +7,8 @@ import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
 from knomic.learning.knowledge import Doubt, Operators
+from knomic.learning.preparing.timeline import Timeline
 from knomic.learning.search.switches import Explanation
-from knomic.learning.stages.timeline import Timeline
 from knomic.learning.terms.algebra import owned_by
 from knomic.program.logic import all_of
 from knomic.program.terms import inputs_of

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from knomic.learning.stages.timeline import Floats, Indices, Mask, Timeline
+from knomic.learning.preparing.timeline import Floats, Indices, Mask, Timeline
 from knomic.traces.trace import Series
 
 _REACH = 4

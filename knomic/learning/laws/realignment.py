@@ -4,8 +4,8 @@ import numpy as np
 
 from knomic.learning.knowledge import Operators
 from knomic.learning.laws.scoring import gives
-from knomic.learning.stages.alignment import SHIFTS, best_shifts
-from knomic.learning.stages.timeline import Floats, Indices, Timeline
+from knomic.learning.preparing.alignment import SHIFTS, best_shifts
+from knomic.learning.preparing.timeline import Floats, Indices, Timeline
 from knomic.learning.terms.frame import Frame
 from knomic.program.statements import Timing
 from knomic.program.terms import LastSent, parts_of

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.paths import OperatorPath
-from knomic.learning.terms.magnitudes import is_vast
+from knomic.learning.preparing.magnitudes import is_vast
 from knomic.program.statements import IDLE, fork_depth
 from knomic.traces.runs import OperatorRuns, episodes_of, nearest_examples
 from knomic.traces.trace import NO_EXAMPLE, Series, Trace

@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from knomic.interfaces.columns import Column
+from knomic.learning.drafting.defaults import with_defaults
 from knomic.learning.knowledge import Action, Case, Knowledge, Operator
-from knomic.learning.stages.defaults import with_defaults
 from knomic.learning.terms.algebra import in_order, is_call
 from knomic.program import statements as s
 from knomic.program import terms as t

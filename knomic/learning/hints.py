@@ -15,7 +15,7 @@ import numpy as np
 
 from knomic.interfaces.columns import Column
 from knomic.interfaces.errors import KnomicError, suggestion
-from knomic.learning.stages.timeline import Timeline
+from knomic.learning.preparing.timeline import Timeline
 from knomic.learning.terms.algebra import negated
 from knomic.learning.terms.frame import Frame
 from knomic.program.terms import Call, Const, Input, Term, call, inputs_of

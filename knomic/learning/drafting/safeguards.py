@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from knomic.learning.preparing.magnitudes import is_vast
 from knomic.learning.terms.algebra import difference, summands
-from knomic.learning.terms.magnitudes import is_vast
 from knomic.program.logic import all_of
 from knomic.program.statements import Program
 from knomic.program.terms import And, Call, Compare, Const, Input, Not, Present, Term, inputs_of, rewritten

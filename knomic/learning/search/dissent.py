@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
+from knomic.learning.preparing.timeline import Indices, Mask, Timeline
 from knomic.learning.search.switches import Explanation
-from knomic.learning.stages.timeline import Indices, Mask, Timeline
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""From what was found out to a program, with its evidence."""

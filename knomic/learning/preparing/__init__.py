@@ -1,0 +1,1 @@
+"""The trace, cut into runs and made ready to learn from."""

@@ -1,1 +1,0 @@
-"""What comes before and after the search: hints, runs, alignment, dissent, and drafting the program."""
