@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 from knomic.interfaces.spelling import misspelling_of
 from knomic.program import statements as s
+from knomic.program.memory import Elapsed
 from knomic.program.printing import choice_of
 from knomic.program.references import operators_named
-from knomic.program.terms import TRUE
+from knomic.program.scope import Scope
+from knomic.program.terms import TRUE, And, Compare
 from knomic.program.tokens import ProgramError
 
 
@@ -18,10 +20,28 @@ def check_effective(program: s.Program) -> None:
             "The first case that holds is taken, so put the special case above the general one.",
             idle.line,
         )
+    for operator in program.operators:
+        for ending, timed in _stopped_timers(operator):
+            own, other = map(Scope.of(program).operator_words, (operator.path, timed.operator))
+            raise ProgramError(
+                f"This never holds, because {other} is not running while {own} is. "
+                f"Write `time in {own}`, or `time since {other} started`.",
+                ending.line,
+            )
     named = operators_named(tuple(each.statements for each in program.operators))
     for operator in program.operators:
         if len(path := operator.path) == 1 and path not in named and misspelling_of(path[0], ["always"]):
             raise ProgramError(f"Nothing starts {path[0]!r}. Did you mean `always:`?", operator.line)
+
+
+def _stopped_timers(operator: s.Operator) -> Iterator[tuple[s.Ending, Elapsed]]:
+    """Endings that need the time in a rival operator, as one does that was copied from there."""
+    for ending in operator.all(s.Ending):
+        needed = ending.when.conditions if isinstance(ending.when, And) else (ending.when,)
+        sides = (side for each in needed if isinstance(each, Compare) for side in (each.left, each.right))
+        for timed in (each for each in sides if isinstance(each, Elapsed)):
+            if not (s.within(operator.path, timed.operator) or s.within(timed.operator, operator.path)):
+                yield ending, timed
 
 
 def hidden_cases(program: s.Program) -> Iterator[tuple[s.Line, s.Line]]:

@@ -13,6 +13,7 @@ from knomic.program import habits
 from knomic.program import statements as s
 from knomic.program.expressions import JOINING_WORDS, TermParser
 from knomic.program.idle_lines import check_effective
+from knomic.program.indentation import Headings, Margin
 from knomic.program.lowering import lowered
 from knomic.program.printing import EVIDENCE, FINGERPRINTS
 from knomic.program.scope import KIND_WORDS, PAUSE, Scope
@@ -44,7 +45,7 @@ def parse_program(text: str, name: str = "The program", strict: bool = False) ->
 @dataclass
 class _Line:
     tokens: Tokens
-    indent: int
+    margin: Margin
     comments: tuple[str, ...]
 
     @property
@@ -70,12 +71,11 @@ class _Outline:
         self._comments: list[str] = []  # since the last line that said anything
         self._lets: dict[str, Tokens] = {}
         self._picks: dict[str, str] = {}
-        self._open: list[tuple[int, OperatorPath]] = []  # the headings above, each with its indentation
+        self._headings = Headings()
         for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
             if len(line) > LONGEST_LINE:
                 raise ProgramError(f"A line holds at most {LONGEST_LINE:,} characters.", number)
-            indent = line[: len(line) - len(line.lstrip())]
-            self._add(Tokens(line, number), len(indent.expandtabs(4)))
+            self._add(Tokens(line, number), Margin(number, line[: len(line) - len(line.lstrip())]))
 
     def program(self) -> s.Program:
         scope = Scope(self._declarations, self._blocks, self._lets)
@@ -101,24 +101,26 @@ class _Outline:
             tuple(self._learned),
         )
 
-    def _add(self, tokens: Tokens, indent: int) -> None:
+    def _add(self, tokens: Tokens, margin: Margin) -> None:
         if not tokens.all:
             self._comment(tokens.comment)
             return
-        while self._open and indent <= self._open[-1][0]:
-            self._open.pop()
-        parent = self._open[-1][1] if self._open else EPISODE
-        line, self._comments = _Line(tokens, indent, tuple(self._comments)), []
+        line, self._comments = _Line(tokens, margin, tuple(self._comments)), []
         assigns = tokens.sees("=", ahead=1)
         if any(tokens.sees(each, ahead=len(tokens.all) - 1) for each in ("and", "or", *",({+-*/")):
             raise tokens.mistake(f"The line breaks off at {tokens.all[-1].text!r}. {habits.ONE_LINE}")
         if not assigns:
             _check_opening(tokens)
-        if tokens.all[-1].text == ":" and (len(tokens.all) == 2 or tokens.sees("(", PAUSE, ")", ":")):
+        opens = tokens.all[-1].text == ":" and (len(tokens.all) == 2 or tokens.sees("(", PAUSE, ")", ":"))
+        declares = any(map(tokens.sees, (*get_args(Role), *_CLOCKS))) and not assigns
+        names = tokens.sees("let") and not assigns  # which holds throughout, wherever it stands
+        self._headings.move_to(margin, statement=not (opens or declares or names))
+        parent = self._headings.innermost
+        if opens:
             self._heading(line, parent)
-        elif any(map(tokens.sees, get_args(Role))) and not assigns:
+        elif declares and any(map(tokens.sees, get_args(Role))):
             self._declare(line)
-        elif any(map(tokens.sees, _CLOCKS)) and not assigns:
+        elif declares:
             keyword = tokens.next().text
             self._clocks[keyword] = tokens.name("the name of the host's own input")
             self._comments = list(line.comments)
@@ -132,8 +134,8 @@ class _Outline:
             return
         if comment.startswith(FINGERPRINTS):
             self._learned += comment.removeprefix(FINGERPRINTS).split()
-        elif comment.startswith(EVIDENCE) and self._open and self._open[-1][1] not in {(), *self._evidence}:
-            self._evidence[self._open[-1][1]] = comment.removeprefix(EVIDENCE)
+        elif comment.startswith(EVIDENCE) and self._headings.innermost not in {(), *self._evidence}:
+            self._evidence[self._headings.innermost] = comment.removeprefix(EVIDENCE)
         else:
             self._comments.append(comment)
 
@@ -145,14 +147,14 @@ class _Outline:
                     "`always` stands at the left margin. An operator's own lines hold for all below it."
                 )
             self._comments = [*line.comments, *filter(None, [tokens.comment])]
-            self._open.append((line.indent, EPISODE))
+            self._headings.open(line.margin, EPISODE)
             return
         path = (*parent, s.IDLE if tokens.sees("(") else tokens.name("the name of an operator"))
         if first := self._blocks.get(path):
             number = first.heading.tokens.number if first.heading else 0
             raise tokens.mistake(f"The operator {join_path(path)!r} is already on line {number}.")
         self._blocks[path] = _Block(line)
-        self._open.append((line.indent, path))
+        self._headings.open(line.margin, path)
 
     def _declare(self, line: _Line) -> None:
         tokens, kinds = line.tokens, {word: cast(Kind, kind) for kind, word in KIND_WORDS.items()}

@@ -142,9 +142,10 @@ class Tokens:
         after = f" after {self.all[self.at - 1].text!r}" if 0 < self.at <= len(self.all) else ""
         hint = near_miss(token.text, could_follow) * (token.text not in could_follow)
         if token.sort == "word" and could_follow and token.text not in could_follow:
-            after_number = self.at > 0 and self.peek(-1).sort == "number" and self.peek(1).sort == "end"
-            unit = "A number stands without its unit." * after_number
-            hint = habits.WORDS.get(token.text) or hint or unit
+            last = self.peek(1).sort == "end" or any(self.sees(e, ahead=1) for e in (",", "if", "and", "or"))
+            if self.at > 0 and self.peek(-1).sort == "number" and last:
+                hint = f"A number stands without its unit. {hint * (len(token.text) > 3)}"
+            hint = habits.WORDS.get(token.text) or hint
         return self.mistake(f"Expected {wanted}{after}, but {found}. {hint}".rstrip())
 
     def mistake(self, message: str) -> ProgramError:

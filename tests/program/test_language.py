@@ -226,6 +226,15 @@ def test_statements(name, form, tmp_path):
         ("u = 1,5", 1, "decimal point"),
         ("u = min(x, 2,5 * x)", 1, "decimal point"),
         ("u = 10 m", 1, "without its unit"),
+        ("u = 10 s", 1, "without its unit"),
+        ("start with a; a:; _ends when time in a > 9 s, then a", 3, "without its unit"),
+        ("u = 1 if ok; u = 2 otherwize", 2, "Did you mean 'otherwise'"),
+        ("start with a; a:; u = 1", 3, "belongs to the operator on line 2"),
+        ("start with a; a:; _start with b; _b:; _ends when ok", 5, "belongs to the operator on line 4"),
+        ("start with a; a:; __u = 1; _b:", 4, "more than line 2 and less than line 3"),
+        ("start with a; a:; _start with b; _b:; __u = 1;\tc:", 6, "width of a tab"),
+        ("start with a; a:; _ends when ok, then b; b:; _ends when time in a > 5", 5, "`time in b`"),
+        ("start with a; a:; b:; _ends when ok and 5 < time in a", 4, "a is not running while b is"),
         ("u = x-1", 1, "spaces around a minus"),
         ("u = x ** 2", 1, "no powers"),
         ("u = 1 if x => 2", 1, "Write >="),
@@ -251,7 +260,7 @@ def test_statements(name, form, tmp_path):
         ("start with take-off; take off:", 2, "one word"),
         ("start with a; a:; _ends after 3 s", 3, "time in"),
         ("start with a; a:; a:", 3, "already on line 2"),
-        ("start with a; a:; _c:; b:; _c:; _u = time in c", 6, "Write a/c or b/c"),
+        ("start with a; a:; _c:; b:; _c:; __u = time in c", 6, "Write a/c or b/c"),
         ("select b; a:; _b:", 1, "not just below"),
         ("ends when ok", 1, "belongs to an operator"),
         ("u = c.r; sensor c: objects; sensor c.r: number", 1, "field of each c"),
@@ -277,6 +286,7 @@ def test_a_file_as_editors_save_it_is_the_same_program(tmp_path):
     text = text_of(STATEMENTS["resume"][0])
     for saved in (
         text.replace("  ", "\t"),
+        text.replace("\n  ends", "\n\tends", 1),
         text.replace("\n", " \r\n"),
         "\ufeff" + text.replace(" ", "\xa0"),
     ):
