@@ -49,10 +49,12 @@ def command(
 
     Each TRACE is a Parquet or CSV file, or a folder of them.
     """
+    from knomic.exporting.export import check_suffix
     from knomic.learned import learn
     from knomic.relearning.kept import KeptFile
     from knomic.soar.header import check_replaceable
 
+    check_suffix(output)
     if not force:
         (KeptFile(keep).check_replaceable if keep else check_replaceable)(output)
     learned = learn(

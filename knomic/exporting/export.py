@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from knomic.interfaces.errors import KnomicError
+from knomic.interfaces.spelling import misspelling_of
 from knomic.program.data import to_data
 from knomic.program.statements import Program
 from knomic.rules.programs import load_program
@@ -35,6 +36,12 @@ def form_of(path: str | Path) -> Callable[[Program, Path, str, Sequence[str]], s
     if (suffix := Path(path).suffix.lower()) not in FORMS:
         raise KnomicError(f"The suffix of {path} says which form to write. Use one of {', '.join(FORMS)}.")
     return FORMS[suffix]
+
+
+def check_suffix(path: Path) -> None:
+    """Where an unknown suffix gets Soar rules, a slip in `.knomic` would give the wrong form."""
+    if path.suffix.lower() not in FORMS and misspelling_of(path.suffix or ".", [".knomic"]):
+        raise KnomicError(f"The suffix of {path} says which form to write. Did you mean .knomic?")
 
 
 def _knomic(program: Program, path: Path, maker: str, notes: Sequence[str]) -> str:

@@ -22,6 +22,11 @@ def counterpart(line: s.Statement, among: Sequence[s.Statement], marker: Marker)
     return alike[0] if len(alike) == 1 else None
 
 
+def followed(cases: Lines, later: Lines) -> Lines:
+    """The later ones are left out where they would never be reached."""
+    return cases if any(map(_always_holds, cases)) else (*cases, *later)
+
+
 def interleaved(choice: Choice, fresh: Lines, marker: Marker) -> Lines:
     """The newly learned lines, with those that the person added in the same places among them."""
     lines, at = list(fresh), 0

@@ -8,7 +8,7 @@ from typing import Any, cast
 from knomic.interfaces.errors import suggestion
 from knomic.interfaces.paths import OperatorPath, join_path
 from knomic.program import statements as s
-from knomic.program.blending import Lines, interleaved, revised
+from knomic.program.blending import Lines, followed, interleaved, revised
 from knomic.program.edits import Edits
 from knomic.program.fingerprints import Marker, Place, declaration_mark, digest, places
 from knomic.program.naming import Names
@@ -47,6 +47,7 @@ class Merge:
         }
         everywhere = [*dict.fromkeys([*self.old, *self._learned, *self._emptied()])]
         guarded = set(self._guarded(everywhere))
+        everywhere += [place for place in self._hand_down(guarded) if place not in everywhere]
         self.proposed = {place: self._proposal(place, place in guarded) for place in everywhere}
         self._gone = dict(self._gone_inputs())
         self._check_inputs()
@@ -134,6 +135,18 @@ class Merge:
                 exempt = self.is_new(place.operator) and (ever_learned or place.kind in SWITCHING)
                 if opens and not exempt and any(_rivals(place, each) for each in touched):
                     yield from (e for e in family if e == place or (e in self.old and _related(place, e)))
+
+    def _hand_down(self, guarded: set[Place]) -> Iterator[Place]:
+        """A new operator gets as its own the cases that it was to inherit, where those are kept out."""
+        withheld = (e for e in guarded if e.kind == "send" and e not in self.old and e in self._learned)
+        arrivals = [e for e in self.fresh.by_path if self.is_new(e) and not self.is_new(e[:-1])]
+        for place in sorted(withheld, key=lambda each: (-len(each.operator), each)):
+            for path in (each for each in arrivals if s.within(each[:-1], place.operator)):
+                above = (place._replace(operator=path[:depth]) for depth in range(len(path)))
+                if not any(self.edits.choice(each).touched for each in above):
+                    heir = place._replace(operator=path)
+                    self._learned[heir] = followed(self._learned.get(heir, ()), self._learned[place])
+                    yield heir
 
     def _proposal(self, place: Place, guarded: bool) -> Lines:
         choice, learned = self.edits.choice(place), self._learned.get(place, ())

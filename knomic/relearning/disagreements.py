@@ -93,11 +93,13 @@ def _worse(fit: ProgramChoices, learned: ProgramChoices, action: str) -> Mask:
 def _disagreement(
     edit: _Edit, action: str | None, rows: list[int], fit: ProgramChoices, lead: Demonstrations
 ) -> Disagreement:
-    first, episodes = rows[0], lead.runs.episode[rows]
+    episodes = lead.runs.episode[rows]
+    earliest = min(np.unique(episodes), key=lambda each: lead.trace.episodes[each].name)
+    first = rows[int(np.argmax(episodes == earliest))]
     sides: tuple[Value | None, Value | None] = join_path(lead.stacks[first]), join_path(fit.stacks[first])
     if action is not None:
         sides = lead.sent[first].get(action), fit.commands[first].get(action)
-    where = lead.trace.episodes[episodes[0]].name, float(lead.trace.time[first])
+    where = lead.trace.episodes[earliest].name, float(lead.trace.time[first])
     counts = len(rows), len(set(episodes.tolist()))
     return Disagreement(edit.line, edit.text, join_path(edit.operator), action, *counts, *where, *sides)
 
@@ -154,4 +156,4 @@ class _Blame:
             choice = self._edits.choice(place)
             if len(choice.lines) < len(choice.learned):
                 what = f"a line for {place.name}" if place.name else f"a line with `{place.kind}`"
-                yield _Edit(None, f"{what} in {join_path(place.operator) or 'the top'}", place.operator)
+                yield _Edit(None, f"{what} in {join_path(place.operator) or 'the top level'}", place.operator)

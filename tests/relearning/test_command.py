@@ -100,3 +100,16 @@ def test_what_cannot_be_kept_is_named(name, text, message):
     if text:
         Path(name).write_text(text)
     assert message in run_line(f"knomic learn runs --keep {name}", exits=(2,))
+
+
+def test_the_report_lays_departures_at_the_edit_and_names_the_first_file():
+    Path("a.knomic").write_text(Path("a.knomic").read_text().replace("<= 100", "<= 80"))
+    report = run_line("knomic learn runs --keep a.knomic -o b.knomic")
+    assert "Next: your edits differ from the expert there" in report and "--hints" not in report
+    assert "kiln-0000.parquet at time 206: the expert was in unload" in report
+
+
+@pytest.mark.parametrize("name", ["b.knomc", "b.knomik", "b.KNOMCI"])
+def test_a_slip_in_the_suffix_gives_no_soar_rules(name):
+    assert "Did you mean .knomic?" in run_line(f"knomic learn runs -o {name}", exits=(2,))
+    assert not Path(name).exists()

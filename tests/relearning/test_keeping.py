@@ -338,3 +338,11 @@ def test_every_form_carries_the_edits(form):
     edit(*EDITS["a threshold"], *EDITS["an operator renamed"])
     knomic.export(FILE, form)
     assert len(KeptFile(form).merged(*shown(LEARNED)).lines) == 1
+
+
+def test_a_new_operator_keeps_a_parents_command_that_the_persons_lines_keep_out():
+    edit("  valve = shut\n", "  valve = shut if level < 20\n")
+    hoisted = ("  valve = shut\n", "", "start with fill\n", "start with fill\nalways:\n  valve = shut\n")
+    for _ in range(2):
+        relearn(*ABORT, *hoisted, alarms=True)
+        assert "abort:\n  pump = 7\n  valve = shut\n" in body() and "always:" not in body()
