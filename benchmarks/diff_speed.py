@@ -15,7 +15,8 @@ import click
 
 import knomic
 from benchmarks.tables import markdown
-from knomic.rules.comparing import Difference, collector_paused
+from knomic.rules.collector import collector_paused
+from knomic.rules.comparing import Difference
 from knomic.rules.meaning.report import report_lines
 from knomic.rules.printing import Line, difference_lines
 from knomic.rules.roles import Analysis

@@ -33,7 +33,8 @@ def command(
     With --rules, conditions are called missing or extra as seen from FIRST, usually the learned file.
     Exits 0 if both hold the same rules, and 1 if not. None of the files' commands is run.
     """
-    from knomic.rules.comparing import collector_paused, diff
+    from knomic.rules.collector import collector_paused
+    from knomic.rules.comparing import diff
     from knomic.rules.meaning.report import report_lines
     from knomic.rules.printing import difference_lines
     from knomic.soar.syntax import printable

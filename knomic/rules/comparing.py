@@ -1,9 +1,6 @@
 """`knomic.diff`: two agents, compared by meaning and rule by rule."""
 
-import gc
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,12 +8,13 @@ from typing import TYPE_CHECKING, Any
 from knomic.interfaces.columns import Column
 from knomic.program.words import counted
 from knomic.rules.canonical import match_same
+from knomic.rules.collector import collector_paused
 from knomic.rules.counterparts import Counterparts
 from knomic.rules.lifting import Lifted, lift_file, lift_rules
 from knomic.rules.meaning.discrepancy import Discrepancy
 from knomic.rules.meaning.finding import discrepancies
 from knomic.rules.meaning.witnesses import Parting, with_steps
-from knomic.rules.pairing import Pair, pair_up
+from knomic.rules.pairing import Pair, Pairing
 from knomic.rules.roles import Analysis
 from knomic.rules.wording import Wording
 from knomic.soar.parsing.grammar import Parsed
@@ -28,15 +26,44 @@ if TYPE_CHECKING:
     from knomic.traces.sources import Sources
 
 
-@dataclass(frozen=True)
 class Side:
-    """How the rules of one file fare against the other's."""
+    """How the rules of one file fare against the other's. Each answer is worked out when it is asked for."""
 
-    analysis: Analysis
-    exact: int
-    counterparts: dict[Rule, list[Rule]]  # for the rules that have one, the exact matches among them
-    lacking: dict[Rule, str]  # for the rest, the reason
-    only: list[Rule]  # in no pair
+    def __init__(self, analysis: Analysis, other: Analysis, same: dict[Rule, Rule], pairing: Pairing) -> None:
+        self.analysis, self.exact = analysis, len(same)
+        self._same, self._pairing, self._finder = same, pairing, Counterparts(other)
+        self._found: dict[Rule, tuple[list[Rule], str]] = {}
+
+    @cached_property
+    def counterparts(self) -> dict[Rule, list[Rule]]:
+        """For the rules that have one, the exact matches among them."""
+        return {rule: found for rule in self.analysis.file.rules if (found := self._find(rule)[0])}
+
+    @cached_property
+    def lacking(self) -> dict[Rule, str]:
+        """For the rest, the reason."""
+        return {rule: reason for rule in self.analysis.file.rules if (reason := self.why_lacking(rule))}
+
+    @cached_property
+    def only(self) -> list[Rule]:
+        """The rules that are in no pair."""
+        return self.unpaired(self.analysis.file.rules)
+
+    def unpaired(self, rules: Iterable[Rule]) -> list[Rule]:
+        """Those of some rules that are this file's, and in no pair."""
+        own = [rule for rule in rules if rule in self.analysis.jobs and rule not in self._same]
+        paired = {rule for pair in self._pairing.pairs(own) for rule in (pair.first, pair.second)}
+        return [rule for rule in own if rule not in paired]
+
+    def why_lacking(self, rule: Rule) -> str:
+        """Empty if the rule has a counterpart."""
+        return self._find(rule)[1]
+
+    def _find(self, rule: Rule) -> tuple[list[Rule], str]:
+        if rule not in self._found:
+            twin = self._same.get(rule)
+            self._found[rule] = ([twin], "") if twin else self._finder.find(rule, self.analysis)
+        return self._found[rule]
 
     @property
     def rules(self) -> int:
@@ -88,7 +115,7 @@ class Side:
 class Difference:
     """Two agents, compared by meaning in `differences`, and rule by rule in `same` and `changed`.
 
-    The comparison rule by rule is made when it is first asked for.
+    Each comparison is made when it is first asked for.
     """
 
     def __init__(self, first: RuleFile, second: RuleFile, traces: "Sources | None") -> None:
@@ -97,16 +124,27 @@ class Difference:
         self.identical = len(self._matches) == len(first.rules) == len(second.rules)
         """Whether both hold the same rules."""
         self.behaviour: Behaviour | None = None
-        known: list[Column] = []
-        partings: list[Parting] = []
+        self._known: list[Column] = []
+        self._partings: list[Parting] = []
         if traces is not None:
             from knomic.rules.behaviour import replay_both
 
-            self.behaviour, partings, known = replay_both(first, second, traces)
-        self.differences = [] if self.identical else self._by_meaning(known, partings)
-        """What differs in meaning, the weightiest first."""
+            self.behaviour, self._partings, self._known = replay_both(first, second, traces)
 
     @cached_property
+    @collector_paused()
+    def differences(self) -> list[Discrepancy]:
+        """What differs in meaning, the weightiest first."""
+        if self.identical:
+            return []
+        ours, theirs = self.lifted
+        declared = (each for file in self.files if file.header for each in file.header.columns)
+        columns = {each.name: each for each in (*self._known, *declared) if each.role != "action"}
+        found = discrepancies(ours.program, theirs.program, columns, ours.exact and theirs.exact)
+        return sorted(with_steps(found, self._partings), key=lambda each: each.rank)
+
+    @cached_property
+    @collector_paused()
     def lifted(self) -> tuple[Lifted, Lifted]:
         """Rules spell out what a program's phrases mean, so if one side's are lifted, the other's are too."""
         header = self.files[0].header or self.files[1].header
@@ -161,10 +199,16 @@ class Difference:
     def same(self) -> list[tuple[Rule, Rule]]:
         return [(rule, self._matches[rule]) for rule in self.files[0].rules if rule in self._matches]
 
-    @property
+    @cached_property
     def changed(self) -> list[Pair]:
-        return self._by_rules[2]
+        return self.pairs_with(self.files[0].rules)
 
+    @collector_paused()
+    def pairs_with(self, rules: Iterable[Rule]) -> list[Pair]:
+        """The changed pairs that hold any of some rules."""
+        return self._by_rules[2].pairs(rules)
+
+    @collector_paused()
     def to_json(self) -> dict[str, Any]:
         def both(first: Rule, second: Rule) -> dict[str, Any]:
             return {"first": self.first.entry(first), "second": self.second.entry(second)}
@@ -214,30 +258,13 @@ class Difference:
             return "mean the same: each operator starts, ends and commands alike, in other rules."
         return "start, end and command each operator alike. Use --rules to see how their rules differ."
 
-    def _by_meaning(self, known: list[Column], partings: list[Parting]) -> list[Discrepancy]:
-        ours, theirs = self.lifted
-        declared = (each for file in self.files if file.header for each in file.header.columns)
-        columns = {each.name: each for each in (*known, *declared) if each.role != "action"}
-        found = discrepancies(ours.program, theirs.program, columns, ours.exact and theirs.exact)
-        return sorted(with_steps(found, partings), key=lambda each: each.rank)
-
     @cached_property
-    def _by_rules(self) -> tuple[Side, Side, list[Pair]]:
-        with collector_paused():
-            ours, theirs = map(Analysis, self.files)
-            same, mirrored = self._matches, {other: rule for rule, other in self._matches.items()}
-            changed = pair_up(
-                ours,
-                [rule for rule in ours.file.rules if rule not in same],
-                theirs,
-                [rule for rule in theirs.file.rules if rule not in mirrored],
-            )
-            order = {rule: index for index, rule in enumerate(ours.file.rules)}
-            return (
-                _side(ours, theirs, same, (pair.first for pair in changed)),
-                _side(theirs, ours, mirrored, (pair.second for pair in changed)),
-                sorted(changed, key=lambda pair: order[pair.first]),
-            )
+    @collector_paused()
+    def _by_rules(self) -> tuple[Side, Side, Pairing]:
+        ours, theirs = map(Analysis, self.files)
+        same, mirrored = self._matches, {other: rule for rule, other in self._matches.items()}
+        pairing = Pairing(ours, theirs, {*same, *mirrored})
+        return Side(ours, theirs, same, pairing), Side(theirs, ours, mirrored, pairing), pairing
 
 
 def diff(first: str | Path, second: str | Path, traces: "Sources | None" = None) -> Difference:
@@ -253,32 +280,3 @@ def diff(first: str | Path, second: str | Path, traces: "Sources | None" = None)
 def _share(fraction: float) -> str:
     """Nothing short of all reads as 100%."""
     return f"{fraction if fraction == 1 else min(fraction, 0.999):.1%}"
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Thousands of rules make millions of objects and no garbage: looking for it would double the time."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if not gc.get_freeze_count():  # this makes the new objects old, which spares them a collection
-            gc.freeze()
-            gc.unfreeze()
-        if enabled:
-            gc.enable()
-
-
-def _side(home: Analysis, other: Analysis, same: dict[Rule, Rule], changed: Iterable[Rule]) -> Side:
-    finder, paired = Counterparts(other), {*same, *changed}
-    counterparts, lacking = {}, {}
-    for rule in home.file.rules:
-        found, reason = ([same[rule]], "") if rule in same else finder.find(rule, home)
-        if found:
-            counterparts[rule] = found
-        else:
-            lacking[rule] = reason
-    return Side(
-        home, len(same), counterparts, lacking, [rule for rule in home.file.rules if rule not in paired]
-    )

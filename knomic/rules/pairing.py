@@ -1,7 +1,7 @@
 """Pairing the rules that two agents do not share, and saying how each pair differs."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Set
 from itertools import product
 from typing import NamedTuple
 
@@ -45,10 +45,47 @@ class _Side:
         self.leads: list[Hashable] = [*self.targets, *product(self.roles, self.traits)]
 
 
-def pair_up(first: Analysis, ours: list[Rule], second: Analysis, theirs: list[Rule]) -> list[Pair]:
+class Pairing:
+    """Pairs the rules that are not `matched`, as far as it is asked to.
+
+    A rule's partner depends only on its circle: the rules that a chain of shared roles joins it to.
+    """
+
+    def __init__(self, first: Analysis, second: Analysis, matched: Set[Rule]) -> None:
+        self._first, self._second = first, second
+        self._order = {rule: index for index, rule in enumerate((*first.file.rules, *second.file.rules))}
+        self._waiting = self._order.keys() - matched
+        self._pairs: dict[Rule, Pair] = {}
+
+    def pairs(self, rules: Iterable[Rule]) -> list[Pair]:
+        """Those that hold any of some rules, in the order of the first file."""
+        wanted = list(rules)
+        for rule in filter(self._waiting.__contains__, wanted):
+            for pair in _pair_up(*self._take_circle(rule)):
+                self._pairs[pair.first] = self._pairs[pair.second] = pair
+        firsts = {self._pairs[rule].first for rule in wanted if rule in self._pairs}
+        return [self._pairs[rule] for rule in sorted(firsts, key=self._order.__getitem__)]
+
+    def _take_circle(self, start: Rule) -> tuple[list[_Side], list[_Side]]:
+        first, second = self._first, self._second
+        circle, roles = [start], set()
+        self._waiting.remove(start)
+        for rule in circle:
+            for role in (job[:2] for job in first.jobs.get(rule) or second.jobs[rule]):
+                if role not in roles and role in first.by_role and role in second.by_role:
+                    roles.add(role)
+                    joined = self._waiting.intersection((*first.by_role[role], *second.by_role[role]))
+                    self._waiting -= joined
+                    circle += joined
+        circle.sort(key=self._order.__getitem__)
+        ours, theirs = ([rule for rule in circle if rule in side.jobs] for side in (first, second))
+        if not (ours and theirs):
+            return [], []
+        return [_Side(first, rule) for rule in ours], [_Side(second, rule) for rule in theirs]
+
+
+def _pair_up(left: list[_Side], right: list[_Side]) -> list[Pair]:
     """Most alike first. A pair shares an operator and role, and sets one thing or is half alike."""
-    left = [_Side(first, rule) for rule in ours if any(j[:2] in second.by_role for j in first.jobs[rule])]
-    right = [_Side(second, rule) for rule in theirs if any(j[:2] in first.by_role for j in second.jobs[rule])]
     pairs: dict[_Side, _Side] = {}
     while True:
         taken: set[_Side] = set()

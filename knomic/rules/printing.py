@@ -31,11 +31,8 @@ def difference_lines(difference: Difference) -> Iterator[Line]:
 
 def rule_lines(difference: Difference, rules: Sequence[Rule]) -> Iterator[Line]:
     """The part of that report which is about some of the rules."""
-    sides, wanted = (difference.first, difference.second), set(rules)
-    pairs = [pair for pair in difference.changed if pair.first in wanted or pair.second in wanted]
-    yield from _changed_lines(
-        *sides, pairs, *([each for each in side.only if each in wanted] for side in sides)
-    )
+    sides = difference.first, difference.second
+    yield from _changed_lines(*sides, difference.pairs_with(rules), *(side.unpaired(rules) for side in sides))
 
 
 def skipped_lines(difference: Difference) -> Iterator[Line]:
@@ -77,7 +74,7 @@ def _changes(changes: Changes, part: str) -> Iterator[Line]:
 
 
 def _lacking(side: Side, rule: Rule) -> Iterator[Line]:
-    if reason := side.lacking.get(rule):
+    if reason := side.why_lacking(rule):
         yield f"  no counterpart: {reason}", ""
     yield "", ""
 
