@@ -20,6 +20,8 @@ from knomic.program import memory as m
 from knomic.program import terms as t
 from knomic.traces.trace import Series
 
+_MOST_TABLED = 1_000_000  # cells of the inputs that are worth a copy in one table
+
 _RELATIONS: dict[str, Callable[..., Mask]] = {
     "<": np.less,
     "<=": np.less_equal,
@@ -136,7 +138,16 @@ class Frame:
     def inputs(self, names: Sequence[str], entry: OperatorPath | None = None) -> Floats:
         """A row for each input: as it is seen, or as it was when `entry` started."""
         rows, series = self._seen_at(entry), self.timeline.trace.inputs
-        values = np.array([numbers(series[name], rows) for name in names]).reshape(len(names), len(rows))
+
+        def gathered(rows: Indices) -> Floats:
+            return np.array([numbers(series[name], rows) for name in names]).reshape(len(names), len(rows))
+
+        if len(names) == 1 or len(names) * len(self.timeline.leaf) > _MOST_TABLED:
+            values = gathered(rows)
+        else:
+            if (key := ("inputs", *names)) not in self.timeline.columns:
+                self.timeline.columns[key] = gathered(np.arange(len(self.timeline.leaf)))
+            values = self.timeline.columns[key].take(rows, axis=1)
         if entry is not None:
             values[:, self._start(entry) < self.first] = np.nan
         return values

@@ -27,6 +27,7 @@ _MOST_HITS, _MOST_OTHERS = 12, 36  # moments
 _MOST_SUBJECTS, _MOST_CONDITIONS, _MOST_FOUND = 7, 4, 12
 _MOST_KEPT = 45
 _PART = 0.8
+_CHANCE, _MOST_TELLING = 0.02, 8  # that a hit passes by luck, and the hits that count as evidence
 _LEAST_CONSTANT, _MOST_CONSTANT = 2.0, 8.0  # nats
 
 
@@ -62,8 +63,10 @@ class References:
         self._frame, self._known, self._home, self._count = frame[moments], catalogue, home, len(chosen)
         self._source = Source(self._frame, catalogue, home, favoured)
         others = len(moments) - 2 * self._count
-        self._weights = np.r_[np.full(self._count, 1 / self._count), np.full(others, 1 / max(others, 1))]
-        self._weights /= self._weights.sum()
+        rest = np.r_[np.zeros(self._count), np.full(others, 1 / max(others, 1))]
+        every = rest + np.r_[np.full(self._count, 1 / self._count), np.zeros(others)]
+        self._weights = np.array([every / every.sum(), rest], np.float32)  # of the moments that are no hits
+        self._most_evidence = -min(self._count, _MOST_TELLING) * log(_CHANCE)
 
     def gauges(self, memory: Sequence[Quantity], conditions: Sequence[Quantity]) -> list[Found]:
         """`memory` has the timers and counts to test, and `conditions` what may be timed or counted."""
@@ -140,22 +143,30 @@ class References:
         subjects, references = subjects[usable[0]], references[usable[1]]
         if not len(subjects) or not len(references):
             return []
-        left, right = subjects.values[:, None], references.values
         known = (subjects.units != "")[:, None] & (references.units != "")
         unlike = (known & (subjects.units[:, None] != references.units)).ravel()
         costs = (subjects.costs[:, None] + references.costs).ravel() - self._known.naming_cost
-        gaps, ratios = (
-            (each).reshape(len(costs), -1)
-            for each in (left - right, left / np.where(right > 0, right, np.nan))
-        )
         found = []
-        for form, values in (("gap", gaps), ("size", np.abs(gaps)), ("ratio", ratios)):
-            free = costs + (priors.RATIO + priors.OTHER_UNIT * unlike if form == "ratio" else priors.OFFSET)
-            free = np.where(unlike & (form != "ratio"), np.inf, free)
-            zero = np.where(unlike | (form == "ratio"), np.inf, costs + 0.5 * (form == "size"))
-            signs = (-1,) if form == "size" else (1, -1)
-            promise = np.max([self._promise(sign * values, zero, free) for sign in signs], axis=0)
-            for k in np.argsort(-promise, kind="stable")[:3]:
+        for form in ("gap", "size", "ratio"):
+            ratio = form == "ratio"
+            free = costs + (priors.RATIO + priors.OTHER_UNIT * unlike if ratio else priors.OFFSET)
+            zero = np.full(len(costs), np.inf) if ratio else costs + 0.5 * (form == "size")
+            pairs = np.flatnonzero(ratio | ~unlike)
+            pairs = pairs[
+                np.minimum(free + _LEAST_CONSTANT, zero)[pairs] < self._most_evidence + _MOST_CONSTANT
+            ]
+            left, right = (
+                subjects.values[pairs // len(references)],
+                references.values[pairs % len(references)],
+            )
+            values = left / np.where(right > 0, right, np.nan) if ratio else left - right
+            values = np.ascontiguousarray(values.T, np.float32)
+            signed = (-np.abs(values),) if form == "size" else (values, -values)
+            promise = np.full(len(costs), -np.inf)
+            promise[pairs] = np.max(
+                [self._promise(each, zero[pairs], free[pairs]) for each in signed], axis=0
+            )
+            for k in pairs[np.argsort(-promise[pairs], kind="stable")[:3]]:
                 first, second = divmod(int(k), len(references))
                 reference = references.term(second)
                 if promise[k] > -_MOST_CONSTANT and np.isfinite(promise[k]):
@@ -180,26 +191,22 @@ class References:
         return found
 
     def _promise(self, values: Floats, zero: Floats, free: Floats) -> Floats:
-        """For each row of values, the evidence for a threshold that only the hits pass, less its cost."""
+        """For each column of values, the evidence for a threshold that only the hits pass, less its cost."""
         count = self._count
-        hits, others = np.nan_to_num(values[:, :count], nan=-np.inf), values[:, count:]
-        level = np.sort(hits, axis=1)[:, count // 6]
-        passed = others >= level[:, None]
-        gap = level - np.fmax.reduce(np.where(passed, np.nan, others), axis=1)
-        span = np.fmax.reduce(values, axis=1) - np.fmin.reduce(values, axis=1)
-        constant = np.clip(
-            np.nan_to_num(-np.log(gap / span / 3), nan=np.inf), _LEAST_CONSTANT, _MOST_CONSTANT
-        )
+        hits, others = np.fmax(values[:count], -np.inf), values[count:]
+        level = np.sort(hits, axis=0)[count // 6] if count // 6 else hits.min(axis=0)
+        passed = others >= level
+        gap = level - np.fmax.reduce(np.where(passed, np.float32(np.nan), others))
+        span = np.fmax.reduce(values) - np.fmin.reduce(values)
+        constant = np.maximum(np.fmin(-np.log(gap / span / 3), _MOST_CONSTANT), _LEAST_CONSTANT)
 
         def evidence(passes: Mask) -> Floats:
             """A test that already held just before may be one part of the cause."""
-            whole, part = (
-                -np.log(each + 0.02) for each in (passes @ self._weights, passes[:, count:].mean(axis=1))
-            )
-            return np.asarray(min(count, 8) * np.maximum(whole, _PART * np.nan_to_num(part)))
+            whole, part = -np.log(self._weights @ passes.astype(np.float32) + _CHANCE)
+            return np.asarray(min(count, _MOST_TELLING) * np.maximum(whole, _PART * part))
 
         at_zero = np.where(
-            level >= 0, evidence(np.where(level[:, None] > 0, others > 0, others >= 0)) - zero, -np.inf
+            level >= 0, evidence((others > 0) | ((others == 0) & (level <= 0))) - zero, -np.inf
         )
         return np.maximum(at_zero, np.where(np.isfinite(level), evidence(passed) - free - constant, -np.inf))
 
