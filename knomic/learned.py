@@ -45,7 +45,7 @@ class Learned:
         self._material, self.trace, self.failures_used = material, material.whole, failures_used
         self.failed = tuple(sorted(each.name for each in self.trace.episodes if has_failed(each)))
         program, self.knowledge = material.learned(self._offered())
-        self.program = fingerprinted(program)
+        self.program = self._unedited = fingerprinted(program)
 
     @cached_property
     def text(self) -> str:
@@ -89,7 +89,7 @@ class Learned:
     def keeping(self, source: KeptFile) -> Learned:
         """The same, with what a person changed in an earlier program."""
         merged = copy(self)
-        for derived in ("text", "agreement", "judgement"):
+        for derived in ("text", "agreement"):
             vars(merged).pop(derived, None)
         merged.kept = source.merged(self.program, self._used())
         merged.program = merged.kept.program
@@ -106,9 +106,9 @@ class Learned:
         """The grounds of the verdict. It takes up to four more learnings, so it waits to be asked for."""
         used = self._used_episodes()
         return judge(
-            self.program,
+            self._unedited,
             self.knowledge,
-            self.kept.trace if self.kept else self._used(),
+            self._used(),
             lambda chosen: self._material.learned([used[k] for k in chosen]),
         )
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from knomic.commands._terminal import echo
-from knomic.interfaces.paths import join_path, split_path
+from knomic.interfaces.paths import join_path
 
 if TYPE_CHECKING:
     from knomic.learned import Learned
@@ -50,23 +50,6 @@ def print_learned(learned: Learned, file: Path) -> None:
     echo(f"Replay agreement in Soar, on {agreement.rows:,} steps{partly}: {agreed or 'nothing to compare'}")
     echo(f"Wrote {file}: {learned.headline}.")
     units = {name: each.column.unit for name, each in learned.trace.actions.items()}
-    lines = [*verdict_lines(learned.judgement, units)]
-    if _only_edits_depart(learned):  # the usual advice, about what was recorded, would mislead
-        lines[-1] = "Next: your edits differ from the expert there. If you meant them, try `knomic run`."
-    echo("\n".join(map(printable, lines)))
-
-
-def _only_edits_depart(learned: Learned) -> bool:
-    if not learned.kept or learned.judgement.held_out or not (faults := learned.judgement.faults):
-        return False
-    from knomic.program.statements import within
-
-    found = learned.kept.disagreements
-    return all(
-        any(
-            each.action == (None if fault.switching else fault.at)
-            and within(fault.operator, split_path(each.operator))
-            for each in found
-        )
-        for fault in faults
-    )
+    echo("\n".join(map(printable, verdict_lines(learned.judgement, units))))
+    if learned.kept:
+        echo("The verdict is on what was learned, without your edits. Try those with `knomic run`.")

@@ -36,7 +36,7 @@ def fault_words(faults: Sequence[Fault], units: Mapping[str, str]) -> str:
 def _grounds(judgement: Judgement) -> str:
     missed, tried = judgement.missed, counted(judgement.tried, "demonstration")
     if judgement.held_out:
-        return f"Agents that were learned without them repeat {judgement.tried - missed} of {tried}."
+        return f"Of {tried} left out of trial learnings, {judgement.tried - missed} could be repeated."
     if missed:
         return f"The agent departs from {missed} of the {tried} that it was learned from."
     return "One demonstration leaves none to test the agent on."

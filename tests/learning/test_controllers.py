@@ -2,6 +2,7 @@
 
 import pytest
 
+import knomic
 from tests.learning.scripts import Expert, learn_from
 
 
@@ -90,3 +91,14 @@ class Sustained(Short):
 )
 def test_it_is_learned_as_it_was_written(expert, phrase):
     assert phrase in str(learn_from(expert))
+
+
+def test_an_erratic_command_is_not_taken_for_one_that_is_held():
+    class Erratic(Expert):
+        steps = 8
+
+        def act(self, s):
+            return {"turn": self.rng.choice([45, -45, 135])}
+
+    with knomic.learn(Erratic.demonstrations()).agent() as agent:
+        assert agent.step({"x": 50.0, "y": 50.0, "z": 50.0})["turn"] in (45, -45, 135)

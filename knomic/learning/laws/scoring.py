@@ -13,7 +13,7 @@ from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.frame import Frame, latest, numbers
 from knomic.learning.terms.rounding import constant_cost
 from knomic.program import terms as t
-from knomic.traces.runs import runs_where
+from knomic.traces.runs import runs_of
 from knomic.traces.trace import Series
 
 _MOST_ROWS = 20_000
@@ -48,9 +48,11 @@ def size_of(cases: Sequence[Case], catalogue: Catalogue) -> float:
 
 
 def misfit(frame: Frame, series: Series, cases: Sequence[Case], late: bool, excused: bool = False) -> float:
-    """In nats. A stretch of wrong commands is one mistake, however long. A brief one may be `excused`."""
+    """In nats. A stretch of wrong commands in one run is one mistake. A brief one may be `excused`."""
     frame = frame[:_MOST_ROWS]
-    wanted, stretches = numbers(series, frame.rows), runs_where(~gives(frame, series, cases, late))
+    wanted, wrong = numbers(series, frame.rows), ~gives(frame, series, cases, late)
+    stretches = runs_of(np.where(wrong, frame.entry, -1))
+    stretches = stretches[wrong[stretches.start]]
     fresh = np.r_[0, np.cumsum(np.r_[False, wanted[1:] != wanted[:-1]] & (wanted == wanted))]
     costs = (
         _MISTAKE

@@ -10,7 +10,7 @@ from knomic.learning.knowledge import Case
 from knomic.learning.laws.exact import LawFinder
 from knomic.learning.laws.lateness import LAG
 from knomic.learning.laws.regressors import Regressors
-from knomic.learning.laws.scoring import misfit, size_of
+from knomic.learning.laws.scoring import gives, misfit, size_of
 from knomic.learning.terms.algebra import OWN, of_inputs_alone
 from knomic.learning.terms.catalogue import Catalogue, opposite
 from knomic.learning.terms.frame import Frame, numbers
@@ -18,6 +18,7 @@ from knomic.program.terms import Const, Input, LastSent, Starts, inputs_of, part
 from knomic.traces.trace import Series
 
 Model: TypeAlias = tuple[Case, ...]
+_MOST_LOST = 0.25  # of a leaf's steps, by following a shared model
 _RARE = 0.3  # the most of the time for which an interlock holds
 
 
@@ -44,7 +45,12 @@ class Sharing:
         One with a constant takes a model only if that was needed in two others, or holds its value.
         """
         offers = {
-            model: {leaf: self._offer(leaf, model) for leaf in self._open_to(model)}
+            model: {
+                leaf: offer
+                for leaf in self._open_to(model)
+                if (offer := self._offer(leaf, model))[0] < costs[leaf]
+                and self._serves(leaf, offer[1], own[leaf])
+            }
             for model in dict.fromkeys(models)
         }
         adopted: dict[OperatorPath, Model] = {}
@@ -100,6 +106,13 @@ class Sharing:
         return [leaf for leaf in self._frames if all(leaf[: len(each)] == each for each in named)] or list(
             self._frames
         )
+
+    def _serves(self, leaf: OperatorPath, model: Model, own: Model) -> bool:
+        """However short, a model that misses most steps, or far more than the leaf's own, is of no use."""
+        ours, theirs = (
+            gives(self._frames[leaf], self._series, each, self._late).mean() for each in (model, own)
+        )
+        return bool(ours >= max(theirs - _MOST_LOST, 0.5))
 
     def _holds(self, model: Model) -> bool:
         return len(model) > 1 and model[-1].value == LastSent(self._series.column.name)
