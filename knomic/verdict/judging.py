@@ -39,7 +39,7 @@ class Judgement:
 
     @property
     def missed(self) -> int:
-        return len({each.episode for each in self.faults})
+        return _missed(self.faults)
 
     @property
     def by_place(self) -> dict[tuple[OperatorPath, str | Straying], list[Fault]]:
@@ -60,6 +60,7 @@ def judge(program: Program, knowledge: Knowledge, trace: Trace, relearn: Relearn
 
     def held_out(folds: list[range], most: int) -> Judgement:
         found, again = list[Fault](), {(each.episode, each.operator, each.at) for each in own}
+        tried, planned = 0, sum(map(len, folds))
         for left_out in folds:
             other, its_knowledge = relearn([k for k in range(count) if k not in left_out][:most])
             found += (
@@ -68,11 +69,13 @@ def judge(program: Program, knowledge: Knowledge, trace: Trace, relearn: Relearn
                 if (each.episode, each.operator, each.at) in again
                 or not (each.switching and _alike(each.operator, knowledge, its_knowledge))
             )
-        tried = sum(map(len, folds))
-        return Judgement(_graded(found, tried), tried, True, tuple(found))
+            tried += len(left_out)
+            if _graded(_missed(found), planned) == _graded(_missed(found) + planned - tried, planned):
+                break  # the rest could not change it
+        return Judgement(_graded(_missed(found), planned), tried, True, tuple(found))
 
     own = faults(program, range(count))
-    if _graded(own, count) == Verdict.FAILS:
+    if _graded(_missed(own), count) == Verdict.FAILS:
         return Judgement(Verdict.FAILS, count, False, tuple(own))
     if count == 1:
         return Judgement(Verdict.UNSURE, count, False, ())
@@ -87,8 +90,12 @@ def _folds(count: int) -> list[range]:
     return folds[: np.searchsorted(np.cumsum([len(each) for each in folds]), _FOLDS) + 1]
 
 
-def _graded(faults: Iterable[Fault], tried: int) -> Verdict:
-    share = len({each.episode for each in faults}) / tried
+def _missed(faults: Iterable[Fault]) -> int:
+    return len({each.episode for each in faults})
+
+
+def _graded(missed: int, tried: int) -> Verdict:
+    share = missed / tried
     return Verdict.HOLDS if share <= 1 / 4 else Verdict.FAILS if share > 1 / 2 else Verdict.UNSURE
 
 

@@ -66,7 +66,7 @@ def test_a_late_expert_is_allowed_its_delay():
     assert not faults(tank_program(high=68), patience=3)
 
 
-@pytest.mark.parametrize(("count", "tried"), [(4, 4), (8, 4), (17, 8)])
+@pytest.mark.parametrize(("count", "tried"), [(4, 3), (8, 4), (17, 8)])
 def test_a_plain_expert_holds(count, tried):
     learned = knomic.learn(Tank.demonstrations(count))
     assert (learned.verdict, learned.judgement.tried, learned.judgement.held_out) == ("holds", tried, True)
@@ -100,4 +100,4 @@ def test_the_command_ends_with_the_verdict(tmp_path):
     command = ["learn", str(tmp_path), "-o", str(tmp_path / "agent.soar")]
     assert "\nVerdict: holds." in CliRunner().invoke(main, command).output
     facts = json.loads(CliRunner().invoke(main, [*command, "--json"]).output)
-    assert (facts["verdict"], facts["held_out"], facts["faults"]) == ("holds", 4, [])
+    assert (facts["verdict"], facts["held_out"], facts["faults"]) == ("holds", 3, [])

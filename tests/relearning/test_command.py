@@ -102,10 +102,10 @@ def test_what_cannot_be_kept_is_named(name, text, message):
     assert message in run_line(f"knomic learn runs --keep {name}", exits=(2,))
 
 
-def test_the_report_lays_departures_at_the_edit_and_names_the_first_file():
+def test_the_report_judges_without_the_edit_and_names_the_first_file():
     Path("a.knomic").write_text(Path("a.knomic").read_text().replace("<= 100", "<= 80"))
     report = run_line("knomic learn runs --keep a.knomic -o b.knomic")
-    assert "Next: your edits differ from the expert there" in report and "--hints" not in report
+    assert "Verdict: holds." in report and "without your edits" in report and "--hints" not in report
     assert "kiln-0000.parquet at time 206: the expert was in unload" in report
 
 
