@@ -1,8 +1,12 @@
 """An overview for the terminal. Users' text is shown as it is, never as markup."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
-from rich.console import Group, RenderableType
+from rich.cells import cell_len
+from rich.console import Console, ConsoleOptions, Group, RenderableType
+from rich.segment import Segment
+from rich.style import Style
 from rich.table import Table
 from rich.text import Text
 from rich.tree import Tree
@@ -12,6 +16,7 @@ from knomic.showing.overview import OperatorNode, Overview
 from knomic.soar.syntax import printable
 
 MAX_SKIPPED = 10
+_DIM = Style(dim=True)
 
 
 def overview_view(overview: Overview) -> RenderableType:
@@ -42,11 +47,24 @@ def _branch(tree: Tree, nodes: list[OperatorNode], width: int) -> None:
 
 
 def _with_lines(title: Text, owner: OperatorNode | Overview, width: int) -> RenderableType:
-    lines = Table.grid(padding=(0, 1))
-    for line, number in zip(owner.lines, owner.numbers, strict=True):
-        style = "dim" if line.startswith("evidence:") else ""
-        lines.add_row(Text(f"{number or '-':>{width}}", "dim"), Text(printable(line), style, overflow="fold"))
-    return Group(title, lines) if owner.lines else title
+    return Group(title, _NumberedLines(owner, width)) if owner.lines else title
+
+
+@dataclass
+class _NumberedLines:
+    """Each wraps beside its number. A table would measure and pad every cell, which is slow for thousands."""
+
+    owner: OperatorNode | Overview
+    width: int  # of the numbers
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Segment]:
+        room = max(1, options.max_width - self.width - 1)
+        for line, number in zip(self.owner.lines, self.owner.numbers, strict=True):
+            style, text = _DIM if line.startswith("evidence:") else None, printable(line)
+            parts = [text] if cell_len(text) <= room else [e.plain for e in Text(text).wrap(console, room)]
+            for index, part in enumerate(parts):
+                yield Segment(f"{'' if index else number or '-':>{self.width}} ", _DIM)
+                yield from (Segment(part, style), Segment.line())
 
 
 def _skipped(skipped: list[str]) -> Iterator[str]:

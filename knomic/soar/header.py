@@ -16,8 +16,9 @@ from knomic.support import files
 FORMAT = 2
 LEARN, EXPORT, REFINE = "knomic learn", "samuel export", "samuel refine"
 
-_TITLE = re.compile(r"\s*# KnoMic agent, format (\d+)[ \t]*$", re.MULTILINE)
-_OWN_TITLE = f"# KnoMic agent, format {FORMAT}"
+_TITLE_START = "# KnoMic agent, format "
+_TITLE = re.compile(rf"\s*{_TITLE_START}(\d+)[ \t]*$", re.MULTILINE)
+_OWN_TITLE = f"{_TITLE_START}{FORMAT}"
 _FORMAT_1_CHECKSUM = re.compile(r"^# checksum (\w+)[ \t]*\n", re.MULTILINE)
 _FORMAT_1_MAKERS = {"\n#   Refined by practice": REFINE, "\n#   Exported from a SAMUEL plan": EXPORT}
 _FORMAT_1_LAST_RULE = re.compile(r"remove\*completed-command|output-link[^}]*\s\^status\b")
@@ -115,7 +116,7 @@ def write_rules(path: str | Path, text: str, force: bool = False) -> None:
 
 
 def _title(text: str) -> re.Match[str] | None:
-    title = _TITLE.search(text)
+    title = _TITLE.search(text) if _TITLE_START in text else None  # which is far quicker to look for
     if title is None or any(line.strip()[:1] not in "#" for line in text[: title.start()].split("\n")):
         return None
     return title
