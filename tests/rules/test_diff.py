@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -7,6 +8,8 @@ from click.testing import CliRunner
 
 import knomic
 from knomic.commands import main
+from knomic.interfaces.domain import AGENTS
+from knomic.rules.printing import difference_lines
 from tests.rules.samples import HAND, written
 
 GOAL = "(state <s> ^operator.name climb ^flag high)"
@@ -113,3 +116,19 @@ def test_a_rule_that_would_run_a_command_is_refused(tmp_path, traces):
     with pytest.raises(knomic.KnomicError, match="calls cmd"):
         against_hand(tmp_path, text, traces)
     assert not made.exists()
+
+
+def test_the_report_by_rules_lifts_nothing(tmp_path):
+    difference = against_hand(tmp_path, HAND.replace("-->", "(<s> -^halted) -->"))
+    assert any("halted" in text for text, _ in difference_lines(difference))
+    assert "lifted" not in vars(difference)
+
+
+def test_a_rule_has_the_same_partner_whichever_rules_are_asked_about():
+    files = Path(__file__).parent / "format-1/air-combat.soar", AGENTS / "air-combat.soar"
+    whole, piecemeal = knomic.diff(*files), knomic.diff(*files)
+    pairs = [pair for rule in piecemeal.files[1].rules[::-1] for pair in piecemeal.pairs_with([rule])]
+    assert len(pairs) > 50
+    assert {(e.first.name, e.second.name) for e in pairs} == {
+        (e.first.name, e.second.name) for e in whole.changed
+    }

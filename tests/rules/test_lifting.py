@@ -190,12 +190,12 @@ def test_what_is_left_to_chance_or_has_no_type_is_not_exported(learned, tmp_path
 
 
 def test_rules_that_only_a_replay_tells_apart_are_not_exported(tmp_path):
-    """Without a rule that names its substates, no sub-operator is ever proposed."""
+    """A substate that takes itself for the top state finds no flags and no inputs."""
     text = (AGENTS / "evasion.soar").read_text()
     assert knomic.load_program(AGENTS / "evasion.soar").by_path.keys() >= {("dodge", "break")}
     with pytest.raises(knomic.KnomicError, match="on made-up inputs"):
         knomic.load_program(
-            written(tmp_path, text.replace("^top-state <top> ^name <name>", "^top-state <top>"))
+            written(tmp_path, text.replace("^top-state <top> ^name <name>", "^top-state <s> ^name <name>"))
         )
 
 

@@ -207,3 +207,29 @@ def test_the_solver_finds_an_example_just_where_there_is_one(seed):
     found = example(whole)
     assert (found is not None) == any(map(holds, product([None, *range(-2, 6)], repeat=2)))
     assert found is None or holds([found.get(name, 1) for name in names])
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("(<s> ^top-state <top> ^name <name>)", "(<s> ^top-state <top>)"),
+        ("(<s> ^top-state <top> ^name <name>)", "(<s> ^name <name>)"),
+        ("^top-state <s> ^name top", "^name top"),
+        ("^operator.name break ^top-state.io <io>", "^operator.name break ^io <io>"),
+        ("^name dodge ^top-state <top>)\n   (<top> ^flag behind)", "^name dodge ^flag behind)"),
+    ],
+)
+def test_a_substate_has_only_what_rules_give_it(tmp_path, old, new):
+    original = AGENTS / "evasion.soar"
+    edited = written(tmp_path, original.read_text().replace(old, new, 1), "edited.soar")
+    (tmp_path / "run.csv").write_text("sensor.range,sensor.bearing,action.turn\n500,6,0\n500,5,0\n")
+    difference = knomic.diff(edited, original, tmp_path / "run.csv")
+    assert difference.behaviour.departures
+    assert "break" in {each.operator for each in difference.differences}
+
+
+def test_a_call_is_listed_under_the_operator_of_its_rule(tmp_path):
+    text = EXPERT.read_text().replace("(<out> ^set-gear.value up)", "(<out> ^set-gear.value up) (halt)")
+    report = CliRunner().invoke(main, ["diff", str(written(tmp_path, text, "e.soar")), str(EXPERT)]).output
+    assert "  take-off: take-off*apply*set-gear" in report
+    assert "Of those, 1 differs." in report

@@ -14,7 +14,7 @@ from knomic.rules.lifting.format_2 import Format2
 from knomic.rules.lifting.framed import Framed, is_framed
 from knomic.rules.lifting.hand_coded import HandCoded
 from knomic.rules.lifting.lifted import Lifted, Obstacle
-from knomic.rules.lifting.phrasing import finished, loosely_phrased, phrased, register_phrase
+from knomic.rules.lifting.phrasing import finished, phrased, register_phrase
 from knomic.rules.lifting.retuning import retuned
 from knomic.rules.lifting.sequences import TooMany
 from knomic.rules.lifting.translating import CLOCK, OPERATOR, Translation, translate
@@ -75,9 +75,10 @@ def _dialect(rules: list[Translation]) -> type[Framed]:
 def _finished(draft: Draft, rules: list[Translation], framed: Framed | None) -> Lifted:
     for each in rules:
         for call in (call for call in each.rule.calls if call.function not in _HARMLESS_CALLS):
-            draft.cannot_lift(t.EPISODE, each, f"calls {call.function}")
+            owner = next((path for path, own in draft.rules.items() if each.rule in own), t.EPISODE)
+            draft.cannot_lift(owner, each, f"calls {call.function}")
     operators = _operators(draft)
-    loose = tuple(finished(loosely_phrased(each)) for each in operators)
+    loose = tuple(finished(each, loosely=True) for each in operators)
     declared, untyped = declarations(
         (e for each in loose for e in each.statements), draft.columns, draft.integral
     )

@@ -21,6 +21,7 @@ from knomic.rules.lifting.sorting import SELECTED, STATE_NAMES, SortedRules, fac
 from knomic.rules.lifting.translating import NEW, OPERATOR, Stored, Translation, Write, text_of
 
 _RANKS = {"!": 3, ">": 2, "<": 0}  # of an operator with that preference; any other has 1
+_STATE_NAME = Stored(("name",))
 
 
 class HandCoded(SortedRules):
@@ -123,9 +124,11 @@ class HandCoded(SortedRules):
 
     def _condition(self, each: Translation, path: OperatorPath, facts: Facts) -> t.Term:
         self.draft.owns(path, each)
-        if each.local and Stored(("name",)) in facts:
+        in_substate = _STATE_NAME in facts
+        absent = each.own & self._not_in_substates if in_substate else ()
+        if each.local and in_substate:
             self.draft.approximates(path, each, "uses its own state as if it were the top one")
-        condition = self.resolved(each, each.condition, path, facts)
+        condition = self.resolved(each, each.lacking(absent) if absent else each.condition, path, facts)
         return on_stack(condition, path) if self._samples and not each.proposes else condition
 
     def _untied(self, options: Options) -> Options:

@@ -13,8 +13,9 @@ from knomic.program.simplifying import given
 from knomic.program.solving import possible, unequal
 
 _NANOSECONDS, _NEARLY_HALF, _ZERO = t.Const(1e9), t.Const(0.499999999999), t.Const(0)
-_LEAVES = {t.Const, t.Input, t.Opaque}
-_JOINTS = {tuple, t.And, t.Or, t.Not, t.Compare, t.Present, s.Operator, s.Ending, s.Then, s.Start, s.Command}
+_LEAVES = {t.Const, t.Input, t.Opaque, str, int}
+_WHOLES = (t.Term, s.Line, tuple)
+_JOINTS = {tuple, t.And, t.Or, t.Not, t.Compare, t.Present, s.Selection, s.Ending, s.Then, s.Start, s.Command}
 _MOST_CANDIDATES = 4  # of the operators, and of the values, that a register mentions
 
 
@@ -98,7 +99,7 @@ def loosely_phrased(part: Any) -> Any:
     return part
 
 
-def finished(operator: s.Operator) -> s.Operator:
+def finished(operator: s.Operator, loosely: bool = False) -> s.Operator:
     """While an operator runs, the time since it started is the time in it."""
 
     def change(part: Any) -> Any:
@@ -111,7 +112,11 @@ def finished(operator: s.Operator) -> s.Operator:
                 return t.Opaque("(int ...)")
         return part if _is_plain(part) or isinstance(part, t.Register | t.Previous) else None
 
-    return replace(operator, statements=t.rewritten(operator.statements, change))
+    statements = (
+        each if _is_plain(each) else t.rewritten(loosely_phrased(each) if loosely else each, change)
+        for each in operator.statements
+    )
+    return replace(operator, statements=tuple(statements))
 
 
 def register_phrase(register: t.Register) -> t.Term | None:
@@ -136,9 +141,12 @@ def register_phrase(register: t.Register) -> t.Term | None:
 
 def _is_plain(part: Any) -> bool:
     """Whether it is made of inputs and constants alone, and so has no phrase."""
-    if type(part) in _JOINTS:
-        return all(map(_is_plain, part if isinstance(part, tuple) else vars(part).values()))
-    return not isinstance(part, t.Term | s.Line | tuple) or type(part) in _LEAVES
+    for each in (waiting := [part]):
+        if (kind := type(each)) in _JOINTS:
+            waiting += each if kind is tuple else vars(each).values()
+        elif kind not in _LEAVES and isinstance(each, _WHOLES):
+            return False
+    return True
 
 
 def _candidates(register: t.Register) -> Iterator[t.Term]:

@@ -16,8 +16,8 @@ from knomic.rules.places import ANY, Place
 MOST_PARTS = 400
 """A flag or a value that is larger when it is written out gets a name."""
 
-_SOARS_OWN = {"?", ANY, "attribute", "choices", "epmem", "impasse", "io", "item", "item-count", "non-numeric"}
-_SOARS_OWN |= {
+SOARS_OWN = {"?", ANY, "attribute", "choices", "epmem", "impasse", "io", "item", "item-count", "non-numeric"}
+SOARS_OWN |= {
     "operator",
     "proposed",
     "quiescence",
@@ -46,7 +46,7 @@ class Resolver:
             self.writers[write.target.place].append((each, write.value))
             self._by_value[write.target.place, write.value].append((each, write.value))
         self._computed = {place for place, value in self._by_value if not isinstance(value, t.Const)}
-        self.unknown = set(_SOARS_OWN)  # attributes that more than `writers` may set
+        self.unknown = set(SOARS_OWN)  # attributes that more than `writers` may set
         self.used: set[Translation] = set()
         self._cache: dict[tuple[Translation, t.Term], tuple[t.Term, list[str]]] = {}
         self._open: list[Translation] = []

@@ -10,7 +10,7 @@ from knomic.program.logic import all_of, any_of, conjuncts, disjuncts
 from knomic.program.memory import AtStart
 from knomic.program.simplifying import chosen, compared
 from knomic.rules.lifting.draft import Draft
-from knomic.rules.lifting.resolving import ANYTHING, Facts, Resolver
+from knomic.rules.lifting.resolving import ANYTHING, SOARS_OWN, Facts, Resolver
 from knomic.rules.lifting.sequences import Feature
 from knomic.rules.lifting.translating import NEW, OPERATOR, PROPOSED, Stored, Translation, Write, text_of
 from knomic.rules.places import ANY, OUTPUT, Place
@@ -40,6 +40,7 @@ class SortedRules(Resolver):
         self._features: dict[Place, dict[t.Const, Feature]] = defaultdict(dict)
         self._samples: dict[Place, tuple[Translation, Write]] = {}
         self._paths: dict[str, list[OperatorPath]] = defaultdict(list)
+        self._not_in_substates = _not_in_substates(rules)
         self._file_rules(set(others).difference(elaborations), rules, remembers)
 
     def test(self, stored: Stored, relation: t.Relation, right: t.Term) -> t.Term | None:
@@ -136,6 +137,20 @@ class SortedRules(Resolver):
         """The operators under which a rule acts. None is the episode."""
         names = self._named(each, {SELECTED}) or ([] if each.on_top else self._named(each, STATE_NAMES))
         return [*names] if names or each.selected else [None]
+
+
+def _not_in_substates(rules: Sequence[Translation]) -> set[str]:
+    """The attributes that rules test on their own state, and that nothing gives a substate."""
+    given, made = set(), {"io", "name", ANY}
+    for each in rules:
+        for target, value, *_ in each.writes:
+            attribute = target.place[0]
+            if not each.on_top and (attribute != "io" or len(target.place) == 1):
+                given.add(attribute)
+            if not (isinstance(value, Stored) and value.place in ((attribute,), ("superstate", attribute))):
+                made.add(attribute)  # and not merely handed down
+    tested = set[str]().union(*(each.own for each in rules))
+    return set() if ANY in given else tested - (given & made) - (SOARS_OWN - {"io", "top-state"})
 
 
 def _names(test: t.Term, places: Set[Place]) -> list[str]:

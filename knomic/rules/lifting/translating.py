@@ -1,8 +1,8 @@
 """One rule as a condition and some writes. What it reads from a state stays `Stored`, to be resolved."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Set
 from dataclasses import dataclass
-from functools import lru_cache, reduce
+from functools import lru_cache, partial, reduce
 from typing import NamedTuple, cast
 
 from knomic.interfaces.columns import Column
@@ -53,6 +53,8 @@ class Translation:
     selected: bool  # it tests a selected operator
     local: bool  # it reads or writes its own state, which need not be the top one
     caveat: str  # why the condition may not be just the rule's
+    own: set[str]  # the attributes of its own state that it mentions
+    lacking: Callable[[Set[str]], t.Term]  # the condition in a state that lacks some attributes
 
     @property
     def persists(self) -> bool:
@@ -70,6 +72,10 @@ class Translation:
 def translate(rule: Rule, links: frozenset[str], inputs: Mapping[str, Column]) -> Translation:
     """`links` are the attributes that lead to another state."""
     return _Translator(rule, links, inputs).translation()
+
+
+def _lacking(rule: Rule, links: frozenset[str], inputs: Mapping[str, Column], absent: Set[str]) -> t.Term:
+    return _Translator(rule, links, inputs, absent).translation().condition
 
 
 def text_of(term: t.Term | None) -> str | None:
@@ -90,8 +96,11 @@ def _constant(symbol: str) -> t.Const:
 
 
 class _Translator:
-    def __init__(self, rule: Rule, links: frozenset[str], inputs: Mapping[str, Column]) -> None:
-        self._rule, self._links, self._inputs = rule, links, inputs
+    def __init__(
+        self, rule: Rule, links: frozenset[str], inputs: Mapping[str, Column], absent: Set[str] = frozenset()
+    ) -> None:
+        self._rule, self._links, self._inputs, self._absent = rule, links, inputs, absent
+        self._own: set[str] = set()
         self._bound: dict[str, Stored] = {}
         self._choices: dict[str, tuple[str, ...]] = {}
         self._local = self._selected = False
@@ -108,9 +117,9 @@ class _Translator:
         leaves = (self._bound.get(each.value) for each in self._rule.conditions.elements)
         read = {".".join(each.place[2:]) for each in leaves if each and each.place[:2] == INPUT}
         writes = list(self._writes())
-        return Translation(
-            self._rule, condition, writes, read, self._on_top, self._selected, self._local, self._caveat
-        )
+        traits = self._on_top, self._selected, self._local, self._caveat, self._own
+        lacking = partial(_lacking, self._rule, self._links, self._inputs)
+        return Translation(self._rule, condition, writes, read, *traits, lacking)
 
     def _condition(self, scope: model.Pattern, positive: bool) -> t.Term:
         bound, tests, waiting = self._bound, list[t.Term](), scope.elements
@@ -132,6 +141,8 @@ class _Translator:
                 ):
                     return t.FALSE  # it only tells `a` from the object that holds `a.b`
                 place = self._step(bound[holder], "proposed" if acceptable else attribute)
+                if self._absent and not bound[holder].place and place.place[0] in self._absent:
+                    return t.FALSE
                 self._selected |= positive and place.place[-1:] == OPERATOR
                 if value[0] != "<":
                     tests.append(self._compare(place, "=", _constant(value)))
@@ -154,6 +165,7 @@ class _Translator:
         """Only the attributes of `_CONTEXT` depend on the state that they are read from."""
         place, step = holder.place, ANY if attribute[0] == "<" else term_text(attribute)
         if not place:
+            self._own.add(step)
             self._local |= not (self._on_top or step in _CONTEXT or step in self._links or step == "proposed")
         elif (
             place[-1] in self._links

@@ -67,10 +67,8 @@ def _unlifted_lines(difference: Difference) -> Iterator[Line]:
             yield f"  and those of {len(by_operator) - MAX_LISTED:,} more operators, which --json lists", ""
     if difference.unlifted_changes:
         yield "", ""
-        yield (
-            f"Of those, {len(difference.unlifted_changes):,} differ. They are compared rule by rule:",
-            "yellow",
-        )
+        differ = "differs. It is" if len(difference.unlifted_changes) == 1 else "differ. They are"
+        yield f"Of those, {len(difference.unlifted_changes):,} {differ} compared rule by rule:", "yellow"
         yield from rule_lines(difference, difference.unlifted_changes[:MOST_SHOWN])
     if (more := len(difference.unlifted_changes) - MOST_SHOWN) > 0:
         yield f"There are {more:,} more, which --rules lists.", ""
