@@ -13,12 +13,14 @@ from typing import NamedTuple
 
 import click
 
+from benchmarks.batches import BATCHES
 from benchmarks.harness import demonstrations, success_rate
 from benchmarks.learners import LEARNERS
 from benchmarks.tables import markdown
 from benchmarks.tasks import TASKS
 from knomic.commands._options import progress
 
+KINDS = {name: kind for tasks in (TASKS, *BATCHES.values()) for name, kind in tasks.items()}
 TABLE = ((2, False), (4, False), (8, True))  # how many demonstrations, and whether they are sloppy
 CURVE = tuple(product((1, 2, 4, 8, 16, 40), (False, True)))
 
@@ -32,7 +34,7 @@ class Trial(NamedTuple):
 
 def score(trial: Trial, draws: Iterable[int], missions: int = 30) -> float:
     """The mean success over independent draws of demonstrations."""
-    kind, learn = TASKS[trial.task], LEARNERS[trial.learner]
+    kind, learn = KINDS[trial.task], LEARNERS[trial.learner]
     sets = (demonstrations(kind, trial.demos, draw, trial.sloppy) for draw in draws)
     return fmean(success_rate(kind, learn(tables), missions) for tables in sets)
 
@@ -74,7 +76,8 @@ def plot(rates: Mapping[Trial, float], learners: Sequence[str], tasks: Sequence[
 
 
 @click.command(help=__doc__.splitlines()[0], context_settings={"show_default": True})
-@click.option("--task", "tasks", type=click.Choice(list(TASKS)), multiple=True, default=list(TASKS))
+@click.option("--task", "tasks", type=click.Choice(list(KINDS)), multiple=True, default=list(TASKS))
+@click.option("--batch", type=click.Choice(list(BATCHES)), help="Its tasks, in place of --task.")
 @click.option(
     "--learner", "learners", type=click.Choice(list(LEARNERS)), multiple=True, default=list(LEARNERS)
 )
@@ -89,6 +92,7 @@ def plot(rates: Mapping[Trial, float], learners: Sequence[str], tasks: Sequence[
 @click.option("--plot", "picture", type=click.Path(path_type=Path), help="Also plot 1 to 40 demonstrations.")
 def main(
     tasks: Sequence[str],
+    batch: str | None,
     learners: Sequence[str],
     clean: Sequence[int],
     sloppy: Sequence[int],
@@ -98,6 +102,7 @@ def main(
     workers: int,
     picture: Path | None,
 ) -> None:
+    tasks = list(BATCHES[batch]) if batch else tasks
     sets = [*((count, False) for count in clean), *((count, True) for count in sloppy)] or TABLE
     needed = sorted({*sets, *(CURVE if picture else ())}, reverse=True)
     trials = [Trial(learner, task, *demos) for demos, learner, task in product(needed, learners, tasks)]

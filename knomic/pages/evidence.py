@@ -131,7 +131,7 @@ class _Gatherer:
                     way
                     for depth in range(len(old) + 1)
                     for way in self._ways[old[:depth]]
-                    if _leaves(way, old, new)
+                    if _leaves(way, old, new) or (_restarts(way, kept, new) and self._holds(way, moments[0]))
                 ],
                 moments[0],
             )
@@ -150,7 +150,7 @@ class _Gatherer:
             reached = way.target if way and way.target else new[: len(reached) + 1]
 
     def _holds(self, way: Transition, moment: ProgramMoment) -> bool:
-        return self._evaluator.holds(way.when, moment)
+        return self._evaluator.applies(way.statement, moment) and self._evaluator.holds(way.when, moment)
 
     def _likeliest(self, ways: list[Transition], moment: ProgramMoment) -> Transition | None:
         """The first that holds, or else the lowest operator's first."""
@@ -224,6 +224,13 @@ class _Gatherer:
         example = Example(episode, time, holds, [*points, Point(0.0, moment)], len(points))
         self._unfinished.append((example, event, min(max(len(steps) // 8, 3), MOST_POINTS // 4)))
         return example
+
+
+def _restarts(way: Transition, kept: int, new: OperatorPath) -> bool:
+    """Whether it starts one of the `kept` operators afresh, which a recording cannot show."""
+    if not isinstance(way.statement, s.Ending) or way.target is None:
+        return False
+    return s.within(new, way.target) and len(way.started[0]) <= kept
 
 
 def _leaves(way: Transition, old: OperatorPath, new: OperatorPath) -> bool:

@@ -54,7 +54,7 @@ class Lowering:
                     self.reducer.condition(veto.when)
                     self._typed(veto.value, self._scope.actions[veto.action])
         claims: dict[str, list[_Claim]] = defaultdict(list)
-        required = {each.column.name for each in program.declarations if each.required}
+        required = program.required
         for operator in (with_required_inputs(each, required) for each in program.operators):
             for let in operator.all(s.Let):
                 self.reducer.value(t.Named(let.name))

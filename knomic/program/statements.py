@@ -139,6 +139,10 @@ class Program:
         return {each.path: each for each in self.operators}
 
     @cached_property
+    def required(self) -> frozenset[str]:
+        return frozenset(each.column.name for each in self.declarations if each.required)
+
+    @cached_property
     def lets(self) -> dict[str, Let]:
         return {each.name: each for operator in self.operators for each in operator.all(Let)}
 

@@ -15,6 +15,7 @@ from knomic.program import statements as s
 from knomic.program import terms as t
 from knomic.program.lowering import Lowering
 from knomic.program.machine import Sort
+from knomic.program.required import with_required_inputs
 from knomic.targets import runtime
 from knomic.targets.python import PythonSource, loaded
 
@@ -61,6 +62,15 @@ class Evaluator(runtime.Runtime):
     def __init__(self, program: s.Program) -> None:
         lowering = Lowering(program)
         self.program, self._reducer = program, lowering.reducer
+        required = program.required
+        self._guarded = {
+            id(statement): guarded.when
+            for operator in program.operators
+            for statement, guarded in zip(
+                operator.statements, with_required_inputs(operator, required).statements, strict=True
+            )
+            if isinstance(guarded, s.Ending | s.Start | s.Selection)
+        }
         self._source = PythonSource(lowering.machine)
         self._namespace = loaded(self._source)
         self._compiled: dict[t.Term, Callable[[runtime.State], Any]] = {}
@@ -98,6 +108,10 @@ class Evaluator(runtime.Runtime):
     def holds(self, condition: t.Term, moment: ProgramMoment) -> bool:
         return self.value(condition, moment) is True
 
+    def applies(self, statement: s.Ending | s.Start | s.Selection, moment: ProgramMoment) -> bool:
+        """Whether its condition holds, and the required inputs that it waits for are there."""
+        return self.holds(self._guarded.get(id(statement), statement.when), moment)
+
     def reader(self, term: t.Term) -> Callable[[ProgramMoment], Value | None]:
         """For a term that needs no memory beyond the program's own, as is so of any part of a statement."""
         if (compiled := self._compiled.get(term)) is None:
@@ -113,7 +127,7 @@ class Evaluator(runtime.Runtime):
             if finished := after.state.finished - before.state.finished:
                 [owner] = finished
                 endings = self.program.by_path[owner].all(s.Ending)
-                ending = next(each for each in endings if self.holds(each.when, before))
+                ending = next(each for each in endings if self.applies(each, before))
                 then = next((each for each in ending.thens if self.holds(each.when, before)), None)
                 yield TakenSwitch(before, after, owner, ending, then)
             else:
@@ -122,7 +136,7 @@ class Evaluator(runtime.Runtime):
     def selects(self, selection: s.Selection, moment: ProgramMoment) -> bool:
         """Whether it holds, or has held and is not yet released."""
         running = selection.until != t.FALSE and selection.target in moment.state.running
-        return self.holds(selection.when, moment) or (running and not self.holds(selection.until, moment))
+        return self.applies(selection, moment) or (running and not self.holds(selection.until, moment))
 
     def cases(self, action: str, moment: ProgramMoment) -> Iterator[TriedCase]:
         """Those of the operators on the stack, in their order, as far as the one that is chosen."""
@@ -149,7 +163,7 @@ class Evaluator(runtime.Runtime):
         operator = self.program.by_path[owner]
         choices: list[s.Selection | s.Start] = [
             *(each for each in operator.all(s.Selection) if self.selects(each, before)),
-            *(each for each in operator.all(s.Start) if self.holds(each.when, before)),
+            *(each for each in operator.all(s.Start) if self.applies(each, before)),
         ]
         return TakenSwitch(before, after, owner, choices[0])
 

@@ -13,7 +13,7 @@ from knomic.traces.trace import Trace
 def safeguarded(program: Program, trace: Trace) -> Program:
     """Absence satisfies no denial of inputs that were always there, and vast integers are never rounded."""
     vast = {name for name, series in trace.inputs.items() if is_vast(series)}
-    required = {each.column.name for each in program.declarations if each.required}
+    required = program.required
 
     def guarded(part: object) -> Term | None:
         match part:
