@@ -14,3 +14,8 @@ class Task(harness.Task):
 
     def enter(self, mode: str) -> None:
         self.mode, self.since = mode, self.t
+
+    def step(self, actions: harness.Values) -> bool | None:
+        outcome = super().step(actions)
+        self.time = self.t * self.dt
+        return outcome
