@@ -27,6 +27,7 @@ from knomic.traces.learnable import check_actions
 from knomic.traces.sources import Sources
 from knomic.traces.trace import Trace
 from knomic.verdict.judging import Judgement, judge
+from knomic.verdict.unshown import unshown_situations
 
 REPLAYED_ROWS = 1000
 _ENOUGH = 3  # episodes to learn from, however many others failed
@@ -116,6 +117,11 @@ class Learned:
     def verdict(self) -> str:
         """`holds`, `unsure` or `fails`, from how agents do on demonstrations that they never saw."""
         return self.judgement.verdict.value
+
+    @cached_property
+    def unshown(self) -> tuple[str, ...]:
+        """Situations that the agent may meet, and that no demonstration had."""
+        return unshown_situations(self._unedited, self._used())
 
     def _offered(self) -> list[int]:
         return [k for k, each in enumerate(self.trace.episodes) if self.failures_used or not has_failed(each)]

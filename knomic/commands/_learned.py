@@ -20,6 +20,7 @@ def summary(learned: Learned) -> dict[str, Any]:
         "verdict": learned.verdict,
         "held_out": learned.judgement.tried * learned.judgement.held_out,
         "faults": [{**vars(each), "operator": join_path(each.operator)} for each in learned.judgement.faults],
+        "unshown": learned.unshown,
         "selection_conditions": knowledge.selection_conditions,
         "goal_conditions": knowledge.goal_conditions,
         "operator_agreement": agreement.operator_agreement,
@@ -46,7 +47,7 @@ def print_learned(learned: Learned, file: Path) -> None:
     rates = {"operators": agreement.operator_agreement, "actions": agreement.action_agreement}
     agreed = ", ".join(f"{name} {rate:.1%}" for name, rate in rates.items() if rate is not None)
     partly = " (`knomic check` replays them all)" * (agreement.rows < len(learned.trace))
-    echo(f"{learned}\n")
+    echo("\n".join([str(learned), *(printable(f"Never shown: {each}.") for each in learned.unshown), ""]))
     echo(f"Replay agreement in Soar, on {agreement.rows:,} steps{partly}: {agreed or 'nothing to compare'}")
     echo(f"Wrote {file}: {learned.headline}.")
     units = {name: each.column.unit for name, each in learned.trace.actions.items()}

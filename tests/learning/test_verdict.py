@@ -2,6 +2,7 @@
 
 import json
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from click.testing import CliRunner
@@ -11,6 +12,7 @@ from knomic.commands import main
 from knomic.program.parsing import parse_program
 from knomic.verdict.faults import faults_of, ranges_of
 from knomic.verdict.following import Straying
+from knomic.verdict.unshown import unshown_situations
 from knomic.verdict.wording import verdict_lines
 from tests.learning.scripts import Expert
 
@@ -101,3 +103,20 @@ def test_the_command_ends_with_the_verdict(tmp_path):
     assert "\nVerdict: holds." in CliRunner().invoke(main, command).output
     facts = json.loads(CliRunner().invoke(main, [*command, "--json"]).output)
     assert (facts["verdict"], facts["held_out"], facts["faults"]) == ("holds", 3, [])
+
+
+def test_interrupts_and_absences_that_nothing_showed_are_named():
+    program = parse_program(
+        "sensor x: number\nsensor alarm: boolean\naction u: number\nselect hide when alarm\nstart with walk\n"
+        "walk:\n  u = x\n  ends when x > 5, then rest\nrest:\n  u = 0\nhide:\n  u = 1\n  ends when not alarm\n"
+    )
+    table = {
+        "operator": ["walk", "hide", "walk", "rest", "rest"],
+        "sensor.x": [1.0, 2.0, 3.0, 6.0, None],
+        "sensor.alarm": [False, True, False, False, False],
+        "action.u": [1.0, 1.0, 3.0, 0.0, 0.0],
+    }
+    assert unshown_situations(program, knomic.read_traces(pa.table(table))) == (
+        "hide interrupting rest",
+        "walk with x absent",
+    )

@@ -117,7 +117,7 @@ def test_the_locale_may_change_before_or_after_loading(first, via, to_turkish):
         assert locale.str(0.5) == "0,5"
     assert "0.625" in agent.execute("print --depth 2 I2")
     with pytest.raises(KnomicError):
-        agent.step({"in.in": []})
+        agent.step({"in.in": object()})
     assert locale.setlocale(locale.LC_ALL) == "tr_TR"
 
 
