@@ -9,21 +9,37 @@ MIRRORED: dict[Relation, Relation] = {"<": ">", "<=": ">=", ">=": "<=", ">": "<"
 
 
 def conjuncts(condition: Term) -> tuple[Term, ...]:
-    return condition.conditions if isinstance(condition, And) else () if condition == TRUE else (condition,)
+    return _parts(And, True, condition)
 
 
 def disjuncts(condition: Term) -> tuple[Term, ...]:
-    return condition.conditions if isinstance(condition, Or) else () if condition == FALSE else (condition,)
+    return _parts(Or, False, condition)
 
 
 def all_of(*conditions: Term) -> Term:
-    parts = tuple(dict.fromkeys(part for each in conditions for part in conjuncts(each)))
-    return FALSE if FALSE in parts else parts[0] if len(parts) == 1 else And(parts) if parts else TRUE
+    return _joined(And, True, conditions)
 
 
 def any_of(*conditions: Term) -> Term:
-    parts = tuple(dict.fromkeys(part for each in conditions for part in disjuncts(each)))
-    return TRUE if TRUE in parts else parts[0] if len(parts) == 1 else Or(parts) if parts else FALSE
+    return _joined(Or, False, conditions)
+
+
+def _parts(joint: type[And | Or], idle: bool, condition: Term) -> tuple[Term, ...]:
+    if isinstance(condition, joint):
+        return condition.conditions
+    return () if isinstance(condition, Const) and condition.value is idle else (condition,)
+
+
+def _joined(joint: type[And | Or], idle: bool, conditions: Iterable[Term]) -> Term:
+    """Comparing and hashing terms is slow, so it is done only where there are several."""
+    parts: list[Term] = []
+    for each in conditions:
+        parts += _parts(joint, idle, each)
+    for each in parts:
+        if isinstance(each, Const) and each.value is (not idle):
+            return FALSE if idle else TRUE
+    distinct = tuple(dict.fromkeys(parts) if len(parts) > 1 else parts)
+    return distinct[0] if len(distinct) == 1 else joint(distinct) if distinct else TRUE if idle else FALSE
 
 
 def negation(condition: Term) -> Term:

@@ -261,7 +261,8 @@ class Difference:
     @cached_property
     @collector_paused()
     def _by_rules(self) -> tuple[Side, Side, Pairing]:
-        ours, theirs = map(Analysis, self.files)
+        ours = Analysis(self.files[0])
+        theirs = Analysis(self.files[1], like=ours)
         same, mirrored = self._matches, {other: rule for rule, other in self._matches.items()}
         pairing = Pairing(ours, theirs, {*same, *mirrored})
         return Side(ours, theirs, same, pairing), Side(theirs, ours, mirrored, pairing), pairing

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
+from copy import copy
 from functools import cached_property, lru_cache
 from typing import NamedTuple, TypeAlias
 
@@ -102,6 +103,12 @@ class Footprint:
             attribute == "operator" and not acceptable and not self.heights[holder]
             for holder, attribute, _, acceptable in conditions.elements
         )
+
+    def as_of(self, twin: Rule) -> "Footprint":
+        """That of a rule which shares its conditions and actions with this one."""
+        footprint = copy(self)
+        footprint.rule = twin
+        return footprint
 
     @property
     def persists(self) -> bool:

@@ -29,12 +29,20 @@ class Job(NamedTuple):
 class Analysis:
     """The operators of a rule file, and each rule's jobs and tested inputs."""
 
-    def __init__(self, file: RuleFile) -> None:
+    def __init__(self, file: RuleFile, like: "Analysis | None" = None) -> None:
+        """The work that was done for `like` is not done again for the rules that were parsed as its twins."""
         self.file = file
         self._inputs: dict[tuple[Rule, Job], frozenset[str]] = {}
         self.words: dict[Hashable, Any] = {}  # what `Wording` has worked out that holds for every rule
-        links = state_links(file.rules)
-        self.footprints = {rule: Footprint(rule, links) for rule in file.rules}
+        self._links: frozenset[Term] = state_links(file.rules)
+        known = like.footprints.values() if like and like._links == self._links else ()
+        twins = {id(each.rule.conditions): each for each in known}
+        self.footprints: dict[Rule, Footprint] = {
+            rule: twin.as_of(rule)
+            if (twin := twins.get(id(rule.conditions)))
+            else Footprint(rule, self._links)
+            for rule in file.rules
+        }
         prints = self.footprints.values()
         self.labels = Labels(prints)
         self.outputs = Outputs(prints, self.labels)

@@ -128,10 +128,10 @@ class SortedRules(Resolver):
 
     def _named(self, each: Translation, places: Set[Place]) -> list[str]:
         """The operators, one of which a rule needs to find at one of the places."""
-        found = (
-            _names(part, places) for part in conjuncts(each.condition) if isinstance(part, t.Compare | t.Or)
-        )
-        return next((names for names in found if any(name in self._proposals for name in names)), [])
+        for part in conjuncts(each.condition):
+            if (names := _names(part, places)) and not self._proposals.keys().isdisjoint(names):
+                return names
+        return []
 
     def _owners(self, each: Translation) -> list[str | None]:
         """The operators under which a rule acts. None is the episode."""

@@ -95,6 +95,9 @@ def _constant(symbol: str) -> t.Const:
     return t.Const({"true": True, "false": False}.get(symbol, term_value(symbol)))
 
 
+_stored = lru_cache(maxsize=1 << 14)(Stored)  # rules mostly walk the same few paths
+
+
 class _Translator:
     def __init__(
         self, rule: Rule, links: frozenset[str], inputs: Mapping[str, Column], absent: Set[str] = frozenset()
@@ -110,7 +113,7 @@ class _Translator:
         above = {each.value for each in scope.elements if each.attribute in links}
         own = next((each for each in states if each not in above), states[0] if states else "")
         self._on_top = (own, "superstate", "nil", False) in scope.elements
-        self._bound[own] = Stored(())
+        self._bound[own] = _stored(())
 
     def translation(self) -> Translation:
         condition = self._condition(self._rule.conditions, positive=True)
@@ -174,7 +177,7 @@ class _Translator:
         ):
             self._local |= place[-1] == "superstate" and step not in self._links
             place = ()
-        return Stored((*place, step), holder.record)
+        return _stored((*place, step), holder.record)
 
     def _is_value(self, variable: str) -> bool:
         place = self._bound[variable].place
