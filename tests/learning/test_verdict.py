@@ -108,7 +108,8 @@ def test_the_command_ends_with_the_verdict(tmp_path):
 def test_interrupts_and_absences_that_nothing_showed_are_named():
     program = parse_program(
         "sensor x: number\nsensor alarm: boolean\naction u: number\nselect hide when alarm\nstart with walk\n"
-        "walk:\n  u = x\n  ends when x > 5, then rest\nrest:\n  u = 0\nhide:\n  u = 1\n  ends when not alarm\n"
+        "walk:\n  u = x\n  ends when x > 5, then rest\nrest:\n  u = 0\n"
+        "hide:\n  u = 1\n  ends when not alarm\n"
     )
     table = {
         "operator": ["walk", "hide", "walk", "rest", "rest"],
