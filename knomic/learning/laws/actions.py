@@ -103,8 +103,9 @@ class Actions:
             _is_poor(fits[leaf][1]) or len(fits[leaf][1].cases) > 1 for leaf in varied
         ):
             frame = Frame.over(self._timeline, *varied)
-            together = self._fit(_above(varied), series, frame, frame.rows, laws)
-            laws.extend(law for law in _portable_laws(together, echoes) if law not in laws)
+            finder, context = self._finder(_above(varied), series, frame, frame.rows, laws)
+            if together := finder.shared_fit(context):
+                laws.extend(law for law in _portable_laws(together, echoes) if law not in laws)
         for leaf in [leaf for leaf in fits if _is_poor(fits[leaf][1]) and offered[leaf] < len(laws)]:
             fit(leaf)
         if varied:
@@ -183,14 +184,19 @@ class Actions:
             if once and fit.cases and not fit.cases[0].when and not len(fit.wrong):
                 return
 
+    def _finder(
+        self, node: OperatorPath, series: Series, frame: Frame, sources: Indices, shared: list[Term]
+    ) -> tuple[CaseFinder, Context]:
+        entries = [OWN, *memories.ancestors(node)]
+        finder = CaseFinder(frame, series, sources, self._catalogue, entries, shared, self.late, node)
+        timers = [(term, cost + 1) for term, cost in memories.clocks(node)[:-1]]
+        return finder, Context(timers, list(self._known.items()), home=node)
+
     def _fit(
         self, node: OperatorPath, series: Series, frame: Frame, sources: Indices, shared: list[Term]
     ) -> Fit:
         """From the inputs and timers alone, or with the action's own past if that makes it crisp."""
-        entries = [OWN, *memories.ancestors(node)]
-        finder = CaseFinder(frame, series, sources, self._catalogue, entries, shared, self.late, node)
-        timers = [(term, cost + 1) for term, cost in memories.clocks(node)[:-1]]
-        context = Context(timers, list(self._known.items()), home=node)
+        finder, context = self._finder(node, series, frame, sources, shared)
         fit = finder.fit(context)
         name, values = series.column.name, np.unique(series.data[sources])
         recallable = len(values) <= 6 or np.isnan(values).any()
@@ -199,7 +205,9 @@ class Actions:
             flags = [(Compare(LastSent(name), "=", Const(each)), 2.0) for each in last if each is not None]
             ages = [(SinceSent(name), 2.0)] * bool(np.isnan(values).any())
             recalled = finder.fit(
-                replace(context, memory=[*timers, *ages], flags=[*context.flags, *flags], entries=[OWN])
+                replace(
+                    context, memory=[*context.memory, *ages], flags=[*context.flags, *flags], entries=[OWN]
+                )
             )
             if recalled.cost < fit.cost and len(recalled.wrong) <= 0.1 * len(fit.wrong):
                 fit = recalled

@@ -28,6 +28,8 @@ from knomic.traces.trace import Series
 
 Rivals = tuple[Term, Term]
 """What was chosen, and what fits as well."""
+_ROUGH = 0.12  # the share of values without an exact law at which an action is approximated
+_MOST_SHARED = 5
 _MOST_CONTRASTED = 4  # labels for whose tests it is worth searching backwards
 _CELLS = 700_000  # features times moments in one search
 
@@ -90,7 +92,7 @@ class CaseFinder:
 
     def fit(self, context: Context) -> Fit:
         frame, exact = self._frame, self._laws
-        rough = _uncovered(exact) > 0.12 and bool(self._sent.any()) and self._series.column.numeric
+        rough = _uncovered(exact) > _ROUGH and bool(self._sent.any()) and self._series.column.numeric
         laws = [law for law in exact if not rough or law.fits.mean() > 0.1]
         right = self._labelled(laws)  # each law; then nothing sent; then no law
         right[-1] = ~right.any(axis=0) & rough
@@ -118,14 +120,23 @@ class CaseFinder:
         dissenters, reconciled = action_dissent(episode, self._labelled(exact), ~fitted, decision.contrived)
         return replace(fit, dissenters=frozenset(dissenters), reconciled=reconciled)
 
-    def _decide(self, right: Mask, context: Context) -> Decision:
+    def shared_fit(self, context: Context) -> Fit | None:
+        """For several operators together, where only a few exact laws under plain tests are of use."""
+        laws = self._laws
+        if _uncovered(laws) > _ROUGH or len(laws) > _MOST_SHARED:
+            return None
+        decision = self._decide(self._labelled(laws), context, thorough=False)
+        cases = tuple(Case(when, laws[label].term) for when, label in decision.leaves if label < len(laws))
+        return Fit(cases, decision.cost, np.arange(0))
+
+    def _decide(self, right: Mask, context: Context, thorough: bool = True) -> Decision:
         """Even a rare exception has a cause, unless lateness and slips explain them all."""
         if np.count_nonzero(right.any(axis=1)) == 1:
             return Decision(
                 [((), int(right.any(axis=1).argmax()))], 6.0 * float((~right.any(axis=0)).sum()), right
             )
         features = self._features(context)
-        decision = self._tree(right, features)
+        decision = self._tree(right, features, sums=thorough)
         labels = len({label for _, label in decision.leaves})
         plain = decision.crisp and len(decision.leaves) == labels and not decision.contrived
         if not plain and labels <= _MOST_CONTRASTED and (contrasts := self._contrasts(right)):
@@ -134,7 +145,7 @@ class CaseFinder:
                 self._tree(right, self._features(replace(context, contrasts=contrasts)), sums=False),
             )
             decision, self._late = min(decision, searched, key=lambda each: each.cost), late
-        return decision if decision.crisp else with_contest(decision, features)
+        return decision if decision.crisp or not thorough else with_contest(decision, features)
 
     def _contrasts(self, right: Mask) -> list[Contrast]:
         """For the rarer labels, the moments on either side of where they begin or end."""

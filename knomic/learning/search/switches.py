@@ -79,9 +79,11 @@ def explain_switches(
     def explain(lag: int, scatter: int = 0) -> Explanation:
         return _explain(timeline, catalogue, operators, Delays(lag, timeline.drift, scatter))
 
-    best = explain(_LAGS[0] if late else 0)
+    best = first = explain(_LAGS[0] if late else 0)
     for lag in _LAGS[late:]:
-        if (strain := _strain(best, timeline)) < _TIDY:
+        # A reaction that was longer than expected may be longer still, and costly causes can hide that.
+        plain = all(each.cause.is_plain(catalogue) for each in best.reasons)
+        if (strain := _strain(best, timeline)) < _TIDY and (plain or best is first):
             return best
         if (trial := explain(lag)).score > best.score + 2:
             best = trial
