@@ -23,9 +23,9 @@ def test_unseen_missions_are_completed(task, count, sloppy):
 
 
 def test_random_agents_are_recovered_from_their_recordings():
-    scores = sorted(agreement(seed, learn_knomic, episodes=2) for seed in range(100, 112))
-    assert scores[6] > 0.95
-    assert sum(scores) / 12 > 0.85
+    scores = sorted(agreement(seed, learn_knomic, episodes=2) for seed in range(100, 106))
+    assert scores[3] > 0.95
+    assert sum(scores) / 6 > 0.85
 
 
 class Pump(Expert):

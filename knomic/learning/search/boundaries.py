@@ -29,13 +29,14 @@ def boundary_thresholds(
     scaled = (inputs - np.nanmean(inputs, axis=1, keepdims=True)) / spread[:, None]
     few = _thinned(np.where(inside == (inside.mean() < 0.5), 1.0, 0.5) * weights)
 
+    rough = scaled[:, few].astype(np.float32)  # enough for choosing among sets, and far quicker
     sets = np.arange(len(whole))[:, None]
-    losses = _logistic(scaled[:, few], sets, inside[few], weights[few], steps=3)[0]
+    losses = _logistic(rough, sets, inside[few], weights[few], steps=3)[0]
     leaders = set(np.argsort(losses)[: max(2, _MOST_PAIRS // len(whole))].tolist())
     sets = np.array([pair for pair in combinations(range(len(whole)), 2) if leaders.intersection(pair)])
     best = float(losses.min())
     for size in range(2, min(_MOST_TERMS, len(whole)) + 1):
-        losses = _logistic(scaled[:, few], sets, inside[few], weights[few], steps=6)[0]
+        losses = _logistic(rough, sets, inside[few], weights[few], steps=6)[0]
         beam = sets[np.argsort(losses)[:3]]
         losses, gains = _logistic(scaled, beam, inside, weights, steps=16)
         chosen, gains = beam[losses.argmin()], gains[losses.argmin()]
@@ -69,15 +70,17 @@ def _logistic(
     scaled: Floats, sets: Indices, inside: Mask, weights: Floats, steps: int
 ) -> tuple[Floats, Floats]:
     """Newton's method on every set of inputs at once. A moment with an absent input counts as outside."""
-    design = np.concatenate([scaled[sets], np.ones((len(sets), 1, scaled.shape[1]))], axis=1)
-    weights = weights * ~np.isnan(design).any(axis=1)
-    design = np.nan_to_num(design)
-    ridge = 1e-4 * np.eye(design.shape[1])
-    gains = np.zeros((len(sets), 1, design.shape[1]))
+    kind = scaled.dtype
+    absent, rows = np.isnan(scaled), np.c_[sets, np.full(len(sets), len(scaled))]
+    design = np.vstack([np.where(absent, 0, scaled), np.ones(scaled.shape[1], kind)])[rows]
+    weights = weights.astype(kind) * (~absent[sets].any(axis=1) if absent.any() else True)
+    ridge, wanted = 1e-4 * np.eye(design.shape[1]), inside.astype(kind)
+    gains = np.zeros((len(sets), 1, design.shape[1]), kind)
     for _ in range(steps):
         chance = 0.5 + 0.5 * np.tanh((gains @ design)[:, 0] / 2)
-        slope = design @ (weights * (inside - chance))[..., None] - 1e-4 * gains.mT
+        slope = design @ (weights * (wanted - chance))[..., None] - 1e-4 * gains.mT
         curvature = (design * (weights * (chance * (1 - chance) + 1e-5))[:, None]) @ design.mT + ridge
-        gains = gains + np.linalg.solve(curvature, slope).mT
-    margins = (gains @ design)[:, 0] * np.where(inside, 1, -1)
-    return (weights * np.logaddexp(0, -margins)).sum(axis=1), gains[:, 0, :-1]
+        gains = gains + np.linalg.solve(curvature, slope).mT.astype(kind)
+    margins = (gains @ design)[:, 0] * (2 * wanted - 1)
+    losses = np.maximum(-margins, 0) + np.log1p(np.exp(-np.abs(margins)))
+    return (weights * losses).sum(axis=1), gains[:, 0, :-1]
