@@ -73,9 +73,13 @@ class Cause:
         return bool(self.explained.sum() == self.onsets.wanted.sum() and not self.refuted.any())
 
     @property
+    def fitted(self) -> bool:
+        return any(test.threshold for test in self.tests)
+
+    @property
     def contrived(self) -> bool:
         """Whether it adds a fitted constant to another test, which can tell almost any episodes apart."""
-        return len(self.tests) > 1 and any(test.threshold for test in self.tests)
+        return len(self.tests) > 1 and self.fitted
 
     @property
     def cost(self) -> float:
@@ -96,7 +100,11 @@ class Cause:
 def find_causes(onsets: Onsets, catalogue: Catalogue, context: Context, thorough: bool) -> list[Cause]:
     """Causes that explain at least one wanted switch, best first. Unless `thorough`, single tests only."""
     sample = onsets.sample(max(_CELLS // catalogue.feature_count, 1500))
-    found = _Search(sample, catalogue, context, thorough).causes(thorough)
+    found = _Search(sample, catalogue, context, False).causes(False)
+    if thorough and not (
+        found and found[0].complete and found[0].is_plain(catalogue) and not found[0].fitted
+    ):
+        found = _Search(sample, catalogue, context, True).causes(True)
     if sample is not onsets:
         found = _ranked([_retuned(Cause(cause.tests, onsets)) for cause in found[: 2 * _BEAM]])
     return found
