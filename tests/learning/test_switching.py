@@ -2,6 +2,7 @@
 
 import pytest
 
+import knomic
 from tests.learning.scripts import Expert, learn_from
 
 
@@ -189,3 +190,9 @@ def test_one_operator_under_several_parents():
     text = str(learn_from(TwoParents))
     assert "let x-threshold = 40" in text
     assert text.count("ends when x <= x-threshold") == 3
+
+
+def test_a_level_goes_by_the_inputs_alone_though_an_operator_below_it_also_leaves(tmp_path):
+    knomic.record("navigation", None, tmp_path, range(8))
+    with knomic.learn(tmp_path).agent() as agent:
+        assert knomic.run("navigation", agent, seed=1000, episodes=100).success_rate > 0.75

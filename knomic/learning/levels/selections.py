@@ -141,13 +141,14 @@ class Selections:
         return [Selection(target, when) for (target,), when in _ordered([(w, (to,)) for w, to in leaves])]
 
     def _forget_goals(self, parent: OperatorPath) -> bool:
-        """Drop the goals that only served to switch at a level. Not if one also leads elsewhere."""
-        depth = len(parent) + 1
-        below = [node for node in self._ways if within(node, parent) and node != parent]
-        if any(depth in way.depths and len(way.depths) > 1 for node in below for way in self._ways[node]):
+        """Drop the goals that only served to switch at a level. Not if a child's also leads elsewhere."""
+        depth, children = len(parent) + 1, self._timeline.children(parent)
+        if any(depth in way.depths and len(way.depths) > 1 for node in children for way in self._ways[node]):
             return False
-        for node in below:
-            self._ways[node] = [way for way in self._ways[node] if depth not in way.depths]
+        for node in (node for node in self._ways if within(node, parent) and node != parent):
+            self._ways[node] = [way for way in self._ways[node] if way.depths != {depth}]
+            for way in self._ways[node]:
+                way.choices = [each for each in way.choices if len(each[1][0]) != depth]
         self._choices.doubts[:] = [each for each in self._choices.doubts if each.operator[:-1] != parent]
         return True
 
