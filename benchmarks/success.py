@@ -110,7 +110,7 @@ def main(
         scores = pool.map(
             partial(score, draws=range(first_draw, first_draw + draws), missions=missions), trials
         )
-        rates = dict(zip(trials, progress(scores, "Scoring", len(trials)), strict=True))
+        rates = dict(zip(progress(trials, "Scoring"), scores, strict=True))
     click.echo(table(rates, learners, tasks, sets))
     if picture:
         plot(rates, learners, tasks, picture)
