@@ -132,7 +132,7 @@ class Sharing:
         """What it would cost a leaf to follow a model. A value that is held may be set as the leaf starts."""
         options = [(self._misfit(leaf, model), model)]
         frame = self._frames[leaf]
-        entries = frame[frame.rows == frame.entry]
+        entries = frame[(frame.rows == frame.entry) & ~np.isnan(self._series.data[frame.rows])]
         if self._holds(model) and options[0][0] and len(entries):
             regressors = Regressors(entries, self._catalogue, self._series, [], LAG * self._late)
             for law in LawFinder(regressors, self._series, entries.rows, ()).cover()[:1]:
