@@ -88,7 +88,9 @@ class LawFinder:
                 share = law.fits[moments].mean()
                 if share > 0.9 and law.cost < _PLAIN + 0.1 * law.fits[moments].sum():
                     return
-                if share > 0.45 and law.cost < 1.5 * _PLAIN + 0.1 * law.fits[moments].sum():
+                # A late expert's law can be half mimicked by another gain at another lag.
+                enough = 0.45 if self._regressors.lags == 1 else 0.9
+                if share > enough and law.cost < 1.5 * _PLAIN + 0.1 * law.fits[moments].sum():
                     break
 
     def _tables(self, among: Mask) -> Iterator[Law]:
