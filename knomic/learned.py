@@ -92,7 +92,7 @@ class Learned:
         merged = copy(self)
         for derived in ("text", "agreement"):
             vars(merged).pop(derived, None)
-        merged.kept = source.merged(self.program, self._used())
+        merged.kept = source.merged(self.program, self._used)
         merged.program = merged.kept.program
         return merged
 
@@ -100,16 +100,16 @@ class Learned:
     def agreement(self) -> Agreement:
         """How far the agent, in Soar, does as its demonstrations do on their first rows."""
         with self.agent() as agent:
-            return check(agent, self.kept.trace if self.kept else self._used(), REPLAYED_ROWS)
+            return check(agent, self.kept.trace if self.kept else self._used, REPLAYED_ROWS)
 
     @cached_property
     def judgement(self) -> Judgement:
-        """The grounds of the verdict. It takes up to four more learnings, so it waits to be asked for."""
+        """The grounds of the verdict. It takes up to five more learnings, so it waits to be asked for."""
         used = self._used_episodes()
         return judge(
             self._unedited,
             self.knowledge,
-            self._used(),
+            self._used,
             lambda chosen: self._material.learned([used[k] for k in chosen]),
         )
 
@@ -121,7 +121,7 @@ class Learned:
     @cached_property
     def unshown(self) -> tuple[str, ...]:
         """Situations that the agent may meet, and that no demonstration had."""
-        return unshown_situations(self._unedited, self._used())
+        return unshown_situations(self._unedited, self._used)
 
     def _offered(self) -> list[int]:
         return [k for k, each in enumerate(self.trace.episodes) if self.failures_used or not has_failed(each)]
@@ -131,6 +131,7 @@ class Learned:
         unused = {*knowledge.set_aside, *knowledge.unannotated, *chain(*knowledge.styles[1:])}
         return [k for k in self._offered() if self.trace.episodes[k].name not in unused]
 
+    @cached_property
     def _used(self) -> Trace:
         used = self._used_episodes()
         return self.trace if len(used) == len(self.trace.episodes) else self.trace.select(used)

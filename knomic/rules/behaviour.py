@@ -72,10 +72,6 @@ def load_productions(file: RuleFile) -> Agent:
     return Agent(text, str(file.path), file.path.parent, "sml")
 
 
-def compare_behaviour(first: RuleFile, second: RuleFile, traces: Sources) -> Behaviour:
-    return replay_both(first, second, traces)[0]
-
-
 def replay_both(
     first: RuleFile, second: RuleFile, traces: Sources
 ) -> tuple[Behaviour, list[Parting], list[Column]]:

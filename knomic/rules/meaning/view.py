@@ -43,7 +43,7 @@ class View:
         self.program, self._renamed, self._params = program, renamed, params
         self._lets: dict[str, t.Term] = {}
         self._names: dict[t.Term, t.Term] = {}  # of memory, which reads better by its name
-        required = {each.column.name for each in program.declarations if each.required}
+        required = program.required
         self.operators = {
             renamed.get(each.path, each.path): self._written_out(
                 with_required_inputs(each, required) if required else each
