@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from knomic.interfaces.domain import Domain, Signal, Step, Value, Values, signals
+from knomic.interfaces.domain import Domain, Inputs, Signal, Step, Value, field_signals, is_objects, signals
 from knomic.interfaces.drawing import Drawing, Raster
 from knomic.interfaces.errors import KnomicError, suggestion
 
@@ -58,6 +58,16 @@ def _declaration_problems(domain: Domain) -> Iterator[str]:
             yield f"{role} must be a list of names or Signals, not {declared!r}."
             return
     inputs, actions = signals([*domain.sensors, *domain.params]), signals(domain.actions)
+    for signal in (*inputs, *actions):
+        if not isinstance(signal.fields, list | tuple) or not all(
+            isinstance(s, str | Signal) for s in signal.fields
+        ):
+            yield f"The fields of {signal.name} must be a list of names or Signals, not {signal.fields!r}."
+            return
+    for signal in (*field_signals(inputs), *actions):
+        if signal.fields:
+            yield f"{signal.name} has fields, but only a sensor or a parameter can be a list of objects."
+    inputs += field_signals(inputs)
     for role, group in (("input", inputs), ("action", actions)):
         if not group:
             yield f"The domain declares no {role}s."
@@ -89,7 +99,8 @@ class _Trial:
 
     def __init__(self, domain: Domain) -> None:
         self._domain = domain
-        self.inputs = {signal.name: signal for signal in signals([*domain.sensors, *domain.params])}
+        declared = signals([*domain.sensors, *domain.params])
+        self.inputs = {signal.name: signal for signal in (*declared, *field_signals(declared))}
         self._params = [signal.name for signal in signals(domain.params)]
         self.problems: dict[object, str] = {}
         self.notes: dict[object, str] = {}
@@ -113,7 +124,7 @@ class _Trial:
         self._draw()
         return history
 
-    def _review(self, step: object, first: Values) -> Step:
+    def _review(self, step: object, first: Inputs) -> Step:
         if not isinstance(step, Step):
             raise KnomicError(f"step must return a knomic.Step, not a {type(step).__name__}.")
         inputs = self._read(step.inputs)
@@ -127,19 +138,28 @@ class _Trial:
                 self._problem((name, "fixed"), f"The parameter {name} {change}. Make it a sensor, or fix it.")
         return step._replace(inputs=inputs)
 
-    def _read(self, inputs: object) -> Values:
+    def _read(self, inputs: object, prefix: str = "") -> Inputs:
         """A copy of the values that are present."""
         if not isinstance(inputs, Mapping):
             raise KnomicError(f"The inputs must be a dict by name, not a {type(inputs).__name__}.")
-        present = {}
-        for name, value in inputs.items():
+        present: dict[str, Any] = {}
+        for key, value in inputs.items():
+            name = f"{prefix}{key}" if prefix else key
             if name not in self.inputs:
                 self._problem(name, f"{name!r} is not declared. {suggestion(str(name), self.inputs)}")
+            elif value is not None and self.inputs[name].fields:
+                if not is_objects(value):
+                    raise KnomicError(f"{name} has fields, so it must be a list of dicts, not {value!r:.60}.")
+                self.seen[name] = "a list"
+                present[key] = [self._read(each, f"{name}.") for each in value]
             elif value is not None and not _kind(value):
-                self._problem(name, f"{name} is a {type(value).__name__}, not a number, a boolean or text.")
+                advice = " To make it a list of objects, give its Signal fields." * is_objects(value)
+                self._problem(
+                    name, f"{name} is a {type(value).__name__}, not a number, a boolean or text.{advice}"
+                )
             elif value is not None and value == value:
                 self._compare(self.inputs[name], value)
-                present[name] = value
+                present[key] = value
         return present
 
     def _compare(self, signal: Signal, value: Any) -> None:

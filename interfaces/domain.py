@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 
@@ -16,9 +17,12 @@ if TYPE_CHECKING:
 Value: TypeAlias = bool | int | float | str
 Values: TypeAlias = Mapping[str, Value | None]
 """Values by name. An omitted name, None and NaN all mean absent."""
+Inputs: TypeAlias = Mapping[str, Any]
+"""As `Values`, but an input may also be a list of objects, each of which is `Values` by field."""
 
 AGENTS = Path(__file__).parent.parent / "agents"
 """The folder of the built-in domains' experts and advice."""
+_SINGLE = frozenset((bool, int, float, str, type(None)))
 
 
 @dataclass(frozen=True)
@@ -31,10 +35,39 @@ class Signal:
     high: float | None = None
     cyclic: bool = False  # `high` is the same place as `low`
     choices: tuple[Value, ...] = ()  # a symbolic sensor's values, or the values worth trying for an action
+    fields: Sequence[str | Signal] = ()  # with any, it is an input that is a list of objects
 
 
 def signals(declared: Sequence[str | Signal]) -> tuple[Signal, ...]:
     return tuple(Signal(each) if isinstance(each, str) else each for each in declared)
+
+
+def single_signals(declared: Sequence[str | Signal]) -> tuple[Signal, ...]:
+    """Those that are no lists."""
+    return tuple(each for each in signals(declared) if not each.fields)
+
+
+def field_signals(declared: Sequence[str | Signal]) -> tuple[Signal, ...]:
+    """The fields of those that are lists, under names such as `contact.range`."""
+    return tuple(
+        replace(field, name=f"{each.name}.{field.name}")
+        for each in signals(declared)
+        for field in signals(each.fields)
+    )
+
+
+def is_objects(value: Any) -> bool:
+    """Whether it is a list of objects, as Python, NumPy or pandas holds one."""
+    held = isinstance(value, list | tuple) or getattr(value, "ndim", 0) == 1
+    return held and all(isinstance(each, Mapping) for each in value[:1])
+
+
+def copied(inputs: Inputs) -> dict[str, Any]:
+    """With copies of the objects too, which their world may go on to change."""
+    copy = dict(inputs)
+    if not _SINGLE.issuperset(map(type, copy.values())):
+        copy |= {name: deepcopy(value) for name, value in copy.items() if is_objects(value)}
+    return copy
 
 
 class TimeLimit(str):
@@ -44,7 +77,7 @@ class TimeLimit(str):
 class Step(NamedTuple):
     """The world after one time step."""
 
-    inputs: Values  # sensors and parameters
+    inputs: Inputs  # sensors and parameters
     reward: float = 0.0
     done: bool = False
     success: bool | None = None  # read when done; None where the domain defines no success
@@ -75,7 +108,7 @@ class Domain(ABC):
         self.settings = {**self.settings, **settings}
 
     @abstractmethod
-    def reset(self, seed: int) -> Values:
+    def reset(self, seed: int) -> Inputs:
         """Start the episode that `seed` stands for, and return its first sensors and parameters."""
 
     @abstractmethod
@@ -92,7 +125,7 @@ class Domain(ABC):
     @property
     def units(self) -> dict[str, str]:
         declared = signals([*self.actions, *self.sensors, *self.params])
-        return {signal.name: signal.unit for signal in declared if signal.unit}
+        return {signal.name: signal.unit for signal in (*declared, *field_signals(declared)) if signal.unit}
 
     def __enter__(self) -> Self:
         return self

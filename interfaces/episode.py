@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple, Protocol
 
-from knomic.interfaces.domain import Domain, Values
+from knomic.interfaces.domain import Domain, Inputs, Values, copied
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.policy import Policy
 
@@ -14,7 +14,7 @@ class Moment(NamedTuple):
     """One time step: what the policy saw, what it then did, and what that earned."""
 
     time: float
-    inputs: Values
+    inputs: Inputs
     actions: Values
     operators: tuple[str, ...]
     reward: float
@@ -72,7 +72,7 @@ def play(domain: Domain, policy: Policy, seed: int, observers: Sequence[Observer
             time = steps * domain.step_seconds
             actions = policy.step(inputs, time)
             # A domain may reuse its dict, and observers need the inputs from before the action.
-            seen = dict(inputs) if observers else inputs
+            seen = copied(inputs) if observers else inputs
             step = domain.step(actions)
             for observer in observers:
                 observer(Moment(time, seen, actions, policy.operators, step.reward))

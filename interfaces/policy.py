@@ -4,7 +4,7 @@ from collections.abc import Callable
 from inspect import isclass
 from typing import Any, Protocol
 
-from knomic.interfaces.domain import Values
+from knomic.interfaces.domain import Inputs, Values
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.paths import split_path
 
@@ -17,7 +17,7 @@ class Policy(Protocol):
     def reset(self, seed: int | None = None) -> None:
         """Forget the last episode. A policy that draws random numbers derives them from `seed`."""
 
-    def step(self, inputs: Values, time: float | None = None) -> Values:
+    def step(self, inputs: Inputs, time: float | None = None) -> Values:
         """This step's commands."""
 
 
@@ -36,7 +36,7 @@ class Script:
         self._act: Any = self._source() if isclass(self._source) else self._source
         self.operators: tuple[str, ...] = ()
 
-    def step(self, inputs: Values, time: float | None = None) -> Values:
+    def step(self, inputs: Inputs, time: float | None = None) -> Values:
         match self._act(inputs):
             case (str() as path, dict() as actions):
                 self.operators = split_path(path)

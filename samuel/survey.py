@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from knomic.interfaces.domain import Domain, Signal, Value, Values, signals
+from knomic.interfaces.domain import Domain, Signal, Value, Values, single_signals
 from knomic.interfaces.episode import Stop, play
 
 _FIRST_SEED, _EPISODES, _STEPS = 2**26, 100, 5000
@@ -37,7 +37,7 @@ class _Wanderer:
 
 def surveyed(domain: Domain, actions: Mapping[str, Sequence[Value]], most: int) -> list[Signal]:
     """The domain's inputs, each with a range or with up to `most` choices."""
-    inputs = signals([*domain.sensors, *domain.params])
+    inputs = single_signals([*domain.sensors, *domain.params])
     wanderer = _Wanderer(actions)
     if not all(map(_is_bounded, inputs)):
         for seed in range(_FIRST_SEED, _FIRST_SEED + _EPISODES):

@@ -10,6 +10,7 @@ from knomic.program import statements as s
 from knomic.program import terms as t
 from knomic.program.logic import conjuncts
 from knomic.program.memory import Held, Latch, Latest
+from knomic.program.objects import ID, Field, Member, Pick
 from knomic.program.scope import Scope, operator_name_words
 from knomic.program.words import words
 from knomic.showing.lines import texts_of
@@ -184,12 +185,21 @@ class _LineMatcher:
             if wanted and not isinstance(part, t.Const):
                 values[words(part, self._scope)] = self._evaluator.value(part, moment)
             inner = [self._program.lets[part.name].term] if isinstance(part, t.Named) else shown_parts(part)
+            if isinstance(part, t.Named | Member):
+                inner = [*inner, *self._identity(part.pick if isinstance(part, Member) else part.name)]
             for each in (each for each in inner if each not in seen):
                 seen.add(each)
-                is_name = isinstance(each, t.Input | t.Named)
+                is_name = isinstance(each, t.Input | t.Named | Member)
                 is_memory = not (isinstance(each, _JOINTS) or isinstance(part, t.Named))
                 waiting.append((each, is_name or is_memory or isinstance(part, t.Compare)))
         return values
+
+    def _identity(self, name: str) -> list[t.Term]:
+        """If a `let` picks an object, the fields that show which one it is: its id, and those of its keys."""
+        if not isinstance(pick := self._program.lets[name].term, Pick):
+            return []
+        fields = (ID, *(each.name for each in t.parts_of(pick.keys) if isinstance(each, Field)))
+        return [Member(name, each) for each in fields if each in self._scope.fields[pick.objects]]
 
 
 _JOINTS = (t.Call, t.Compare, t.Present, t.Not, t.And, t.Or, t.Cases, t.Table)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from knomic.checking.replaying import check_some_input, rows_of
+from knomic.checking.replaying import check_some_input, input_names, rows_of
 from knomic.explaining.matching import RuleMatcher
 from knomic.explaining.moment import MemorySnapshot
 from knomic.explaining.results import AgentAccount, Rival, StackLevel
@@ -23,10 +23,10 @@ def explain_rules(path: Path, trace: Trace, last: int) -> AgentAccount:
     # For each level, the step on which its operator started.
     starts: list[tuple[float, list[MemorySnapshot]]] = []
     with Agent.load(path) as agent:
-        agent.missing_from(trace.inputs, "the traces")
+        agent.missing_from(input_names(trace), "the traces")
         check_some_input(agent.name, agent.inputs, trace)
         watcher = _Watcher(agent, analysis)
-        read = {name: series for name, series in trace.inputs.items() if agent.reads(name)}
+        read = {name: series for name, series in trace.given.items() if agent.reads(name)}
         agent.reset(0)
         for row, (time, inputs) in enumerate(rows_of(trace, read, 0, last + 1)):
             before = agent.operators

@@ -50,7 +50,7 @@ class Demonstrations:
         evaluator, trace = Evaluator(program), self.trace
         evaluator.unshown = {each.path for each in program.named_operators} - self.runs.runs.keys()
         names = inputs_read(program.operators, program.lets) | {program.time_input}
-        read = {name: series for name, series in trace.inputs.items() if name in names}
+        read = {name: series for name, series in trace.given.items() if name in {*names, *trace.objects}}
         for episode in trace.episodes:
             evaluator.reset()
             for row, (time, inputs) in enumerate(

@@ -100,7 +100,7 @@ def replay_both(
                 if paths[0] != paths[1] and before[0] != before[1]:
                     partings[-1] = partings[-1]._replace(steps=partings[-1].steps + len(rows))
                     continue
-                [(_, inputs)] = rows_of(trace, trace.inputs, rows[0], rows[0] + 1)
+                [(_, inputs)] = rows_of(trace, trace.given, rows[0], rows[0] + 1)
                 partings.append(Parting(episode.name, start, inputs, before[0], paths, names, len(rows)))
     issued = sum(len(a | b) for a, b in commands)
     behaviour = Behaviour(

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from knomic.interfaces.domain import Domain, Value, signals
+from knomic.interfaces.domain import Domain, Value, field_signals, signals
 from knomic.interfaces.episode import Score, play
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.policy import Policy, Script
@@ -98,7 +98,8 @@ def run(
 
 
 def _fitted(agent: Agent, domain: Domain) -> Agent:
-    inputs = [signal.name for signal in signals([*domain.sensors, *domain.params])]
+    declared = signals([*domain.sensors, *domain.params])
+    inputs = [signal.name for signal in (*declared, *field_signals(declared))]
     actions = [signal.name for signal in signals(domain.actions)]
     agent.fit_to(inputs, actions, domain.name or type(domain).__name__)
     return agent

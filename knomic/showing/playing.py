@@ -24,7 +24,7 @@ class Player(NamedTuple):
                 raise self._refusal(trace, row, error) from None
 
     def replay(self, trace: Trace, stop: int) -> Replay:
-        done = Replay([], [], tuple(name for name in self.evaluator.INPUTS if name not in trace.inputs))
+        done = Replay([], [], tuple(name for name in self.evaluator.INPUTS if name not in trace.given))
         for commands in self.steps(trace, stop):
             done.actions.append(commands)
             done.operators.append(self.evaluator.operators)
@@ -47,13 +47,14 @@ class Player(NamedTuple):
     def _rows(self, trace: Trace, stop: int) -> Iterator[tuple[int, float, Mapping[str, Value | None]]]:
         evaluator = self.evaluator
         try:
-            evaluator.step(dict.fromkeys(trace.inputs))  # which looks for misspelt names
+            evaluator.step(dict.fromkeys(trace.given))  # which looks for misspelt names
         except ValueError as error:
             raise KnomicError(f"{self.name} does not fit the traces. {error}") from None
         check_some_input(self.name, evaluator.INPUTS, trace)
         read = {
-            name: trace.inputs[name]
-            for name in {*evaluator.INPUTS, evaluator.TIME_INPUT} & trace.inputs.keys()
+            name: each
+            for name, each in trace.given.items()
+            if name in {*evaluator.INPUTS, evaluator.TIME_INPUT}
         }
         for episode in (each for each in trace.episodes if each.start < stop):
             evaluator.reset()

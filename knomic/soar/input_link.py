@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from knomic.interfaces.columns import Kind
-from knomic.interfaces.domain import Value
+from knomic.interfaces.domain import Value, is_objects
 from knomic.interfaces.errors import KnomicError
 from knomic.program.limits import MOST_OBJECTS
 from knomic.program.objects import ID
@@ -114,7 +114,7 @@ class _List:
             vacated.append(self._parent)
 
     def _checked(self, given: Any) -> Sequence[Mapping[str, Any]]:
-        listed: list[Any] = [] if _is_absent(given) else list(given) if _is_list(given) else [None]
+        listed: list[Any] = [] if _is_absent(given) else list(given) if is_objects(given) else [None]
         if not all(isinstance(each, Mapping) for each in listed):
             raise KnomicError(f"The input {self._name!r} must be a list of dicts, not {given!r:.60}.")
         if len(listed) > MOST_OBJECTS:
@@ -155,7 +155,7 @@ class _Tree:
                     slot.given = slot.value = given
                     continue
             if (
-                slot.kind is None and not self._prefix and _is_list(given)
+                slot.kind is None and not self._prefix and is_objects(given)
             ):  # no header said that it would be one
                 self.add(name, is_list=True)
                 given = None
@@ -200,9 +200,3 @@ class InputLink:
 
 def _is_absent(value: object) -> bool:
     return value is None or type(value).__name__ == "NAType" or (isinstance(value, float) and value != value)
-
-
-def _is_list(value: Any) -> bool:
-    """A list of objects, as Python, NumPy or pandas holds one."""
-    held = isinstance(value, list | tuple) or getattr(value, "ndim", 0) == 1
-    return held and all(isinstance(each, Mapping) for each in value[:1])

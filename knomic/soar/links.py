@@ -1,6 +1,6 @@
 """The inputs and commands of an agent in someone else's host, under the names that a trace gives them."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
@@ -21,12 +21,13 @@ class OutputCommand(NamedTuple):
 class Links:
     """Reads `depth` attributes deep, leaving out the names in `leave_out` and all below them."""
 
-    def __init__(self, depth: int, leave_out: Collection[str]) -> None:
+    def __init__(self, depth: int, leave_out: Collection[str], objects: Collection[str] = ()) -> None:
         if depth < 1:
             raise KnomicError(f"depth is 1 or more, not {depth}.")
         self._depth, self._leave_out = depth, [leave_out] if isinstance(leave_out, str) else list(leave_out)
+        self._lists = {objects} if isinstance(objects, str) else set(objects)  # and any seen to be one since
 
-    def inputs(self, agent: SoarAgent) -> dict[str, Value]:
+    def inputs(self, agent: SoarAgent) -> dict[str, Any]:
         """From the host's own copy of the link, which has every digit."""
         link = agent.GetInputLink()
         if not link.GetNumberChildren() and read_memory(agent.ExecuteCommandLine, link.GetValueAsString(), 1):
@@ -51,8 +52,10 @@ class Links:
                     name, actions or {name: True}, frozenset([timetag, *(tag for *_, tag in parts)])
                 )
 
-    def _inputs(self, parent: Any, prefix: str, above: tuple[str, ...]) -> Iterator[tuple[str, Value]]:
-        found = []
+    def _inputs(
+        self, parent: Any, prefix: str, above: tuple[str, ...], in_object: bool = False
+    ) -> Iterator[tuple[str, Any]]:
+        found, below = [], defaultdict(list)
         for index in range(parent.GetNumberChildren()):
             element = parent.GetChild(index)
             attribute, kind = element.GetAttribute(), element.GetValueType()
@@ -63,10 +66,18 @@ class Links:
             elif kind != "id":
                 yield name, (int if kind == "int" else str)(element.GetValueAsString())
             elif (identifier := element.GetValueAsString()) not in above and len(above) < self._depth:
-                yield from self._inputs(element.ConvertToIdentifier(), f"{name}.", (*above, identifier))
+                below[name].append((element.ConvertToIdentifier(), f"{name}.", (*above, identifier)))
+            if kind != "id":
+                found.append((name, False))
+        for name, places in below.items():
+            if not in_object and (len(places) > 1 or name in self._lists):
+                self._lists.add(name)
+                found.append((name, False))
+                objects = (self._inputs(*place, in_object=True) for place in places)
+                yield name, [{field[len(name) + 1 :]: value for field, value in each} for each in objects]
             else:
-                continue
-            found.append((name, kind == "id"))
+                _refuse_repeats([(name, True)] * len(places))
+                yield from self._inputs(*places[0], in_object)
         _refuse_repeats(found)
 
     def _parts(
@@ -98,7 +109,7 @@ def _refuse_repeats(found: list[tuple[str, bool]]) -> None:
     """One value may stand beside one identifier, as `a` does beside `a.b`."""
     if len(set(found)) < len(found):
         [((name, _), times)] = Counter(found).most_common(1)
-        raise _refusal(name, f"occurs {times} times at once, and a trace holds one value to a name")
+        raise _refusal(name, f"occurs {times} times at once, and only the objects of a list can share a name")
 
 
 def _refusal(name: str, why: str) -> KnomicError:

@@ -18,7 +18,7 @@ from knomic.soar.stack import selected_operators
 from knomic.soar.surroundings import PLAIN_LOCALE
 from knomic.soar.working_memory import read_memory
 
-OnStep = Callable[[Any, dict[str, Value], dict[str, Value], OperatorPath], None]
+OnStep = Callable[[Any, dict[str, Any], dict[str, Value], OperatorPath], None]
 """Takes the time, the inputs, the actions and the operator stack."""
 
 _watchers: WeakKeyDictionary[SoarAgent, list["Watcher"]] = WeakKeyDictionary()
@@ -36,7 +36,7 @@ class Watcher:
             raise KnomicError(f"Attach to an SML agent or a pysoarlib client, not to {agent!r}.")
         self._links, self._on_step = links, on_step
         self._step_input, self._time_input = step_input, time_input
-        self._inputs: dict[str, Value] | None = None
+        self._inputs: dict[str, Any] | None = None
         self._commands: dict[str, OutputCommand] = {}
         self._stack: OperatorPath = ()
         self._issuer: OperatorPath = ()  # the stack at the step's last command

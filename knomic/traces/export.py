@@ -8,8 +8,10 @@ import numpy as np
 import pyarrow as pa
 
 from knomic.interfaces.paths import join_path
+from knomic.program.objects import ID
 from knomic.traces.format import NO_EXAMPLE_TEXT, annotation, encode_metadata
-from knomic.traces.trace import Series, Trace
+from knomic.traces.tables import field_in
+from knomic.traces.trace import ObjectLists, Series, Trace
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,9 +29,13 @@ def to_table(trace: Trace) -> pa.Table:
     }
     fields = [pa.field(title, array.type) for title, array in columns.items()]
     for series in (*trace.inputs.values(), *trace.actions.values()):
-        title, unit = f"{series.column.role}.{series.column.name}", series.column.unit
+        title = f"{series.column.role}.{series.column.name}"
         columns[title] = _to_array(series)
-        fields.append(pa.field(title, columns[title].type, metadata={"unit": unit} if unit else None))
+        fields.append(field_in(series.column.unit, title, columns[title].type))
+    for lists in trace.objects.values():
+        title = f"{lists.column.role}.{lists.column.name}"
+        columns[title] = _to_lists(lists)
+        fields.append(pa.field(title, columns[title].type))
     entries = [set(episode.metadata.items()) for episode in trace.episodes]
     shared = dict(sorted(set.intersection(*entries))) if entries else {}
     return pa.table(list(columns.values()), schema=pa.schema(fields, encode_metadata(shared)))
@@ -51,13 +57,23 @@ def to_html(trace: Trace) -> str:
     operators = [
         (join_path(path) or "(none)", count) for path, count in zip(trace.paths, counts, strict=True)
     ]
-    columns = [_describe(series) for series in (*trace.inputs.values(), *trace.actions.values())]
+    fields = (series for lists in trace.objects.values() for series in lists.fields.values())
+    columns = [_describe(series) for series in (*trace.inputs.values(), *fields, *trace.actions.values())]
     return (
         f"<p><b>{escape(repr(trace))}</b></p>"
         + _html_table("Episodes", ("episode", "rows", "seconds"), episodes)
         + _html_table("Operators", ("path", "rows"), operators)
         + _html_table("Columns", ("role", "name", "type", "unit", "present", "values"), columns)
     )
+
+
+def _to_lists(lists: ObjectLists) -> pa.Array:
+    arrays = {name: _to_array(series) for name, series in lists.fields.items()}
+    fields = [field_in(lists.fields[name].column.unit, name, each.type) for name, each in arrays.items()]
+    if not arrays:  # Parquet has no struct without a field
+        arrays, fields = {ID: pa.nulls(len(lists.rows))}, [pa.field(ID, pa.null())]
+    objects = pa.StructArray.from_arrays(list(arrays.values()), fields=fields)
+    return pa.ListArray.from_arrays(pa.array(lists.offsets, pa.int32()), objects)
 
 
 def _to_array(series: Series) -> pa.Array:

@@ -35,7 +35,8 @@ class MergedColumn:
         except UnsupportedTypeError:
             raise KnomicError(
                 f"{source}: column {self.title!r} holds {column.type}, where a trace holds numbers, booleans "
-                "or text. Give each part a column of its own, or ignore the column."
+                "or text, and in an input, lists of structs of those. Give each part a column of its "
+                "own, or ignore the column."
             ) from None
 
     def state_unit(self, source: str, unit: str) -> None:

@@ -17,6 +17,12 @@ def order_episodes(trace: Trace) -> Trace:
         *(series.data for series in (*trace.inputs.values(), *trace.actions.values())),
         trace.operator,
         trace.time,
+        *(lists.counts.astype(float) for lists in trace.objects.values()),
+        *(
+            np.bincount(lists.rows, np.nan_to_num(series.data), len(trace)).astype(float)
+            for lists in trace.objects.values()
+            for series in lists.fields.values()
+        ),
     ]
     starts = np.array([episode.start for episode in trace.episodes])
     lengths = np.diff(starts, append=len(trace))
@@ -32,7 +38,8 @@ def order_episodes(trace: Trace) -> Trace:
     episodes, rows = end_to_end([trace.episodes[index] for index in order])
     for column in columns:
         column[:] = column[rows]
-    return replace(trace, episodes=episodes)
+    objects = {name: lists.take(rows) for name, lists in trace.objects.items()}
+    return replace(trace, episodes=episodes, objects=objects)
 
 
 def _ranks(keys: NDArray[Any]) -> NDArray[np.intp]:

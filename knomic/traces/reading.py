@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +14,7 @@ from knomic.interfaces.errors import KnomicError, suggestion
 from knomic.interfaces.paths import OperatorPath, split_path
 from knomic.traces.format import (
     IMPORTED_FROM,
+    KIND_WORDS,
     NO_EXAMPLE_TEXT,
     decode_metadata,
     no_trace_columns,
@@ -20,13 +22,14 @@ from knomic.traces.format import (
     unit_of,
 )
 from knomic.traces.implied import unread_index
+from knomic.traces.lists import MergedLists, fixed_lists, holds_objects, lone_fields, with_lone_objects
 from knomic.traces.merging import MergedColumn
 from knomic.traces.names import near_misses
 from knomic.traces.ordering import order_episodes
 from knomic.traces.sources import Sources, find_sources
-from knomic.traces.tables import LazyTable, plain_column
+from knomic.traces.tables import LazyTable, from_table, plain_array, plain_column
 from knomic.traces.timeline import FileTimeline, read_timeline
-from knomic.traces.trace import NO_EXAMPLE, Episode, Series, Trace
+from knomic.traces.trace import NO_EXAMPLE, Episode, ObjectLists, Series, Trace
 
 MOST_CELLS = 10**9
 """Rows times columns, at eight bytes each."""
@@ -46,12 +49,30 @@ def read_traces(
     if isinstance(sources, Trace) and not ignore and not units:
         return sources
     found = find_sources(sources, ignore)
-    gathering = _Gathering(sum(source.rows for source in found), ignore, units)
-    for source in found:
-        gathering.add(source)
+    gathering = _gathered(found, ignore, units)
+    if lists := gathering.lists_with_lone_fields():
+        tables = ((each, _without(each.table(), ignore, lists)) for each in found)
+        found = [
+            from_table(e.name, with_lone_objects(e.name, table, lists), e.numbers) for e, table in tables
+        ]
+        gathering, names = _gathered(found, ignore, units), gathering.names
+        gathering.names |= names
     for name in sorted({*ignore, *units} - gathering.names):
         raise KnomicError(f"The traces have no input or action {name!r}. {suggestion(name, gathering.names)}")
     return order_episodes(gathering.finish())
+
+
+def _gathered(found: Sequence[LazyTable], ignore: Collection[str], units: Mapping[str, str]) -> "_Gathering":
+    gathering = _Gathering(sum(source.rows for source in found), ignore, units)
+    for source in found:
+        gathering.add(source)
+    return gathering
+
+
+def _without(table: pa.Table, ignore: Collection[str], lists: Collection[str]) -> pa.Table:
+    """Less the ignored columns whose names lie below those of `lists`."""
+    below = chain(*lone_fields(table.column_names, lists).values())
+    return table.drop_columns([title for title in below if title.partition(".")[2] in ignore])
 
 
 class _Gathering:
@@ -61,6 +82,7 @@ class _Gathering:
         self.names: set[str] = set()
         self._rows, self._ignore, self._units = rows, ignore, units
         self._columns: dict[tuple[Role, str], MergedColumn] = {}
+        self._lists: dict[tuple[Role, str], MergedLists] = {}
         self._timelines: list[FileTimeline] = []
         self._episodes: list[Episode] = []
         self._file_rows: list[NDArray[np.intp]] = []  # for messages
@@ -90,6 +112,14 @@ class _Gathering:
             timeline = read_timeline(source.name, numbers, special, time_unit)
             shuffled = (timeline.rows[1:] < timeline.rows[:-1]).any()
             for key, field in fields.items():
+                if key[0] != "action" and holds_objects(field.type):
+                    lists = self._lists.setdefault(key, MergedLists(*key, self._rows))
+                    column = load(field.name)
+                    if shuffled:
+                        column = pa.chunked_array([plain_array(column.combine_chunks()).take(timeline.rows)])
+                    lists.add(source.name, start, field, column, numbers[timeline.rows])
+                    self.names.update(lists.names)
+                    continue
                 if key not in self._columns:
                     self._columns[key] = MergedColumn(field.name, self._rows)
                 merged = self._columns[key]
@@ -106,8 +136,13 @@ class _Gathering:
             Episode(*each, metadata) for each in zip(timeline.names, bounds, bounds[1:], strict=False)
         ]
 
+    def lists_with_lone_fields(self) -> list[str]:
+        titles = [each.title for each in self._columns.values()]
+        return list(lone_fields(titles, [f"{role}.{name}" for role, name in self._lists]))
+
     def finish(self) -> Trace:
         self._check_overlap()
+        objects = self._objects()
         inputs: dict[str, Series] = {}
         actions: dict[str, Series] = {}
         for role, name in sorted(self._columns, key=lambda key: key[1]):
@@ -118,7 +153,29 @@ class _Gathering:
             group[name] = self._fixed(series) if role == "param" else series
         paths, operator = _operators(self._timelines)
         time = np.concatenate([timeline.time for timeline in self._timelines])
-        return Trace(inputs, actions, time, operator, paths, tuple(self._episodes))
+        return Trace(inputs, actions, time, operator, paths, tuple(self._episodes), objects)
+
+    def _objects(self) -> dict[str, ObjectLists]:
+        objects: dict[str, ObjectLists] = {}
+        for role, name in sorted(self._lists, key=lambda key: key[1]):
+            if (plain := self._columns.pop((role, name), None)) and plain.kind:
+                raise KnomicError(
+                    f"Column {plain.title!r} holds lists of objects in some traces, "
+                    f"but {KIND_WORDS[plain.kind]} in others."
+                )
+            for other, title in (*self._columns, *self._lists):
+                if (
+                    other != "action"
+                    and (other, title) != (role, name)
+                    and f"{title}.".startswith(f"{name}.")
+                ):
+                    raise KnomicError(
+                        f"An agent could not tell {other}.{title} from the objects of {role}.{name}. "
+                        "Rename one of them."
+                    )
+            lists = self._lists[role, name].lists(self._ignore, self._units)
+            objects[name] = fixed_lists(lists, self._episodes) if role == "param" else lists
+        return objects
 
     def _check_unread(self, source: str, schema: pa.Schema) -> None:
         unread = {f"the column {title!r}": meant for title, meant in near_misses(schema.names).items()}

@@ -12,13 +12,14 @@ from typing import TYPE_CHECKING, Any, Self
 
 import pyarrow as pa
 
-from knomic.interfaces.domain import Values
+from knomic.interfaces.domain import Inputs, Values
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.paths import OperatorPath
 from knomic.support.files import expand_home
 from knomic.traces.format import annotation, encode_metadata
+from knomic.traces.lists import holds_objects, lone_fields, with_lone_objects
 from knomic.traces.rows import Row, RowPacker
-from knomic.traces.stream import StreamWriter, read_batches
+from knomic.traces.stream import StreamWriter, conformed, read_batches
 
 if TYPE_CHECKING:
     from knomic.soar.watching import Watcher
@@ -42,7 +43,7 @@ class Recorder:
     def __init__(
         self,
         path: str | Path,
-        params: Values | None = None,
+        params: Inputs | None = None,
         units: Mapping[str, str] | None = None,
         metadata: Mapping[str, Any] | None = None,
         param_names: Iterable[str] = (),
@@ -68,7 +69,7 @@ class Recorder:
     def add(
         self,
         time: float | None = None,
-        sensors: Values | None = None,
+        sensors: Inputs | None = None,
         actions: Values | None = None,
         operator: str | OperatorPath | None = None,
         reward: float | None = None,
@@ -115,20 +116,22 @@ class Recorder:
         time_input: str | None = None,
         leave_out: Collection[str] = (),
         depth: int = 5,
+        objects: Collection[str] = (),
     ) -> Self:
         """Record an SML agent or a pysoarlib client from now until `close`, while its host runs it.
 
         A step lasts until `step_input` changes: by default `clock.step`, or without that, any input.
         `time_input` holds seconds: by default `clock.time`, or without that, the step count. `leave_out`
         names inputs and commands not to record, such as `radar.contact` or `debug*`. Inputs are read `depth`
-        attributes deep. Whatever stops the recording is logged at once, and raised by `close`.
+        attributes deep. An attribute with several identifiers at once is a list of objects, and so is any
+        that `objects` names. Whatever stops the recording is logged at once, and raised by `close`.
         """
         from knomic.soar.links import Links
         from knomic.soar.watching import Watcher
 
         if self._watcher or self._closing.is_set():
             raise KnomicError(f"The recording {self.path} is attached or closed already.")
-        self._watcher = Watcher(agent, Links(depth, leave_out), step_input, time_input, self.add)
+        self._watcher = Watcher(agent, Links(depth, leave_out, objects), step_input, time_input, self.add)
         return self
 
     def close(self) -> None:
@@ -214,6 +217,11 @@ class Recorder:
         return pa.RecordBatch.from_arrays(self._packer.arrays(self._rows), schema=schema)
 
     def _convert(self, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
+        lists = [field.name for field in schema if holds_objects(field.type)]
+        if self._watcher and lone_fields(schema.names, lists):
+            whole = pa.Table.from_batches([conformed(each, schema) for each in batches], schema)
+            table = with_lone_objects(str(self.path), whole, lists)
+            schema, batches = table.schema, table.to_batches()
         self._writer.convert(schema.with_metadata(encode_metadata(self.metadata)), batches)
 
     def _stop_timer(self) -> None:

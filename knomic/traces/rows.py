@@ -18,21 +18,32 @@ import numpy as np
 import pyarrow as pa
 
 from knomic.interfaces.columns import Kind
-from knomic.interfaces.domain import Values
+from knomic.interfaces.domain import Inputs, Values, is_objects
 from knomic.interfaces.errors import KnomicError
+from knomic.program.limits import MOST_OBJECTS
+from knomic.program.objects import ID
 from knomic.traces.format import KIND_WORDS, split_column
+from knomic.traces.lists import too_many
+from knomic.traces.tables import field_in
 
-Row: TypeAlias = tuple["_Layout", bytes, tuple[bytes, ...]]
+Row: TypeAlias = tuple["_Layout", bytes, tuple[bytes, ...], Sequence["_Objects"]]
 
 _LEADING = ("time", "operator", "reward")
 _TYPES = {None: pa.null(), "bool": pa.bool_(), "int": pa.int64(), "float": pa.float64(), "text": pa.string()}
+_BUILT_IN: dict[Kind, type] = {"bool": bool, "int": int, "float": float, "text": str}
 _MOST_LAYOUTS = 4096
+
+
+class _Objects(list[dict[str, Any]]):
+    """A list that has been checked and copied. No list of a caller's has this type, so each is checked."""
 
 
 class _Layout:
     def __init__(self, columns: Sequence[int], kinds: Sequence[Kind | None]) -> None:
-        numbers = [place for place, kind in enumerate(kinds) if kind and kind != "text"]
+        numbers = [place for place, kind in enumerate(kinds) if kind not in (None, "text", "objects")]
         texts = [place for place, kind in enumerate(kinds) if kind == "text"]
+        self._lists = [place for place, kind in enumerate(kinds) if kind == "objects"]
+        self.lists = [columns[place] for place in self._lists]
         whole = [kinds[place] == "int" for place in numbers]
         self.numbers = np.array([columns[place] for place in numbers], np.intp)
         self.texts = [columns[place] for place in texts]
@@ -42,7 +53,8 @@ class _Layout:
         self._numbers, self._texts = _picker(numbers), _picker(texts)
 
     def pack(self, values: Sequence[Any]) -> Row:
-        return self, self._pack(*self._numbers(values)), _encoded(*self._texts(values))
+        lists = [values[place] for place in self._lists] if self._lists else ()
+        return self, self._pack(*self._numbers(values)), _encoded(*self._texts(values)), lists
 
 
 _layout = lru_cache(maxsize=256)(_Layout)  # one episode's layouts are mostly those of the last
@@ -60,16 +72,20 @@ def _picker(places: Sequence[int]) -> Callable[[Sequence[Any]], Sequence[Any]]:
 class RowPacker:
     """Columns may appear late and widen from integers to floats, but never change in any other way."""
 
-    def __init__(self, params: Values, param_names: Iterable[str], units: Mapping[str, str]) -> None:
+    def __init__(self, params: Inputs, param_names: Iterable[str], units: Mapping[str, str]) -> None:
         self._params, self._units = dict(params), units
         self._input_titles = {name: _title("param", name) for name in param_names}
         self._kinds: dict[str, Kind | None] = {}
+        self._fields: dict[str, dict[str, Kind | None]] = {}  # of the columns that are lists
         self._layouts: dict[object, _Layout] = {}
         for name, value in params.items():
-            _plain(_title("param", name), value, None)
+            if is_objects(value):
+                self._params[name] = list(_checked_objects(_title("param", name), value, {}))
+            else:
+                _plain(_title("param", name), value, None)
 
     def pack(
-        self, time: float, operator: str | None, reward: float | None, inputs: Values, actions: Values
+        self, time: float, operator: str | None, reward: float | None, inputs: Inputs, actions: Values
     ) -> Row:
         """A row that is refused changes nothing."""
         values = (time, operator, reward, *inputs.values(), *self._params.values(), *actions.values())
@@ -79,11 +95,14 @@ class RowPacker:
             return self._check_and_pack(tuple(inputs), tuple(actions), values)
 
     def schema(self) -> pa.Schema:
-        fields = []
-        for title, kind in self._kinds.items():
-            unit = self._units.get(key[1]) if (key := split_column(title)) else None
-            fields.append(pa.field(title, _TYPES[kind], metadata={"unit": unit} if unit else None))
-        return pa.schema(fields)
+        return pa.schema(self._field(title, title, kind) for title, kind in self._kinds.items())
+
+    def _field(self, name: str, title: str, kind: Kind | None) -> pa.Field:
+        if kind == "objects":
+            fields = self._fields[title] or {ID: None}  # Parquet has no struct without a field
+            parts = [self._field(field, f"{title}.{field}", each) for field, each in fields.items()]
+            return pa.field(name, pa.list_(pa.struct(parts)))
+        return field_in(self._units.get(key[1]) if (key := split_column(title)) else None, name, _TYPES[kind])
 
     def arrays(self, rows: Sequence[Row]) -> list[pa.Array]:
         """The columns of `schema`. NumPy works on all at once: each call may have to wait for the GIL."""
@@ -106,7 +125,11 @@ class RowPacker:
         validity = np.packbits(filled.take(layout_of_row, axis=1), axis=1, bitorder="little")
         texts = _text_buffers(rows, [column for column, kind in enumerate(kinds) if kind == "text"])
         arrays = []
-        for column, kind in enumerate(kinds):
+        for column, (title, kind) in enumerate(self._kinds.items()):
+            if kind == "objects":
+                lists = [dict(zip(row[0].lists, row[3], strict=True)).get(column) for row in rows]
+                arrays.append(pa.array(lists, self._field(title, title, kind).type, from_pandas=False))
+                continue
             buffers: Sequence[Any] = texts.get(column) or [cells[column]]
             if kind == "bool":
                 buffers = [np.packbits(cells[column], bitorder="little")]
@@ -123,16 +146,20 @@ class RowPacker:
             *[_title("param", name) for name in self._params],
             *[_title("action", name) for name in actions],
         ]
-        known, values, kinds = dict(self._kinds), [], []
+        known, fields, values, kinds = dict(self._kinds), dict(self._fields), [], []
         for title, value in zip(titles, given, strict=True):
             kind = known.get(title)
-            if not (kind and _is_plainly(kind, value)):
+            if is_objects(value) and title.startswith(("sensor.", "param.")):
+                known[title] = kind = _widened(title, kind, "objects", value)
+                fields[title] = dict(fields.get(title, {}))
+                value = _checked_objects(title, value, fields[title])
+            elif not (kind and _is_plainly(kind, value)):
                 value, kind = _plain(title, value, kind)
                 if kind or title not in _LEADING:
                     known[title] = _widened(title, known.get(title), kind, value)
             values.append(value)
             kinds.append(kind)
-        self._kinds = known
+        self._kinds, self._fields = known, fields
         key = (inputs, actions, tuple(map(type, values)))
         if key not in self._layouts:
             if len(self._layouts) >= _MOST_LAYOUTS:
@@ -140,6 +167,24 @@ class RowPacker:
             columns = {title: column for column, title in enumerate(known)}
             self._layouts[key] = _layout(tuple([columns.get(title, -1) for title in titles]), tuple(kinds))
         return self._layouts[key].pack(values)
+
+
+def _checked_objects(title: str, given: Any, kinds: dict[str, Kind | None]) -> _Objects:
+    """Adds their fields to `kinds`."""
+    if len(given) > MOST_OBJECTS:
+        raise too_many(title, len(given))
+    objects = _Objects()
+    for each in given:
+        if not isinstance(each, Mapping):
+            raise KnomicError(f"{title} holds {each!r:.60}, where each object is a dict of its fields.")
+        objects.append(copy := dict(each))
+        for name, value in each.items():
+            if not ((known := kinds.get(name)) and _is_plainly(known, value)):
+                where = title + _title("field", name).removeprefix("field")
+                value, kind = _plain(where, value, known)
+                kinds[name] = kind = _widened(where, known, kind, value)
+                copy[name] = value if value is None or kind is None else _BUILT_IN[kind](value)
+    return objects
 
 
 def _text_buffers(rows: Sequence[Row], columns: Sequence[int]) -> dict[int, tuple[Any, bytes]]:
@@ -173,7 +218,7 @@ def _is_plainly(kind: Kind, value: Any) -> bool:
         return type(value) is str and value.isascii()
     if kind == "int":
         return type(value) is int and abs(value) < 2**63
-    return type(value) is (float if kind == "float" else bool)
+    return type(value) is _BUILT_IN.get(kind)
 
 
 def _plain(title: str, value: Any, known: Kind | None) -> tuple[Any, Kind | None]:
@@ -193,12 +238,15 @@ def _plain(title: str, value: Any, known: Kind | None) -> tuple[Any, Kind | None
     if isinstance(value, Real | Decimal):
         # NaN means absent, so it must not make floats of a column of integers or text.
         return (value, "float") if value == value or known == "float" else (None, None)
-    raise KnomicError(f"{title} is {value!r}. A trace holds numbers, booleans and text, one to a name.")
+    raise KnomicError(
+        f"{title} is {value!r:.80}. A trace holds numbers, booleans and text, and an input may be "
+        "a list of dicts of those."
+    )
 
 
 def _widened(title: str, known: Kind | None, kind: Kind | None, value: object) -> Kind | None:
     if known is None or kind is None or known == kind:
         return known or kind
     if KIND_WORDS[known] != KIND_WORDS[kind]:
-        raise KnomicError(f"{title} has held {KIND_WORDS[known]}, so it cannot now be {value!r}.")
+        raise KnomicError(f"{title} has held {KIND_WORDS[known]}, so it cannot now be {value!r:.80}.")
     return "float"

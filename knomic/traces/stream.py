@@ -106,7 +106,7 @@ def read_stream(stream: Path) -> pa.Table:
     try:
         for batch in batches:
             batch.validate(full=True)
-        columns = pa.Table.from_batches([_conform(batch, schema) for batch in batches], schema).columns
+        columns = pa.Table.from_batches([conformed(batch, schema) for batch in batches], schema).columns
         return pa.Table.from_arrays(columns, schema=schema)
     except (pa.ArrowException, UnicodeError) as error:
         raise KnomicError(f"{stream} is damaged: {error}") from error
@@ -119,12 +119,12 @@ def _row_groups(batches: Iterable[pa.RecordBatch], schema: pa.Schema) -> Iterato
         if size > _ROW_GROUP_BYTES:
             yield pa.Table.from_batches(group, schema)
             group, size = [], 0
-        group.append(_conform(batch, schema))
+        group.append(conformed(batch, schema))
         size += batch.get_total_buffer_size()
     yield pa.Table.from_batches(group, schema)
 
 
-def _conform(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
+def conformed(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
     """An early batch with the columns of a later one, which only ever adds and widens."""
     if batch.schema == schema:
         return batch
@@ -132,6 +132,8 @@ def _conform(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
     for place, field in enumerate(schema):
         if place >= batch.num_columns or pa.types.is_null(batch.column(place).type):
             columns.append(pa.nulls(batch.num_rows, field.type))
+        elif pa.types.is_list(field.type):  # whose objects may have gained fields
+            columns.append(pa.array(batch.column(place).to_pylist(), field.type))
         else:
             column = batch.column(place)
             columns.append(column if column.type == field.type else column.cast(field.type, safe=False))

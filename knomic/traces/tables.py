@@ -35,6 +35,10 @@ def from_table(name: str, table: pa.Table, numbers: NDArray[np.intp] | None = No
     return LazyTable(name, table.num_rows, lambda: nullcontext((table.schema, table.column)), numbers)
 
 
+def field_in(unit: str | None, name: str, kind: pa.DataType) -> pa.Field:
+    return pa.field(name, kind, metadata={"unit": unit} if unit else None)
+
+
 def plain_column(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return pa.chunked_array([plain_array(chunk) for chunk in column.chunks]) if column.num_chunks else column
 

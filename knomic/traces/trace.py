@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -37,6 +38,46 @@ class Series:
             return self.labels[int(number)]
         return int(number) if self.column.kind == "int" else float(number)
 
+    def take(self, rows: NDArray[np.intp]) -> "Series":
+        return replace(self, data=self.data[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class ObjectLists:
+    """An input that is a list of objects. Each of `fields` has a value for each object of every row.
+
+    Those of row k run from `offsets[k]` to `offsets[k + 1]`.
+    """
+
+    column: Column
+    offsets: NDArray[np.intp]
+    fields: Mapping[str, Series]
+
+    @cached_property
+    def counts(self) -> NDArray[np.intp]:
+        return np.diff(self.offsets)
+
+    @cached_property
+    def rows(self) -> NDArray[np.intp]:
+        """The row of each object."""
+        return np.repeat(np.arange(len(self.counts)), self.counts)
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return (self.column, *(each.column for each in self.fields.values()))
+
+    def take(self, rows: NDArray[np.intp]) -> "ObjectLists":
+        counts = self.counts[rows]
+        offsets = np.r_[0, np.cumsum(counts)]
+        objects = np.arange(offsets[-1]) + np.repeat(self.offsets[rows] - offsets[:-1], counts)
+        return ObjectLists(self.column, offsets, {k: each.take(objects) for k, each in self.fields.items()})
+
+    def equals(self, other: "ObjectLists") -> bool:
+        return np.array_equal(self.offsets, other.offsets) and all(
+            np.array_equal(each.data, other.fields[name].data, equal_nan=True)
+            for name, each in self.fields.items()
+        )
+
 
 @dataclass(frozen=True)
 class Episode:
@@ -66,10 +107,20 @@ class Trace:
     operator: NDArray[np.int32]  # an index into `paths`, or NO_EXAMPLE
     paths: tuple[OperatorPath, ...]  # sorted; the empty path stands for rows with no annotation
     episodes: tuple[Episode, ...]
+    objects: Mapping[str, ObjectLists] = field(default_factory=dict)  # the inputs that are lists
+
+    @property
+    def given(self) -> Mapping[str, Series | ObjectLists]:
+        """All that an agent is given: `inputs` and `objects`."""
+        return {**self.inputs, **self.objects}
 
     @property
     def columns(self) -> tuple[Column, ...]:
-        return tuple(series.column for series in (*self.inputs.values(), *self.actions.values()))
+        return (
+            *(series.column for series in self.inputs.values()),
+            *(column for lists in self.objects.values() for column in lists.columns),
+            *(series.column for series in self.actions.values()),
+        )
 
     def __len__(self) -> int:
         return len(self.time)
@@ -82,14 +133,15 @@ class Trace:
         chosen = sorted({range(len(self.episodes))[index] for index in episode_indices})
         episodes, rows = end_to_end([self.episodes[index] for index in chosen])
         inputs, actions = (
-            {name: replace(series, data=series.data[rows]) for name, series in group.items()}
+            {name: series.take(rows) for name, series in group.items()}
             for group in (self.inputs, self.actions)
         )
         operator = self.operator[rows]
         examples = operator != NO_EXAMPLE
         used, operator[examples] = np.unique(operator[examples], return_inverse=True)
         paths = tuple(self.paths[index] for index in used)
-        return Trace(inputs, actions, self.time[rows], operator, paths, episodes)
+        objects = {name: lists.take(rows) for name, lists in self.objects.items()}
+        return Trace(inputs, actions, self.time[rows], operator, paths, episodes, objects)
 
     def to_table(self) -> "pa.Table":
         """An Arrow table in the trace format, with units. Episodes are numbered from 0."""
@@ -106,7 +158,7 @@ class Trace:
     def __repr__(self) -> str:
         operators = {path[:depth] for path in self.paths for depth in range(1, len(path) + 1)}
         return (
-            f"Trace(episodes={len(self.episodes)}, rows={len(self)}, inputs={len(self.inputs)}, "
+            f"Trace(episodes={len(self.episodes)}, rows={len(self)}, inputs={len(self.given)}, "
             f"actions={len(self.actions)}, operators={len(operators)})"
         )
 

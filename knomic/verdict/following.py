@@ -37,7 +37,7 @@ class Following:
 def follow(program: Program, timeline: Timeline, patience: int) -> Following:
     """The program may switch up to `patience` rows before or after the expert."""
     trace, agent = timeline.trace, python_agent(program)
-    read = {name: each for name, each in trace.inputs.items() if name in {*agent.INPUTS, agent.TIME_INPUT}}
+    read = {name: each for name, each in trace.given.items() if name in {*agent.INPUTS, agent.TIME_INPUT}}
     leaves = [timeline.leaves[each] for each in timeline.leaf.tolist()]
     entries = np.repeat(timeline.segments.start, timeline.segments.lengths).tolist()
     result, row = Following(np.zeros(len(trace), bool)), 0

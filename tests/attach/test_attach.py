@@ -63,6 +63,16 @@ def contacts(agent, link):
         radar.CreateIdWME("contact").CreateIntWME("range", distance)
 
 
+def two_values(agent, link):
+    for mode in ("on", "off"):
+        link.CreateStringWME("mode", mode)
+
+
+def one_more_contact(agent, link):
+    contact = link.CreateIdWME("contact")
+    contact.CreateIdWME("at").CreateIntWME("x", link.GetNumberChildren())
+
+
 def tower(agent, link):
     for level in range(4):
         link.CreateIntWME("n", level)
@@ -90,7 +100,7 @@ def test_brief_operators_and_repeated_commands_without_a_clock(recorded):
 @pytest.mark.parametrize(
     ("extra", "message"),
     [
-        (contacts, "^radar.contact occurs 2 times"),
+        (two_values, "^mode occurs 2 times"),
         (dotted, "leave_out=['a.b']"),
         (initialise, "a new Recorder for each episode"),
     ],
@@ -99,6 +109,13 @@ def test_a_refusal_names_its_cause_and_keeps_the_steps_before(recorded, extra, m
     rows, error = recorded(["a", "b", None, "c"], extra)
     assert message in error
     assert [row["action.say"] for row in rows] == ["a", "b"]
+
+
+def test_several_identifiers_are_objects_from_the_first_step_on(recorded):
+    rows, error = recorded(["a", None, "b", None, "c"], one_more_contact)
+    assert error is None
+    assert [row["sensor.contact"] for row in rows] == [None, [{"at.x": 2}], [{"at.x": 2}, {"at.x": 3}]]
+    assert "sensor.contact.at.x" not in rows[0]
 
 
 def test_what_repeats_can_be_left_out(recorded):
