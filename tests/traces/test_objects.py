@@ -106,5 +106,5 @@ def test_the_commands_replay_objects(tmp_path):
     assert "contact.range" in helpers.knomic("show", run).output
     assert "actions on 50.0%" in helpers.knomic("diff", near, far, "--traces", run).output
     for command in (("show", near, run), ("diff", near, far, "--traces", run)):
-        helpers.knomic(*command, "-o", page := tmp_path / f"{command[0]}.html")
+        helpers.knomic(*command, "--html", page := tmp_path / f"{command[0]}.html")
         assert "least" in page.read_text()
