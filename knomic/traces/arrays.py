@@ -1,7 +1,6 @@
 """Arrow columns as NumPy arrays.
 
-These read Arrow's buffers directly, because `to_numpy` imports pandas and `cast` imports pyarrow.compute,
-and either import takes longer than reading a few demonstrations.
+They cross by DLPack, because `to_numpy` imports pandas, which takes longer than reading a few demonstrations.
 """
 
 from collections.abc import Iterator
@@ -44,11 +43,11 @@ def stretches(column: pa.ChunkedArray) -> Iterator[tuple[int, Cells]]:
 def _cells(array: pa.Array) -> Cells:
     kind, types = array.type, pa.types
     if types.is_floating(kind):
-        return Cells("float", _numbers(array, "f"), _present(array))
+        return Cells("float", _numbers(array), _present(array))
     if types.is_integer(kind):
-        return Cells("int", _numbers(array, "i" if types.is_signed_integer(kind) else "u"), _present(array))
+        return Cells("int", _numbers(array), _present(array))
     if types.is_boolean(kind):
-        return Cells("bool", _bits(array, 1), _present(array))
+        return Cells("bool", _booleans(array), _present(array))
     if types.is_dictionary(kind):
         return _decoded(array)
     if types.is_string(kind) or types.is_large_string(kind) or types.is_string_view(kind):
@@ -61,7 +60,7 @@ def _cells(array: pa.Array) -> Cells:
     if types.is_date(kind):
         return _cells(array.cast(pa.timestamp("s")))
     if types.is_timestamp(kind) or types.is_time(kind) or types.is_duration(kind):
-        ticks = _numbers(array, "i").astype(np.int64)
+        ticks = _numbers(array.view(f"int{kind.bit_width}")).astype(np.int64)
         return Cells(
             "duration" if types.is_duration(kind) else "instant", ticks, _present(array), (), kind.unit
         )
@@ -99,16 +98,19 @@ def _decoded(array: pa.DictionaryArray) -> Cells:
     return words._replace(values=words.values[indices], present=present)
 
 
-def _numbers(array: pa.Array, letter: str) -> NDArray[Any]:
-    width = array.type.bit_width // 8
-    return np.frombuffer(array.buffers()[1], f"{letter}{width}", len(array), array.offset * width)
+def _numbers(array: pa.Array) -> NDArray[Any]:
+    """With zero for null."""
+    if not array.null_count:
+        return np.from_dlpack(array)
+    stated = np.from_dlpack(array.drop_null())
+    numbers = np.zeros(len(array), stated.dtype)
+    numbers[_present(array)] = stated
+    return numbers
 
 
 def _present(array: pa.Array) -> NDArray[np.bool_] | None:
-    return _bits(array, 0) if array.null_count else None
+    return _booleans(array.is_valid()) if array.null_count else None
 
 
-def _bits(array: pa.Array, buffer: int) -> NDArray[np.bool_]:
-    byte, bit = divmod(array.offset, 8)
-    packed = np.frombuffer(array.buffers()[buffer], np.uint8)[byte:]
-    return np.unpackbits(packed, count=bit + len(array), bitorder="little")[bit:].view(np.bool_)
+def _booleans(array: pa.Array) -> NDArray[np.bool_]:
+    return _numbers(array.cast(pa.uint8())).view(np.bool_)

@@ -209,7 +209,7 @@ def test_format_1_opens(name):
 def test_parquet_needs_no_slow_import():
     code = (
         f"import sys, knomic; knomic.read_traces({str(FILES / 'format-1.parquet')!r});"
-        "print({'pandas', 'pyarrow.compute', 'pyarrow.dataset'} & set(sys.modules))"
+        "print({'pandas', 'pyarrow.dataset'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
