@@ -3,10 +3,12 @@
 from knomic.support.lazy import lazy_names
 
 _HOMES = {
+    "OrderedPlan": "ordered",
     "Plan": "plan",
-    "PlanPolicy": "cps.policy",
+    "PlanPolicy": "playing",
     "Rates": "ga.breeding",
     "Settings": "ga.evolution",
+    "advise": "advice.advise",
     "compile_advice": "advice.compiler",
     "evolve": "ga.evolve",
     "experiment": "experiments.paper",
@@ -15,7 +17,7 @@ _HOMES = {
     "load_plan": "plan_file",
     "open_start": "start",
     "refine": "refining.refine",
-    "run": "cps.arena",
+    "run": "playing",
     "save_plan": "plan_file",
 }
 __all__ = sorted(_HOMES)

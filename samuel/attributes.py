@@ -2,16 +2,16 @@
 
 import math
 from bisect import bisect
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
 from itertools import groupby, pairwise
-from typing import TypeAlias
+from typing import NamedTuple, Self, TypeAlias
 
-from knomic.interfaces.domain import Domain, Signal, Value, signals
+from knomic.interfaces.domain import Signal, Value
 from knomic.interfaces.errors import KnomicError
-from samuel.survey import surveyed
+from knomic.program.terms import Relation
 
 Cells: TypeAlias = int
 MOST_CELLS = 62
@@ -26,13 +26,46 @@ class Kind(IntEnum):
     STRUCTURED = 2  # symbols; slashes in their names make a hierarchy, as in `aircraft/fighter`
 
 
+class Threshold(NamedTuple):
+    """Where a cell begins: at a number, or just `above` it."""
+
+    number: float
+    above: bool = False
+
+    @classmethod
+    def at(cls, edge: float) -> Self:
+        """Of the two ways to say where an edge is, the shorter."""
+        below = math.nextafter(edge, -math.inf) + 0.0
+        return cls(below, True) if len(repr(below)) < len(repr(edge)) else cls(edge)
+
+    @property
+    def edge(self) -> float:
+        return math.nextafter(self.number, math.inf) if self.above else float(self.number)
+
+    def relation(self, upward: bool) -> Relation:
+        """That which holds above it, or else below."""
+        return (">" if self.above else ">=") if upward else "<=" if self.above else "<"
+
+
 @dataclass(frozen=True)
 class Attribute:
-    """Each value stands for one cell. Numbers rise, and a reading falls in the cell of the nearest."""
+    """Each value stands for one cell, and numbers rise.
+
+    A reading falls in the cell of the nearest value or, with `cuts`, between two of those.
+    """
 
     name: str
     kind: Kind
     values: tuple[Value, ...]
+    cuts: tuple[float, ...] = ()
+    span: tuple[float, float] | None = None  # of one that has cuts: its usual range, or one whole turn
+
+    @classmethod
+    def cut(cls, name: str, kind: Kind, span: tuple[float, float], cuts: Iterable[float]) -> Self:
+        cuts = sorted(set(cuts))
+        bounds = [span[0] if span[0] < cuts[0] else cuts[0] - abs(cuts[0]) - 1, *cuts]
+        bounds.append(span[1] if span[1] > cuts[-1] else cuts[-1] + abs(cuts[-1]) + 1)
+        return cls(name, kind, tuple(_inside(*pair) for pair in pairwise(bounds)), tuple(cuts), span)
 
     def __post_init__(self) -> None:
         if not 1 <= len(self.values) <= MOST_CELLS:
@@ -41,7 +74,7 @@ class Attribute:
             raise KnomicError(f"{self.name} lists a value twice.")
         if self.kind != Kind.STRUCTURED and not (_numeric(self.values) and _rising(self.numbers)):
             raise KnomicError(f"The values of {self.name} must be numbers in rising order.")
-        if self.kind == Kind.CYCLIC and self.step is None:
+        if self.kind == Kind.CYCLIC and not self.span and self.step is None:
             raise KnomicError(f"{self.name} is cyclic, so its values must be evenly spaced.")
 
     @property
@@ -67,11 +100,37 @@ class Attribute:
     @cached_property
     def edges(self) -> list[float]:
         """The boundaries between cells. A reading on one belongs to the cell above."""
-        return [low / 2 + high / 2 for low, high in pairwise(self.numbers)]
+        return list(self.cuts) or [low / 2 + high / 2 for low, high in pairwise(self.numbers)]
+
+    @cached_property
+    def start(self) -> float:
+        """Of a cyclic attribute's first cell."""
+        return self.span[0] if self.span else 2 * self.numbers[0] - self.edges[0]
 
     @property
     def period(self) -> float:
-        return (self.step or 0) * len(self.values)
+        return self.span[1] - self.span[0] if self.span else (self.step or 0) * len(self.values)
+
+    def in_turn(self, number: float) -> float:
+        """On a cyclic attribute, the same place within the turn that its cells cover."""
+        if self.kind != Kind.CYCLIC or not math.isfinite(number) or 0 <= number - self.start < self.period:
+            return number
+        return (number - self.start) % self.period + self.start
+
+    def following(self, thresholds: Iterable[Threshold]) -> Self:
+        """With an edge at each threshold. Its own edges stay where they leave room."""
+        wanted = {Threshold(self.in_turn(number), above).edge for number, above in thresholds}
+        wanted -= {self.start} if self.kind == Kind.CYCLIC else set()
+        if wanted <= set(self.edges):
+            return self
+        if len(wanted) >= MOST_CELLS:
+            raise KnomicError(f"{self.name} has {len(wanted)} thresholds, and may have {MOST_CELLS - 1}.")
+        span = self.span or (self.numbers[0], self.numbers[-1])
+        span = (self.start, self.start + self.period) if self.kind == Kind.CYCLIC else span
+        gaps = {edge: min(abs(edge - each) for each in wanted) for edge in self.edges}
+        clear = [edge for edge, gap in gaps.items() if gap > (span[1] - span[0]) / len(self.values) / 4]
+        room = sorted(clear, key=lambda edge: -gaps[edge])[: MOST_CELLS - 1 - len(wanted)]
+        return self.cut(self.name, self.kind, span, [*wanted, *room])
 
     @cached_property
     def families(self) -> dict[str, Cells]:
@@ -89,10 +148,7 @@ class Attribute:
             return self.values.index(reading) if reading in self.values else ABSENT
         if isinstance(reading, str):
             raise KnomicError(f"The plan takes {self.name} to be a number, but it reads {reading!r}.")
-        if self.kind == Kind.CYCLIC and math.isfinite(reading):
-            start = 2 * self.numbers[0] - self.edges[0]
-            reading = (reading - start) % self.period + start
-        return bisect(self.edges, reading)
+        return bisect(self.edges, self.in_turn(reading) if self.kind == Kind.CYCLIC else reading)
 
     def between(self, low: float, high: float) -> Cells:
         """The cells whose values lie from `low` to `high`, which on a cyclic attribute may wrap."""
@@ -122,14 +178,7 @@ def spaced(first: float, step: float, count: int) -> tuple[Value, ...]:
     return tuple(_tidy(round(first + step * index, digits)) for index in range(count))
 
 
-def domain_attributes(domain: Domain) -> tuple[tuple[Attribute, ...], tuple[Attribute, ...]]:
-    """The attributes of a domain's inputs and actions: from what it declares, or else from seeded play."""
-    actions = tuple(_attribute(signal, is_action=True) for signal in signals(domain.actions))
-    inputs = surveyed(domain, {action.name: action.values for action in actions}, MOST_CELLS)
-    return tuple(_attribute(signal, is_action=False) for signal in inputs), actions
-
-
-def _attribute(signal: Signal, is_action: bool) -> Attribute:
+def attribute_of(signal: Signal, is_action: bool) -> Attribute:
     kind, low, high = Kind.CYCLIC if signal.cyclic else Kind.LINEAR, signal.low, signal.high
     if signal.choices and not _numeric(signal.choices):
         return Attribute(signal.name, Kind.STRUCTURED, signal.choices)
@@ -147,6 +196,13 @@ def _attribute(signal: Signal, is_action: bool) -> Attribute:
         return Attribute(signal.name, kind, spaced(float(low), _tidy(step), count))
     step = _tidy((high - low) / count)  # cells' centres, so a symmetric range has an edge at zero
     return Attribute(signal.name, kind, spaced(_tidy(low + step / 2), step, count))
+
+
+def _inside(low: float, high: float) -> float:
+    """A short number in the middle half of a cell."""
+    middle = low / 2 + high / 2
+    short = (float(f"{middle:.{digits}g}") for digits in range(1, 16))
+    return next((each for each in short if low < each < high and abs(each - middle) <= (high - low) / 4), low)
 
 
 def _thinned(values: list[Value]) -> tuple[Value, ...]:

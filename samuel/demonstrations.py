@@ -14,8 +14,9 @@ from knomic.traces.reading import read_traces
 from knomic.traces.sources import Sources
 from knomic.traces.trace import NO_EXAMPLE, Series, Trace
 from samuel.attributes import ABSENT, ANY, Attribute, Cells, Kind
-from samuel.cps.arena import run
 from samuel.plan import Plan, PlanRule, random_plan
+from samuel.playing import run
+from samuel.survey import Survey
 
 Ints = NDArray[np.int64]
 _TRIAL_SEED, _TRIAL_EPISODES = 2**27, 20
@@ -27,7 +28,7 @@ def imitate(domain: Domain, traces: Sources, rules: int = 30) -> Plan:
     A plan issues a command on every step. Where the demonstrations gave none, that may mean "as before" or
     "nothing", so both are tried in the domain.
     """
-    trace, blank = read_traces(traces), random_plan(domain)
+    trace, blank = read_traces(traces), random_plan(Survey(domain))
     for what, columns, attributes in (
         ("input", trace.inputs, blank.sensors),
         ("action", trace.actions, blank.actions),

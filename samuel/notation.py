@@ -12,7 +12,7 @@ from lark.lexer import PatternStr
 
 from knomic.interfaces.domain import Value
 from knomic.interfaces.errors import KnomicError, suggestion
-from samuel.attributes import ABSENT, Attribute, Cells, Kind, cell_runs, members
+from samuel.attributes import ABSENT, Attribute, Cells, Kind, Threshold, cell_runs, members
 
 LONGEST = 2_000_000  # characters in a file
 _NAME = r"[^\W\d]\w*(?:[-.\/]\w+)*"
@@ -27,16 +27,30 @@ NAME: /{_NAME}/
 NUMBER: /[-+]?[0-9]{{1,300}}(\.[0-9]+)?([eE][-+]?[0-9]{{1,3}})?/
 STRING: /"([^"\\\x00-\x1f]|\\["\\\/bfnrt]|\\u[0-9a-fA-F]{{4}})*"/
 UNEQUAL: "!=" | "≠"
+ORDER: "<=" | ">=" | "<" | ">"
 %ignore /\s+/
 %ignore /#[^\n]*/
 """
 _WORDS: dict[str, Value | None] = {"true": True, "false": False, "absent": None}
-_RESERVED = {*_WORDS, "if", "and", "then", "always", "sensor", "action", "otherwise", "strength", "spread"}
+_RESERVED = {
+    *_WORDS,
+    "if",
+    "and",
+    "then",
+    "always",
+    "sensor",
+    "action",
+    "otherwise",
+    "strength",
+    "spread",
+    "never",
+}
 _TERMINALS = {
     "NAME": "a name",
     "NUMBER": "a number",
     "STRING": "quoted text",
     "UNEQUAL": "'!='",
+    "ORDER": "'<', '>'",
     "$END": "the end of the file",
 }
 
@@ -102,6 +116,9 @@ def select(attribute: Attribute, cells: Cells) -> ValueSet:
 
 def grid_text(attribute: Attribute) -> str:
     values = attribute.values
+    if attribute.span:
+        cuts = (f"{each.relation(True)} {each.number}" for each in map(Threshold.at, attribute.cuts))
+        return f"{attribute.span[0]} TO {attribute.span[1]} CUT [{', '.join(cuts)}]"
     if attribute.step is not None and len(values) > 2 and len(set(map(type, values))) == 1:
         return f"{values[0]} TO {values[-1]} BY {attribute.step}"
     return str(ValueSet(values))
@@ -137,10 +154,14 @@ class Values(Transformer[Token, Any]):
         return str(json.loads(parts[0]) if parts[0].type == "STRING" else parts[0])
 
 
-def parse(parser: Lark, text: str, source: str) -> Any:
-    """Parse, or say where the text went wrong and what was expected there."""
+def check_length(text: str, source: str) -> None:
     if len(text) > LONGEST:
         raise KnomicError(f"{source} is too long: the limit is {LONGEST:,} characters.")
+
+
+def parse(parser: Lark, text: str, source: str) -> Any:
+    """Parse, or say where the text went wrong and what was expected there."""
+    check_length(text, source)
     try:
         return parser.parse(text)
     except (UnexpectedCharacters, UnexpectedToken) as error:

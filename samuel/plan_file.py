@@ -11,35 +11,40 @@ from lark import Lark, Tree
 
 from knomic.interfaces.domain import Value
 from knomic.interfaces.errors import KnomicError, suggestion
+from knomic.program.parsing import parse_program
 from knomic.support import files
-from samuel.attributes import ANY, MOST_CELLS, Attribute, Cells, Kind, spaced
+from samuel.attributes import ABSENT, ANY, MOST_CELLS, Attribute, Cells, Kind, Threshold, cell_runs, spaced
 from samuel.notation import GRAMMAR, Span, Values, ValueSet, grid_text, located, parse, select, spell
+from samuel.ordered import AnyPlan, OrderedPlan
 from samuel.plan import GREATEST_BIAS, MOST_RULES, Plan, PlanRule
 
-VERSION = 2
+VERSION = 3
 COMPILE, EVOLVE = "samuel compile", "samuel evolve"
 _FORMAT_1_OPENING = re.compile(r"samuel-plan 1\n(?:DOMAIN .*\n)?BIAS 10000\.0\n\n")
 _FORMAT_1_SEAL = re.compile(r"\n# checksum (\w+): tells whether this file has been edited\n*")
 _HEADER = re.compile(r"(?:\s|#[^\n]*+)*+samuel-plan[ \t]+([0-9]{1,9})", re.IGNORECASE)
+_PROGRAM = re.compile(r"^[ \t]*PROGRAM[ \t]*$", re.MULTILINE)
 _GRAMMAR = r"""
-start: "samuel-plan"i NUMBER (domain | bias | sensor | action | rule | otherwise)*
+start: "samuel-plan"i NUMBER (domain | bias | sensor | action | rule | veto | otherwise)*
 domain: "DOMAIN"i name
 bias: "BIAS"i number
-sensor: "SENSOR"i name kind (steps | selection)
+sensor: "SENSOR"i name kind (steps | selection | cuts)
 action: "ACTION"i name kind (steps | selection)
 !kind: "LINEAR"i | "CYCLIC"i | "STRUCTURED"i
 steps: number "TO"i number "BY"i number
 rule: ("IF"i tests "THEN"i | always) tests ["STRENGTH"i number] ["SPREAD"i number]
+veto: ["IF"i tests "THEN"i] "NEVER"i tests
+cuts: number "TO"i number "CUT"i "[" ORDER number ("," ORDER number)* "]"
 always: "ALWAYS"i
 tests: test ("AND"i test)*
-test: name (EQUAL | UNEQUAL) (selection | value)
+test: name (EQUAL | UNEQUAL) (selection | value) | name ORDER number
 otherwise: "OTHERWISE"i exploration
 !exploration: "partial"i | "random"i
 EQUAL: "="
 """
 
 
-def load_plan(path: str | Path) -> Plan:
+def load_plan(path: str | Path) -> AnyPlan:
     """Read a plan file. One that was cut short is refused."""
     text = files.read_text(Path(path))
     files.check_whole(text, str(path))
@@ -51,7 +56,7 @@ def load_plan(path: str | Path) -> Plan:
     return parse_plan(text, str(path))
 
 
-def save_plan(plan: Plan, path: str | Path, force: bool = False, maker: str = "samuel.save_plan") -> None:
+def save_plan(plan: AnyPlan, path: str | Path, force: bool = False, maker: str = "samuel.save_plan") -> None:
     """Write a plan. Without `force`, it replaces only an unedited file of the same `maker`."""
     title, _, body = plan_text(plan).partition("\n")
     files.write_stamped(Path(path), files.stamp(body, maker, title=title), force, _stamp)
@@ -88,13 +93,18 @@ def is_plan(text: str) -> bool:
     return _HEADER.match(text) is not None
 
 
-def plan_text(plan: Plan) -> str:
-    lines = [f"samuel-plan {VERSION}", *([f"DOMAIN {spell(plan.domain)}"] if plan.domain else [])]
-    lines += [f"BIAS {plan.bias}", ""]
+def plan_text(plan: AnyPlan) -> str:
+    """In the earliest format that holds it."""
+    domain = [f"DOMAIN {spell(plan.domain)}"] if plan.domain else []
+    if isinstance(plan, OrderedPlan):
+        return "\n".join([f"samuel-plan {VERSION}", *domain, "PROGRAM", "", str(plan.program)])
+    version = VERSION if plan.vetoes or any(each.cuts for each in plan.sensors) else 2
+    lines = [f"samuel-plan {version}", *domain, f"BIAS {plan.bias}", ""]
     for word, attributes in (("SENSOR", plan.sensors), ("ACTION", plan.actions)):
         lines += [f"{word} {spell(each.name)} {each.kind.name} {grid_text(each)}" for each in attributes]
-    for rule in plan.rules:
-        lines += ["", *(f"# {line}" for line in rule.note.splitlines()), rule_text(plan, rule)]
+    for rules, text in ((plan.vetoes, veto_text), (plan.rules, rule_text)):
+        for rule in rules:
+            lines += ["", *(f"# {line}" for line in rule.note.splitlines()), text(plan, rule)]
     return "\n".join([*lines, *([] if plan.strict else ["", *otherwise_lines(plan)]), ""])
 
 
@@ -103,16 +113,28 @@ def otherwise_lines(plan: Plan) -> list[str]:
 
 
 def rule_text(plan: Plan, rule: PlanRule) -> str:
+    opening, action = _sides(plan, rule)
+    spread = f"  SPREAD {rule.spread}" if rule.spread else ""
+    return f"{opening or 'ALWAYS '}{action}  STRENGTH {rule.strength}{spread}"
+
+
+def veto_text(plan: Plan, veto: PlanRule) -> str:
+    return "NEVER ".join(_sides(plan, veto))
+
+
+def _sides(plan: Plan, rule: PlanRule) -> tuple[str, str]:
     tested = (sensor for sensor in plan.sensors if sensor.name in rule.conditions)
     tests = " AND ".join(_test_text(sensor, rule.conditions[sensor.name]) for sensor in tested)
     action = _test_text(next(each for each in plan.actions if each.name == rule.action), rule.values)
-    opening = f"IF {tests}\nTHEN" if tests else "ALWAYS"
-    return f"{opening} {action}  STRENGTH {rule.strength}" + (
-        f"  SPREAD {rule.spread}" if rule.spread else ""
-    )
+    return tests and f"IF {tests}\nTHEN ", action
 
 
 def _test_text(attribute: Attribute, cells: Cells) -> str:
+    ranged = attribute.cuts and attribute.kind == Kind.LINEAR and not cells >> ABSENT
+    if ranged and cells != attribute.every and len(runs := cell_runs(cells)) == 1:
+        sides = ((runs[0][0] - 1, True), (runs[0][-1], False))
+        bounds = [(Threshold.at(attribute.cuts[k]), up) for k, up in sides if 0 <= k < len(attribute.cuts)]
+        return " AND ".join(f"{spell(attribute.name)} {e.relation(up)} {e.number}" for e, up in bounds)
     selection = select(attribute, cells)
     first, *rest = selection.items
     return f"{spell(attribute.name)} = {selection if rest or isinstance(first, Span) else spell(first)}"
@@ -123,22 +145,30 @@ def _parser() -> Lark:
     return Lark(_GRAMMAR + GRAMMAR, parser="lalr", propagate_positions=True, maybe_placeholders=True)
 
 
-def parse_plan(text: str, source: str = "The plan") -> Plan:
+def parse_plan(text: str, source: str = "The plan") -> AnyPlan:
     if not (header := _HEADER.match(text)):
         raise KnomicError(f"{source} is not a plan: it does not open with 'samuel-plan {VERSION}'.")
     if not 1 <= int(header[1]) <= VERSION:
         raise KnomicError(f"{source} is in plan format {header[1]}, and this release reads up to {VERSION}.")
-    statements = Values().transform(parse(_parser(), text, source)).children[1:]
+    opening = _PROGRAM.search(text) if int(header[1]) > 2 else None
+    statements = (
+        Values().transform(parse(_parser(), text[: opening and opening.start()], source)).children[1:]
+    )
+    if opening:
+        return _ordered(statements, "\n" * text.count("\n", 0, opening.end()) + text[opening.end() :], source)
     declared: dict[str, dict[str, Attribute]] = {"sensor": {}, "action": {}}
     rules: list[PlanRule] = []
+    vetoes: list[PlanRule] = []
     options: dict[str, Any] = {}
     otherwise = {"partial"} if int(header[1]) == 1 else set()  # format 1 always matches in part
-    for statement in sorted(statements, key=lambda each: each.data == "rule"):
+    for statement in sorted(statements, key=lambda each: each.data in ("rule", "veto")):
         with located(f"{source}, line {statement.meta.line}"):
             parts = statement.children
             match statement.data:
                 case "rule":
                     rules += _rules(declared["sensor"], declared["action"], *parts)
+                case "veto":
+                    vetoes += _rules(declared["sensor"], declared["action"], *parts)
                 case "otherwise":
                     otherwise.add(parts[0].children[0].lower())
                 case "domain":
@@ -151,16 +181,32 @@ def parse_plan(text: str, source: str = "The plan") -> Plan:
                     declared[section][parts[0]] = _attribute(*parts)
     if not declared["action"]:
         raise KnomicError(f"{source} declares no ACTION.")
-    if len(rules) > MOST_RULES:
-        raise KnomicError(f"{source} has {len(rules):,} rules, and the limit is {MOST_RULES:,}.")
+    if (count := len(rules) + len(vetoes)) > MOST_RULES:
+        raise KnomicError(f"{source} has {count:,} rules, and the limit is {MOST_RULES:,}.")
+    options["vetoes"] = tuple(vetoes)
     options |= {"partial_matching": "partial" in otherwise, "random_rule": "random" in otherwise}
     return Plan(
         tuple(declared["sensor"].values()), tuple(declared["action"].values()), tuple(rules), **options
     )
 
 
+def _ordered(statements: list[Tree[Any]], text: str, source: str) -> OrderedPlan:
+    for each in (each for each in statements if each.data != "domain"):
+        raise KnomicError(f"{source}, line {each.meta.line}: only DOMAIN may stand above PROGRAM.")
+    program = parse_program(files.unstamped(text), source, strict=True)
+    return OrderedPlan(program, statements[-1].children[0] if statements else "")
+
+
 def _attribute(name: str, kind: Tree[Any], grid: Any) -> Attribute:
     values: tuple[Value, ...]
+    if not isinstance(grid, ValueSet) and grid.data == "cuts":
+        low, high, *cuts = grid.children
+        if kind.children[0].upper() == Kind.STRUCTURED.name or not -1e300 < low <= high < 1e300:
+            raise KnomicError(
+                f"Only numbers that run from one up to another can be CUT, and {name} does not."
+            )
+        edges = (_threshold(*pair).edge for pair in zip(cuts[::2], cuts[1::2], strict=True))
+        return Attribute.cut(name, Kind[kind.children[0].upper()], (float(low), float(high)), edges)
     if isinstance(grid, ValueSet):
         values = tuple(item for item in grid.items if not (item is None or isinstance(item, Span)))
         if len(values) < len(grid.items):
@@ -179,10 +225,10 @@ def _attribute(name: str, kind: Tree[Any], grid: Any) -> Attribute:
 def _rules(
     sensors: dict[str, Attribute],
     actions: dict[str, Attribute],
-    tests: Tree[Any],
+    tests: Tree[Any] | None,
     commands: Tree[Any],
-    strength: float | None,
-    spread: float | None,
+    strength: float | None = None,
+    spread: float | None = None,
 ) -> Iterator[PlanRule]:
     """One rule for each action that the statement sets."""
     conditions = {name: cells for name, cells in _cells("SENSOR", sensors, tests).items() if cells != ANY}
@@ -195,15 +241,35 @@ def _rules(
 
 def _cells(word: str, attributes: dict[str, Attribute], tests: Any) -> dict[str, Cells]:
     found: dict[str, Cells] = {}
-    for test in tests.children:
+    for test in tests.children if tests else ():
         name, relation, written = test.children
         if name not in attributes:
             raise KnomicError(f"The plan declares no {word} {name!r}. {suggestion(name, attributes)}")
-        cells = (written if isinstance(written, ValueSet) else ValueSet((written,))).cells(attributes[name])
-        found[name] = found.get(name, ANY) & (cells if relation == "=" else attributes[name].every & ~cells)
+        if relation.type == "ORDER":
+            cells = _above(attributes[name], _threshold(relation, written))
+        else:
+            cells = (written if isinstance(written, ValueSet) else ValueSet((written,))).cells(
+                attributes[name]
+            )
+        inside = relation in ("=", ">", ">=")
+        found[name] = found.get(name, ANY) & (cells if inside else attributes[name].every & ~cells)
         if not found[name]:
             raise KnomicError(f"No value of {name} fits this rule.")
     return found
+
+
+def _threshold(relation: str, number: float) -> Threshold:
+    return Threshold(number, relation in (">", "<="))
+
+
+def _above(attribute: Attribute, threshold: Threshold) -> Cells:
+    if attribute.kind != Kind.LINEAR or threshold.edge not in attribute.edges:
+        raise KnomicError(
+            f"No cell of {attribute.name} begins at {threshold.relation(True)} {threshold.number}. "
+            "Add that to the CUT of its SENSOR line, or list its values, as in [1..5]."
+        )
+    first = attribute.edges.index(threshold.edge) + 1
+    return attribute.every >> first << first
 
 
 def _within(word: str, number: float, most: int) -> float:

@@ -8,23 +8,28 @@ from knomic.interfaces.domain import Domain
 from knomic.interfaces.errors import KnomicError
 from knomic.support.files import read_text
 from samuel.advice.compiler import compile_advice
+from samuel.ordered import AnyPlan, OrderedPlan
 from samuel.plan import Plan, random_plan
 from samuel.plan_file import is_plan, load_plan
+from samuel.survey import Survey
 
-Start: TypeAlias = Plan | str | Path | Sequence[str | Path] | None
+Start: TypeAlias = AnyPlan | str | Path | Sequence[str | Path] | None
 _TRACE_SUFFIXES = (".parquet", ".pq", ".csv", ".tsv")
+_AGENT_SUFFIXES = (".soar", ".knomic", ".json")
 
 
-def open_start(domain: Domain, start: Start = None) -> Plan:
+def open_start(
+    domain: Domain, start: Start = None, *, on_grid: bool = False, survey: Survey | None = None
+) -> AnyPlan:
     """A plan, a plan file, an advice file, "random", or any number of trace files and folders.
 
-    The default is the domain's own advice.
+    The default is the domain's own advice. With `on_grid`, what is not yet a plan becomes one on a grid.
     """
-    if isinstance(start, Plan):
+    if isinstance(start, Plan | OrderedPlan):
         return start
-    names = [start] if isinstance(start, str | Path) else list(start or ())
+    names, survey = [start] if isinstance(start, str | Path) else list(start or ()), survey or Survey(domain)
     if names == ["random"]:
-        return random_plan(domain)
+        return random_plan(survey)
     others = [name for name in names if not _is_trace(Path(name))]
     if names and not others:
         from samuel.demonstrations import imitate
@@ -35,7 +40,17 @@ def open_start(domain: Domain, start: Start = None) -> Plan:
     file = Path(names[0]) if names else None
     if file and (file.suffix == ".plan" or is_plan(read_text(file))):
         return load_plan(file)
-    return compile_advice(domain, file).plan
+    if file:
+        refuse_agent(file)
+    return compile_advice(domain, file, on_grid=on_grid, survey=survey).plan
+
+
+def refuse_agent(file: Path) -> None:
+    if file.suffix.lower() in _AGENT_SUFFIXES:
+        raise KnomicError(
+            f"{file} is an agent, and not a plan or advice. Improve it with `samuel refine`, "
+            "advise it with `samuel advise`, or play it with `knomic run`."
+        )
 
 
 def _is_trace(path: Path) -> bool:

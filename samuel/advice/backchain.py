@@ -160,7 +160,7 @@ class Backchainer:
             ground = literal.bound(more)
             if (
                 ground in self._facts
-                or self._vocabulary.cells(ground) is not None
+                or self._vocabulary.is_operational(ground)
                 or any(self._concluding(ground))
             ):
                 yield more
@@ -176,9 +176,10 @@ class Backchainer:
 
     def _dead_end(self, goal: Literal) -> Stuck:
         if self._vocabulary.is_sensor(goal):
-            return Stuck(goal, "can be tested, but no nonop rule brings it about")
+            actions = f". {suggestion(str(goal), self._vocabulary.actions)}" if goal.meaning else ""
+            return Stuck(goal, f"is no action: it can be tested, but no nonop rule brings it about{actions}")
         known = {*self._rules, *(each.term.name for each in self._facts)}
-        known |= {term.name for term in self._vocabulary.terms}
+        known |= {term.name for term in self._vocabulary.terms} | set(self._vocabulary.actions)
         hint = "" if goal.term.name in known else f". {suggestion(goal.term.name, known)}"
         return Stuck(goal, f"is not operational, not a fact, and the consequent of no nonop rule{hint}")
 

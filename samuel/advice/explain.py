@@ -9,13 +9,13 @@ from rich.text import Text
 from rich.tree import Tree
 
 from samuel.advice.backchain import Derivation
-from samuel.advice.compiler import OpRule
+from samuel.advice.operational import OpRule
 
 
 def derivation_text(rule: OpRule) -> str:
-    tree = Tree(Text(str(rule)))
+    tree, verb = Tree(Text(str(rule))), "NEVER" if rule.advice.never else "ACHIEVE"
     _grow(
-        tree.add(Text(f"ACHIEVE {rule.advice.goal}  (advice: {Path(rule.advice.place).name})")),
+        tree.add(Text(f"{verb} {rule.advice.goal}  (advice: {Path(rule.advice.place).name})")),
         rule.derivations,
     )
     Console(file=(text := StringIO()), width=10_000, color_system=None).print(tree)

@@ -1,43 +1,57 @@
-"""Reading advice files, which are in the paper's syntax."""
+"""Reading advice files: the paper's syntax, in which a condition or a value may also be a program's term."""
 
+import re
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
-from typing import Any
+from itertools import pairwise
+from typing import Any, cast
 
-from lark import Lark, Token
+from lark import Lark, LarkError, Token
 
 from knomic.interfaces.errors import KnomicError
-from samuel.advice.theory import Declaration, Literal, Statement, Term, Theory, is_variable
-from samuel.notation import GRAMMAR, Values, ValueSet, parse
+from knomic.program.tokens import near_miss
+from samuel.advice.scanning import Word, Words, mistake, spelled, statements
+from samuel.advice.theory import (
+    ALWAYS,
+    Condition,
+    Declaration,
+    Definition,
+    Goal,
+    Junction,
+    Literal,
+    Script,
+    Sentence,
+    Term,
+    Verb,
+    is_variable,
+)
+from samuel.notation import GRAMMAR, Values, ValueSet, check_length, parse
 
-_GRAMMAR = r"""
-start: (_HEADING | sensor | action | fact | rule | advice | otherwise)*
-sensor: "SENSOR"i _declaration
-action: "ACTION"i _declaration
-_declaration: term "IS"i name [":" labels] "."
+_TERM = 'term: NAME ("(" NAME ("," NAME)* ")")?\n'
+_DECLARATION = r"""
+start: ("SENSOR"i | "ACTION"i) term "IS"i name [":" labels] "."
 labels: label ("," label)*
 label: NAME [selection]
-fact: literal "."
-rule: "IF"i conditions "THEN"i literal "."
-advice: ["IF"i conditions "THEN"i] "ACHIEVE"i literal "."
-otherwise: "OTHERWISE"i exploration "."
-!exploration: "partial"i | "random"i
-conditions: literal ("AND"i literal)*
-literal: term [(EQUAL | UNEQUAL) (NAME | number | selection)]
-term: NAME ("(" NAME ("," NAME)* ")")?
-EQUAL: "="
-_HEADING.2: /(facts|advice|(domain-specific[ \t]+)?(nonop[ \t]+)?rules)[ \t]*:/i
 """
+_LITERAL = r"""
+start: term [(EQUAL | UNEQUAL) (NAME | number | selection)]
+EQUAL: "=" | "=="
+"""
+_VERBS = {"achieve": "achieve", "always": "achieve", "never": "never", "start": "start"}
+_IF, _ELSE = ("if", "when"), ("otherwise", "else")
+_KEYWORDS = ("if", "then", "achieve", "never", *_ELSE)
+_RELATIONS = ("=", "==", "!=", "≠", "<", ">", "<=", ">=", "≤", "≥")
+_OPEN_PHRASES = ("where", "has", "from")  # after these, a small `and` or `or` belongs to the phrase
+_SIGN = re.compile(r"""[\w"`]|[-+*/<>=!≠≤≥(){}\[\],:.]""")
 
 
 class _Parts(Values):
+    def start(self, parts: list[Any]) -> list[Any]:
+        return parts
+
     def term(self, names: list[Token]) -> Term:
         return Term(names[0].lower(), tuple(map(str, names[1:])))
-
-    def literal(self, parts: list[Any]) -> Literal:
-        term, relation, value = parts
-        if isinstance(value, int | float):
-            value = ValueSet((value,))
-        return Literal(term, str(value) if isinstance(value, Token) else value, relation in (None, "="))
 
     def label(self, parts: list[Any]) -> tuple[str, ValueSet | None]:
         return str(parts[0]), parts[1]
@@ -45,38 +59,181 @@ class _Parts(Values):
     def labels(self, parts: list[Any]) -> tuple[Any, ...]:
         return tuple(parts)
 
-    conditions = labels
-
 
 @cache
-def _parser() -> Lark:
-    return Lark(_GRAMMAR + GRAMMAR, parser="lalr", propagate_positions=True, maybe_placeholders=True)
+def _parser(grammar: str) -> Lark:
+    return Lark(grammar + _TERM + GRAMMAR, parser="lalr", maybe_placeholders=True)
 
 
-def parse_advice(text: str, source: str = "The advice") -> Theory:
-    declarations: list[Declaration] = []
-    facts: list[Literal] = []
-    otherwise: set[str] = set()
-    statements: dict[str, list[Statement]] = {"rule": [], "advice": []}
-    for statement in _Parts().transform(parse(_parser(), text, source)).children:
-        place, parts = f"{source}, line {statement.meta.line}", statement.children
-        if statement.data in statements:
-            statements[statement.data].append(Statement(parts[0] or (), parts[1], place))
-        elif statement.data == "otherwise":
-            otherwise.add(parts[0].children[0].lower())
-        elif statement.data == "fact":
-            _refuse_variables(place, *parts[0].term.objects, parts[0].value)
-            facts.append(parts[0])
+def parse_advice(text: str, source: str = "The advice") -> Script:
+    check_length(text, source)
+    declarations, definitions, sentences, otherwise = [], [], list[Sentence](), set()
+    for words in statements(text, source):
+        keys, place = [each.key for each in words], f"{source}, line {words[0].line}"
+        assigns = len(keys) > 1 and keys[1] in _RELATIONS
+        if keys[0] in ("sensor", "action") and not assigns:
+            declarations.append(_declaration(words, source, place))
+        elif keys[0] in _ELSE and keys[1] in ("partial", "random") and keys[2] not in _RELATIONS:
+            _SentenceParser(words, source).finish(2)
+            otherwise.add(keys[1])
+        elif keys[0] == "let" and not assigns:
+            if keys[2:3] != ["="] or keys[-1] != ".":
+                raise KnomicError(f"{place}: write LET NAME = VALUE, and end it with a full stop.")
+            definitions.append(Definition(words[1].text.strip("`"), spelled(words[3:-1]), place))
         else:
-            term, signal, labels = parts[0], parts[1], parts[2] or ()
-            _refuse_variables(place, *term.objects, *(label for label, _ in labels))
-            declarations.append(Declaration(term, statement.data == "action", signal, labels, place))
-    rules, advice = tuple(statements["rule"]), tuple(statements["advice"])
-    return Theory(tuple(declarations), tuple(facts), rules, advice, frozenset(otherwise))
+            sentences += _SentenceParser(words, source).sentences()
+    return Script(tuple(declarations), tuple(definitions), tuple(sentences), frozenset(otherwise))
 
 
-def _refuse_variables(place: str, *symbols: object) -> None:
+def _declaration(words: Words, source: str, place: str) -> Declaration:
+    try:
+        tree = _parser(_DECLARATION).parse(spelled(words))
+    except LarkError:
+        lines = [""] * words[-1].line  # each word in its own place, for the message
+        for each in words:
+            lines[each.line - 1] = lines[each.line - 1].ljust(each.column - 1) + each.text
+        tree = parse(_parser(_DECLARATION), "\n".join(lines), source)
+    term, signal, labels = _Parts().transform(tree)
+    refuse_variables(place, *term.objects, *(label for label, _ in labels or ()))
+    return Declaration(term, words[0].key == "action", signal, labels or (), place)
+
+
+def refuse_variables(place: str, *symbols: object) -> None:
     for symbol in filter(is_variable, symbols):
         raise KnomicError(
             f"{place}: {symbol} is capitalised, so it is a variable. Only rules and advice have those."
         )
+
+
+class _SentenceParser:
+    def __init__(self, words: Words, source: str) -> None:
+        self._words, self._source, self._at = words, source, 0
+
+    def sentences(self) -> Iterator[Sentence]:
+        """One, and a second for what follows an OTHERWISE."""
+        words, operator = self._words, ""
+        for word in (each for each in words if each.text and not _SIGN.match(each.text)):
+            hint = {"&": " Write AND.", "|": " Write OR.", ";": " A statement ends in a full stop."}
+            raise mistake(self._source, word, f"{word.text!r} has no meaning here.{hint.get(word.text, '')}")
+        if self._takes("in"):
+            operator = spelled(self._run("an operator's name", ":", ",", "when", "start", "always"))
+            self._takes(":", ",")
+        default, condition, others = self._takes(*_ELSE), cast(Condition, ALWAYS), tuple[Goal, ...]()
+        if self._takes(*_IF):
+            condition = self._condition(self._run("a condition"))
+            if not self._takes("then"):
+                raise self._unexpected("'AND', 'OR' or 'THEN'")
+        goals = self._goals("achieve" if default else "")
+        if condition is ALWAYS and self._takes(*_IF):
+            condition = self._condition(self._run("a condition"))
+        if condition is not ALWAYS and self._takes(*_ELSE):
+            others = self._goals("achieve")
+        self.finish(self._at)
+        sentence = Sentence(condition, goals, spelled(words), self._source, words[0].line, operator, default)
+        yield sentence
+        if others:
+            yield replace(sentence, condition=Junction("not", (condition,)), goals=others)
+
+    def finish(self, at: int) -> None:
+        self._at, words = at, self._words
+        if words[at].text == ".":
+            return
+        for before, word in pairwise(words[: at + 1]):
+            opens = word.key == "if" or (word is words[at] and word.key in ("achieve", "never", *_ELSE))
+            if opens and word.line > before.line:
+                raise KnomicError(f"{self._source}, line {before.line}: the statement lacks its full stop.")
+        raise self._unexpected("'.'")
+
+    def _takes(self, *keys: str) -> bool:
+        """A keyword that is compared or assigned is a name."""
+        word, following = self._words[self._at], self._words[self._at + 1 : self._at + 2]
+        taken = word.key in keys and not any(each.key in _RELATIONS for each in following)
+        self._at += taken
+        return taken
+
+    def _run(self, wanted: str, *stops: str) -> Words:
+        """The words up to the next keyword or stop that is outside all brackets."""
+        first = self._at
+        while (word := self._words[self._at]).text not in (".", ""):
+            is_value = self._words[self._at - 1].key in _RELATIONS and word.text.islower()
+            if not word.depth and word.key in (*_KEYWORDS, *stops) and not is_value:
+                break
+            self._at += 1
+        if first == self._at:
+            raise self._unexpected(wanted)
+        return self._words[first : self._at]
+
+    def _goals(self, verb: str) -> tuple[Goal, ...]:
+        """A verb holds until the next one."""
+        goals = []
+        while True:
+            key = self._words[self._at].key
+            while self._takes(*_VERBS):
+                verb, key = _VERBS[key], self._words[self._at].key
+            literal = self._literal(self._run("an action or a goal", "and", "or", ",", "until", "when"))
+            until = (
+                self._condition(self._run("a condition"))
+                if verb == "start" and self._takes("until")
+                else None
+            )
+            goals.append(Goal(cast(Verb, verb), literal, until))
+            verb = "achieve" if verb == "start" else verb
+            if self._words[self._at].key == "or":
+                message = (
+                    "OR joins conditions. Give several actions with AND, or a set of values in [brackets]."
+                )
+                raise mistake(self._source, self._words[self._at], message)
+            joined = self._takes(",")
+            if not (self._takes("and") or joined) or self._words[self._at].key in (*_ELSE, *_IF):
+                return tuple(goals)
+
+    def _condition(self, words: Words) -> Condition:
+        words = words[:-1] if words[-1].text == "," else words
+        for joint in ("or", "and"):
+            if len(parts := self._split(words, joint)) > 1:
+                return Junction(joint, tuple(map(self._condition, parts)))
+        first, negated = words[0], False
+        while len(words) > 1 and words[0].key == "not":
+            words, negated = words[1:], not negated
+        bracketed = words[0].text == "(" and all(each.depth > first.depth for each in words[1:-1])
+        inner = self._condition(words[1:-1]) if bracketed and len(words) > 2 else self._literal(words)
+        return Junction("not", (inner,)) if negated else inner
+
+    def _split(self, words: Words, joint: str) -> list[Words]:
+        parts: list[Words] = [[]]
+        in_phrase = False
+        for word in words:
+            outermost = word.depth == words[0].depth
+            in_phrase = (in_phrase or (outermost and word.key in _OPEN_PHRASES)) and not (
+                outermost and word.text in ("AND", "OR")
+            )
+            if outermost and word.key == joint and not in_phrase:
+                if not parts[-1] or word is words[-1]:
+                    raise mistake(self._source, word, f"{word.text} needs a condition on each side.")
+                parts.append([])
+            else:
+                parts[-1].append(word)
+        return parts
+
+    def _literal(self, words: Words) -> Literal:
+        source = spelled(words)
+        if len(words) > 1 and words[0] is self._words[0] and words[1].text[:1].isalpha():
+            hint = near_miss(
+                words[0].text.upper(), ("IF", "ACHIEVE", "NEVER", "OTHERWISE", "SENSOR", "ACTION")
+            )
+            raise mistake(
+                self._source, words[1], f"expected '=' or '.', but found {words[1].text!r}. {hint}".strip()
+            )
+        try:
+            term, relation, value = _Parts().transform(_parser(_LITERAL).parse(source))
+        except LarkError:
+            return Literal(Term(source, ()), source=source, simple=False)
+        value = ValueSet((value,)) if isinstance(value, int | float) else value
+        return Literal(
+            term, str(value) if isinstance(value, Token) else value, relation not in ("!=", "≠"), source
+        )
+
+    def _unexpected(self, wanted: str) -> KnomicError:
+        word: Word = self._words[self._at]
+        found = repr(word.text[:40]) if word.text else "the end of the file"
+        return mistake(self._source, word, f"expected {wanted}, but found {found}.")

@@ -28,18 +28,24 @@ def command(
 ) -> None:
     """Compile ADVICE into rules that DOMAIN's agent can use. The default is the domain's own advice."""
     import samuel
+    from knomic.program.words import counted
     from samuel.advice.explain import derivation_text
     from samuel.plan_file import COMPILE
+    from samuel.start import refuse_agent
 
+    if advice:
+        refuse_agent(advice)
     with open_domain(domain, settings) as world:
         compiled = samuel.compile_advice(world, advice)
     if output:
         samuel.save_plan(compiled.plan, output, force, COMPILE)
     for unused in compiled.unused:
         echo(f"Warning: {unused.place}: no advice made use of this nonop rule.", err=True)
+    for conflict in compiled.conflicts:
+        echo(f"Warning: {conflict}", err=True)
     if as_json:
         rules = [
-            {"if": list(map(str, rule.conditions)), "then": str(rule.action)}
+            {"if": list(map(str, rule.conditions)), "then": rule.consequent}
             | ({"derivation": derivation_text(rule)} if explain else {})
             for rule in compiled.rules
         ]
@@ -47,13 +53,8 @@ def command(
         return
     for rule in compiled.rules:
         echo(derivation_text(rule) if explain else rule)
-    count = len(compiled.rules)
-    plan = compiled.plan
-    exploring = " and ".join(
-        ["partial matching"] * plan.partial_matching + ["the random rule"] * plan.random_rule
-    )
-    echo(
-        f"\n{count} rule{'s' * (count != 1)}"
-        + (f", with {exploring}" if exploring else "")
-        + (f", saved in {output}" if output else "")
-    )
+    plan, manner = compiled.plan, ", of which the first that matches acts" * (len(compiled.rules) > 1)
+    if isinstance(plan, samuel.Plan):
+        ways = ["partial matching"] * plan.partial_matching + ["the random rule"] * plan.random_rule
+        manner = f", with {' and '.join(ways)}" if ways else ""
+    echo(f"\n{counted(len(compiled.rules), 'rule')}{manner}" + (f", saved in {output}" if output else ""))

@@ -75,7 +75,7 @@ def command(
         if not force:
             check_replaceable(output, EVOLVE)
             check_reports(table, plot, EVOLVE)
-        plan = samuel.open_start(world, start)
+        plan = samuel.open_start(world, start, on_grid=True)
         if restart:
             checkpoint.unlink(missing_ok=True)
         evolved = samuel.evolve(

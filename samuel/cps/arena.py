@@ -1,6 +1,5 @@
 """Where plans are played: a compiled world's own loop, or any other domain step by step."""
 
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -9,10 +8,9 @@ from typing import Any
 import numpy as np
 
 from knomic.interfaces.domain import Domain
-from knomic.interfaces.episode import Outcome, Score
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.worlds.world import World
-from samuel.cps.arrays import Experience, Plans, Records, encode, grid_of, new_experience
+from samuel.cps.arrays import Experience, Plans, Records, grid_of, new_experience
 from samuel.cps.loop import Bench, new_bench, play_compiled, wire
 from samuel.cps.pickling import pack, unpack
 from samuel.cps.stepwise import play_spread, play_stepwise
@@ -98,18 +96,3 @@ class Arena:
 
 def _reopen(pickled: bytes, plan: Plan) -> Arena:
     return Arena(unpack(pickled), plan)
-
-
-def run(domain: Domain, plan: Plan, episodes: int = 1000, seed: int = 0, workers: int | None = None) -> Score:
-    """Play a plan, with its strengths frozen, on the seeds from `seed` on. `workers` changes no result."""
-    if not 0 <= seed <= 2**62 or episodes < 1:
-        raise KnomicError("A run takes at least one episode, and a seed from 0 to 2**62.")
-    arena = Arena(domain, plan)
-    with arena.staffed(workers):
-        rows = arena.outcomes(encode(plan), seed, episodes)[0].tolist()
-    return Score(
-        tuple(
-            Outcome(seed + episode, steps, payoff, None if math.isnan(success) else bool(success))
-            for episode, (payoff, success, steps) in enumerate(rows)
-        )
-    )

@@ -28,6 +28,7 @@ class Grid(NamedTuple):
     bias: float
     random_rule: bool
     partial_matching: bool
+    vetoes: Ints  # a row for each: the cells of each sensor, then the action and its forbidden cells
 
 
 class RuleSet(NamedTuple):
@@ -54,7 +55,17 @@ class Experience(NamedTuple):
 
 def grid_of(plan: Plan) -> Grid:
     sensors, actions = _rows(plan.sensors), _rows(plan.actions)
-    return Grid(sensors, actions, float(plan.bias), plan.random_rule, plan.partial_matching)
+    names, vetoes = (
+        [each.name for each in plan.actions],
+        np.zeros((len(plan.vetoes), len(sensors) + 2), np.int64),
+    )
+    for row, veto in zip(vetoes, plan.vetoes, strict=True):
+        row[:] = (
+            *(veto.conditions.get(e.name, ANY) for e in plan.sensors),
+            names.index(veto.action),
+            veto.values,
+        )
+    return Grid(sensors, actions, float(plan.bias), plan.random_rule, plan.partial_matching, vetoes)
 
 
 def _rows(attributes: Sequence[Attribute]) -> Ints:

@@ -14,10 +14,10 @@ from knomic.interfaces.worlds.world import Floats, Ints
 from samuel.attributes import ABSENT, ANY
 from samuel.cps.arrays import COUNT, EVERY, Grid, RuleSet
 from samuel.cps.bits import WORD, any_member, count, has, lowest
+from samuel.plan import FAINTEST, HOPELESS
 
 NO_RULE = NO_COMMAND = -1
-FAINTEST = 1e-6  # the bid of a rule of no strength
-_HOPELESS = -16.0  # the logarithm of odds too long to be worth drawing
+_HOPELESS = math.log(HOPELESS)
 _FULL, _NEAR, _COMPOUND = range(3)
 
 
@@ -93,9 +93,22 @@ def _match(matcher: Matcher, moment: Ints) -> None:
 
 
 @inlined
-def _auction(plan: RuleSet, matcher: Matcher, tier: int, action: int, stream: Stream) -> tuple[int, int]:
+def _forbidden(grid: Grid, moment: Ints, action: int) -> int:
+    sensors, forbidden = len(grid.sensors), 0
+    for veto in range(len(grid.vetoes)):
+        holds = grid.vetoes[veto, sensors] == action
+        for sensor in range(sensors):
+            holds = holds and has(grid.vetoes[veto, sensor], moment[sensor])
+        forbidden |= grid.vetoes[veto, sensors + 1] if holds else 0
+    return forbidden
+
+
+@inlined
+def _auction(
+    plan: RuleSet, matcher: Matcher, tier: int, action: int, forbidden: int, stream: Stream
+) -> tuple[int, int]:
     """Each value's bid is that of its strongest rule. Returns the winning rule and the values it won."""
-    winner, prize, claimed, total, best = NO_RULE, 0, 0, 0.0, 0.0
+    winner, prize, claimed, total, best = NO_RULE, 0, forbidden, 0.0, 0.0
     for word in range(len(matcher.sets)):
         bidders = matcher.sets[word, tier] & matcher.suggests[word, action, ABSENT]
         while bidders:
@@ -104,7 +117,8 @@ def _auction(plan: RuleSet, matcher: Matcher, tier: int, action: int, stream: St
             cells = plan.rules[rule]["cells"] & ~claimed
             claimed |= cells
             if winner == NO_RULE:
-                winner, prize, total, best = rule, cells, float(count(cells)), matcher.log_odds[rule]
+                if cells:
+                    winner, prize, total, best = rule, cells, float(count(cells)), matcher.log_odds[rule]
             elif matcher.log_odds[rule] - best < _HOPELESS:
                 return winner, prize
             elif cells:
@@ -121,19 +135,23 @@ def decide(grid: Grid, plan: RuleSet, matcher: Matcher, moment: Ints, fired: Int
 
     For each action, rules that match fully bid. Failing those, rules that meet all their conditions but one,
     and at least one. Failing those, the random rule. The last two take part only if the plan has them.
+    A value that a veto forbids gets no bid in any tier.
     """
     _match(matcher, moment)
     for action in range(len(grid.actions)):
-        winner, cell = NO_RULE, NO_COMMAND
+        winner, cell, forbidden = NO_RULE, NO_COMMAND, _forbidden(grid, moment, action)
         for tier in range(_FULL, _NEAR + 1):
-            winner, cells = _auction(plan, matcher, tier, action, stream)
+            winner, cells = _auction(plan, matcher, tier, action, forbidden, stream)
             if winner != NO_RULE:
                 cell = any_member(cells, stream)
                 for word in range(len(fired)):
                     fired[word] |= matcher.sets[word, tier] & matcher.suggests[word, action, cell]
                 break
         if winner == NO_RULE and grid.random_rule:
-            cell = below(stream, grid.actions[action, COUNT])
+            if not forbidden:
+                cell = below(stream, grid.actions[action, COUNT])
+            elif grid.actions[action, EVERY] & ~forbidden:
+                cell = any_member(grid.actions[action, EVERY] & ~forbidden, stream)
         moment[len(grid.sensors) + 2 * action] = winner
         moment[len(grid.sensors) + 2 * action + 1] = cell
 

@@ -27,7 +27,7 @@ def keep_moments(memory: Ints, steps: int, stream: Stream, moments: Ints) -> Non
         moments[NEAR_THE_END, column] = memory[near_the_end, column]
 
 
-class PlanPolicy:
+class BiddingPolicy:
     """Plays a plan with its strengths frozen. With one seed it makes the choices of the compiled loop."""
 
     operators: tuple[str, ...] = ()

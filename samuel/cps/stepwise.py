@@ -8,7 +8,7 @@ from knomic.interfaces.episode import play
 from knomic.interfaces.errors import KnomicError
 from samuel.cps.arrays import Experience, Plans, RuleSet, grid_of, new_experience
 from samuel.cps.pickling import unpacked
-from samuel.cps.policy import PlanPolicy
+from samuel.cps.policy import BiddingPolicy
 from samuel.plan import Plan
 from samuel.workers import Workers
 
@@ -17,7 +17,7 @@ _JOBS_EACH = 3  # so that a worker whose episodes are short takes more
 
 def play_stepwise(domain: Domain, like: Plan, plans: Plans, first_seed: int, experience: Experience) -> None:
     for which, (episodes, fired, moments) in enumerate(zip(*experience, strict=True)):
-        policy = PlanPolicy(like, RuleSet(*(array[which] for array in plans)))
+        policy = BiddingPolicy(like, RuleSet(*(array[which] for array in plans)))
         for episode in range(len(episodes)):
             outcome = play(domain, policy, first_seed + episode)
             if not math.isfinite(outcome.reward):

@@ -10,7 +10,6 @@ from typing import Any, TypeAlias
 
 from knomic.interfaces.domain import Value
 from knomic.interfaces.registry import open_domain
-from samuel.cps.arena import run
 from samuel.experiments.statistics import (
     convergence,
     large_sample_test,
@@ -20,6 +19,7 @@ from samuel.experiments.statistics import (
 )
 from samuel.ga.evolution import TEST_EPISODES, Record, Settings
 from samuel.ga.evolve import evolve
+from samuel.playing import run
 from samuel.start import open_start
 from samuel.workers import Map
 

@@ -1,11 +1,9 @@
 """The general rules of an exported plan: from the bids on each option to its odds, as in CPS."""
 
-import math
-
 from knomic.soar.syntax import literal
-from samuel.plan import Plan
+from knomic.soar.writing.frame import REMOVE_COMPLETED
+from samuel.plan import HOPELESS, Plan
 
-_HOPELESS = -16.0  # the logarithm of odds too long to be worth drawing
 _FINEST = 2**30  # the largest exponent to which a fractional bias is scaled up
 
 _OFFERS = """\
@@ -30,6 +28,7 @@ _RANDOM = """\
 sp {auction*random-rule
    (state <s> ^options <options>)
    (<options> ^<action> <option> -^<action>.bid -^<action>.partial-bid)
+   (<option> -^forbidden)
 -->
    (<option> ^offer 1.0)}"""
 
@@ -85,15 +84,7 @@ sp {{elaborate*round
 sp {{elaborate*top-state
    (state <s> ^superstate nil)
 -->
-   (<s> ^options <options> ^best <best> ^wrapped <wrapped>)}}
-
-sp {{remove*completed-command
-   :o-support
-   (state <s> ^superstate nil ^io.output-link <out>)
-   (<out> ^<name> <command>)
-   (<command> ^status << complete error >>)
--->
-   (<out> ^<name> <command> -)}}"""
+   (<s> ^options <options> ^best <best> ^wrapped <wrapped>)}}"""
 
 
 def auction_blocks(plan: Plan) -> list[str]:
@@ -102,7 +93,7 @@ def auction_blocks(plan: Plan) -> list[str]:
     for _ in range(_FINEST.bit_length()):
         if not exponent.is_integer() and exponent < _FINEST:
             exponent, base = 2 * exponent, f"(sqrt {base})"
-    least = literal(math.exp(_HOPELESS / plan.bias) if plan.bias else 0.0)
+    least = literal(HOPELESS ** (1 / plan.bias) if plan.bias else 0.0)
     odds = _ODDS.format(bias=plan.bias, least=least, base=base, exponent=round(exponent))
     exploring = [_PARTIAL] * plan.partial_matching + [_RANDOM] * plan.random_rule
-    return "\n\n".join([_OFFERS, *exploring, odds]).split("\n\n")
+    return "\n\n".join([_OFFERS, *exploring, odds, REMOVE_COMPLETED]).split("\n\n")

@@ -1,205 +1,74 @@
-"""A whole exported agent: for each action its options, the plan's rules as bids on them, and the draw."""
+"""A plan as an agent. It goes by way of a program, unless it draws lots."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from knomic.interfaces.columns import Column, Role
-from knomic.interfaces.columns import Kind as ColumnKind
+from knomic.exporting.export import FORMS, check_suffix, save_program
 from knomic.interfaces.errors import KnomicError
-from knomic.interfaces.paths import join_path
-from knomic.program.naming import Names
-from knomic.program.statements import STEP_INPUT, command_of
+from knomic.program.lowering import lowered
+from knomic.program.statements import Program
+from knomic.program.tokens import ProgramError
 from knomic.program.words import counted
 from knomic.soar.header import EXPORT, with_header, write_rules
-from knomic.soar.settings import DRAW_SETTINGS, SETTINGS
-from knomic.soar.syntax import attribute_path, comment, literal, rule_name
-from samuel.attributes import Attribute, Cells, Kind, members
-from samuel.exporting.auction import auction_blocks
-from samuel.exporting.readings import one_of, sensor_tests, wrapping
-from samuel.plan import Plan, PlanRule
-from samuel.plan_file import load_plan, otherwise_lines, rule_text
+from knomic.soar.writing.agent_file import soar_text
+from samuel.exporting.bidding import bidding_blocks
+from samuel.ordered import AnyPlan, OrderedPlan, draws_lots, flat_program, grid_declarations, ordered_lines
+from samuel.plan import Plan
+from samuel.plan_file import load_plan
 
 EXPORTED = "Exported from a SAMUEL plan"
-_FAINTEST = 1e-6  # the bid of a rule of no strength
 
 
 @dataclass(frozen=True)
 class Exported:
-    text: str
+    text: str  # the Soar rules
     rules: int  # of the plan
     productions: int
+    program: Program | None = None  # unless the plan draws lots
 
 
-def export(plan: Plan | str | Path, path: str | Path | None = None, force: bool = False) -> Exported:
-    """A plan or a plan file as Soar rules that choose as CPS does.
+def export(plan: AnyPlan | str | Path, path: str | Path | None = None, force: bool = False) -> Exported:
+    """A plan or a plan file as an agent that chooses as it does, in the form that the suffix of `path` names.
 
-    They go to `path` if there is one, but over anything other than an unedited export only with `force`.
+    Only `force` replaces anything other than an unedited export.
     """
-    plan = plan if isinstance(plan, Plan) else load_plan(plan)
+    plan = plan if isinstance(plan, Plan | OrderedPlan) else load_plan(plan)
+    origin = f" for {plan.domain}" if plan.domain else ""
+    note = f"{EXPORTED}{origin}, of {counted(len(plan.rules), 'rule')}"
+    program = plan.program if isinstance(plan, OrderedPlan) else _program(plan)
+    if program:
+        text = soar_text(program, [f"{note}."], EXPORT)
+    else:
+        assert isinstance(plan, Plan)
+        columns, note = (
+            [each.column for each in grid_declarations(plan)],
+            f"{note} and bias {plan.bias:.12g}.",
+        )
+        text = with_header("\n\n".join(bidding_blocks(plan)), columns, [note], maker=EXPORT)
+    if path is not None:
+        check_suffix(Path(path))
+        if Path(path).suffix.lower() not in FORMS.keys() - {".soar"}:
+            write_rules(path, text, force)
+        elif program:
+            save_program(program, path, EXPORT, force=force)
+        else:
+            raise KnomicError(
+                f"The plan draws lots, which only Soar rules can, so it cannot be written as {path}. "
+                "Use .soar, or give it an order with `samuel evolve`."
+            )
+    return Exported(text, len(plan.rules), text.count("\n\nsp {"), program)
+
+
+def _program(plan: Plan) -> Program | None:
+    """None if the plan draws lots, or has an attribute of mixed types."""
     for action in plan.actions:
         head, *parts = action.name.split(".")
         if "status" in parts or any(part.startswith("knomic-") for part in (head, *parts)):
             raise KnomicError(f"A host would not take {action.name!r}: status and knomic-... are reserved.")
-    blocks = [block for block in _Writer(plan).blocks() if block]
-    columns = [*_columns("sensor", plan.sensors), *_columns("action", plan.actions)]
-    origin = f" for {plan.domain}" if plan.domain else ""
-    note = f"{EXPORTED}{origin}, of {counted(len(plan.rules), 'rule')} and bias {plan.bias:.12g}."
-    text = with_header("\n\n".join(blocks), columns, [note], maker=EXPORT)
-    if path is not None:
-        write_rules(path, text, force)
-    return Exported(text, len(plan.rules), sum(block.startswith("sp {") for block in blocks))
-
-
-def _columns(role: Role, attributes: Sequence[Attribute]) -> Iterator[Column]:
-    """An attribute that mixes text with other values has no one type, and is left out."""
-    for attribute in attributes:
-        types = set(map(type, attribute.values))
-        kinds: dict[ColumnKind, set[type]] = {"bool": {bool}, "text": {str}}
-        kinds |= {"int": {int} if role == "action" else set(), "float": {int, float}}
-        if kind := next((kind for kind, allowed in kinds.items() if types <= allowed), None):
-            yield Column(role, attribute.name, kind)
-
-
-class _Writer:
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
-        self._names = Names()
-        self._bodies: set[str] = set()
-        inputs = [STEP_INPUT, *(sensor.name for sensor in plan.sensors)]
-        self._parents = {name for name in inputs if any(other.startswith(f"{name}.") for other in inputs)}
-
-    def blocks(self) -> Iterator[str]:
-        plan = self._plan
-        yield f"{SETTINGS}\n{DRAW_SETTINGS}"
-        ranked = sorted(plan.rules, key=lambda rule: -rule.strength)
-        rules = {action: [rule for rule in ranked if rule.action == action.name] for action in plan.actions}
-        commands: dict[str, list[str]] = {}
-        for action in plan.actions:
-            commands.setdefault(command_of(action.name), []).append(action.name)
-        for action in plan.actions:
-            yield from self._action(action, rules[action], alone=len(commands[command_of(action.name)]) == 1)
-        for command, parts in commands.items():
-            yield from self._assembly(command, parts) if len(parts) > 1 else ()
-        for action in plan.actions if plan.partial_matching else ():
-            yield from self._near_misses(action, rules[action])
-        for sensor in plan.sensors:
-            if sensor.kind == Kind.CYCLIC and any(sensor.name in rule.conditions for rule in plan.rules):
-                yield comment(f"{sensor.name} is cyclic, with a period of {sensor.period:.12g}.")
-                yield self._production(("wrap", sensor.name), wrapping(sensor))
-        yield from auction_blocks(plan)
-
-    def _production(self, name: tuple[str, ...], body: str) -> str:
-        """Nothing for a repeat, which Soar would drop with a warning."""
-        if body in self._bodies:
-            return ""
-        self._bodies.add(body)
-        return f"sp {{{self._names.take(rule_name('plan', *name))}\n{body}}}"
-
-    def _words(self, rule: PlanRule) -> str:
-        return rule_text(self._plan, rule).replace("\n", " ")
-
-    def _action(self, action: Attribute, rules: list[PlanRule], alone: bool) -> Iterator[str]:
-        operator, name = f"choose-{action.name}", literal(action.name)
-        lines = ["selected once a step, with a value drawn from the bids", *map(self._words, rules)]
-        lines += otherwise_lines(self._plan)
-        title = f"operator {join_path((operator,))}: repeatable"
-        yield "\n".join(map(comment, [title, *(f"  {line}" for line in lines)]))
-        for number, rule in enumerate(rules, 1):
-            body = self._bid(action, rule, rule.conditions, "bid")
-            if production := self._production((action.name, str(number)), body):
-                yield from ("\n".join(map(comment, [*rule.note.splitlines(), self._words(rule)])), production)
-        options = "".join(
-            f"\n   (<options> ^{name} <option-{cell}>) (<option-{cell}> ^value {literal(value)})"
-            for cell, value in enumerate(action.values, 1)
-        )
-        yield self._production((action.name, "options"), f"   (state <s> ^options <options>)\n-->{options}")
-        yield self._production(
-            (action.name, "select"),
-            f"""\
-   (state <s> ^options.{name} <option> ^round <round>)
-   (<round> -^drawn {name})
-   (<option> ^value <value> ^odds <odds>)
--->
-   (<s> ^operator <o> + = <odds>)
-   (<o> ^name {literal(operator)} ^value <value>)""",
-        )
-        head, place = literal(command_of(action.name)), _place(action.name)
-        if alone:
-            owner, made = "^io.output-link <out>", f"(<out> ^{head}.{attribute_path(place)} <value>)"
-        else:
-            inner, _, leaf = f"{command_of(action.name)}.{place}".rpartition(".")
-            owner, made = f"^round.draft.{attribute_path(inner)} <part>", f"(<part> ^{literal(leaf)} <value>)"
-            made += f"\n   (<round> ^pending {head})"
-        yield self._production(
-            (action.name, "apply"),
-            f"""\
-   (state <s> ^operator <o> ^round <round> {owner})
-   (<o> ^name {literal(operator)} ^value <value>)
--->
-   (<round> ^drawn {name})
-   {made}""",
-        )
-
-    def _bid(self, action: Attribute, rule: PlanRule, conditions: Mapping[str, Cells], bid: str) -> str:
-        links: dict[str, None] = {}
-        clauses = []
-        for sensor in (each for each in self._plan.sensors if each.name in conditions):
-            if tests := sensor_tests(sensor, conditions[sensor.name], self._parents):
-                owner, link = (
-                    ("<wrapped>", "wrapped") if sensor.kind == Kind.CYCLIC else ("<in>", "io.input-link")
-                )
-                links[f" ^{link} {owner}"] = None
-                clauses.append(f"   ({owner} {' '.join(tests)})\n")
-        return f"""\
-   (state <s> ^options.{literal(action.name)} <option>{"".join(links)})
-{"".join(clauses)}   (<option> ^value {one_of([action.values[cell] for cell in members(rule.values)])})
--->
-   (<option> ^{bid} {literal(float(max(rule.strength, _FAINTEST)))})"""
-
-    def _near_misses(self, action: Attribute, rules: list[PlanRule]) -> Iterator[str]:
-        if not all(rule.conditions for rule in rules) or all(len(rule.conditions) < 2 for rule in rules):
-            return  # one rule always matches, or none can match in part
-        yield comment(f"Partial matching for {action.name}: its rules again, each less one condition.")
-        for number, rule in enumerate(rules, 1):
-            for dropped in sorted(rule.conditions) if len(rule.conditions) > 1 else ():
-                rest = {name: cells for name, cells in rule.conditions.items() if name != dropped}
-                body = self._bid(action, rule, rest, "partial-bid")
-                yield self._production((action.name, str(number), "without", dropped), body)
-
-    def _assembly(self, command: str, parts: list[str]) -> Iterator[str]:
-        """The parts of one command are drawn into a draft, which goes out whole."""
-        head, operator = literal(command), literal(f"send-{command}")
-        paths = [(command, *_place(part).split(".")) for part in parts]
-        objects = sorted({path[:depth] for path in paths for depth in range(len(path))})
-        made = "".join(
-            f"\n   (<part-{objects.index(path[:-1])}> ^{literal(path[-1])} <part-{number}>)"
-            for number, path in enumerate(objects)
-            if path
-        )
-        yield comment(f"The parts of {command} go out as one command, when all have been drawn.")
-        yield self._production(
-            (command, "draft"), f"   (state <s> ^round <round>)\n-->\n   (<round> ^draft <part-0>){made}"
-        )
-        yield self._production(
-            (command, "send", "select"),
-            f"""\
-   (state <s> ^round.pending {head})
--->
-   (<s> ^operator <o> + < =)
-   (<o> ^name {operator})""",
-        )
-        yield self._production(
-            (command, "send", "apply"),
-            f"""\
-   (state <s> ^operator.name {operator} ^round <round> ^io.output-link <out>)
-   (<round> ^draft.{head} <command>)
--->
-   (<round> ^pending {head} -)
-   (<out> ^{head} <command>)""",
-        )
-
-
-def _place(action: str) -> str:
-    """The path from an action's command to its value."""
-    return action.partition(".")[2] if "." in action else "value"
+    declarations = list(grid_declarations(plan))
+    mixed = any(len(set(map(type, each.values))) > 1 for each in plan.actions)
+    if not (draws_lots(plan) or mixed) and len(declarations) == len(plan.sensors) + len(plan.actions):
+        with suppress(ProgramError):  # a name or a size that a program may not have
+            return lowered(flat_program(ordered_lines(plan), declarations)).program
+    return None

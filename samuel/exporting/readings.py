@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 
 from knomic.interfaces.domain import Value
 from knomic.soar.syntax import LARGEST, attribute_path, literal
-from samuel.attributes import ABSENT, Attribute, Cells, Kind, cell_runs, members
+from samuel.attributes import ABSENT, Attribute, Cells, Kind, Threshold, cell_runs, members
 
 
 def sensor_tests(sensor: Attribute, cells: Cells, parents: Collection[str]) -> list[str]:
@@ -20,16 +20,21 @@ def sensor_tests(sensor: Attribute, cells: Cells, parents: Collection[str]) -> l
         return [f"{'' if needed else '-'}^{path} {symbols}"] if listed else []
 
     def within(first: int, last: int) -> str:
-        bounds = [f">= {literal(sensor.edges[first - 1])}"] if first else []
+        bounds = [_bound(sensor.edges[first - 1], True)] if first else []
         if not first and sensor.name in parents:  # to Soar, the object of that name is below any number
             bounds = [f">= {literal(-LARGEST)}"]
-        bounds += [f"< {literal(sensor.edges[last])}"] if last < len(sensor.edges) else []
+        bounds += [_bound(sensor.edges[last], False)] if last < len(sensor.edges) else []
         return " ".join([f"^{path}", *(["{", *bounds, "}"] if len(bounds) > 1 else bounds)])
 
     if not needed:
         return [f"-{within(*run)}" for run in _runs(refused)]
     first, last = min(members(cells)), max(members(cells))
     return [within(first, last), *(f"-{within(*run)}" for run in _runs(refused) if first < run[0] < last)]
+
+
+def _bound(edge: float, upward: bool) -> str:
+    threshold = Threshold.at(edge)
+    return f"{threshold.relation(upward)} {literal(threshold.number)}"
 
 
 def one_of(values: list[Value]) -> str:
@@ -39,7 +44,7 @@ def one_of(values: list[Value]) -> str:
 def wrapping(sensor: Attribute) -> str:
     """The body of a rule that brings a cyclic reading into the one turn that the sensor's cells cover."""
     period = float(sensor.period)
-    middle = (sensor.numbers[0] + sensor.numbers[-1]) / 2 - period * 1e-12  # so the turn's start is inside it
+    middle = sensor.start + period / 2 - period * 1e-12  # so the turn's start is inside it
     turns = f"(round-off (/ (- <reading> {literal(middle)}) {literal(period)}) 1.0)"
     return f"""\
    (state <s> ^io.input-link <in> ^wrapped <wrapped>)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from knomic.interfaces.domain import Domain
+from knomic.interfaces.errors import KnomicError
 from samuel.cluster import cluster
 from samuel.cps.arena import Arena
 from samuel.ga.checkpoint import resume, save_checkpoint
@@ -50,7 +51,9 @@ def evolve(
     The run goes on from `checkpoint` if that file exists, and keeps it up to date. Delete it once the result
     is safe.
     """
-    given = open_start(domain, start)
+    given = open_start(domain, start, on_grid=True)
+    if not isinstance(given, Plan):
+        raise KnomicError("The paper's GA breeds plans on a grid, and this one is an ordered plan.")
     arena = Arena(domain, given.exploring())
     with (
         cluster(scheduler) if scheduler else nullcontext((map, None)) as (map, size),

@@ -4,8 +4,8 @@ from typing import ClassVar
 from knomic.interfaces.domain import Domain, Signal, Step
 from samuel.attributes import Attribute, Kind
 from samuel.cps.arrays import RuleSet, encode, grid_of
-from samuel.cps.policy import PlanPolicy
 from samuel.plan_file import parse_plan
+from samuel.playing import PlanPolicy
 
 HEADER = """samuel-plan 1
 SENSOR range LINEAR 0 TO 1500 BY 100

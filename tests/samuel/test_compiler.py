@@ -62,12 +62,13 @@ def test_one_skb_serves_every_world(world):
 
 
 def test_the_skb_has_ten_rules():
-    assert len(parse_advice((AGENTS / "skb.advice").read_text()).rules) == 10
+    assert len(parse_advice((AGENTS / "skb.advice").read_text()).sentences) == 10
 
 
 def test_unification_binds_each_variable_once():
     pattern, same, differing = (
-        parse_advice(f"ACHIEVE {text}.").advice[0].goal for text in ("p(X,X) = Z", "p(a,a) = v", "p(a,b) = v")
+        parse_advice(f"ACHIEVE {text}.").sentences[0].goals[0].literal
+        for text in ("p(X,X) = Z", "p(a,a) = v", "p(a,b) = v")
     )
     assert unify(pattern, same) == {"X": "a", "Z": "v"}
     assert unify(pattern, differing) is None
@@ -114,10 +115,10 @@ def test_a_rule_that_no_advice_uses_is_reported(compiled):
     [
         (
             "IF speed(adversary) = low\n  ACHIEVE x.",
-            "line 2, column 3: expected 'AND' or 'THEN', but found 'ACHIEVE'",
+            "line 2, column 3: expected 'AND', 'OR' or 'THEN', but found 'ACHIEVE'",
         ),
         ("ACHIEVE turn(agent) = left", "line 1, column 27: expected '.', but found the end of the file"),
-        ("ACHIEVE turn(agent) = @.", "column 23: expected '[', a name or a number, but found '@'"),
+        ("ACHIEVE turn(agent) = @.", "column 23: '@' has no meaning here"),
         ("", "gives no advice"),
         (
             "ACHIEVE turn(agent) = left.\nACHIEVE wins(agent).",

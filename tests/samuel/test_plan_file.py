@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.registry import open_domain
 from samuel import load_plan, save_plan
-from samuel.attributes import ABSENT, Attribute, Kind, domain_attributes, spaced
+from samuel.attributes import ABSENT, Attribute, Kind, spaced
 from samuel.plan import Plan, PlanRule
 from samuel.plan_file import parse_plan, plan_text
+from samuel.survey import Survey
 from tests.samuel.helpers import HEADER, RANGE, Corridor, plan
 
 AWKWARD = st.sampled_from(
@@ -123,5 +124,5 @@ def test_readings_fall_in_the_nearest_cell():
 
 
 def test_a_declared_range_is_cut_with_an_edge_at_zero():
-    ((x,), _) = domain_attributes(Corridor())
+    ((x,), _) = Survey(Corridor()).grid()
     assert (len(x.values), x.cell(-1e-9), x.cell(0.0)) == (40, 19, 20)
