@@ -194,19 +194,19 @@ def _ordered(statements: list[Tree[Any]], text: str, source: str) -> OrderedPlan
     for each in (each for each in statements if each.data != "domain"):
         raise KnomicError(f"{source}, line {each.meta.line}: only DOMAIN may stand above PROGRAM.")
     program = parse_program(files.unstamped(text), source, strict=True)
-    return OrderedPlan(program, statements[-1].children[0] if statements else "")
+    return OrderedPlan(program, str(statements[-1].children[0]) if statements else "")
 
 
 def _attribute(name: str, kind: Tree[Any], grid: Any) -> Attribute:
     values: tuple[Value, ...]
     if not isinstance(grid, ValueSet) and grid.data == "cuts":
         low, high, *cuts = grid.children
-        if kind.children[0].upper() == Kind.STRUCTURED.name or not -1e300 < low <= high < 1e300:
+        if str(kind.children[0]).upper() == Kind.STRUCTURED.name or not -1e300 < low <= high < 1e300:
             raise KnomicError(
                 f"Only numbers that run from one up to another can be CUT, and {name} does not."
             )
         edges = (_threshold(*pair).edge for pair in zip(cuts[::2], cuts[1::2], strict=True))
-        return Attribute.cut(name, Kind[kind.children[0].upper()], (float(low), float(high)), edges)
+        return Attribute.cut(name, Kind[str(kind.children[0]).upper()], (float(low), float(high)), edges)
     if isinstance(grid, ValueSet):
         values = tuple(item for item in grid.items if not (item is None or isinstance(item, Span)))
         if len(values) < len(grid.items):

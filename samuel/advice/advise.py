@@ -81,7 +81,7 @@ def advise(
         raise KnomicError("Settings belong to a domain. Name one too.")
     with nullcontext() if domain is None else opened_domain(domain, settings) as world:
         name = "The agent" if isinstance(agent, s.Program) else str(agent)
-        audience = Audience(name, old, world and Survey(world), _readings(trace) if trace else {})
+        audience = Audience(name, old, Survey(world) if world else None, _readings(trace) if trace else {})
         audience = audience.knowing(audience.survey.declarations if audience.survey else ())
         found = operational(Path(advice), audience.knowing(_declarations(trace) if trace else ()))
     if found.otherwise:

@@ -42,8 +42,8 @@ def grid_plan(advice: Operational) -> tuple[Plan, tuple[OpRule, ...]]:
     bids: list[tuple[OpRule, PlanRule]] = []
     vetoes: list[tuple[OpRule, PlanRule]] = []
     for rule in advice.rules:
-        for forbids, each in _plan_rules(rule, sensors, actions):
-            (vetoes if forbids else bids).append((rule, each))
+        for forbids, made in _plan_rules(rule, sensors, actions):
+            (vetoes if forbids else bids).append((rule, made))
     if len(bids) + len(vetoes) > MOST_RULES:
         raise NoGrid(f"On a grid, the advice gives over {MOST_RULES:,} rules, which is the limit.")
     bids, vetoes = _most_general(bids), _most_general(vetoes)

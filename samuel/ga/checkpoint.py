@@ -13,6 +13,7 @@ import numpy as np
 from knomic.interfaces.errors import KnomicError
 from knomic.support.files import replacing
 from samuel.ga.evolution import Evolution, Record
+from samuel.plan import Plan
 from samuel.plan_file import parse_plan, plan_text
 
 VERSION = 2
@@ -52,7 +53,7 @@ def resume(evolution: Evolution, path: Path) -> None:
             for index, array in enumerate(evolution.population.arrays):
                 array[...] = stored[f"arr_{index}"]
             evolution.history = [Record(*row) for row in state["history"]]
-            evolution.champion = parse_plan(state["champion"], str(path))
+            evolution.champion = _grid_plan(state["champion"], path)
             evolution.payoff_range = tuple(state["payoff_range"])
     except (BadZipFile, DamagedData, EOFError, KeyError, TypeError, ValueError) as error:
         raise KnomicError(f"{path} is damaged, or is not a checkpoint. {_AFRESH}") from error
@@ -61,6 +62,12 @@ def resume(evolution: Evolution, path: Path) -> None:
         raise KnomicError(
             f"{path} has reached generation {len(evolution.history) - 1}: ask for more. {_AFRESH}"
         )
+
+
+def _grid_plan(text: str, path: Path) -> Plan:
+    if not isinstance(plan := parse_plan(text, str(path)), Plan):
+        raise TypeError
+    return plan
 
 
 @lru_cache(maxsize=1)

@@ -137,7 +137,7 @@ def test_a_seed_gives_one_episode_whatever_was_played_before(tmp_path):
 
 
 def test_diff_and_show_speak_of_the_plans_rules(tmp_path):
-    rules = "IF x = [0..{}] THEN a = 1 STRENGTH 0.9 IF y = 3 THEN a = 2 STRENGTH {}"
+    rules = "IF x = [0..{}] THEN a = 1 STRENGTH 0.9 IF y = 3 THEN a = 2 STRENGTH {} OTHERWISE random"
     first, second = tmp_path / "first.soar", tmp_path / "second.soar"
     samuel.export(parse_plan(GRID + rules.format(1, 0.5)), first)
     samuel.export(parse_plan(GRID + rules.format(2, 0.25)), second)
@@ -148,6 +148,15 @@ def test_diff_and_show_speak_of_the_plans_rules(tmp_path):
     assert (len(difference["changed"]), difference["only_first"], difference["only_second"]) == (2, [], [])
     said = json.dumps(difference["changed"])
     assert all(words in said for words in ("x < 1.5", "x < 2.5", "bid = 0.5", "bid = 0.25"))
+
+
+def test_a_plan_that_draws_no_lots_is_a_program_in_any_form(tmp_path):
+    plan = parse_plan(GRID + "IF x = [0..1] THEN a = 1 STRENGTH 0.9 ALWAYS a = 2 STRENGTH 0.5")
+    for name in ("a.knomic", "a.soar"):
+        samuel.export(plan, tmp_path / name)
+        assert "  a = 1 if x < 1.5\n  a = 2 otherwise\n" in str(knomic.load_program(tmp_path / name))
+    with pytest.raises(knomic.KnomicError, match="draws lots"):
+        samuel.export(parse_plan(GRID + "OTHERWISE random"), tmp_path / "b.py")
 
 
 def test_the_command_keeps_an_edited_file(tmp_path):

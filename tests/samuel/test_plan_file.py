@@ -85,7 +85,7 @@ def test_what_a_person_might_write():
     ("text", "message"),
     [
         ("", "is not a plan"),
-        ("samuel-plan 3\nnew things", "plan format 3"),
+        ("samuel-plan 4\nnew things", "plan format 4"),
         ("samuel-plan 1", "declares no ACTION"),
         (
             HEADER + "IF rang = 0 THEN turn = 0",
