@@ -193,7 +193,7 @@ def learn(
     name a host's own clock on the input link. `keep` is an earlier program, whose edits are to stay.
     """
     if keep is not None:
-        source = KeptFile(keep)
+        source = KeptFile(keep, traces)
         return learn(traces, classic=classic, hints=hints, **source.clock(step_input, time_input)).keeping(
             source
         )

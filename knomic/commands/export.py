@@ -17,8 +17,11 @@ from knomic.commands._terminal import echo
     required=True,
     help="The file to write.",
 )
+@click.option(
+    "--traces", multiple=True, metavar="DIR", help="Take the types of a hand-coded agent's inputs from these."
+)
 @force_option
-def command(agent: str, output: Path, force: bool) -> None:
+def command(agent: str, output: Path, traces: tuple[str, ...], force: bool) -> None:
     """Write an agent in the form that the output's suffix names.
 
     \b
@@ -30,5 +33,5 @@ def command(agent: str, output: Path, force: bool) -> None:
     """
     from knomic.exporting.export import export
 
-    export(agent, output, force)
+    export(agent, output, force, traces or None)
     echo(f"Wrote {output}")

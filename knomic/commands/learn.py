@@ -56,7 +56,7 @@ def command(
 
     check_suffix(output)
     if not force:
-        (KeptFile(keep).check_replaceable if keep else check_replaceable)(output)
+        (KeptFile(keep, traces).check_replaceable if keep else check_replaceable)(output)
     learned = learn(
         traces, classic=classic, hints=hints, step_input=step_input, time_input=time_input, keep=keep
     )

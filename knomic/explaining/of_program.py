@@ -16,7 +16,8 @@ from knomic.program.words import words
 from knomic.showing.lines import texts_of
 from knomic.showing.playing import Player
 from knomic.showing.switches import Transition, ways_in
-from knomic.targets.evaluating import Evaluator, ProgramMoment, TakenSwitch, TriedCase, shown_parts
+from knomic.targets.evaluating import Evaluator, TakenSwitch, TriedCase, shown_parts
+from knomic.targets.following import ProgramMoment
 from knomic.traces.trace import Trace
 
 MAX_DEPTH = 6

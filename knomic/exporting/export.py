@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.spelling import misspelling_of
@@ -13,16 +14,24 @@ from knomic.soar.header import write_rules
 from knomic.soar.writing.agent_file import soar_text
 from knomic.support import files
 
+if TYPE_CHECKING:
+    from knomic.traces.sources import Sources
+
 EXPORT = "knomic export"
 
 
-def export(agent: str | Path | Program, path: str | Path, force: bool = False) -> None:
+def export(
+    agent: str | Path | Program, path: str | Path, force: bool = False, traces: "Sources | None" = None
+) -> None:
     """Write an agent as `.knomic`, `.soar`, `.py`, `.c` or `.json`.
 
-    Without `force`, only a file that an export made, and that nobody has edited, is replaced.
+    Without `force`, only a file that an export made, and that nobody has edited, is replaced. `traces` give
+    the types of the inputs and actions of hand-coded rules.
     """
     form_of(path)
-    save_program(agent if isinstance(agent, Program) else load_program(agent), path, EXPORT, force=force)
+    save_program(
+        agent if isinstance(agent, Program) else load_program(agent, traces), path, EXPORT, force=force
+    )
 
 
 def save_program(

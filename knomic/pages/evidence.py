@@ -14,7 +14,7 @@ from knomic.program import statements as s
 from knomic.program import terms as t
 from knomic.showing.playing import Player
 from knomic.showing.switches import Transition, ways_of
-from knomic.targets.evaluating import ProgramMoment
+from knomic.targets.following import ProgramMoment
 from knomic.traces.runs import OperatorRuns
 from knomic.traces.trace import Trace
 

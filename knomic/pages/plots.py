@@ -15,7 +15,8 @@ from knomic.program.logic import negation
 from knomic.program.memory import Held
 from knomic.program.scope import Scope
 from knomic.program.words import value_words, words
-from knomic.targets.evaluating import Evaluator, ProgramMoment
+from knomic.targets.evaluating import Evaluator
+from knomic.targets.following import ProgramMoment
 
 WIDTH, HEIGHT, STRIP = 276, 110, 15  # pixels
 ABSENT = HEIGHT + 12  # where a curve runs while its value is absent

@@ -7,8 +7,8 @@ from knomic.program import statements as s
 from knomic.program.memory import Elapsed
 from knomic.program.printing import choice_of
 from knomic.program.references import operators_named
-from knomic.program.scope import Scope
-from knomic.program.terms import TRUE, And, Compare
+from knomic.program.scope import Scope, is_word
+from knomic.program.terms import TRUE, And, Cases, Compare, Const, Input, LastSent, Term, parts_of
 from knomic.program.tokens import ProgramError
 
 
@@ -28,10 +28,36 @@ def check_effective(program: s.Program) -> None:
                 f"Write `time in {own}`, or `time since {other} started`.",
                 ending.line,
             )
+    for line, text, declaration in _unlisted_texts(program):
+        if is_word(text) and (meant := misspelling_of(text, declaration.values)):
+            raise ProgramError(
+                f"{text!r} is not among the texts of {declaration.column.name}. Did you mean {meant!r}? "
+                f"If not, add it to the list on line {declaration.line}.",
+                line.line,
+            )
     named = operators_named(tuple(each.statements for each in program.operators))
     for operator in program.operators:
         if len(path := operator.path) == 1 and path not in named and misspelling_of(path[0], ["always"]):
             raise ProgramError(f"Nothing starts {path[0]!r}. Did you mean `always:`?", operator.line)
+
+
+def _unlisted_texts(program: s.Program) -> Iterator[tuple[s.Line, str, s.Declaration]]:
+    """Texts that an action is given, or that it or an input is compared with, and that its list lacks."""
+    listed: dict[Term, s.Declaration] = {
+        (LastSent if each.column.role == "action" else Input)(each.column.name): each
+        for each in program.declarations
+        if each.values
+    }
+    for line in (each for operator in program.operators for each in operator.statements) if listed else ():
+        pairs = [(each.left, each.right) for each in parts_of(line) if isinstance(each, Compare)]
+        pairs += [pair[::-1] for pair in pairs]
+        if isinstance(line, s.Command | s.Veto):
+            pairs.append((LastSent(line.action), line.value))
+        for subject, value in (pair for pair in pairs if pair[0] in listed):
+            for each in [case.value for case in value.cases] if isinstance(value, Cases) else [value]:
+                text = each.value if isinstance(each, Const) else None
+                if isinstance(text, str) and text not in listed[subject].values:
+                    yield line, text, listed[subject]
 
 
 def _stopped_timers(operator: s.Operator) -> Iterator[tuple[s.Ending, Elapsed]]:

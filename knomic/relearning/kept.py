@@ -23,6 +23,7 @@ from knomic.rules.programs import load_program
 from knomic.soar.agent_files import is_program_file
 from knomic.soar.header import LEARN, check_replaceable, write_rules
 from knomic.support import files
+from knomic.traces.sources import Sources
 from knomic.traces.trace import Trace
 
 _KEEP, _IN_PLACE = f"{LEARN} --keep", f"{LEARN} --keep in place"
@@ -31,9 +32,9 @@ _KEEP, _IN_PLACE = f"{LEARN} --keep", f"{LEARN} --keep in place"
 class KeptFile:
     """It is read at once, so that a mistake in it is found before the learning."""
 
-    def __init__(self, path: str | Path) -> None:
+    def __init__(self, path: str | Path, traces: Sources) -> None:
         self.path = Path(path)
-        self.program = load_program(self.path)
+        self.program = load_program(self.path, traces)
         if not all(line.line for each in self.program.operators for line in each.statements):
             self.program = parse_program(
                 str(self.program)

@@ -1,25 +1,25 @@
 """Where two agents do different things on the same recorded inputs."""
 
 import math
-from collections.abc import Iterable, Mapping
+from bisect import bisect
 from dataclasses import asdict, dataclass
-from itertools import groupby
 from typing import Any
+
+import numpy as np
 
 from knomic.checking.replaying import replay, rows_of
 from knomic.interfaces.columns import Column
 from knomic.interfaces.domain import Value
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.paths import OperatorPath
-from knomic.program.statements import Program
 from knomic.rules.meaning.witnesses import Parting
 from knomic.soar.agent import Agent
 from knomic.soar.header import with_header
 from knomic.soar.kernel import quoted
 from knomic.soar.parsing.model import Call
 from knomic.soar.parsing.reading import RuleFile
-from knomic.targets.python import python_agent
 from knomic.traces.reading import read_traces
+from knomic.traces.runs import episodes_of, runs_of
 from knomic.traces.sources import Sources
 
 TOLERANCE = 1e-6
@@ -81,27 +81,26 @@ def replay_both(
         ours, theirs = replay(one, trace), replay(other, trace)
     stacks = list(zip(ours.operators, theirs.operators, strict=True))
     commands = list(zip(ours.actions, theirs.actions, strict=True))
-    differing = [sorted(name for name in a | b if not _same(a.get(name), b.get(name))) for a, b in commands]
-
+    differing = [differing_actions(*pair) for pair in commands]
+    codes: dict[object, int] = {}
+    kinds = np.array([codes.setdefault(each, len(codes)) for each in zip(stacks, differing, strict=True)])
+    runs = [
+        (trace.episodes[bisect(trace.episodes, row, key=lambda each: each.stop)], row, stop)
+        for row, stop in runs_of(kinds, episodes_of(trace))
+        if differing[row] or stacks[row][0] != stacks[row][1]
+    ]
     departures, partings = [], list[Parting]()
-    for episode in trace.episodes:
-        for (paths, names), group in groupby(
-            range(episode.start, episode.stop), lambda i: (stacks[i], differing[i])
-        ):
-            if names or paths[0] != paths[1]:
-                rows = list(group)
-                start, end = float(trace.time[rows[0]]), float(trace.time[rows[-1]])
-                a, b = ({name: side[name] for name in names if name in side} for side in commands[rows[0]])
-                row, (one_path, other_path) = rows[0] - episode.start, paths
-                departures.append(
-                    Departure(episode.name, start, end, len(rows), one_path, other_path, a, b, row)
-                )
-                before = stacks[rows[0] - 1] if rows[0] > episode.start else ((), ())
-                if paths[0] != paths[1] and before[0] != before[1]:
-                    partings[-1] = partings[-1]._replace(steps=partings[-1].steps + len(rows))
-                    continue
-                [(_, inputs)] = rows_of(trace, trace.given, rows[0], rows[0] + 1)
-                partings.append(Parting(episode.name, start, inputs, before[0], paths, names, len(rows)))
+    for episode, row, stop in sorted(runs, key=lambda each: each[0].name):
+        paths, names, steps = stacks[row], differing[row], stop - row
+        start, end = float(trace.time[row]), float(trace.time[stop - 1])
+        a, b = ({name: side[name] for name in names if name in side} for side in commands[row])
+        departures.append(Departure(episode.name, start, end, steps, *paths, a, b, row - episode.start))
+        before = stacks[row - 1] if row > episode.start else ((), ())
+        if paths[0] != paths[1] and before[0] != before[1]:
+            partings[-1] = partings[-1]._replace(steps=partings[-1].steps + steps)
+        else:
+            [(_, inputs)] = rows_of(trace, trace.given, row, row + 1)
+            partings.append(Parting(episode.name, start, inputs, before[0], paths, names, steps))
     issued = sum(len(a | b) for a, b in commands)
     behaviour = Behaviour(
         len(trace),
@@ -112,21 +111,8 @@ def replay_both(
     return behaviour, partings, list(trace.columns)
 
 
-def first_departure(
-    file: RuleFile, program: Program, episodes: Iterable[Iterable[tuple[float, Mapping[str, Value | None]]]]
-) -> OperatorPath | None:
-    """The operators of the rules on the first step on which they and a program differ, if there is one."""
-    twin = python_agent(program)
-    with load_productions(file) as agent:
-        for steps in episodes:
-            agent.reset(0)
-            twin.reset()
-            for time, inputs in steps:
-                ours, theirs = agent.step(inputs, time), twin.step(inputs, time)
-                alike = all(_same(ours.get(name), theirs.get(name)) for name in ours | theirs)
-                if not alike or agent.operators != twin.operators:
-                    return agent.operators
-    return None
+def differing_actions(first: dict[str, Value], second: dict[str, Value]) -> tuple[str, ...]:
+    return tuple(sorted(name for name in first | second if not _same(first.get(name), second.get(name))))
 
 
 def _same(first: Value | None, second: Value | None) -> bool:

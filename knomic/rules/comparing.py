@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from knomic.interfaces.columns import Column
+from knomic.interfaces.errors import KnomicError
 from knomic.program.words import counted
 from knomic.rules.canonical import match_same
 from knomic.rules.collector import collector_paused
 from knomic.rules.counterparts import Counterparts
-from knomic.rules.lifting import Lifted, lift_file, lift_rules
+from knomic.rules.lifting import HARMLESS_CALLS, Lifted, lift_file, lift_rules
 from knomic.rules.meaning.discrepancy import Discrepancy
 from knomic.rules.meaning.finding import discrepancies
 from knomic.rules.meaning.witnesses import Parting, with_steps
@@ -124,6 +125,7 @@ class Difference:
         self.identical = len(self._matches) == len(first.rules) == len(second.rules)
         """Whether both hold the same rules."""
         self.behaviour: Behaviour | None = None
+        self.untried = ""  # why rules that seem to mean the same could not be tried in Soar
         self._known: list[Column] = []
         self._partings: list[Parting] = []
         if traces is not None:
@@ -141,7 +143,22 @@ class Difference:
         declared = (each for file in self.files if file.header for each in file.header.columns)
         columns = {each.name: each for each in (*self._known, *declared) if each.role != "action"}
         found = discrepancies(ours.program, theirs.program, columns, ours.exact and theirs.exact)
+        if all(each.only == "idle" for each in found) and (tried := self._tried(columns.values())):
+            found.append(tried)
         return sorted(with_steps(found, self._partings), key=lambda each: each.rank)
+
+    def _tried(self, columns: Iterable[Column]) -> Discrepancy | None:
+        """Lifting takes the bookkeeping of rules on trust, so Soar has to agree that nothing differs."""
+        calls = (each for file in self.files for rule in file.rules for each in rule.calls)
+        if not any(each.file for each in self.lifted) or any(e.function not in HARMLESS_CALLS for e in calls):
+            return None
+        from knomic.rules.trials import QUICK_STEPS, situations, tried_difference
+
+        try:
+            return tried_difference(*self.files, situations(self.lifted[0].program, columns, QUICK_STEPS))
+        except KnomicError as error:
+            self.untried = str(error)
+            return None
 
     @cached_property
     @collector_paused()
@@ -168,12 +185,30 @@ class Difference:
         obstacles = () if self.identical else (each for side in self.lifted for each in side.unlifted)
         return [each.rule for each in obstacles if each.rule not in matched and not each.tie]
 
+    @cached_property
+    def upsets(self) -> list[str]:
+        """What one file has amiss in the bookkeeping that KnoMic writes, and the other has not."""
+        if self.identical:
+            return []
+        sides = [
+            {(name, ""): f"the general rule {name} is missing" for name in side.lacking}
+            | {(e.operator, e.reason): str(e) for e in side.approximate if side.as_written}
+            for side in self.lifted
+        ]
+        return [
+            f"In {name}, {words}."
+            for name, own, other in zip(self.names, sides, sides[::-1], strict=True)
+            for key, words in own.items()
+            if key not in other
+        ]
+
     @property
     def alike(self) -> bool:
         """Whether they act alike on the traces, or without traces, whether no difference was found."""
         if self.behaviour:
             return not self.behaviour.departures
-        return all(each.only == "idle" for each in self.differences) and not self.unlifted_changes
+        idle = all(each.only == "idle" for each in self.differences)
+        return idle and not (self.unlifted_changes or self.upsets or self.untried)
 
     @property
     def verdict(self) -> list[str]:
@@ -248,7 +283,7 @@ class Difference:
                     f"can act differently in {ways}. Add --traces to see whether they do on recorded steps."
                 )
             return f"could still differ in {ways}." if self.alike else f"differ in {ways}."
-        if self.unlifted_changes:
+        if self.unlifted_changes or self.upsets or self.untried:
             return "differ only in rules whose meaning could not be compared."
         if not self.alike:
             return (

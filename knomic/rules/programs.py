@@ -1,86 +1,77 @@
 """`knomic.load_program`: an agent's program, which acts just as its file does."""
 
-import random
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from knomic.interfaces.domain import Value
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.paths import join_path
-from knomic.program import terms as t
-from knomic.program.lowering import lowered
 from knomic.program.statements import Program
+from knomic.program.words import counted
 from knomic.soar.agent_files import held_program
 
+if TYPE_CHECKING:
+    from knomic.rules.lifting import Lifted
+    from knomic.soar.parsing.reading import RuleFile
+    from knomic.traces.sources import Sources
+
 MOST_NAMED = 8
-"""Of the rules that stand in the way."""
-TRIAL_EPISODES, TRIAL_STEPS = 10, 120
-_SECONDS = (0.1, 0.5, 1.0, 1.0, 7.0, 60.0)  # that a step of a trial may take
-_CHANGING, _ABSENT = 0.4, 0.04  # the shares of the inputs that change on a step, and of those that go absent
+"""Of the reasons that stand in the way."""
 
 
-def load_program(path: str | Path) -> Program:
+def load_program(path: str | Path, traces: "Sources | None" = None) -> Program:
     """The program in a file. Rules that hold none, or that were edited, are lifted into one.
 
-    Raises KnomicError, and names the rules in the way, unless that is known to act just as they do.
+    `traces` give the types of the inputs and actions, for rules that have no header.
+    Raises KnomicError, and names the rules in the way, unless the program is known to act just as they do.
     """
     if program := held_program(path):
         return program
-    from knomic.rules.behaviour import first_departure
     from knomic.rules.lifting import lift
+    from knomic.traces.reading import read_traces
 
-    lifted = lift(path)
+    lifted = lift(path, () if traces is None else read_traces(traces).columns)
     if (file := lifted.file) is None or lifted.literal is None:
         return lifted.program
-    reasons = [*map(str, (*lifted.unlifted, *lifted.approximate))]
-    reasons += (f"line {each.line} is no rule that counts: {each.what}" for each in file.skipped)
-    reasons += (f"no rule or header shows the type of {each.name}" for each in lifted.untyped)
-    try:
-        if (
-            not reasons
-            and (departure := first_departure(file, lifted.literal, _trials(lifted.literal))) is not None
-        ):
-            reasons.append(
-                f"on made-up inputs, the rules of {join_path(departure) or 'the top'} act otherwise"
-            )
-    except KnomicError as error:
-        reasons.append(str(error).rstrip("."))
-    if not reasons:
+    if not (reasons := [*_obstacles(lifted, file)] or [*_departures(file, lifted.literal)]):
         return lifted.literal
     more = [f"and {len(reasons) - MOST_NAMED:,} more"] * (len(reasons) > MOST_NAMED)
+    obstacles = (*lifted.unlifted, *lifted.approximate)
+    typing = traces is None and (lifted.untyped or obstacles) and all(each.of_type for each in obstacles)
     raise KnomicError(
         f"No program is known to act just as the rules in {path} do:\n"
         + "".join(f"  {each}\n" for each in [*reasons[:MOST_NAMED], *more])
-        + "`knomic show` gives what the rules mean, from which you can write a .knomic file."
+        + (
+            "Give --traces with a recording of the agent's inputs, which shows their types."
+            if typing
+            else "Write a .knomic file from what `knomic show` prints, or learn from the agent's recordings."
+        )
     )
 
 
-def _trials(program: Program) -> Iterator[list[tuple[float, dict[str, Value | None]]]]:
-    """Episodes whose inputs wander about the values that the program compares them with."""
-    rng, near = random.Random(0), defaultdict(list)
-    for part in lowered(program).parts:
-        if isinstance(part, t.Compare) and isinstance(part.right, t.Const):
-            for name in t.inputs_of(part.left):
-                near[name].append(part.right.value)
-    columns = [
-        each
-        for each in program.columns
-        if each.name in t.inputs_of(program.operators) and each.role != "action"
-    ]
+def _obstacles(lifted: "Lifted", file: "RuleFile") -> Iterator[str]:
+    by_reason = defaultdict(list)
+    for each in (*lifted.unlifted, *lifted.approximate):
+        by_reason[each.reason].append(each)
+    for first, *others in by_reason.values():
+        yield f"{first}" + f" (and so for {counted(len(others), 'other rule')})" * bool(others)
+    yield from (f"the general rule {name} is missing" for name in lifted.lacking)
+    yield from (f"line {each.line} is no rule that counts: {each.what}" for each in file.skipped)
+    yield from (f"no rule or header shows the type of {each.name}" for each in lifted.untyped)
 
-    def draw(name: str, kind: str) -> Value | None:
-        if kind in ("bool", "text"):
-            return rng.choice([True, False] if kind == "bool" else [*near[name], "other"])
-        bounds = [each for each in near[name] if isinstance(each, int | float)]
-        number = rng.choice(bounds or [0, 1, 10]) + rng.choice((0, 0, -1, 1, -3, 3, rng.uniform(-50, 50)))
-        return round(number) if kind == "int" else float(number)
 
-    for _ in range(TRIAL_EPISODES):
-        time, inputs, steps = 0.0, dict[str, Value | None](), []
-        for _ in range(TRIAL_STEPS):
-            for each in (each for each in columns if each.name not in inputs or rng.random() < _CHANGING):
-                inputs[each.name] = None if rng.random() < _ABSENT else draw(each.name, each.kind)
-            steps.append((time, dict(inputs)))
-            time += rng.choice(_SECONDS)
-        yield steps
+def _departures(file: "RuleFile", program: Program) -> Iterator[str]:
+    from knomic.rules.behaviour import load_productions
+    from knomic.rules.trials import first_departure, situations
+    from knomic.targets.python import python_agent
+
+    try:
+        with load_productions(file) as agent:
+            found = first_departure(agent, python_agent(program), situations(program))
+    except KnomicError as error:
+        yield str(error).rstrip(".")
+        return
+    if found:
+        where = join_path(found[1].operators) or "the top"
+        yield found[1].error or f"on made-up inputs, the rules of {where} act otherwise"

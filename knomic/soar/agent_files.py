@@ -12,6 +12,14 @@ from knomic.soar.writing.agent_file import QUOTE, soar_text
 from knomic.support import files
 
 _QUOTED = re.compile(rf"^{re.escape(QUOTE)} ?(.*)$|^.*$", re.MULTILINE)
+_DECLARATION = re.compile(r"^(?:sensor|param|action) .+: *(?:number|integer|boolean|text)", re.MULTILINE)
+_SOAR_COMMAND = re.compile(r"^\s*(?:sp|gp|source|load)\s", re.MULTILINE)
+_NO_AGENTS = {
+    **dict.fromkeys((".parquet", ".csv"), "a trace, and `knomic learn` makes an agent of it"),
+    **dict.fromkeys(
+        (".py", ".c"), "code, which cannot be read back. Give the file that it was exported from"
+    ),
+}
 
 
 def is_program_file(path: str | Path) -> bool:
@@ -20,14 +28,26 @@ def is_program_file(path: str | Path) -> bool:
 
 def read_agent_text(path: Path) -> str:
     """The file's own rules, or those of the program in it."""
-    return soar_text(read_program_file(path)) if is_program_file(path) else read_rule_text(path)
+    return soar_text(read_program_file(path)) if is_program_file(path) else _rule_text(path)
+
+
+def _rule_text(path: Path) -> str:
+    if what := _NO_AGENTS.get(path.suffix.lower()):
+        raise KnomicError(f"An agent is a .soar, .knomic or .json file. {path} is {what}.")
+    text = read_rule_text(path)
+    if not _SOAR_COMMAND.search(text) and _DECLARATION.search(text):
+        name = path.with_suffix("").name.removesuffix(".knomic")
+        raise KnomicError(
+            f"{path} holds a program, and its suffix says Soar rules. Rename it to {name}.knomic."
+        )
+    return text
 
 
 def held_program(path: str | Path) -> Program | None:
     """The program in a file, or None for Soar rules that were written or changed by hand."""
     if is_program_file(path):
         return read_program_file(path)
-    header = read_header(text := read_rule_text(Path(path)), str(path)) if Path(path).is_file() else None
+    header = read_header(text := _rule_text(Path(path)), str(path)) if Path(path).is_file() else None
     return quoted_program(text, str(path)) if header and header.intact else None
 
 

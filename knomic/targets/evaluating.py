@@ -5,7 +5,6 @@ program has a value at each.
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from copy import copy
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -17,12 +16,7 @@ from knomic.program.lowering import Lowering
 from knomic.program.machine import Sort
 from knomic.program.required import with_required_inputs
 from knomic.targets import runtime
-from knomic.targets.python import PythonSource, loaded
-
-
-class ProgramMoment(NamedTuple):
-    stack: OperatorPath  # with the empty name of a pause
-    state: runtime.State
+from knomic.targets.following import Follower, ProgramMoment
 
 
 class TakenSwitch(NamedTuple):
@@ -56,8 +50,8 @@ class TriedCase(NamedTuple):
     chosen: bool
 
 
-class Evaluator(runtime.Runtime):
-    """Plays as `python_agent` does. `moments` are those of the last step."""
+class Evaluator(Follower):
+    """`moments` are those of the last step."""
 
     def __init__(self, program: s.Program) -> None:
         lowering = Lowering(program)
@@ -71,36 +65,15 @@ class Evaluator(runtime.Runtime):
             )
             if isinstance(guarded, s.Ending | s.Start | s.Selection)
         }
-        self._source = PythonSource(lowering.machine)
-        self._namespace = loaded(self._source)
         self._compiled: dict[t.Term, Callable[[runtime.State], Any]] = {}
-        self._lead: tuple[OperatorPath | None, Mapping[str, Any]] | None = None
         self.moments: list[ProgramMoment] = []
         self.intended: list[ProgramMoment] = []  # the program's own, where `follow` has overruled them
-        self.unshown: set[OperatorPath] = set()  # sub-operators that `follow` leaves the program to choose
-        self._own_commands: dict[str, Any] = {}
-        tables = {name: value for name, value in vars(self._namespace["Agent"]).items() if name.isupper()}
-        vars(self).update(tables)
-        super().__init__()
-        self._work_out, self._keep = self._recall, self._store
-        self._recall, self._store = self._recall_and_note, self._store_what_was_sent
+        super().__init__(lowering.machine)
+        self._work_out, self._recall = self._recall, self._recall_and_note
 
     def step(self, inputs: Mapping[str, Any], time: float | None = None) -> dict[str, Any]:
         self.moments = self.intended = []
         return super().step(inputs, time)
-
-    def follow(
-        self, inputs: Mapping[str, Any], time: float, operators: OperatorPath | None, sent: Mapping[str, Any]
-    ) -> dict[str, Any]:
-        """A step on which someone else chose the operators and commands, so that memory is of what they did.
-
-        Without `operators`, the program chooses them. Those that it lacks are left out. The result is what
-        the program would have sent.
-        """
-        self._lead = operators, sent
-        self.step(inputs, time)
-        self._lead = None
-        return self._own_commands
 
     def value(self, term: t.Term, moment: ProgramMoment) -> Value | None:
         return self.reader(term)(moment)
@@ -167,34 +140,13 @@ class Evaluator(runtime.Runtime):
         ]
         return TakenSwitch(before, after, owner, choices[0])
 
-    def select(self, state: runtime.State) -> None:
-        super().select(state)
-        if self._lead is None or (wanted := self._lead[0]) is None:
-            return
-        while wanted not in self.program.by_path:
-            wanted = wanted[:-1]
-        own = self.operators
-        if own == wanted or (s.within(own, wanted) and own[: len(wanted) + 1] in self.unshown):
-            return
-        if (*wanted, s.IDLE) in self.program.by_path:
-            wanted = (*wanted, s.IDLE)
-        first, finished = self.moments[0], state.finished
-        vars(state).update(vars(_frozen(first.state)))
-        self.moments = [first]
-        self._stand_on(first.stack)
-        kept = s.shared_depth(first.stack, wanted)
-        if first.stack != wanted:
-            state.finished = {path for path in finished if len(path) > kept}
-            self.switch(kept + 1, wanted if len(wanted) > kept else runtime.STOP)
+    def _overrule(self, state: runtime.State, wanted: OperatorPath) -> None:
+        self.moments = self.moments[:1]
+        super()._overrule(state, wanted)
 
     def _recall_and_note(self, state: runtime.State) -> None:
         self._work_out(state)
-        self.moments.append(ProgramMoment(self.stack, _frozen(state)))
-
-    def _store_what_was_sent(self, state: runtime.State) -> None:
-        if self._lead:
-            self._own_commands, state.commands = state.commands, dict(self._lead[1])
-        self._keep(state)
+        self.moments.append(self._moment())
 
 
 def shown_parts(term: t.Term) -> Iterator[t.Term]:
@@ -206,10 +158,3 @@ def shown_parts(term: t.Term) -> Iterator[t.Term]:
                 yield part
             elif isinstance(part, tuple):
                 waiting += part
-
-
-def _frozen(state: runtime.State) -> runtime.State:
-    frozen = copy(state)
-    frozen.started, frozen.ended = set(state.started), set(state.ended)
-    frozen.finished, frozen.spent = set(state.finished), set(state.spent)
-    return frozen

@@ -190,7 +190,7 @@ class Runtime:
         if self.TIME_INPUT in inputs:
             s.time = number(inputs, self.TIME_INPUT)
         self._recall(s)
-        self.select(s)
+        self._select(s)
         for commands in self._commands:
             commands(s)
         self._store(s)
@@ -199,21 +199,21 @@ class Runtime:
         self._steps += 1
         return s.commands
 
-    def select(self, s: State) -> None:
+    def _select(self, s: State) -> None:
         for path, ends, choose in self._switches:
             if (target := choose(s)) is None:
                 continue
             if ends:
                 s.finished.add(path)
-                self.switch(_fork(path, target), target)
+                self._switch(_fork(path, target), target)
                 break
             if target not in s.running:
-                self.switch(len(target), target)
+                self._switch(len(target), target)
                 break
         while self._openings and (target := next(filter(None, (each(s) for each in self._openings)), None)):
-            self.switch(len(self.stack) + 1, target)
+            self._switch(len(self.stack) + 1, target)
 
-    def switch(self, depth: int, target: Path) -> None:
+    def _switch(self, depth: int, target: Path) -> None:
         """End the operators from `depth` down, and start those of `target`."""
         s, stack = self._state, self.stack
         ended, started = ({path[:k] for k in range(depth, len(path) + 1)} for path in (stack, target))

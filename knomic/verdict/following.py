@@ -13,9 +13,9 @@ from knomic.checking.replaying import rows_of
 from knomic.interfaces.domain import Value
 from knomic.interfaces.paths import OperatorPath
 from knomic.learning.preparing.timeline import Mask, Timeline
-from knomic.program.statements import Program, fork_depth
-from knomic.targets import runtime
-from knomic.targets.python import python_agent
+from knomic.program.lowering import lowered
+from knomic.program.statements import Program
+from knomic.targets.following import Follower
 
 
 class Straying(StrEnum):
@@ -36,34 +36,23 @@ class Following:
 
 def follow(program: Program, timeline: Timeline, patience: int) -> Following:
     """The program may switch up to `patience` rows before or after the expert."""
-    trace, agent = timeline.trace, python_agent(program)
+    trace, agent = timeline.trace, Follower(lowered(program))
     read = {name: each for name, each in trace.given.items() if name in {*agent.INPUTS, agent.TIME_INPUT}}
     leaves = [timeline.leaves[each] for each in timeline.leaf.tolist()]
     entries = np.repeat(timeline.segments.start, timeline.segments.lengths).tolist()
-    result, row = Following(np.zeros(len(trace), bool)), 0
-
-    def lead(state: runtime.State) -> None:
-        before = agent.stack
-        select(state)
-        own, expected = agent.stack, leaves[row]
-        result.along[row] = own == expected
-        near = slice(max(row - patience, episode.start), min(row + patience + 1, episode.stop))
-        if own == expected or own in leaves[near]:
-            return
-        if timeline.example[row]:
-            blamed, how = _blame(before, own, expected, leaves[max(entries[row] - 1, episode.start)])
-            result.strayed[blamed, how].add(entries[row])
-        if expected in agent.OPERATORS:
-            if own == before:
-                state.finished |= {own[:depth] for depth in range(fork_depth(own, expected), len(own) + 1)}
-            agent.switch(fork_depth(own, expected), expected)
-
-    select, agent.select = agent.select, lead  # type: ignore[method-assign, assignment]
+    result = Following(np.zeros(len(trace), bool))
     for episode in trace.episodes:
         agent.reset()
-        for time, inputs in rows_of(trace, read, episode.start, episode.stop):
-            result.commands.append(agent.step(inputs, time))
-            row += 1
+        first, stop = episode.start, episode.stop
+        for row, (time, inputs) in enumerate(rows_of(trace, read, first, stop), first):
+            before, expected = agent.stack, leaves[row]
+            near = leaves[max(row - patience, first) : min(row + patience + 1, stop)] if patience else ()
+            result.commands.append(agent.follow(inputs, time, expected, None, near))
+            if (own := agent.chosen) == expected:
+                result.along[row] = True
+            elif own not in near and timeline.example[row]:
+                blamed, how = _blame(before, own, expected, leaves[max(entries[row] - 1, first)])
+                result.strayed[blamed, how].add(entries[row])
     return result
 
 

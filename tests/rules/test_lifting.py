@@ -185,8 +185,22 @@ def test_what_is_left_to_chance_or_has_no_type_is_not_exported(learned, tmp_path
         knomic.load_program(STORED / "lift-classic.soar")
     with pytest.raises(knomic.KnomicError, match="shows the type of"):
         knomic.load_program(written(tmp_path, re.sub(r"(?m)^#.*", "", learned)))
-    with pytest.raises(knomic.KnomicError, match=r"take-off\*goal \(line \d+\) may fire"):
+    with pytest.raises(knomic.KnomicError, match=r"init-agent\*goal \(line \d+\) may fire .* 20 other rules"):
         knomic.load_program(AGENTS / "air-combat.soar")
+
+
+@pytest.mark.parametrize(
+    ("name", "recording"),
+    [
+        ("navigation", "sensor.obstacle-bearing,action.turn\n11,-60\n"),
+        ("doom", "sensor.gun.range,sensor.medikit.range,action.turn\n1.5,2.5,0.5\n"),
+    ],
+)
+def test_a_trace_gives_the_types_that_hand_coded_rules_do_not_show(name, recording, tmp_path):
+    with pytest.raises(knomic.KnomicError, match="Give --traces"):
+        knomic.load_program(AGENTS / f"{name}.soar")
+    program = knomic.load_program(AGENTS / f"{name}.soar", written(tmp_path, recording, "run.csv"))
+    assert {"seek-target", "roam"} & {path[0] for path in program.by_path if path}
 
 
 def test_rules_that_only_a_replay_tells_apart_are_not_exported(tmp_path):

@@ -155,6 +155,58 @@ def test_rules_without_their_program_differ_only_where_they_were_edited(learned,
     )
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        (r"sp \{store\*sent.*?\)\}", "", r"the general rule store\*sent is missing"),
+        (r"sp \{stop\*operator.*?\)\}", "", "acts differently on a made-up episode"),
+        (r" \^switched true\)", ")", r"stop\*operator \(line \d+\) is none of the rules"),
+        (r" -\^switched \^running.name heat", " ^running.name heat", "can fire after a switch"),
+        (r"(?<=\^name fire)\)\n   \(<top> \^phase act", ") (<top>", "sends outside its phase"),
+        (r"(?=\)\n-->\n   \(<s> \^keeps)", " ^rare 1", "keeps a value only at times"),
+        (r"\^begun true -", "^begun never -", "soak ends differently"),
+        (r" -\^flag temperature-high\)", ")", "can fire while a selection is due"),
+    ],
+)
+def test_an_edit_to_the_bookkeeping_never_reads_as_alike(old, new, said, tmp_path):
+    program = written(tmp_path, f"select cool if temperature > 2000{KILN}", "kiln.knomic")
+    knomic.export(program, rules := tmp_path / "kiln.soar")
+    edited = written(tmp_path, re.sub(old, new, rules.read_text(), count=1, flags=re.DOTALL), "edited.soar")
+    assert not knomic.diff(rules, edited).alike
+    assert re.search(said, run(rules, edited).stdout)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("   (<command> ^status << complete error >>)\n", ""),
+        ("^io.output-link <out>)", "^flag behind ^io.output-link <out>)"),
+    ],
+)
+def test_nor_does_an_edit_to_the_upkeep_of_hand_coded_rules(old, new, tmp_path):
+    original = AGENTS / "evasion.soar"
+    assert not knomic.diff(original, written(tmp_path, original.read_text().replace(old, new, 1))).alike
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("kiln.txt", KILN, "Rename it to kiln.knomic"),
+        ("run.parquet", "PAR1", "run.parquet is a trace"),
+        ("kiln.knomic", KILN.replace("= open", '= "opne"'), "line 12: 'opne' .* Did you mean 'open'"),
+        (
+            "kiln.knomic",
+            KILN.replace("if temperature < 100", 'if last door != "Shut"'),
+            "Did you mean 'shut'",
+        ),
+    ],
+)
+def test_a_slip_in_an_agents_file_is_named(name, text, message, tmp_path):
+    for read in (knomic.load_program, knomic.Agent.load):
+        with pytest.raises(knomic.KnomicError, match=message):
+            read(written(tmp_path, text, name))
+
+
 def test_what_cannot_be_lifted_is_compared_rule_by_rule(tmp_path):
     counting = "sp {count (state <s> ^operator.name scoop ^scoops <n>) --> (<s> ^scoops <n> - (+ <n> %d))}"
     files = [written(tmp_path, HAND + counting % step, f"by-{step}.soar") for step in (1, 2)]

@@ -1,8 +1,10 @@
 """Any agent's file as a program, as far as its rules can be put in the program's terms."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from knomic.interfaces.columns import Column
 from knomic.interfaces.paths import OperatorPath
 from knomic.program import statements as s
 from knomic.program import terms as t
@@ -23,36 +25,37 @@ from knomic.soar.agent_files import held_program, is_program_file, quoted_progra
 from knomic.soar.header import Header
 from knomic.soar.parsing.reading import RuleFile, read_rules
 
-__all__ = ["Lifted", "Obstacle", "lift", "lift_file", "lift_rules"]
+__all__ = ["HARMLESS_CALLS", "Lifted", "Obstacle", "lift", "lift_file", "lift_rules"]
 
-_HARMLESS_CALLS = ("write", "log", "crlf", "trace")
+HARMLESS_CALLS = ("write", "log", "crlf", "trace")
 
 
-def lift(path: str | Path) -> Lifted:
+def lift(path: str | Path, columns: Sequence[Column] = ()) -> Lifted:
     """The program that a file holds, or else the one that its rules amount to."""
-    return Lifted(program) if (program := held_program(path)) else lift_file(read_rules(path))
+    return Lifted(program) if (program := held_program(path)) else lift_file(read_rules(path), None, columns)
 
 
-def lift_file(file: RuleFile, like: Header | None = None) -> Lifted:
+def lift_file(file: RuleFile, like: Header | None = None, columns: Sequence[Column] = ()) -> Lifted:
     """The program in the comments counts only while the rules are those that it gives."""
     if is_program_file(file.path):
         return lift(file.path)
     program = quoted_program(file.texts[file.path], str(file.path))
     if program and not (file.header and file.header.intact):
         program = None if file.skipped else retuned(program, file)
-    return Lifted(program) if program else lift_rules(file, like)
+    return Lifted(program) if program else lift_rules(file, like, columns)
 
 
-def lift_rules(file: RuleFile, like: Header | None = None) -> Lifted:
-    """From the rules alone, and the types in any header. A file with none has the clock that `like` names."""
+def lift_rules(file: RuleFile, like: Header | None = None, columns: Sequence[Column] = ()) -> Lifted:
+    """From the rules, and any header. A file with none has `columns`, and the clock that `like` names."""
     header, links = file.header, state_links(file.rules)
     clock = (
         (named.step_input, named.time_input) if (named := header or like) else (s.STEP_INPUT, s.TIME_INPUT)
     )
-    inputs = {each.name: each for each in (header.columns if header else ()) if each.role != "action"}
+    columns = header.columns if header else columns
+    inputs = {each.name: each for each in columns if each.role != "action"}
     rules = [translate(rule, links, inputs | {clock[1]: CLOCK}) for rule in file.rules]
     read = sorted({name for each in rules for name in each.read})
-    draft = Draft(file, *clock, read)
+    draft = Draft(file, columns, *clock, read)
     if is_framed(rules):
         framed = _dialect(rules)(draft, rules)
         framed.lift()
@@ -61,7 +64,7 @@ def lift_rules(file: RuleFile, like: Header | None = None) -> Lifted:
     try:
         HandCoded(draft, rules, links, remembers=True).lift()
     except TooMany:
-        draft = Draft(file, *clock, read)
+        draft = Draft(file, columns, *clock, read)
         HandCoded(draft, rules, links, remembers=False).lift()
     return _finished(draft, rules, None)
 
@@ -74,7 +77,7 @@ def _dialect(rules: list[Translation]) -> type[Framed]:
 
 def _finished(draft: Draft, rules: list[Translation], framed: Framed | None) -> Lifted:
     for each in rules:
-        for call in (call for call in each.rule.calls if call.function not in _HARMLESS_CALLS):
+        for call in (call for call in each.rule.calls if call.function not in HARMLESS_CALLS):
             owner = next((path for path, own in draft.rules.items() if each.rule in own), t.EPISODE)
             draft.cannot_lift(owner, each, f"calls {call.function}")
     operators = _operators(draft)
@@ -97,6 +100,7 @@ def _finished(draft: Draft, rules: list[Translation], framed: Framed | None) -> 
         literal,
         tuple(untyped),
         isinstance(framed, Format2),
+        tuple(draft.lacking),
     )
 
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
+from knomic.interfaces.columns import Column
 from knomic.interfaces.paths import OperatorPath
 from knomic.program import statements as s
 from knomic.program import terms as t
@@ -18,14 +19,22 @@ Outcome = TypeVar("Outcome")
 
 
 class Draft:
-    def __init__(self, file: RuleFile, step_input: str, time_input: str, inputs: Iterable[str]) -> None:
+    def __init__(
+        self,
+        file: RuleFile,
+        columns: Sequence[Column],
+        step_input: str,
+        time_input: str,
+        inputs: Iterable[str],
+    ) -> None:
         self.file, self.step_input, self.time_input = file, step_input, time_input
-        self.columns = file.header.columns if file.header else ()
+        self.columns = columns
         self.statements: dict[OperatorPath, list[s.Statement]] = {t.EPISODE: []}
         self.lets: dict[str, t.Term] = {}
         self.rules: dict[OperatorPath, dict[Rule, None]] = defaultdict(dict)
         self.unlifted: dict[Rule, Obstacle] = {}
         self.approximate: dict[Rule, Obstacle] = {}
+        self.lacking: list[str] = []
         self.integral: dict[str, bool] = {}  # whether every rule for an action writes an integer
         self._names, self._let_names = Names(), dict[t.Term, str]()
         for name in (*inputs, *(each.name for each in self.columns)):

@@ -8,7 +8,7 @@ from knomic.program import statements as s
 from knomic.program import terms as t
 from knomic.program.logic import all_of, any_of, conjuncts, negation
 from knomic.program.machine import Spent
-from knomic.program.simplifying import given, on_stack
+from knomic.program.simplifying import compared, given, on_stack
 from knomic.program.solving import implies, possible, shortened
 from knomic.rules.lifting.choices import overlaps
 from knomic.rules.lifting.commands import Sending, action_of
@@ -35,6 +35,7 @@ _SIGNS = {
 }
 _FIXTURES = {("now",), ("before",), ("issued",)}
 _CHOOSE, _FIRST_STEP = Mark("phase", "choose"), t.Starts(t.EPISODE)
+_ON_TOP = t.Compare(Stored(("superstate",)), "=", t.Const("nil"))
 
 
 class Format2(Framed):
@@ -52,7 +53,9 @@ class Format2(Framed):
         }
         self._constants: dict[str, str] = {}
         self._kept: dict[str, t.Term] = {}  # what each was on the step before
-        for _, label in self.writers.get(("keeps",), ()):
+        for each, label in self.writers.get(("keeps",), ()):
+            if each.condition != _ON_TOP:
+                draft.cannot_lift(t.EPISODE, each, "keeps a value only at times")
             name = text_of(label) or ""
             self._kept[name] = self._as_sent(name) or t.Previous(t.Named(draft.name(name)))
 
@@ -87,7 +90,7 @@ class Format2(Framed):
         key = text_of(right) if relation == "=" else None
         match stored.place:
             case ("begun",):
-                return t.Not(_FIRST_STEP)
+                return all_of(t.Not(_FIRST_STEP), compared(t.TRUE, relation, right) if key else t.TRUE)
             case ("achieved",) if key is not None and key not in self.paths:
                 return t.FALSE
             case (event,) if event in _EVENTS and key is not None:
@@ -145,7 +148,9 @@ class Format2(Framed):
     def _selections(self) -> dict[OperatorPath, list[Proposal]]:
         """Add the selections and starts. Gives the proposals that follow each operator's goal."""
         after, selections, starts = defaultdict(list), defaultdict(list), defaultdict(list)
-        for each in [each for each in (*self.proposals(), *self._stops()) if each.when != t.FALSE]:
+        proposals = [each for each in (*self.proposals(), *self._stops()) if each.when != t.FALSE]
+        deep, stages = [each for each in proposals if each.source.written(*OPERATOR, "toward")], set()
+        for each in proposals:
             marks = {part.attribute: part for part in conjuncts(each.when) if isinstance(part, Mark)}
             onward = [self.paths.get(text_of(key), ()) for key in each.source.written(*OPERATOR, "toward")]
             each = each._replace(target=max([each.target, *onward], key=len))
@@ -156,11 +161,23 @@ class Format2(Framed):
             elif "choosing" in marks:
                 when = on_stack(take(each.when, marks["choosing"])[0], each.parent)
                 selections[each.parent].append(each._replace(when=when))
-            elif each.when != marks.get("toward"):
+            elif each.when == marks.get("toward"):
+                stages.add((each.target, self.paths.get(marks["toward"].value)))
+            else:
+                if deep and possible(with_marks(each.when, toward=t.TRUE)):
+                    self.draft.approximates(
+                        each.target, each.source, "can fire on the way to another operator"
+                    )
                 when = with_marks(take(each.when, _CHOOSE)[0], toward=t.FALSE)
                 starts[each.parent].append(each._replace(when=on_stack(when, each.parent, vacant=True)))
                 if any(possible(on_stack(when, child)) for child in self.children[each.parent]):
                     self.draft.approximates(each.target, each.source, "can fire while its level is taken")
+        for each in deep:
+            for key in map(text_of, each.source.written(*OPERATOR, "toward")):
+                if (self.paths.get(key),) * 2 not in stages:
+                    self.draft.approximates(
+                        each.target, each.source, f"leads to {key}, which no rule then proposes"
+                    )
         self._due: dict[OperatorPath, t.Term] = {}
         for parent, statements in self.draft.statements.items():
             own = selections[parent]
@@ -171,6 +188,8 @@ class Format2(Framed):
             cases = self.choice(own if any(overlaps([(e.when, e.target) for e in lasting])) else lasting)
             statements += (s.Selection(target, when) for when, target in cases)
             unselected = on_stack(all_of(*(negation(when) for when, _ in cases)), parent, vacant=True)
+            for each in (e for e in starts[parent] if possible(e.when, negation(unselected))):
+                self.draft.approximates(each.target, each.source, "can fire while a selection is due")
             statements += (
                 s.Start((target,), when) for when, target in self.choice(starts[parent], unselected)
             )

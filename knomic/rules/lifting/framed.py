@@ -89,7 +89,7 @@ class Framed(Resolver):
         names = {each.rule.name for each in self.general}
         for rule in expected:
             if rule not in found.values() and rule.name not in names:
-                self.draft.approximates(t.EPISODE, self.rules[0], f"lacks the general rule {rule.name}")
+                self.draft.lacking.append(rule.name)
 
     def test(self, stored: Stored, relation: t.Relation, right: t.Term) -> t.Term | None:
         (attribute, *rest), key = stored.place, text_of(right) if relation == "=" else None

@@ -22,6 +22,9 @@ from knomic.rules.lifting.translating import NEW, OPERATOR, Stored, Translation,
 
 _RANKS = {"!": 3, ">": 2, "<": 0}  # of an operator with that preference; any other has 1
 _STATE_NAME = Stored(("name",))
+_AT_ONCE = (
+    "may fire on its operator's first step, so that Soar passes over an operator that a program would run"
+)
 
 
 class HandCoded(SortedRules):
@@ -179,7 +182,7 @@ class HandCoded(SortedRules):
                 elif preference == "-" and value == target:
                     removed.update(features.values())
             if added or removed:
-                self.draft.approximates(path, each, "may fire on the step on which its operator starts")
+                self.draft.approximates(path, each, _AT_ONCE)
                 yield Effect(
                     each, Condition(self._condition(each, path, facts)), frozenset(added), frozenset(removed)
                 )
@@ -215,7 +218,9 @@ class HandCoded(SortedRules):
                 timing = s.Timing.ONCE if steady else s.Timing.ON_ENTRY_AND_CHANGE
                 if when != t.TRUE or not steady or any(one.read for one in proposals):
                     self.draft.approximates(
-                        path, each, "fires again whenever something that it tests changes"
+                        path,
+                        each,
+                        "does not test the clock, so it sends again whenever something that it tests changes",
                     )
             self.draft.integral[action] = self.draft.integral.get(action, True) and write.integral
             yield Sending(each, action, value, when, timing)
@@ -251,6 +256,8 @@ class HandCoded(SortedRules):
 
     def _list_the_rest(self) -> None:
         """What nothing uses is idle, unless something opaque may depend on it."""
+        for each in self._conditional_upkeep():
+            self.draft.cannot_lift(t.EPISODE, each, "links states or clears commands only at times")
         followed = {*self._features, *self._samples, OPERATOR}
         for each, writes in self._writes.items():
             owner = self._first_path(each)
@@ -267,6 +274,15 @@ class HandCoded(SortedRules):
                 self.draft.cannot_lift(owner, each, f"gives its operator {what}")
             elif writes and each not in self.used:
                 self.draft.cannot_lift(t.EPISODE, each, _what(writes[0]))
+
+    def _conditional_upkeep(self) -> Iterator[Translation]:
+        """The rules that are taken to work always, and yet test an input, a flag or a feature."""
+        varying = {*self.writers, *self._features} - STATE_NAMES
+        for each in (each for each, writes in self._writes.items() if each.writes and not writes):
+            tested = (part.left for part in t.parts_of(each.condition) if isinstance(part, t.Compare))
+            inputs = each.read - {"", self.draft.step_input, self.draft.time_input}
+            if inputs or any(isinstance(e, Stored) and e.place in varying for e in tested):
+                yield each
 
 
 def _is_parameter(write: Write) -> bool:

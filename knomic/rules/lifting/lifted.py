@@ -10,12 +10,19 @@ from knomic.program.statements import Program
 from knomic.soar.parsing.model import Rule
 from knomic.soar.parsing.reading import RuleFile
 
+OTHER_TYPE = "but not the same number of another type, as 5.0 is to 5"
+
 
 class Obstacle(NamedTuple):
     operator: OperatorPath  # empty for a rule that belongs to no operator
     rule: Rule
     reason: str  # it follows the rule's name: "depends on ^map.square"
     tie: bool = False  # the program says all that the rule does, and only a tie with another is opaque
+
+    @property
+    def of_type(self) -> bool:
+        """Whether it would be no obstacle if an input were known to be an integer."""
+        return self.reason.endswith(OTHER_TYPE)
 
     def __str__(self) -> str:
         return f"{self.rule.name} (line {self.rule.source.line}) {self.reason}"
@@ -36,7 +43,8 @@ class Lifted:
     literal: Program | None = None  # without the phrases that round otherwise than the rules do
     untyped: tuple[Column, ...] = ()  # declared as numbers, though nothing shows their type
     as_written: bool = False  # the rules are such as KnoMic writes from a program
+    lacking: tuple[str, ...] = ()  # the general rules that a learned file needs, and does not have
 
     @property
     def exact(self) -> bool:
-        return not (self.unlifted or self.approximate)
+        return not (self.unlifted or self.approximate or self.lacking)

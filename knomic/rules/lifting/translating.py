@@ -10,6 +10,7 @@ from knomic.program import terms as t
 from knomic.program.logic import all_of, any_of, negation
 from knomic.program.simplifying import compared
 from knomic.program.words import words
+from knomic.rules.lifting.lifted import OTHER_TYPE
 from knomic.rules.places import ANY, INPUT, OUTPUT, Place
 from knomic.soar.parsing import model
 from knomic.soar.parsing.model import Rule, term_text, term_value
@@ -218,7 +219,7 @@ class _Translator:
                 return t.Compare(left, relation, t.Const(text_of(right)))
             whole = column and column.kind == "int" and isinstance(right.value, int)
             if relation in ("=", "!=") and not (isinstance(right.value, bool | str) or whole):
-                self._caveat = f"tells {left.name} = {right.value} from the same number of another type"
+                self._caveat = f"tests {left.name} for {right.value}, {OTHER_TYPE}"
         return t.Compare(left, relation, right)
 
     def _term(self, place: Stored) -> t.Term:

@@ -9,7 +9,7 @@ from knomic.interfaces.paths import OperatorPath
 from knomic.program import terms as t
 from knomic.program.scope import PAUSE
 
-Aspect: TypeAlias = Literal["operator", "starts", "opens", "ends", "command", "timing"]
+Aspect: TypeAlias = Literal["operator", "starts", "opens", "ends", "command", "timing", "trial"]
 Extent: TypeAlias = Literal["absent", "bound", "idle"]
 
 _HEADINGS = {
@@ -19,6 +19,7 @@ _HEADINGS = {
     "opens": "{} starts with another sub-operator",
     "command": "{} sends {} differently",
     "timing": "{} sends {} at other times",
+    "trial": "{} acts differently on a made-up episode",
 }
 """The weightiest first."""
 _EXTENTS = {

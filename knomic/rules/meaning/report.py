@@ -28,6 +28,7 @@ def report_lines(difference: Difference) -> Iterator[Line]:
             yield f"  {witness_words(each)}", "bright_black"
     if (more := len(difference.differences) - MOST_SHOWN) > 0:
         yield f"There are {more:,} more, which --json lists.", ""
+    yield from ((each, "yellow") for each in [*difference.upsets[:MAX_LISTED], difference.untried] if each)
     yield from _unlifted_lines(difference)
     yield from skipped_lines(difference)
 

@@ -94,6 +94,8 @@ def with_steps(found: Sequence[Discrepancy], partings: Iterable[Parting]) -> lis
 
 
 def _concerns(each: Discrepancy, parting: Parting) -> bool:
+    if each.aspect == "trial":
+        return False
     path = tuple(filter(None, each.path))
     running = [s.within(stack, path) for stack in parting.stacks]
     if each.action is not None:
