@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from knomic.checking.agreement import Agreement, agreement_of
 from knomic.checking.replaying import Replay, replay
 from knomic.interfaces.errors import KnomicError
@@ -49,6 +51,7 @@ class OperatorSection:
     doubts: list[PlacedDoubt] = field(default_factory=list)
     exits: Counter[RunExit] = field(default_factory=Counter)
     supports: list[Support] = field(default_factory=list)
+    departures: dict[str | None, list[DifferingStretch]] = field(default_factory=dict)  # by action
 
 
 class Replayed(NamedTuple):
@@ -86,6 +89,7 @@ def show_page(file: str | Path | Sources, *traces: Sources) -> Page:
         _add_evidence(sections, player, trace, expert)
     else:
         replayed = _replayed(_replay_in_soar(agent.source, trace), trace, expert)
+    _add_departures(sections, replayed, trace, expert)
     if agent.source and not agent.accounts:
         try:
             player = Player(agent.name, Evaluator(_playable(agent.program, trace)))
@@ -174,6 +178,26 @@ def _disagreements(agreement: Agreement) -> Iterator[DifferingStretch]:
             for value in (each.expected, each.got)
         ]
         yield DifferingStretch(each.episode, each.row, each.rows, each.start, each.end, each.action, *sides)
+
+
+def _add_departures(
+    sections: list[OperatorSection], replayed: Replayed, trace: Trace, expert: OperatorRuns
+) -> None:
+    """Each goes to the expert's operator: for a switch that the agent missed, the one that was to end.
+
+    A command is left out if it comes of another operator being selected.
+    """
+    by_path = {each.node.path: each for each in sections}
+    episodes = {e.name: (e.start, name) for e, name in zip(trace.episodes, short_names(trace), strict=True)}
+    found = [*_disagreements(replayed.agreement)] if replayed.agreement else []
+    astray = np.zeros(len(trace) + 1, bool)
+    for each in sorted(found, key=lambda each: (each.action is not None, each.episode)):
+        start, name = episodes[each.episode]
+        row = start + each.row
+        if not astray[row]:
+            path = expert.leaves[expert.leaf[row - (each.action is None and expert.switch[row])]]
+            by_path[path].departures.setdefault(each.action, []).append(each._replace(episode=name))
+        astray[row : row + each.rows + 1] |= each.action is None
 
 
 def _add_evidence(

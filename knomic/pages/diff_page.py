@@ -1,6 +1,6 @@
 """The page of `knomic diff --html`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from knomic.checking.replaying import replay
 from knomic.pages.links import LinkedLines
@@ -61,7 +61,21 @@ def _timelines(difference: Difference, trace: Trace) -> list[TimelineChart]:
         for row in range(start, min(start + each.steps, episodes[each.episode].stop)):
             theirs[row] = each.second_operators
     sides = [OperatorRuns.selected(episodes_of(trace), each) for each in (ours, theirs)]
-    return timelines(trace, sides, list(_disagreements(departures)))
+    return timelines(trace, sides, _joined(_disagreements(departures)))
+
+
+def _joined(stretches: Iterable[DifferingStretch]) -> list[DifferingStretch]:
+    """A stretch of one command, or of one pair of operators, goes on where only another has changed."""
+    joined: list[DifferingStretch] = []
+    ends: dict[tuple[object, ...], int] = {}
+    for each in stretches:
+        kind = each.episode, each.action or (each.first, each.second)
+        if (index := ends.pop((*kind, each.row), len(joined))) < len(joined):
+            joined[index] = joined[index]._replace(rows=joined[index].rows + each.rows, end=each.end)
+        else:
+            joined.append(each)
+        ends[*kind, each.row + each.rows] = index
+    return joined
 
 
 def _disagreements(departures: Sequence[Departure]) -> Iterator[DifferingStretch]:

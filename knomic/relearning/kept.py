@@ -32,7 +32,7 @@ _KEEP, _IN_PLACE = f"{LEARN} --keep", f"{LEARN} --keep in place"
 class KeptFile:
     """It is read at once, so that a mistake in it is found before the learning."""
 
-    def __init__(self, path: str | Path, traces: Sources) -> None:
+    def __init__(self, path: str | Path, traces: Sources | None = None) -> None:
         self.path = Path(path)
         self.program = load_program(self.path, traces)
         if not all(line.line for each in self.program.operators for line in each.statements):

@@ -115,6 +115,8 @@ def test_a_command_that_departs_is_named_and_the_operators_are_not(opened, pilot
     assert said(tab.locator(".episode[open] summary")).endswith(": set-speed differs on 1 step")
     assert said(tab.locator(".episode[open] .differs")) == "set-speed differs 54 s"
     assert "operator differs" not in said(tab.locator("main"))
+    assert "set-speed differs from the recordings, 4 times" in said(section(tab, "take-off"))
+    assert tab.locator("nav a:has(.bad)").all_inner_texts() == ["take-off ! ?"]
 
 
 def test_an_ending_that_did_not_hold_is_marked(opened, pilot, tmp_path):
@@ -124,7 +126,11 @@ def test_an_ending_that_did_not_hold_is_marked(opened, pilot, tmp_path):
     take_off = section(tab, "take-off")
     assert f"4 times, each where line {number} did not hold" in said(take_off)
     assert take_off.locator(".fails").count() == 4
-    assert "the expert has fly-to-racetrack and the agent take-off" in said(tab.locator("#replay"))
+    assert "the expert has fly-to-racetrack and the agent take-off. It departs in take-off." in said(
+        tab.locator("#replay")
+    )
+    tab.set_viewport_size({"width": 380, "height": 700})
+    assert tab.locator(".episode[open] .disagreements").bounding_box()["width"] < 380
 
 
 def test_the_verdict_leads_and_a_doubt_names_every_line_that_it_bears_on(opened, tmp_path):
@@ -162,7 +168,7 @@ def test_a_hand_coded_agent_that_departs(opened, tmp_path):
     pq.write_table(flight(late=3), trace := tmp_path / "run.parquet")
     notes = ["Verdict: unsure", "Open: climb: a or b."]
     tab = opened("show", written(tmp_path, with_header(HAND, [], notes)), trace)
-    assert tab.locator(".hierarchy a").all_inner_texts()[1:4] == ["climb ?", "fetch", "scoop"]
+    assert tab.locator(".hierarchy a").all_inner_texts()[1:4] == ["climb ! ?", "fetch", "scoop"]
     assert "unsure" in said(tab.locator("#verdict"))
     assert len(set(tab.locator("pre").all_text_contents())) == HAND.count("sp {")
     assert "Holds at 1 of 1 ending, but held a step earlier at 1" in said(section(tab, "climb"))
