@@ -149,8 +149,9 @@ class Difference:
 
     def _tried(self, columns: Iterable[Column]) -> Discrepancy | None:
         """Lifting takes the bookkeeping of rules on trust, so Soar has to agree that nothing differs."""
-        calls = (each for file in self.files for rule in file.rules for each in rule.calls)
-        if not any(each.file for each in self.lifted) or any(e.function not in HARMLESS_CALLS for e in calls):
+        calls = (each.function for file in self.files for rule in file.rules for each in rule.calls)
+        ties = any(each.tie for side in self.lifted for each in side.unlifted)
+        if ties or not any(each.file for each in self.lifted) or not set(calls) <= set(HARMLESS_CALLS):
             return None
         from knomic.rules.trials import QUICK_STEPS, situations, tried_difference
 

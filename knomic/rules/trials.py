@@ -83,10 +83,10 @@ def situations(program: Program, known: Iterable[Column] = (), steps: int = STEP
     return found
 
 
-def responses(agent: Agent | Runtime, given: Iterable[Situation]) -> Iterator[Response]:
+def responses(agent: Agent | Runtime, given: Iterable[Situation], seed: int = 0) -> Iterator[Response]:
     for step, time, inputs in given:
         if not step:
-            agent.reset(0)
+            agent.reset(seed)
         try:
             commands = agent.step(inputs, time)
         except KnomicError as error:
@@ -103,12 +103,14 @@ def first_departure(
 
 
 def tried_difference(first: RuleFile, second: RuleFile, given: list[Situation]) -> Discrepancy | None:
-    """The first made-up step on which two files' rules act differently in Soar.
+    """The first made-up step on which two files' rules act differently in Soar, unless chance decides.
 
     Raises KnomicError for rules that cannot be loaded.
     """
     with load_productions(first) as one, load_productions(second) as other:
         if (found := first_departure(one, other, given)) is None:
+            return None
+        if any([*responses(each, given)] != [*responses(each, given, seed=1)] for each in (one, other)):
             return None
     (step, _, inputs), ours, theirs = found
     shown, rest = (dict(each) for each in ([*inputs.items()][:_MOST_SHOWN], [*inputs.items()][_MOST_SHOWN:]))

@@ -116,7 +116,7 @@ def test_a_command_that_departs_is_named_and_the_operators_are_not(opened, pilot
     assert said(tab.locator(".episode[open] .differs")) == "set-speed differs 54 s"
     assert "operator differs" not in said(tab.locator("main"))
     assert "set-speed differs from the recordings, 4 times" in said(section(tab, "take-off"))
-    assert tab.locator("nav a:has(.bad)").all_inner_texts() == ["take-off ! ?"]
+    assert tab.locator("nav a:has(.bad)").all_inner_texts() == ["take-off !"]
 
 
 def test_an_ending_that_did_not_hold_is_marked(opened, pilot, tmp_path):
@@ -190,7 +190,7 @@ def test_names_stay_text(opened, tmp_path, agent):
     tab = opened(
         "show", *[written(tmp_path, texts[agent].replace("@", MARKUP), agent)] if agent else [], trace
     )
-    assert tab.locator(".hierarchy a").last.inner_text() == MARKUP
+    assert tab.locator(".hierarchy a").last.inner_text().removesuffix(" !") == MARKUP
     assert tab.locator("figure").count() == bool(agent)
     assert tab.locator("img, script, main b b").count() == 0
 

@@ -207,6 +207,15 @@ def test_a_slip_in_an_agents_file_is_named(name, text, message, tmp_path):
             read(written(tmp_path, text, name))
 
 
+def test_what_chance_decides_is_no_difference(tmp_path):
+    rule = "sp {%s (state <s> ^io <io>) (<io> ^input-link.clock.step ^output-link <o>)"
+    rule += " --> (<o> ^%s.value (rand-float))}\n"
+    rules = [rule % (name, name) for name in "ab"]
+    spare = "sp {spare (state <s> ^superstate nil) --> (<s> ^unused true)}"
+    first, second = written(tmp_path, HAND + "".join(rules)), HAND + "".join(rules[::-1]) + spare
+    assert knomic.diff(first, written(tmp_path, second, "other.soar")).differences == []
+
+
 def test_what_cannot_be_lifted_is_compared_rule_by_rule(tmp_path):
     counting = "sp {count (state <s> ^operator.name scoop ^scoops <n>) --> (<s> ^scoops <n> - (+ <n> %d))}"
     files = [written(tmp_path, HAND + counting % step, f"by-{step}.soar") for step in (1, 2)]
