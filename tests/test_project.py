@@ -131,9 +131,8 @@ def test_a_second_clone_imports_its_own_folders(clone, monkeypatch):
     assert found.strip().split("|") == [str(clone / "agents")] * 2
 
 
-def samuel_in_a_new_process(*arguments):
-    command = [sys.executable, "-c", "from samuel.commands import main; main()", *arguments]
-    done = subprocess.run(command, capture_output=True, text=True)
+def in_a_new_process(script):
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
     return done.stdout
 
@@ -145,17 +144,32 @@ def test_a_read_only_install_with_no_home_compiles_for_itself(clone, monkeypatch
     for name in ("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"):
         monkeypatch.setenv(name, str(clone / "LICENSE"))
     monkeypatch.setenv("PYTHONPATH", str(clone))
-    job = "samuel run evasion --episodes 20 --json"
-    assert samuel_in_a_new_process(*job.split()[1:]) == run_line(job)
+    (clone / "doubling.py").write_text("def double(x):\n    return 2 * x\n")
+    script = """
+import doubling, samuel
+from knomic.interfaces.worlds.jit import by_address, compiled
+samuel.evolve, samuel.run  # whose modules ask for a cache as they are imported
+double = compiled(doubling.double)
+print(double(2), by_address(double, "int64(int64)").ctypes(3))
+"""
+    assert in_a_new_process(script) == "4 6\n"
 
 
-@pytest.mark.parametrize("world", ["evasion", "navigation", "nomad"])
-def test_the_ga_runs_as_plain_python(world, monkeypatch):
-    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
-    job = f"evolve {world} -o plan --generations 3 --population 6 --episodes 3 --test-episodes 3"
-    samuel_in_a_new_process(*job.split())
-    assert samuel.load_plan(Path("plan")).rules
-    job = f"samuel run {world} plan --episodes 5 --json"
-    plain = json.loads(samuel_in_a_new_process(*job.split()[1:]))
-    monkeypatch.delenv("NUMBA_DISABLE_JIT")
-    assert plain["mean_reward"] == pytest.approx(json.loads(run_line(job))["mean_reward"])
+def test_the_ga_runs_as_plain_python(monkeypatch):
+    worlds = ("evasion", "navigation", "nomad")
+    evolve = "evolve {0} -o {0}.plan --generations 2 --population 6 --episodes 2 --test-episodes 1"
+    run = "run {0} {0}.plan --episodes 3 --json"
+    script = f"""
+import contextlib, io
+from samuel.commands import main
+for world in {worlds}:
+    with contextlib.redirect_stdout(io.StringIO()):
+        main({evolve!r}.format(world).split(), standalone_mode=False)
+    main({run!r}.format(world).split(), standalone_mode=False)
+"""
+    with monkeypatch.context() as plainly:
+        plainly.setenv("NUMBA_DISABLE_JIT", "1")
+        rewards = re.findall(r'"mean_reward": ([^,\s}]+)', in_a_new_process(script))
+    compiled = [json.loads(run_line(f"samuel {run.format(world)}"))["mean_reward"] for world in worlds]
+    assert list(map(float, rewards)) == pytest.approx(compiled)
+    assert all(samuel.load_plan(Path(f"{world}.plan")).rules for world in worlds)

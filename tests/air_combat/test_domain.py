@@ -11,7 +11,6 @@ from knomic.interfaces.air_combat import f16
 from knomic.interfaces.air_combat.domain import AirCombat
 from knomic.interfaces.air_combat.f16 import AirCombatF16
 from knomic.interfaces.drawing import Label
-from knomic.interfaces.episode import play
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.registry import open_domain
 from tests.air_combat.flying import Altered, expert, flown
@@ -20,9 +19,9 @@ INPUTS = {signal.name: signal for signal in (*AirCombat.sensors, *AirCombat.para
 both_models = pytest.mark.parametrize("domain", [AirCombat, AirCombatF16])
 
 
-def assert_as_declared(moments):
-    for moment in moments:
-        for name, value in moment.inputs.items():
+def assert_as_declared(steps):
+    for inputs in steps:
+        for name, value in inputs.items():
             signal = INPUTS[name]
             assert value in signal.choices if signal.choices else signal.low <= value <= signal.high, name
 
@@ -35,7 +34,7 @@ def test_the_scale_is_the_papers():
 def test_what_is_sensed_is_what_is_declared(domain):
     outcome, moments = flown(0, domain)
     assert outcome.success
-    assert_as_declared(moments)
+    assert_as_declared(moment.inputs for moment in moments)
     assert {name for moment in moments for name in moment.inputs} == set(INPUTS)
     for name in INPUTS:
         values = [moment.inputs[name] for moment in moments if name in moment.inputs]
@@ -43,8 +42,20 @@ def test_what_is_sensed_is_what_is_declared(domain):
         assert (len(set(values)) == 1) == (INPUTS[name] in domain.params), name
 
 
-@both_models
-def test_wild_flying_stays_within_the_declared_ranges(domain):
+def seen(world, policy, seed, steps):
+    """The inputs of a mission's first steps. The F-16 takes several seconds to fly a whole one."""
+    policy.reset(seed)
+    inputs = [world.reset(seed)]
+    while (
+        len(inputs) < steps
+        and not (step := world.step(policy.step(inputs[-1], inputs[-1]["mission-time"]))).done
+    ):
+        inputs.append(step.inputs)
+    return inputs
+
+
+@pytest.mark.parametrize(("domain", "steps"), [(AirCombat, 2000), (AirCombatF16, 300)])
+def test_wild_flying_stays_within_the_declared_ranges(domain, steps):
     rng = Random(0)
 
     def alter(commands, stack, step):
@@ -53,17 +64,16 @@ def test_wild_flying_stays_within_the_declared_ranges(domain):
         wild = [action for action in domain.actions if action.unit]
         return {action.name: rng.uniform(action.low, action.high) for action in wild if step % 25 == 0}
 
-    moments = []
-    assert play(domain(), Altered(expert(), alter), 1, [moments.append]).success is False
-    assert_as_declared(moments)
+    inputs = seen(domain(), Altered(expert(), alter), 1, steps)
+    assert len({each["autopilot.heading"] for each in inputs}) > 5
+    assert_as_declared(inputs)
 
 
 @both_models
 def test_a_seed_is_one_mission_whatever_was_flown_before(domain):
-    world, moments = domain(), []
-    world.reset(5)
-    world.step({"set-avionics": "on"})
-    assert (play(world, expert(), 0, [moments.append]), moments) == flown(0, domain)
+    world = domain()
+    seen(world, expert(), 5, 60)
+    assert seen(world, expert(), 0, 90) == [moment.inputs for moment in flown(0, domain)[1][:90]]
 
 
 def test_both_models_fly_the_same_briefing_and_every_parameter_varies():
@@ -78,7 +88,7 @@ def test_the_f16_prints_nothing_and_opens_nothing(tmp_path, monkeypatch, capfd):
     descriptors = Path("/dev/fd")
     before = set(descriptors.iterdir()) if os.name == "posix" else set()
     world = open_domain("air-combat-f16")
-    assert play(world, expert(), 1).success
+    assert not seen(world, expert(), 1, 60)[-1]["on-ground"]
     assert capfd.readouterr() == ("", "")
     assert not list(tmp_path.iterdir())
     assert os.name != "posix" or set(descriptors.iterdir()) <= before

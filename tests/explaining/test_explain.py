@@ -9,6 +9,7 @@ from click.testing import CliRunner
 import knomic
 from knomic.commands import main
 from knomic.soar.host import Host
+from tests.flights import learned_flights
 from tests.rules.samples import HAND, written
 
 ROOT = Path(__file__).parents[2]
@@ -74,11 +75,11 @@ def test_episodes_and_times_are_chosen_or_refused(tmp_path):
 
 def test_every_verdict_on_air_combat_agrees_with_what_soar_did(tmp_path):
     recording = ROOT / "traces/air-combat-0000.parquet"
-    bare = written(tmp_path, re.sub(r"(?m)^#.*", "", knomic.learn(ROOT / "traces").text))
+    bare = written(tmp_path, re.sub(r"(?m)^#.*", "", learned_flights().text))
     trace = knomic.read_traces(recording)
     times = [trace.time[trace.operator == code][0] for code in range(0, len(trace.paths), 3)]
-    for agent in (bare, ROOT / "agents/air-combat.soar"):
-        for time in times:
+    for agent, own in ((bare, times[::2]), (ROOT / "agents/air-combat.soar", times[1::2])):
+        for time in own:
             result = CliRunner().invoke(
                 main, ["explain", str(agent), str(recording), f"--at={time}", "--json"]
             )

@@ -12,6 +12,7 @@ from knomic.pages import timeline
 from knomic.soar.header import with_header
 from knomic.targets.python import python_agent
 from tests.explaining.test_programs import KILN
+from tests.flights import learned_flights
 from tests.program.random_programs import random_inputs, random_program
 from tests.rules.samples import HAND, written
 
@@ -36,7 +37,7 @@ def flight(late=0, repeats=1):
 @pytest.fixture(scope="module")
 def pilot(tmp_path_factory):
     """Air combat as it is learned, as rules and as text."""
-    folder, learned = tmp_path_factory.mktemp("pilot"), knomic.learn(TRACES)
+    folder, learned = tmp_path_factory.mktemp("pilot"), learned_flights()
     learned.save(folder / "pilot.soar")
     return folder / "pilot.soar", str(learned.program)
 

@@ -3,8 +3,8 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-import knomic
 from tests.explaining.test_programs import KILN, firing
+from tests.flights import learned_flights
 from tests.pages.test_agent_page import MARKUP, TRACES, said
 from tests.rules.samples import HAND, written
 
@@ -12,7 +12,7 @@ EXPERT = Path(__file__).parents[2] / "agents/air-combat.soar"
 
 
 def test_agents_that_act_alike_make_a_short_page_that_says_so(opened, tmp_path):
-    knomic.learn(TRACES).save(learned := tmp_path / "learned.soar")
+    learned_flights().save(learned := tmp_path / "learned.soar")
     tab = opened("diff", learned, EXPERT, "--traces", TRACES, code=1)
     assert "act alike on all 2,621 recorded steps" in said(tab.locator("#verdict h2"))
     assert tab.evaluate("document.documentElement.scrollHeight") < 3000

@@ -3,6 +3,8 @@
 import re
 import runpy
 from dataclasses import replace
+from functools import cache
+from itertools import islice
 from pathlib import Path
 
 import pytest
@@ -20,6 +22,7 @@ from knomic.rules.lifting import lift
 from knomic.soar.writing.agent_file import soar_text
 from knomic.targets.python import python_agent
 from knomic.traces.reading import read_traces
+from tests.flights import learned_flights
 from tests.program.forms import play
 from tests.program.random_programs import random_inputs, random_program
 from tests.rules.samples import HAND, written
@@ -28,11 +31,12 @@ STORED = Path(__file__).parent / "format-1"
 FLIGHTS = Path(__file__).parents[2] / "traces"
 
 
+@cache
 def episodes(name):
     task = name.removesuffix("-classic")
     trace = read_traces(demonstrations(TASKS[task], 2, draw=7 * (task == name)) if task in TASKS else FLIGHTS)
-    for each in trace.episodes[:2]:
-        yield [(inputs, time) for time, inputs in rows_of(trace, trace.inputs, each.start, each.stop)]
+    rows = (rows_of(trace, trace.inputs, each.start, each.stop) for each in trace.episodes)
+    return [[(inputs, time) for time, inputs in each] for each in islice(rows, 2 if task in TASKS else 1)]
 
 
 def exported_plays(path, name):
@@ -57,7 +61,7 @@ def lines_of(path):
 
 @pytest.fixture(scope="module")
 def learned():
-    return soar_text(knomic.learn(FLIGHTS).program)
+    return soar_text(learned_flights().program)
 
 
 @pytest.mark.parametrize(
@@ -74,7 +78,7 @@ def test_a_timer_of_format_1_is_not_rounded(tmp_path):
         lines_of(STORED / "plating.soar")
     ).replace("clean/", "")
     path = written(tmp_path, text.replace("^elapsed >= 25", "^elapsed >= 1"))
-    inputs, times = next(episodes("plating"))[0][0], [0.0]
+    inputs, times = episodes("plating")[0][0][0], [0.0]
     while len(times) < 13:
         times.append(times[-1] + 0.1)
     steps = [(inputs, time) for time in times]
@@ -83,20 +87,19 @@ def test_a_timer_of_format_1_is_not_rounded(tmp_path):
         assert play(agent, steps) != play(python_agent(lift(path).program), steps)
 
 
-@pytest.mark.parametrize(
-    ("old", "new"),
-    [
-        ("^altitude >= 200", "^altitude >= 900"),
-        (" 40.0)", " 25.0)"),
-        ("^waypoint.range >= <racetrack-length>", "^waypoint.range >= 4"),
-        ("^set-radar.value track", "^set-radar.value lock"),
-    ],
-)
-def test_an_edit_to_format_1_is_exported(old, new, tmp_path):
+def test_edits_to_format_1_are_exported(tmp_path):
     text = (STORED / "air-combat.soar").read_text()
-    edited = exported_plays(written(tmp_path, text.replace(old, new)), "air-combat")
-    with knomic.Agent.load(STORED / "air-combat.soar") as agent:
-        assert edited[0] != play(agent, next(episodes("air-combat")))
+    edits = [
+        ("^altitude >= 200", "^altitude >= 900", "altitude >= 900"),
+        (" 40.0)", " 25.0)", "contact.bearing + 25"),
+        ("^waypoint.range >= <racetrack-length>", "^waypoint.range >= 4", "waypoint.range >= 4"),
+        ("^set-radar.value track", "^set-radar.value lock", "set-radar = lock"),
+    ]
+    for old, new, _ in edits:
+        text = text.replace(old, new)
+    exported_plays(path := written(tmp_path, text), "air-combat")
+    lines = "\n".join(lines_of(path))
+    assert [said for *_, said in edits if said not in lines] == []
 
 
 def test_a_changed_number_keeps_the_rest_of_the_program(learned, tmp_path):

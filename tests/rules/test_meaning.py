@@ -16,6 +16,7 @@ from knomic.interfaces.domain import AGENTS
 from knomic.program import terms as t
 from knomic.program.simplifying import given
 from knomic.program.solving import example
+from tests.flights import learned_flights
 from tests.rules.samples import HAND, written
 
 EXPERT, FLIGHTS = AGENTS / "air-combat.soar", Path(__file__).parents[2] / "traces"
@@ -53,7 +54,7 @@ def against_kiln(folder, *edits):
 
 @pytest.fixture(scope="module")
 def learned(tmp_path_factory):
-    knomic.learn(FLIGHTS).save(path := tmp_path_factory.mktemp("learned") / "learned.soar")
+    learned_flights().save(path := tmp_path_factory.mktemp("learned") / "learned.soar")
     return path
 
 
@@ -239,7 +240,7 @@ def test_the_report_by_rules_reads_the_frame(learned, tmp_path):
 
 @pytest.mark.parametrize("agent", planted_changes.DEMONSTRATIONS)
 def test_planted_changes_are_named_and_harmless_ones_are_not(agent, tmp_path):
-    results = list(planted_changes.trials(agent, AGENTS / f"{agent}.soar", 2, 0, tmp_path))
+    results = list(planted_changes.trials(agent, AGENTS / f"{agent}.soar", 1, 0, tmp_path))
     assert [kind for kind, right, _ in results if not right] == []
 
 

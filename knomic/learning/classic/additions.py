@@ -7,7 +7,7 @@ import numpy as np
 
 from knomic.learning.terms.algebra import weighted_sum
 from knomic.learning.terms.frame import Frame, numbers, whole
-from knomic.learning.terms.rounding import significant
+from knomic.learning.terms.rounding import digits, roundest, significant
 from knomic.program.terms import Compare, Const, Input, Relation, Term
 from knomic.traces.trace import Series
 
@@ -32,9 +32,16 @@ def bound(quantities: Iterable[Term], examples: Frame, against: Frame) -> Term |
         for relation, side in _SIDES.items():
             end, nearest = (side * inside).min(), (side * outside).max(initial=-np.inf)
             if np.isfinite(end) and end > nearest:
-                test = Compare(quantity, relation, Const(whole(float(side * end))))
+                test = Compare(
+                    quantity, relation, Const(whole(side * _shortened(float(end), float(nearest))))
+                )
                 margins[test] = (end - nearest) / np.ptp(np.r_[inside, outside])
     return max(margins, key=margins.__getitem__, default=None)
+
+
+def _shortened(end: float, nearest: float) -> float:
+    """The end of a range in few digits, moved outwards by at most a fiftieth of the margin."""
+    return min(end, roundest(end - (end - nearest) / 50, end), key=digits)
 
 
 def offset_pass_through(sent: Frame, action: Series) -> Term | None:
