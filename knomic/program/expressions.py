@@ -1,7 +1,7 @@
 """Parsing terms."""
 
 from collections.abc import Callable
-from functools import reduce
+from functools import cache, reduce
 from itertools import takewhile
 from math import isfinite
 from typing import Any, Literal, cast, get_args
@@ -23,6 +23,7 @@ RELATIONS: tuple[t.Relation, ...] = get_args(t.Relation)
 _INTEGERS = range(-(2**63), 2**63)
 
 
+@cache
 def _lead(items: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(takewhile(lambda item: not slot_of(item), items))
 

@@ -1,6 +1,6 @@
 """From a program to its machine. Whatever is wrong with a program comes to light here."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -17,12 +17,17 @@ from knomic.program.required import with_required_inputs
 from knomic.program.scope import Scope
 from knomic.program.tokens import ProgramError, at_line
 
+_recent: deque[m.Machine] = deque(maxlen=2)  # a program is lowered to check it, and then again to write it
+
 
 def lowered(program: s.Program) -> m.Machine:
     """Raises ProgramError."""
+    if known := next((each for each in tuple(_recent) if each.program is program), None):
+        return known
     check_limits(program)
     try:
-        return Lowering(program).machine
+        _recent.append(machine := Lowering(program).machine)
+        return machine
     except RecursionError:
         raise ProgramError("A term is too long. Name its parts with `let`.") from None
 

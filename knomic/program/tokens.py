@@ -97,10 +97,10 @@ class Tokens:
 
     def sees(self, *texts: str, ahead: int = 0) -> bool:
         """Whether these words or signs come next."""
-        following = (self.peek(ahead + k) for k in range(len(texts)))
-        return all(
-            t.text == text and t.sort in ("word", "sign") for t, text in zip(following, texts, strict=True)
-        )
+        for at, text in enumerate(texts, self.at + ahead):
+            if at >= len(self.all) or self.all[at].text != text or self.all[at].sort not in ("word", "sign"):
+                return False
+        return True
 
     def takes(self, *texts: str) -> bool:
         if seen := self.sees(*texts):

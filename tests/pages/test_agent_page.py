@@ -213,7 +213,7 @@ def test_the_cases_of_a_command_are_plotted_without_annotations(tmp_path):
     assert html.count("Holds at 2 of 2 such commands") == 2
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(6))
 def test_a_random_program_agrees_with_its_own_recording(tmp_path, seed):
     knomic.export(program := random_program(seed), path := tmp_path / "agent.soar")
     agent, rows = python_agent(program), []

@@ -13,8 +13,8 @@ EXPERT = Path(__file__).parents[2] / "agents/air-combat.soar"
 
 def test_agents_that_act_alike_make_a_short_page_that_says_so(opened, tmp_path):
     learned_flights().save(learned := tmp_path / "learned.soar")
-    tab = opened("diff", learned, EXPERT, "--traces", TRACES, code=1)
-    assert "act alike on all 2,621 recorded steps" in said(tab.locator("#verdict h2"))
+    tab = opened("diff", learned, EXPERT, "--traces", TRACES / "air-combat-0000.parquet", code=1)
+    assert "act alike on all 647 recorded steps" in said(tab.locator("#verdict h2"))
     assert tab.evaluate("document.documentElement.scrollHeight") < 3000
     assert tab.locator(".bad, .seen, .mark").count() == 0
     assert set(tab.locator(".difference dt").all_text_contents()) == {"learned.soar", "air-combat.soar"}

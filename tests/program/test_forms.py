@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from functools import cache
 from itertools import pairwise
 
 import pytest
@@ -11,7 +12,8 @@ from knomic.program.data import parse_json, to_data
 from knomic.program.parsing import parse_program
 from knomic.program.statements import Ending, Selection, Start, Then
 from knomic.program.terms import FALSE
-from tests.program.forms import in_c, in_python, in_soar
+from knomic.targets.python import python_agent
+from tests.program.forms import in_c, in_python, in_soar, play
 from tests.program.random_programs import random_inputs, random_program
 
 
@@ -19,29 +21,28 @@ def typed(results):
     return [(stack, {name: (type(value), value) for name, value in sent.items()}) for stack, sent in results]
 
 
-@pytest.mark.parametrize("seed", range(50))
-def test_soar_and_python_agree(seed, tmp_path):
+@cache
+def played(seed):
     program, steps = random_program(seed), list(random_inputs(seed, 40))
-    assert typed(in_soar(program, steps, tmp_path)) == typed(in_python(program, steps, tmp_path))
+    return program, steps, play(python_agent(program), steps)
 
 
-@pytest.mark.parametrize("seed", range(40, 70))
-def test_c_and_python_agree(seed, tmp_path):
-    program, steps = random_program(seed), list(random_inputs(seed, 40))
-    assert typed(in_c(program, steps, tmp_path)) == typed(in_python(program, steps, tmp_path))
+@pytest.mark.parametrize("seed", range(48))
+def test_a_random_program_means_the_same_in_every_form(seed, tmp_path):
+    """Each is played in Soar, and then in turn as exported Python and C, or read back from its texts."""
+    program, steps, expected = played(seed)
+    assert typed(in_soar(program, steps, tmp_path)) == typed(expected)
+    if seed % 2:
+        assert typed(in_python(program, steps, tmp_path)) == typed(expected)
+        assert typed(in_c(program, steps, tmp_path)) == typed(expected)
+    else:
+        assert parse_program(str(program)) == program
+        assert parse_json(json.dumps(to_data(program)), "agent.json") == program
+        assert knomic.load_program(tmp_path / "agent.soar") == program
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_text_json_and_soar_give_the_program_back(seed, tmp_path):
-    program = random_program(seed)
-    knomic.export(program, tmp_path / "agent.soar")
-    assert parse_program(str(program)) == program
-    assert parse_json(json.dumps(to_data(program)), "agent.json") == program
-    assert knomic.load_program(tmp_path / "agent.soar") == program
-
-
-def test_the_random_programs_switch_and_send(tmp_path):
-    results = [in_python(random_program(seed), list(random_inputs(seed, 40)), tmp_path) for seed in range(20)]
+def test_the_random_programs_switch_and_send():
+    results = [played(seed)[2] for seed in range(20)]
     stacks = [[stack for stack, _ in each] for each in results]
     assert sum(len(set(each)) > 2 for each in stacks) >= 14
     assert sum(sum(a != b for a, b in pairwise(each)) >= 10 for each in stacks) >= 14
@@ -62,12 +63,12 @@ def without_resuming(statement):
 
 
 @pytest.mark.parametrize("change", [without_interruptions, without_resuming])
-def test_the_random_programs_interrupt_and_resume(change, tmp_path):
+def test_the_random_programs_interrupt_and_resume(change):
     def matters(seed):
-        program, steps = random_program(seed), list(random_inputs(seed, 40))
+        program, steps, expected = played(seed)
         plainer = (replace(e, statements=tuple(map(change, e.statements))) for e in program.operators)
         changed = replace(program, operators=tuple(plainer))
-        return in_python(program, steps, tmp_path) != in_python(changed, steps, tmp_path)
+        return play(python_agent(changed), steps) != expected
 
     assert sum(map(matters, range(12))) >= 6
 

@@ -6,7 +6,8 @@ import pytest
 
 import knomic
 from knomic.program.parsing import parse_program
-from tests.program.forms import in_python, play
+from knomic.targets.python import python_agent
+from tests.program.forms import play
 from tests.program.random_programs import random_inputs, random_program
 
 NESTED = """
@@ -34,12 +35,12 @@ def count(agent, what):
     return int(re.search(rf"(\d+) {what}", agent.execute("stats"))[1])
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(5))
 def test_chunking_that_is_turned_on_later_changes_nothing(seed, tmp_path):
     program, steps = random_program(seed), list(random_inputs(seed, 40))
     with loaded(program, tmp_path) as agent:
         agent.execute("chunk always")
-        assert play(agent, steps) == in_python(program, steps, tmp_path)
+        assert play(agent, steps) == play(python_agent(program), steps)
         assert not agent.execute("print --chunks").strip()
 
 

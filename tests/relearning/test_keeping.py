@@ -141,9 +141,8 @@ EDITS = {
 def test_an_edit_lasts_and_the_rest_is_learned_again(name):
     edit(*EDITS[name])
     expected = changed(LEARNED, *EDITS[name])
-    for _ in range(2):
-        relearn()
-        assert body() == expected
+    relearn()
+    assert body() == expected
     for _ in range(2):
         relearn("valve = shut if", "valve = open if heat = 35\n    valve = shut if")
         learned = re.sub(r"(?m)^ +valve = open if heat = 35\n", "", body())

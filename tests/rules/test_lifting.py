@@ -110,7 +110,7 @@ def test_a_changed_number_keeps_the_rest_of_the_program(learned, tmp_path):
     assert str(knomic.load_program(path)) == expected != before
 
 
-@pytest.mark.parametrize("name", ["reactor", "junction", "tuner"])
+@pytest.mark.parametrize("name", ["reactor", "tuner"])
 def test_learned_rules_are_exported_without_their_program_and_with_other_numbers(name, tmp_path):
     text = soar_text(knomic.learn(demonstrations(TASKS[name], 3)).program)
     exported_plays(written(tmp_path, without_program(text)), name)

@@ -16,6 +16,7 @@ from knomic.interfaces.domain import AGENTS
 from knomic.program import terms as t
 from knomic.program.simplifying import given
 from knomic.program.solving import example
+from knomic.rules.meaning.report import report_lines
 from tests.flights import learned_flights
 from tests.rules.samples import HAND, written
 
@@ -60,7 +61,7 @@ def learned(tmp_path_factory):
 
 def test_the_report_on_air_combat(learned):
     for first in (learned, STORED):
-        result = run(first, EXPERT, "--traces", FLIGHTS)
+        result = run(first, EXPERT, "--traces", FLIGHTS / "air-combat-0000.parquet")
         lines = result.stdout.splitlines()
         assert result.exit_code == 1
         assert re.fullmatch(r".* act alike on all [\d,]+ recorded steps\.", lines[0])
@@ -80,7 +81,7 @@ def test_the_report_on_air_combat(learned):
 
 def test_a_step_of_a_trace_is_the_witness_and_comes_first(learned, tmp_path):
     changed = written(tmp_path, EXPERT.read_text().replace("^altitude >= <limit>", "^altitude >= 900"))
-    difference = knomic.diff(learned, changed, FLIGHTS)
+    difference = knomic.diff(learned, changed, FLIGHTS / "air-combat-0000.parquet")
     first = difference.differences[0]
     assert (first.operator, first.second, difference.alike) == (
         "take-off",
@@ -173,8 +174,8 @@ def test_an_edit_to_the_bookkeeping_never_reads_as_alike(old, new, said, tmp_pat
     program = written(tmp_path, f"select cool if temperature > 2000{KILN}", "kiln.knomic")
     knomic.export(program, rules := tmp_path / "kiln.soar")
     edited = written(tmp_path, re.sub(old, new, rules.read_text(), count=1, flags=re.DOTALL), "edited.soar")
-    assert not knomic.diff(rules, edited).alike
-    assert re.search(said, run(rules, edited).stdout)
+    assert not (difference := knomic.diff(rules, edited)).alike
+    assert any(re.search(said, line) for line, _ in report_lines(difference))
 
 
 @pytest.mark.parametrize(

@@ -57,7 +57,7 @@ def on_top(name, actions, conditions=""):
 
 
 def pages_gained(rules):
-    """How far this process grows over 30,000 steps and 300 resets."""
+    """How far this process grows over 12,000 steps and 120 resets."""
     agent = Agent.from_source(rules)
 
     def pages_after(resets):
@@ -68,4 +68,4 @@ def pages_gained(rules):
         return int(Path("/proc/self/statm").read_text().split()[1])
 
     warm = pages_after(20)
-    return pages_after(300) - warm
+    return pages_after(120) - warm

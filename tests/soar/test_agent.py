@@ -203,7 +203,7 @@ def test_an_agent_and_a_users_own_kernel_leave_each_other_alone(via):
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_memory_stays_flat():
     with ProcessPoolExecutor(1, get_context("spawn")) as fresh:  # other tests' garbage would blur the measure
-        assert fresh.submit(pages_gained, echo("a.x")).result() < 64
+        assert fresh.submit(pages_gained, echo("a.x")).result() < 26
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs an interval timer")

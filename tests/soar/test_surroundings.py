@@ -12,6 +12,7 @@ import knomic
 from knomic import Agent, KnomicError
 from knomic.soar.kernel import start_kernel
 from knomic.soar.parsing.reading import read_rules
+from tests.flights import learned_flights
 from tests.soar.agents import HOST_SETTINGS, RUNTIMES, acting, echo, needs_pysoarlib, on_top
 
 HALVER = acting("(<in> ^in.in { <x> > 0.5 })", "(<out> ^y.value (* <x> 0.5))")
@@ -201,8 +202,7 @@ def test_a_seed_in_the_file_or_in_a_command_counts():
 @pytest.fixture(scope="module")
 def pilot(tmp_path_factory):
     folder = tmp_path_factory.mktemp("pilot")
-    knomic.record("air-combat", None, folder / "runs", seeds=range(4))
-    knomic.learn(folder / "runs").save(folder / "pilot.soar")
+    learned_flights().save(folder / "pilot.soar")
     return folder / "pilot.soar", knomic.run("air-combat", folder / "pilot.soar", seed=1000)
 
 
