@@ -15,6 +15,7 @@ KNOMIC = Path(sys.executable).with_name("knomic")
 class Cost(NamedTuple):
     seconds: float
     peak_bytes: int
+    cpu_seconds: float = 0.0
 
 
 def measure(command: Sequence[str | Path], exit_codes: Sequence[int] = (0,)) -> Cost:
@@ -26,7 +27,7 @@ def measure(command: Sequence[str | Path], exit_codes: Sequence[int] = (0,)) -> 
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode not in exit_codes:
         raise subprocess.CalledProcessError(process.returncode, command[:3])
-    return Cost(seconds, peak_bytes(usage))
+    return Cost(seconds, peak_bytes(usage), usage.ru_utime + usage.ru_stime)
 
 
 def peak_bytes(usage: struct_rusage) -> int:

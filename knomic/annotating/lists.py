@@ -13,8 +13,8 @@ from knomic.interfaces.errors import KnomicError, suggestion
 from knomic.interfaces.paths import OperatorPath, split_path
 from knomic.support.files import check_whole, read_text
 from knomic.traces.format import NO_EXAMPLE_TEXT, time_unit, to_seconds
-from knomic.traces.logs.delimited import read_delimited
-from knomic.traces.logs.log import LogOptions
+from knomic.traces.logs.formats.delimited import read_delimited
+from knomic.traces.logs.options import LogOptions
 
 _TIME = r"[+-]?(?:\d+(?::[0-5]\d){0,2}(?:\.\d*|,\d+(?=$|\s*;|\s+[^\s,]))?|\.\d+)(?:[eE][+-]?\d+)?"
 _MARK = re.compile(rf"({_TIME})(?: ?s)?(?::?\s*([,;])\s*|:?\s+)(\S.*)")
@@ -63,7 +63,7 @@ def _from_list(path: Path, lines: list[str]) -> list[ListedMark]:
 
 
 def _from_table(path: Path) -> Iterator[ListedMark]:
-    log = read_delimited(path, LogOptions())
+    log = read_delimited(path, LogOptions(), numbers=False)
     columns = {column.name.lower(): column for column in log.columns}
     if log.losses or not columns.keys() >= {"time", "operator"}:
         raise KnomicError(f"{path} needs the columns time and operator, filled in on every row.")

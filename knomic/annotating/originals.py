@@ -14,9 +14,9 @@ from knomic.interfaces.paths import OperatorPath
 from knomic.traces.format import ANNOTATED_FROM, NO_EXAMPLE_TEXT, annotation, decode_metadata, encode_metadata
 from knomic.traces.implied import partition_folders
 from knomic.traces.importing import output_path
-from knomic.traces.logs.conversion import convert
-from knomic.traces.logs.delimited import read_delimited
-from knomic.traces.logs.log import LogOptions
+from knomic.traces.logs.conversion import convert_trace
+from knomic.traces.logs.formats.delimited import read_delimited
+from knomic.traces.logs.options import LogOptions
 from knomic.traces.reading import read_traces
 from knomic.traces.runs import runs_of
 from knomic.traces.sources import DELIMITED, PARQUET, find_sources, open_parquet
@@ -115,7 +115,7 @@ def _path(source: LazyTable) -> Path:
 def _table(source: LazyTable) -> pa.Table:
     path = Path(source.name)
     if path.suffix.lower() in DELIMITED and not partition_folders(path):  # with the columns that are not read
-        return convert(read_delimited(path, LogOptions()), LogOptions(), split_episodes=False).table
+        return convert_trace(read_delimited(path, LogOptions()), LogOptions()).table
     return source.table()
 
 

@@ -23,9 +23,9 @@ _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 _SECONDS_IN = {"min": 60, "h": 3600, "d": 86400}
 _TIME_UNITS = {
     "s": "s|secs?|seconds?",
-    "ms": "ms|msecs?|millis|milliseconds?",
-    "us": "[uµμ]s|usecs?|micros|microseconds?",
-    "ns": "ns|nsecs?|nanos|nanoseconds?",
+    "ms": "ms|msecs?|millis|millisecs?|milliseconds?",
+    "us": "[uµμ]s|usecs?|micros|microsecs?|microseconds?",
+    "ns": "ns|nsecs?|nanos|nanosecs?|nanoseconds?",
     "min": "mins?|minutes?",
     "h": "h|hrs?|hours?",
     "d": "d|days?",

@@ -1,5 +1,6 @@
 """Turning another program's log into a trace file."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,20 +9,14 @@ import pyarrow as pa
 
 from knomic.interfaces.errors import KnomicError
 from knomic.support.files import expand_home
-from knomic.traces.format import ANNOTATED_FROM, IMPORTED_FROM, decode_metadata
-from knomic.traces.implied import implied_columns, typed_partitions
-from knomic.traces.logs.conversion import ColumnReport, convert
-from knomic.traces.logs.delimited import read_delimited
-from knomic.traces.logs.log import Log, LogOptions
-from knomic.traces.logs.minari_dataset import find_dataset, read_minari
-from knomic.traces.logs.structured import read_arrow, read_json_lines
-from knomic.traces.parts import concatenated, dataset_of, natural_order
+from knomic.traces.format import ANNOTATED_FROM, IMPORTED_FROM, SPECIAL_COLUMNS, decode_metadata
+from knomic.traces.logs.conversion import ColumnReport, Conversion, convert_log
+from knomic.traces.logs.formats.kinds import JSON, read_logs, stem_of
+from knomic.traces.logs.options import LogOptions
 from knomic.traces.reading import read_traces
-from knomic.traces.sources import DELIMITED, PARQUET, files_in, open_parquet
-from knomic.traces.stream import STREAM_SUFFIX, read_stream, stream_of, write_parquet
+from knomic.traces.sources import DELIMITED, PARQUET, open_parquet
+from knomic.traces.stream import stream_of, write_parquet
 from knomic.traces.tables import from_table
-
-_JSON_LINES = (".jsonl", ".ndjson", ".json")
 
 
 @dataclass(frozen=True)
@@ -34,37 +29,54 @@ class Imported:
 
 
 def import_log(
-    source: str | Path, output: str | Path = "traces", force: bool = False, **options: Any
+    source: str | Path | Iterable[str | Path],
+    output: str | Path = "traces",
+    force: bool = False,
+    **options: Any,
 ) -> Imported:
-    """Write a CSV, TSV, JSON Lines or Parquet log, or a Parquet or Minari dataset, as one trace file.
+    """Write another program's log or dataset as one trace file. With `join=True`, `source` may be several.
 
     `output` is a `.parquet` file or a folder. `force` replaces an earlier import, and nothing else.
-    `options` are the fields of `LogOptions`.
+    `options` are those of `knomic import`, such as `action=["throttle"]` and `time_zone="Europe/Berlin"`.
     """
-    source, chosen = expand_home(source), LogOptions(**options)
-    path = output_path(source, expand_home(output))
-    _check_free(path, source, force)
-    log = _read(source, chosen)
+    chosen = LogOptions(**options)
+    sources = list(dict.fromkeys(map(expand_home, [source] if isinstance(source, str | Path) else source)))
+    if not sources or (len(sources) > 1 and not chosen.join):
+        raise KnomicError("Give one log, or several with join=True if they are the topics of one run.")
+    path = output_path(sources[0], expand_home(output))
+    for each in sources:
+        _check_free(path, each, force)
+    log = read_logs(sources, chosen)
     kept = {key: text for key, text in log.metadata.items() if key != ANNOTATED_FROM}
-    log.metadata = {**kept, IMPORTED_FROM: source.name}
-    conversion = convert(log, chosen, split_episodes=True)
+    log.metadata = {**kept, IMPORTED_FROM: ", ".join(each.absolute().name for each in sources)}
+    conversion = convert_log(log, chosen)
+    episodes = _count_episodes(log.name, conversion)
+    write_parquet(path, conversion.table.schema, [conversion.table])
+    return Imported(path, len(conversion.table), episodes, conversion.columns, conversion.notes)
+
+
+def _count_episodes(name: str, conversion: Conversion) -> int:
+    """By reading as a trace the columns that could be refused, which spares a copy of the others."""
     table = conversion.table
-    if not any(title.startswith("action.") for title in table.column_names):
-        names = ", ".join(repr(column.name) for column in log.columns)
-        raise KnomicError(f"{source}: name the expert's commands with --action. The columns are {names}.")
-    trace = read_traces(from_table(log.name, table, conversion.rows))
-    write_parquet(path, table.schema, [table])
-    return Imported(path, len(trace), len(trace.episodes), conversion.columns, log.notes + log.losses)
+    lists = tuple(field.name for field in table.schema if pa.types.is_list(field.type))
+    titles = [
+        each for each in table.column_names if each in SPECIAL_COLUMNS or each.startswith(("param.", *lists))
+    ]
+    action = next(each for each in table.column_names if each.startswith("action."))
+    checked = table.select(
+        [*dict.fromkeys([*titles, action, *({"sensor.", "action."} & {*table.column_names})])]
+    )
+    return len(read_traces(from_table(name, checked, conversion.rows)).episodes)
 
 
 def output_path(source: Path, output: Path) -> Path:
-    if output.suffix.lower() in (*DELIMITED, *_JSON_LINES):
+    if output.suffix.lower() in (*DELIMITED, *JSON):
         raise KnomicError(
             f"Traces are written as Parquet. Give -o a .parquet file or a folder, not {output}."
         )
     if output.suffix.lower() in PARQUET:
         return output
-    return output / f"{Path(source.name.removesuffix(STREAM_SUFFIX)).stem}.parquet"
+    return output / f"{stem_of(source)}.parquet"
 
 
 def _check_free(path: Path, source: Path, force: bool) -> None:
@@ -82,38 +94,3 @@ def _check_free(path: Path, source: Path, force: bool) -> None:
         )
     if not force:
         raise KnomicError(f"{path} exists, from an earlier import. Replace it with --force, or change -o.")
-
-
-def _read(source: Path, options: LogOptions) -> Log:
-    suffix = source.suffix.lower()
-    if dataset := find_dataset(source):
-        return read_minari(str(source), dataset)
-    if source.is_dir():
-        parts = sorted(files_in(source), key=natural_order)
-        if not parts or not all(dataset_of(part) and part.suffix.lower() in PARQUET for part in parts):
-            raise KnomicError(f"{source} is a folder, but no Parquet or Minari dataset. Name the logs in it.")
-        return read_arrow(str(source), concatenated(str(source), _parquet_tables(parts)), options)
-    if not source.exists():
-        raise KnomicError(f"There is no log {source}.")
-    if suffix in _JSON_LINES:
-        return read_json_lines(source, options)
-    if suffix == STREAM_SUFFIX:
-        return read_arrow(str(source), read_stream(source), options)
-    if suffix in PARQUET:
-        return read_arrow(str(source), _parquet_tables([source])[0], options)
-    if suffix in (".xls", ".xlsx", ".ods"):
-        raise KnomicError(f"{source} is a workbook. Save its sheet as CSV.")
-    return read_delimited(source, options)
-
-
-def _parquet_tables(paths: list[Path]) -> list[pa.Table]:
-    """Each with its pandas index and its partition values as columns."""
-    tables = []
-    for path, partition in zip(paths, typed_partitions(paths), strict=True):
-        with open_parquet(path) as file:
-            table = file.read()
-            table.validate(full=True)
-        for title, column in implied_columns(str(path), table.schema, table.num_rows, partition).items():
-            table = table.append_column(title, column)
-        tables.append(table)
-    return tables

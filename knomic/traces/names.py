@@ -1,8 +1,9 @@
 """Column names that are nearly those of the trace format."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from unicodedata import normalize
 
 from knomic.traces.format import ROLES, SPECIAL_COLUMNS, split_column
 
@@ -20,7 +21,14 @@ def own_role(title: str) -> tuple[str, str]:
 
 
 def loose(name: str) -> str:
-    return " ".join(name.casefold().split())
+    return " ".join(normalize("NFC", name).casefold().split())
+
+
+def other_forms(texts: Iterable[str]) -> dict[str, str]:
+    """Each text that differs from another only in its Unicode form, with the shortest of those."""
+    shortest: dict[str, str] = {}
+    accented = sorted({text for text in texts if not text.isascii()}, key=lambda text: (len(text), text))
+    return {e: first for e in accented if (first := shortest.setdefault(normalize("NFC", e), e)) != e}
 
 
 def respellings(titles: Sequence[str]) -> dict[str, str]:

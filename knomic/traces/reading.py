@@ -24,7 +24,7 @@ from knomic.traces.format import (
 from knomic.traces.implied import unread_index
 from knomic.traces.lists import MergedLists, fixed_lists, holds_objects, lone_fields, with_lone_objects
 from knomic.traces.merging import MergedColumn
-from knomic.traces.names import near_misses
+from knomic.traces.names import near_misses, other_forms
 from knomic.traces.ordering import order_episodes
 from knomic.traces.sources import Sources, find_sources
 from knomic.traces.tables import LazyTable, from_table, plain_array, plain_column
@@ -151,6 +151,17 @@ class _Gathering:
             if name in group:
                 raise KnomicError(f"{name!r} is both a sensor and a parameter. Rename one of them.")
             group[name] = self._fixed(series) if role == "param" else series
+        for texts in (
+            {*inputs},
+            {*actions},
+            *(each.labels for each in (*inputs.values(), *actions.values())),
+        ):
+            for text, other in other_forms(each for each in texts if isinstance(each, str)).items():
+                logging.getLogger("knomic").warning(
+                    "%a and %a look alike, but are two Unicode forms and stay apart. Write them one way.",
+                    text,
+                    other,
+                )
         paths, operator = _operators(self._timelines)
         time = np.concatenate([timeline.time for timeline in self._timelines])
         return Trace(inputs, actions, time, operator, paths, tuple(self._episodes), objects)
@@ -244,6 +255,9 @@ def _operators(timelines: Sequence[FileTimeline]) -> tuple[tuple[OperatorPath, .
         each.annotations[code] for each in timelines for code in np.flatnonzero(np.bincount(each.operator))
     }
     parsed = {text: split_path(text) for text in used - {NO_EXAMPLE_TEXT}}
+    if forms := other_forms(chain.from_iterable(parsed.values())):
+        parsed = {text: tuple(forms.get(name, name) for name in path) for text, path in parsed.items()}
+        logging.getLogger("knomic").warning("The operator %r has two Unicode forms, read as one.", min(forms))
     paths = tuple(sorted(set(parsed.values())))
     if len(deepest := max(paths, key=len, default=())) > MOST_LEVELS:
         raise KnomicError(

@@ -112,5 +112,6 @@ def _check_time(
         before, after = time[bad[0] : bad[0] + 2]
         raise KnomicError(
             f"{source}, row {numbers[bad[0] + 1]}: time runs backwards, from {before} to {after}. If an "
-            "episode starts there, add an `episode` column, or use `knomic import --split-on-restart`."
+            "episode starts there, add an `episode` column. `knomic import` sorts rows, and finds such "
+            "episodes."
         )

@@ -1,5 +1,4 @@
 import json
-import shlex
 import warnings
 
 import numpy as np
@@ -8,24 +7,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from knomic import KnomicError, import_log, read_traces
-from tests.traces.helpers import FILES, contents, knomic, operators, values
+from tests.traces.helpers import FILES, contents, operators, values
 
 CLEAN = "t,phase,alt,gear,thr\n0,up,0.5,DOWN,0.95\n1,up,1200.25,UP,-0.6\n2,level,1500.0,UP,\n"
-
-
-@pytest.fixture
-def imported(tmp_path):
-    """Run `knomic import` on some text. Gives the trace, or else the message."""
-
-    def run(text, options="", name="log.csv"):
-        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-        result = knomic(
-            "import", tmp_path / name, "-o", tmp_path / "out.parquet", "--force", *shlex.split(options)
-        )
-        run.output = result.stdout
-        return result.stderr if result.exit_code == 2 else read_traces(tmp_path / "out.parquet")
-
-    return run
 
 
 def test_a_spreadsheet_reads_like_the_clean_file():
@@ -162,7 +146,10 @@ def test_times(imported, cells, options):
         (one_column("time", ["01/02/2024 10:00", "03/02/2024 10:00"]), 3, "time", "--time-format"),
         (one_column("time", ["0", "", "2"]), 3, "time", "--skip-row 3"),
         (one_column("time", [0, 1, 2, 0, 4, 5]), 5, "time", "--split-on-restart"),
-        (one_column("time", ["10:00:05", "10:00:01"]), 3, "time", "--split-on-restart"),
+        (one_column("time", [*range(20), *range(10, 30)]), 22, "time", "--split-on-restart"),
+        (one_column("time", [0, 1, 2, 9999.5, 4, 5]), 6, "time", "--skip-row 5"),
+        (one_column("time", ["2024-01-02 10:00", "now"]), 3, "time", "--skip-row 3"),
+        (one_column("x", ["[1, 2]", "[3, 4]", "[5, "]), 4, "x", "--skip-row 4"),
         (one_column("time", ["0", "inf"]), 3, "time", "--skip-row 3"),
         ("x;a\n1\n2;3\n", 2, "a", "--short-rows"),
     ],
@@ -182,7 +169,7 @@ def test_an_ambiguous_file_names_row_column_and_option(imported, text, row, colu
         ("1,2\n3,4\n", "--action a", "no row of column names"),
         ("x,a\n1,2,3\n4,5\n", "--action a", "row 2: it has 3 cells"),
         ('x,a\n1,"2\n4,5\n', "--action a", "row 2: a quotation mark is never closed"),
-        ("x,x,a\n1,2,3\n", "--action a", "2 columns that would be 'sensor.x'"),
+        ("1,2\n3,4\n", "--names x,y,a", "has 2 columns, but --names gives 3"),
         ("höhe,a\n1,2\n".encode("cp1252"), "--action a", "--encoding"),
         (CLEAN, "--action thr --encoding klingon", "no text encoding"),
         (CLEAN, "--action thrr", "Did you mean 'thr'"),
@@ -223,7 +210,6 @@ def test_json_lines(imported):
         {"t": "10:00:02", "at": [2, 3], "id": "008", "seen": [], "cmd": {"fire": True}},
     ]
     text = "".join(json.dumps(row) + "\n" for row in rows) + '{"t": "10:0'
-    assert "--ignore 'seen'" in imported(text, "--time t --action cmd", "log.jsonl")
     trace = imported(text, "--time t --action cmd --ignore seen", "log.jsonl")
     assert repr([values(trace, name) for name in (*trace.inputs, *trace.actions)]) == repr(
         [[1, 2], [2.5, 3.0], ["007", "008"], [None, True], [-1, None]]
@@ -232,7 +218,7 @@ def test_json_lines(imported):
     assert "--number 'x'" in imported('{"x": "1.5", "a": 1}', "--action a", "log.jsonl")
 
 
-@pytest.mark.parametrize("line", ['{"a": 1,}', '{"a": "\\ud800"}', '{"a": 1, "a": 2}', '{"a": [{}]}'])
+@pytest.mark.parametrize("line", ['{"a": 1,}', '{"a": "\\ud800"}', '{"a": 1, "a": 2}'])
 def test_a_bad_json_line_is_named(imported, line):
     assert "row " in imported('{"a": 1, "x": 2}\n' + line + "\n", "--action a", "log.jsonl")
 

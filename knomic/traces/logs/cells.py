@@ -1,24 +1,28 @@
 """From cells of text to booleans, numbers or text."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.paths import join_path, split_path
-from knomic.traces.logs.log import Log, LogColumn, LogOptions
+from knomic.traces.format import ROLES
+from knomic.traces.logs.log import Log, LogColumn, nulls
+from knomic.traces.logs.numerals import has_decimals, plain_numbers
+from knomic.traces.logs.options import LogOptions
 
 _NEVER_A_WORD = {"nan", "-nan", "na", "n/a", "#n/a", "<na>", "null", "\\n"}
 ABSENT = {*_NEVER_A_WORD, "", "none", "-", "--", "---", "\u2013", "\u2014", "?"}
 """Among numbers or booleans, these mean absent. Among words they are words."""
 
+_SAMPLE = 100_000  # rows in which the decimal mark is sought
 _GAPS = " '\u2019\u00a0\u202f"
 _NUMBERS = {
     mark: re.compile(
@@ -33,12 +37,8 @@ _PLAIN = {
     for mark, other in (".,", ",.")
 }
 _WITH_UNIT = re.compile(r"(.*\d)(?:\s*(%|°\w?)|\s+([^\W\d][\w/]*))")
+_MARK = re.compile(r"[-+]?(\d+\.?\d*([eE][-+]?\d+)?|inf)")
 _CODE = re.compile(r"0\d+|\d{20,}")
-
-
-class Typed(NamedTuple):
-    values: pa.Array  # null where absent, whether blank or marked so
-    blank: NDArray[np.bool_]
 
 
 class CellReader:
@@ -46,42 +46,58 @@ class CellReader:
 
     def __init__(self, log: Log, options: LogOptions) -> None:
         self._log, self._options = log, options
-        self._text = {column for name in options.text for column in log.find("--text", name)}
-        self._number = {column for name in options.number for column in log.find("--number", name)}
+        self._texts = [
+            column.values.take(np.arange(min(_SAMPLE, len(log.rows))))
+            for column in log.columns
+            if not column.typed
+        ]
 
-    def read(self, column: LogColumn, kind: Literal["text", "number"] | None = None) -> Typed:
-        if kind == "number":
-            self._number.add(column)
+    def settle(self, column: LogColumn) -> None:
+        """Give a column its values, and note where it was blank."""
+        blank = nulls(column.values) if column.values.null_count else None
+        if column.role == "operator":
+            column.values = self._operators(column)
+        else:
+            column.values = self.read(column, column.read_as if column.role in ROLES else "number")
+        column.blank, column.typed = blank, True
+
+    def read(self, column: LogColumn, kind: Literal["text", "number"] | None = None) -> pa.Array:
+        """Null where absent, whether blank or marked so."""
+        column.read_as = "number" if kind == "number" else column.read_as
         values = column.values
-        blank = values.is_null().to_numpy(zero_copy_only=False)
-        if self._options.missing and not pa.types.is_nested(values.type):
+        if pa.types.is_nested(values.type):
+            return values
+        if self._options.missing and not pa.types.is_floating(values.type):
             marked = pc.is_in(values.cast(pa.string()), pa.array(self._options.missing, pa.string()))
             values = pc.if_else(marked, None, values)
-        if kind == "text" or (column in self._text and not kind):
+        if kind == "text":
             values = values.cast(pa.string())
-        elif pa.types.is_string(values.type) and (not column.typed or column in self._number):
+        elif pa.types.is_string(values.type) and (not column.typed or kind == "number"):
             values = self._parse(column, values)
         elif pa.types.is_string(values.type):
             self._refuse_quoted_numbers(column, values)
+            values = self._respelled(column, values, _one_spelling(_by_use(values), _composed))
         if pa.types.is_floating(values.type):
-            marks = [float(each) for each in self._options.missing if re.fullmatch(r"-?\d+\.?\d*", each)]
-            absent = pc.or_(pc.is_nan(values), pc.is_in(values, pa.array(marks, values.type)))
-            values = pc.if_else(absent, None, values)
-        return Typed(values, blank)
+            absent = pc.is_nan(values)
+            if marks := [float(each) for each in self._options.missing if _MARK.fullmatch(each)]:
+                absent = pc.or_(absent, pc.is_in(values, pa.array(marks, values.type)))
+            values = pc.if_else(absent, None, values) if pc.any(absent).as_py() else values
+        return values
 
-    def read_operators(self, column: LogColumn) -> Typed:
-        """Names that differ only in letter case or padding take their commonest form."""
-        typed = self.read(column, "text")
-        if column in self._text:
-            return typed
-        paths = {text: [name.strip() for name in split_path(text)] for text in _by_use(typed.values)}
-        names = _one_case([name for path in paths.values() for name in path])
+    def _operators(self, column: LogColumn) -> pa.Array:
+        """Names that differ only in letter case, Unicode form or padding take their commonest form."""
+        texts = self.read(column, "text")
+        if column.read_as == "text":
+            return texts
+        paths = {text: [name.strip() for name in split_path(text)] for text in _by_use(texts)}
+        names = _one_spelling([name for path in paths.values() for name in path], _caseless)
         tidy = {text: join_path(names[name] for name in path) for text, path in paths.items()}
-        changed = {text: new for text, new in tidy.items() if new != text.strip("/")}
-        return typed._replace(values=self._respelled(column, typed.values, changed))
+        return self._respelled(
+            column, texts, {text: new for text, new in tidy.items() if new != text.strip("/")}
+        )
 
     def _respelled(self, column: LogColumn, texts: pa.Array, spellings: Mapping[str, str]) -> pa.Array:
-        changes = [f"{old!r} as {new!r}" for old, new in spellings.items() if old != new]
+        changes = [_change(old, new) for old, new in spellings.items() if old != new]
         if not changes:
             return texts
         shown = ", ".join(changes[:5]) + (f" and {len(changes) - 5} more" if len(changes) > 5 else "")
@@ -98,30 +114,49 @@ class CellReader:
             column.notes.append("stored as text; --number reads numbers")
 
     def _parse(self, column: LogColumn, texts: pa.Array) -> pa.Array:
-        if _has_decimals(texts[:100], "."):
-            with suppress(pa.ArrowInvalid):
-                return texts.cast(pa.float64())  # the usual case, without a look at each cell
+        if (numbers := self._parse_at_once(column, texts)) is not None:
+            return numbers
         coded = texts.dictionary_encode()
         cells = coded.dictionary.to_pylist()
         stated = [cell for cell in cells if cell.casefold() not in ABSENT]
         if not stated:
             words = {cell.casefold() for cell in cells} - _NEVER_A_WORD
-            return texts if words and not column.unit and column not in self._number else pa.nulls(len(texts))
+            return texts if words and not column.unit and column.read_as != "number" else pa.nulls(len(texts))
         if all(cell.casefold() in ("true", "false") for cell in stated):
             values: Sequence[float] | None = [cell.casefold() == "true" for cell in stated]
         else:
             values = self._numbers(column, stated)
         if values is None:
-            return self._respelled(column, texts, _one_case(_by_use(texts)))
+            return self._respelled(column, texts, _one_spelling(_by_use(texts), _caseless))
         if marks := sorted(set(cells) - set(stated)):
             column.notes.append(f"{', '.join(marks)} read as absent")
         meaning = dict(zip(stated, values, strict=True))
         unsigned = all(type(each) is int for each in values) and max(values) >= 2**63
         return pa.array(list(map(meaning.get, cells)), pa.uint64() if unsigned else None).take(coded.indices)
 
+    def _parse_at_once(self, column: LogColumn, texts: pa.Array) -> pa.Array | None:
+        """The usual cases, without a look at each cell."""
+        opening = texts.drop_null()[:1000]
+        mark = next((each for each in ".," if has_decimals(opening, each)), "")
+        if not mark and not pc.any(pc.ascii_is_decimal(opening)).as_py():
+            return None
+        absent = pc.is_in(pc.ascii_lower(texts), pa.array(ABSENT))
+        figures = pc.if_else(absent, None, texts)
+        if mark == ",":
+            if pc.any(pc.match_substring(figures, ".")).as_py():
+                return None
+            figures = pc.replace_substring(figures, ",", ".")
+        numbers = plain_numbers(figures)
+        if numbers is None or not (mark or pa.types.is_integer(numbers.type)):
+            return None
+        column.notes += ["decimal commas"] * (mark == ",")
+        if marks := sorted(texts.filter(absent).unique().to_pylist()):
+            column.notes.append(f"{', '.join(marks)} read as absent")
+        return numbers
+
     def _numbers(self, column: LogColumn, cells: list[str]) -> list[int] | list[float] | None:
         """The numbers that these distinct cells hold, or None if they are text."""
-        forced = column in self._number
+        forced = column.read_as == "number"
         figures = self._without_unit(column, cells, forced)
         fits = {
             mark: [bool(pattern.fullmatch(cell)) for cell in figures] for mark, pattern in _NUMBERS.items()
@@ -170,6 +205,8 @@ class CellReader:
         doubtful = next((cell for cell in cells if "," in cell or "." in cell), None)
         if doubtful is None or self._options.decimal:
             return self._options.decimal or "."
+        if "." in doubtful and self._log.points:
+            return "."
         if len(self._settled_marks) == 1:
             return self._settled_marks[0]
         if "." in doubtful and not self._log.semicolons:
@@ -184,8 +221,8 @@ class CellReader:
     @cached_property
     def _settled_marks(self) -> list[str]:
         """The decimal marks that some cell of the log puts beyond doubt."""
-        texts = [column.values for column in self._log.columns if not column.typed]
-        return [mark for mark in ".," if any(_has_decimals(each, mark) for each in texts)]
+        shown = {mark for mark in ".," if any(has_decimals(each, mark) for each in self._texts)}
+        return sorted(shown | ({"."} if self._log.points else set()))
 
     def _error(self, column: LogColumn, cell: str, problem: str, option: str, value: str) -> KnomicError:
         purpose = "it means absent" if option == "--missing" else "it is"
@@ -202,12 +239,25 @@ def _by_use(texts: pa.Array) -> list[str]:
     return [each["values"] for each in sorted(counts, key=lambda each: -each["counts"])]
 
 
-def _one_case(words: Sequence[str]) -> dict[str, str]:
-    """Each word's first spelling in any letter case. Single letters, such as keys, stay apart."""
+def _one_spelling(words: Sequence[str], key: Callable[[str], str]) -> dict[str, str]:
+    """Each word's first spelling among those with its key."""
     first: dict[str, str] = {}
-    return {word: first.setdefault(word.casefold(), word) if len(word) > 1 else word for word in words}
+    return {word: first.setdefault(key(word), word) for word in words}
 
 
-def _has_decimals(texts: pa.Array, mark: str) -> bool:
-    pattern = rf"^[-+]?(\d*[{mark}](\d{{1,2}}|\d{{4,}})|(0|\d{{4,}})[{mark}]\d+)([eE][-+]?\d+)?$"
-    return bool(pc.any(pc.match_substring_regex(texts, pattern)).as_py())
+def _composed(word: str) -> str:
+    return normalize("NFC", word)
+
+
+def _caseless(word: str) -> str:
+    """Single letters, such as keys, keep their case."""
+    word = _composed(word)
+    return word.casefold() if len(word) > 1 else word
+
+
+def _change(old: str, new: str) -> str:
+    return (
+        f"{old!a} as {new!a}, its other Unicode form"
+        if _composed(old) == _composed(new)
+        else f"{old!r} as {new!r}"
+    )

@@ -5,18 +5,25 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from knomic.interfaces.errors import KnomicError
 from knomic.traces.format import ROLES, encode_metadata
-from knomic.traces.logs.cells import CellReader, Typed
-from knomic.traces.logs.log import Log, LogColumn, LogOptions, counted, holds_bytes, listed_rows
-from knomic.traces.logs.roles import OTHER, assign_roles, trace_title
-from knomic.traces.logs.times import Times, read_times
-from knomic.traces.names import own_role
-from knomic.traces.runs import runs_of
-from knomic.traces.timeline import last_stated
+from knomic.traces.logs.cells import CellReader
+from knomic.traces.logs.clocks import find_times, lend_unit
+from knomic.traces.logs.episodes import label_episodes, split_at_flags
+from knomic.traces.logs.holding import fill_blanks, thin
+from knomic.traces.logs.joining import join
+from knomic.traces.logs.listing import no_commands
+from knomic.traces.logs.log import OTHER, SPARE, Log, LogColumn, counted, holds_bytes, listed_names
+from knomic.traces.logs.options import LogOptions
+from knomic.traces.logs.remarks import remark_on_columns, screen_sensors
+from knomic.traces.logs.roles import assign_roles, check_titles, trace_title
+from knomic.traces.logs.shapes import reshaped
+from knomic.traces.logs.sorting import check_order, group_episodes, put_in_order, split_at_gaps
+from knomic.traces.logs.times import read_times
+
+_TIMELINE = ("time", "episode", "part")
 
 
 class ColumnReport(NamedTuple):
@@ -32,127 +39,141 @@ class Conversion:
     table: pa.Table
     rows: NDArray[np.intp]  # the log's number for each row
     columns: list[ColumnReport]
+    notes: list[str]
 
 
-def convert(log: Log, options: LogOptions, split_episodes: bool) -> Conversion:
-    """With `split_episodes`, time that plainly starts again starts an episode. Adds to the log's notes."""
-    if not len(log.rows):
+def convert_trace(log: Log, options: LogOptions) -> Conversion:
+    """For a table that says itself what its columns are. Nothing is guessed, and no row is put elsewhere."""
+    assign_roles(log, options)
+    check_titles(log)
+    cells, clocks = CellReader(log, options), log.having("time")
+    if len(clocks) > 1 or len(log.having("episode")) > 1:
+        raise KnomicError(f"{log.name} has several columns of times or of episodes. Rename all but one.")
+    if clocks and clocks[0].values.null_count < len(log.rows):
+        log.times = read_times(log, clocks, cells, options)
+    label_episodes(log, cells, importing=False)
+    _read_cells(log, cells)
+    group_episodes(log)
+    check_order(log)
+    fill_blanks(log, options)
+    return _finished(log, list(log.columns))
+
+
+def convert_log(log: Log, options: LogOptions) -> Conversion:
+    if not all(len(table.rows) for table in log.tables):
         raise KnomicError(f"{log.name} has no rows.")
-    for name, unit in options.unit.items():
-        for column in log.find("--unit", name):
-            column.unit = unit
-    roles, cells = assign_roles(log, options), CellReader(log, options)
-    for column, role in roles.items():
-        if role != OTHER and (pa.types.is_nested(column.values.type) or holds_bytes(column.values)):
-            row = column.values.is_valid().index(True).as_py()
-            what = "bytes" if holds_bytes(column.values) else "list of objects"
-            raise log.error(row, column, f"a trace holds no {what}. Use `--ignore {column.name!r}`.")
-    episodes, times = _episodes_and_times(log, roles, cells, options, split_episodes)
-    order = np.argsort(episodes.indices.to_numpy(), kind="stable")
-    starts = runs_of(episodes.indices.to_numpy()[order]).start
-    first = np.repeat(starts, np.diff(starts, append=len(order)))
-    seen = done = np.arange(len(order))  # the places, within `order`, of each step's inputs and actions
-    if options.state_after:
-        done = np.flatnonzero(seen != first)
-        seen = done - 1
+    log = reshaped(log, options)
+    assign_roles(log, options)
+    if not log.having("action"):
+        raise no_commands(log)
+    aside = []
+    for table in sorted(log.tables, key=lambda each: -len(each.rows)):
+        if table.having(*ROLES, "operator", "reward", OTHER):
+            aside += _arrange(table, options)
+            lend_unit(table, log)
+    check_titles(log)
+    if aside:
         log.losses.append(
-            "Paired each row's actions with the inputs of the row above. That drops the first actions "
-            f"and the last inputs of {counted(len(starts), 'episode')}."
+            f"Left {listed_names(each.name for each in aside)} out of the sensors, as the wrong thing to "
+            f"learn from. `--sensor '*' --sensor {aside[0].name!r}` takes one back."
         )
-    arrays = {}
-    if len(starts) > 1 or "episode" in roles.values():
-        arrays[pa.field("episode", episodes.type.value_type)] = episodes.dictionary_decode().take(order[done])
-    if times:
-        seconds = times._replace(ticks=times.ticks[order]).seconds(first)
-        arrays[pa.field("time", pa.float64())] = pa.array(seconds[seen])
-    held = {column for name in options.hold_column for column in log.find("--hold-column", name)}
-    reports = []
+    reported = [each for each in log.columns if each.role != SPARE or each in aside]
+    if log.topics:
+        for table in log.topics:
+            log.notes += [f"{table.name}: {note}" for note in table.notes]
+            log.losses += [f"{table.name}: {note}" for note in table.losses]
+        join(log, options)
+    log.columns = [each for each in log.columns if each.role not in _TIMELINE]
+    split_at_gaps(log, options)
+    if options.state_after:
+        _pair_with_row_above(log)
+    if options.rate:
+        thin(log, options.rate)
+    remark_on_columns(log)
+    return _finished(log, reported)
+
+
+def _arrange(log: Log, options: LogOptions) -> list[LogColumn]:
+    """Read one table's cells, and order its rows. Returns the columns that are no sensors after all."""
+    cells = CellReader(log, options)
+    stated = [each for each in log.having("time") if each.named or each.name.lower() != "time"]
+    find_times(log, stated, cells, options, needed=bool(log.topic))
+    label_episodes(log, cells, importing=True)
+    group_episodes(log)
+    put_in_order(log, options)
+    split_at_flags(log)
+    _read_cells(log, cells)
+    aside = screen_sensors(log)
+    fill_blanks(log, options)
+    return aside
+
+
+def _read_cells(log: Log, cells: CellReader) -> None:
+    for column in log.having(*ROLES, "operator", "reward"):
+        listed = pa.types.is_nested(column.values.type) and column.role not in ("sensor", "param")
+        if listed or holds_bytes(column.values):
+            row = column.values.is_valid().index(True).as_py()
+            problem = f"the {column.role} is no list of objects" if listed else "a trace holds no bytes"
+            raise log.error(row, column, f"{problem}. Use `--ignore {column.name!r}`.")
+        cells.settle(column)
+
+
+def _pair_with_row_above(log: Log) -> None:
+    done, episodes = np.flatnonzero(np.arange(len(log.rows)) != log.first), len(log.starts)
+    inputs = log.having("sensor", "param")
+    for column in inputs:
+        column.take(np.maximum(np.arange(len(log.rows)) - 1, 0))
+    log.times = log.times and log.times._replace(ticks=np.roll(log.times.ticks, 1))
+    if not len(done):
+        raise KnomicError(f"{log.name}: --state-after needs an episode of more than one row.")
+    log.take(done)
+    log.losses.append(
+        "Paired each row's actions with the inputs of the row above. That drops the first actions "
+        f"and the last inputs of {counted(episodes, 'episode')}."
+    )
+
+
+def _finished(log: Log, reported: list[LogColumn]) -> Conversion:
+    fields: dict[str, pa.Field] = {}
+    arrays = []
+
+    def add(title: str, values: pa.Array, unit: str = "") -> None:
+        while title in fields:
+            title += " (again)"
+        fields[title] = pa.field(title, values.type, metadata={"unit": unit} if unit else None)
+        arrays.append(values)
+
+    if log.episodes is not None:
+        add("episode", log.episodes.dictionary_decode())
+    if log.times:
+        add("time", pa.array(log.times.seconds(log.first)))
     for column in log.columns:
-        role = roles[column]
-        title, kind, unit = trace_title(column, role), "", "s" if role == "time" else ""
-        if role not in ("time", "episode"):
-            typed = _read(log, column, role, cells)
-            rows = order
-            if column in held or role in ("param", "operator") or (options.hold and role == "sensor"):
-                rows = order[last_stated(~typed.blank[order], starts)]
-            _note_blanks(column, role, typed.blank, rows)
-            values = typed.values.take(rows[seen if role in ("sensor", "param") else done])
-            kind = _kind(values)
-            unit = column.unit if kind not in ("text", "boolean") else ""
-            title += " (again)" * sum(field.name.startswith(title) for field in arrays if role == OTHER)
-            arrays[pa.field(title, values.type, metadata={"unit": unit} if unit else None)] = values
-        reports.append(
-            ColumnReport(
-                column.name, "(not learned from)" if role == OTHER else title, kind, unit, column.notes
-            )
-        )
-    table = pa.table(list(arrays.values()), schema=pa.schema(list(arrays), encode_metadata(log.metadata)))
-    return Conversion(table, log.rows[order[done]], reports)
+        if column.role not in _TIMELINE:
+            add(trace_title(column), column.values, _unit(column))
+    table = pa.table(arrays, schema=pa.schema(fields.values(), encode_metadata(log.metadata)))
+    return Conversion(table, log.rows, list(map(_report, reported)), log.notes + log.losses)
 
 
-def _episodes_and_times(
-    log: Log, roles: dict[LogColumn, str], cells: CellReader, options: LogOptions, split_episodes: bool
-) -> tuple[pa.DictionaryArray, Times | None]:
-    marks = [cells.read(column, "text").values for column, role in roles.items() if role == "episode"]
-    labels = (
-        pc.fill_null_forward(marks[0]).fill_null("") if marks else pa.array(np.zeros(len(log.rows), np.int64))
-    )
-    episodes = labels.dictionary_encode()
-    clocks = [column for column, role in roles.items() if role == "time"]
-    if all(column.values.null_count == len(log.rows) for column in clocks):
-        log.notes.append("There is no time column, so time is the row's number. `--time` names one.")
-        return episodes, None
-    native = any(own_role(column.name)[0] == "sensor" for column in log.columns)
-    times = read_times(log, clocks, cells, options, native)
-    codes, ticks = episodes.indices.to_numpy(), times.ticks
-    backwards = 1 + np.flatnonzero((ticks[1:] < ticks[:-1]) & (codes[1:] == codes[:-1]))
-    if not len(backwards):
-        return episodes, times
-    step = np.median(np.abs(np.diff(ticks)))
-    for row in () if options.split_on_restart else backwards.tolist():
-        # A stray early time is followed by one that carries on from before.
-        restart = (
-            ticks[row] < ticks[0] + step
-            and row + 1 < len(ticks)
-            and ticks[row] < ticks[row + 1] <= ticks[row - 1]
-        )
-        if marks or not (split_episodes and restart):
-            before, after = clocks[-1].values[row - 1 : row + 1].to_pylist()
-            raise log.error(
-                row,
-                clocks[-1],
-                f"time runs backwards, from {before} to {after}. If an episode starts wherever it does, use "
-                f"`knomic import --split-on-restart`; `--skip-row {log.rows[row]}` leaves the row out.",
-            )
-    log.notes.append(
-        f"Started a new episode where time starts again, at {listed_rows(log.rows[backwards].tolist())}."
-    )
-    starts = np.diff(codes, prepend=-1) != 0
-    starts[backwards] = True
-    return pa.array(np.cumsum(starts)).dictionary_encode(), times
+def _report(column: LogColumn) -> ColumnReport:
+    if column.role in _TIMELINE:
+        timed = column.role == "time"
+        return ColumnReport(column.name, "time" if timed else "episode", "", "s" * timed, column.notes)
+    becomes = "(not learned from)" if column.role in (OTHER, SPARE) else trace_title(column)
+    return ColumnReport(column.name, becomes, _kind(column.values), _unit(column), column.notes)
 
 
-def _read(log: Log, column: LogColumn, role: str, cells: CellReader) -> Typed:
-    if role == OTHER:
-        return Typed(column.values, np.zeros(len(log.rows), bool))
-    if role == "operator":
-        return cells.read_operators(column)
-    return cells.read(column, None if role in ROLES else "number")
-
-
-def _note_blanks(column: LogColumn, role: str, blank: NDArray[np.bool_], rows: NDArray[np.intp]) -> None:
-    left = int(blank[rows].sum())
-    if filled := int(blank.sum()) - left:
-        column.notes.append(f"{counted(filled, 'blank')} filled from above")
-    if left and role == "action":
-        column.notes.append(f"{counted(left, 'blank')} read as no command")
-    elif left and role in ROLES:
-        advice = "; see --hold" if role == "sensor" and not filled else ""
-        column.notes.append(f"{counted(left, 'blank')} read as absent{advice}")
+def _unit(column: LogColumn) -> str:
+    return column.unit if _kind(column.values) not in ("text", "boolean", "objects") else ""
 
 
 def _kind(values: pa.Array) -> str:
     if values.null_count == len(values):
         return "empty"
-    tests = {"text": pa.types.is_string, "boolean": pa.types.is_boolean, "integer": pa.types.is_integer}
+    types = pa.types
+    tests = {
+        "text": types.is_string,
+        "boolean": types.is_boolean,
+        "integer": types.is_integer,
+        "objects": types.is_list,
+    }
     return next((kind for kind, test in tests.items() if test(values.type)), "number")

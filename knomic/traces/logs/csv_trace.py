@@ -8,9 +8,9 @@ from pathlib import Path
 import pyarrow as pa
 
 from knomic.traces.format import ROLES, no_trace_columns
-from knomic.traces.logs.conversion import Conversion, convert
-from knomic.traces.logs.delimited import read_delimited
-from knomic.traces.logs.log import LogOptions
+from knomic.traces.logs.conversion import Conversion, convert_trace
+from knomic.traces.logs.formats.delimited import read_delimited
+from knomic.traces.logs.options import LogOptions
 from knomic.traces.names import near_misses, own_role
 
 
@@ -24,7 +24,7 @@ def read_csv_trace(path: Path, ignore: Collection[str]) -> Conversion:
     if not named:
         raise no_trace_columns(log.name)
     unread = [column.name for column in named if own_role(column.name)[1] in ignore]
-    conversion = convert(log, LogOptions(text=unread), split_episodes=False)
+    conversion = convert_trace(log, LogOptions(text=unread))
     for loss in log.losses:
         logging.getLogger("knomic").warning("%s: %s", path, loss)
     table = conversion.table

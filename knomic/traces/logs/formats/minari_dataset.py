@@ -11,10 +11,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from knomic.interfaces.errors import KnomicError, import_extra
-from knomic.traces.logs.log import Log, LogColumn, counted
-
-MOST_PARTS = 1000
-"""An array with more numbers than this is a picture, which rules cannot use."""
+from knomic.traces.logs.log import MOST_PARTS, Log, LogColumn, counted
 
 
 def find_dataset(source: Path) -> Path | None:
