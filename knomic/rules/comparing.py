@@ -148,10 +148,10 @@ class Difference:
         return sorted(with_steps(found, self._partings), key=lambda each: each.rank)
 
     def _tried(self, columns: Iterable[Column]) -> Discrepancy | None:
-        """Lifting takes the bookkeeping of rules on trust, so Soar has to agree that nothing differs."""
+        """Bookkeeping and declared types are in no operator's lines, so Soar has to agree too."""
         calls = (each.function for file in self.files for rule in file.rules for each in rule.calls)
         ties = any(each.tie for side in self.lifted for each in side.unlifted)
-        if ties or not any(each.file for each in self.lifted) or not set(calls) <= set(HARMLESS_CALLS):
+        if ties or not set(calls) <= set(HARMLESS_CALLS):
             return None
         from knomic.rules.trials import QUICK_STEPS, situations, tried_difference
 

@@ -112,6 +112,18 @@ def test_one_change_is_one_difference(old, new, operator, aspect, second, only, 
     assert second in (None, found.second)
 
 
+def test_a_declared_type_that_rounds_a_command_is_a_difference(tmp_path):
+    [found] = against_kiln(tmp_path, "power: number", "power: integer").differences
+    assert found.aspect == "trial" and "power" in found.first
+
+
+def test_a_made_up_text_is_one_that_the_input_takes(tmp_path):
+    text = "y = 1 if {}\nsensor mode: text (cold, ready, warming)\naction y: number\n"
+    tests = {"a.knomic": "mode = ready", "b.knomic": "mode != warming"}
+    [found] = knomic.diff(*(written(tmp_path, text.format(tests[name]), name) for name in tests)).differences
+    assert found.witness.values == {"mode": "cold"}
+
+
 def test_an_order_is_named_under_the_operators_that_moved(tmp_path):
     edits = ("with heat", "with soak", "then cool", "then heat", "margin, then soak", "margin, then cool")
     found = {(each.operator, each.first, each.second) for each in against_kiln(tmp_path, *edits).differences}
@@ -289,6 +301,13 @@ def test_a_substate_has_only_what_rules_give_it(tmp_path, old, new):
     difference = knomic.diff(edited, original, tmp_path / "run.csv")
     assert difference.behaviour.departures
     assert "break" in {each.operator for each in difference.differences}
+
+
+def test_sub_operators_whose_parent_is_gone(tmp_path):
+    original = AGENTS / "evasion.soar"
+    edited = written(tmp_path, original.read_text().replace("(<o> ^name dodge)", "(<o> ^kind dodge)"))
+    found = {(each.operator, each.second) for each in knomic.diff(original, edited).differences}
+    assert ("dodge", "has no such operator") in found
 
 
 def test_a_call_is_listed_under_the_operator_of_its_rule(tmp_path):

@@ -17,11 +17,7 @@ def starts_words(
 ) -> str:
     """Every way in which an operator starts. Of many, only those that differ."""
     ways: list[tuple[OperatorPath | None, str]] = []
-    for each in (
-        (e for e in view.openings(path[:-1]) if s.within(e.target, path))
-        if path[:-1] in view.operators
-        else ()
-    ):
+    for each in (e for e in view.openings(path[:-1]) if s.within(e.target, path)):
         opening = "is selected" if each.selected else "starts first"
         ways.append((None, opening + _proviso(view, shortened(each.when), path[:-1], named)))
     for source, operator in view.operators.items():

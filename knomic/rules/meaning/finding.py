@@ -50,6 +50,10 @@ class _Comparison:
     ) -> None:
         self._params = {name for name, each in columns.items() if each.role == "param"}
         self._integers = {t.Input(name) for name, each in columns.items() if each.kind == "int"}
+        declared = (each for side in (first, second) for each in side.declarations)
+        self._texts: dict[t.Term, list[str]] = defaultdict(list)
+        for each in (each for each in declared if each.column.role != "action"):
+            self._texts[t.Input(each.column.name)] += each.values
         self._renamed, self._exact = renamed_operators(first, second), exact
         self._views = View(first, {}, self._params), View(second, self._renamed, self._params)
         self._shared = dict.fromkeys(
@@ -86,7 +90,7 @@ class _Comparison:
             only = (
                 "idle" if found.idle else extent(found.where, ours ^ theirs) if aspect != "timing" else None
             )
-            witness = made_up(found.where, subjects, self._integers, partial(self._said, path))
+            witness = made_up(found.where, subjects, self._integers, self._texts, partial(self._said, path))
             yield Discrepancy(path, aspect, said[0], said[1], action, only, witness, 0, found.where, subjects)
 
     def _said(self, path: OperatorPath, quantity: t.Term) -> str:

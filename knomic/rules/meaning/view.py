@@ -83,7 +83,7 @@ class View:
 
     def openings(self, parent: OperatorPath) -> list[Switch]:
         """What starts where nothing runs below an operator. The cases are exclusive."""
-        operator = self.operators[parent]
+        operator = self.operators.get(parent, s.Operator(parent))  # only the other may have it
         cases = [(each.when, each.target, True) for each in operator.all(s.Selection)]
         cases += [(*way, False) for each in operator.all(s.Start) for way in _ways(each)]
         conditions = exclusive(self._on(when, parent, vacant=True) for when, *_ in cases)

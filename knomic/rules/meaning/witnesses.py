@@ -55,7 +55,11 @@ def extent(where: t.Term, differing: Collection[t.Term]) -> Extent | None:
 
 
 def made_up(
-    where: t.Term, subjects: Collection[t.Term], integers: Collection[t.Term], said: Callable[[t.Term], str]
+    where: t.Term,
+    subjects: Collection[t.Term],
+    integers: Collection[t.Term],
+    texts: Mapping[t.Term, Sequence[str]],
+    said: Callable[[t.Term], str],
 ) -> Witness:
     """With as few inputs absent as it takes. One that only the context tests is left out if it is absent."""
     wanted = t.inputs_of(list(subjects))
@@ -63,6 +67,13 @@ def made_up(
     given = all_of(*(t.Present(t.Input(name)) for name in sorted(wanted)))
     tries = (all_of(where, given, *unwanted), all_of(where, given), where)
     values = next((found for each in tries if (found := example(each, integers)) is not None), {})
+    comparisons = (each for each in t.parts_of(where) if isinstance(each, t.Compare))
+    paired = {side for e in comparisons if not isinstance(e.right, t.Const) for side in (e.left, e.right)}
+    tested_for = {each.value for each in t.parts_of(where) if isinstance(each, t.Const)}
+    for quantity, value in values.items():  # a text that the input is known to take, in place of "other"
+        if isinstance(value, str) and value not in tested_for and quantity not in paired:
+            spare = (each for each in texts.get(quantity, ()) if each not in tested_for)
+            values[quantity] = next(spare, value)
     within = t.inputs_of([each for each in values if isinstance(each, t.Call)])
     own, context = dict[str, Value | None](), dict[str, Value | None]()
     for quantity, value in values.items():
