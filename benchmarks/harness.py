@@ -109,9 +109,14 @@ def demonstrate(kind: type[Task], seed: int, sloppy: bool) -> pa.Table | None:
         for name in dict.fromkeys(itertools.chain.from_iterable(rows)):
             columns[f"{role}.{name}"] = [row.get(name) for row in rows]
     table = pa.table(columns)
-    unit = {c: kind.units.get(c.partition(".")[2]) for c in columns}
-    fields = [f.with_metadata({"unit": unit[f.name]}) if unit[f.name] else f for f in table.schema]
-    return table.cast(pa.schema(fields))
+    return table.cast(pa.schema(_with_unit(f, f.name.partition(".")[2], kind.units) for f in table.schema))
+
+
+def _with_unit(field: pa.Field, name: str, units: Mapping[str, str]) -> pa.Field:
+    if pa.types.is_list(field.type) and pa.types.is_struct(field.type.value_type):
+        parts = [_with_unit(part, f"{name}.{part.name}", units) for part in field.type.value_type]
+        return field.with_type(pa.list_(pa.struct(parts)))
+    return field.with_metadata({"unit": units[name]}) if name in units else field
 
 
 def _jitter(operators: list[str], rng: random.Random) -> list[str]:

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 import knomic
 from benchmarks.harness import Learner, Policy
+from benchmarks.slot_peer import on_slots
 from benchmarks.tree_peer import learn_trees
 
 
@@ -29,5 +30,5 @@ def learn_knomic(tables: Sequence[pa.Table], classic: bool = False) -> Callable[
 LEARNERS: dict[str, Learner] = {
     "knomic": learn_knomic,
     "classic": partial(learn_knomic, classic=True),
-    "trees": learn_trees,
+    "trees": on_slots(learn_trees),
 }

@@ -1,11 +1,13 @@
 """Batches of tasks that a model wrote without sight of the learner. A batch is frozen before it is scored."""
 
-from benchmarks.batches import first, second
+from benchmarks.batches import first, objects, second
 from benchmarks.batches.plant import Task
 
 BATCHES: dict[str, dict[str, type[Task]]] = {
     name: {
-        kind.__name__.lower(): kind for kind in Task.__subclasses__() if kind.__module__ == module.__name__
+        kind.__name__.lower(): kind
+        for kind in vars(module).values()
+        if isinstance(kind, type) and issubclass(kind, Task) and "expert" in vars(kind)
     }
-    for name, module in {"first": first, "second": second}.items()
+    for name, module in {"first": first, "second": second, "objects": objects}.items()
 }

@@ -15,14 +15,16 @@ import numpy as np
 
 from knomic.interfaces.columns import Column
 from knomic.interfaces.errors import KnomicError, suggestion
+from knomic.learning.objects.scene import Scene
 from knomic.learning.preparing.timeline import Timeline
 from knomic.learning.terms.algebra import negated
 from knomic.learning.terms.frame import Frame
-from knomic.program.terms import Call, Const, Input, Term, call, inputs_of
+from knomic.program.objects import Field
+from knomic.program.terms import Call, Const, Input, Term, call, inputs_of, rewritten
 from knomic.support.files import read_text
 from knomic.traces.reading import read_traces
 from knomic.traces.sources import Sources
-from knomic.traces.trace import Series, Trace
+from knomic.traces.trace import ObjectLists, Series, Trace
 
 _ARITY: dict[Literal["abs", "sqrt", "sin", "cos", "atan2", "min", "max"], int] = {
     "abs": 1, "sqrt": 1, "sin": 1, "cos": 1, "atan2": 2, "min": 2, "max": 2,
@@ -63,21 +65,48 @@ class Hints:
         needed = {name for name in self.ignore if any(name in text for text in self.derived.values())}
         units = {name: unit for name, unit in self.units.items() if name not in self.derived}
         trace = read_traces(sources, ignore=set(self.ignore) - needed, units=units)
-        inputs, terms = dict(trace.inputs), dict[str, Term]()
+        inputs, objects, terms = dict(trace.inputs), dict(trace.objects), dict[str, Term]()
         for name, text in self.derived.items():
-            if name in inputs or not name:
+            trace = replace(trace, inputs=inputs, objects=objects)
+            if not name or any(each.name == name and each.role != "action" for each in trace.columns):
                 raise KnomicError(f"A derived sensor needs a name of its own, not {name!r}.")
+            if owner := next((each for each in objects if name.startswith(f"{each}.")), None):
+                terms[name], objects[owner] = self._with_field(trace, owner, name)
+                continue
             terms[name] = _Expression(name, text, inputs).term
             rows = np.arange(len(trace))
             with np.errstate(all="ignore"):
-                data = Frame(Timeline.of(replace(trace, inputs=inputs)), rows, rows).values(terms[name])
+                data = Frame(Timeline.of(trace), rows, rows).values(terms[name])
             fixed = all(inputs[each].column.role == "param" for each in inputs_of(terms[name]))
             inputs[name] = Series(
                 Column("param" if fixed else "sensor", name, "float", self.units.get(name, "")), data
             )
         hidden = [inputs.pop(name) for name in sorted(needed & inputs.keys())]
+        for owner, lists in objects.items():
+            hidden += (each for each in lists.fields.values() if each.column.name in needed)
+            objects[owner] = replace(
+                lists, fields={k: e for k, e in lists.fields.items() if e.column.name not in needed}
+            )
+        for owner in needed & objects.keys():
+            raise KnomicError(f"The list {owner!r} is ignored, but a derived sensor uses it.")
         actions = {name: series for name, series in trace.actions.items() if name not in needed}
-        return replace(trace, inputs=dict(sorted(inputs.items())), actions=actions), terms, hidden
+        return (
+            replace(trace, inputs=dict(sorted(inputs.items())), actions=actions, objects=objects),
+            terms,
+            hidden,
+        )
+
+    def _with_field(self, trace: Trace, objects: str, name: str) -> tuple[Term, ObjectLists]:
+        """The term of a derived field, and its list with it."""
+        lists = trace.objects[objects]
+        fields = {each.column.name: each for each in lists.fields.values()}
+        own = {Input(f"{objects}.{field}"): Field(field) for field in lists.fields}
+        term = _Expression(name, self.derived[name], {**trace.inputs, **fields}).term
+        term = rewritten(term, lambda part: own.get(part) if isinstance(part, Input) else None)
+        with np.errstate(all="ignore"):
+            data = Scene(Timeline.of(trace), objects).values(term)
+        series = Series(Column(lists.column.role, name, "float", self.units.get(name, "")), data)
+        return term, replace(lists, fields={**lists.fields, name.removeprefix(f"{objects}."): series})
 
 
 def _texts(path: str | Path, section: str, table: Any, prefix: str = "") -> dict[str, str]:

@@ -81,6 +81,9 @@ class Knowledge:
     columns: tuple[Column, ...]
     classic: bool = False
     derived: Mapping[str, Term] = field(default_factory=dict)  # sensors that the agent computes
+    meanings: Mapping[str, tuple[Term, ...]] = field(
+        default_factory=dict
+    )  # the tally or picks behind a sensor
     patience: int = 0  # the rows by which the expert's switches and commands may be out of step
     doubts: list[Doubt] = field(default_factory=list)
     set_aside: tuple[str, ...] = ()  # demonstrations that contradict the rest

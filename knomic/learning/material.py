@@ -8,6 +8,8 @@ from knomic.learning.classic.method import learn_classic
 from knomic.learning.drafting.safeguards import safeguarded
 from knomic.learning.drafting.statements import drafted
 from knomic.learning.knowledge import Knowledge
+from knomic.learning.objects.perceived import with_derived
+from knomic.learning.objects.perception import perceived
 from knomic.learning.pipeline import learn_knowledge
 from knomic.program.statements import Program
 from knomic.program.terms import Term
@@ -28,14 +30,31 @@ class Material:
 
     @cached_property
     def whole(self) -> Trace:
-        return replace(self.trace, inputs={**self.trace.inputs, **{e.column.name: e for e in self.hidden}})
+        inputs, objects = dict(self.trace.inputs), dict(self.trace.objects)
+        for each in self.hidden:
+            if owner := self._list_of(name := each.column.name):
+                fields = {**objects[owner].fields, name.removeprefix(f"{owner}."): each}
+                objects[owner] = replace(objects[owner], fields=fields)
+            else:
+                inputs[name] = each
+        return replace(self.trace, inputs=inputs, objects=objects)
 
     def learned(self, episodes: Sequence[int]) -> tuple[Program, Knowledge]:
         """What these of its episodes teach."""
         chosen = self.trace if len(episodes) == len(self.trace.episodes) else self.trace.select(episodes)
-        used = on_host_clock(chosen, self.step_input, self.time_input)
-        knowledge = (learn_classic if self.classic else learn_knowledge)(used)
+        seen = perceived(on_host_clock(chosen, self.step_input, self.time_input))
+        knowledge = (learn_classic if self.classic else learn_knowledge)(seen.trace)
         sensed = [e for e in knowledge.columns if e.role == "action" or e.name not in self.derived]
-        columns = (*sensed, *(each.column for each in self.hidden))
-        knowledge = replace(knowledge, columns=columns, derived=self.derived)
-        return safeguarded(drafted(knowledge, self.whole, self.step_input, self.time_input), used), knowledge
+        lists = [
+            e for each in self.trace.objects.values() for e in each.columns if e.name not in self.derived
+        ]
+        columns = (*sensed, *lists, *(each.column for each in self.hidden))
+        derived = {name: term for name, term in self.derived.items() if not self._list_of(name)}
+        knowledge = replace(knowledge, columns=columns, derived=derived)
+        every = replace(self.whole, inputs={**seen.trace.inputs, **self.whole.inputs})
+        program = drafted(knowledge, every, self.step_input, self.time_input)
+        program = with_derived(seen.program(safeguarded(program, seen.trace)), self.derived)
+        return program, seen.knowledge(knowledge, program)
+
+    def _list_of(self, name: str) -> str | None:
+        return next((each for each in self.trace.objects if name.startswith(f"{each}.")), None)

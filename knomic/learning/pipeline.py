@@ -16,6 +16,7 @@ from knomic.learning.levels.classes import classify
 from knomic.learning.levels.selections import Selections
 from knomic.learning.preparing.alignment import aligned
 from knomic.learning.preparing.limits import check_size
+from knomic.learning.preparing.perceptions import before_switches
 from knomic.learning.preparing.timeline import Timeline
 from knomic.learning.search.dissent import Disagreement, deepest_disagreement, switch_dissent
 from knomic.learning.search.switches import explain_switches
@@ -73,6 +74,9 @@ def _learn(trace: Trace) -> _Lesson:
             ):
                 operators = {path: Operator(path) for path in timeline.runs}
                 actions = Actions(timeline, catalogue, operators)
+        seen = timeline
+        if (timeline := before_switches(seen)) is not seen:
+            catalogue = Catalogue(timeline.trace)
         explanation = explain_switches(timeline, catalogue, operators, actions.late)
         selections = Selections(timeline, catalogue, explanation, operators)
         inferred = [doubt for each in operators.values() for doubt in restrain(timeline, catalogue, each)]
@@ -82,7 +86,7 @@ def _learn(trace: Trace) -> _Lesson:
             )
             operator.goal_class = classify(timeline, operator, explanation.delays.behind + 1, selected)
             operator.evidence = evidence(timeline, explanation, path)
-        keep_within_bounds(timeline, operators)
+        keep_within_bounds(seen, operators)
     doubts = [*switch_doubts(timeline, explanation), *selections.doubts, *actions.doubts, *inferred]
     doubts += constant_parameters(timeline, operators)
     doubts.sort(key=lambda doubt: (not doubt.unexplained, list(timeline.runs).index(doubt.operator)))

@@ -26,6 +26,7 @@ CLAUSE = 1.0
 NO_UNIT, OTHER_UNIT, CODE = 0.5, 1.5, 1.5
 NOISE = 2.5  # each of its values is all but independent of the one before
 DRIFT = 1.5  # it wanders, whatever the expert does
+OF_OBJECTS, LEFT_BEHIND = 0.3, 0.7  # it is a tally; it is of a picked object that is not being worked on
 FAVOUR = 1.2  # less, for one that is known to matter here
 
 # What an action takes its value from.

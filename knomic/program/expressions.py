@@ -1,6 +1,7 @@
 """Parsing terms."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, reduce
 from itertools import takewhile
 from math import isfinite
@@ -83,10 +84,21 @@ class TermParser:
             if not (tokens.sees("least") or tokens.sees("most")):
                 raise tokens.unexpected("`least` or `most`")
             keys.append(Key(cast(Literal["least", "most"], tokens.next().text), self.arithmetic()))
-        where = self.clause() if tokens.takes(",", "where") or tokens.takes("where") else t.TRUE
+
+        def opens(*words: str) -> bool:
+            return tokens.takes(",", *words) or tokens.takes(*words)
+
+        pick = Pick(objects, tuple(keys), self.clause() if opens("where") else t.TRUE)
+        if opens("kept", "until", "it", "goes"):
+            pick = replace(pick, keep=t.TRUE)
+        elif opens("kept", "while"):
+            pick = replace(pick, keep=self.clause())
         self._objects = ""
-        held = tokens.takes(",", "chosen", "when") or tokens.takes("chosen", "when")
-        return Pick(objects, tuple(keys), where, self.clause() if held else t.FALSE)
+        if opens("chosen", "when"):
+            pick = replace(pick, when=self.clause())
+        if opens("known", "by"):
+            pick = replace(pick, by=tokens.known_name("a field", self._scope.fields[objects]))
+        return pick
 
     def operator(self) -> OperatorPath:
         if self._tokens.takes("the", "episode"):

@@ -106,13 +106,24 @@ class Key(NamedTuple):
 class Pick(Term):
     """The object that passes the filter and is first by the keys, in order. An absent key rules it out.
 
-    It is picked afresh on each step. With `when`, it is picked only then, and then followed by its id.
+    It is picked afresh on each step. With `when`, it is picked only then, and followed `by` a field in
+    between. With `keep`, it is also picked whenever the one that is followed has gone or fails that test.
     """
 
     objects: str
     keys: tuple[Key, ...] = ()
     where: Term = TRUE
     when: Term = FALSE
+    keep: Term = FALSE
+    by: str = ID
+
+    @property
+    def held(self) -> bool:
+        return (self.when, self.keep) != (FALSE, FALSE)
+
+    @property
+    def afresh(self) -> "Pick":
+        return Pick(self.objects, self.keys, self.where)
 
 
 @dataclass(frozen=True)

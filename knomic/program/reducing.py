@@ -326,17 +326,24 @@ class Reducer:
             self._scope.fields[pick.objects],
             replace(place, objects=pick.objects, name="", label=""),
         )
-        if pick.when != t.FALSE:
-            if o.ID not in fields:
-                raise ProgramError(f"To stay with one {pick.objects}, the list needs a field called {o.ID}.")
+        if pick.held:
+            if pick.by not in fields:
+                raise ProgramError(
+                    f"To stay with one {pick.objects}, the list needs a field called {o.ID}. "
+                    "Name another with `known by`."
+                )
             fresh = self._names.take(f"best {place.label}")
             self._lets = {
                 **self._lets,
-                fresh: replace(self._lets[place.name], term=replace(pick, when=t.FALSE)),
+                fresh: replace(self._lets[place.name], term=pick.afresh),
             }
-            chosen = t.Register(t.either(pick.when, o.Member(fresh, o.ID)), t.Itself(), pick.when)
+            best, mark = o.Member(fresh, pick.by), o.Field(pick.by)
+            chosen = t.Register(t.either(pick.when, best), t.Itself(), pick.when)
+            if pick.keep != t.FALSE:
+                stays = o.Some(pick.objects, all_of(t.Compare(mark, "=", t.Itself()), pick.keep))
+                chosen = t.Register(best, t.either(stays, t.Itself(), best), pick.when)
             kept = self._typed(chosen, _Place(label=f"{place.label} id")).term
-            pick = o.Pick(pick.objects, where=t.Compare(o.Field(o.ID), "=", kept))
+            pick = o.Pick(pick.objects, where=t.Compare(mark, "=", kept))
         keys = [self._key(key, each) for key in pick.keys]
         where = all_of(pick.where, *map(t.Present, keys))
         for key in keys:

@@ -7,7 +7,7 @@ from knomic.interfaces.domain import Value
 from knomic.interfaces.paths import OperatorPath
 from knomic.program import terms as t
 from knomic.program.memory import Held
-from knomic.program.objects import Field, Member, Pick
+from knomic.program.objects import ID, Field, Member, Pick
 from knomic.program.phrases import Slot, phrase_for, slot_of
 from knomic.program.scope import CONSTANTS, Scope, name_words, number_words
 
@@ -131,8 +131,15 @@ class _Speaker:
             clauses[0] = f"with{clauses[0].removeprefix('then')}"
         if pick.where != t.TRUE:
             clauses.append(f"where {inner.say(pick.where, Level.OR)}")
+        if pick.keep != t.FALSE:
+            lasting = pick.keep == t.TRUE
+            clauses.append(
+                "kept until it goes" if lasting else f"kept while {inner.say(pick.keep, Level.OR)}"
+            )
         if pick.when != t.FALSE:
             clauses.append(f"chosen when {self.say(pick.when, Level.OR)}")
+        if pick.by != ID:
+            clauses.append(f"known by {name_words(pick.by)}")
         return f"the {name_words(pick.objects)} {', '.join(clauses)}".rstrip()
 
     def _phrase(self, term: t.Term) -> tuple[str, Level]:

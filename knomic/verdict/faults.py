@@ -8,6 +8,7 @@ import numpy as np
 from knomic.interfaces.paths import OperatorPath
 from knomic.learning.preparing.alignment import aligned
 from knomic.learning.preparing.timeline import Floats, Timeline
+from knomic.program.objects import ID
 from knomic.program.statements import Program
 from knomic.traces.trace import Series, Trace
 from knomic.verdict.following import Straying, follow
@@ -59,14 +60,19 @@ def faults_of(program: Program, trace: Trace, patience: int, ranges: dict[str, f
 
 
 def ranges_of(trace: Trace) -> dict[str, float]:
-    """How far each action's values lie apart, without outliers. That is nothing for one that is no number."""
+    """How far each action's values lie apart, without outliers. That is nothing for a text or an id."""
+    ids = [each.fields[ID].data for each in trace.objects.values() if ID in each.fields]
     present = {name: each.data[np.isfinite(each.data)] for name, each in trace.actions.items()}
     return {
         name: float(np.ptp(np.quantile(values, [0.01, 0.99])) or np.ptp(values) or abs(values[0]))
-        if len(values) and trace.actions[name].column.numeric
+        if len(values) and trace.actions[name].column.numeric and not _are_ids(values, ids)
         else 0.0
         for name, values in present.items()
     }
+
+
+def _are_ids(values: Floats, ids: list[Floats]) -> bool:
+    return any(np.isin(np.unique(values), each).mean() > 0.5 for each in ids)
 
 
 def _encoded(series: Series, values: list[object]) -> Floats:

@@ -10,7 +10,7 @@ import numpy as np
 from knomic.interfaces.paths import OperatorPath
 from knomic.learning.knowledge import Knowledge, Operator
 from knomic.program.statements import Program
-from knomic.program.terms import Const, parts_of, rewritten
+from knomic.program.terms import Const, Input, parts_of, rewritten
 from knomic.traces.trace import Trace
 from knomic.verdict.faults import Fault, faults_of, ranges_of
 from knomic.verdict.following import Straying
@@ -106,7 +106,8 @@ def _alike(path: OperatorPath, first: Knowledge, second: Knowledge) -> bool:
     """
     around = [path[:depth] for depth in range(len(path) + 1)]
     ours, theirs = (
-        tuple(_switching(each.operators.get(node)) for node in around) for each in (first, second)
+        _with_meanings(tuple(_switching(each.operators.get(node)) for node in around), each)
+        for each in (first, second)
     )
     if rewritten(ours, _without_number) != rewritten(theirs, _without_number):
         return False
@@ -115,6 +116,13 @@ def _alike(path: OperatorPath, first: Knowledge, second: Knowledge) -> bool:
 
 def _switching(operator: Operator | None) -> tuple[object, ...]:
     return (*operator.endings, *operator.choices) if operator else ()
+
+
+def _with_meanings(statements: object, knowledge: Knowledge) -> object:
+    """With the tallies and the picks that they go by."""
+    return rewritten(
+        statements, lambda part: knowledge.meanings.get(part.name) if isinstance(part, Input) else None
+    )
 
 
 def _without_number(part: object) -> Const | None:

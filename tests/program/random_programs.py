@@ -95,7 +95,8 @@ class _Author:
             keys = self.some(
                 lambda: o.Key(self.rng.choice(["least", "most"]), self.field("float", "int", "bool")), 0, 2
             )
-            pick = o.Pick("thing", keys, self.where(), self.rng.choice([t.FALSE, self.term("bool", 1)]))
+            when = self.rng.choice([t.FALSE, self.term("bool", 1)])
+            pick = o.Pick("thing", keys, self.where(), when, self.rng.choice([t.FALSE, self.where()]))
             self.picks.append(name)
             return s.Let(name, pick)
         kind = self.rng.choice(list(INPUTS))

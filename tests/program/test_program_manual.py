@@ -41,7 +41,7 @@ def value(cell):
 
 def shown_terms():
     """Each table of terms, as its scene and each term's values."""
-    (plain, _), (memory, _), (_, objects, _) = tables("Terms"), tables("Memory"), tables("Objects")
+    (plain, _), (memory, _), (_, objects, *_) = tables("Terms"), tables("Memory"), tables("Objects")
     for scene, table, steps in ((CONTACTS, plain[1:], 1), (TURNS, memory, 6), (CONTACTS, objects[1:], 1)):
         yield scene, {row[0].strip("`"): list(map(value, row[1 : 1 + steps])) for row in table}
 

@@ -81,9 +81,12 @@ def _as_named(part: object, knowledge: Knowledge) -> t.Term | None:
 
 
 def _declaration(column: Column, trace: Trace) -> s.Declaration:
-    series = (trace.actions if column.role == "action" else trace.inputs)[column.name]
+    if column.kind == "objects":
+        return s.Declaration(column)
+    fields = {each.column.name: each for lists in trace.objects.values() for each in lists.fields.values()}
+    series = (trace.actions if column.role == "action" else {**trace.inputs, **fields})[column.name]
     texts = [each for each in series.labels if isinstance(each, str) and is_word(each)]
-    required = column.role != "action" and not np.isnan(series.data).any()
+    required = column.role != "action" and column.name not in fields and not np.isnan(series.data).any()
     return s.Declaration(column, tuple(texts) if len(texts) <= _MOST_VALUES else (), required)
 
 

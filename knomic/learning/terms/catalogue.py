@@ -1,5 +1,6 @@
 """What the inputs are like, and which of them may be compared."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from itertools import combinations
 from math import log, tau
@@ -8,6 +9,7 @@ import numpy as np
 
 from knomic.learning import priors
 from knomic.learning.preparing.magnitudes import ordinary, quantities, rounding_error
+from knomic.learning.preparing.perceptions import Perception
 from knomic.learning.preparing.timeline import Floats, Indices, Mask, spans
 from knomic.learning.terms.frame import number_for
 from knomic.program.logic import flipped, negation
@@ -120,6 +122,15 @@ class Catalogue:
             )
             self._echoes[action.column.name] = set(following)
         return self._echoes[action.column.name]
+
+    def favour(self, name: str, favoured: Collection[str]) -> float:
+        """How much less a test of an input costs, where some inputs are known to matter."""
+        if name in favoured or not isinstance(series := self._inputs[name], Perception):
+            return priors.FAVOUR * (name in favoured)
+        if not series.pick:
+            return -priors.OF_OBJECTS
+        in_use = any(getattr(self._inputs.get(each), "pick", "") == series.pick for each in favoured)
+        return -priors.LEFT_BEHIND * (series.held and not in_use)
 
     def doubt_of(self, name: str) -> float:
         return float(self.doubt[self.numbers.index(name)]) if name in self.numbers else 0.0

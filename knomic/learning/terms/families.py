@@ -62,8 +62,8 @@ class Families:
         )
         self.low, self.high = np.fmin.reduce(self.inputs, axis=1), np.fmax.reduce(self.inputs, axis=1)
         self.varying: Mask = self.high > self.low
-        self._favour = priors.FAVOUR * np.array(
-            [name in context.favoured for name in catalogue.numbers], float
+        self._favour = np.array(
+            [catalogue.favour(name, context.favoured) for name in catalogue.numbers], float
         )
 
     def __iter__(self) -> Iterator[Family]:
@@ -113,7 +113,7 @@ class Families:
         others = [*matches, *context.flags]
         flags = [*known.flags, *(flag for flag, _ in others)]
         costs = [
-            self._flag_cost(name, flag) - priors.FAVOUR * (name in context.favoured)
+            self._flag_cost(name, flag) - known.favour(name, context.favoured)
             for name, flag in zip(known.flagged, known.flags, strict=True)
         ]
         truth = np.vstack([known.flag_truth(frame.seen), *(frame.truth((flag,)) for flag, _ in others)])

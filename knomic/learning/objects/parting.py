@@ -1,0 +1,117 @@
+"""Explaining a contrast by a small tree of tests, to see which conditions on objects it needs."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from knomic.learning import priors
+from knomic.learning.objects.conditions import ConditionSearch, Finding
+from knomic.learning.objects.contrasts import Contrast
+from knomic.learning.objects.vocabulary import Vocabulary
+from knomic.learning.preparing.timeline import Indices, Timeline
+from knomic.learning.terms.algebra import OWN
+from knomic.learning.terms.catalogue import Catalogue
+from knomic.learning.terms.families import Context
+from knomic.learning.terms.features import Features
+from knomic.learning.terms.frame import Frame
+from knomic.program.memory import Elapsed
+from knomic.program.objects import Pick
+
+_DEPTH, _MOST_SEARCHES = 3, 5
+_CRISP = 0.05  # the most that is left of a loss which is explained
+_WORTH = 4.0  # a smaller loss is not worth a test
+_NOISE = 0.12  # and nor is this share of the whole, where the expert is sloppy
+_SURE = 0.2  # what a condition on objects must save, beyond paying for itself
+
+
+class Parting(NamedTuple):
+    total: float
+    loss: float
+    findings: tuple[Finding, ...] = ()
+
+    def is_crisp(self, contrast: Contrast, sloppy: bool) -> bool:
+        return self.loss < (2 * _NOISE if sloppy else _CRISP) * contrast.loss
+
+
+class Parter:
+    """The other inputs get their turn at each node, so that objects explain only what those do not."""
+
+    def __init__(
+        self,
+        timeline: Timeline,
+        catalogue: Catalogue,
+        vocabularies: Sequence[Vocabulary],
+        picks: Mapping[Pick, Indices],
+        favoured: Collection[str],
+    ) -> None:
+        self._timeline, self._catalogue, self._vocabularies, self._picks = (
+            timeline,
+            catalogue,
+            vocabularies,
+            picks,
+        )
+        self._searches, self._noise, self._favoured = 0, _WORTH, favoured
+        self._least_cost = catalogue.naming_cost + priors.SYMBOL + priors.OF_OBJECTS  # as of any other flag
+
+    def parting(self, contrast: Contrast) -> Parting:
+        self._searches = _MOST_SEARCHES
+        self._noise = max(2 * _WORTH, _NOISE * contrast.loss) if self._timeline.drift else _WORTH
+        return self._parted(contrast, _DEPTH)
+
+    def _parted(self, contrast: Contrast, depth: int) -> Parting:
+        best = Parting(contrast.loss, contrast.loss)
+        if not depth or best.total < self._noise:
+            return best
+        plain = self._plain(contrast)
+        bar = min(best.total, plain.total if plain else np.inf) - _SURE
+        of_objects = self._of_objects(contrast, bar) if bar > self._least_cost else None
+        for finding in filter(None, (of_objects, plain)):
+            if (
+                finding.cost + _WORTH * (finding.loss > _WORTH) < best.total
+                and finding.total < contrast.loss + 1
+            ):
+                sides = [self._parted(contrast[each], depth - 1) for each in (finding.truth, ~finding.truth)]
+                own = (finding,) if finding.senses else ()
+                parting = Parting(
+                    finding.cost + sum(e.total for e in sides),
+                    sum(e.loss for e in sides),
+                    own + sides[0].findings + sides[1].findings,
+                )
+                best = min(best, parting, key=lambda each: each.total)
+        return best
+
+    def _of_objects(self, contrast: Contrast, bar: float) -> Finding | None:
+        best = None
+        self._searches -= 1
+        for vocabulary in self._vocabularies if self._searches >= 0 else ():
+            search = ConditionSearch(self._timeline, self._catalogue, vocabulary, contrast, self._picks, bar)
+            if found := search.best():
+                best, bar = replace(found, cost=max(found.cost, self._least_cost)), found.total
+        return best
+
+    def _plain(self, contrast: Contrast) -> Finding | None:
+        """The best single test of the inputs, and of the time in the operator."""
+        timeline, rows = self._timeline, contrast.rows
+        anchor = np.where(timeline.switch[rows] & contrast.switching, rows - 1, rows)
+        entry = np.repeat(timeline.segments.start, timeline.segments.lengths)[anchor]
+        features = Features(
+            Frame(timeline, rows, entry, anchor),
+            self._catalogue,
+            Context([(Elapsed(OWN), 0.0)], favoured=self._favoured),
+        )
+        values, found = np.concatenate([features.values, -features.values]), []
+        zero, free, spans = (
+            np.tile(each, 2) for each in (features.zero_cost, features.free_cost, features.span)
+        )
+        if not len(values):
+            return None
+        for truth in (values > 0, values >= 0):
+            losses = contrast.losses(truth)
+            best = int((losses + zero).argmin())
+            found.append(Finding(zero[best], losses[best], truth[best]))
+        tried = np.flatnonzero(free + 1 < min(each.total for each in found))
+        for cut in contrast.cuts(values[tried], free[tried], spans[tried], 1):
+            found.append(Finding(cut.total - cut.loss, cut.loss, values[tried[cut.number]] >= cut.high))
+        return min(found, key=lambda each: each.total)

@@ -1,0 +1,174 @@
+"""A trace whose objects have become sensors, and the way back from those to the language's own terms."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from knomic.learning.knowledge import Doubt, Knowledge
+from knomic.learning.objects.senses import of_pick
+from knomic.program import objects as o
+from knomic.program import statements as s
+from knomic.program import terms as t
+from knomic.program.naming import Names
+from knomic.program.scope import RESERVED, name_words
+from knomic.program.words import words
+from knomic.traces.trace import Trace
+
+_EMPTINESS: dict[tuple[t.Relation, Any], bool] = {
+    (">", 0): True, (">=", 1): True, ("!=", 0): True, ("<=", 0): False, ("<", 1): False, ("=", 0): False,
+}  # fmt: skip
+"""Tests of a count that only ask whether there is any."""
+_TRUTHS: list[tuple[t.Relation, Any]] = [("=", True), ("=", False)]
+_SHORT = 45  # characters of a term that is written out wherever it is used
+
+
+@dataclass(frozen=True)
+class Perceived:
+    """`terms` says what each added sensor of `trace` stands for."""
+
+    trace: Trace
+    picks: Mapping[str, o.Pick] = field(default_factory=dict)
+    terms: Mapping[str, t.Term] = field(default_factory=dict)
+    doubts: tuple[Doubt, ...] = ()
+
+    def program(self, drafted: s.Program) -> s.Program:
+        """With a `let` for each pick that it needs, and for each long term that it uses more than once."""
+        if not self.terms:
+            return drafted
+        names = Names(" ".join(RESERVED))
+        for name in (*self.picks, *drafted.lets, *(each.name for each in drafted.columns)):
+            names.take(name)
+        uses = Counter(e.name for e in t.parts_of(drafted.operators) if isinstance(e, t.Input))
+        named = {
+            name: name if name_words(name) == name else names.take_slug(_label(term))
+            for name, term in self.terms.items()
+            if uses[name] and _deserves_a_name(term, uses[name])
+        }
+        lets = [s.Let(named[name], self._restored(self.terms[name], named)) for name in named]
+        operators = self._restored(drafted.operators, named)
+        picks = [s.Let(name, self._restored(pick, {})) for name, pick in self.picks.items()]
+        needed: list[s.Let] = []
+        for let in reversed(picks):
+            parts = t.parts_of((*operators, *lets, *needed))
+            needed[:0] = [let] * any(
+                e == t.Named(let.name) or getattr(e, "pick", "") == let.name for e in parts
+            )
+        top, *rest = operators
+        top = replace(top, statements=(*needed, *lets, *top.statements))
+        declarations = tuple(each for each in drafted.declarations if not self._is_added(each))
+        return replace(drafted, operators=(top, *rest), declarations=declarations)
+
+    def knowledge(self, found: Knowledge, program: s.Program) -> Knowledge:
+        """With the doubts about the picks that `program` makes, and with what each sensor stands for."""
+        own = [
+            each
+            for each in self.doubts
+            if any(name in each.text for name in self.picks.keys() & program.lets)
+        ]
+        doubts = [each for each in map(self._reworded, found.doubts) if not _compares_alike(each)]
+        doubts = sorted([*own, *doubts], key=lambda each: not each.unexplained) if own else doubts
+        meanings = {
+            name: (term, *(self.picks[each.pick] for each in t.parts_of(term) if isinstance(each, o.Member)))
+            for name, term in self.terms.items()
+        }
+        return replace(found, doubts=doubts, meanings=meanings)
+
+    def _is_added(self, declaration: s.Declaration) -> bool:
+        return declaration.column.role != "action" and declaration.column.name in self.terms
+
+    def _restored(self, whole: t.Whole, named: Mapping[str, str]) -> t.Whole:
+        def change(part: object) -> t.Term | None:
+            match part:
+                case t.Present(t.Input(name)) if isinstance(term := self.terms.get(name), o.Member):
+                    return t.Present(t.Named(term.pick) if name in self._never_lacking else term)
+                case t.Compare(t.Input(name), "=" | "!=" as relation, t.Const(bool() as value)) if isinstance(
+                    self.terms.get(name), o.Some
+                ):
+                    return _stated(self._restored(t.Input(name), named), value == (relation == "="))
+                case t.Compare(t.Input(name), relation, t.Const(bound)) if (
+                    relation,
+                    bound,
+                ) in _EMPTINESS and (isinstance(term := self.terms.get(name), o.Count) and name not in named):
+                    return _stated(
+                        self._restored(o.Some(term.objects, term.where), {}), _EMPTINESS[relation, bound]
+                    )
+                case t.Not(inner) if isinstance(tally := change(inner), o.Some | o.NoneOf):
+                    return _stated(o.Some(tally.objects, tally.where), isinstance(tally, o.NoneOf))
+                case t.Input(name) if name in self.terms:
+                    return t.Named(named[name]) if name in named else self._restored(self.terms[name], {})
+            return None
+
+        return t.rewritten(whole, change)
+
+    @property
+    def _never_lacking(self) -> set[str]:
+        """The fields that a picked object has whenever it has any."""
+        members = {name: term for name, term in self.terms.items() if isinstance(term, o.Member)}
+        counts = {
+            name: int((self.trace.inputs[name].data == self.trace.inputs[name].data).sum())
+            for name in members
+        }
+        return {
+            name
+            for name, term in members.items()
+            if counts[name] == max(counts[k] for k, other in members.items() if other.pick == term.pick)
+        }
+
+    def _reworded(self, doubt: Doubt) -> Doubt:
+        text = doubt.text
+        for name, term in self.terms.items():
+            if isinstance(term, o.Some | o.Count):
+                for relation, value in _EMPTINESS if isinstance(term, o.Count) else _TRUTHS:
+                    test = t.Compare(t.Input(name), relation, t.Const(value))
+                    text = text.replace(words(test), words(self._restored(test, {})))
+            elif isinstance(term, o.Member):
+                for state in ("present", "absent"):
+                    text = text.replace(f"{name_words(name)} is {state}", f"{term.pick} is {state}")
+            text = text.replace(f"`{name}`", name) if not isinstance(term, o.Member) else text
+        return replace(doubt, text=text)
+
+
+def with_derived(program: s.Program, derived: Mapping[str, t.Term]) -> s.Program:
+    """Derived fields are written out, and a pick or a tally reads a derived sensor by its name."""
+
+    def within(objects: str, whole: t.Whole) -> t.Whole:
+        def change(part: object) -> object:
+            match part:
+                case t.Input(name) if name in derived:
+                    return t.Named(name)
+                case o.Field(name) if term := derived.get(f"{objects}.{name}"):
+                    return within(objects, term)
+                case o.Member(pick, name) if term := derived.get(f"{lists[pick]}.{name}"):
+                    return of_pick(within(lists[pick], term), pick)
+                case t.Term() if (inner := getattr(part, "objects", objects)) != objects:
+                    return within(inner, part)
+            return None
+
+        return t.rewritten(whole, change)
+
+    lists = {name: let.term.objects for name, let in program.lets.items() if isinstance(let.term, o.Pick)}
+    return replace(program, operators=within("", program.operators)) if derived else program
+
+
+def _stated(some: t.Term, holds: bool) -> t.Term:
+    if not isinstance(some, o.Some):
+        return some if holds else t.Not(some)
+    return some if holds else o.NoneOf(some.objects, some.where)
+
+
+def _deserves_a_name(term: t.Term, uses: int) -> bool:
+    computed = any(isinstance(part, o.Member) for part in t.parts_of(term)) and not hasattr(term, "objects")
+    return not isinstance(term, o.Member) and (computed or (uses > 1 and len(words(term)) > _SHORT))
+
+
+def _label(term: t.Term) -> str:
+    """Such as `any berth` or `sum over order of weight`."""
+    return words(term).partition(" where ")[0].replace(" over ", " ").replace(" of ", " ")
+
+
+def _compares_alike(doubt: Doubt) -> bool:
+    """Whether its two explanations are the same, as when each asks if a picked object has some field."""
+    found = re.search(r'(?:when |by ")(.*?)"?, but "(.*)" fits as well', doubt.text)
+    return bool(found and found[1] == found[2])

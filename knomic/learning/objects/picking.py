@@ -1,0 +1,291 @@
+"""The picks that explain which object the expert attends to: by what, and when, each is made."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from knomic.learning.objects import priors
+from knomic.learning.objects.attention import LAG, Attention
+from knomic.learning.objects.following import choosing_rows, follow
+from knomic.learning.objects.ranking import Choices, Ranker, Ranking
+from knomic.learning.objects.scene import Scene, of_objects
+from knomic.learning.objects.vocabulary import Vocabulary
+from knomic.learning.preparing.timeline import Floats, Indices, Mask, spans
+from knomic.learning.terms.frame import latest
+from knomic.program.logic import any_of, conjuncts, disjuncts
+from knomic.program.objects import ID, Pick
+from knomic.program.terms import FALSE, TRUE, Ends, Starts, Term
+from knomic.traces.runs import runs_where
+
+_CELLS = 1500  # objects in one search
+_FEWEST, _MOST_TIMES, _MOST_PICKS = 24, 3, 4
+_MISSED = 0.1  # the share of its choices in which a sloppy expert may go wrong
+_STEADY = 0.93  # the share of rows on which a held object must be the one that is attended to
+_FRESH_WORTH = 2.5  # how many choices a stretch of attention to one object is worth, if all its rows are one
+
+
+@dataclass(frozen=True, eq=False)
+class Picked:
+    """A pick, with the attention that it explains."""
+
+    pick: Pick
+    cost: float
+    attention: Attention
+    missed: int  # of the choices
+    rivals: tuple[Ranking, ...] = ()  # that explain it nearly as well, each with how much dearer it is
+
+    @cached_property
+    def shown(self) -> Indices:
+        """On each row where it chooses, the object that the expert is then seen to work on, or -1."""
+        attention, scene = self.attention, self.attention.scene
+        if self.pick.keep != FALSE:
+            coming = of_objects(attention.who, scene.first_of(attention.marked))
+            coming = np.roll(coming, -LAG * bool(scene.timeline.drift))
+            chosen = attention.who == coming[scene.owner]
+        else:
+            chosen = _held(attention, choosing_rows(scene.timeline, self.pick.when))[0]
+        return np.where(scene.count_of(chosen) == 1, scene.first_of(chosen), -1)
+
+
+class Picker:
+    """Tries one pick for all the operators, and then one for each group of them."""
+
+    def __init__(self, attention: Attention, vocabulary: Vocabulary, awaited: Sequence[Term] = ()) -> None:
+        """`awaited` are filters that some object passed whenever the expert came to choose."""
+        self._attention, self._vocabulary, self._awaited = attention, vocabulary, awaited
+        self._scene, self._timeline = attention.scene, attention.scene.timeline
+        self._lag = LAG * bool(self._timeline.drift)
+        self._miss = priors.SLIP if self._lag else priors.MISS
+        self._pool: dict[Pick, Ranking] = {}
+        self._wrong: dict[Pick, Mask] = {}
+        self._losses: dict[Pick, Floats] = {}
+        self._tried: set[bytes] = set()
+
+    def picks(self) -> list[Picked]:
+        attended = self._attention.attended
+        self._search(attended)
+        for groups in (self._by_onset, self._by_leaf, self._by_rest):
+            if self._loss(self._unexplained(self._cover())).sum() < 2 * self._miss * (1 + self._lag):
+                break
+            for rows in groups():
+                self._search(rows & attended)
+        cover = self._cover()
+        by_chance = self._total(cover) > self._attention.novelty and not self._attention.is_certain
+        return [] if by_chance else [self._picked(pick, cover) for pick in cover]
+
+    def explains(self, picks: Sequence[Picked]) -> bool:
+        allowed = _MISSED * len(self._attention.onsets) * bool(self._lag)
+        return bool(picks) and sum(each.missed for each in picks) <= allowed
+
+    def _by_onset(self) -> Iterator[Mask]:
+        """The rows of each object, by the operator in which attention turned to it."""
+        timeline, turned = self._timeline, np.zeros(len(self._timeline.leaf), bool)
+        turned[self._attention.onsets] = True
+        origin = timeline.leaf[latest(turned)]
+        yield from (origin == leaf for leaf in sorted(self._attention.leaves))
+        yield from (timeline.under(node)[timeline.leaf] for node in timeline.children(()))
+
+    def _by_leaf(self) -> Iterator[Mask]:
+        return (self._timeline.leaf == leaf for leaf in sorted(self._attention.leaves))
+
+    def _by_rest(self) -> Iterator[Mask]:
+        """Within one operator, by the value of each other command, and then what is still unexplained."""
+        for name, series in self._timeline.commands.items():
+            values = np.unique(series.data[self._attention.attended])
+            if name not in self._attention.actions and 1 < len(values) <= _MOST_PICKS:
+                yield from (series.data == value for value in values)
+        yield self._unexplained(self._cover())
+
+    def _search(self, rows: Mask) -> None:
+        if not rows.any() or rows.tobytes() in self._tried:
+            return
+        self._tried.add(rows.tobytes())
+        attention = self._attention.on(rows)
+        by = attention.identity or ID
+        times = self._times(attention) if attention.identity else []
+        for when, cost in times:
+            chosen = _held(attention, choosing_rows(self._timeline, when))[0]
+            choosing = np.flatnonzero(self._scene.count_of(chosen))
+            for ranking in self._rankings(choosing, np.ones(len(choosing)), chosen):
+                self._offer(ranking, cost, when=when, by=by)
+                self._offer(ranking, priors.AFRESH)
+        if times and self._loss(self._unexplained(self._cover()) & rows).sum() < self._miss:
+            return
+        stretches = attention.stretches
+        every, stretch = spans(stretches.start, stretches.stop)
+        every, stretch = (
+            every[rows[every] & attention.attended[every]],
+            stretch[rows[every] & attention.attended[every]],
+        )
+        weights = np.minimum(
+            _FRESH_WORTH * (1 if attention.identity else 3) / np.bincount(stretch)[stretch], 1
+        )
+        for ranking in self._rankings(every, weights, attention.marked):
+            self._offer(ranking, priors.AFRESH)
+        if attention.identity and self._loss(self._unexplained(self._cover()) & rows).sum() >= self._miss:
+            onsets = attention.onsets
+            for ranking in self._rankings(onsets, np.ones(len(onsets)), attention.marked)[:_MOST_TIMES]:
+                where = ranking.pick.where
+                for keep in dict.fromkeys([where, TRUE, *conjuncts(where)]):
+                    for when, cost in ((FALSE, 0.0), *((e, priors.KEY) for e in self._entrances(attention))):
+                        self._offer(ranking, priors.KEPT + cost, when=when, keep=keep, by=by)
+                self._offer(ranking, priors.AFRESH)
+
+    def _entrances(self, attention: Attention) -> list[Term]:
+        """That any of the operators starts in which attention turns, and that each one above those does."""
+        timeline = self._timeline
+        counts = Counter(timeline.leaves[leaf] for leaf in timeline.leaf[attention.onsets].tolist())
+        usual = [leaf for leaf in timeline.leaves if counts[leaf] > 0.1 * counts.total() * bool(self._lag)]
+        levels = (
+            any_of(*(Starts(leaf[:depth]) for leaf in usual))
+            for depth in range(1, 1 + max(map(len, usual), default=0))
+        )
+        return list(dict.fromkeys(levels))
+
+    def _times(self, attention: Attention) -> list[tuple[Term, float]]:
+        """When the expert may have chosen, so as to stay with one object until the next such time."""
+        timeline, nodes = self._timeline, [node for node in self._timeline.runs if node]
+        events = [*self._entrances(attention), *map(Starts, nodes), *map(Ends, nodes)]
+        attended, found = np.flatnonzero(attention.attended), {}
+        for when in dict.fromkeys(events):
+            choosing = choosing_rows(timeline, when)
+            times = latest(choosing | timeline.opening[:-1])[attended]
+            fresh = times.tobytes() not in found and choosing[times].mean() > _STEADY
+            if fresh and _held(attention, choosing)[1] > (_STEADY if self._lag else 0.99):
+                leads = latest(choosing)[attention.onsets] - attention.onsets
+                found[times.tobytes()] = when, float(leads.mean())
+        ranked = sorted(found.values(), key=lambda each: abs(each[1]))[:_MOST_TIMES]
+        return [
+            (when, 0.1 * place + priors.KEY * (len(disjuncts(when)) - 1))
+            for place, (when, _) in enumerate(ranked)
+        ]
+
+    def _rankings(self, rows: Indices, weights: Floats, chosen: Mask) -> list[Ranking]:
+        """Of choices on these rows, where a late expert went by one of the rows before."""
+        scene, timeline, who = self._scene, self._timeline, self._attention.who
+        if not len(rows):
+            return []
+        if (contested := scene.lists.counts[rows] > 1).any():
+            rows, weights = rows[contested], weights[contested]
+        lags = np.arange(self._lag + 1 if self._attention.identity else 1)
+        most = max(_CELLS // (self._vocabulary.widest * len(lags)), _FEWEST)
+        kept = np.unique(np.searchsorted(np.cumsum(weights), np.linspace(0, weights.sum() - 1e-9, most)))
+        kept = kept if len(rows) > most else np.arange(len(rows))
+        rows, weights = rows[kept], np.minimum(np.add.reduceat(weights, np.r_[0, kept[1:]]), 1)
+        seen = np.maximum(rows - lags[:, None], timeline.episodes.start[timeline.episode[rows]]).ravel()
+        sample = Scene(timeline, scene.objects, seen)
+        stamps = (
+            np.tile(rows, len(lags))[sample.owner] * len(who)
+            + who[scene.lists.offsets[seen][sample.owner] + sample.place]
+        )
+        marked = np.isin(stamps, (scene.owner * len(who) + who)[chosen])
+        return Ranker(
+            Choices(sample, marked, weights, self._miss), self._vocabulary, self._awaited
+        ).rankings()
+
+    def _offer(self, ranking: Ranking, cost: float, **holding: object) -> None:
+        pick = replace(ranking.pick, **holding)  # type: ignore[arg-type]
+        if pick not in self._pool or ranking.cost + cost < self._pool[pick].cost:
+            self._pool[pick] = Ranking(pick, ranking.cost + cost, 0.0)
+            self._mistakes(pick)
+
+    def _mistakes(self, pick: Pick) -> Mask:
+        """The rows on which it has another object than the expert, for longer than lateness explains."""
+        if pick not in self._wrong:
+            attention, timeline = self._attention, self._timeline
+            wrong = attention.attended & ~np.append(attention.marked, False)[follow(self._scene, pick).after]
+            runs = runs_where(wrong, timeline.episodes)
+            brief = runs[runs.lengths <= self._lag]
+            wrong[spans(brief.start, brief.stop)[0]] = False
+            self._wrong[pick], self._losses[pick] = wrong, self._loss(wrong)
+        return self._wrong[pick]
+
+    def _loss(self, wrong: Mask) -> Floats:
+        """For each leaf. A wrong object costs a miss, shared among the operators that stay with it."""
+        timeline, spell = self._timeline, self._spells(rows := np.flatnonzero(wrong))
+        return np.bincount(
+            timeline.leaf[rows], self._miss / np.bincount(spell)[spell] + 0.02, len(timeline.leaves)
+        ).astype(float)
+
+    def _spells(self, rows: Indices) -> Indices:
+        """Numbers the rows by the choice that they go back to."""
+        if self._attention.identity:
+            return np.searchsorted(self._attention.onsets, rows, "right")
+        return np.cumsum(np.diff(rows, prepend=-2) > 1)
+
+    def _owners(self, cover: Sequence[Pick]) -> list[Mask]:
+        """The rows of each pick: the operators where it does best, and elsewhere what only it explains."""
+        leaf, attended = self._timeline.leaf, self._attention.attended
+        losses = np.array([self._losses[each] for each in cover])
+        owner = losses.argmin(axis=0)[leaf]
+        poor = (losses.min(axis=0) > np.maximum(0.2 * self._loss(attended), 2 * self._miss))[leaf]
+        for index, pick in enumerate(cover):
+            wrong = np.array([self._wrong[each] for each in cover])[owner, np.arange(len(leaf))]
+            owner[poor & wrong & ~self._wrong[pick]] = index
+        return [attended & (owner == index) for index in range(len(cover))]
+
+    def _unexplained(self, cover: Sequence[Pick]) -> Mask:
+        wrong = self._attention.attended.copy()
+        for pick, rows in zip(cover, self._owners(cover) if cover else (), strict=True):
+            wrong[rows] = self._wrong[pick][rows]
+        return wrong
+
+    def _total(self, cover: Sequence[Pick]) -> float:
+        """Where several picks share an operator, it takes something to say which one applies."""
+        costs = sum(self._pool[each].cost + priors.PICK for each in cover)
+        if len(cover) > 1:
+            owner, starts = np.argmax(self._owners(cover), axis=0), self._attention.stretches.start
+            counts = np.zeros((len(self._timeline.leaves), len(cover)))
+            np.add.at(counts, (self._timeline.leaf[starts], owner[starts]), 1)
+            costs -= float(np.nansum(counts * np.log(counts / counts.sum(axis=1, keepdims=True))))
+        return costs + float(self._loss(self._unexplained(cover)).sum())
+
+    def _cover(self) -> list[Pick]:
+        """The cheapest set of picks, greedily, with each then replaced by any that is better."""
+        cover: list[Pick] = []
+        while self._pool and len(cover) < _MOST_PICKS:
+            larger = self._extended(cover)
+            for _ in cover:
+                larger = min([*larger[1:], larger[0]], self._extended(larger[1:]), key=self._total)
+            if self._total(larger) >= self._total(cover):
+                break
+            cover = larger
+        return cover
+
+    def _extended(self, cover: list[Pick]) -> list[Pick]:
+        """With one more, of those that would do best if each operator, or each row, could have its own."""
+        by_leaf = np.min([self._loss(self._attention.attended), *(self._losses[e] for e in cover)], axis=0)
+        wrong = np.all([self._attention.attended, *(self._wrong[each] for each in cover)], axis=0)
+        hopes = (
+            lambda pick: self._pool[pick].cost + np.minimum(by_leaf, self._losses[pick]).sum(),
+            lambda pick: self._pool[pick].cost + self._loss(wrong & self._wrong[pick]).sum(),
+        )
+        hopeful = dict.fromkeys(pick for hope in hopes for pick in sorted(self._pool, key=hope)[:_MOST_PICKS])
+        return min(([*cover, each] for each in hopeful), key=self._total)
+
+    def _picked(self, pick: Pick, cover: list[Pick]) -> Picked:
+        total, place = self._total(cover), cover.index(pick)
+        others = (
+            Ranking(each, self._total([*cover[:place], each, *cover[place + 1 :]]) - total, 0.0)
+            for each in self._pool
+            if each != pick
+        )
+        rivals = sorted((each for each in others if each.cost < 2 * priors.RIVAL), key=lambda each: each.cost)
+        rows = self._owners(cover)[place]
+        missed = len(np.unique(self._spells(np.flatnonzero(self._wrong[pick] & rows))))
+        return Picked(pick, self._pool[pick].cost, self._attention.on(rows), missed, tuple(rivals))
+
+
+def _held(attention: Attention, choosing: Mask) -> tuple[Mask, float]:
+    """On each row that is `choosing`, the objects most attended to until the next. And how steadily."""
+    scene, who = attention.scene, attention.who
+    began = latest(choosing | scene.timeline.opening[:-1])
+    stamps, counts = np.unique((began[scene.owner] * len(who) + who)[attention.marked], return_counts=True)
+    most = np.zeros(len(choosing), np.intp)
+    np.maximum.at(most, stamps // len(who), counts)
+    chosen = np.isin(scene.owner * len(who) + who, stamps[counts == most[stamps // len(who)]])
+    chosen &= choosing[scene.owner]
+    return chosen, float(most[scene.count_of(chosen) > 0].sum() / max(attention.attended.sum(), 1))

@@ -1,0 +1,305 @@
+"""The pick or the tally that an action's value follows, where no command says which objects it is about."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise, product
+
+import numpy as np
+
+from knomic.learning.objects import priors
+from knomic.learning.objects.following import follow
+from knomic.learning.objects.measures import Measure
+from knomic.learning.objects.scene import Scene
+from knomic.learning.objects.senses import Sense
+from knomic.learning.objects.tallies import Tally, TallyKind, tally_kinds
+from knomic.learning.objects.vocabulary import Vocabulary
+from knomic.learning.preparing.timeline import Floats, Indices, Mask, Timeline
+from knomic.learning.terms.catalogue import Catalogue
+from knomic.learning.terms.frame import Frame
+from knomic.learning.terms.gauges import Test
+from knomic.program.logic import all_of, conjuncts
+from knomic.program.objects import ID, Field, Key, Least, Most, Pick
+from knomic.program.terms import Starts
+
+_BEAM, _STEPS = 4, 4
+_PLAIN_TESTS, _PLAIN_MEASURES, _PLAIN_KEYS, _MOST_COLUMNS = 36, 10, 24, 10
+_ROWS_A_COLUMN, _MOST_PRODUCTS, _LEVELS = 5, 12, 40
+_EXACT = 1e-6  # a share of the variance that is only rounding
+_LEFT = 0.3  # the most that may be left of the variance which the other inputs leave
+_MOST_WORTH = 40  # independent observations, in rows that follow each other
+
+Filter = tuple[Test, ...]
+
+
+@dataclass(frozen=True)
+class Regressor:
+    """A tally, or the fields of the object that a key picks."""
+
+    form: TallyKind | tuple[Key, float]
+    where: Filter = ()
+
+    def __hash__(self) -> int:
+        """Hashing terms is slow, and one search makes each form and test but once."""
+        return hash((id(self.form), *map(id, self.where)))
+
+
+class Residue:
+    """What is left of an action's values on some rows, once a sum of the other inputs is taken away."""
+
+    def __init__(self, frame: Frame, catalogue: Catalogue, values: Floats) -> None:
+        self.rows, self._variance = frame.rows, float(values.var() * len(values))
+        inputs = frame.inputs(catalogue.numbers)
+        fixed, usable = inputs[catalogue.is_param], inputs[catalogue.doubt == 0]
+        products = [a * b for a, b in product(fixed, inputs[~catalogue.is_param & (catalogue.doubt == 0)])]
+        columns = np.array(
+            [*usable, *products[:_MOST_PRODUCTS], *catalogue.flag_truth(frame.rows)[:_MOST_PRODUCTS]], float
+        )
+        self._basis = self._spanning(_filled(columns.reshape(-1, len(values))), values)
+        self.values = self._less_inputs(values)
+        self.worth = min(len(values) - len(self._basis), _MOST_WORTH)
+        scaled = [values * each**power for each in fixed if each.all() and np.ptp(each) for power in (1, -1)]
+        self._alone = _unit(_filled(np.array([values, *scaled])))
+
+    @property
+    def share(self) -> float:
+        return float(self.values @ self.values) / self._variance
+
+    def left_by(self, blocks: Floats) -> Floats:
+        """For each block of columns, the share of the residue that it leaves. One may also do alone."""
+        blocks = _filled(blocks)
+        x = _unit(self._less_inputs(blocks))
+        y, gram = _unit(self.values), x @ x.transpose(0, 2, 1) + 1e-9 * np.eye(blocks.shape[1])
+        left = 1 - np.einsum("bc,bc->b", x @ y, np.linalg.solve(gram, (x @ y)[..., None])[..., 0])
+        left *= len(y) / max(len(y) - len(self._basis) - blocks.shape[1], 0.5)
+        alone = (1 - ((_unit(blocks) @ self._alone.T) ** 2).max(axis=(1, 2))) / self.share
+        least: Floats = np.maximum(np.minimum(left, alone), _EXACT / self.share)
+        return least
+
+    def _less_inputs(self, values: Floats) -> Floats:
+        return values - (values @ self._basis.T) @ self._basis
+
+    @staticmethod
+    def _spanning(columns: Floats, values: Floats) -> Floats:
+        """Orthonormal rows: a constant, and as many of the best columns as there are values for."""
+        basis = [np.full(len(values), len(values) ** -0.5)]
+        while len(columns) and len(basis) < len(values) / _ROWS_A_COLUMN:
+            columns = _unit(columns - np.outer(columns @ basis[-1], basis[-1]), 1e-7)
+            if not (telling := np.abs(columns @ values)).any():
+                break
+            basis.append(columns[telling.argmax()])
+        return np.array(basis)
+
+
+def _filled(values: Floats) -> Floats:
+    """Around their mean, at which any that are absent are put."""
+    finite = np.isfinite(values)
+    mean = np.where(finite, values, 0).sum(axis=-1, keepdims=True) / np.maximum(
+        finite.sum(axis=-1, keepdims=True), 1
+    )
+    return np.where(finite, values - mean, 0)
+
+
+def _unit(values: Floats, least: float = 1e-9) -> Floats:
+    size = np.linalg.norm(values, axis=-1, keepdims=True)
+    return np.where(size > least, values / size, 0)
+
+
+class Regression:
+    """A beam search, in which each step adds a test to the filter, or tries everything else under it."""
+
+    def __init__(self, timeline: Timeline, vocabulary: Vocabulary, residue: Residue) -> None:
+        self._vocabulary, self._residue = vocabulary, residue
+        self._scene = Scene(timeline, vocabulary.objects, residue.rows)
+        plain = [each for each in vocabulary.measures if each.ranks and each.term != Field(ID)]
+        self._measures = plain[:_PLAIN_MEASURES]
+        fields = [each.term for each in plain if isinstance(each.term, Field)][:_MOST_COLUMNS]
+        self._columns = np.array([self._scene.values(each) for each in fields]).reshape(len(fields), -1)
+        self._totals: dict[Regressor, tuple[float, float]] = {}  # with the share that each leaves
+
+    def of_picks(self, picks: Mapping[Pick, Indices]) -> tuple[Sense, ...]:
+        """A measure of an object that is picked already, if the action follows that."""
+        whole, measures = Scene(self._scene.timeline, self._scene.objects), self._derived
+        options = [(pick, each) for pick in picks if pick.objects == whole.objects for each in measures]
+        if not options:
+            return ()
+        rows = self._residue.rows
+        first = whole.lists.offsets[rows] - self._scene.lists.offsets[:-1]
+        values = [
+            np.append(self._scene.values(each.term), np.nan)[
+                np.where(picks[pick][rows] < 0, -1, picks[pick][rows] - first)
+            ]
+            for pick, each in options
+        ]
+        left = self._residue.left_by(np.array(values)[:, None])
+        best = int(self._total(left, np.array([each.cost for _, each in options])).argmin())
+        pick, measure = options[best]
+        found = left[best] < _LEFT and self._total(left[best], measure.cost) < 0
+        return (Sense(measure.term, measure.unit, pick),) if found else ()
+
+    def best(self) -> tuple[Pick | None, tuple[Sense, ...], Filter]:
+        """The pick if it is one, the senses that it takes, and its filter."""
+        familiar = self._vocabulary.familiar.items()
+        for where in (
+            (),
+            *(
+                tuple(Test(e, priors.FAMILIAR / 2) for e in conjuncts(w))
+                for w, c in familiar
+                if c <= priors.FAMILIAR
+            ),
+        ):
+            self._try([Regressor(form, where) for form in self._forms])
+        seen: set[Regressor] = set()
+        for _ in range(_STEPS):
+            for picking in (True, False):
+                ranked = [
+                    e for e in self._ranked() if e not in seen and isinstance(e.form, TallyKind) != picking
+                ]
+                for each in (
+                    list({e.form: e for e in reversed(ranked)}.values())[-_BEAM:]
+                    if len(seen) < 2 * _BEAM
+                    else ranked[:2]
+                ):
+                    seen.add(each)
+                    self._expand(each)
+            self._retune(self._ranked()[0])
+            if self._totals[self._ranked()[0]][1] * self._residue.share <= 2 * _EXACT:
+                break
+        self._expand(self._ranked()[0])
+        best = self._ranked()[0]
+        total, left = self._totals[best]
+        if total > 0 or left > _LEFT:
+            return None, (), ()
+        if isinstance(best.form, TallyKind):
+            return None, (Tally(best.form, best.where).sense(self._scene.objects),), best.where
+        return self._held(self._pick(best)), (), best.where
+
+    @cached_property
+    def _derived(self) -> Sequence[Measure]:
+        return [each for each in (*self._vocabulary.measures, *self._vocabulary.bearings) if not each.plain]
+
+    @cached_property
+    def _forms(self) -> list[TallyKind | tuple[Key, float]]:
+        extremes = (
+            TallyKind(form, priors.SOME + e.cost, e.term, e.unit)
+            for e in self._measures
+            for form in (Least, Most)
+        )
+        return [
+            *tally_kinds(self._vocabulary, 2 * _PLAIN_MEASURES),
+            *extremes,
+            *self._vocabulary.keys[:_PLAIN_KEYS],
+        ]
+
+    @cached_property
+    def _tests(self) -> list[Test]:
+        """The plainest, and a few thresholds on each of the plainest measures."""
+        tests = self._vocabulary.priced_tests()[:_PLAIN_TESTS]
+        for measure, sign in product(self._measures, (1, -1)):
+            threshold, values = (
+                self._vocabulary.threshold(measure, sign),
+                sign * self._scene.values(measure.term),
+            )
+            levels = (
+                np.unique(np.nanquantile(values, np.linspace(0.1, 0.9, 6))).tolist() if len(values) else []
+            )
+            tests += (threshold.set_between(low, high) for low, high in pairwise(levels))
+        return list({each.condition: each for each in tests}.values())
+
+    def _ranked(self) -> list[Regressor]:
+        return [each for each, _ in sorted(self._totals.items(), key=lambda each: each[1])]
+
+    def _expand(self, regressor: Regressor) -> None:
+        form, where = regressor.form, regressor.where
+        self._try([Regressor(form, (*where, each)) for each in self._tests if each not in where])
+        self._try([Regressor(each, where) for each in self._forms])
+        self._try([Regressor(form, where[:k] + where[k + 1 :]) for k in range(len(where))])
+
+    def _retune(self, regressor: Regressor) -> None:
+        """Each threshold, set to the roundest of the levels that do best."""
+        for place, test in enumerate(regressor.where):
+            if threshold := test.threshold:
+                before, after = regressor.where[:place], regressor.where[place + 1 :]
+                values = threshold.sign * self._scene.values(threshold.gauge.term)
+                values = np.unique(
+                    values[self._scene.truth(e.condition for e in before + after) & (values == values)]
+                )
+                for _ in range(2):
+                    levels = (
+                        values[np.unique(np.linspace(0, len(values) - 1, _LEVELS).astype(np.intp))]
+                        if len(values)
+                        else values
+                    )
+                    passing = self._mask(before + after) & (
+                        threshold.sign * self._scene.values(threshold.gauge.term) >= levels[:, None]
+                    )
+                    if len(levels) < 2:
+                        break
+                    left = self._left(regressor.form, passing)
+                    good = np.flatnonzero(left <= left.min() * 1.02)
+                    low, high = levels[max(good[0] - 1, 0)], levels[min(good[-1], len(levels) - 1)]
+                    if low < high:
+                        self._try(
+                            [Regressor(regressor.form, (*before, threshold.set_between(low, high), *after))]
+                        )
+                    values = values[(values >= low) & (values <= levels[min(good[-1] + 1, len(levels) - 1)])]
+
+    def _mask(self, where: Filter) -> Mask:
+        return self._scene.truth(each.condition for each in where)
+
+    def _try(self, regressors: Sequence[Regressor]) -> None:
+        for picking in (True, False):
+            fresh = [
+                e for e in regressors if isinstance(e.form, TallyKind) != picking and e not in self._totals
+            ]
+            if fresh:
+                blocks = np.array([self._block(each.form, self._mask(each.where)) for each in fresh])
+                left = self._residue.left_by(blocks)
+                totals = self._total(left, np.array([self._cost(each) for each in fresh]))
+                self._totals |= zip(fresh, zip(totals.tolist(), left.tolist(), strict=True), strict=True)
+
+    def _left(self, form: TallyKind | tuple[Key, float], masks: Mask) -> Floats:
+        return self._residue.left_by(np.array([self._block(form, each) for each in masks]))
+
+    def _block(self, form: TallyKind | tuple[Key, float], passing: Mask) -> Floats:
+        if isinstance(form, TallyKind):
+            return self._scene.folded(form.form, form.part, passing)[None]
+        return self._fields_of(self._scene.first_by((form[0],), passing))
+
+    def _fields_of(self, objects: Indices) -> Floats:
+        return np.vstack(
+            [np.c_[self._columns, np.full(len(self._columns), np.nan)][:, objects], objects >= 0]
+        )
+
+    def _cost(self, regressor: Regressor) -> float:
+        form = regressor.form
+        own = form.cost if isinstance(form, TallyKind) else form[1] + priors.PICK + priors.WEIGHT
+        return own + sum(each.cost for each in regressor.where)
+
+    def _total(self, left: Floats, cost: Floats | float) -> Floats:
+        total: Floats = cost + self._residue.worth / 2 * np.log(left)
+        return total
+
+    def _pick(self, regressor: Regressor) -> Pick:
+        assert not isinstance(regressor.form, TallyKind)
+        return Pick(
+            self._scene.objects, (regressor.form[0],), all_of(*(e.condition for e in regressor.where))
+        )
+
+    def _held(self, pick: Pick) -> Pick:
+        """The same, chosen as one of the operators starts or kept while it passes, if that fits better."""
+        timeline, rows = self._scene.timeline, self._residue.rows
+        if ID not in self._scene.lists.fields:
+            return pick
+        whole, leaf = Scene(timeline, pick.objects), timeline.leaves[timeline.leaf[rows[0]]]
+        first = whole.lists.offsets[rows] - self._scene.lists.offsets[:-1]
+        nodes = [
+            node for node in timeline.runs if node and (node == leaf[: len(node)] or node[:-1] == leaf[:-1])
+        ]
+        options = [pick, *(Pick(pick.objects, pick.keys, pick.where, Starts(node)) for node in nodes)]
+        options.append(Pick(pick.objects, pick.keys, pick.where, keep=pick.where))
+        objects = (follow(whole, each).after[rows] for each in options)
+        left = self._residue.left_by(
+            np.array([self._fields_of(np.where(e < 0, -1, e - first)) for e in objects])
+        )
+        return options[int(self._total(left, np.where(np.arange(len(options)), priors.KEPT, 0)).argmin())]

@@ -1,0 +1,113 @@
+"""Tallies and the fields of picked objects, as sensors from which the rest of the learner can learn."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from knomic.interfaces.columns import Column
+from knomic.learning.objects.following import Followed, follow
+from knomic.learning.objects.scene import Scene, fields_of, of_objects
+from knomic.learning.preparing.perceptions import Perception, with_trace
+from knomic.learning.preparing.timeline import Indices, Timeline
+from knomic.learning.terms.algebra import is_call
+from knomic.program import objects as o
+from knomic.program import terms as t
+from knomic.program.naming import Names, label_for
+from knomic.program.scope import RESERVED
+from knomic.program.words import words
+from knomic.traces.trace import Series
+
+
+class Sense(NamedTuple):
+    """A tally or, with `pick`, a term of the picked object's fields."""
+
+    term: t.Term
+    unit: str = ""
+    pick: o.Pick | None = None
+
+
+class Senses:
+    """`terms` says what each of the added sensors stands for in a program, and `picks` has the picks."""
+
+    def __init__(self, timeline: Timeline) -> None:
+        self.timeline = timeline
+        self.picks: dict[o.Pick, str] = {}
+        self.followed: dict[o.Pick, Followed] = {}
+        self.terms: dict[str, t.Term] = {}
+        self.series: dict[str, Series] = {}
+        self._added: set[tuple[t.Term, o.Pick | None]] = set()
+        self._names = Names(" ".join(RESERVED))
+        for column in timeline.trace.columns:
+            for name in {column.name, column.name.partition(".")[0]}:
+                self._names.take(name)
+
+    def add_pick(self, pick: o.Pick, name: str = "", shown: Indices | None = None) -> None:
+        if pick not in self.picks:
+            ends = (f"{key.end} {_label(key.term)}" for key in pick.keys[:1])
+            said = " ".join([*ends, pick.objects]).replace("least distance", "nearest")
+            self.picks[pick] = self._names.take_slug(name or said)
+            self.followed[pick] = follow(Scene(self.timeline, pick.objects), pick, shown)
+
+    def add_fields(self, pick: o.Pick) -> None:
+        for field in self.timeline.trace.objects[pick.objects].fields:
+            self.add(Sense(o.Field(field), pick=pick))
+
+    def add(self, sense: Sense) -> None:
+        if (sense.term, sense.pick) in self._added:
+            return
+        self._added.add((sense.term, sense.pick))
+        name, term, series = self._member(sense, sense.pick) if sense.pick else self._tally(sense)
+        self.terms[name], self.series[name] = term, replace(series, column=replace(series.column, name=name))
+        trace = self.timeline.trace
+        self.timeline = with_trace(
+            self.timeline, replace(trace, inputs={**trace.inputs, name: self.series[name]})
+        )
+
+    def _tally(self, sense: Sense) -> tuple[str, t.Term, Series]:
+        term = sense.term
+        objects = next(part.objects for part in t.parts_of(term) if hasattr(part, "objects"))
+        values = Scene(self.timeline, objects).tally(term)
+        if isinstance(term, o.Some):
+            series = Perception(Column("sensor", "", "bool"), values, (False, True))
+        else:
+            series = Perception(
+                Column("sensor", "", "int" if isinstance(term, o.Count) else "float", sense.unit), values
+            )
+        return self._names.take(words(term)), term, series
+
+    def _member(self, sense: Sense, pick: o.Pick) -> tuple[str, t.Term, Series]:
+        self.add_pick(pick)
+        scene, owner = Scene(self.timeline, pick.objects), self.picks[pick]
+        if isinstance(sense.term, o.Field):
+            name, whole = f"{owner}.{sense.term.name}", scene.lists.fields[sense.term.name]
+        else:
+            name = self._names.take_slug(f"{owner} {_label(sense.term)}")
+            whole = Series(Column("sensor", "", "float", sense.unit), scene.values(sense.term))
+        after, before = (of_objects(whole.data, each) for each in self.followed[pick])
+        column, term = replace(whole.column, role="sensor"), of_pick(sense.term, owner)
+        earlier = None if np.array_equal(after, before, equal_nan=True) else before
+        return name, term, Perception(column, after, whole.labels, pick=owner, held=pick.held, before=earlier)
+
+
+def of_pick(term: t.Term, pick: str) -> t.Term:
+    """With the picked object's fields. A tally within it keeps those of each object."""
+
+    def change(part: object) -> object:
+        return (
+            o.Member(pick, part.name)
+            if isinstance(part, o.Field)
+            else part
+            if hasattr(part, "objects")
+            else None
+        )
+
+    return t.rewritten(term, change)
+
+
+def _label(term: t.Term) -> str:
+    if any(is_call(part, "atan2") for part in t.parts_of(term)):
+        return "bearing"
+    if is_call(term, "sqrt") or (is_call(term, "+") and sum(is_call(e, "abs") for e in t.parts_of(term)) > 1):
+        return "distance"
+    return label_for(words(term)) if len(fields_of(term) | t.inputs_of(term)) < 3 else "score"

@@ -1,0 +1,136 @@
+"""The measures, keys and tests that are worth trying on one list of objects."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from math import inf, log
+
+import numpy as np
+
+from knomic.learning.objects import priors
+from knomic.learning.objects.measures import Measure, Measurer
+from knomic.learning.objects.scene import Scene, fields_of, spread
+from knomic.learning.preparing.timeline import Timeline
+from knomic.learning.terms.algebra import weighted_sum
+from knomic.learning.terms.catalogue import Catalogue
+from knomic.learning.terms.gauges import OpenThreshold, Test
+from knomic.program.logic import conjuncts, flipped
+from knomic.program.objects import ID, Field, Key
+from knomic.program.terms import FALSE, TRUE, Compare, Const, Input, Not, Present, Term, inputs_of
+
+_PROBED = 2500  # objects from which to judge what varies
+_MOST_MEASURES, _MOST_TESTS, _MOST_KEYS = 110, 420, 70
+_MOST_SYMBOLS, _MOST_CODES = 12, 6
+
+
+class Vocabulary:
+    """Each list is cheapest first. What is in use becomes `familiar`, and so cheaper."""
+
+    def __init__(self, timeline: Timeline, objects: str, catalogue: Catalogue) -> None:
+        counts = timeline.trace.objects[objects].counts
+        filled = np.flatnonzero(counts)
+        self.objects, self.widest = objects, int(counts.max(initial=1))
+        self._scene = Scene(
+            timeline, objects, spread(filled, _PROBED * len(filled) // max(counts.sum(), 1) + 1)
+        )
+        self._measurer = Measurer(self._scene, catalogue)
+        self._symbols = [name for name in catalogue.symbols if timeline.trace.inputs[name].labels]
+        self.measures = self._distinct(self._measurer.measures())[:_MOST_MEASURES]
+        self.bearings = self._distinct(self._measurer.bearings())
+        self.familiar: dict[Term, float] = {}  # whole filters, with their costs
+
+    @cached_property
+    def tests(self) -> list[Test]:
+        """Those with no threshold to set, less any that agrees with a cheaper one of the same fields."""
+        found: dict[object, Test] = {}
+        for test in sorted(self._tests(), key=lambda each: each.cost):
+            truth = self._scene.truth((test.condition,))
+            if truth.any() and not truth.all():
+                found.setdefault((truth.tobytes(), *sorted(fields_of(test.condition))), test)
+            if len(found) == _MOST_TESTS:
+                break
+        return list(found.values())
+
+    @cached_property
+    def keys(self) -> list[tuple[Key, float]]:
+        terms = [(each.term, each.cost) for each in self.measures if each.ranks]
+        terms += [
+            (Field(name), self._measurer.naming_cost)
+            for name, series in self._scene.lists.fields.items()
+            if series.column.kind == "bool"
+        ]
+        together, found = np.diff(self._scene.owner) == 0, dict[object, tuple[Term, float]]()
+        for term, cost in sorted(terms, key=lambda each: each[1]):
+            order = np.nan_to_num(np.sign(np.diff(self._scene.ranks(Key("least", term)))[together]))
+            if order.any():
+                found.setdefault((order.astype(np.int8).tobytes(), *sorted(fields_of(term))), (term, cost))
+        return [
+            (Key(end, term), cost + priors.KEY)
+            for term, cost in list(found.values())[:_MOST_KEYS]
+            for end in ("least", "most")
+        ]
+
+    def priced_tests(self) -> list[Test]:
+        """`tests`, after the familiar ones."""
+        costs: dict[Term, float] = {}
+        for where, cost in sorted(self.familiar.items(), key=lambda each: -each[1]):
+            costs |= dict.fromkeys(conjuncts(where), cost)
+        return [*map(Test, costs, costs.values()), *(e for e in self.tests if e.condition not in costs)]
+
+    def threshold(self, measure: Measure, sign: int) -> OpenThreshold:
+        outside = priors.SIZE * (measure.gauge.absolute and sign > 0)
+        return OpenThreshold(
+            measure.gauge, sign, priors.TEST + measure.cost + outside, self.span(measure), inf
+        )
+
+    def span(self, measure: Measure) -> float:
+        values = self._scene.values(measure.term)
+        values = np.sort(values[np.isfinite(values)])
+        outliers = len(values) // 30
+        return (
+            float(values[-1 - outliers] - values[outliers] or values[-1] - values[0]) if len(values) else 1.0
+        )
+
+    def _distinct(self, measures: Iterable[Measure]) -> list[Measure]:
+        found: dict[bytes, Measure] = {}
+        for measure in sorted(measures, key=lambda each: each.cost):
+            values = self._scene.values(measure.term)
+            if len(finite := values[np.isfinite(values)]) and finite.max() > finite.min():
+                found.setdefault(values.round(9).tobytes(), measure)
+        return list(found.values())
+
+    def _tests(self) -> Iterator[Test]:
+        for name in self._scene.lists.fields:
+            yield from self._equalities(name)
+        for measure in (*(each for each in self.measures if each.centred), *self._measurer.margins()):
+            cost = priors.TEST + measure.cost + priors.ZERO * (measure.gauge.right is None)
+            for sign in (1, -1):
+                yield Test(measure.gauge.reaches(sign, 0.0), cost)
+                yield Test(measure.gauge.reaches(sign, 0.0, strict=True), cost + 0.05)
+        for field in (each for each in self._measurer.fields if each.whole):
+            for other, cost in self._measurer.alike(field):
+                cost += priors.TEST + self._measurer.naming_cost
+                for step in (0, 1, -1) if field.name != ID else (0,):
+                    test = Compare(field.term, "=", weighted_sum([(1, other.term)], step))
+                    if other.whole and inputs_of(test):
+                        yield from _both_ways(test, cost + priors.NEIGHBOUR * abs(step))
+
+    def _equalities(self, name: str) -> Iterator[Test]:
+        series, field = self._scene.lists.fields[name], Field(name)
+        cost, kind = priors.TEST + self._measurer.naming_cost, series.column.kind
+        yield Test(Present(field), cost)
+        yield Test(Not(Present(field)), cost + priors.DENIAL)
+        codes = np.unique(series.data[series.data == series.data]).tolist()
+        if kind == "bool":
+            yield from (Test(Compare(field, "=", each), cost) for each in (TRUE, FALSE))
+        elif name != ID and len(codes) <= (_MOST_SYMBOLS if kind == "text" else _MOST_CODES):
+            more = log(max(len(codes) - 1, 1)) / 2 + priors.CODE * series.column.numeric
+            for code in codes:
+                yield from _both_ways(Compare(field, "=", Const(series.decode(code))), cost + more)
+        for other in self._symbols if not series.column.numeric else ():
+            if not set(self._scene.timeline.trace.inputs[other].labels).isdisjoint(series.labels):
+                more = priors.RELATED + priors.COMBINED * (kind == "bool")
+                yield from _both_ways(Compare(field, "=", Input(other)), cost + more)
+
+
+def _both_ways(equality: Term, cost: float) -> tuple[Test, Test]:
+    return Test(equality, cost), Test(flipped(equality), cost + priors.DENIAL)

@@ -1,0 +1,95 @@
+import pyarrow as pa
+import pytest
+
+import knomic
+from benchmarks.batches.objects import AirDefence, Marina
+from benchmarks.harness import demonstrations, success_rate
+from knomic.program.objects import Field
+from knomic.program.parsing import parse_program
+from knomic.program.terms import parts_of
+from knomic.targets.python import python_agent
+from tests.learning import crowds
+
+SAID = {
+    "nearest_with_no_id": "let target = the thing with least sqrt(",
+    "two_picks_at_once": "the thing with most hp, where kind = foe",
+    "ordered_texts": "with least table of level {high: 1, middle: 2, low: 3, otherwise: 4}, then most hp",
+    "weighted_score": "with least 3 * load - hp",
+    "kept_while_ready": "where ready = true, kept while ready = true",
+    "held_with_no_id": "chosen when fetch starts, known by y",
+    "following": "the thing with least x, where ",
+    "gap_beside": "lane = own lane + 1",
+    "kind_of_the_nearest": ".kind = foe",
+    "sum_and_mean": "sum over thing of load where ready = true",
+    "quorum": "count of thing where hp <",
+}
+
+
+@pytest.mark.parametrize("name", SAID)
+def test_each_way_of_going_by_objects_carries_over_to_larger_crowds(name):
+    expert = crowds.EXPERTS[name]
+    program = knomic.learn(crowds.demonstrations(expert)).program
+    assert SAID[name] in str(program)
+    assert crowds.agreement(expert, python_agent(parse_program(str(program), name)), seeds=[100]) > 0.98
+
+
+def test_a_held_pick_wins_in_soar_and_says_what_is_open():
+    learned = knomic.learn(demonstrations(AirDefence, 4))
+    pick = "the contact with least range, where engaged = false and iff = hostile, chosen when engage starts"
+    assert f"let target = {pick}" in str(learned)
+    assert "target stays with its contact, but choosing afresh on each step fits as well" in str(learned)
+    with learned.agent() as agent:
+        assert success_rate(AirDefence, lambda: agent.reset() or agent.step, 2) == 1
+
+
+def test_a_filter_that_only_the_refusals_show_is_the_picks_too():
+    pick = knomic.learn(demonstrations(Marina, 4)).program.lets["target"]
+    assert {"length", "depth", "free", "price"} == {e.name for e in parts_of(pick) if isinstance(e, Field)}
+
+
+def choices(*episodes, order=1):
+    """Each step has things as (a, b), and the place of the one that is taken."""
+    return [
+        pa.table(
+            {
+                "sensor.thing": [
+                    [{"id": 100 * step + 7 * k + n, "a": a, "b": b} for k, (a, b) in enumerate(things)][
+                        ::order
+                    ]
+                    for step, (things, _) in enumerate(steps, 1)
+                ],
+                "action.take": [100 * step + 7 * k + n for step, (_, k) in enumerate(steps, 1)],
+            }
+        )
+        for n, steps in enumerate(episodes)
+    ]
+
+
+ALIKE = [([(9, 8), (2 + k, 1 + k), (7, 9)], 1) for k in range(4)]
+
+
+def test_two_keys_that_both_fit_are_a_doubt_whatever_the_order_of_the_lists():
+    first, second = (knomic.learn(choices(ALIKE, ALIKE[::-1], order=order)) for order in (1, -1))
+    assert 'target is "the thing with least a", but "the thing with least b" fits as well' in str(first)
+    assert first.text == second.text
+
+
+def test_the_verdict_covers_the_choice_of_object():
+    by_b = [([(9, 8), (2, 5 + k), (7, 1)], 2) for k in range(3)]
+    assert knomic.learn(choices(ALIKE + by_b, by_b + ALIKE)).verdict == "holds"
+    assert knomic.learn(choices(ALIKE + by_b, ALIKE)).verdict == "unsure"
+
+
+def test_a_derived_field_may_use_ignored_ones():
+    steps = [([(k, 9), (3 + k % 2, 4), (9, k)], 1) for k in range(3)] + [([(6, 7), (1, 6), (5, 5)], 1)]
+    hints = knomic.Hints(["thing.a", "thing.b"], derived={"thing.size": "max(thing.a, thing.b) + thing.a"})
+    learned = knomic.learn(choices(steps, steps[::-1]), hints=hints)
+    assert "let target = the thing with least max(a, b) + a" in str(learned)
+    assert learned.agreement.action_agreement == 1
+
+
+@pytest.mark.parametrize("things", [[], [{"id": 1}], [{"id": None, "a": None}], [{"tag": "x"}, {"tag": "x"}]])
+def test_lists_that_tell_nothing_are_declared_and_left_alone(things):
+    table = pa.table({"sensor.thing": [things] * 20, "sensor.x": range(20), "action.u": range(0, 40, 2)})
+    with knomic.learn(table).agent() as agent:
+        assert agent.step({"thing": things, "x": 30}) == {"u": 60}
