@@ -151,7 +151,7 @@ class Difference:
         """Bookkeeping and declared types are in no operator's lines, so Soar has to agree too."""
         calls = (each.function for file in self.files for rule in file.rules for each in rule.calls)
         ties = any(each.tie for side in self.lifted for each in side.unlifted)
-        if ties or not set(calls) <= set(HARMLESS_CALLS):
+        if ties or self.unlifted_changes or not set(calls) <= set(HARMLESS_CALLS):
             return None
         from knomic.rules.trials import QUICK_STEPS, situations, tried_difference
 

@@ -110,6 +110,7 @@ def tried_difference(first: RuleFile, second: RuleFile, given: list[Situation]) 
     with load_productions(first) as one, load_productions(second) as other:
         if (found := first_departure(one, other, given)) is None:
             return None
+        given = given[: next(k for k, each in enumerate(given, 1) if each is found[0])]
         if any([*responses(each, given)] != [*responses(each, given, seed=1)] for each in (one, other)):
             return None
     (step, _, inputs), ours, theirs = found
