@@ -5,6 +5,7 @@ import io
 import json
 import pickle
 import random
+import runpy
 import sys
 from datetime import datetime, timedelta
 
@@ -15,6 +16,7 @@ import pyarrow.parquet as pq
 import pytest
 from mcap.writer import Writer as McapWriter
 
+from tests.manual import blocks, run_line
 from tests.traces.helpers import values
 from tests.traces.writers import ros_types, write_bag, write_ulog
 
@@ -138,6 +140,12 @@ def test_a_bag(imported, tmp_path, storage):
         tracks = [[(e["id"], e["at.x"]) for e in each] for each in objects(trace, "radar.tracks")]
         assert tracks == [[], [(0, 1.5)], [(0, 2.5), (1, 2.5)], []]
         assert "Left out 'camera'" in imported.output
+    chosen = imported(path, "--action cmd_vel.linear.x --sensor arm/joints.position.hip")
+    assert (list(chosen.inputs), chosen.objects, "camera" in imported.output) == (
+        ["arm/joints.position.hip"],
+        {},
+        False,
+    )
     assert values(imported(path, "--action radar.tracks.0.at.x"), "radar.tracks.0.at.x") == [1.5, 2.5]
 
 
@@ -181,6 +189,23 @@ def test_a_lerobot_dataset(imported, tmp_path, names):
     ]  # fmt: skip
     assert trace.time.tolist() == [0, 0.5] * 2
     assert list(imported(root / "data/chunk-000/file-001.parquet").actions) == ["grip", "pan"]
+
+
+@pytest.mark.parametrize(
+    "episode",
+    [
+        [{"obs": [0.5], "actions": 1}, {"obs": [1.5], "actions": 0}],
+        {"seed": 1, "steps": [{"obs": [0.5], "actions": 1}, {"obs": [1.5], "actions": 0}]},
+        {"obs": [[0.5], [1.5], [2.5]], "actions": [1, 0]},
+    ],
+)
+def test_json_with_an_item_for_each_episode(imported, episode):
+    trace = imported("// two games\n" + json.dumps([episode] * 2), name="a.json")
+    assert (values(trace, "obs.0"), values(trace, "actions"), len(trace.episodes)) == (
+        [0.5, 1.5] * 2,
+        [1, 0] * 2,
+        2,
+    )
 
 
 class Tripwire:
@@ -266,3 +291,17 @@ def test_a_file_that_cannot_be_read_is_called_what_it_is(imported, name, content
 def test_a_missing_extra_is_named(imported, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyulog", None)
     assert "the extra 'ulog'" in imported(b"ULog\x01\x12\x35\x01", name="a.ulg")
+
+
+def test_the_worked_example_flies(tmp_path, monkeypatch):
+    page = "docs/flight-bag.md"
+    drone, use = blocks(page, "python")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "drone.py").write_text(drone)
+    runpy.run_path("drone.py", run_name="__main__")
+    _, listing, *lines = "".join(blocks(page, "sh")).splitlines()
+    output = run_line(listing, exits=(2,)) + "".join(map(run_line, lines))
+    for shown in blocks(page, "text"):
+        assert shown in output
+    exec(use, {})

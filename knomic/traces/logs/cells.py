@@ -14,7 +14,8 @@ import pyarrow.compute as pc
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.paths import join_path, split_path
 from knomic.traces.format import ROLES
-from knomic.traces.logs.log import Log, LogColumn, nulls
+from knomic.traces.logs.conventions import lookalikes
+from knomic.traces.logs.log import Log, LogColumn, listed_names, nulls
 from knomic.traces.logs.numerals import has_decimals, plain_numbers
 from knomic.traces.logs.options import LogOptions
 
@@ -127,7 +128,12 @@ class CellReader:
         else:
             values = self._numbers(column, stated)
         if values is None:
-            return self._respelled(column, texts, _one_spelling(_by_use(texts), _caseless))
+            spellings = _one_spelling(_by_use(texts), _caseless)
+            for words in lookalikes(spellings.values())[:1]:
+                self._log.losses.append(
+                    f"In column {column.name!r}, {listed_names(words)} look alike, and stay apart."
+                )
+            return self._respelled(column, texts, spellings)
         if marks := sorted(set(cells) - set(stated)):
             column.notes.append(f"{', '.join(marks)} read as absent")
         meaning = dict(zip(stated, values, strict=True))
@@ -226,11 +232,13 @@ class CellReader:
 
     def _error(self, column: LogColumn, cell: str, problem: str, option: str, value: str) -> KnomicError:
         purpose = "it means absent" if option == "--missing" else "it is"
+        row = column.values.index(cell).as_py()
+        heading = f" If the row is no data, `--skip-row {self._log.rows[0]}` leaves it out."
         return self._log.error(
-            column.values.index(cell).as_py(),
+            row,
             column,
             f"{cell!r} {problem}. Use `knomic import {option} {value!r}` if {purpose}, "
-            f"or `--text {column.name!r}` if the column is text.",
+            f"or `--text {column.name!r}` if the column is text.{heading * (row == 0)}",
         )
 
 

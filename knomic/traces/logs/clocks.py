@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import numpy as np
+import pyarrow as pa
 
 from knomic.interfaces.errors import KnomicError
 from knomic.traces.format import time_unit
 from knomic.traces.logs.cells import CellReader
-from knomic.traces.logs.conventions import DATE, TIME, called
+from knomic.traces.logs.conventions import CLOCK, DATE, TIME, called, fits
 from knomic.traces.logs.log import Log, LogColumn, listed_names
 from knomic.traces.logs.options import LogOptions
 from knomic.traces.logs.times import fraction_unit, read_times
@@ -71,8 +73,11 @@ def _guess(
             steps = np.sign(np.diff(times.ticks))
             rising = (steps > 0).sum() / max(np.count_nonzero(steps), 1)
             # A mere `t` or `time_ms` may be a temperature, a delay or a countdown.
-            sure = needed or times.absolute or "stamp" in columns[0].name.lower()
-            if steps.any() and (rising >= _STEADY or sure):
+            dated = times.absolute or "stamp" in columns[0].name.lower()
+            usual = len(columns) > 1 or bool(called(TIME, columns, log.topic))
+            moves = usual or needed or 2 * np.count_nonzero(steps) > len(steps)  # unlike a deadline
+            ordered = rising >= _STEADY or (dated and (usual or rising <= 1 - _STEADY))
+            if (steps.any() and moves and ordered) or (needed and (steps.any() or len(log.rows) < 3)):
                 log.times = times
                 log.notes.append(f"Took {names} for the time. `--time` names another.")
                 return columns
@@ -98,6 +103,16 @@ def _candidates(log: Log, free: list[LogColumn]) -> Iterator[list[LogColumn]]:
         if column.name != "T":
             yield [*_date_beside(log, [column]), column]
     yield from ([each] for each in called(DATE, free))
+    named = [*called(TIME, free, log.topic), *called(DATE, free), *chain.from_iterable(pairs)]
+    yield from (
+        [each] for each in free if each not in named and (fits(CLOCK, each.name) or _holds_dates(each))
+    )
+
+
+def _holds_dates(column: LogColumn) -> bool:
+    if pa.types.is_string(column.values.type):
+        return bool(re.match(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d", column.values[0].as_py() or ""))
+    return bool(pa.types.is_timestamp(column.values.type))
 
 
 def _date_beside(log: Log, clocks: Sequence[LogColumn]) -> list[LogColumn]:

@@ -1,6 +1,8 @@
 """What loggers commonly call their columns."""
 
 import re
+from collections.abc import Iterable
+from unicodedata import normalize
 
 from knomic.traces.logs.log import LogColumn
 from knomic.traces.names import loose
@@ -29,7 +31,7 @@ ACTION = re.compile(r"actions?")
 TAG = re.compile(
     r"(tag|signal|variable|sensor|channel|metric|point|parameter|item|entity|topic|field)(_?(name|id|path))?|name|key"
 )
-VALUE = re.compile(r"(tag_?)?value|val|reading|state")
+VALUE = re.compile(r"(tag_?)?value|val|reading|state|payload")
 UNIT = re.compile(r"(eng(ineering)?_?)?units?|uom")
 QUALITY = re.compile(r"quality|status")
 COMMAND = re.compile(
@@ -44,6 +46,14 @@ def fits(pattern: re.Pattern[str], name: str) -> bool:
     """Names are compared as `lower_case_words`."""
     words = loose(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name))
     return bool(pattern.fullmatch(re.sub(r"[\W_]+", "_", words).strip("_")))
+
+
+def lookalikes(texts: Iterable[str]) -> list[list[str]]:
+    """Groups of words that differ only in case, spacing, the width of their letters or a final stop."""
+    groups: dict[str, list[str]] = {}
+    for text in dict.fromkeys(texts):
+        groups.setdefault(loose(normalize("NFKC", text)).rstrip("."), []).append(text)
+    return [group for key, group in groups.items() if len(group) > 1 and len(key) > 1]
 
 
 def called(pattern: re.Pattern[str], columns: list[LogColumn], topic: str = "") -> list[LogColumn]:

@@ -15,7 +15,7 @@ from knomic.traces.logs.episodes import label_episodes, split_at_flags
 from knomic.traces.logs.holding import fill_blanks, thin
 from knomic.traces.logs.joining import join
 from knomic.traces.logs.listing import no_commands
-from knomic.traces.logs.log import OTHER, SPARE, Log, LogColumn, counted, holds_bytes, listed_names
+from knomic.traces.logs.log import OTHER, SPARE, Log, LogColumn, counted, listed_names
 from knomic.traces.logs.options import LogOptions
 from knomic.traces.logs.remarks import remark_on_columns, screen_sensors
 from knomic.traces.logs.roles import assign_roles, check_titles, trace_title
@@ -110,11 +110,8 @@ def _arrange(log: Log, options: LogOptions) -> list[LogColumn]:
 
 def _read_cells(log: Log, cells: CellReader) -> None:
     for column in log.having(*ROLES, "operator", "reward"):
-        listed = pa.types.is_nested(column.values.type) and column.role not in ("sensor", "param")
-        if listed or holds_bytes(column.values):
-            row = column.values.is_valid().index(True).as_py()
-            problem = f"the {column.role} is no list of objects" if listed else "a trace holds no bytes"
-            raise log.error(row, column, f"{problem}. Use `--ignore {column.name!r}`.")
+        if not (pa.types.is_list(column.values.type) and column.role in ("sensor", "param")):
+            log.check_plain(column, "a trace" if column.role in ("sensor", "param") else f"the {column.role}")
         cells.settle(column)
 
 

@@ -20,6 +20,7 @@ _CLOCK = (
     r"\s*(?:(?P<half>[ap])\.?m\.?|z|utc)?$"
 )
 _DAY_OR_MONTH_FIRST = r"(^|[^\d./:-])(\d\d?)[./-](\d\d?)[./-](\d{4}|\d\d)(?:$|[,\sT_]+)"
+_SPAN = r"\d+ days?,? \d+:"
 _ZONE_NAME = r"\s\(?[A-Z]{1,4}T\)?(\s|$)"  # such as CEST, which may stand for several zones
 _OFFSET = re.compile(r"\d:\d\d[\d:.,]*\s*([AP]M)?\s*(Z|UTC|GMT|[-+]\d\d(:?\d\d)?)\b", re.IGNORECASE)
 
@@ -38,6 +39,8 @@ class Stamps(NamedTuple):
         )
 
     def refuse(self, bad: NDArray[np.bool_]) -> None:
+        if bad.all():
+            raise self.error(0, "is no time that KnoMic knows. Give")
         for row in np.flatnonzero(bad)[:1].tolist():
             cure = f"Leave it out with `--skip-row {self.log.rows[row]}`, or give"
             raise self.error(row, f"is not a time like the others. {cure}")
@@ -49,6 +52,12 @@ def read_stamps(stamps: Stamps, form: str | None, zone: str | None) -> Times:
         ticks = _parsed(stamps, stamps.values, form)
         if not re.search("%[djxcF]", form):
             return Times(_past_midnight(ticks), "us", True)
+    elif re.match(_SPAN, first):
+        import pandas as pd
+
+        spans = pd.to_timedelta(stamps.values.to_numpy(zero_copy_only=False), errors="coerce")
+        stamps.refuse(spans.isna())
+        return Times(spans.as_unit("us").asi8, "us", False)
     elif re.match(_CLOCK, first):
         return Times(_past_midnight(_clocks(stamps)), "us", True)
     else:

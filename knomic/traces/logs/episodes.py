@@ -21,8 +21,10 @@ def label_episodes(log: Log, cells: CellReader, importing: bool) -> None:
         for column in called(EPISODE, free)[:1]:
             column.role = "episode"
             log.notes.append(f"Took {column.name!r} for the episode. `--episode` names another.")
-    for column in log.having("episode") if importing else ():
-        _check_for_flag(log, column)
+    for column in log.having("episode"):
+        log.check_plain(column, "the episode")
+        if importing:
+            _check_for_flag(log, column)
     labels = [
         pc.fill_null_forward(cells.read(each, "text")).fill_null("") for each in log.having("part", "episode")
     ]

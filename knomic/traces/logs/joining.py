@@ -14,6 +14,7 @@ from knomic.traces.logs.cadence import MISSED, Cadence, awaiting, cadence_of, pe
 from knomic.traces.logs.holding import commanded_rows
 from knomic.traces.logs.log import OTHER, Log, Times, counted, listed_names, release_memory
 from knomic.traces.logs.options import LogOptions
+from knomic.traces.timeline import last_stated
 
 _KEPT = (*ROLES, "operator", "reward", OTHER)
 _SECOND = 10**9
@@ -52,20 +53,15 @@ def join(log: Log, options: LogOptions) -> None:
     held = [each for each in commanders if _is_held(each, options)]
     if _needs_steps_between(log, commanders, held, options):
         steps, own_rows = _with_readings(steps, own_rows, topics, options)
-    silent, numbers = [], np.zeros(len(steps.ticks), np.intp)
-    for topic in topics:
-        own, latest = own_rows.get(topic, np.full(len(numbers), -1)), _latest(steps, topic)
-        latest = np.where(own >= 0, own, latest)  # of several at one time
-        age = steps.ticks - topic.moments.ticks[latest]
-        stale = (latest >= 0) & (age > _longest_silence(topic, options))
-        numbers = np.where((own >= 0) | (numbers == 0), topic.log.rows[latest], numbers)
-        for column in topic.log.having(*_KEPT):
-            if column.role == "action" and not (column.held or topic in held):
-                rows = own
-            else:
-                rows = np.where(stale, -1, latest) if column.role == "sensor" and not column.held else latest
-            column.values, column.blank = _taken(column.values, rows), None
-        silent += [topic.log.topic] * bool(stale.any() and topic.log.having("sensor"))
+    numbers = np.zeros(len(steps.ticks), np.intp)
+    for topic, rows in own_rows.items():
+        numbers[rows >= 0] = topic.log.rows[rows[rows >= 0]]
+    numbers = numbers[last_stated(numbers > 0, np.zeros(1, np.intp))]  # by which messages name the steps
+    silent = [
+        topic.log.topic
+        for topic in topics
+        if _move_to_steps(topic, steps, own_rows.get(topic), topic in held, options)
+    ]
     clocks = [each.log.times for each in commanders if each.log.times]
     log.rows, log.times = numbers, Times(steps.ticks, "ns", clocks[0].absolute, clocks[0].local)
     log.episodes = pa.array(labels).take(steps.episodes).dictionary_encode() if labels else None
@@ -73,10 +69,23 @@ def join(log: Log, options: LogOptions) -> None:
     _report(log, topics, held, own_rows, silent)
 
 
-def _taken(values: pa.Array, rows: NDArray[np.intp]) -> pa.Array:
-    """Null where a row is -1."""
-    release_memory(values)
-    return values.take(pa.array(rows, mask=rows < 0))
+def _move_to_steps(
+    topic: _Topic, steps: _Moments, own: NDArray[np.intp] | None, held: bool, options: LogOptions
+) -> bool:
+    """Give each column a value for each step. Returns whether the topic's sensors fell silent."""
+    latest = _latest(steps, topic)
+    if own is not None:
+        np.copyto(latest, own, where=own >= 0)  # of several at one time
+    stale = (latest >= 0) & (steps.ticks - topic.moments.ticks[latest] > _longest_silence(topic, options))
+    for column in topic.log.having(*_KEPT):
+        rows, missing = latest, latest < 0
+        if column.role == "action" and own is not None and not (column.held or held):
+            rows, missing = own, own < 0
+        elif column.role == "sensor" and not column.held:
+            missing |= stale
+        column.values, column.blank = column.values.take(pa.array(rows, mask=missing)), None
+        release_memory(column.values)
+    return bool(stale.any() and topic.log.having("sensor"))
 
 
 def _report(
@@ -180,6 +189,8 @@ def _check_overlap(log: Log, topics: Sequence[_Topic], commanders: Sequence[_Top
 def _command_steps(topics: Sequence[_Topic]) -> tuple[_Moments, dict[_Topic, NDArray[np.intp]]]:
     """And each topic's row at each step, or -1. Commands of several topics that come together share one."""
     parts = [each.moments.take(each.commands) for each in topics]
+    if len(topics) == 1 and (np.diff(parts[0].episodes) >= 0).all():  # which spares a long log the copies
+        return parts[0], {topics[0]: topics[0].commands}
     every = _Moments(*map(np.concatenate, zip(*parts, strict=True)))
     owners = np.repeat(np.arange(len(topics)), [len(each.commands) for each in topics])
     order = every.order()

@@ -164,6 +164,12 @@ class Log:
             or [each for each in named if self.topic and pattern.fullmatch(_field(each))]
         )
 
+    def check_plain(self, column: LogColumn, what: str) -> None:
+        if pa.types.is_nested(column.values.type) or holds_bytes(column.values):
+            held = "bytes" if holds_bytes(column.values) else "list of objects"
+            row = column.values.is_valid().index(True).as_py()
+            raise self.error(row, column, f"{what} holds no {held}. Use `--ignore {column.name!r}`.")
+
     def error(self, index: int, column: LogColumn, message: str) -> KnomicError:
         return KnomicError(f"{self.name}, row {self.rows[index]}, column {column.name!r}: {message}")
 

@@ -153,7 +153,7 @@ def _size(lists: pa.Array) -> int:
 
 def _ordinary(values: pa.Array) -> pa.Array:
     """As a type that all of Arrow's functions take."""
-    values = plain_array(values)
+    values = values.cast(pa.string()) if pa.types.is_large_string(values.type) else plain_array(values)
     if pa.types.is_float16(values.type):
         return values.cast(pa.float32())
     if holds_bytes(values):

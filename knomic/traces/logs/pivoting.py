@@ -1,7 +1,6 @@
 """Rows of time, tag and value, as a plant's historian writes them, as a table for each tag."""
 
 from dataclasses import replace
-from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -30,7 +29,7 @@ def pivoted(log: Log, options: LogOptions, whole: Log) -> list[Log]:
     episodes = [e for e in rest if e in log.matches(options.episode or "episode")]
     units = called(UNIT, rest)[:1]
     if len(values) == 1:
-        _drop_bad_readings(whole, values[0], called(QUALITY, rest))
+        _drop_bad_readings(log, values[0], called(QUALITY, rest))
     named = {each for name in options.named_columns for each in log.matches(name)}
     shared = [e for e in rest if e not in episodes and (e in named or own_role(e.name)[0])]
     tags = _tags(log, tag)
@@ -92,6 +91,7 @@ def _tag_and_values(log: Log, options: LogOptions) -> tuple[LogColumn, list[LogC
 
 
 def _tags(log: Log, tag: LogColumn) -> pa.DictionaryArray:
+    log.check_plain(tag, "the tag")
     texts = tag.values.cast(pa.string())
     for row in np.flatnonzero(nulls(texts))[:1]:
         raise log.error(row, tag, f"there is no tag. `--skip-row {log.rows[row]}` leaves the row out.")
@@ -100,18 +100,31 @@ def _tags(log: Log, tag: LogColumn) -> pa.DictionaryArray:
         raise KnomicError(
             f"{log.name} has {len(coded.dictionary):,} tags in {tag.name!r}. The limit is {MOST_TAGS:,}."
         )
-    names = pa.array([normalize("NFC", each) for each in coded.dictionary.to_pylist()]).dictionary_encode()
+    first: dict[str, str] = {}  # historians ignore the case of a tag
+    titles = coded.dictionary.to_pylist()
+    by_use = np.argsort(-np.bincount(coded.indices.to_numpy()), kind="stable")
+    spellings = {
+        titles[k]: first.setdefault(loose(titles[k]) if titles[k][1:] else titles[k], titles[k])
+        for k in by_use
+    }
+    if others := [title for title in titles if spellings[title] != title]:
+        log.losses.append(
+            f"Read the tags {listed_names(others)} as {listed_names(map(spellings.__getitem__, others))}."
+        )
+    names = pa.array([spellings[title] for title in titles]).dictionary_encode()
     return names.take(coded.indices)
 
 
 def _drop_bad_readings(log: Log, value: LogColumn, qualities: list[LogColumn]) -> None:
     """OPC calls a reading's quality Good, Uncertain or Bad."""
-    for quality in qualities:
-        bad = pc.starts_with(quality.values.cast(pa.string()), "bad", ignore_case=True).fill_null(False)
+    for quality in (each for each in qualities if pa.types.is_string(each.values.type)):
+        bad = pc.starts_with(quality.values, "bad", ignore_case=True).fill_null(False)
         if rows := np.flatnonzero(bad).tolist():
+            log.check_plain(value, "a tag")
             value.values, value.typed = pc.if_else(bad, "NaN", value.values.cast(pa.string())), False
-            where = listed_rows(log.rows[rows]) if len(log.rows) else counted(len(rows), "row")
-            log.losses.append(f"Read {where} as absent, since {quality.name!r} is bad there.")
+            log.losses.append(
+                f"Read {listed_rows(log.rows[rows])} as absent, since {quality.name!r} is bad there."
+            )
 
 
 def _table(log: Log, topic: str, columns: list[LogColumn], rows: np.ndarray) -> Log:

@@ -8,8 +8,9 @@ import pyarrow.compute as pc
 
 from knomic.program.limits import MOST_OBJECTS
 from knomic.traces.format import ROLES
-from knomic.traces.logs.conventions import CLOCK, COUNTER, FUTURE, INDEX, TIME, fits
-from knomic.traces.logs.log import SPARE, Log, LogColumn, counted, holds_numbers, listed_names
+from knomic.traces.logs.conventions import CLOCK, COUNTER, FUTURE, INDEX, TIME, fits, lookalikes
+from knomic.traces.logs.holding import commanded_rows
+from knomic.traces.logs.log import SPARE, Log, LogColumn, counted, holds_numbers, listed_names, nulls
 from knomic.traces.names import loose
 
 MANY_SENSORS = 100
@@ -35,23 +36,19 @@ def screen_sensors(log: Log) -> list[LogColumn]:
 
 def remark_on_columns(log: Log) -> None:
     learned = log.having(*ROLES)
-    units, names = defaultdict(dict), defaultdict(list)  # type: ignore[var-annotated]
+    units: dict[str, dict[str, str]] = defaultdict(dict)
     for column in learned:
         units[loose(column.unit)].setdefault(column.unit, column.name)
-        names[column.role, loose(column.name)].append(column.name)
     for spellings in units.values():
         if len(spellings) > 1:
             (first, name), (second, other), *_ = spellings.items()
             log.losses.append(
                 f"The units {first!r} of {name!r} and {second!r} of {other!r} differ only in how they are "
-                "written, so "
-                f"the two are never compared. If they are one unit, give `--unit {f'{other}={first}'!r}`."
+                "written, so the two are never compared. If they are one unit, give "
+                f"`--unit {f'{other}={first}'!r}`."
             )
-    for alike in names.values():
-        if len(alike) > 1:
-            log.losses.append(
-                f"The columns {listed_names(alike)} differ only in case or spacing, and stay apart."
-            )
+    for alike in lookalikes(each.name for each in learned):
+        log.losses.append(f"The columns {listed_names(alike)} look alike, and stay apart.")
     _remark_on_commands(log)
     if len(sensors := log.having("sensor")) > MANY_SENSORS:
         log.notes.append(
@@ -65,7 +62,11 @@ def remark_on_columns(log: Log) -> None:
 
 
 def _remark_on_commands(log: Log) -> None:
-    fixed = []
+    fixed, sensors, commanded = [], log.having("sensor"), commanded_rows(log)
+    if sensors and commanded.any() and all(nulls(each.values)[commanded].all() for each in sensors):
+        log.losses.append(
+            "No row has both a reading and a command. `--hold` gives each command the last readings."
+        )
     for action in log.having("action"):
         if len(log.rows) < _FEWEST_ROWS:
             return
@@ -83,6 +84,8 @@ def _remark_on_commands(log: Log) -> None:
 def _why_no_sensor(name: str, values: pa.Array, within: np.ndarray) -> str:
     if fits(INDEX, name):
         return "an index"
+    if pa.types.is_timestamp(values.type) and _share_of_steps(values.cast(pa.int64()), within) > _NEARLY_ALL:
+        return "a clock"
     if fits(FUTURE, name):
         return "from after the command"
     if fits(CLOCK, name) or (

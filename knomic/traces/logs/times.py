@@ -22,6 +22,8 @@ _FRACTIONS = {"ms": 10**6, "us": 10**3, "ns": 1}  # in nanoseconds
 
 def read_times(log: Log, columns: Sequence[LogColumn], cells: CellReader, options: LogOptions) -> Times:
     """From one column, a date and a clock, or seconds and their fraction."""
+    for each in columns:
+        log.check_plain(each, "the time")
     column, kind = columns[0], columns[0].values.type
     if len(columns) == 1 and pa.types.is_duration(kind):
         return Times(_complete(log, column, column.values.cast(pa.int64())).to_numpy(), kind.unit, False)

@@ -3,10 +3,12 @@
 import struct
 from array import array
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 
 from knomic.interfaces.errors import KnomicError, import_extra
 from knomic.traces.logs.formats.messages import Decoder, MessageType, UnreadableError
@@ -59,6 +61,7 @@ class _Bag:
     def __init__(self, name: str, options: LogOptions) -> None:
         self._name, self._topics = name, dict[str, "_Topic"]()
         self._named = [f"{loose(each).removeprefix('/')}." for each in options.named_columns]
+        self._selects = bool(options.sensor and options.action)
         self._left: dict[str, dict[str, None]] = {}  # topics, by the reason
         self._losses: list[str] = []
 
@@ -66,11 +69,11 @@ class _Bag:
         version = 1 if path.suffix == ".bag" else 2
         with import_extra(f"rosbags.rosbag{version}", "ros").Reader(path) as reader:
             topics = {}
-            for each in reader.connections:
+            for each in self._needed(reader.connections):
                 encoding = "ros1" if version == 1 else each.ext.serialization_format
                 kind = MessageType(each.msgtype, encoding, each.msgdef.data, each.msgdef.format.name == "IDL")
                 topics[each.id] = self._topic(each.topic, kind)
-            wanted = [each for each in reader.connections if topics[each.id]]
+            wanted = [each for each in reader.connections if topics.get(each.id)]
             for connection, tick, raw in reader.messages(wanted) if wanted else ():
                 topics[connection.id].add(tick, raw)  # type: ignore[union-attr]
 
@@ -103,6 +106,14 @@ class _Bag:
         if not log.topics:
             raise KnomicError(" ".join([f"{self._name} has no messages to import.", *log.notes, *log.losses]))
         return log
+
+    def _needed(self, connections: Sequence[Any]) -> Sequence[Any]:
+        """Where the options name every sensor by its topic, the other topics need no decoding."""
+        stems = [f"{loose(each.topic).removeprefix('/')}." for each in connections]
+        if not self._selects or not all(name.startswith(tuple(stems)) for name in self._named):
+            return connections
+        named = (any(name.startswith(stem) for name in self._named) for stem in stems)
+        return list(compress(connections, named))
 
     def _records(self, path: Path) -> Iterator[Any]:
         streams, errors = (import_extra(f"mcap.{each}", "ros") for each in ("stream_reader", "exceptions"))
@@ -165,8 +176,8 @@ class _Topic:
             field = column.name[len(self._topic) :]
             if ".header." in field or "covariance" in field or field.startswith(".layout."):
                 column.role = column.role or SPARE
-            # Several nodes may each publish some of the joints.
-            column.held = self.kind.name.endswith("/JointState") and column.values.null_count > 0
+            if self.kind.name.endswith("/JointState"):  # several nodes may each publish some of the joints
+                column.values = pc.fill_null_forward(column.values)
         return log
 
     def _flush(self) -> None:

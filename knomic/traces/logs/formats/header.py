@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -58,18 +58,23 @@ def records(lines: Iterable[str], delimiter: str) -> "Reader":
 def find_header(name: str, lines: Sequence[str], options: LogOptions) -> LogHeader:
     """The row and delimiter that give most of the expected columns, or else most names."""
     expected = {*map(loose, options.named_columns), *SPECIAL_COLUMNS}
+    alike: dict[tuple[bool, ...], set[tuple[str, ...]]] = defaultdict(set)  # rows, by where they have figures
 
     def merit(header: LogHeader) -> tuple[int, int, bool]:
         names = [cell for cell in header.cells if cell and not _FIGURE.match(cell)]
         known = sum(
             bool(split_column(loose(each)) or expected & spellings(*split_title(each))) for each in names
         )
+        if len(names) < sum(map(bool, header.cells)) and len(alike[tuple(_figures(header))]) > 1:
+            known = 0  # a row of data, whose tag is one of the names
         return known, len(set(names)), not lines[header.start].startswith(COMMENT_MARKS)
 
     starts = [options.header_row - 1] if options.header_row else range(_SEARCHED_LINES)
     rows = list(_candidates(lines, starts, options.delimiter or _DELIMITERS))
     if all(len(row.cells) < 2 for row in rows) and not options.delimiter and _is_spaced(lines):
         rows = list(_candidates(lines, starts, " "))
+    for row in rows:
+        alike[tuple(_figures(row))].add(tuple(row.cells))
     best = max(rows, key=merit, default=None)
     if best is None or not any(any(row.cells) for row in rows):
         raise KnomicError(
@@ -165,7 +170,7 @@ def units_below(cells: Sequence[str], later: Sequence[Sequence[str]]) -> list[st
     units = [_unit(cell) for cell in cells]
     if any(map(_FIGURE.match, units)):
         return None
-    if not any(units) and sum(cell.strip() == "-" for cell in cells) > 1:
+    if not any(units) and sum(cell.strip() == "-" for cell in cells) > (len(cells) > 3):
         return units
     above_figures, above_words = [], []
     for cell, unit, *below in zip(cells, units, *later, strict=False):
@@ -178,7 +183,8 @@ def units_below(cells: Sequence[str], later: Sequence[Sequence[str]]) -> list[st
             above_words.append(unit)
     # Otherwise it is data with a bad cell, such as `ERR,climb`.
     familiar = any(each[0] in "[(" or _COMMON_UNIT.fullmatch(_unit(each)) for each in above_figures)
-    plausible = familiar or len(set(above_figures)) > 1
+    alone = len(cells) > 1 and sum(map(bool, units)) == 1
+    plausible = familiar or alone or len(set(above_figures)) > 1
     return units if plausible and len(above_figures) > len(above_words) else None
 
 

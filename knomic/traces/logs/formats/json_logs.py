@@ -13,12 +13,14 @@ import pyarrow.compute as pc
 import pyarrow.json
 
 from knomic.interfaces.errors import KnomicError
+from knomic.traces.logs.formats.json_episodes import is_list_of, steps_of
 from knomic.traces.logs.formats.text import Block, lines_of, read_blocks
 from knomic.traces.logs.log import Log, LogColumn, listed_names, listed_rows
 from knomic.traces.logs.nested import columns_of, flattened, stated
 from knomic.traces.logs.options import LogOptions
 from knomic.traces.logs.stacking import stacked
 
+_COMMENTS = re.compile(r"\A(\s*(#|//).*\n)*")
 _SPACE = re.compile(r"[\s,]*")
 
 
@@ -39,12 +41,17 @@ def read_json(path: Path, options: LogOptions) -> Log:
 
 
 def _is_document(text: str, path: Path) -> bool:
-    line, _, rest = text.strip().partition("\n")
+    line, _, rest = _uncommented(text).strip().partition("\n")
     if line.startswith("["):
         return True
     if not rest:
         return ".json" in path.suffixes
     return line.startswith("{") and not line.rstrip(", ").endswith("}")
+
+
+def _uncommented(text: str) -> str:
+    """With empty lines for the comments at its top."""
+    return _COMMENTS.sub(lambda found: "\n" * found[0].count("\n"), text, count=1)
 
 
 class _Lines:
@@ -135,7 +142,8 @@ def _object(line: str) -> dict[str, Any]:
 
 def _document(path: Path, text: str) -> Any:
     """Several values end to end, as some programs print their records, are a list."""
-    values, place, text = [], 0, text.strip()
+    values, text = [], _uncommented(text).rstrip()
+    place = len(text) - len(text.lstrip())
     try:
         while place < len(text):
             value, place = _DECODER.raw_decode(text, place)
@@ -148,11 +156,13 @@ def _document(path: Path, text: str) -> Any:
 
 
 def _from_document(name: str, document: Any, options: LogOptions) -> Log:
-    if isinstance(document, list):
-        return _from_rows(name, document, options)
-    if _is_list_of(document.get("data"), list) and _is_list_of(document.get("columns"), str):
+    if not isinstance(document, dict):
+        return _from_rows(name, document if isinstance(document, list) else [document], options)
+    if steps_of(document):
+        return _from_rows(name, [document], options)
+    if is_list_of(document.get("data"), list) and is_list_of(document.get("columns"), str):
         return _from_rows(name, [document["columns"], *document["data"]], options)
-    tables = {key: part for key, part in document.items() if _is_list_of(part, dict)}
+    tables = {key: part for key, part in document.items() if is_list_of(part, dict)}
     columns = _as_columns(document)
     if columns and not (tables.keys() >= columns.keys()):
         log = Log.of(name, [], len(next(iter(columns.values()))))
@@ -178,7 +188,7 @@ def _topics(name: str, tables: dict[str, Any]) -> Iterator[Log]:
 def _as_columns(document: dict[str, Any]) -> dict[str, Any]:
     """The longest lists, or the dicts in which pandas keeps each column by its index."""
     parts = list(document.values())
-    if _is_list_of(parts, dict) and len(parts[0]) > 1 and all(key[:1].isdecimal() for key in parts[0]):
+    if is_list_of(parts, dict) and len(parts[0]) > 1 and all(key[:1].isdecimal() for key in parts[0]):
         return {key: [part.get(index) for index in parts[0]] for key, part in document.items()}
     longest = max((len(part) for part in parts if isinstance(part, list)), default=0)
     columns = {key: part for key, part in document.items() if isinstance(part, list) and len(part) == longest}
@@ -186,12 +196,12 @@ def _as_columns(document: dict[str, Any]) -> dict[str, Any]:
 
 
 def _from_rows(name: str, rows: list[Any], options: LogOptions) -> Log:
-    """Of objects, of episodes that are lists of objects, or of lists of cells."""
+    """Of objects, of whole episodes, or of lists of cells."""
     episodes = None
-    if _is_list_of(rows, list) and all(_is_list_of(each, dict) for each in rows):
-        episodes = np.repeat(np.arange(len(rows)), list(map(len, rows)))
-        rows = list(chain.from_iterable(rows))
-    elif _is_list_of(rows, list):
+    if rows and steps_of(rows[0]) and all(steps := list(map(steps_of, rows))):
+        episodes = np.repeat(np.arange(len(rows)), list(map(len, steps)))
+        rows = list(chain.from_iterable(steps))
+    elif is_list_of(rows, list):
         rows = list(_with_names(name, rows, options.names))
     kept = [number for number in range(1, len(rows) + 1) if number not in options.skip_row]
     for number in kept:
@@ -207,13 +217,9 @@ def _from_rows(name: str, rows: list[Any], options: LogOptions) -> Log:
 
 
 def _with_names(name: str, rows: list[list[Any]], names: Sequence[str]) -> Iterable[dict[str, Any]]:
-    header = rows.pop(0) if _is_list_of(rows[0], str) and not _is_list_of(rows[-1], str) else []
+    header = rows.pop(0) if is_list_of(rows[0], str) and not is_list_of(rows[-1], str) else []
     width = max(map(len, rows))
     names = names or header or [f"column{place + 1}" for place in range(width)]
     if len(set(names)) < width:
         raise KnomicError(f"{name} has {width} columns. Give each a name of its own with --names.")
     return (dict(zip(names, row, strict=False)) for row in rows)
-
-
-def _is_list_of(value: Any, kind: type) -> bool:
-    return isinstance(value, list) and set(map(type, value)) == {kind}

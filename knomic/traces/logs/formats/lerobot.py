@@ -35,7 +35,9 @@ def read_lerobot(source: Path, root: Path, options: LogOptions) -> Log:
         pictures = [key for key, each in features.items() if each.get("dtype") in ("image", "video")]
         tasks = dict(_tasks(root))
     except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise KnomicError(f"{root / 'meta'} is not as LeRobot writes it: {error!r}") from error
+        raise KnomicError(
+            f"{root / 'meta'} is not as LeRobot writes it: {error!r}. A clone may need `git lfs pull`."
+        ) from error
     log = from_tables(str(source), [concatenated(str(source), _tables(files, pictures))], options)
     for key, feature in features.items():
         _name_parts(log, key, _part_names(feature.get("names")))

@@ -79,7 +79,8 @@ def _refuse_binary(path: Path, encoding: str) -> None:
     text = opening.decode(encoding, "replace").rstrip("\0")
     # A power cut may leave a stretch of zeros anywhere, which counts once.
     controls = len(_CONTROLS.findall(re.sub("\0+", "\0", text)))
-    if not opening or (text and controls <= len(text) / 200 and "\0" not in text[:100]):
+    marked = "\0" in text.partition("\n")[0] or {"\0", "\ufffd"} <= set(text[:100])
+    if not opening or (text and controls <= max(len(text) / 200, 2) and not marked):
         return
     if _WIDE_TEXT.match(opening):
         raise _wrong_encoding(path, encoding, "which seems to be utf-16")
