@@ -129,9 +129,9 @@ class CellReader:
             values = self._numbers(column, stated)
         if values is None:
             spellings = _one_spelling(_by_use(texts), _caseless)
-            for words in lookalikes(spellings.values())[:1]:
+            for alike in lookalikes(spellings.values())[:1]:
                 self._log.losses.append(
-                    f"In column {column.name!r}, {listed_names(words)} look alike, and stay apart."
+                    f"In column {column.name!r}, {listed_names(alike)} look alike, and stay apart."
                 )
             return self._respelled(column, texts, spellings)
         if marks := sorted(set(cells) - set(stated)):

@@ -26,6 +26,8 @@ class _Moments(NamedTuple):
     ticks: NDArray[np.int64]  # nanoseconds
 
     def take(self, rows: NDArray[Any]) -> "_Moments":
+        if rows.dtype != bool and np.array_equal(rows, np.arange(len(self.ticks))):
+            return self
         return _Moments(self.episodes[rows], self.ticks[rows])
 
     def order(self) -> NDArray[np.intp]:
@@ -53,17 +55,14 @@ def join(log: Log, options: LogOptions) -> None:
     held = [each for each in commanders if _is_held(each, options)]
     if _needs_steps_between(log, commanders, held, options):
         steps, own_rows = _with_readings(steps, own_rows, topics, options)
-    numbers = np.zeros(len(steps.ticks), np.intp)
-    for topic, rows in own_rows.items():
-        numbers[rows >= 0] = topic.log.rows[rows[rows >= 0]]
-    numbers = numbers[last_stated(numbers > 0, np.zeros(1, np.intp))]  # by which messages name the steps
     silent = [
         topic.log.topic
         for topic in topics
         if _move_to_steps(topic, steps, own_rows.get(topic), topic in held, options)
     ]
     clocks = [each.log.times for each in commanders if each.log.times]
-    log.rows, log.times = numbers, Times(steps.ticks, "ns", clocks[0].absolute, clocks[0].local)
+    log.rows = _row_numbers(own_rows, len(steps.ticks))
+    log.times = Times(steps.ticks, "ns", clocks[0].absolute, clocks[0].local)
     log.episodes = pa.array(labels).take(steps.episodes).dictionary_encode() if labels else None
     log.columns, log.topics = [column for table in tables for column in table.having(*_KEPT)], []
     _report(log, topics, held, own_rows, silent)
@@ -86,6 +85,14 @@ def _move_to_steps(
         column.values, column.blank = column.values.take(pa.array(rows, mask=missing)), None
         release_memory(column.values)
     return bool(stale.any() and topic.log.having("sensor"))
+
+
+def _row_numbers(own_rows: dict[_Topic, NDArray[np.intp]], steps: int) -> NDArray[np.intp]:
+    """Messages name a step by the row of its command, or of the last one."""
+    numbers = np.zeros(steps, np.intp)
+    for topic, rows in own_rows.items():
+        np.copyto(numbers, topic.log.rows[rows], where=rows >= 0)
+    return numbers if numbers.all() else numbers[last_stated(numbers > 0, np.zeros(1, np.intp))]
 
 
 def _report(
@@ -131,7 +138,8 @@ def _nanoseconds(log: Log) -> NDArray[np.int64]:
         raise KnomicError(f"{log.name} has times beyond 292 years, which cannot be joined. See --time-unit.")
     if ticks.dtype.kind == "i":
         return np.asarray(ticks if each == 1 else ticks * each)
-    return np.round(ticks * (each / 1000)).astype(np.int64) * 1000  # a float holds a date to the microsecond
+    microseconds = np.round(ticks * (each / 1000))  # to which a float holds a date
+    return np.asarray(microseconds.astype(np.int64) * 1000)
 
 
 def _topic(log: Log, tables: Sequence[Log], labels: list[str]) -> _Topic:
