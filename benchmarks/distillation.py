@@ -14,6 +14,7 @@ DEMONSTRATIONS, FIRST_UNSEEN, EPISODES = 10, 100_000, 500
 HEADINGS = ("domain", "plan rules", "productions", "success", "learned cases", "productions", "success")
 # Rules cost nothing and are never merged or deleted at random, so the plan fills up.
 SPRAWLING = samuel.Settings(
+    classic=True,
     generations=150,
     population=50,
     episodes=40,

@@ -9,6 +9,7 @@ same plan, and their curves are means over 5 seeds. Episodes that only measure s
 import json
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from statistics import fmean
@@ -41,7 +42,7 @@ def ours(case: Case, domain: Domain, start: Plan, seed: int) -> Curve:
     settings = samuel.Settings(GENERATIONS, case.population, case.episodes, seed, RULES, test_every=1)
     # Count as for DEAP: the generations so far, and the one contest that picks the plan which is tested.
     contest = math.ceil(case.population / 10) * settings.choice_episodes
-    history = samuel.evolve(domain, start, settings, workers=1).history
+    history = samuel.evolve(domain, start, replace(settings, classic=True), workers=1).history
     return [(each.episodes - contest * max(each.generation - 1, 0), each.success_rate) for each in history]
 
 

@@ -43,7 +43,10 @@ class NumpyGA:
         accepts, lane = self._index(), np.arange(plans * episodes)
         payoffs, fired = np.ones(len(lane)), np.zeros((len(lane), size + 1), bool)
         direction = np.exp(1j * self.random.uniform(0, 2 * np.pi, len(lane)))
-        foe, foe_facing = direction * self.random.uniform(1000, 3000, len(lane)), -direction  # from the agent
+        foe, foe_facing = (
+            direction * self.random.uniform(*world.START_RANGE, len(lane)),
+            -direction,
+        )  # from the agent
         facing, speed = np.full(len(lane), 1j), np.full(len(lane), world.CRUISE)
         foe_speed, turn = self.random.uniform(700, 1000, len(lane)), np.zeros(len(lane))
         for time in range(world.STEPS):
@@ -74,7 +77,7 @@ class NumpyGA:
                 foe_speed = (
                     foe_speed - world.PURSUER_LOSS * np.degrees(np.abs(aim.imag)) - world.DRAG / world.SLICES
                 )
-                move = (foe_speed * foe_facing - speed * facing) / world.SLICES
+                move = (foe_speed * foe_facing - speed * facing) * (world.PACE / world.SLICES)
                 captured |= np.abs(foe + np.clip(-(foe / move).real, 0, 1) * move) <= self.envelope
                 foe = foe + move
             self.steps += len(lane)

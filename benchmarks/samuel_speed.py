@@ -9,6 +9,7 @@ steady figure. Each figure is the best of three runs, by the clock.
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import islice
 
 import samuel
@@ -34,7 +35,7 @@ def measure(world: str) -> list[list[str]]:
 
     def ours(workers: int, generations: int = 100) -> int:
         settings = samuel.Settings(generations, POPULATION, EPISODES, max_rules=RULES)
-        return samuel.evolve(domain, start, settings, workers=workers).steps
+        return samuel.evolve(domain, start, replace(settings, classic=True), workers=workers).steps
 
     def deap() -> int:
         learner = DeapGA(domain, start, RULES, seed=0)

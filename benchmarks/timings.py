@@ -116,8 +116,8 @@ CASES = [
         "generations",
         1,
         100,
-        "samuel evolve evasion -o {out}.plan --generations {n}",
-        "samuel.evolve(evasion, None, samuel.Settings(generations={n}))",
+        "samuel evolve evasion -o {out}.plan --classic --generations {n}",
+        "samuel.evolve(evasion, None, samuel.Settings(generations={n}, classic=True))",
     ),
     Case("", 0, 0, "samuel export advice.plan -o {out}.soar", "samuel.export('advice.plan')"),
     Case("steps", 3000, 30000, "samuel refine evasion evasion.soar -o {out}.soar --steps {n} --population 8"),
@@ -155,7 +155,7 @@ def make_inputs() -> None:
     with open_domain("evasion") as evasion:
         samuel.save_plan(plan := samuel.open_start(evasion), "advice.plan")
         samuel.run(evasion, plan, 1)  # Numba compiles once after an install, which is not what is timed
-        samuel.evolve(evasion, plan, samuel.Settings(generations=1, population=4))
+        samuel.evolve(evasion, plan, samuel.Settings(generations=1, population=4, classic=True))
 
 
 def _filled(text: str, size: int) -> str:

@@ -10,7 +10,7 @@ _HOMES = {
     "Settings": "ga.evolution",
     "advise": "advice.advise",
     "compile_advice": "advice.compiler",
-    "evolve": "ga.evolve",
+    "evolve": "evolving",
     "experiment": "experiments.paper",
     "export": "exporting.export",
     "imitate": "demonstrations",

@@ -40,16 +40,18 @@ def run(
         raise KnomicError("A run takes at least one episode, and a seed from 0 to 2**62.")
     plan.check_fits(domain)
     if isinstance(plan, OrderedPlan):
-        from knomic.interfaces.episode import play
+        from samuel.practice.players import Template, Version
+        from samuel.practice.trials import staffed_trials
 
-        policy = PlanPolicy(plan)
-        return Score(tuple(play(domain, policy, each) for each in range(seed, seed + episodes)))
-    from samuel.cps.arena import Arena
-    from samuel.cps.arrays import encode
+        with staffed_trials(domain, 0, math.inf, workers, None, None) as trials:
+            rows = trials.outcomes(Version(Template(plan.program)), range(seed, seed + episodes))
+    else:
+        from samuel.cps.arena import Arena
+        from samuel.cps.arrays import encode
 
-    arena = Arena(domain, plan)
-    with arena.staffed(workers):
-        rows = arena.outcomes(encode(plan), seed, episodes)[0].tolist()
+        arena = Arena(domain, plan)
+        with arena.staffed(workers):
+            rows = arena.outcomes(encode(plan), seed, episodes)[0].tolist()
     return Score(
         tuple(
             Outcome(seed + episode, steps, payoff, None if math.isnan(success) else bool(success))

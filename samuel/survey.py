@@ -49,7 +49,7 @@ class Survey:
     """It plays only if it must, on fixed seeds, and for at most `most_steps`."""
 
     def __init__(self, domain: Domain, most_steps: int = SURVEY_STEPS) -> None:
-        self.domain, self._most_steps, self.steps = domain, most_steps, 0
+        self.domain, self._most_steps, self.steps, self.episodes = domain, most_steps, 0, 0
         self.inputs = {each.name: each for each in signals([*domain.sensors, *domain.params])}
         self.actions = {each.name: each for each in signals(domain.actions)}
 
@@ -64,6 +64,7 @@ class Survey:
         for seed in seeds:
             if len(wanderer.seen) < self._most_steps:
                 self.steps += play(self.domain, wanderer, seed).steps
+                self.episodes += 1
         return wanderer.seen
 
     def readings(self, name: str) -> list[Any]:
@@ -94,16 +95,25 @@ class Survey:
     @cached_property
     def declarations(self) -> tuple[Declaration, ...]:
         """As a program has them. A signal of which nothing is known is taken for a number."""
-        params = {each.name for each in signals(self.domain.params)}
         found = [
             each
             for name, signal in self.inputs.items()
-            for each in _declared("param" if name in params else "sensor", signal, self.examples(signal))
+            for each in _declared(self._role(name), signal, self.examples(signal))
         ]
         return (
             *found,
             *(e for each in self.actions.values() for e in _declared("action", each, each.choices)),
         )
+
+    def declared_inputs(self) -> list[Declaration]:
+        """Those whose type is known without play."""
+        known = [
+            each for each in self.inputs.values() if _is_bounded(each) and (each.low, each.high) != (0, 1)
+        ]
+        return [e for each in known for e in _declared(self._role(each.name), each, self.examples(each))]
+
+    def _role(self, name: str) -> Role:
+        return "param" if any(each.name == name for each in signals(self.domain.params)) else "sensor"
 
     def examples(self, signal: Signal) -> Sequence[Any]:
         """Values of an input that show its type."""

@@ -157,7 +157,7 @@ print(double(2), by_address(double, "int64(int64)").ctypes(3))
 
 def test_the_ga_runs_as_plain_python(monkeypatch):
     worlds = ("evasion", "navigation", "nomad")
-    evolve = "evolve {0} -o {0}.plan --generations 2 --population 6 --episodes 2 --test-episodes 1"
+    evolve = "evolve {0} -o {0}.plan --classic --generations 2 --population 6 --episodes 2 --test-episodes 1"
     run = "run {0} {0}.plan --episodes 3 --json"
     script = f"""
 import contextlib, io

@@ -1,4 +1,7 @@
-"""Evasion: outlast a faster but less agile pursuer, which loses speed for good whenever it turns."""
+"""Evasion: outlast a faster but less agile pursuer, which loses speed for good whenever it turns.
+
+The paper gives no equations of motion. These constants were fitted to its figure 4.
+"""
 
 import math
 from typing import ClassVar
@@ -30,11 +33,13 @@ from knomic.interfaces.worlds.world import (
 
 STEPS = 20
 SLICES = 3  # the pursuer corrects its aim this often in a step
+PACE = 0.25  # the distance flown in a step, for each unit of speed
+START_RANGE = (1000.0, 1500.0)
 CRUISE = 333.0
 TURN_LOSS = 0.25  # the share of its speed that the agent loses in a turn of 180 degrees
 RECOVERY = 60.0  # the speed that it regains in a step
-PURSUER_TURN = 30.0  # degrees a step, at most
-PURSUER_LOSS = 1.0  # speed lost for each degree turned
+PURSUER_TURN = 10.0  # degrees a step, at most
+PURSUER_LOSS = 2.0  # speed lost for each degree turned
 DRAG = 10.0  # speed lost in each step
 GIVES_UP = 400.0
 CAPTURED = 2
@@ -58,7 +63,7 @@ def _sense(state: Floats, readings: Floats) -> None:
 
 @compiled
 def _start(state: Floats, stream: Stream, readings: Floats) -> None:
-    direction, distance = between(stream, 0.0, math.tau), between(stream, 1000.0, 3000.0)
+    direction, distance = between(stream, 0.0, math.tau), between(stream, *START_RANGE)
     x, y = math.sin(direction), math.cos(direction)
     state[TIME] = state[TURN] = state[X] = state[Y] = state[FACING_X] = 0.0
     state[FACING_Y], state[SPEED] = 1.0, CRUISE
@@ -89,7 +94,7 @@ def _steer_pursuer(state: Floats) -> None:
 def _fly(state: Floats) -> bool:
     """Move both for one slice of a step. Returns whether the agent was captured on the way."""
     state[FACING_X], state[FACING_Y] = rotated(state[FACING_X], state[FACING_Y], state[COSINE], state[SINE])
-    stride, foe_stride = state[SPEED] * (1 / SLICES), state[FOE_SPEED] * (1 / SLICES)
+    stride, foe_stride = state[SPEED] * (PACE / SLICES), state[FOE_SPEED] * (PACE / SLICES)
     move_x, move_y = stride * state[FACING_X], stride * state[FACING_Y]
     foe_x, foe_y = foe_stride * state[FOE_FACING_X], foe_stride * state[FOE_FACING_Y]
     x, y = state[X] - state[FOE_X], state[Y] - state[FOE_Y]

@@ -91,6 +91,11 @@ class World(Domain):
         self._stream, self._readings = new_stream(), np.zeros(len(self.sensors))
         self._cells = np.zeros(len(self.sensors), np.int64)
 
+    @staticmethod
+    def is_compiled(domain: Domain) -> bool:
+        """A subclass that changes `reset` or `step` is not what the compiled functions describe."""
+        return (type(domain).reset, type(domain).step) == (World.reset, World.step)
+
     def new_state(self) -> Floats:
         """An array for one episode's state, with the settings in it."""
         raise NotImplementedError

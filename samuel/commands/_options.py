@@ -19,6 +19,12 @@ def domain_option(
     return click.option(name, type=click.IntRange(min=least), help=f"{help}  {default}")
 
 
+def paced_option(name: str, help: str, classic: str = "", least: int = 1) -> Callable[[Function], Function]:
+    """A count that by default follows from the steps."""
+    default = "as the steps allow" + f"; with --classic, {classic}" * bool(classic)
+    return click.option(name, type=click.IntRange(min=least), help=f"{help}  [default: {default}]")
+
+
 generations_option = domain_option(
     "--generations", "How many to breed.", "100", "up to 100, in about 4.5 million time steps", least=0
 )

@@ -13,9 +13,7 @@ from knomic.commands._terminal import echo, progress_bar
 from knomic.interfaces.registry import open_domain
 from samuel.commands._options import (
     domain_option,
-    generations_option,
-    population_option,
-    practice_option,
+    paced_option,
     run_seed_option,
     scheduler_option,
     workers_option,
@@ -34,11 +32,24 @@ if TYPE_CHECKING:
     type=click.Path(dir_okay=False, path_type=Path),
     help="The plan.  [default: DOMAIN.plan]",
 )
-@generations_option
-@population_option
-@practice_option
-@domain_option("--max-rules", "Rules in a plan, or as many as START has.", "40", "12 more for each action")
-@domain_option("--test-episodes", "Episodes for each test of the best plan.", "1000", "100")
+@click.option(
+    "--steps",
+    type=click.IntRange(1, 10**15),
+    help="The most time steps to simulate, tests included.  [default: about 15 million in a compiled world, "
+    "otherwise 3 million]",
+)
+@paced_option("--generations", "How many to breed.", "100", least=0)
+@paced_option("--population", "Plans in each generation.", "100")
+@paced_option(
+    "--episodes", "Episodes for each plan in each generation.", "200 in a compiled world, otherwise 2"
+)
+@click.option(
+    "--max-rules",
+    type=click.IntRange(min=1),
+    help="Rules in a plan, or as many as START has.  [default: 12 more for each action]",
+)
+@domain_option("--test-episodes", "Episodes for the test of the result.", "1000", "100")
+@click.option("--classic", is_flag=True, help="Use the paper's genetic algorithm, on a grid.")
 @run_seed_option
 @workers_option
 @scheduler_option
@@ -58,7 +69,7 @@ def command(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Refine START by practice in DOMAIN, with the genetic algorithm.
+    """Improve START by practice in DOMAIN.
 
     START is a plan, an advice file, traces or "random". The default is the domain's own advice.
     The history and its plot go beside the plan. If a run is stopped, the same command resumes it.
@@ -75,12 +86,11 @@ def command(
         if not force:
             check_replaceable(output, EVOLVE)
             check_reports(table, plot, EVOLVE)
-        plan = samuel.open_start(world, start, on_grid=True)
         if restart:
             checkpoint.unlink(missing_ok=True)
         evolved = samuel.evolve(
             world,
-            plan,
+            start,
             samuel.Settings(**options),
             workers=workers,
             scheduler=scheduler,
@@ -103,9 +113,16 @@ def command(
     echo(f"Practice     {len(evolved.history) - 1} generations, {evolved.steps:,} time steps")
     first, fresh = evolved.history[0], f"on {evolved.test_episodes:,} fresh episodes"
     if evolved.success_rate is not None:
-        echo(f"Success      {evolved.success_rate:.1%} {fresh}, from {first.success_rate:.1%}")
-    echo(f"Mean reward  {evolved.mean_reward:.6g}, from {first.mean_reward:.6g}")
+        echo(f"Success      {evolved.success_rate:.1%} {fresh}{_origin(first.success_rate, '.1%')}")
+    if evolved.mean_reward is None:
+        echo("Mean reward  not known: the steps did not reach to the end of a test")
+    else:
+        echo(f"Mean reward  {evolved.mean_reward:.6g}{_origin(first.mean_reward, '.6g')}")
     echo(f"Plan         {output} ({len(evolved.plan.rules)} rules)\nHistory      {table}, {plot}")
+
+
+def _origin(figure: float, form: str) -> str:
+    return "" if math.isnan(figure) else f", from {figure:{form}}"
 
 
 @contextmanager

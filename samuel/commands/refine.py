@@ -7,7 +7,7 @@ import click
 
 from knomic.commands._options import force_option, json_option, print_json, settings_option
 from knomic.commands._terminal import echo, progress_bar
-from samuel.commands._options import count_option, run_seed_option, scheduler_option
+from samuel.commands._options import count_option, paced_option, run_seed_option, scheduler_option
 
 
 @click.command("refine")
@@ -21,9 +21,9 @@ from samuel.commands._options import count_option, run_seed_option, scheduler_op
     show_default=True,
     help="The refined agent. A program takes any suffix that `knomic export` does.",
 )
-@count_option("--steps", 600_000, "About how many time steps to practise for.")
-@count_option("--generations", 20, "The most to breed.")
-@count_option("--population", 32, "Versions in each generation.", least=2)
+@count_option("--steps", 600_000, "The most time steps to simulate, tests included.")
+@paced_option("--generations", "The most to breed.")
+@paced_option("--population", "Versions in each generation.", least=2)
 @run_seed_option
 @click.option(
     "--workers", type=click.IntRange(1, 1024), help="Processes; the result is the same.  [default: all cores]"
@@ -33,17 +33,17 @@ from samuel.commands._options import count_option, run_seed_option, scheduler_op
 @force_option
 @json_option
 def command(domain: str, agent: Path, output: Path, force: bool, as_json: bool, **options: Any) -> None:
-    """Evolve the thresholds, gains and timers of AGENT, by practice in DOMAIN.
+    """Improve AGENT by practice in DOMAIN: its numbers, and a program's tests, cases and terms.
 
-    Its rules stay as they are. Unless the result is better on fresh seeds, so do its numbers.
+    Advice and your own edits stay as they are. Unless the result is better on fresh seeds, so does the rest.
     """
     import samuel
     from knomic.soar.header import REFINE, check_replaceable
     from knomic.soar.syntax import printable
     from samuel.refining.refine import check_form
-    from samuel.refining.subjects import ProgramSubject, open_subject
+    from samuel.refining.subjects import open_subject
 
-    check_form(output, isinstance(open_subject(agent), ProgramSubject))
+    check_form(output, not isinstance(open_subject(agent)[0], str))
     if not force:
         check_replaceable(output, REFINE)
     with progress_bar("Refining", 1) as update:
@@ -51,14 +51,19 @@ def command(domain: str, agent: Path, output: Path, force: bool, as_json: bool, 
     refined.save(output, force)
     if as_json:
         measured = {name: value for name, value in vars(refined).items() if name not in ("text", "program")}
-        print_json(measured | {"moves": [move._asdict() for move in refined.moves], "file": output})
+        changes = {name: [each._asdict() for each in measured[name]] for name in ("moves", "rewrites")}
+        print_json(measured | changes | {"file": output})
         return
     echo(f"Practice     {refined.steps:,} time steps, on {refined.knobs} of the agent's numbers")
     fresh = f"on {refined.episodes:,} fresh episodes"
     if refined.success_before is not None and refined.success_after is not None:
         echo(f"Success      {refined.success_after:.1%} {fresh}, from {refined.success_before:.1%}")
-    echo(f"Mean payoff  {refined.after:.6g}, from {refined.before:.6g}")
+    if refined.before is not None:
+        echo(f"Mean payoff  {refined.after:.6g}, from {refined.before:.6g}")
     for move in refined.moves:
         echo(f"Moved        {printable(str(move))}")
-    verdict = "" if refined.kept else f", with the numbers unchanged: none did clearly better {fresh}"
+    for rewrite in refined.rewrites:
+        echo(f"Rewrote      {printable(str(rewrite))}")
+    why = f"nothing did clearly better {fresh}" if refined.episodes else "the steps did not reach to a test"
+    verdict = "" if refined.kept else f", unchanged: {why}"
     echo(f"Wrote {output}{verdict}.")

@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 
 from knomic.interfaces.domain import Domain
-from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.worlds.world import World
 from samuel.cps.arrays import Experience, Plans, Records, grid_of, new_experience
 from samuel.cps.loop import Bench, new_bench, play_compiled, wire
-from samuel.cps.pickling import pack, unpack
+from samuel.cps.pickling import is_portable, pack, unpack
 from samuel.cps.stepwise import play_spread, play_stepwise
 from samuel.plan import Plan
 from samuel.workers import PATIENCE, Map, Workers, cores, processes, threads
@@ -26,8 +25,7 @@ class Arena:
     def __init__(self, domain: Domain, plan: Plan) -> None:
         plan.check_fits(domain)
         self.domain, self.plan, self.grid = domain, plan, grid_of(plan)
-        # A subclass that changes `reset` or `step` is no longer what the compiled functions describe.
-        self.compiled = (type(domain).reset, type(domain).step) == (World.reset, World.step)
+        self.compiled = World.is_compiled(domain)
         self._wiring = wire(domain, plan) if isinstance(domain, World) and self.compiled else None
         self._benches: dict[int, list[Bench]] = {}
         self.workers = Workers()
@@ -45,7 +43,7 @@ class Arena:
 
         With no count there is one for each core, but none for a short job or a domain that cannot be sent.
         """
-        size = count or (cores() if map or self.compiled or self._portable() else 1)
+        size = count or (cores() if map or self.compiled or is_portable(self.domain) else 1)
         alone = size == 1 or map is not None
         local = threads(size) if self.compiled or alone else processes(size, 0 if count else PATIENCE)
         with local as local_map:
@@ -59,12 +57,6 @@ class Arena:
         arena = Arena(self.domain, plan)
         arena.workers = self.workers
         return arena
-
-    def _portable(self) -> bool:
-        try:
-            return bool(self._pickled)
-        except KnomicError:
-            return False
 
     def play(self, plans: Plans, first_seed: int, experience: Experience) -> None:
         """Fill in `experience`: every plan meets the same seeds, from `first_seed` on."""

@@ -160,7 +160,7 @@ def _play(
 
 
 @cache
-def _pointers(kind: type[World]) -> tuple[Any, Any]:
+def pointers(kind: type[World]) -> tuple[Any, Any]:
     """A world's functions. One cached loop serves all worlds, and holds none of them."""
     floats, rows = numba.float64[::1], numba.float64[:, ::1]
     return (
@@ -178,4 +178,4 @@ def play_compiled(
     first_seed: int,
     experience: Experience,
 ) -> None:
-    _play(*_pointers(type(world)), wiring, bench, grid, plans, first_seed, experience)
+    _play(*pointers(type(world)), wiring, bench, grid, plans, first_seed, experience)

@@ -37,6 +37,13 @@ def pack(domain: Domain) -> bytes:
         raise KnomicError(f"{domain.name} cannot be sent to another process: {error}") from error
 
 
+def is_portable(domain: Domain) -> bool:
+    try:
+        return bool(pack(domain))
+    except KnomicError:
+        return False
+
+
 def unpack(pickled: bytes) -> Domain:
     try:
         domain: Domain = pickle.loads(pickled)()

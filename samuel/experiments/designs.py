@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 from knomic.interfaces.domain import Value
 from knomic.interfaces.registry import open_domain
+from samuel.evolving import evolve
 from samuel.experiments.statistics import (
     convergence,
     large_sample_test,
@@ -18,7 +19,6 @@ from samuel.experiments.statistics import (
     wilson_interval,
 )
 from samuel.ga.evolution import TEST_EPISODES, Record, Settings
-from samuel.ga.evolve import evolve
 from samuel.playing import run
 from samuel.start import open_start
 from samuel.workers import Map
@@ -110,7 +110,7 @@ class Refinement:
         noise, start, trial = case
         world = open_domain(self.domain, {"noise": noise})
         return evolve(
-            world, STARTS[start], replace(settings, seed=settings.seed + trial), workers=workers
+            world, STARTS[start], replace(settings, seed=settings.seed + trial, classic=True), workers=workers
         ).history
 
     def findings(self, rows: Sequence[Row]) -> Row:

@@ -28,11 +28,12 @@ STEPS = 4_500_000  # where a world is not compiled, breeding stops by default af
 class Settings:
     """Everything but the start that decides a run's result.
 
-    None is a default that depends on the domain. The first figure is for a compiled world.
+    None is a default that depends on the domain. The figures are those of the paper's GA: the first is for
+    a compiled world. To change a setting that only that GA has is to ask for it.
     """
 
     generations: int | None = None  # 100; or as many, up to that, as `STEPS` allows
-    population: int = 100
+    population: int | None = None  # 100
     episodes: int | None = None  # for each plan in each generation: 200; or 2, and more for the better plans
     seed: int = 0
     max_rules: int | None = None  # 40; or 12 for each action, beside the start's. Never below the start's
@@ -45,9 +46,15 @@ class Settings:
     )
     rule_cost: float = 0.0001  # taken from a plan's fitness for each rule, as a share of the range of payoffs
     rates: Rates | None = None  # `Rates()`; or `BOLD`
+    steps: int | None = None  # the most time steps of every kind. The paper's GA does not take this
+    classic: bool = False  # use the paper's GA
 
     def __post_init__(self) -> None:
-        limits: dict[str, tuple[float, float]] = {"generations": (0, 10**6), "seed": (0, math.inf)}
+        limits: dict[str, tuple[float, float]] = {
+            "generations": (0, 10**6),
+            "seed": (0, math.inf),
+            "steps": (1, 10**15),
+        }
         limits |= {
             "max_rules": (1, MOST_RULES),
             "parents": (1e-6, 1),
@@ -56,8 +63,18 @@ class Settings:
         }
         for name, value in vars(self).items():
             low, high = limits.get(name, (1, 10**7))
-            if isinstance(value, int | float) and not low <= value <= high:
+            if name != "classic" and isinstance(value, int | float) and not low <= value <= high:
                 raise KnomicError(f"{name} runs from {low:,} to {high:,}, and {value} is outside that.")
+
+    @property
+    def is_classic(self) -> bool:
+        own = ("classic", "test_every", "choice_episodes", "parents", "credit_rate", "rule_cost", "rates")
+        return any(getattr(self, name) != getattr(Settings, name) for name in own)
+
+    @property
+    def size(self) -> int:
+        """Of the population of the paper's GA."""
+        return self.population or 100
 
 
 class Record(NamedTuple):
@@ -90,13 +107,13 @@ class Evolution:
         self.rates = Rates._make(map(float, settings.rates or (Rates() if cheap else BOLD)))
         width = len(start.sensors) + 2 * len(start.actions) + 5
         rows = max(self._room, len(start.rules)) + 2 * self.batch
-        if 16 * settings.population * rows * width > _MOST_BYTES:
+        if 16 * settings.size * rows * width > _MOST_BYTES:
             raise KnomicError("That population and number of episodes would take more than 4 GB of memory.")
         self.population, self._spare = self._copies(), self._copies()
         self._parts = self.population.parts(arena.workers.size)
         self._spare_parts = self._spare.parts(arena.workers.size)
         self._offset = int(np.random.SeedSequence(settings.seed).generate_state(1)[0])
-        self._couples, self._stream = np.zeros((settings.population, 2), np.int64), new_stream()
+        self._couples, self._stream = np.zeros((settings.size, 2), np.int64), new_stream()
         self.history: list[Record] = []
         self.champion = start  # the representative that has tested best
         self.payoff_range = (math.inf, -math.inf)
@@ -113,7 +130,7 @@ class Evolution:
         tested = (
             self._test(generation, payoffs) if generation % settings.test_every == 0 or self._last else ()
         )
-        rules = int(self.population.plans.size.sum()) / settings.population
+        rules = int(self.population.plans.size.sum()) / settings.size
         summary = float(payoffs.sum()) / len(payoffs), float(payoffs.max()), rules
         self.history.append(Record(generation, self.episodes, self.steps, *summary, *tested))
         return self.history[-1]
@@ -136,7 +153,7 @@ class Evolution:
         return bool(history) and history[-1].steps >= self._steps
 
     def _copies(self) -> Population:
-        plans = encode(self.start, self.settings.population, self._room)
+        plans = encode(self.start, self.settings.size, self._room)
         return Population(plans, new_experience(self.arena.grid, plans, self.batch))
 
     def _seed(self, purpose: int, played: int) -> int:
@@ -184,16 +201,16 @@ class Evolution:
     def _choose_couples(self, generation: int, ranking: Ints) -> int:
         """Returns the seed of the first child."""
         settings = self.settings
-        seed = (self._offset << 30) + generation * (settings.population + 1)
+        seed = (self._offset << 30) + generation * (settings.size + 1)
         seed_stream(self._stream, seed, BREEDING)
-        parents = math.ceil(settings.parents * settings.population)
+        parents = math.ceil(settings.parents * settings.size)
         select(ranking, parents, self._stream, self._couples.reshape(-1))
         return seed + 1
 
     def _representative(self, generation: int, payoffs: Records) -> Plan:
         """The best tenth compete on more episodes."""
         settings = self.settings
-        best = np.argsort(-payoffs, kind="stable")[: math.ceil(settings.population / 10)]
+        best = np.argsort(-payoffs, kind="stable")[: math.ceil(settings.size / 10)]
         finalists = Plans(*(array[best] for array in self.population.plans))
         for finalist in zip(*finalists, strict=True):
             rank(RuleSet(*finalist))

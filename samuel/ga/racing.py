@@ -36,16 +36,16 @@ class Race(Evolution):
         seed = self._seed(TRAINING, generation * self.batch * (1 + sum(batches for _, batches in HEATS)))
         if not generation:
             return self._first_generation(seed)
-        kept = math.ceil(KEPT * (self.settings.population - 1))
+        kept = math.ceil(KEPT * (self.settings.size - 1))
         self._make_children(generation, kept)
         repeats = _repeats(map(_genes, zip(*self.population.plans, strict=True)))
         self._reorder(np.argsort(repeats, kind="stable"))
         payoffs, order = self._race(self.population.part(slice(int((~repeats).sum()))), seed, kept)
-        self._reorder(np.resize(order, self.settings.population))
+        self._reorder(np.resize(order, self.settings.size))
         return payoffs
 
     def _make_children(self, generation: int, kept: int) -> None:
-        parents, children, size = self.population, self._spare.plans, self.settings.population
+        parents, children, size = self.population, self._spare.plans, self.settings.size
         parents.plans.rules["strength"] *= AGEING
         seed = self._choose_couples(generation, np.arange(size))
         breed(self.arena.grid, *parents, self._couples, self.rates, seed, self._stream, children)
@@ -84,7 +84,7 @@ class Race(Evolution):
             batches = min(most, 1 + len(self.history) // RAMP)
             keys = np.stack([-self._fitness(payoffs, plans), echoes & new, new])  # the last counts most
             running[:] = running[np.lexsort(keys[:, running])]
-            running = running[: math.ceil(share * self.settings.population)]
+            running = running[: math.ceil(share * self.settings.size)]
             total = self._heat(entrants, running, seed + played, batches * self.batch)
             payoffs[running] = (payoffs[running] * played + total) / (played + batches * self.batch)
             played += batches * self.batch
@@ -111,7 +111,7 @@ class Race(Evolution):
         """The race's winner. At the end, the best tenth and the champion play off, half going out a round."""
         if not self._last:
             return decode(self.population.plans, 0, self.start)
-        best, room = math.ceil(self.settings.population / 10), self.population.plans.rules.shape[1]
+        best, room = math.ceil(self.settings.size / 10), self.population.plans.rules.shape[1]
         finalists = [*(decode(self.population.plans, row, self.start) for row in range(best)), self.champion]
         plans = Plans(*map(np.concatenate, zip(*(encode(each, 1, room) for each in finalists), strict=True)))
         running, totals, played = np.arange(len(finalists)), np.zeros(len(finalists)), 0

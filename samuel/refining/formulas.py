@@ -5,10 +5,10 @@ from collections.abc import Hashable, Iterator
 
 from knomic.rules.places import Footprint, Write
 from knomic.soar.parsing.model import Call, Value, is_number, parts, term_value
+from samuel.practice.knobs import TURNS
 
 _ARITHMETIC = {"+", "-", "*", "/", "min", "max", "abs", "float", "int", "sqrt", "sin", "cos", "atan2"}
 _ROUNDING = {"round-off", "int"}
-TURNS = (360.0, math.tau)
 
 
 def number(value: Value) -> float | None:

@@ -1,46 +1,47 @@
 """Refining an agent, from start to finish."""
 
 import math
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import nullcontext
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from statistics import fmean, pstdev, stdev
-
-import numpy as np
-from joblib import cpu_count
+from typing import Any, NamedTuple
 
 from knomic.exporting.export import FORMS, save_program
-from knomic.interfaces.domain import Domain, Value, Values, signals
-from knomic.interfaces.episode import Moment, Outcome, Score, play
+from knomic.interfaces.domain import Domain, Value
 from knomic.interfaces.errors import KnomicError
 from knomic.program.statements import Program
 from knomic.running.playing import opened
-from knomic.soar.header import REFINE, write_rules
-from samuel.cluster import cluster
-from samuel.cps.pickling import pack
-from samuel.refining.knobs import Move, Spread
-from samuel.refining.search import Search
-from samuel.refining.subjects import open_subject
-from samuel.refining.trials import Trials, payoff
-from samuel.workers import Map, processes
+from knomic.soar.header import REFINE, restamped, write_rules
+from knomic.soar.writing.agent_file import soar_text
+from samuel.advice.audience import Audience
+from samuel.ordered import with_used_declarations
+from samuel.practice.drafts import ProgramDraft
+from samuel.practice.knobs import Move
+from samuel.practice.lines import numbered
+from samuel.practice.practice import GENERATIONS, Agent, Pace, Practice, ProgramPractice
+from samuel.practice.trials import Standing, Trials, staffed_trials
+from samuel.refining.changes import Changes, Rewrite, kept_lines, with_marks
+from samuel.refining.rule_text import annotated
+from samuel.refining.subjects import RulePractice, open_subject
+from samuel.survey import Survey
+from samuel.workers import Map
 
-_FIRST_SEED, _SEEDS = 2**30, 2**29  # far above the seeds that people type, and below 2**31
-_PILOT_STEPS, _PILOT_EPISODES = 2000, 100
-_BREEDING, _CHOOSING, _TESTING = 0.7, 0.15, 0.15  # shares of the steps
-_LEAST_TESTS = 20
+_UNDOING, _TESTING = 0.06, 0.09  # shares of the steps
+_LEAST_TESTS, _MOST_TESTS = 20, 2000
 _CONFIDENCE = 1.7  # standard errors: about 95%, one-sided
 
 
 @dataclass(frozen=True)
 class Refined:
-    """`before` and `after` are mean payoffs, on the same fresh seeds. Unless `kept`, nothing has changed."""
+    """`before` and `after` are mean payoffs, on the same fresh seeds. Unless `kept`, nothing has changed.
+
+    They are None if the steps did not reach to the end of one such episode.
+    """
 
     text: str  # the Soar rules, as `save` writes them
     kept: bool
-    before: float
-    after: float
+    before: float | None
+    after: float | None
     success_before: float | None
     success_after: float | None
     moves: tuple[Move, ...]
@@ -48,6 +49,7 @@ class Refined:
     episodes: int  # on which the two were compared
     steps: int  # all simulated time steps
     program: Program | None = None  # if the agent holds one
+    rewrites: tuple[Rewrite, ...] = ()
 
     def save(self, path: str | Path, force: bool = False) -> None:
         """Write the form that the suffix names, as `knomic.export` does, and else the Soar rules.
@@ -61,79 +63,60 @@ class Refined:
             write_rules(path, self.text, force)
 
 
+class _Test(NamedTuple):
+    old: Standing | None
+    new: Standing | None  # None unless it is clearly better
+
+    def summary(self, domain: Domain) -> str:
+        assert self.old and self.new
+        return (
+            f"Refined by practice in {domain.name}: mean payoff {self.new.payoff:.4g}, "
+            f"from {self.old.payoff:.4g}, on {self.old.episodes:,} fresh episodes."
+        )
+
+    def refined(self, text: str, moves: Iterable[Move], knobs: int, steps: int, *more: Any) -> Refined:
+        sides = self.old, self.new or self.old
+        before, after = (each.payoff if each else None for each in sides)
+        rates = [None if not each or math.isnan(each.success) else each.success for each in sides]
+        episodes = self.old.episodes if self.old else 0
+        return Refined(
+            text, bool(self.new), before, after, rates[0], rates[1], (*moves,), knobs, episodes, steps, *more
+        )
+
+
 def refine(
     domain: str | Path | Domain,
     agent: str | Path,
     *,
     settings: Mapping[str, Value] | None = None,
     steps: int = 600_000,
-    generations: int = 20,
-    population: int = 32,
+    generations: int | None = None,
+    population: int | None = None,
     seed: int = 0,
     workers: int | None = None,
     map: Map | None = None,
     scheduler: str | None = None,
     on_progress: Callable[[float], object] = lambda share: None,
 ) -> Refined:
-    """Evolve the thresholds, gains and timers of an agent, in about `steps` time steps of practice.
+    """Improve an agent by at most `steps` time steps of practice: its numbers, and a program's structure too.
 
     Versions go to a Dask `scheduler`'s address or to `map`, if there is one. Otherwise a domain that is given
     by name is played in `workers` processes, by default one for each core, and a `Domain` in this one.
     The result is the same.
     """
-    if steps < 1 or generations < 1 or population < 2 or seed < 0:
+    if steps < 1 or seed < 0 or (generations is not None and generations < 1) or (population or 2) < 2:
         raise KnomicError("Refining takes a step, a generation, a population of two and a seed of 0 or more.")
-    subject, rng = open_subject(agent), np.random.default_rng(seed)
-    first_seed = _FIRST_SEED + int(rng.integers(_SEEDS))
-    with opened(domain, agent, settings) as (world, policy):
-        moments: list[Moment] = []
-        pilots = 0
-        while len(moments) < _PILOT_STEPS and pilots < _PILOT_EPISODES:
-            play(world, policy, first_seed + pilots, [moments.append])
-            pilots += 1
-        seen, issued = _spreads(m.inputs for m in moments), _spreads(m.actions for m in moments)
-        subject.find_knobs(signals(world.actions), seen, issued)
-        name, knobs = world.name, subject.knobs
-        pickled = pack(world) if scheduler else None
-    if not knobs:
-        raise KnomicError(f"{agent} has no threshold, gain or timer to refine.")
-    if not isinstance(domain, Domain):
-        domain = str(Path(domain).resolve() if str(domain).endswith(".py") else domain)
-    workers = workers or cpu_count()
+    subject, notes = open_subject(agent)
+    workers = 1 if isinstance(domain, Domain) and not (map or scheduler) else workers
+    pace = Pace((1 - _UNDOING - _TESTING) * steps, generations, population)
+    pace = replace(pace, effort=GENERATIONS / generations if generations else 1.0)
     with (
-        cluster(scheduler) if scheduler else nullcontext((map, workers)) as (map, workers),
-        processes(1 if map or isinstance(domain, Domain) else workers) as local_map,
+        opened(domain, agent, settings) as (world, _),
+        staffed_trials(world, seed, steps, workers, map, scheduler) as trials,
     ):
-        trials = Trials(
-            pickled or domain, settings, map or local_map, workers, first_seed + pilots, len(moments) / pilots
-        )
-        search = Search(subject, trials, rng)
-        for done in range(generations):
-            if (share := max(done / generations, trials.steps / (_BREEDING * steps))) >= 1:
-                break  # long episodes leave room for fewer generations
-            on_progress(_BREEDING * share)
-            search.generation(population, _BREEDING * steps / generations, boldness=1.5 - share)
-        best = search.champion(_CHOOSING * steps, lambda share: on_progress(_BREEDING + _CHOOSING * share))
-        on_progress(1 - _TESTING)
-        seeds = trials.fresh_seeds(search.episodes(_TESTING * steps / 2, _LEAST_TESTS))
-        old, new = trials.outcomes([subject.version(search.start), subject.version(best)], seeds)
-    if old is None:  # play it here, for the message
-        with opened(domain, agent, settings) as (world, policy):
-            old = [play(world, policy, each) for each in seeds]
-    before, success, spent = _mean(old), Score(tuple(old)).success_rate, len(moments) + trials.steps
-    after, success_after, kept = before, success, new is not None and _is_better(old, new)
-    if kept and new:
-        after, success_after = _mean(new), Score(tuple(new)).success_rate
-    values = best if kept else search.start
-    moves = tuple(knob.move(value) for knob, value in zip(knobs, values, strict=True) if value != knob.value)
-    summary = (
-        f"Refined by practice in {name}: mean payoff {after:.4g}, from {before:.4g}, "
-        f"on {len(seeds):,} fresh episodes."
-    )
-    text, program = subject.finished(values, moves, summary)
-    return Refined(
-        text, kept, before, after, success, success_after, moves, len(knobs), len(seeds), spent, program
-    )
+        if isinstance(subject, Program):
+            return _refine_program(subject, notes, trials, pace, seed, on_progress)
+        return _refine_rules(subject, str(agent), trials, pace, seed, on_progress)
 
 
 def check_form(path: str | Path, holds_program: bool) -> None:
@@ -143,26 +126,89 @@ def check_form(path: str | Path, holds_program: bool) -> None:
         )
 
 
-def _spreads(rows: Iterable[Values]) -> dict[str, Spread]:
-    columns = defaultdict(list)
-    for row in rows:
-        for name, value in row.items():
-            if value is not None and not isinstance(value, str) and math.isfinite(value):
-                columns[name].append(float(value))
-    return {
-        name: Spread(pstdev(values), all(value.is_integer() for value in values))
-        for name, values in columns.items()
+def _refine_program(
+    given: Program,
+    notes: Sequence[str],
+    trials: Trials,
+    pace: Pace,
+    seed: int,
+    show: Callable[[float], object],
+) -> Refined:
+    """It may come to read any input whose type the domain declares."""
+    start, offered = numbered(given), Survey(trials.domain, 0).declared_inputs()
+    start, kept = Audience("", start).knowing(offered).program, kept_lines(start)
+    practice, drafts = ProgramPractice(start, trials, pace, seed, kept), list[ProgramDraft]()
+
+    def run() -> None:
+        drafts.append(practice.draft())
+        practice.run()
+
+    test = _practised(practice, run, lambda program: Changes(drafts[0], program).undone(), show)
+    knobs = len(drafts[0].knobs) if drafts else 0
+    if not test.new:
+        return test.refined(soar_text(given, notes, REFINE), (), knobs, trials.steps, given)
+    changes, summary = Changes(drafts[0], practice.best), test.summary(trials.domain)
+    moves, rewrites, program = changes.moves(), changes.rewrites(), changes.program
+    evidence = {
+        path: text if text.endswith("before refining") else f"{text}; before refining"
+        for path, text in program.evidence.items()
     }
+    needed = (each for each in with_used_declarations(program).declarations if each not in given.declarations)
+    closing = (*program.closing, summary, *(f"  {each}" for each in (*moves, *rewrites)))
+    program = replace(
+        program, declarations=(*given.declarations, *needed), evidence=evidence, closing=closing
+    )
+    program = with_marks(program, kept)
+    text = soar_text(program, [*notes, summary], REFINE)
+    return test.refined(text, moves, knobs, trials.steps, program, tuple(rewrites))
 
 
-def _mean(outcomes: Sequence[Outcome]) -> float:
-    return fmean(map(payoff, outcomes))
+def _refine_rules(
+    text: str, name: str, trials: Trials, pace: Pace, seed: int, show: Callable[[float], object]
+) -> Refined:
+    practice, knobs = RulePractice((), trials, pace, seed), []
+    practice.text = text
+
+    def run() -> None:
+        knobs.extend(practice.rules.knobs)
+        if not knobs:
+            raise KnomicError(f"{name} has no threshold, gain or timer to refine.")
+        practice.run()
+
+    def undone(values: Sequence[float]) -> Iterator[tuple[object, Sequence[float]]]:
+        moved = (k for k, value in enumerate(values) if value != knobs[k].value)
+        return ((k, [*values[:k], knobs[k].value, *values[k + 1 :]]) for k in moved)
+
+    test, moves = _practised(practice, run, undone, show), []
+    if test.new:
+        moves = [knob.move(e) for knob, e in zip(knobs, practice.best, strict=True) if e != knob.value]
+        text = annotated(practice.rules.player(practice.best), moves, test.summary(trials.domain))
+    return test.refined(restamped(text, REFINE), moves, len(knobs), trials.steps)
 
 
-def _is_better(old: Sequence[Outcome], new: Sequence[Outcome]) -> bool:
-    """It earns more than luck explains, seed for seed, and succeeds no less often."""
-    gains = [payoff(after) - payoff(before) for before, after in zip(old, new, strict=True)]
-    if not all(map(math.isfinite, gains)):
-        return False
-    wins_before, wins_after = (sum(bool(each.success) for each in side) for side in (old, new))
-    return wins_after >= wins_before and fmean(gains) > _CONFIDENCE * stdev(gains) / math.sqrt(len(gains))
+def _practised(
+    practice: Practice[Agent],
+    run: Callable[[], None],
+    undone: Callable[[Agent], Iterable[tuple[object, Agent]]],
+    show: Callable[[float], object],
+) -> _Test:
+    """Practise, take back each change that earns nothing, and test the result against the start."""
+    trials, start, steps = practice.trials, practice.best, practice.trials.limit
+    practice.on_generation = lambda _: show(min(practice.progress, 1) * (1 - _UNDOING - _TESTING))
+    with trials.sparing(_TESTING * steps):
+        run()
+    with trials.sparing(_TESTING * steps):
+        waiting = [key for key, _ in undone(practice.best)] if practice.best is not start else []
+        episodes = trials.affordable(_UNDOING * steps / (len(waiting) + 1), 2)
+        earned = trials.play([practice.player(practice.best)], episodes)[0].payoff if waiting else 0.0
+        for key in waiting:
+            if (plainer := dict(undone(practice.best)).get(key)) is not None:
+                [standing] = trials.play([practice.player(plainer)], episodes, again=True)
+                if standing.payoff >= earned:
+                    practice.best, earned = plainer, standing.payoff
+    show(1 - _TESTING)
+    rivals = [start] if practice.best is start else [start, practice.best]
+    episodes = min(trials.affordable(_TESTING * steps / 2, _LEAST_TESTS), _MOST_TESTS)
+    old, *others = trials.test([*map(practice.player, rivals)], episodes) or [None]
+    better = (e for e in others if e and old and e.lead(old, _CONFIDENCE) > 0 and not e.success < old.success)
+    return _Test(old, next(better, None))

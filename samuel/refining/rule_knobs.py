@@ -10,8 +10,8 @@ from knomic.rules.roles import Analysis
 from knomic.soar.parsing.model import Call, parts, term_text
 from knomic.soar.parsing.tokens import Constant, constants
 from knomic.soar.syntax import literal
+from samuel.practice.knobs import Knob, Spread, command_scale, is_code, threshold_scale
 from samuel.refining.formulas import coefficients, number, wraps_angle
-from samuel.refining.knobs import Knob, Spread, command_scale, is_code, threshold_scale
 
 _ORDERS = ("<", "<=", ">", ">=")
 _INPUT = ("io", "input-link")

@@ -8,7 +8,7 @@ from knomic.interfaces.errors import KnomicError
 from knomic.rules.roles import Analysis
 from knomic.soar.parsing.reading import RuleFile, read_rules
 from knomic.soar.syntax import comment
-from samuel.refining.knobs import Move
+from samuel.practice.knobs import Move
 
 
 def one_text(file: RuleFile) -> str:

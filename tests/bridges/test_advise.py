@@ -101,7 +101,8 @@ def test_the_replay_says_what_changed_and_the_advice_survives_learning_again():
     knomic.record(Brake(), too_late, "runs", range(4))
     knomic.learn("runs").save("learned.soar")
     Path("a.advice").write_text(
-        "IF gap < 25 THEN NEVER speed > 5.\nIF gap > 500 THEN speed = 20.\nIN drive: IF gap > 900 THEN START stop."
+        "IF gap < 25 THEN NEVER speed > 5.\nIF gap > 500 THEN speed = 20.\n"
+        "IN drive: IF gap > 900 THEN START stop."
     )
     report = json.loads(run_line("samuel advise learned.soar a.advice runs -o advised.soar --json"))
     [effect] = report["effects"]

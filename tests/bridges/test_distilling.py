@@ -30,6 +30,8 @@ def test_a_hundred_rules_that_say_little_come_out_as_a_few(tmp_path):
 
 def test_an_evolved_plan_teaches_most_of_what_it_knows(tmp_path):
     world = open_domain("evasion")
-    plan = samuel.evolve(world, settings=samuel.Settings(generations=10, population=30), workers=1).plan
+    plan = samuel.evolve(
+        world, settings=samuel.Settings(generations=10, population=30, classic=True), workers=1
+    ).plan
     _, success = distilled(world, plan, tmp_path, 25)
-    assert success > 0.8 * samuel.run(world, plan, 200, 1000).success_rate > 0.3
+    assert success > 0.8 * samuel.run(world, plan, 200, 1000).success_rate > 0.1

@@ -15,14 +15,14 @@ from knomic.soar.header import read_header
 from knomic.support.files import unstamped
 from samuel.commands import main
 from samuel.plan_file import parse_plan
-from samuel.refining.knobs import Spread
-from samuel.refining.program_knobs import ProgramKnobs
+from samuel.practice.knobs import Spread
+from samuel.practice.program_knobs import ProgramKnobs
 from samuel.refining.rule_knobs import find_knobs
 from samuel.refining.rule_text import analyse
 from tests.bridges.brake import Brake, too_late
 
 BRAKE = str(Path(__file__).with_name("brake.py"))
-QUICK = {"steps": 2500, "generations": 3, "population": 6}
+QUICK = {"steps": 1500, "generations": 3, "population": 6}
 HAND_CODED = """\
 # My own words.
 sp {drive (state <s> ^io <io>) (<io> ^output-link <out> ^input-link <in>)
@@ -152,9 +152,8 @@ def test_the_command_refines_a_learned_agent_and_diff_shows_what_moved():
     assert result["after"] > result["before"] and result["moves"]
     assert read_header(Path("refined.soar").read_text()).intact
     difference = knomic.diff("learned.soar", "refined.soar").to_json()
-    assert difference["only_first"] == difference["only_second"] == []
     for move in result["moves"]:
-        assert re.search(rf"[<>=] {move['after']}\b", json.dumps(difference["changed"]))
+        assert re.search(rf"\b{abs(move['after'])}\b", json.dumps(difference["differences"]))
     assert CliRunner().invoke(main, [*line, "-o", "mine.soar"]).exit_code == 2
     assert Path("mine.soar").read_text() == HAND_CODED
 
@@ -208,9 +207,9 @@ def test_a_program_is_refined_with_no_kernel_for_its_versions_and_saved_in_any_f
         refined.save(f"refined.{suffix}")
     assert Path("refined.soar").read_text() == refined.text
     assert knomic.load_program("refined.soar") == knomic.load_program("refined.json") == refined.program
-    movable = r"(?<=far = )[\d.]+|(?<=  speed = )[\d.]+"
-    text = re.sub(movable, "N", str(knomic.load_program("refined.knomic")))
-    assert text.startswith(re.sub(movable, "N", PROGRAM)) and str(refined.moves[0]) in text
+    text = str(knomic.load_program("refined.knomic"))
+    assert "  never speed > 18\n  advice speed = 0 if gap < -50\n" in text and "  # in metres\n" in text
+    assert all(str(each) in text for each in (*refined.moves, *refined.rewrites))
     agents = ("mine.knomic", "refined.soar", runpy.run_path("refined.py")["Agent"]())
     before, after, in_python = (knomic.run(Brake(), each, episodes=50).success_rate for each in agents)
     assert before < 0.2 and after == in_python > 0.7
@@ -266,7 +265,10 @@ def test_sourced_files_come_out_as_one():
         (HAND_CODED.replace("^gap", "^gaps"), "Did you mean 'gap'"),
         ("sp {idle (state <s> ^superstate nil) --> (<s> ^name idle)}", "no threshold, gain or timer"),
         ("chunk always\nsource mine.soar", "chunk always"),
-        (samuel.export(parse_plan("samuel-plan 1 ACTION speed LINEAR [1, 2]")).text, "samuel evolve"),
+        (
+            samuel.export(parse_plan("samuel-plan 1 ACTION speed LINEAR [1, 2] OTHERWISE random")).text,
+            "samuel evolve",
+        ),
     ],
     ids=["misspelt", "no numbers", "settings", "exported"],
 )

@@ -2,7 +2,7 @@
 
 from samuel import Settings
 
-SMALL = Settings(generations=6, population=12, test_episodes=10)
+SMALL = Settings(generations=6, population=12, test_episodes=10, classic=True)
 NEIGHBOUR = "def drag(speed):\n    return 0.9 * speed\n"
 DOMAIN = """
 import random

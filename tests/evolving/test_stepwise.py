@@ -85,7 +85,9 @@ def test_the_step_budget_holds_unless_generations_are_given(puck, monkeypatch):
 
 @pytest.mark.parametrize("population", [1, 2, 3])
 def test_the_smallest_runs_work(puck, population):
-    tiny = samuel.Settings(generations=6, population=population, episodes=1, max_rules=1, test_episodes=1)
+    tiny = samuel.Settings(
+        generations=6, population=population, episodes=1, max_rules=1, test_episodes=1, classic=True
+    )
     assert len(samuel.evolve(puck, "random", tiny, workers=1).plan.rules) <= 1
 
 
@@ -109,7 +111,7 @@ def test_a_domain_that_cannot_be_sent_stays_in_this_process():
 
 def test_it_finds_a_reward_that_random_actions_never_do():
     pytest.importorskip("gymnasium")
-    settings = samuel.Settings(generations=3, test_episodes=10)
+    settings = samuel.Settings(generations=3, test_episodes=10, classic=True)
     evolved = samuel.evolve(open_domain("gym:MountainCar-v0"), "random", settings, workers=1)
     assert evolved.history[0].mean_reward == -200
     assert evolved.mean_reward > -140

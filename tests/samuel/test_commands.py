@@ -37,7 +37,7 @@ def test_compile_run_and_evolve():
         advice["episodes"] == 500
         and advice["success_rate"] > 1.7 * samuel("run evasion random")["success_rate"]
     )
-    evolved = samuel("evolve evasion advice.plan --generations 6 --population 10 --episodes 5")
+    evolved = samuel("evolve evasion advice.plan --classic --generations 6 --population 10 --episodes 5")
     history = pq.read_table(evolved["history"]).to_pylist()
     assert [row["generation"] for row in history if row["success_rate"] is not None] == [0, 5, 6]
     assert evolved["steps"] > history[-1]["steps"] > 0
@@ -48,7 +48,7 @@ def test_compile_run_and_evolve():
 
 
 def test_a_killed_run_resumes_to_the_same_plan():
-    line = "evolve navigation --generations 100 --episodes 20 -o"
+    line = "evolve navigation --steps 150000 -o"
     whole = samuel(f"{line} whole.plan")
     with subprocess.Popen([*SAMUEL, *line.split(), "killed.plan", "--workers", "1"]) as process:
         while not Path("killed.plan.checkpoint").exists() and process.poll() is None:

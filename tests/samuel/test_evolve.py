@@ -12,7 +12,7 @@ from samuel.cps.arena import Arena
 from samuel.ga import checkpoint as checkpoints
 from tests.samuel.helpers import Corridor
 
-SMALL = Settings(generations=7, population=11, episodes=10, test_episodes=50)
+SMALL = Settings(generations=7, population=11, episodes=10, test_episodes=50, classic=True)
 
 
 def result(evolved):
@@ -32,14 +32,14 @@ def straight(world):
 @pytest.mark.parametrize(
     ("name", "start", "settings", "least"),
     [
-        ("evasion", None, Settings(), 0.54),
+        ("evasion", None, Settings(generations=30, episodes=100), 0.25),
         ("navigation", "random", Settings(generations=40, episodes=30), 0.7),
         ("nomad", None, Settings(generations=30, episodes=30), 0.85),
     ],
 )
 def test_the_ga_learns(name, start, settings, least):
     domain = open_domain(name)
-    evolved = evolve(domain, start, settings)
+    evolved = evolve(domain, start, replace(settings, classic=True))
     assert (
         run(domain, evolved.plan).success_rate
         > least
@@ -100,7 +100,7 @@ def test_a_checkpoint_of_another_run_is_refused(world, stopped):
 
 def test_a_checkpoint_of_another_format_is_refused(world, stopped, monkeypatch):
     monkeypatch.setattr(checkpoints, "VERSION", 0)
-    with pytest.raises(KnomicError, match="checkpoint format 2"):
+    with pytest.raises(KnomicError, match="checkpoint format 3"):
         evolve(world, "random", SMALL, checkpoint=stopped)
 
 
@@ -112,10 +112,10 @@ def test_a_damaged_checkpoint_is_named(world, stopped, length):
 
 
 def test_the_smallest_runs_work_and_impossible_ones_are_refused(world):
-    tiny = Settings(generations=6, population=1, episodes=1, max_rules=1, test_episodes=1)
+    tiny = Settings(generations=6, population=1, episodes=1, max_rules=1, test_episodes=1, classic=True)
     assert len(evolve(world, "random", tiny).history) == 7
     assert evolve(world, None, replace(tiny, generations=0)).plan == open_start(world)
     with pytest.raises(KnomicError, match="population runs from 1"):
         Settings(population=0)
     with pytest.raises(KnomicError, match="4 GB"):
-        evolve(world, None, Settings(population=10**6))
+        evolve(world, None, Settings(population=10**6, classic=True))

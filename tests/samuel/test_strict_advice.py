@@ -86,7 +86,7 @@ def test_format_1_matches_in_part_without_asking_and_keeps_that_when_saved():
 
 
 def test_the_ga_explores_and_its_plan_plays_as_it_was_scored(advice, tmp_path):
-    world, settings = open_domain("navigation"), samuel.Settings(generations=10, population=30, episodes=20)
+    world, settings = open_domain("navigation"), samuel.Settings(10, 30, 20, classic=True)
     start = samuel.open_start(
         world, advice("IF range(agent,obstacle) = close THEN ACHIEVE turn(agent) = left.")
     )
@@ -108,7 +108,7 @@ def test_a_strict_start_that_nothing_beats_is_the_result(advice):
             "IF x = west THEN ACHIEVE go = right. IF x = east THEN ACHIEVE go = left."
         ),
     )
-    settings = samuel.Settings(generations=0, population=4)
+    settings = samuel.Settings(generations=0, population=4, classic=True)
     evolved, loose = (
         samuel.evolve(world, each, settings) for each in (start, replace(start, random_rule=True))
     )

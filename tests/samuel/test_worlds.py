@@ -17,8 +17,8 @@ WORLDS = ["evasion", "navigation", "nomad"]
 @pytest.mark.parametrize(
     ("world", "settings", "success_rate", "mean_reward"),
     [
-        ("evasion", {}, 0.211, 0.275),
-        ("evasion", {"envelope": 160}, 0.035, 0.107),
+        ("evasion", {}, 0.070, 0.231),
+        ("evasion", {"envelope": 160}, 0.008, 0.170),
         ("navigation", {"obstacles": 1}, 0.000, 0.068),
         ("nomad", {}, 0.003, 0.097),
     ],
@@ -27,6 +27,14 @@ def test_the_random_baselines_are_frozen(world, settings, success_rate, mean_rew
     domain = open_domain(world, settings)
     score = run(domain, open_start(domain, "random"), 10_000)
     assert (score.success_rate, score.mean_reward) == approx((success_rate, mean_reward), abs=0.002)
+
+
+def test_the_printed_advice_gains_on_random_as_the_envelope_grows():
+    worlds = (open_domain("evasion", {"envelope": each}) for each in (100, 160))
+    near, far = (
+        [run(e, open_start(e, start), 4000).success_rate for start in (None, "random")] for e in worlds
+    )
+    assert far[0] / far[1] > 2 * near[0] / near[1] > 3.6
 
 
 @pytest.mark.parametrize("world", WORLDS)

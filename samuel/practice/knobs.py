@@ -9,6 +9,7 @@ from knomic.program.words import value_words
 from knomic.soar.parsing.tokens import Constant
 
 Kind: TypeAlias = Literal["threshold", "coefficient", "command", "setting"]
+TURNS = (360.0, math.tau)
 
 
 class Move(NamedTuple):

@@ -1,0 +1,209 @@
+"""Evolving a plan, from start to finish: by practice, or by the paper's GA."""
+
+import math
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from knomic.interfaces.domain import Domain
+from knomic.interfaces.episode import Moment
+from knomic.interfaces.errors import KnomicError
+from knomic.program import statements as s
+from samuel.advice.audience import Audience
+from samuel.attributes import Kind
+from samuel.ga.checkpoint import Saver, is_classic, read_log, save_log, stored_start
+from samuel.ga.evolution import TEST_EPISODES, Record, Settings
+from samuel.ga.evolve import Evolved, evolve_classic
+from samuel.ordered import (
+    AnyPlan,
+    OrderedPlan,
+    flat_program,
+    grid_declarations,
+    ordered_lines,
+    with_used_declarations,
+)
+from samuel.plan import Plan
+from samuel.practice.laws import founding_lines
+from samuel.practice.lines import lines_of, numbered, rule_count, with_lines
+from samuel.practice.players import Player, Template, Version
+from samuel.practice.practice import GENERATIONS, Generation, Pace, ProgramPractice
+from samuel.practice.tidying import SLIGHT, simpler_programs, with_shares, without_dead_rules
+from samuel.practice.trials import Episode, Trials, staffed_trials
+from samuel.start import Start, open_start
+from samuel.survey import SURVEY_STEPS, Survey
+from samuel.workers import Map
+
+QUICK_STEPS, STEPS = 15_000_000, 3_000_000  # by default: side by side in a compiled world, and step by step
+_SURVEYING, _OPENING, _TIDYING, _REPORTING = 0.015, 0.005, 0.04, 0.03  # shares of the steps
+_FOUNDING_BOLDNESS = 2.0
+_FROM = "from the advice: "
+_RULES_EACH = 12  # for each action, beside the start's
+
+
+def evolve(
+    domain: Domain,
+    start: Start = None,
+    settings: Settings | None = None,
+    *,
+    workers: int | None = None,
+    map: Map | None = None,
+    scheduler: str | None = None,
+    checkpoint: Path | None = None,
+    on_generation: Callable[[Record], object] | None = None,
+) -> Evolved:
+    """Improve a plan by practice. The result depends on the start and the settings alone.
+
+    The work is shared among `workers`, by default one for each core. With the address of a Dask `scheduler`,
+    or with a `map`, it goes there instead. The run goes on from `checkpoint` if that file exists, and keeps
+    it up to date. Delete it once the result is safe.
+    """
+    settings = settings or Settings()
+    resuming = checkpoint if checkpoint and checkpoint.exists() else None
+    if settings.is_classic or (resuming and is_classic(resuming)):
+        if settings.steps:
+            restart = "" if settings.is_classic else f" {resuming} is of such a run: --restart discards it."
+            raise KnomicError(f"The paper's GA counts --generations, and takes no --steps.{restart}")
+        given = (resuming and stored_start(resuming)) or open_start(domain, start, on_grid=True)
+        if not isinstance(given, Plan):
+            raise KnomicError("The paper's GA breeds plans on a grid, and this start is an ordered plan.")
+        return evolve_classic(domain, given, settings, workers, map, scheduler, checkpoint, on_generation)
+    survey = Survey(domain, int(min(SURVEY_STEPS, _SURVEYING * (settings.steps or STEPS))))
+    plan = open_start(domain, start, survey=survey)
+    plan.check_fits(domain)
+    with staffed_trials(domain, settings.seed, settings.steps or math.inf, workers, map, scheduler) as trials:
+        run = _Run(plan, survey, trials, settings)
+        trials.log, resumed_at = read_log(resuming, domain, plan, settings) if resuming else ([], None)
+        saver = Saver(
+            lambda path: save_log(path, domain, plan, settings, trials.log, len(run.history) - 1), checkpoint
+        )
+
+        def note(record: Record) -> None:
+            if record.generation > (-1 if resumed_at is None else resumed_at):
+                saver.save_if_due()
+                if on_generation:
+                    on_generation(record)
+
+        run.on_record = note
+        return replace(run.evolved(), resumed_at=resumed_at)
+
+
+class _Run:
+    def __init__(self, start: AnyPlan, survey: Survey, trials: Trials, settings: Settings) -> None:
+        self._start, self._survey, self._trials, self._settings = start, survey, trials, settings
+        self.history: list[Record] = []
+        self.on_record: Callable[[Record], object] = lambda record: None
+        program = numbered(_program_of(start, survey))
+        quick = trials.is_quick(Template(program))
+        self._tests = settings.test_episodes or (TEST_EPISODES if quick else 100)
+        self._steps, generations = settings.steps or (QUICK_STEPS if quick else STEPS), settings.generations
+        if generations is not None and not settings.steps:
+            self._steps = max(self._steps * generations // GENERATIONS, 1)
+        steps = (1 - _TIDYING - _REPORTING) * self._steps
+        effort = GENERATIONS / generations if generations else 1.0
+        by_generations = generations is not None and not settings.steps
+        pace = Pace(steps, generations, settings.population, settings.episodes, by_generations, effort)
+        self._most_rules = settings.max_rules or rule_count(program) + _RULES_EACH * len(survey.actions)
+        founding = not start.rules
+        program = self._founded(program) if founding else program
+        self._practice = ProgramPractice(program, trials, pace, settings.seed, (), self._most_rules)
+        self._practice.on_generation = self._record
+        if founding:
+            self._practice.boldness = _FOUNDING_BOLDNESS
+            self._practice.sample_of(program, self._wandered())
+        trials.steps = survey.steps
+
+    def evolved(self) -> Evolved:
+        trials, practice, plan = self._trials, self._practice, self._start
+        with trials.sparing((_REPORTING + _TIDYING / 2) * self._steps):
+            [first] = trials.play(
+                [_player(plan)], min(self._tests, trials.affordable(_OPENING * self._steps))
+            )
+            self._record(Generation([first], first))
+            practice.run(racing=bool(plan.rules))
+        if practice.generations:
+            plan = self._tidied()
+        [last] = trials.test([_player(plan)], self._tests) or [None]
+        success = None if not last or math.isnan(last.success) else last.success
+        reward, episodes = (last.reward, last.episodes) if last else (None, 0)
+        history = tuple(self.history) or (Record(0, 0, trials.steps, math.nan, math.nan, len(plan.rules)),)
+        return Evolved(plan, history, trials.steps, success, reward, episodes)
+
+    def _wandered(self) -> list[Episode]:
+        rows = self._survey.seen or [{}]
+        self._trials.length = max(self._survey.steps / max(self._survey.episodes, 1), 1.0)
+        return [Episode([Moment(0.0, each, {}, (), 0.0) for each in rows], 0.0)]
+
+    def _founded(self, program: s.Program) -> s.Program:
+        blank = ProgramPractice(program, self._trials, Pace(1), 0)
+        sample, rng = blank.sample_of(program, self._wandered()), np.random.default_rng(self._settings.seed)
+        lines = founding_lines([*self._survey.actions.values()], sample, self._most_rules, rng)
+        top = replace(program.operators[0], statements=(*program.operators[0].statements, *lines))
+        return numbered(replace(program, operators=(top, *program.operators[1:])))
+
+    def _tidied(self) -> AnyPlan:
+        """The smallest form of the best program that loses no more than its size is worth."""
+        trials, practice, watched = self._trials, self._practice, list[Episode]()
+        best = practice.best = without_dead_rules(practice.best)
+        with trials.sparing(_REPORTING * self._steps):
+            watched = trials.watch(practice.player(best), min(_TIDYING * self._steps / 5, 4000))
+            simpler = simpler_programs(practice.sample_of(best, watched), practice.actions)
+            rivals = list(simpler)
+            drawn = [self._start] if isinstance(self._start, Plan) and self._start.rules else []
+            episodes = min(
+                trials.affordable(0.7 * _TIDYING * self._steps / len(rivals + drawn)), 5 * self._tests
+            )
+            standings = trials.play([*map(practice.player, rivals), *drawn], episodes)
+            if drawn and standings[-1].lead(standings[0], 2.0) > 0:
+                return self._start
+            for (rival, change), standing in zip(simpler.items(), standings, strict=False):
+                saved = practice.price(rivals[0]) - practice.price(rival)
+                if standing.lead(standings[0], -1.5 if change <= SLIGHT else 0.0) + saved >= 0:
+                    best = rival
+        best = replace(with_shares(best, watched), learned=(), evidence={})
+        return OrderedPlan(with_used_declarations(best), trials.domain.name)
+
+    def _record(self, generation: Generation) -> None:
+        payoffs = [each.payoff for each in generation.standings if math.isfinite(each.payoff)] or [math.nan]
+        rules, checked = rule_count(self._practice.best), generation.checked
+        counts = len(self.history), self._trials.episodes, self._trials.steps
+        tested = (checked.success, checked.reward, rules) if checked else ()
+        self.history.append(Record(*counts, sum(payoffs) / len(payoffs), max(payoffs), rules, *tested))
+        self.on_record(self.history[-1])
+
+
+def _player(plan: AnyPlan) -> Player:
+    return Version(Template(plan.program)) if isinstance(plan, OrderedPlan) else plan
+
+
+def _program_of(plan: AnyPlan, survey: Survey) -> s.Program:
+    """With every name of the domain. Only its vetoes stay advice, since practice is to change the rest."""
+    audience = Audience.of_domain(survey)
+    if isinstance(plan, Plan):
+        clocks = [e.name for e in plan.sensors if e.kind == Kind.CYCLIC and audience.is_listed(e.name)]
+        advised = all(each.note for each in plan.rules)
+        lines = ordered_lines(replace(plan, partial_matching=plan.partial_matching and not advised), clocks)
+        own = [each for each in grid_declarations(plan) if each.column.kind in ("text", "bool")]
+        program = without_dead_rules(
+            numbered(Audience("", flat_program(lines, own)).knowing(survey.declarations).program)
+        )
+    else:
+        program = numbered(Audience("", plan.program).knowing(survey.declarations).program)
+    free = (line for _, line in lines_of(program) if not isinstance(line, s.Veto))
+    return with_lines(program, {each.line: _freed(each) for each in free})
+
+
+def _freed(line: s.Statement) -> s.Statement:
+    """The advice's words stay above it, as where it came from."""
+    notes = tuple(
+        each if each.startswith(_FROM) or not _is_advice(each) else _FROM + each for each in line.comments
+    )
+    return replace(
+        line, advice=False, comments=notes, remark="" if line.remark.endswith("of steps") else line.remark
+    )
+
+
+def _is_advice(comment: str) -> bool:
+    return bool(re.search(r"(?i)\bthen\b|^(always|achieve|otherwise) ", comment))

@@ -1,0 +1,233 @@
+"""Rounds of practice. Each either tunes the numbers or tries other structures, and what pays goes on."""
+
+import math
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from knomic.interfaces.domain import signals
+from knomic.program import statements as s
+from knomic.program.tokens import ProgramError
+from samuel.practice.drafts import Draft, ProgramDraft
+from samuel.practice.lines import lines_of, rule_count, size_of
+from samuel.practice.mutations import Mutator
+from samuel.practice.players import Player, Template, Version
+from samuel.practice.sample import Sample
+from samuel.practice.trials import Episode, Standing, Trials
+from samuel.practice.tuning import Tuning, population_for
+
+Agent = TypeVar("Agent")
+GENERATIONS = 120  # about as many as a budget is spread over
+_FIRST_EFFORT, _LAST_EFFORT = 0.002, 0.022  # a generation's share of the steps: early gains are easy to see
+_TUNING, _RACING, _CHECKING = 0.1, 0.06, 0.012  # shares of the steps: for a round of each kind, and its check
+_WATCHED, _MOST_WATCHED = 0.004, 2000  # the share of the steps, and the most, that give a sample
+_BOLDNESS = 0.4
+_CONFIDENCE = 1.0  # standard errors by which a round must gain to count as paying
+_PATIENCE = 2  # rounds that a larger structure gets to earn its price
+PRICE = 0.0002  # of each line and each reading of an input, as a share of the range of payoffs
+
+
+@dataclass(frozen=True)
+class Pace:
+    """Practice ends after about `steps`, or after `generations`. None leaves a choice to the steps."""
+
+    steps: float
+    generations: int | None = None
+    population: int | None = None
+    episodes: int | None = None
+    by_generations: bool = False  # the steps only size each generation, and end nothing
+    effort: float = 1.0  # by which each generation is larger, where there are to be few
+
+
+class Generation(NamedTuple):
+    standings: Sequence[Standing]
+    checked: Standing | None  # the best agent so far, if it was measured after this generation
+
+
+class Practice(Generic[Agent]):
+    """This much serves any agent: it tunes the numbers. `best` is always whole, even if the steps run out."""
+
+    def __init__(self, start: Agent, trials: Trials, pace: Pace, seed: int) -> None:
+        self.best, self.trials, self.pace, self.generations = start, trials, pace, 0
+        self.on_generation: Callable[[Generation], object] = lambda generation: None
+        self.boldness, self._rng = _BOLDNESS, np.random.default_rng(seed)
+        self._tuning: Tuning | None = None
+
+    def player(self, agent: Agent) -> Player:
+        raise NotImplementedError
+
+    def draft(self) -> Draft:
+        """Of the best agent."""
+        raise NotImplementedError
+
+    def agent(self, draft: Draft, values: Sequence[float]) -> Agent:
+        raise NotImplementedError
+
+    def price(self, agent: Agent) -> float:
+        return 0.0
+
+    @property
+    def progress(self) -> float:
+        pace = self.pace
+        bred = (
+            0.0
+            if pace.generations is None
+            else self.generations / pace.generations
+            if pace.generations
+            else 1.0
+        )
+        return bred if pace.by_generations else max(bred, self.trials.steps / pace.steps)
+
+    def run(self) -> None:
+        while self.progress < 1:
+            self.tune()
+
+    def watch(self) -> list[Episode]:
+        return self.trials.watch(self.player(self.best), min(_WATCHED * self.pace.steps, _MOST_WATCHED))
+
+    def tune(self) -> bool:
+        """One round of the evolution strategy. Returns whether it paid."""
+        tuning = self._tuning = self._tuning or self._new_tuning(self.draft())
+        goal, bred = min(self.progress + _TUNING, 1.0), 0
+        while True:
+            effort = self.pace.steps * (_FIRST_EFFORT + (_LAST_EFFORT - _FIRST_EFFORT) * self.progress)
+            episodes = self.pace.episodes or self.trials.affordable(
+                self.pace.effort * effort / tuning.population
+            )
+            standings = tuning.generation(self.trials, episodes)
+            self.generations, bred = self.generations + 1, bred + 1
+            if self.progress >= goal:
+                rival = self.agent(tuning.draft, tuning.values(bred // 3))
+                rising = tuning.is_rising(bred)
+                return self._check(rival, standings, -_CONFIDENCE if rising else 0.0) or rising
+            self.on_generation(Generation(standings, None))
+
+    def _new_tuning(self, draft: Draft) -> Tuning:
+        episodes = self.trials.affordable(self.pace.effort * self.pace.steps / GENERATIONS)
+        population = self.pace.population or population_for(len(draft.knobs), episodes)
+        boldness, self.boldness = self.boldness, _BOLDNESS
+        return Tuning(draft, boldness, population, int(self._rng.integers(2**31)))
+
+    def _check(self, rival: Agent, standings: Sequence[Standing], confidence: float) -> bool:
+        """On fresh seeds, a rival that leads by `confidence` standard errors and its price takes over."""
+        episodes = self.trials.affordable(_CHECKING * self.pace.steps / 2, 3)
+        old, new = self.trials.play([self.player(self.best), self.player(rival)], episodes)
+        extra = max(self.price(rival) - self.price(self.best), 0.0)
+        if won := new.lead(old, confidence) > extra:
+            self.best = rival
+        self.on_generation(Generation(standings, new if won else old))
+        return won and new.lead(old, _CONFIDENCE) > extra
+
+
+class ProgramPractice(Practice[s.Program]):
+    """The program's lines have numbers of their own. Those in `locked`, and advice, are left alone."""
+
+    def __init__(
+        self,
+        start: s.Program,
+        trials: Trials,
+        pace: Pace,
+        seed: int,
+        locked: Collection[int] = (),
+        most_rules: float = math.inf,
+    ) -> None:
+        super().__init__(start, trials, pace, seed)
+        domain, self._locked, self._most_rules = trials.domain, locked, max(most_rules, rule_count(start))
+        self.actions = {each.name: each for each in signals(domain.actions)}
+        self._inputs = {each.name: each for each in signals([*domain.sensors, *domain.params])}
+        self._numbers = count(1 + max((line.line for _, line in lines_of(start)), default=0))
+        self._sample: Sample | None = None
+        self._templates: dict[int, Template] = {}
+
+    def player(self, agent: s.Program) -> Version:
+        """Lowering is dear, so those of one round are kept."""
+        return Version(self._templates.setdefault(id(agent), Template(agent)))
+
+    def _is_sound(self, program: s.Program) -> bool:
+        try:
+            return bool(self.player(program).template.machine)
+        except ProgramError:
+            return False
+
+    def sample_of(self, program: s.Program, episodes: Sequence[Episode]) -> Sample:
+        self._sample = Sample(program, episodes, self._inputs)
+        return self._sample
+
+    def sample(self) -> Sample:
+        """Of the best program's own play."""
+        fresh = self._sample is not None and self._sample.program is self.best
+        return self._sample if self._sample and fresh else self.sample_of(self.best, self.watch())
+
+    def draft(self, program: s.Program | None = None) -> ProgramDraft:
+        return ProgramDraft(program or self.best, self.sample(), self.actions, self._locked)
+
+    def agent(self, draft: Draft, values: Sequence[float]) -> s.Program:
+        assert isinstance(draft, ProgramDraft)
+        return draft.program(values)
+
+    def price(self, agent: s.Program) -> float:
+        return PRICE * max(self.trials.best - self.trials.worst, 0.0) * size_of(agent)
+
+    def run(self, racing: bool = True) -> None:
+        """`racing` says which kind of round comes first. Where neither pays, the structure grows."""
+        failures = 0
+        while self.progress < 1:
+            paid = self.race() if racing or not (self._tuning or self.draft().knobs) else self.tune()
+            failures, racing = (0, racing) if paid else (failures + 1, not racing)
+            if failures >= 2 and self.progress < 1 - (_PATIENCE + 0.5) * _TUNING:
+                failures, racing = 0, not self._grow()
+
+    def race(self) -> bool:
+        """Changed programs race on shared seeds, half going out in each heat. Returns whether it paid."""
+        steps = _RACING * self.pace.steps
+        count = self.pace.population or min(max(self.trials.affordable(steps) // 5, 8), 64)
+        racers = self._mutants(count, Mutator.mutant)
+        self.generations += 1
+        heats = max(math.ceil(math.log2(max(len(racers), 1))) - 1, 1)
+        players, totals, played = [*map(self.player, racers)], np.zeros(len(racers)), 0
+        running, standings = np.arange(len(racers)), list[Standing]()
+        while len(running) > 2 or (len(running) and not played):
+            episodes = self.trials.affordable(steps / heats / (len(running) + 1))
+            best, *heat = self.trials.play([self.player(self.best), *(players[k] for k in running)], episodes)
+            standings, played = standings or heat, played + episodes
+            totals[running] += [episodes * (each.payoff - best.payoff) for each in heat]
+            merit = [totals[k] / played - self.price(racers[k]) for k in running]
+            order = running[np.argsort(np.negative(merit), kind="stable")]
+            running = order[: math.ceil(len(order) / 2)]
+            if not (totals[order] > 0).any() and played > 2:
+                running = running[:1]
+        before = self.best
+        self._check(racers[running[0]] if racers else self.best, standings, 1.5 * _CONFIDENCE)
+        if self.best is not before:
+            self._tuning = None
+        return self.best is not before
+
+    def _grow(self) -> bool:
+        """Tune a larger structure for a few rounds. Returns whether that earned its price."""
+        before, tuning = self.best, self._tuning
+        for grown in self._mutants(1, Mutator.grown):
+            self._tuning = self._new_tuning(self.draft(grown))
+            for _ in range(_PATIENCE):
+                if self.progress < 1:
+                    self.tune()
+        if self.best is before:
+            self._tuning = tuning
+        return self.best is not before
+
+    def _mutants(self, count: int, change: Callable[[Mutator], s.Program | None]) -> list[s.Program]:
+        mutator = Mutator(self.sample(), self.actions, self._locked, self._numbers, self._rng)
+        found: dict[s.Program, None] = {}
+        self._templates.clear()
+        for _ in range(8 * count + 8):
+            program = change(mutator) if len(found) < count else None
+            if (
+                program
+                and program != self.best
+                and rule_count(program) <= self._most_rules
+                and self._is_sound(program)
+            ):
+                found[program] = None
+        return list(found)

@@ -1,0 +1,195 @@
+"""An evolved program without what earns nothing, and with each rule's share of the steps."""
+
+import random
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from knomic.interfaces.domain import Signal, Values
+from knomic.program import statements as s
+from knomic.program import terms as t
+from knomic.program.logic import MIRRORED, all_of, conjuncts, negation
+from knomic.program.references import lets_used
+from knomic.program.simplifying import compared
+from knomic.program.solving import possible, shortened
+from knomic.targets.evaluating import Evaluator
+from knomic.targets.python import python_agent
+from samuel.ordered import without_hidden_cases
+from samuel.practice.laws import bare, takes_laws
+from samuel.practice.lines import lines_of, with_lines
+from samuel.practice.sample import Sample
+from samuel.practice.sums import short, weighted_sum, weights
+from samuel.practice.trials import Episode
+
+_TOLERANCES = (0.0, 0.01, 0.03, 0.08)  # shares of the commands that may change
+SLIGHT = 0.01
+_MOST_REMOVALS, _MOST_ROWS = 120, 800
+
+
+class _Removal(NamedTuple):
+    """Of a whole line, of one of its tests, or of a feature from one of its sums."""
+
+    line: int
+    test: int | None = None  # its place among the line's tests at first, which is also where a sum stands
+    feature: t.Term | None = None
+
+
+def without_dead_rules(program: s.Program) -> s.Program:
+    """Without cases that cannot be reached, tests that make no difference, and lets that nothing uses."""
+    changed: dict[int, s.Statement | None] = {}
+    vetoed = {line.action for _, line in lines_of(program) if isinstance(line, s.Veto)}
+    for operator in program.operators:
+        earlier: dict[object, list[t.Term]] = {}
+        for line in (each for each in operator.all(s.Command) if each.timing == s.Timing.EVERY_STEP):
+            failed = earlier.setdefault((line.action, line.override), [])
+            reached = possible(line.when, *failed)
+            changed[line.line] = (
+                replace(line, when=shortened(line.when, all_of(*failed))) if reached else None
+            )
+            failed += [negation(line.when)] * (line.action not in vetoed)
+    program = without_hidden_cases(with_lines(program, changed))
+    used = lets_used([line for _, line in lines_of(program) if not isinstance(line, s.Let)], program.lets)
+    return with_lines(program, {each.line: None for name, each in program.lets.items() if name not in used})
+
+
+def simpler_programs(sample: Sample, actions: Mapping[str, Signal]) -> dict[s.Program, float]:
+    """Ever smaller ones, each with the share of the sample's commands that it may change."""
+    episodes, program = _first_rows(sample.episodes), sample.program
+    usual, taken, found = _commands(program, episodes), list[_Removal](), {program: 0.0}
+
+    def departure(*more: _Removal) -> float:
+        return _departure(usual, _commands(_without(sample, [*taken, *more]), episodes), actions)
+
+    removals = sorted(_removals(sample), key=lambda pair: pair[0])[:_MOST_REMOVALS]
+    alone = {each: departure(each) for _, each in removals}
+    for tolerance in _TOLERANCES:
+        for removal in sorted(alone, key=alone.__getitem__):
+            if alone[removal] <= tolerance and removal not in taken and departure(removal) <= tolerance:
+                taken.append(removal)
+        found.setdefault(without_dead_rules(_without(sample, taken)), tolerance)
+    return found
+
+
+def with_shares(program: s.Program, episodes: Sequence[Episode]) -> s.Program:
+    """Beside each rule stands the share of the steps on which it acted."""
+    evaluator, counts, steps = Evaluator(program), Counter[int](), 0
+    rng, share = random.Random(0), _MOST_ROWS / max(sum(len(each.moments) for each in episodes), 1)
+    actions = {line.action for _, line in lines_of(program) if isinstance(line, s.Command)}
+    for episode in episodes:
+        evaluator.reset()
+        for moment in episode.moments:
+            sent = evaluator.step(moment.inputs, moment.time)
+            if rng.random() > share:
+                continue
+            steps += 1
+            tried = (
+                each
+                for name in actions & sent.keys()
+                for each in evaluator.cases(name, evaluator.moments[-1])
+            )
+            counts.update(each.command.line for each in tried if each.chosen)
+    remarks = {
+        line.line: replace(line, remark=_share_words(counts[line.line] / steps))
+        for _, line in lines_of(program)
+        if isinstance(line, s.Command) and steps
+    }
+    return with_lines(program, remarks)
+
+
+def _share_words(share: float) -> str:
+    return f"{share:.0%} of steps" if share >= 0.01 else "under 1% of steps"
+
+
+def _first_rows(episodes: Sequence[Episode]) -> Sequence[Episode]:
+    totals = np.cumsum([len(each.moments) for each in episodes])
+    return episodes[: 1 + int(np.searchsorted(totals, _MOST_ROWS))]
+
+
+def _commands(program: s.Program, episodes: Sequence[Episode]) -> list[Values]:
+    agent, commands = python_agent(program), list[Values]()
+    for episode in episodes:
+        agent.reset()
+        commands += (agent.step(each.inputs, each.time) for each in episode.moments)
+    return commands
+
+
+def _departure(usual: Sequence[Values], other: Sequence[Values], actions: Mapping[str, Signal]) -> float:
+    """The share of steps with another command. A quantity counts in full if it moves by half its range."""
+    total, widths = 0.0, {n: ((e.high or 0) - (e.low or 0)) / 2 for n, e in actions.items() if takes_laws(e)}
+    for first, second in zip(usual, other, strict=True):
+        for name in {**first, **second} if first != second else ():
+            a, b = first.get(name), second.get(name)
+            graded = widths.get(name) and isinstance(a, int | float) and isinstance(b, int | float)
+            total += min(abs(float(a or 0) - float(b or 0)) / widths[name], 1.0) if graded else a != b
+    return total / len(usual)
+
+
+def _sums(line: s.Statement) -> Iterator[tuple[int | None, t.Term]]:
+    """Each with the place of its test, or None for the line's value."""
+    if isinstance(line, s.Let | s.Command):
+        yield None, line.term if isinstance(line, s.Let) else bare(line.value)
+    tests = conjuncts(line.when) if isinstance(line, s.Command) else ()
+    yield from ((place, each.left) for place, each in enumerate(tests) if isinstance(each, t.Compare))
+
+
+def _removals(sample: Sample) -> Iterator[tuple[float, _Removal]]:
+    """Each with a guess at how much it matters."""
+    for _, line in lines_of(sample.program):
+        if isinstance(line, s.Command) and not line.advice:
+            yield -1.0, _Removal(line.line)
+            yield from ((0.0, _Removal(line.line, place)) for place in range(len(conjuncts(line.when))))
+        for place, total in _sums(line) if not line.advice else ():
+            parts = [(weight, feature) for weight, feature in weights(total) if feature]
+            for weight, feature in parts if len(weights(total)) > 1 else ():
+                say = (
+                    abs(weight)
+                    * np.std(sample.numbers_or_nan(feature))
+                    / (np.std(sample.numbers_or_nan(total)) or 1)
+                )
+                yield from [(float(say), _Removal(line.line, place, feature))] if np.isfinite(say) else ()
+
+
+def _without(sample: Sample, removals: Sequence[_Removal]) -> s.Program:
+    """A feature leaves its mean behind."""
+    changed: dict[int, s.Statement | None] = {}
+    for _, line in lines_of(sample.program):
+        if not (own := [each for each in removals if each.line == line.line]):
+            continue
+        smaller: dict[int, t.Term] = {}
+        for place, total in _sums(line):
+            if gone := [each.feature for each in own if each.test == place and each.feature]:
+                kept = [(weight, each) for weight, each in weights(total) if each and each not in gone]
+                means = (
+                    w * (sample.numbers(e).mean() if e else 1)
+                    for w, e in weights(total)
+                    if not e or e in gone
+                )
+                spread = float(np.std(sample.numbers(total)))
+                smaller[id(total)] = weighted_sum([*kept, (short(sum(means), spread, 4), None)])
+        new = t.rewritten(line, lambda part, smaller=smaller: smaller.get(id(part)))  # type: ignore[misc]
+        if isinstance(new, s.Command):
+            dropped = {each.test for each in own if not each.feature}
+            tests = (_plain(each) for place, each in enumerate(conjuncts(new.when)) if place not in dropped)
+            new = replace(new, when=all_of(*tests))
+        changed[line.line] = None if _Removal(line.line) in own else new
+    return with_lines(sample.program, changed)
+
+
+def _plain(test: t.Term) -> t.Term:
+    """With all its constants on the right, and no weight on a lone input."""
+    if not (
+        isinstance(test, t.Compare) and isinstance(test.right, t.Const) and test.relation not in ("=", "!=")
+    ):
+        return test
+    parts = weights(test.left)
+    features = [(weight, each) for weight, each in parts if each]
+    bound = float(test.right.value or 0) - sum(weight for weight, each in parts if not each)
+    if len(features) != 1 or not (weight := features[0][0]):
+        return compared(weighted_sum(features), test.relation, t.Const(short(bound, digits=9)))
+    if (weight, bound) == (1, test.right.value):
+        return test
+    relation = test.relation if weight > 0 else MIRRORED[test.relation]
+    return t.Compare(features[0][1], relation, t.Const(short(bound / weight, digits=4)))

@@ -1,0 +1,238 @@
+"""Playing versions of an agent on shared seeds, within a budget that is never passed."""
+
+import math
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from itertools import groupby
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from knomic.interfaces.domain import Domain
+from knomic.interfaces.episode import Moment
+from knomic.interfaces.errors import KnomicError
+from knomic.interfaces.worlds.world import World
+from samuel.cluster import cluster
+from samuel.cps.pickling import is_portable, pack
+from samuel.practice.lanes import BROKEN, CUT, play_lanes
+from samuel.practice.players import Job, Limited, Player, Template, Version, policy_of, portable
+from samuel.workers import PATIENCE, Map, Workers, cores, processes
+
+Floats: TypeAlias = NDArray[np.float64]
+_FIRST_SEED, _SEEDS = 2**30, 2**29  # far above the seeds that people type, and below 2**31
+_RESET_STEPS = 3  # what starting an episode costs, in time steps
+_BATCH = 200  # episodes of a plain run at a time, so that workers can join in
+_MOST_EPISODES = 20_000  # for one version at a time
+
+
+class OutOfSteps(Exception):
+    """The budget cannot pay for these episodes."""
+
+
+class Standing(NamedTuple):
+    """One player's means over some seeds. One that breaks, or is paid no number, has a payoff of -inf."""
+
+    payoff: float  # the reward, or 1 for a success that the domain pays nothing for
+    reward: float
+    success: float  # NaN where the domain defines none
+    scatter: float  # the mean square of its payoff less that of the first player, seed for seed
+    episodes: int
+
+    def joined(self, other: "Standing") -> "Standing":
+        total = self.episodes + other.episodes
+        means = (
+            (a * self.episodes + b * other.episodes) / total
+            for a, b in zip(self[:-1], other[:-1], strict=True)
+        )
+        return Standing._make([*means, total])
+
+    def lead(self, first: "Standing", confidence: float) -> float:
+        """Its gain on the first player, less so many standard errors."""
+        gain = self.payoff - first.payoff
+        if not math.isfinite(gain):
+            return gain if gain > 0 else -math.inf
+        variance = max(self.scatter - gain**2, 0.0) if self.episodes > 1 else gain**2
+        return gain - confidence * math.sqrt(variance / max(self.episodes - 1, 1))
+
+
+class Episode(NamedTuple):
+    moments: list[Moment]
+    payoff: float
+
+
+class Trials:
+    """Hands out seeds that have not been used, and counts the steps.
+
+    `log` has the outcome of every call to `play`. Given that of an earlier run, it answers from there first.
+    """
+
+    def __init__(self, domain: Domain, seed: int, limit: float, workers: Workers | None = None) -> None:
+        self.domain, self.limit, self._workers = domain, limit, workers or Workers()
+        self._next_seed = _FIRST_SEED + int(np.random.default_rng(seed).integers(_SEEDS))
+        self.steps = self.episodes = self._calls = 0
+        self.length = 1.0  # the mean number of steps in the latest episodes
+        self.worst, self.best = math.inf, -math.inf  # payoffs of single episodes
+        self.log: list[Any] = []
+        self.alone_until = 0.0  # by the clock
+        self._pickled = b""
+
+    def affordable(self, steps: float, least: int = 1) -> int:
+        """How many episodes fit into that many time steps."""
+        return max(least, min(_MOST_EPISODES, int(steps / (self.length + _RESET_STEPS))))
+
+    def is_quick(self, template: Template) -> bool:
+        return World.is_compiled(self.domain) and template.laws is not None
+
+    @contextmanager
+    def sparing(self, steps: float) -> Iterator[None]:
+        """Leave so many steps for later. Running out of the others just ends the block."""
+        self.limit -= steps
+        try:
+            yield
+        except OutOfSteps:
+            pass
+        finally:
+            self.limit += steps
+
+    def watch(self, player: Player, steps: float) -> list[Episode]:
+        """Whole episodes, until they have that many steps. What goes wrong in them is an error."""
+        watched, goal = list[Episode](), self.steps + steps
+        with policy_of(portable(player)) as policy:
+            while not watched or (self.steps < goal and len(watched) < 200):
+                limited, moments = Limited(policy, self.limit - self.steps), list[Moment]()
+                outcome = limited.play(self.domain, self._fresh_seeds(1)[0], [moments.append])
+                self.steps += outcome.steps
+                if limited.cut:
+                    raise OutOfSteps
+                if not math.isfinite(outcome.reward):
+                    raise KnomicError(f"{self.domain.name} paid {outcome.reward} on seed {outcome.seed}.")
+                watched.append(Episode(moments, outcome.reward or float(bool(outcome.success))))
+        self.length = sum(len(each.moments) for each in watched) / len(watched)
+        return watched
+
+    def play(self, players: Sequence[Player], episodes: int, again: bool = False) -> list[Standing]:
+        """All meet the same seeds: fresh ones, or `again` those of the last call."""
+        self._next_seed -= episodes * again
+        seeds = self._fresh_seeds(episodes)
+        if self._calls == len(self.log):
+            try:
+                rows = _standings(self._results(players, seeds))
+            except OutOfSteps:
+                rows = []
+            self.log.append([rows, self.steps, self.episodes, self.length, self.worst, self.best])
+        rows, self.steps, self.episodes, self.length, self.worst, self.best = self.log[self._calls]
+        self._calls += 1
+        if not rows:
+            raise OutOfSteps
+        return [Standing(*row) for row in rows]
+
+    def test(self, players: Sequence[Player], most: int) -> list[Standing] | None:
+        """On as many fresh seeds, up to `most`, as the steps that are left allow. None if that is not one."""
+        total: list[Standing] = []
+        with self.sparing(0):
+            while (left := most - (total[0].episodes if total else 0)) > 0:
+                share = min(self.limit - self.steps, 2.0**53) / len(players) / 3
+                more = self.play(players, min(left, self.affordable(share)))
+                total = [a.joined(b) for a, b in zip(total, more, strict=True)] if total else more
+        return total or None
+
+    def outcomes(self, player: Player, seeds: range) -> list[tuple[float, float, int]]:
+        """The reward, success and steps on each of these seeds. An episode that breaks is an error."""
+        rows = []
+        for first in range(0, len(seeds), _BATCH):
+            rows += self._results([player], seeds[first : first + _BATCH])[0].tolist()
+        for seed in (seed for seed, row in zip(seeds, rows, strict=True) if row[3] == BROKEN):
+            with policy_of(portable(player)) as policy:
+                Limited(policy, math.inf).play(self.domain, seed)
+        return [(reward, success, int(steps)) for reward, success, steps, _ in rows]
+
+    def _fresh_seeds(self, count: int) -> range:
+        self._next_seed += count
+        return range(self._next_seed - count, self._next_seed)
+
+    def _results(self, players: Sequence[Player], seeds: range) -> Floats:
+        """Each episode may take an equal share of what is left. Those that need more are played again."""
+        results, most = np.zeros((len(players), len(seeds), 4)), 0.0
+        results[..., 3] = CUT
+        while len((waiting := np.nonzero(results[..., 3] == CUT))[0]):
+            share = (self.limit - self.steps) / len(waiting[0])
+            if share < max(1.2 * most, 0.5 * self.length, 1):
+                raise OutOfSteps
+            most = math.floor(share) if share < math.inf else share
+            results[waiting] = self._played(players, waiting[0], seeds.start + waiting[1], most)
+            self.steps += int(results[waiting][:, 2].sum())
+        self.episodes, self.length = self.episodes + results[..., 2].size, float(results[..., 2].mean())
+        if (payoffs := _payoffs(results)[np.isfinite(results[..., 0])]).size:
+            self.worst, self.best = (
+                min(self.worst, float(payoffs.min())),
+                max(self.best, float(payoffs.max())),
+            )
+        return results
+
+    def _played(
+        self, players: Sequence[Player], who: NDArray[Any], seeds: NDArray[Any], most: float
+    ) -> Floats:
+        results, slow = np.zeros((len(who), 4)), np.ones(len(who), bool)
+        versions = [(k, each) for k, each in enumerate(players) if isinstance(each, Version)]
+        for _, group in groupby(versions, lambda pair: id(pair[1].template)):
+            places, alike = zip(*group, strict=True)
+            if (
+                isinstance(self.domain, World)
+                and self.is_quick(template := alike[0].template)
+                and template.laws
+            ):
+                rows, values = np.isin(who, places), np.array([each.values for each in alike], float)
+                values = values[np.searchsorted(places, who[rows])]
+                results[rows], slow[rows] = (
+                    play_lanes(self.domain, template.laws, template.knobs, values, seeds[rows], most),
+                    False,
+                )
+        if slow.any():
+            results[slow] = self._stepwise(
+                players, list(zip(who[slow].tolist(), seeds[slow].tolist(), strict=True)), most
+            )
+        return results
+
+    def _stepwise(self, players: Sequence[Player], episodes: list[tuple[int, int]], most: float) -> list[Any]:
+        alone = self._workers == Workers() or time.monotonic() < self.alone_until
+        if not alone:
+            self._pickled = self._pickled or pack(self.domain)
+        size, jobs = math.ceil(len(episodes) / (1 if alone else self._workers.size)), []
+        for first in range(0, len(episodes), size):
+            groups = groupby(episodes[first : first + size], lambda pair: pair[0])
+            entries = [(portable(players[who]), [seed for _, seed in own]) for who, own in groups]
+            jobs.append(Job(self.domain if alone else self._pickled, entries, most))
+        return [each for part in (map if alone else self._workers.map)(Job.play, jobs) for each in part]
+
+
+@contextmanager
+def staffed_trials(
+    domain: Domain, seed: int, limit: float, workers: int | None, map: Map | None, scheduler: str | None
+) -> Iterator[Trials]:
+    """With no count of `workers` there is one for each core, once the job has lasted a while."""
+    with cluster(scheduler) if scheduler else nullcontext((map, None)) as (map, size):
+        count = workers or size or (cores() if map or is_portable(domain) else 1)
+        with nullcontext(map) if map or count == 1 else processes(count) as spread:
+            trials = Trials(domain, seed, limit, Workers(spread, count) if spread else None)
+            trials.alone_until = 0.0 if map or workers else time.monotonic() + PATIENCE
+            yield trials
+
+
+def _payoffs(results: Floats) -> Floats:
+    return np.where(results[..., 0] == 0, results[..., 1] == 1, results[..., 0])
+
+
+def _standings(results: Floats) -> list[list[float]]:
+    payoffs, judged = _payoffs(results), ~np.isnan(results[..., 1])
+    with np.errstate(all="ignore"):
+        means, scatter = payoffs.mean(axis=1), ((payoffs - payoffs[0]) ** 2).mean(axis=1)
+        success = np.nansum(results[..., 1], axis=1) / judged.sum(axis=1)
+        columns = (
+            np.where(np.isfinite(means), means, -math.inf),
+            results[..., 0].mean(axis=1),
+            success,
+            scatter,
+        )
+    return [[*row, results.shape[1]] for row in np.column_stack(columns).tolist()]

@@ -1,0 +1,54 @@
+"""The evolution strategy for an agent's numbers: CMA-ES, in units in which every knob has the same say."""
+
+import math
+
+import numpy as np
+from cmaes import CMA, SepCMA
+
+from samuel.practice.drafts import Draft
+from samuel.practice.trials import Floats, Standing, Trials
+
+_MOST_CORRELATED = 120  # knobs, beyond which the strategy learns only each one's own scale
+_CONFIDENCE = 1.5  # standard errors
+
+
+def population_for(knobs: int, episodes: int) -> int:
+    """Given many episodes, more versions average luck out as more seeds do, and search more widely."""
+    return max(6 + round(3 * math.log(max(knobs, 1))), min(round(2 * math.sqrt(episodes)), 100))
+
+
+class Tuning:
+    """`boldness` is the size of the first moves."""
+
+    def __init__(self, draft: Draft, boldness: float, population: int, seed: int) -> None:
+        self.draft, self.population, count = draft, population, max(len(draft.knobs), 2)
+        kind = CMA if count <= _MOST_CORRELATED else SepCMA
+        self._strategy = kind(np.zeros(count), boldness, seed=seed, population_size=max(population, 4))
+        self._start, self._means = np.array(draft.values, float), [np.zeros(count)]
+        self._levels: list[float] = []  # the middle payoff of each generation
+
+    def generation(self, trials: Trials, episodes: int) -> list[Standing]:
+        points = [self._strategy.ask() for _ in range(self._strategy.population_size)]
+        standings = trials.play([self.draft.player(self._values(each)) for each in points], episodes)
+        self._levels.append(float(np.median([each.payoff for each in standings])))
+        costs = [min(-each.payoff, 1e300) for each in standings]
+        if len(set(costs)) > 1:  # a tie has nothing to teach
+            self._strategy.tell(list(zip(points, costs, strict=True)))
+            self._means.append(self._strategy.mean.copy())
+        return standings
+
+    def is_rising(self, generations: int) -> bool:
+        """Whether the last so many generations, with as many before them, gained more than luck explains."""
+        levels = np.array(self._levels[-2 * generations :])
+        if len(levels) < 4 or not np.isfinite(levels).all():
+            return False
+        gain = levels[len(levels) // 2 :].mean() - levels[: len(levels) // 2].mean()
+        return bool(gain > _CONFIDENCE * np.diff(levels).std() * math.sqrt(2 / len(levels)))
+
+    def values(self, generations: int) -> list[float]:
+        """The centre of the search, averaged over its last generations."""
+        return self._values(np.mean(self._means[-max(generations, 1) :], axis=0))
+
+    def _values(self, point: Floats) -> list[float]:
+        moved = (self._start + self.draft.moves @ point[: len(self._start)]).tolist()
+        return [knob.nearest(value) for knob, value in zip(self.draft.knobs, moved, strict=True)]

@@ -1,0 +1,151 @@
+"""`evolve` and `refine` by practice: the budget, the structure, and what must be left alone."""
+
+import math
+import random
+import re
+from pathlib import Path
+from typing import ClassVar
+
+import pytest
+
+import knomic
+import samuel
+from knomic import Domain, Signal, Step
+from knomic.interfaces.registry import open_domain
+from knomic.program.fingerprints import fingerprinted
+from knomic.program.parsing import parse_program
+from samuel.plan_file import parse_plan, plan_text
+from samuel.practice.lines import numbered
+from samuel.practice.tidying import without_dead_rules
+
+DECLARED = "\nsensor x: number\nsensor y: number\naction u: number\naction k: text (low, high)\n"
+
+
+class Quiz(Domain):
+    """The right `u` is a weighted sum, and the right `k` goes by another. It counts what it is sent."""
+
+    name = "quiz"
+    sensors: ClassVar = [Signal("x", None, -9, 9), Signal("y", None, -9, 9), Signal("noise", None, -9, 9)]
+    actions: ClassVar = [Signal("u", None, -20, 20), Signal("k", choices=("low", "high"))]
+
+    def __init__(self):
+        super().__init__()
+        self.sent = []
+
+    def reset(self, seed):
+        self.random = random.Random(seed)
+        self.left = self.random.choice((3, 3, 24))
+        return self.sense()
+
+    def sense(self):
+        self.now = {name: self.random.uniform(-5, 5) for name in ("x", "y", "noise")}
+        return self.now
+
+    def step(self, actions):
+        x, y, self.left = self.now["x"], self.now["y"], self.left - 1
+        self.sent.append((x, actions))
+        miss = abs(actions.get("u", 0) - 2 * x + y) / 5 + (
+            actions.get("k") != ("high" if x + y > 1 else "low")
+        )
+        return Step(self.sense(), -miss, not self.left)
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def evolved(world, start, **settings):
+    return samuel.evolve(world, start, samuel.Settings(**settings), workers=1)
+
+
+def written(name, text):
+    Path(name).write_text(text)
+    return name
+
+
+@pytest.mark.parametrize("steps", [1, 30, 700])
+def test_no_step_is_taken_beyond_the_budget(steps):
+    agent, worlds = written("a.knomic", f"u = 0.5 * x\nk = low{DECLARED}"), (Quiz(), Quiz())
+    counted = (
+        evolved(worlds[0], "random", steps=steps).steps,
+        samuel.refine(worlds[1], agent, steps=steps).steps,
+    )
+    assert counted == tuple(len(each.sent) for each in worlds) and max(counted) <= steps
+
+
+def test_from_random_it_finds_a_law_and_a_linear_test_and_drops_the_rest():
+    result = evolved(Quiz(), "random", steps=25_000, max_rules=4)
+    text = plan_text(result.plan)
+    assert result.mean_reward > -2 > -10 > result.history[0].mean_reward
+    assert len(result.plan.rules) <= 4 and parse_plan(text) == result.plan
+    shares = [int(each) for each in re.findall(r"  k = .*# (\d+)% of steps", text)]
+    assert sum(shares) == pytest.approx(100, abs=1)
+    assert samuel.PlanPolicy(result.plan).step({"x": 2, "y": 1, "noise": 0}) == {
+        "u": pytest.approx(3, abs=0.6),
+        "k": "high",
+    }
+
+
+@pytest.mark.parametrize("classic", [False, True])
+def test_no_plan_that_is_tried_breaks_a_veto(classic):
+    advice = written("a.advice", "u = 1. k = high. IF x > 2 THEN NEVER k = high AND u > 1.5.")
+    start, world = samuel.open_start(Quiz(), advice, on_grid=classic), Quiz()
+    result = evolved(world, start, generations=8, population=10, episodes=2, classic=classic)
+    samuel.run(world, parse_plan(plan_text(result.plan)), 20, workers=1)
+    sent = [actions for x, actions in world.sent if x > 2]
+    assert len(sent) > 200 and all(each.get("k") != "high" and each.get("u", 0) <= 1.5 for each in sent)
+    assert classic or "NEVER k = high AND u > 1.5" in plan_text(result.plan)
+
+
+def test_refine_adds_what_no_number_can_and_leaves_advice_and_edits_alone():
+    learned = str(fingerprinted(parse_program(f"u = 0.5 * x\nk = high if x > 3\nk = low{DECLARED}")))
+    edited = learned.replace("x > 3", "x > 4").replace(
+        "always:", "always:\n  advice override u = 0 if y > 4.9"
+    )
+    agent = written("a.knomic", edited)
+    refined = samuel.refine(Quiz(), agent, steps=15_000)
+    assert refined.after > refined.before + 3 and any(" y" in each.after for each in refined.rewrites)
+    assert "  advice override u = 0 if y > 4.9\n" in (text := str(refined.program))
+    assert "  k = high if x > 4\n  k = low otherwise\n" in text
+    refined.save("b.knomic")
+    assert samuel.refine(Quiz(), "b.knomic", steps=500).knobs >= 1
+
+
+def test_a_stopped_run_resumes_to_the_same_plan_without_playing_again(tmp_path, monkeypatch):
+    def stop(record):
+        if record.generation == 6:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(
+        "samuel.ga.checkpoint.Saver.save_if_due", lambda saver: saver._path and saver._save(saver._path)
+    )
+    settings, options = samuel.Settings(steps=3000), {"checkpoint": tmp_path / "run", "workers": 1}
+    with pytest.raises(KeyboardInterrupt):
+        samuel.evolve(Quiz(), "random", settings, on_generation=stop, **options)
+    with pytest.raises(knomic.KnomicError, match="other steps"):
+        samuel.evolve(Quiz(), "random", samuel.Settings(steps=9), **options)
+    resumed = samuel.evolve(world := Quiz(), "random", settings, **options)
+    whole = samuel.evolve(Quiz(), "random", settings, workers=3, map=map)
+    assert (resumed.plan, resumed.steps, resumed.resumed_at) == (whole.plan, whole.steps, 6)
+    assert len(world.sent) < resumed.steps - 300
+
+
+def test_side_by_side_play_is_that_of_the_export():
+    world = open_domain("navigation")
+    advice = written(
+        "a.advice",
+        f"LET off = wrap(30 * target-bearing). speed = 50 / sqrt(1 + abs(off) / {math.pi}).\n"
+        "IF obstacle-range < 40 AND NOT obstacle-bearing = [4..8] THEN turn = -45.\n"
+        "turn = clip(off / 2, -60, 60).\n"
+        "IF time != 3 THEN NEVER turn > 50.",
+    )
+    samuel.export(plan := samuel.open_start(world, advice), "a.soar")
+    ours, theirs = samuel.run(world, plan, 12).outcomes, knomic.run(world, "a.soar", episodes=12).outcomes
+    assert [(e.steps, pytest.approx(e.reward)) for e in ours] == [(e.steps, e.reward) for e in theirs]
+
+
+def test_rules_that_cannot_act_and_tests_that_say_nothing_go():
+    lines = "let idle = 3\nu = 1 if x > 2\nu = 2 if x > 5\nu = 3 if y > 1 and y < 0\nu = 4 if x > 2 or y > 0"
+    tidy = without_dead_rules(numbered(parse_program(lines + DECLARED)))
+    assert str(tidy).startswith("always:\n  u = 1 if x > 2\n  u = 4 if y > 0\n\n")
