@@ -8,7 +8,7 @@ import samuel
 from benchmarks.tables import markdown
 from knomic.interfaces.registry import open_domain
 
-GOALS = {"CartPole-v1": 499, "MountainCar-v0": -103, "Acrobot-v1": -82}
+GOALS = {"CartPole-v1": 499, "MountainCar-v0": -103, "Acrobot-v1": -73.5, "LunarLander-v3": 200}
 EPISODES = 1000  # from seed 0, whereas the GA's seeds are all above 2**26
 HEADINGS = ("task", "mean reward", "goal", "rules", "seconds")
 
@@ -23,7 +23,7 @@ def measure(task: str, seed: int = 0, workers: int | None = None) -> list[str]:
 
 
 def rows(seed: int = 0, workers: int | None = None) -> list[list[str]]:
-    """A row under `HEADINGS` for each task. The other goals are at most 12 rules and 120 seconds."""
+    """The other goals are 12 rules and 2 minutes, or for the lander 15 and 5."""
     return [measure(task, seed, workers) for task in GOALS]
 
 

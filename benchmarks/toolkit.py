@@ -17,7 +17,7 @@ def rows() -> Iterator[list[str]]:
             "evolved from `random`",
             task,
             f"{reward}, {rules} rules, {seconds} s",
-            f"{goal}, 12 rules, 120 s",
+            f"{goal}, 15 rules, 300 s" if "Lander" in task else f"{goal}, 12 rules, 120 s",
         ]
     for domain, _, before, after, share, *_ in refinement.rows():
         yield ["refined", domain, f"failures {before} to {after} ({share})", "halved"]

@@ -45,7 +45,7 @@ class Mutator:
         self._columns = {each.name: each for each in self._program.columns if each.role == "action"}
         self._actions = {name: actions.get(name, Signal(name)) for name in self._columns}
         self._lines, self._locked = list(lines_of(self._program)), locked
-        self._inputs = [name for name, each in sample.inputs.items() if each.kind != "objects"]
+        self._inputs = list(sample.inputs)
         self._read = sorted(inputs_read(self._program.operators, self._program.lets) & {*self._inputs})
         self._changes: dict[Callable[[], s.Program], float] = {
             self._add_case: 4, self._drop_case: 1, self._swap_cases: 0.5, self._swap_value: 3,

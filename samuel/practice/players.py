@@ -25,6 +25,14 @@ from samuel.plan import Plan
 from samuel.practice.lanes import BROKEN, CUT, ENDED, Laws, lane_laws
 
 Result: TypeAlias = tuple[float, float, int, int]  # the reward, success or NaN, the steps, and how it went
+_PLAIN_STEP = """
+def step(self, inputs, time=None, send=Agent.OPERATORS[()].get("commands", id)):
+    s = self._state
+    s.inputs, s.commands = inputs, {}
+    recall(s)
+    send(s)
+    return s.commands
+Agent.step = step"""
 
 
 @dataclass(frozen=True)
@@ -76,6 +84,20 @@ class _KnobSource(PythonSource):
         self._read_once = {
             name: f"s.read_{place}_" for place, name in enumerate(often) if len(machine.blocks) == 1
         }
+
+    def blocks(self) -> Iterator[str]:
+        """A program with no operators, memory or clock needs nothing else on a step than its commands."""
+        yield from super().blocks()
+        machine, timed = self.machine, (t.Clock, t.Starts, m.Spent)
+        stateless = len(machine.blocks) == 1 and not any(
+            e.kept or e.late for e in machine.definitions.values()
+        )
+        if (
+            stateless
+            and machine.blocks[t.EPISODE].actions
+            and not any(isinstance(e, timed) for e in machine.parts)
+        ):
+            yield _PLAIN_STEP
 
     def basic(self, term: t.Term, sort: m.Sort) -> Code:
         own = isinstance(term, t.Input) and (self._knobs.get(term.name) or self._read_once.get(term.name))

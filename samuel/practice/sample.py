@@ -3,12 +3,14 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from knomic.interfaces.columns import Column
 from knomic.interfaces.domain import Signal, Value
 from knomic.interfaces.paths import OperatorPath
 from knomic.program import statements as s
@@ -41,7 +43,7 @@ class Sample:
         self, program: s.Program, episodes: Sequence[Episode], signals: Mapping[str, Signal]
     ) -> None:
         self.program, self.episodes, self._signals = program, episodes, signals
-        self.evaluator, self.inputs = Evaluator(program), Scope.of(program).inputs
+        self.evaluator = Evaluator(program)
         stride = math.ceil(sum(len(each.moments) for each in episodes) / _ROWS)
         best, stack = max(each.payoff for each in episodes), t.EPISODE
         self.moments: list[ProgramMoment] = []
@@ -56,7 +58,18 @@ class Sample:
                     late = left <= max(3, _LAST_STEPS * len(episode.moments))
                     blame.append((1 + 9 * late) * (3 if episode.payoff < best else 1))
         self.blame = np.array(blame, float)
+        self._readings: dict[str, set[Value | None]] = {}
         self._values: dict[t.Term, Floats] = {}
+
+    @cached_property
+    def inputs(self) -> dict[str, Column]:
+        """Those that read single values, all of their declared type."""
+        found = {}
+        for name, column in (e for e in Scope.of(self.program).inputs.items() if e[1].kind != "objects"):
+            with suppress(ValueError, ProgramError):
+                self._readings[name] = {*map(self.evaluator.reader(t.Input(name)), self.moments)}
+                found[name] = column
+        return found
 
     @cached_property
     def seen(self) -> dict[str, Spread]:
@@ -91,11 +104,7 @@ class Sample:
         found: list[t.Term] = []
         for name, column in self.inputs.items():
             reading, signal = t.Input(name), self._signals.get(name, Signal(name))
-            values = (
-                {self.value(reading, row) for row in range(len(self.moments))}
-                if column.kind != "objects"
-                else {0}
-            )
+            values = self._readings[name]
             own: list[t.Term] = [reading]
             if not column.numeric:
                 symbols = sorted(values - {None}, key=str)[: _MOST_SYMBOLS + 1][None not in values :]

@@ -105,7 +105,8 @@ def _share_words(share: float) -> str:
 
 def _first_rows(episodes: Sequence[Episode]) -> Sequence[Episode]:
     totals = np.cumsum([len(each.moments) for each in episodes])
-    return episodes[: 1 + int(np.searchsorted(totals, _MOST_ROWS))]
+    first = episodes[: 1 + int(np.searchsorted(totals, _MOST_ROWS))]
+    return [each._replace(moments=each.moments[: 3 * _MOST_ROWS]) for each in first]
 
 
 def _commands(program: s.Program, episodes: Sequence[Episode]) -> list[Values]:
@@ -139,7 +140,9 @@ def _removals(sample: Sample) -> Iterator[tuple[float, _Removal]]:
     """Each with a guess at how much it matters."""
     for _, line in lines_of(sample.program):
         if isinstance(line, s.Command) and not line.advice:
-            yield -1.0, _Removal(line.line)
+            yield from [(-1.0, _Removal(line.line))] * (
+                line.when != t.TRUE
+            )  # a domain may count on a default
             yield from ((0.0, _Removal(line.line, place)) for place in range(len(conjuncts(line.when))))
         for place, total in _sums(line) if not line.advice else ():
             parts = [(weight, feature) for weight, feature in weights(total) if feature]

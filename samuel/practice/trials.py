@@ -16,14 +16,14 @@ from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.worlds.world import World
 from samuel.cluster import cluster
 from samuel.cps.pickling import is_portable, pack
-from samuel.practice.lanes import BROKEN, CUT, play_lanes
+from samuel.practice.lanes import CUT, play_lanes
 from samuel.practice.players import Job, Limited, Player, Template, Version, policy_of, portable
 from samuel.workers import PATIENCE, Map, Workers, cores, processes
 
 Floats: TypeAlias = NDArray[np.float64]
 _FIRST_SEED, _SEEDS = 2**30, 2**29  # far above the seeds that people type, and below 2**31
 _RESET_STEPS = 3  # what starting an episode costs, in time steps
-_BATCH = 200  # episodes of a plain run at a time, so that workers can join in
+_BATCH = 500  # episodes of a plain run at a time, so that workers can join in
 _MOST_EPISODES = 20_000  # for one version at a time
 
 
@@ -76,7 +76,7 @@ class Trials:
         self.worst, self.best = math.inf, -math.inf  # payoffs of single episodes
         self.log: list[Any] = []
         self.alone_until = 0.0  # by the clock
-        self._pickled = b""
+        self._pickled = pack(domain) if workers else b""
 
     def affordable(self, steps: float, least: int = 1) -> int:
         """How many episodes fit into that many time steps."""
@@ -101,14 +101,9 @@ class Trials:
         watched, goal = list[Episode](), self.steps + steps
         with policy_of(portable(player)) as policy:
             while not watched or (self.steps < goal and len(watched) < 200):
-                limited, moments = Limited(policy, self.limit - self.steps), list[Moment]()
-                outcome = limited.play(self.domain, self._fresh_seeds(1)[0], [moments.append])
-                self.steps += outcome.steps
-                if limited.cut:
-                    raise OutOfSteps
-                if not math.isfinite(outcome.reward):
-                    raise KnomicError(f"{self.domain.name} paid {outcome.reward} on seed {outcome.seed}.")
-                watched.append(Episode(moments, outcome.reward or float(bool(outcome.success))))
+                watched.append(
+                    self._episode(Limited(policy, self.limit - self.steps), self._fresh_seeds(1)[0])
+                )
         self.length = sum(len(each.moments) for each in watched) / len(watched)
         return watched
 
@@ -118,7 +113,7 @@ class Trials:
         seeds = self._fresh_seeds(episodes)
         if self._calls == len(self.log):
             try:
-                rows = _standings(self._results(players, seeds))
+                rows = _standings(self._results(players, seeds, not again))
             except OutOfSteps:
                 rows = []
             self.log.append([rows, self.steps, self.episodes, self.length, self.worst, self.best])
@@ -142,18 +137,28 @@ class Trials:
         """The reward, success and steps on each of these seeds. An episode that breaks is an error."""
         rows = []
         for first in range(0, len(seeds), _BATCH):
-            rows += self._results([player], seeds[first : first + _BATCH])[0].tolist()
-        for seed in (seed for seed, row in zip(seeds, rows, strict=True) if row[3] == BROKEN):
-            with policy_of(portable(player)) as policy:
-                Limited(policy, math.inf).play(self.domain, seed)
+            rows += self._results([player], seeds[first : first + _BATCH], True)[0].tolist()
         return [(reward, success, int(steps)) for reward, success, steps, _ in rows]
+
+    def _episode(self, limited: Limited, seed: int) -> Episode:
+        moments: list[Moment] = []
+        outcome = limited.play(self.domain, seed, [moments.append])
+        self.steps += outcome.steps
+        if limited.cut:
+            raise OutOfSteps
+        if not math.isfinite(outcome.reward):
+            raise KnomicError(f"{self.domain.name} paid {outcome.reward} on seed {outcome.seed}.")
+        return Episode(moments, outcome.reward or float(bool(outcome.success)))
 
     def _fresh_seeds(self, count: int) -> range:
         self._next_seed += count
         return range(self._next_seed - count, self._next_seed)
 
-    def _results(self, players: Sequence[Player], seeds: range) -> Floats:
-        """Each episode may take an equal share of what is left. Those that need more are played again."""
+    def _results(self, players: Sequence[Player], seeds: range, strict: bool) -> Floats:
+        """Each episode may take an equal share of what is left. Those that need more are played again.
+
+        If `strict`, a seed on which every player fails is played once more, for its error.
+        """
         results, most = np.zeros((len(players), len(seeds), 4)), 0.0
         results[..., 3] = CUT
         while len((waiting := np.nonzero(results[..., 3] == CUT))[0]):
@@ -163,6 +168,10 @@ class Trials:
             most = math.floor(share) if share < math.inf else share
             results[waiting] = self._played(players, waiting[0], seeds.start + waiting[1], most)
             self.steps += int(results[waiting][:, 2].sum())
+        failed = ~np.isfinite(results[..., 0]).any(axis=0)
+        if strict and failed.any() and not (len(players) > 2 and isinstance(players[0], str)):
+            with policy_of(portable(players[0])) as policy:
+                self._episode(Limited(policy, math.inf), seeds[int(failed.argmax())])
         self.episodes, self.length = self.episodes + results[..., 2].size, float(results[..., 2].mean())
         if (payoffs := _payoffs(results)[np.isfinite(results[..., 0])]).size:
             self.worst, self.best = (
@@ -197,8 +206,6 @@ class Trials:
 
     def _stepwise(self, players: Sequence[Player], episodes: list[tuple[int, int]], most: float) -> list[Any]:
         alone = self._workers == Workers() or time.monotonic() < self.alone_until
-        if not alone:
-            self._pickled = self._pickled or pack(self.domain)
         size, jobs = math.ceil(len(episodes) / (1 if alone else self._workers.size)), []
         for first in range(0, len(episodes), size):
             groups = groupby(episodes[first : first + size], lambda pair: pair[0])

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from scipy.special import stdtrit
+
 from knomic.exporting.export import FORMS, save_program
 from knomic.interfaces.domain import Domain, Value
 from knomic.interfaces.errors import KnomicError
@@ -28,7 +30,7 @@ from samuel.workers import Map
 
 _UNDOING, _TESTING = 0.06, 0.09  # shares of the steps
 _LEAST_TESTS, _MOST_TESTS = 20, 2000
-_CONFIDENCE = 1.7  # standard errors: about 95%, one-sided
+_CONFIDENCE = 0.975  # one-sided
 
 
 @dataclass(frozen=True)
@@ -210,5 +212,11 @@ def _practised(
     rivals = [start] if practice.best is start else [start, practice.best]
     episodes = min(trials.affordable(_TESTING * steps / 2, _LEAST_TESTS), _MOST_TESTS)
     old, *others = trials.test([*map(practice.player, rivals)], episodes) or [None]
-    better = (e for e in others if e and old and e.lead(old, _CONFIDENCE) > 0 and not e.success < old.success)
+    better = (e for e in others if e and old and _is_better(e, old))
     return _Test(old, next(better, None))
+
+
+def _is_better(new: Standing, old: Standing) -> bool:
+    """It earns more than luck explains, by the paired t-test, and succeeds no less often."""
+    errors = float(stdtrit(max(old.episodes - 1, 1), _CONFIDENCE))
+    return new.lead(old, errors) > 0 and not new.success < old.success

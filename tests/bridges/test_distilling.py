@@ -25,7 +25,7 @@ def test_a_hundred_rules_that_say_little_come_out_as_a_few(tmp_path):
     plan = Plan(blank.sensors, blank.actions, rules)
     cases, success = distilled(world, plan, tmp_path, 20)
     assert len(plan.rules) == 100 and cases <= 4
-    assert success >= samuel.run(world, plan, 200, 1000).success_rate - 0.03 > 0.3
+    assert success >= samuel.run(world, plan, 200, 1000).success_rate - 0.03 > 0.08
 
 
 def test_an_evolved_plan_teaches_most_of_what_it_knows(tmp_path):

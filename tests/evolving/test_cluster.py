@@ -72,7 +72,18 @@ def test_an_unreachable_scheduler_is_named_quickly():
 
 
 def test_a_compiled_world_gives_the_local_plan(address, workers, tmp_path):
-    options = ["evasion", "--generations", 3, "--population", 9, "--episodes", 10, "--test-episodes", 20]
+    options = [
+        "evasion",
+        "--classic",
+        "--generations",
+        3,
+        "--population",
+        9,
+        "--episodes",
+        10,
+        "--test-episodes",
+        20,
+    ]
     invoke(evolve, *options, "-o", tmp_path / "local.plan")
     invoke(evolve, *options, "-o", tmp_path / "remote.plan", "--scheduler", address)
     assert (tmp_path / "remote.plan").read_text() == (tmp_path / "local.plan").read_text()

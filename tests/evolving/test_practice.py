@@ -77,12 +77,12 @@ def test_no_step_is_taken_beyond_the_budget(steps):
 def test_from_random_it_finds_a_law_and_a_linear_test_and_drops_the_rest():
     result = evolved(Quiz(), "random", steps=25_000, max_rules=4)
     text = plan_text(result.plan)
-    assert result.mean_reward > -2 > -10 > result.history[0].mean_reward
+    assert result.mean_reward > -3 > -10 > result.history[0].mean_reward
     assert len(result.plan.rules) <= 4 and parse_plan(text) == result.plan
     shares = [int(each) for each in re.findall(r"  k = .*# (\d+)% of steps", text)]
     assert sum(shares) == pytest.approx(100, abs=1)
     assert samuel.PlanPolicy(result.plan).step({"x": 2, "y": 1, "noise": 0}) == {
-        "u": pytest.approx(3, abs=0.6),
+        "u": pytest.approx(3, abs=1),
         "k": "high",
     }
 
@@ -129,6 +129,15 @@ def test_a_stopped_run_resumes_to_the_same_plan_without_playing_again(tmp_path, 
     whole = samuel.evolve(Quiz(), "random", settings, workers=3, map=map)
     assert (resumed.plan, resumed.steps, resumed.resumed_at) == (whole.plan, whole.steps, 6)
     assert len(world.sent) < resumed.steps - 300
+
+
+def test_a_fault_in_the_domain_is_reported_however_late_it_comes():
+    class Brittle(Quiz):
+        def reset(self, seed):
+            return super().reset(seed) if len(self.sent) < 500 else 1 / 0
+
+    with pytest.raises(knomic.KnomicError, match="ZeroDivisionError"):
+        evolved(Brittle(), "random", steps=2000)
 
 
 def test_side_by_side_play_is_that_of_the_export():

@@ -48,7 +48,7 @@ def test_compile_run_and_evolve():
 
 
 def test_a_killed_run_resumes_to_the_same_plan():
-    line = "evolve navigation --steps 150000 -o"
+    line = "evolve navigation --steps 6000 -o"
     whole = samuel(f"{line} whole.plan")
     with subprocess.Popen([*SAMUEL, *line.split(), "killed.plan", "--workers", "1"]) as process:
         while not Path("killed.plan.checkpoint").exists() and process.poll() is None:

@@ -11,6 +11,7 @@ def test_the_python_example_runs(tmp_path, monkeypatch, capsys):
     assert float(rate) > 0.7 and "turn" in commands
 
 
-def test_the_example_plan_runs():
+def test_the_example_plans_run():
+    assert run(open_domain("evasion"), parse_plan(blocks("docs/samuel.md", "plan")[0]), 10).episodes == 10
     plan = parse_plan(blocks("docs/samuel.md", "text")[0])
     assert len(plan.rules) == 2 and run(open_domain("evasion"), plan, 10).episodes == 10

@@ -34,7 +34,7 @@ def test_advice_beats_random_in_navigation(tmp_path):
 
 
 def test_a_ga_experiment_has_a_row_for_each_test_and_noise(tmp_path):
-    report = experiment("figure-5", tmp_path, Settings(10, 10, 10, test_episodes=300), trials=3)
+    report = experiment("figure-5", tmp_path, Settings(10, 10, 10, test_episodes=2000), trials=3)
     assert [(row["noise"], row["generation"]) for row in report.rows] == [
         (n, g) for n in (0, 0.05) for g in (0, 5, 10)
     ]
