@@ -40,6 +40,7 @@ QUICK_STEPS, STEPS = 15_000_000, 3_000_000  # by default: side by side in a comp
 _SURVEYING, _OPENING, _TIDYING, _REPORTING = 0.015, 0.005, 0.04, 0.03  # shares of the steps
 _FOUNDING_BOLDNESS = 2.0
 _FROM = "from the advice: "
+_LEAST_TESTS = 10  # episodes, below which a simpler program has to act just alike
 _RULES_EACH = 12  # for each action, beside the start's
 
 
@@ -111,7 +112,7 @@ class _Run:
         self._practice = ProgramPractice(program, trials, pace, settings.seed, (), self._most_rules)
         self._practice.on_generation = self._record
         if founding:
-            self._practice.boldness = _FOUNDING_BOLDNESS
+            self._practice.boldness, self._practice.tuned = _FOUNDING_BOLDNESS, True
             self._practice.sample_of(program, self._wandered())
         trials.steps = survey.steps
 
@@ -125,7 +126,7 @@ class _Run:
             practice.run(racing=bool(plan.rules))
         if practice.generations:
             plan = self._tidied()
-        [last] = trials.test([_player(plan)], self._tests) or [None]
+        last = next(iter(trials.test([_player(plan)], self._tests)), None)
         success = None if not last or math.isnan(last.success) else last.success
         reward, episodes = (last.reward, last.episodes) if last else (None, 0)
         history = tuple(self.history) or (Record(0, 0, trials.steps, math.nan, math.nan, len(plan.rules)),)
@@ -151,16 +152,17 @@ class _Run:
             watched = trials.watch(practice.player(best), min(_TIDYING * self._steps / 5, 4000))
             simpler = simpler_programs(practice.sample_of(best, watched), practice.actions)
             rivals = list(simpler)
-            drawn = [self._start] if isinstance(self._start, Plan) and self._start.rules else []
+            drawn = [_player(self._start)] if self._start.rules else []
             episodes = min(
                 trials.affordable(0.7 * _TIDYING * self._steps / len(rivals + drawn)), 5 * self._tests
             )
             standings = trials.play([*map(practice.player, rivals), *drawn], episodes)
-            if drawn and standings[-1].lead(standings[0], 2.0) > 0:
+            if drawn and standings[-1].lead(standings[0], 1.0) > 0:
                 return self._start
             for (rival, change), standing in zip(simpler.items(), standings, strict=False):
                 saved = practice.price(rivals[0]) - practice.price(rival)
-                if standing.lead(standings[0], -1.5 if change <= SLIGHT else 0.0) + saved >= 0:
+                lead = standing.lead(standings[0], -1.5 if change <= SLIGHT else 0.0)
+                if lead + saved >= 0 and (episodes >= _LEAST_TESTS or not change):
                     best = rival
         best = replace(with_shares(best, watched), learned=(), evidence={})
         return OrderedPlan(with_used_declarations(best), trials.domain.name)

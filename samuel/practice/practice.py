@@ -55,6 +55,7 @@ class Practice(Generic[Agent]):
         self.on_generation: Callable[[Generation], object] = lambda generation: None
         self.boldness, self._rng = _BOLDNESS, np.random.default_rng(seed)
         self._tuning: Tuning | None = None
+        self.tuned = False  # whether the best agent is just an earlier stage of the present tuning
 
     def player(self, agent: Agent) -> Player:
         raise NotImplementedError
@@ -102,7 +103,10 @@ class Practice(Generic[Agent]):
             if self.progress >= goal:
                 rival = self.agent(tuning.draft, tuning.values(bred // 3))
                 rising = tuning.is_rising(bred)
-                return self._check(rival, standings, -_CONFIDENCE if rising else 0.0) or rising
+                doubt = _CONFIDENCE if not self.tuned else -_CONFIDENCE if rising else 0.0
+                paid = self._check(rival, standings, doubt)
+                self.tuned |= self.best is rival
+                return paid or rising
             self.on_generation(Generation(standings, None))
 
     def _new_tuning(self, draft: Draft) -> Tuning:
@@ -202,19 +206,19 @@ class ProgramPractice(Practice[s.Program]):
         before = self.best
         self._check(racers[running[0]] if racers else self.best, standings, 1.5 * _CONFIDENCE)
         if self.best is not before:
-            self._tuning = None
+            self._tuning, self.tuned = None, False
         return self.best is not before
 
     def _grow(self) -> bool:
         """Tune a larger structure for a few rounds. Returns whether that earned its price."""
-        before, tuning = self.best, self._tuning
+        before, tuning, tuned = self.best, self._tuning, self.tuned
         for grown in self._mutants(1, Mutator.grown):
-            self._tuning = self._new_tuning(self.draft(grown))
+            self._tuning, self.tuned = self._new_tuning(self.draft(grown)), False
             for _ in range(_PATIENCE):
                 if self.progress < 1:
                     self.tune()
         if self.best is before:
-            self._tuning = tuning
+            self._tuning, self.tuned = tuning, tuned
         return self.best is not before
 
     def _mutants(self, count: int, change: Callable[[Mutator], s.Program | None]) -> list[s.Program]:

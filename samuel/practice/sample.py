@@ -17,7 +17,8 @@ from knomic.program import statements as s
 from knomic.program import terms as t
 from knomic.program.scope import Scope
 from knomic.program.tokens import ProgramError
-from knomic.targets.evaluating import Evaluator, ProgramMoment
+from knomic.targets.evaluating import Evaluator
+from knomic.targets.following import ProgramMoment
 from samuel.practice.knobs import Spread
 from samuel.practice.trials import Episode, Floats
 
@@ -47,7 +48,7 @@ class Sample:
         stride = math.ceil(sum(len(each.moments) for each in episodes) / _ROWS)
         best, stack = max(each.payoff for each in episodes), t.EPISODE
         self.moments: list[ProgramMoment] = []
-        blame = []
+        blame: list[int] = []
         for episode in episodes:
             self.evaluator.reset()
             for left, moment in zip(reversed(range(len(episode.moments))), episode.moments, strict=True):

@@ -123,15 +123,15 @@ class Trials:
             raise OutOfSteps
         return [Standing(*row) for row in rows]
 
-    def test(self, players: Sequence[Player], most: int) -> list[Standing] | None:
-        """On as many fresh seeds, up to `most`, as the steps that are left allow. None if that is not one."""
+    def test(self, players: Sequence[Player], most: int) -> list[Standing]:
+        """On as many fresh seeds, up to `most`, as the steps that are left allow."""
         total: list[Standing] = []
         with self.sparing(0):
             while (left := most - (total[0].episodes if total else 0)) > 0:
                 share = min(self.limit - self.steps, 2.0**53) / len(players) / 3
                 more = self.play(players, min(left, self.affordable(share)))
                 total = [a.joined(b) for a, b in zip(total, more, strict=True)] if total else more
-        return total or None
+        return total
 
     def outcomes(self, player: Player, seeds: range) -> list[tuple[float, float, int]]:
         """The reward, success and steps on each of these seeds. An episode that breaks is an error."""

@@ -211,8 +211,10 @@ def _practised(
     show(1 - _TESTING)
     rivals = [start] if practice.best is start else [start, practice.best]
     episodes = min(trials.affordable(_TESTING * steps / 2, _LEAST_TESTS), _MOST_TESTS)
-    old, *others = trials.test([*map(practice.player, rivals)], episodes) or [None]
-    better = (e for e in others if e and old and _is_better(e, old))
+    if not (standings := trials.test([*map(practice.player, rivals)], episodes)):
+        return _Test(None, None)
+    old, *others = standings
+    better = (e for e in others if _is_better(e, old))
     return _Test(old, next(better, None))
 
 
