@@ -13,7 +13,10 @@ from benchmarks.tables import markdown
 from knomic.interfaces.air_combat.briefing import Briefing
 from knomic.interfaces.registry import open_domain
 
-ADVICE = "IN select-missile: ACHIEVE select-station = weapon.next-station."
+ADVICE = (
+    "IN employ-weapons: IF contact.off-nose > 10 AND missile.range is absent THEN "
+    "ACHIEVE set-heading = contact.bearing AND select-station = weapon.next-station AND NEVER fire."
+)
 DEMONSTRATIONS, UNSEEN = 6, 100_000
 
 
@@ -30,7 +33,7 @@ def main(missions: int, seeds: int, steps: int) -> None:
         (advice := Path(folder, "one.advice")).write_text(ADVICE, encoding="utf-8")
         programs = {
             "learned": lambda: knomic.load_program(agent),
-            "with one line of advice": lambda: samuel.advise(agent, advice).program,
+            "with one statement of advice": lambda: samuel.advise(agent, advice).program,
             "the domain's advice, with no demonstration": lambda: samuel.open_start(world).program,
         }
         for seed in range(seeds):

@@ -32,7 +32,7 @@ from samuel.practice.players import Player, Template, Version
 from samuel.practice.practice import GENERATIONS, Generation, Pace, ProgramPractice
 from samuel.practice.tidying import SLIGHT, simpler_programs, with_shares, without_dead_rules
 from samuel.practice.trials import Episode, Trials, staffed_trials
-from samuel.start import Start, open_start
+from samuel.start import Start, may_have_given, open_start
 from samuel.survey import SURVEY_STEPS, Survey
 from samuel.workers import Map
 
@@ -67,7 +67,9 @@ def evolve(
         if settings.steps:
             restart = "" if settings.is_classic else f" {resuming} is of such a run: --restart discards it."
             raise KnomicError(f"The paper's GA counts --generations, and takes no --steps.{restart}")
-        given = (resuming and stored_start(resuming)) or open_start(domain, start, on_grid=True)
+        stored = stored_start(resuming) if resuming else None
+        fits = stored and may_have_given(start, stored)
+        given = stored if fits else open_start(domain, start, on_grid=True)
         if not isinstance(given, Plan):
             raise KnomicError("The paper's GA breeds plans on a grid, and this start is an ordered plan.")
         return evolve_classic(domain, given, settings, workers, map, scheduler, checkpoint, on_generation)
@@ -118,12 +120,13 @@ class _Run:
 
     def evolved(self) -> Evolved:
         trials, practice, plan = self._trials, self._practice, self._start
-        with trials.sparing((_REPORTING + _TIDYING / 2) * self._steps):
+        with trials.sparing(_REPORTING * self._steps):
             [first] = trials.play(
                 [_player(plan)], min(self._tests, trials.affordable(_OPENING * self._steps))
             )
             self._record(Generation([first], first))
-            practice.run(racing=bool(plan.rules))
+            with trials.sparing(trials.reserve(_TIDYING / 2, self._steps, 4)):
+                practice.run(racing=bool(plan.rules))
         if practice.generations:
             plan = self._tidied()
         last = next(iter(trials.test([_player(plan)], self._tests)), None)
@@ -148,7 +151,7 @@ class _Run:
         """The smallest form of the best program that loses no more than its size is worth."""
         trials, practice, watched = self._trials, self._practice, list[Episode]()
         best = practice.best = without_dead_rules(practice.best)
-        with trials.sparing(_REPORTING * self._steps):
+        with trials.sparing(trials.reserve(_REPORTING, self._steps, 3)):
             watched = trials.watch(practice.player(best), min(_TIDYING * self._steps / 5, 4000))
             simpler = simpler_programs(practice.sample_of(best, watched), practice.actions)
             rivals = list(simpler)

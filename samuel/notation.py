@@ -89,7 +89,8 @@ def _cells(attribute: Attribute, item: Value | Span | None) -> Cells:
         span = item if isinstance(item, Span) else None if isinstance(item, str | bool) else Span(item, item)
         if span and (cells := attribute.between(*span)):
             return cells
-        advice = f"Its values are {grid_text(attribute)}."
+        backward = span and span.low > span.high
+        advice = "Only a cyclic range may fall." if backward else f"Its values are {grid_text(attribute)}."
     raise KnomicError(f"{attribute.name} has no value in {ValueSet((item,))}. {advice}")
 
 

@@ -27,7 +27,7 @@ def open_start(
     """
     if isinstance(start, Plan | OrderedPlan):
         return start
-    names, survey = [start] if isinstance(start, str | Path) else list(start or ()), survey or Survey(domain)
+    names, survey = _names(start), survey or Survey(domain)
     if names == ["random"]:
         return random_plan(survey)
     others = [name for name in names if not _is_trace(Path(name))]
@@ -43,6 +43,19 @@ def open_start(
     if file:
         refuse_agent(file)
     return compile_advice(domain, file, on_grid=on_grid, survey=survey).plan
+
+
+def may_have_given(start: Start, plan: Plan) -> bool:
+    """Whether an earlier release may have made that plan of a start that is no plan itself."""
+    if isinstance(start, Plan | OrderedPlan):
+        return False
+    names = _names(start)
+    saved = any(Path(each).suffix == ".plan" for each in names)
+    return not saved and (names == ["random"]) != bool(plan.rules)
+
+
+def _names(start: str | Path | Sequence[str | Path] | None) -> list[str | Path]:
+    return [start] if isinstance(start, str | Path) else list(start or ())
 
 
 def refuse_agent(file: Path) -> None:

@@ -1,7 +1,6 @@
 """Reading advice files: the paper's syntax, in which a condition or a value may also be a program's term."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from itertools import pairwise
@@ -38,6 +37,7 @@ _LITERAL = r"""
 start: term [(EQUAL | UNEQUAL) (NAME | number | selection)]
 EQUAL: "=" | "=="
 """
+MOST_STATEMENTS = 4000
 _VERBS = {"achieve": "achieve", "always": "achieve", "never": "never", "start": "start"}
 _IF, _ELSE = ("if", "when"), ("otherwise", "else")
 _KEYWORDS = ("if", "then", "achieve", "never", *_ELSE)
@@ -68,7 +68,9 @@ def _parser(grammar: str) -> Lark:
 def parse_advice(text: str, source: str = "The advice") -> Script:
     check_length(text, source)
     declarations, definitions, sentences, otherwise = [], [], list[Sentence](), set()
-    for words in statements(text, source):
+    for count, words in enumerate(statements(text, source)):
+        if count == MOST_STATEMENTS:
+            raise KnomicError(f"{source} has over {MOST_STATEMENTS:,} statements, which is the limit.")
         keys, place = [each.key for each in words], f"{source}, line {words[0].line}"
         assigns = len(keys) > 1 and keys[1] in _RELATIONS
         if keys[0] in ("sensor", "action") and not assigns:
@@ -109,30 +111,41 @@ class _SentenceParser:
     def __init__(self, words: Words, source: str) -> None:
         self._words, self._source, self._at = words, source, 0
 
-    def sentences(self) -> Iterator[Sentence]:
-        """One, and a second for what follows an OTHERWISE."""
+    def sentences(self) -> list[Sentence]:
+        """One, and another for what follows each OTHERWISE."""
         words, operator = self._words, ""
         for word in (each for each in words if each.text and not _SIGN.match(each.text)):
             hint = {"&": " Write AND.", "|": " Write OR.", ";": " A statement ends in a full stop."}
+            hint |= dict.fromkeys("'“”‘’", ' A text goes in straight double quotes: "like this".')  # noqa: RUF001
             raise mistake(self._source, word, f"{word.text!r} has no meaning here.{hint.get(word.text, '')}")
+        for first, comma, second in zip(words, words[1:], words[2:], strict=False):
+            tight = comma.text == "," and not (comma.depth or comma.spaced or second.spaced)
+            if tight and first.text[-1].isdigit() and second.text[:1].isdigit():
+                raise mistake(self._source, comma, "a number has a decimal point, and no comma.")
         if self._takes("in"):
             operator = spelled(self._run("an operator's name", ":", ",", "when", "start", "always"))
             self._takes(":", ",")
-        default, condition, others = self._takes(*_ELSE), cast(Condition, ALWAYS), tuple[Goal, ...]()
-        if self._takes(*_IF):
-            condition = self._condition(self._run("a condition"))
-            if not self._takes("then"):
-                raise self._unexpected("'AND', 'OR' or 'THEN'")
+        default, condition = self._takes(*_ELSE), self._premise()
         goals = self._goals("achieve" if default else "")
         if condition is ALWAYS and self._takes(*_IF):
             condition = self._condition(self._run("a condition"))
-        if condition is not ALWAYS and self._takes(*_ELSE):
-            others = self._goals("achieve")
-        self.finish(self._at)
         sentence = Sentence(condition, goals, spelled(words), self._source, words[0].line, operator, default)
-        yield sentence
-        if others:
-            yield replace(sentence, condition=Junction("not", (condition,)), goals=others)
+        found, failed = [sentence], [Junction("not", (condition,))]
+        while condition is not ALWAYS and self._takes(*_ELSE):
+            condition = self._premise()
+            both = Junction("and", (*failed, condition))
+            found.append(replace(sentence, condition=both, goals=self._goals("achieve")))
+            failed.append(Junction("not", (condition,)))
+        self.finish(self._at)
+        return found
+
+    def _premise(self) -> Condition:
+        if not self._takes(*_IF):
+            return ALWAYS
+        condition = self._condition(self._run("a condition"))
+        if not self._takes("then"):
+            raise self._unexpected("'AND', 'OR' or 'THEN'")
+        return condition
 
     def finish(self, at: int) -> None:
         self._at, words = at, self._words
@@ -170,7 +183,10 @@ class _SentenceParser:
             key = self._words[self._at].key
             while self._takes(*_VERBS):
                 verb, key = _VERBS[key], self._words[self._at].key
-            literal = self._literal(self._run("an action or a goal", "and", "or", ",", "until", "when"))
+            words = self._run("an action or a goal", "and", "or", ",", "until", "when")
+            if len(words) == 2 and words[0].key == "not":
+                words = [words[1], words[1]._replace(text="= false", spaced=True)]
+            literal = self._literal(words)
             until = (
                 self._condition(self._run("a condition"))
                 if verb == "start" and self._takes("until")
@@ -188,7 +204,7 @@ class _SentenceParser:
                 return tuple(goals)
 
     def _condition(self, words: Words) -> Condition:
-        words = words[:-1] if words[-1].text == "," else words
+        words = words[:-1] if words[-1].text == "," and len(words) > 1 else words
         for joint in ("or", "and"):
             if len(parts := self._split(words, joint)) > 1:
                 return Junction(joint, tuple(map(self._condition, parts)))

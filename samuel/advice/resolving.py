@@ -47,6 +47,8 @@ class Resolver:
         self._predicates = {
             goal.literal.term for each in script.sentences for goal in each.goals if not goal.verb
         } - {each.term for each in script.declarations}
+        self._tested = [each for _, each, is_goal in self._literals() if not is_goal]
+        self._tested += [g.literal for each in script.sentences for g in each.goals if g.verb]
         self.audience = self._with_operators(self._with_types(audience))
         declarations, written = [*script.declarations], defaultdict(list)
         for sentence, literal, is_goal in self._literals():
@@ -67,11 +69,12 @@ class Resolver:
             with located(sentence.place):
                 alternatives = self._alternatives(sentence.condition)
                 goals = [(goal, self._goal(goal)) for goal in sentence.goals]
+            acts = any(goal.verb or self.vocabulary.is_action(literal) for goal, literal in goals)
             for goal, literal in goals:
                 statements = [
                     Statement(each, literal, sentence, goal.verb == "never") for each in alternatives
                 ]
-                if goal.verb or self.vocabulary.is_action(literal):
+                if acts:
                     advice += statements
                 elif sentence.operator:
                     raise KnomicError(f"{sentence.place}: IN goes with advice, and {literal} is no action.")
@@ -199,7 +202,8 @@ class Resolver:
             until = self._as_term(goal.until) if goal.until else None
             switch = Switch(self._operator(literal.source), until)
             return Literal(Term(f"START {literal.source}", ()), simple=False, meaning=switch)
-        if not goal.verb and literal.value is not None and not literal.term.objects:
+        needed = any(each.term == literal.term for each in self._tested)
+        if not (goal.verb or literal.term.objects or needed):
             name, actions = literal.term.name, self.audience.names(True)
             if (
                 not self._own_name(literal, True)

@@ -10,7 +10,7 @@ from knomic.interfaces.domain import Signal
 from knomic.interfaces.paths import OperatorPath
 from knomic.program import statements as s
 from knomic.program import terms as t
-from knomic.program.logic import all_of, conjuncts
+from knomic.program.logic import all_of, conjuncts, flipped
 from knomic.program.references import inputs_read
 from samuel.ordered import without_hidden_cases
 from samuel.practice.laws import MOST_FEATURES, bare, linear_test, takes_laws, within_range
@@ -176,7 +176,8 @@ class Mutator:
 
     def _add_test(self) -> s.Program:
         line = self._tested(lambda each: each.when != t.TRUE)
-        return self._with(line, when=all_of(line.when, self._test()))
+        test = self._test()  # most often turned round, to keep the line from this step
+        return self._with(line, when=all_of(line.when, flipped(test) if self._rng.random() < 0.7 else test))
 
     def _drop_test(self, *others: t.Term) -> s.Program:
         line = self._tested(lambda each: len(conjuncts(each.when)) + len(others) > 1)

@@ -82,6 +82,10 @@ class Trials:
         """How many episodes fit into that many time steps."""
         return max(least, min(_MOST_EPISODES, int(steps / (self.length + _RESET_STEPS))))
 
+    def reserve(self, share: float, steps: float, episodes: int) -> float:
+        """That share of the steps or, within reason, enough for so many episodes."""
+        return max(share * steps, min(episodes * self.length, 0.3 * steps))
+
     def is_quick(self, template: Template) -> bool:
         return World.is_compiled(self.domain) and template.laws is not None
 

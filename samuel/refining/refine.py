@@ -141,11 +141,10 @@ def _refine_program(
     start, kept = Audience("", start).knowing(offered).program, kept_lines(start)
     practice, drafts = ProgramPractice(start, trials, pace, seed, kept), list[ProgramDraft]()
 
-    def run() -> None:
+    def prepare() -> None:
         drafts.append(practice.draft())
-        practice.run()
 
-    test = _practised(practice, run, lambda program: Changes(drafts[0], program).undone(), show)
+    test = _practised(practice, prepare, lambda program: Changes(drafts[0], program).undone(), show)
     knobs = len(drafts[0].knobs) if drafts else 0
     if not test.new:
         return test.refined(soar_text(given, notes, REFINE), (), knobs, trials.steps, given)
@@ -171,17 +170,16 @@ def _refine_rules(
     practice, knobs = RulePractice((), trials, pace, seed), []
     practice.text = text
 
-    def run() -> None:
+    def prepare() -> None:
         knobs.extend(practice.rules.knobs)
         if not knobs:
             raise KnomicError(f"{name} has no threshold, gain or timer to refine.")
-        practice.run()
 
     def undone(values: Sequence[float]) -> Iterator[tuple[object, Sequence[float]]]:
         moved = (k for k, value in enumerate(values) if value != knobs[k].value)
         return ((k, [*values[:k], knobs[k].value, *values[k + 1 :]]) for k in moved)
 
-    test, moves = _practised(practice, run, undone, show), []
+    test, moves = _practised(practice, prepare, undone, show), []
     if test.new:
         moves = [knob.move(e) for knob, e in zip(knobs, practice.best, strict=True) if e != knob.value]
         text = annotated(practice.rules.player(practice.best), moves, test.summary(trials.domain))
@@ -190,7 +188,7 @@ def _refine_rules(
 
 def _practised(
     practice: Practice[Agent],
-    run: Callable[[], None],
+    prepare: Callable[[], None],
     undone: Callable[[Agent], Iterable[tuple[object, Agent]]],
     show: Callable[[float], object],
 ) -> _Test:
@@ -198,8 +196,12 @@ def _practised(
     trials, start, steps = practice.trials, practice.best, practice.trials.limit
     practice.on_generation = lambda _: show(min(practice.progress, 1) * (1 - _UNDOING - _TESTING))
     with trials.sparing(_TESTING * steps):
-        run()
-    with trials.sparing(_TESTING * steps):
+        prepare()
+    reserve = trials.reserve(_TESTING, steps, 2 * _LEAST_TESTS)
+    practice.pace = replace(practice.pace, steps=(1 - _UNDOING) * steps - reserve)
+    with trials.sparing(reserve):
+        practice.run()
+    with trials.sparing(reserve):
         waiting = [key for key, _ in undone(practice.best)] if practice.best is not start else []
         episodes = trials.affordable(_UNDOING * steps / (len(waiting) + 1), 2)
         earned = trials.play([practice.player(practice.best)], episodes)[0].payoff if waiting else 0.0
