@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from knomic.interfaces.domain import AGENTS, Domain, Signal, Step, TimeLimit, Value, Values
+from knomic.interfaces.domain import AGENTS, Domain, Inputs, Signal, Step, TimeLimit, Value, Values
 from knomic.interfaces.drawing import Raster
 from knomic.interfaces.errors import KnomicError, import_extra, suggestion
 
@@ -49,6 +49,15 @@ class Doom(Domain):
             for sight in _SIGHTS.values()
             for signal in (_bearing(f"{sight}.bearing"), Signal(f"{sight}.range", "map-units", 0, FAR))
         ),
+        Signal(
+            "thing",
+            fields=(
+                "id",
+                Signal("kind", choices=tuple(_SIGHTS.values())),
+                _bearing("bearing"),
+                Signal("range", "map-units", 0, FAR),
+            ),
+        ),
     )
     actions = (_bearing("turn"), Signal("move", choices=tuple(_MOVES)), Signal("fire", choices=(False, True)))
     settings = {"skill": 3}  # noqa: RUF012
@@ -73,11 +82,12 @@ class Doom(Domain):
         self._game: Any = None
         self._running = ExitStack()
 
-    def reset(self, seed: int) -> Values:
+    def reset(self, seed: int) -> Inputs:
         self._game = self._game or self._launch()
         self._game.set_seed(int(seed) % 2**32)
         self._game.new_episode()
         self._damage = self._kills = 0.0
+        self._ids: dict[int, int] = {}  # the engine's own numbers go on from one episode to the next
         return self._sense()
 
     def step(self, actions: Values) -> Step:
@@ -112,12 +122,12 @@ class Doom(Domain):
             game.init()
         return game
 
-    def _sense(self) -> Values:
+    def _sense(self) -> Inputs:
         state = self._state = self._game.get_state()
         health, weapon, ammo, x, y, facing, damage = state.game_variables.tolist()
         height, width = state.depth_buffer.shape
         blocked = state.depth_buffer[height // 2 - 2, width // 2] < _WALL_DEPTH
-        inputs: dict[str, Value] = {
+        inputs: dict[str, Any] = {
             "health": int(health),
             "hurt": damage > self._damage,
             "weapon": WEAPONS[max(0, int(weapon))],
@@ -125,15 +135,24 @@ class Doom(Domain):
             "path": "blocked" if blocked else "clear",
         }
         self._damage = damage
+        inputs["thing"] = []
         seen = [
-            (label.object_position_x - x, label.object_position_y - y, sight)
+            (label.object_position_x - x, label.object_position_y - y, sight, label.object_id)
             for label in state.labels
             if (sight := _SIGHTS.get(label.object_category)) and label.object_name != "Chainsaw"
         ]
-        for east, north, sight in sorted(seen, key=lambda each: -math.hypot(*each[:2])):  # the nearest stays
+        for east, north, sight, number in sorted(
+            seen, key=lambda each: -math.hypot(*each[:2])
+        ):  # the nearest stays
             bearing = math.remainder(facing - math.degrees(math.atan2(north, east)), 360)
-            inputs[f"{sight}.bearing"] = max(-TOP_TURN, min(round(bearing), TOP_TURN))
-            inputs[f"{sight}.range"] = min(round(math.hypot(east, north)), FAR)
+            place = {
+                "bearing": max(-TOP_TURN, min(round(bearing), TOP_TURN)),
+                "range": min(round(math.hypot(east, north)), FAR),
+            }
+            inputs |= {f"{sight}.{name}": value for name, value in place.items()}
+            inputs["thing"].append(
+                {"id": self._ids.setdefault(number, len(self._ids) + 1), "kind": sight, **place}
+            )
         return inputs
 
 

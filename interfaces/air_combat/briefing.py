@@ -1,17 +1,32 @@
 """Everything that a seed decides."""
 
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 from knomic.interfaces.air_combat.geometry import turn_between, vector
-from knomic.interfaces.air_combat.signals import PARAMS
+from knomic.interfaces.air_combat.signals import PARAMS, STATIONS
 from knomic.interfaces.domain import Signal, Value
+
+MOST_CONTACTS, _MOST_HOSTILE = 12, 3
+
+
+class Flight(NamedTuple):
+    """Another aircraft, as it appears. A friend keeps its `heading`, and an enemy makes for the waypoint."""
+
+    id: int
+    bearing: float
+    range: float
+    altitude: float
+    speed: float
+    weave: float  # degrees either side of its course
+    decoys: int  # each defeats one missile
+    heading: float | None = None
 
 
 class Briefing:
     """One mission. The pilot is told `params`, and meets the rest on the way."""
 
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, contacts: int = 1) -> None:
         rng = Random(f"air-combat {seed}")
         self.params: dict[str, Any] = {param.name: _draw(param, rng) for param in PARAMS}
         outbound = self.params["racetrack-heading"]
@@ -39,6 +54,26 @@ class Briefing:
         self.enemy_weave = rng.uniform(-20, 20)  # degrees either side of its course
         self.enemy_decoys = int(rng.random() < 0.85)  # each defeats one missile
         self.noise = Random(rng.random())
+        self.raid = self._raid(rng, rng.randint(2, contacts)) if contacts > 1 else []
+
+    @property
+    def flights(self) -> list[Flight]:
+        where = self.enemy_bearing, self.enemy_range, self.enemy_altitude
+        return self.raid or [Flight(1, *where, self.enemy_speed, self.enemy_weave, self.enemy_decoys)]
+
+    def _raid(self, rng: Random, count: int) -> list[Flight]:
+        """The enemies come from one quarter, and four missiles are enough for them."""
+        flights, hostile = [], min((count + 1) // 2, _MOST_HOSTILE)
+        for place, number in enumerate(rng.sample(range(1, 100), count)):
+            altitude, speed = self.params["patrol-altitude"] + rng.uniform(-4000, 5000), rng.uniform(140, 220)
+            if place < hostile:
+                where = self.enemy_bearing + rng.uniform(-35, 35), rng.uniform(44, 54)
+                decoys = self.enemy_decoys * (place < len(STATIONS) - hostile)
+                flights.append(Flight(number, *where, altitude, speed, rng.uniform(-20, 20), decoys))
+            else:
+                where = rng.uniform(0, 360), rng.uniform(10, 50)
+                flights.append(Flight(number, *where, altitude, speed, 0.0, 0, rng.uniform(0, 360)))
+        return flights
 
 
 def _draw(param: Signal, rng: Random) -> Value:

@@ -37,10 +37,11 @@ class Missile:
 class Combat:
     def __init__(self, briefing: Briefing) -> None:
         self._launch_range = briefing.params["launch-range"]
-        self.enemy: Enemy | None = None
-        self.contact: Enemy | None = None  # the enemy, while the radar shows it
+        self.traffic: list[Enemy] = []
+        self.contacts: list[Enemy] = []  # those that the radar shows
+        self.enemy: Enemy | None = None  # the one that is designated, as a lone one always is
+        self.contact: Enemy | None = None  # the same, while the radar shows it
         self.radar = "standby"
-        self.iff = Process(briefing.iff_delay, "unknown", "pending", "hostile")
         self.lock = Process(briefing.lock_delay)
         self.master_arm = "safe"
         self.loaded = list(STATIONS)
@@ -49,14 +50,26 @@ class Combat:
         self.missile: Missile | None = None
         self.chaff = 30
         self.return_fire = Process(RETURN_FIRE_SECONDS, "clear", "missile", "missile")
-        self.reported = False
         self.fault = ""
+
+    @property
+    def threats(self) -> list[Enemy]:
+        return [each for each in self.traffic if not (each.friend or each.down)]
+
+    @property
+    def reported(self) -> bool:
+        return all(each.reported for each in self.traffic if each.down)
 
     def obey(self, commands: Commands, aircraft: Aircraft, now: float) -> None:
         self.radar = commands.get("set-radar", self.radar)
         self.master_arm = commands.get("set-master-arm", self.master_arm)
+        for each in self.contacts if "designate" in commands else ():
+            if each.id == commands["designate"] and each is not self.enemy:
+                self.enemy = self.contact = each
+                self.missile = None  # which has lost its guidance
+                self.lock.cancel()
         if "interrogate" in commands and self.contact:
-            self.iff.start(now)
+            self.contact.iff.start(now)
         station = commands.get("select-station")
         if station in self.loaded and station != self._station:
             self._station = int(station)
@@ -71,22 +84,25 @@ class Combat:
             if self.enemy and self.enemy.off_nose >= BEAM_ANGLE:
                 self.return_fire.cancel()
         if "report" in commands and self.enemy and self.enemy.down:
-            self.reported = True
+            self.enemy.reported = True
 
     def advance(self, aircraft: Aircraft, now: float, seconds: float) -> None:
         """Move on by `seconds`, which end at `now`."""
-        if not (enemy := self.enemy):
+        if not self.traffic:
             return
-        enemy.fly(aircraft, now, seconds)
-        if self.missile:
+        for each in self.traffic:
+            each.fly(aircraft, now, seconds)
+        if (enemy := self.enemy) and self.missile:
             self._fly_missile(self.missile, enemy, now, seconds)
         if self.return_fire.done(now):
             self.fault = "shot down by the enemy's missile"
 
         # A lock stays on the wreck, so only a fresh search tells a hit from a miss.
-        echoes = now < enemy.hit_at + WRECK_SECONDS or (self.radar == "track" and self.lock.done(now))
-        self.contact = enemy if echoes and self.radar != "standby" and enemy.range <= RADAR_RANGE else None
-        if self.contact and self.radar == "track" and enemy.off_nose <= GIMBAL_LIMIT:
+        locked = enemy if self.radar == "track" and self.lock.done(now) else None
+        echoing = (each for each in self.traffic if now < each.hit_at + WRECK_SECONDS or each is locked)
+        self.contacts = [each for each in echoing if self.radar != "standby" and each.range <= RADAR_RANGE]
+        self.contact = enemy if enemy in self.contacts else None
+        if self.contact and self.radar == "track" and self.contact.off_nose <= GIMBAL_LIMIT:
             self.lock.start(now - seconds)
         else:
             self.lock.cancel()
@@ -97,7 +113,9 @@ class Combat:
         target = self.contact
         if not target or not self.lock.done(now):
             self.fault = "fired without a radar lock"
-        elif not self.iff.done(now):
+        elif target.friend:
+            self.fault = "fired at a friend"
+        elif not target.iff.done(now):
             self.fault = "fired at a contact that was not identified"
         elif target.down:
             self.fault = "fired at a wreck"

@@ -5,14 +5,14 @@ from numbers import Real
 from typing import Any, TypeAlias
 
 from knomic.interfaces.air_combat.geometry import clip
-from knomic.interfaces.air_combat.signals import ACTIONS
+from knomic.interfaces.air_combat.signals import RAID_ACTIONS
 from knomic.interfaces.domain import Signal, Value, Values
 from knomic.interfaces.errors import KnomicError, suggestion
 
 Commands: TypeAlias = dict[str, Any]
 """The commands of one step, each of its action's type."""
 
-_BY_NAME = {action.name: action for action in ACTIONS}
+_BY_NAME = {action.name: action for action in RAID_ACTIONS}
 
 
 def checked(actions: Values) -> Commands:

@@ -1,15 +1,18 @@
 """What the pilot sees of the world."""
 
 from math import atan2, degrees, hypot, sin, sqrt
+from operator import attrgetter
+from typing import Any
 
 from knomic.interfaces.air_combat.cockpit import IDLE_RPM
 from knomic.interfaces.air_combat.combat import MISSILE_SPEED
+from knomic.interfaces.air_combat.enemy import Enemy
 from knomic.interfaces.air_combat.geometry import FEET_PER_MILE, HOUR, bearing, turn_between
 from knomic.interfaces.air_combat.world import World
 from knomic.interfaces.domain import Value
 
 
-def read(world: World) -> dict[str, Value]:
+def read(world: World) -> dict[str, Any]:
     """Every parameter, and every sensor that has a value."""
     inputs = world.briefing.params.copy()
     inputs.update(_flight(world))
@@ -86,10 +89,10 @@ def _systems(world: World) -> dict[str, Value]:
     }
 
 
-def _weapons(world: World) -> dict[str, Value]:
+def _weapons(world: World) -> dict[str, Any]:
     combat, now = world.combat, world.time
     contact, locked = combat.contact, combat.lock.done(now)
-    sensors: dict[str, Value] = {
+    sensors: dict[str, Any] = {
         "radar.mode": combat.radar,
         "radar.locked": locked,
         "radar.antenna": 0.0 if combat.radar == "standby" else 180.0 * sin(0.9 * now),
@@ -104,20 +107,30 @@ def _weapons(world: World) -> dict[str, Value]:
     if combat.missile:
         sensors["missile.range"] = combat.missile.range
         sensors["missile.time-to-go"] = combat.missile.range / MISSILE_SPEED * HOUR
-    if contact:
-        height = (contact.altitude - world.aircraft.altitude) / FEET_PER_MILE
-        sensors |= {
-            "contact.range": contact.range,
-            "contact.bearing": contact.bearing,
-            "contact.off-nose": contact.off_nose,
-            "contact.elevation": degrees(atan2(height, contact.range)),
-            "contact.altitude": contact.altitude,
-            "contact.speed": contact.speed,
-            "contact.heading": contact.heading,
-            "contact.aspect": abs(turn_between(contact.bearing, contact.heading)),
-            "contact.closure": contact.closure,
-            "contact.iff": combat.iff.stage(now),
-        }
-        if locked:
-            sensors["radar.antenna"] = turn_between(world.aircraft.heading, contact.bearing)
+    if contact and locked:
+        sensors["radar.antenna"] = turn_between(world.aircraft.heading, contact.bearing)
+    if world.briefing.raid:
+        sensors["contact"] = [
+            {"id": each.id, **_echo(world, each)}
+            for each in sorted(combat.contacts, key=attrgetter("bearing"))
+        ]
+        sensors["radar.designated"] = combat.enemy and combat.enemy.id
+    elif contact:
+        sensors |= {f"contact.{name}": value for name, value in _echo(world, contact).items()}
     return sensors
+
+
+def _echo(world: World, contact: Enemy) -> dict[str, Value]:
+    height = (contact.altitude - world.aircraft.altitude) / FEET_PER_MILE
+    return {
+        "range": contact.range,
+        "bearing": contact.bearing,
+        "off-nose": contact.off_nose,
+        "elevation": degrees(atan2(height, contact.range)),
+        "altitude": contact.altitude,
+        "speed": contact.speed,
+        "heading": contact.heading,
+        "aspect": abs(turn_between(contact.bearing, contact.heading)),
+        "closure": contact.closure,
+        "iff": contact.iff.stage(world.time),
+    }

@@ -20,7 +20,7 @@ SPEED_TOLERANCE = 25.0
 GATE_TOLERANCE = 0.5  # miles short of either end of the racetrack
 OVERSHOOT_TOLERANCE = 4.0  # miles beyond its far end
 
-MILESTONE_REWARD = 10.0  # for each of: take-off, the first lap, the kill
+MILESTONE_REWARD = 10.0  # for each of: take-off, the first lap, a kill
 SUCCESS_REWARD = 50.0
 FAILURE_REWARD = -50.0
 MILE_REWARD = 0.1  # for each mile made good along the patrol
@@ -56,8 +56,8 @@ class Judge:
             return StepReview(SUCCESS_REWARD, True, True, "enemy down and patrol resumed")
         if world.time >= TIME_LIMIT:
             return StepReview(FAILURE_REWARD, True, False, TimeLimit(f"out of time {self._unfinished()}"))
-        enemy = world.combat.enemy
-        milestones = (not world.aircraft.on_ground) + (self.laps > 0) + bool(enemy and enemy.down)
+        kills = sum(each.down for each in world.combat.traffic)
+        milestones = (not world.aircraft.on_ground) + (self.laps > 0) + kills
         if milestones > self._milestones:
             reward += MILESTONE_REWARD * (milestones - self._milestones)
             self._milestones = milestones
@@ -65,7 +65,7 @@ class Judge:
 
     def _unsafe(self) -> str:
         world = self._world
-        aircraft, cockpit, enemy = world.aircraft, world.cockpit, world.combat.enemy
+        aircraft, cockpit = world.aircraft, world.cockpit
         if aircraft.on_ground:
             if cockpit.gear == "up":
                 return "raised the gear on the ground"
@@ -78,16 +78,15 @@ class Judge:
             return f"passed {GEAR_LIMIT:.0f} kt with the gear or flaps down"
         if self._range > AREA_RADIUS:
             return "left the area"
-        if enemy and not enemy.down and enemy.waypoint_range < DEFENDED_RADIUS:
+        if any(each.waypoint_range < DEFENDED_RADIUS for each in world.combat.threats):
             return "the enemy reached the waypoint"
         return ""
 
     def _follow_patrol(self) -> str:
         """Count the laps, which are suspended while the enemy flies. Returns any fault."""
         world, length = self._world, self._params["racetrack-length"]
-        enemy = world.combat.enemy
         at_waypoint = self._range <= self._params["waypoint-radius"] + GATE_TOLERANCE
-        if enemy and not enemy.down:
+        if world.combat.threats:
             self.leg = "intercept"
         elif self.leg in ("intercept", "joining"):
             self.leg = "outbound" if at_waypoint else "joining"
@@ -116,11 +115,15 @@ class Judge:
         self.leg = "outbound"
         self.laps += 1
         world.enemy_due = min(world.enemy_due, world.time + world.briefing.enemy_delay)
-        self._resumed = world.combat.enemy is not None
+        self._resumed = bool(world.combat.traffic)
         return "never reported the kill" if self._resumed and not world.combat.reported else ""
 
     def _unfinished(self) -> str:
-        enemy = self._world.combat.enemy
+        combat = self._world.combat
         if not self.laps:
             return "before the first lap"
-        return "before the patrol was resumed" if enemy and enemy.down else "before the enemy was down"
+        return (
+            "before the patrol was resumed"
+            if combat.traffic and not combat.threats
+            else "before the enemy was down"
+        )

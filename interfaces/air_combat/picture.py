@@ -14,7 +14,7 @@ def draw(world: World, judge: Judge, trail: Sequence[Point]) -> Drawing:
     """A map round the waypoint, which shows the enemy only where the radar does."""
     aircraft, combat, params = world.aircraft, world.combat, world.briefing.params
     x, y = waypoint = world.briefing.waypoint
-    half = max(65.0 if combat.contact else 25.0, world.waypoint_range + 3.0)
+    half = max(65.0 if combat.contacts else 25.0, world.waypoint_range + 3.0)
     far_end = _towards(waypoint, params["racetrack-heading"], params["racetrack-length"])
     status = f"{aircraft.altitude:.0f} ft, {aircraft.speed:.0f} kt, {judge.leg}, laps: {judge.laps}"
     shapes: list[Line | Circle | Label] = [
@@ -26,11 +26,15 @@ def draw(world: World, judge: Judge, trail: Sequence[Point]) -> Drawing:
         _dart((aircraft.x, aircraft.y), aircraft.heading, half / 25.0, _OURS),
         Label((x, y + 0.93 * half), status),
     ]
-    if contact := combat.contact:
-        at = (contact.x, contact.y)
-        shapes.append(Circle(at, params["launch-range"], _FAINT))
-        shapes.append(_dart(at, contact.heading, half / 25.0, _THEIRS))
-        shapes.append(Label((contact.x, contact.y - half / 12.0), combat.iff.stage(world.time), _THEIRS))
+    for contact in combat.contacts:
+        at, colour = (contact.x, contact.y), _PLAN if contact.friend else _THEIRS
+        if contact is combat.contact:
+            shapes.append(Circle(at, params["launch-range"], _FAINT))
+        shapes.append(_dart(at, contact.heading, half / 25.0, colour))
+        number = f"{contact.id} " if world.briefing.raid else ""
+        shapes.append(
+            Label((contact.x, contact.y - half / 12.0), number + contact.iff.stage(world.time), colour)
+        )
     if missile := combat.missile:
         shapes.append(Circle((missile.x, missile.y), half / 100.0, _OURS, filled=True))
     if combat.return_fire.stage(world.time) == "missile":

@@ -1,5 +1,7 @@
 """The names, units and ranges of everything that the pilot sees and does."""
 
+from dataclasses import replace
+
 from knomic.interfaces.domain import Signal, Value, Values
 
 CHANNELS = tuple(range(1, 10))
@@ -136,6 +138,22 @@ ACTIONS = (
     _symbol("drop-chaff", False, True),
     _symbol("report", "splash"),
 )
+
+# With several contacts, they are a list, and the radar and the weapons work on the one that is designated.
+_ECHO = [
+    replace(each, name=each.name.removeprefix("contact."))
+    for each in SENSORS
+    if each.name.startswith("contact.")
+]
+RAID_SENSORS = (
+    *(each for each in SENSORS if not each.name.startswith("contact.")),
+    Signal("radar.designated", None, 1, 99),
+    Signal(
+        "contact",
+        fields=(Signal("id", None, 1, 99), *_ECHO[:-1], _symbol("iff", *_ECHO[-1].choices, "friend")),
+    ),
+)
+RAID_ACTIONS = (*ACTIONS, Signal("designate", None, 1, 99))
 
 KEYS: dict[str, Values] = {
     "p": {"set-avionics": "on"},

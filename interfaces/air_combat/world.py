@@ -38,6 +38,7 @@ class World:
             self.fuel_flow = 1000.0 + 7000.0 * aircraft.throttle
             cockpit.fuel -= self.fuel_flow * seconds / HOUR
         self.time += seconds
-        if not combat.enemy and self.time >= self.enemy_due:
-            combat.enemy = Enemy(self.briefing, aircraft)
+        if not combat.traffic and self.time >= self.enemy_due:
+            combat.traffic = [Enemy(self.briefing, each, aircraft) for each in self.briefing.flights]
+            combat.enemy = None if self.briefing.raid else combat.traffic[0]
         combat.advance(aircraft, self.time, seconds)

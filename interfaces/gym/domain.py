@@ -1,6 +1,7 @@
 """Any Gymnasium environment as a domain: `gym:ID`."""
 
 import math
+from collections import Counter
 from collections.abc import Callable
 from numbers import Real
 from typing import Any
@@ -8,19 +9,21 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from knomic.interfaces.domain import Domain, Step, TimeLimit, Values
+from knomic.interfaces.domain import Domain, Inputs, Step, TimeLimit, Values
 from knomic.interfaces.drawing import Raster
 from knomic.interfaces.errors import KnomicError, suggestion
 from knomic.interfaces.gym.camera import Camera
 from knomic.interfaces.gym.making import Env, Recipe
+from knomic.interfaces.gym.naming import Names, Success
 from knomic.interfaces.gym.spaces import Layout, Switch, layout
 from knomic.interfaces.gym.tasks import NO_COMMAND, TASKS, Task
 from knomic.interfaces.gym.wrappers import Effects, wrapper_effects
 
 
 class GymDomain(Domain):
-    """The settings are the environment's own arguments, `max_episode_steps`, `step_seconds` and `plain`.
+    """The settings are the environment's own arguments, `max_episode_steps`, `step_seconds` and these.
 
+    `names` is a file of the user's own names, and `success` says what that is.
     `plain` gives every task the names and the one-second step of a dataset imported from Minari.
     """
 
@@ -30,30 +33,30 @@ class GymDomain(Domain):
             raise KnomicError(
                 f"The setting step_seconds takes a number above 0, not {recipe.step_seconds!r}."
             )
+        names = Names.load(recipe.names) if recipe.names else Names()
+        success = recipe.success or names.success
+        self._success = Success(success) if success else None
         self.name, self.settings, self.env = f"gym:{identifier}", recipe.settings, recipe.make()
         self._camera = Camera(self.env, recipe)
         try:
-            self._sensing = layout(self.env.observation_space, "obs")
+            self._sensing = layout(self.env.observation_space, "obs", names.objects)
             self._acting: Layout = layout(self.env.action_space, "action")
+            if not recipe.plain:
+                self._name_a_known_task(recipe)
+            self._take(names)
         except KnomicError as error:
             self.close()
             raise KnomicError(f"In {self.name}, {error}") from None
-        if not recipe.plain:
-            self.step_seconds = _step_seconds(self.env)
-            kind = type(self.env.unwrapped)
-            if kind.__module__.startswith("gymnasium.") and kind.__name__ in TASKS:
-                effects = wrapper_effects(self.env, recipe)
-                self.step_seconds *= effects.repeats
-                self._name(TASKS[kind.__name__], effects)
         self.step_seconds = recipe.step_seconds or self.step_seconds
         self.sensors, self.actions = self._sensing.signals, self._acting.signals
         self._sensor_names = [signal.name for signal in self._sensing.signals]
         self._action_names = [signal.name for signal in self._acting.signals]
         self._known = set(self._action_names)
 
-    def reset(self, seed: int) -> Values:
+    def reset(self, seed: int) -> Inputs:
         seed = int(seed) % 2**64
         self._camera.note_reset(seed)
+        self._reward, self._steps = 0.0, 0
         self._observation, _ = self.env.reset(seed=seed)
         return self._inputs()
 
@@ -64,14 +67,23 @@ class GymDomain(Domain):
         action = self._acting.build(map(actions.get, self._action_names))
         self._camera.note_step(action)
         self._observation, reward, terminated, truncated, info = self.env.step(action)
+        self._reward, self._steps = self._reward + float(reward), self._steps + 1
         if not (terminated or truncated):
             return Step(self._inputs(), float(reward))
         success = info.get("is_success", info.get("success"))
+        if self._success:
+            ending = {
+                "terminated": terminated,
+                "truncated": truncated,
+                "reward": self._reward,
+                "steps": self._steps,
+            }
+            success = self._success.holds({**info, **self._inputs(), **ending})
         verdict = None if success is None else bool(success)
         reason = "terminated" if terminated else TimeLimit("truncated")
         return Step(self._inputs(), float(reward), True, verdict, reason)
 
-    def scripted(self, policy: Callable[[Any], Any]) -> Callable[[Values], Values]:
+    def scripted(self, policy: Callable[[Any], Any]) -> Callable[[Inputs], Values]:
         """An expert made of a function from the environment's own observation to its own action."""
         return lambda _: dict(
             zip(self._action_names, self._acting.flatten(policy(self._observation)), strict=True)
@@ -88,8 +100,39 @@ class GymDomain(Domain):
         self._camera.close()
         self.env.close()
 
-    def _inputs(self) -> Values:
+    def _inputs(self) -> Inputs:
         return dict(zip(self._sensor_names, self._sensing.flatten(self._observation), strict=True))
+
+    def _name_a_known_task(self, recipe: Recipe) -> None:
+        self.step_seconds = _step_seconds(self.env)
+        kind = type(self.env.unwrapped)
+        if kind.__module__.startswith("gymnasium.") and kind.__name__ in TASKS:
+            effects = wrapper_effects(self.env, recipe)
+            self.step_seconds *= effects.repeats
+            self._name(TASKS[kind.__name__], effects)
+
+    def _take(self, names: Names) -> None:
+        """A user's names come before ours."""
+        if names.observations:
+            self._sensing.rename(names.observations)
+        if names.choices:
+            if self.env.action_space != gymnasium.spaces.Discrete(len(names.choices)):
+                raise KnomicError(
+                    f"{len(names.choices)} choices are named, and the action is {self.env.action_space}."
+                )
+            self._acting = Switch(
+                self._acting.signals[0].name, tuple(names.choices), names.no_command or NO_COMMAND
+            )
+        if names.no_command and names.no_command not in names.choices:
+            raise KnomicError(f"no-command is {names.no_command!r}, which is not among the choices.")
+        if names.actions:
+            self._acting.rename(names.actions)
+        if names.actions or names.choices:
+            self.keys = {}
+        for group in (self._sensing.signals, self._acting.signals):
+            for name, count in Counter(each.name for each in group).most_common(1):
+                if count > 1:
+                    raise KnomicError(f"the name {name!r} is given twice.")
 
     def _name(self, task: Task, effects: Effects) -> None:
         """What a wrapper has changed keeps its plain names."""

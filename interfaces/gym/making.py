@@ -45,6 +45,7 @@ class Recipe:
         for name, value in settings.items():
             self._set(name, _storable(name, value))
         self.plain = bool(self._arguments.pop("plain", False))
+        self.names, self.success = (self._ours(name) for name in ("names", "success"))
         self.step_seconds = self._arguments.pop("step_seconds", None)
         self._limit = self._arguments.pop("max_episode_steps", spec.max_episode_steps) or -1
         for name, default in defaults.items():
@@ -68,10 +69,14 @@ class Recipe:
             cause = f"{type(error).__name__}: {error}"
             raise KnomicError(f"Gymnasium cannot make {self._spec.id}: {cause}") from error
 
+    def _ours(self, name: str) -> str:
+        """A setting of ours, unless the environment has an argument of that name."""
+        return "" if name in self._defaults else str(self._arguments.pop(name, None) or "")
+
     def _set(self, name: str, value: Value) -> None:
         if name == "render_mode":
             raise KnomicError("render_mode is no setting. To see the environment, use --watch or --video.")
-        known = {"step_seconds": 1.0} | self._defaults
+        known = {"step_seconds": 1.0, "names": "", "success": ""} | self._defaults
         if name not in known and not self._open_ended:
             raise KnomicError(f"The domain has no setting {name!r}. {suggestion(name, known)}")
         takes_text = name in self._parameters and self._parameters[name].annotation in _TEXT

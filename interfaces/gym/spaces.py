@@ -12,6 +12,7 @@ from gymnasium import spaces
 
 from knomic.interfaces.domain import Signal, Value
 from knomic.interfaces.errors import KnomicError, suggestion
+from knomic.interfaces.gym.naming import RowNames, split_title
 
 MOST_PARTS = 1000  # of one array, and the most choices that are listed
 _LARGEST_BOARD = 6  # cells a side; anything larger with colour channels is taken for an image
@@ -22,28 +23,42 @@ class Layout(ABC):
     """How a space's elements turn into one value for each signal, and back."""
 
     signals: list[Signal]
+    named: frozenset[str] = frozenset()
 
     @abstractmethod
-    def flatten(self, element: Any) -> Sequence[Value]: ...
+    def flatten(self, element: Any) -> Sequence[Any]: ...
 
     @abstractmethod
     def build(self, values: Iterator[Value | None]) -> Any:
         """The element made of the next values. An absent one is the allowed value nearest to zero."""
 
     def rename(self, titles: Sequence[str]) -> None:
-        """Give each signal a name, with its unit after a space."""
-        for place, (name, _, unit) in enumerate(title.partition(" ") for title in titles):
-            self.signals[place] = replace(self.signals[place], name=name, unit=unit or None)
+        """Give each signal a name and a unit, but for those that rows of objects have named."""
+        places = [place for place, each in enumerate(self.signals) if each.name not in self.named]
+        if len(places) != len(titles):
+            plain = ", ".join(self.signals[place].name for place in places[:8]) + ", ..." * (len(places) > 8)
+            raise KnomicError(f"{len(titles)} names are given for {len(places)} values: {plain}.")
+        for place, (name, unit) in zip(places, map(split_title, titles), strict=True):
+            self.signals[place] = replace(self.signals[place], name=name, unit=unit)
 
 
-def layout(space: spaces.Space[Any], stem: str) -> Layout:
-    return _layout(space, "" if isinstance(space, spaces.Dict) else stem)
+def layout(space: spaces.Space[Any], stem: str, objects: Sequence[RowNames] = ()) -> Layout:
+    waiting = list(objects)
+    found = _layout(space, "" if isinstance(space, spaces.Dict) else stem, waiting)
+    for each in waiting:
+        raise KnomicError(
+            f"there is no two-dimensional box {each.box + ' ' * bool(each.box)}for the objects {each.name!r}."
+        )
+    return found
 
 
-def _layout(space: spaces.Space[Any], name: str) -> Layout:
+def _layout(space: spaces.Space[Any], name: str, waiting: list[RowNames]) -> Layout:
     match space:
         case spaces.Dict() | spaces.Tuple():
-            return Group(space, name)
+            return Group(space, name, waiting)
+        case spaces.Box(shape=(_, _)) if names := next((e for e in waiting if e.box in ("", name)), None):
+            waiting.remove(names)
+            return Rows(space, name, names)
         case spaces.Discrete():
             return Choice(_counter(name, int(space.start), int(space.n)))
         case spaces.Box() | spaces.MultiDiscrete() | spaces.MultiBinary():
@@ -118,12 +133,51 @@ class Array(Layout):
         )
 
 
+class Rows(Layout):
+    """A box whose rows are objects. The first may be the agent itself."""
+
+    def __init__(self, space: spaces.Box, box: str, names: RowNames) -> None:
+        rows, columns = space.shape
+        if len(names.fields) != columns:
+            raise KnomicError(
+                f"{box} has {columns} columns, and {names.name!r} has {len(names.fields)} fields."
+            )
+        if rows > MOST_PARTS:
+            raise KnomicError(f"{box} has {rows:,} rows, and the limit is {MOST_PARTS:,} objects.")
+        ranges = zip(map(_bound, space.low.min(axis=0)), map(_bound, space.high.max(axis=0)), strict=True)
+        fields = [
+            Signal(*split_title(title), *ends) for title, ends in zip(names.fields, ranges, strict=True)
+        ]
+        self._fields = {each.name: place for place, each in enumerate(fields)}
+        if names.present and names.present not in self._fields:
+            raise KnomicError(
+                f"{names.name!r} has no field {names.present!r}. {suggestion(names.present, self._fields)}"
+            )
+        self._present, self._own = self._fields.pop(names.present, None), bool(names.first_row)
+        fields = [each for each in fields if each.name in self._fields]
+        own = [replace(each, name=f"{names.first_row}.{each.name}") for each in fields] if self._own else []
+        self.signals = [*own, Signal(names.name, fields=tuple(fields))]
+        self.named = frozenset(each.name for each in self.signals)
+
+    def flatten(self, element: Any) -> Sequence[Any]:
+        rows = np.asarray(element).tolist()
+        own = [rows[0][place] for place in self._fields.values()] if self._own else []
+        filled = (row for row in rows[self._own :] if self._present is None or row[self._present])
+        return [*own, [{name: row[place] for name, place in self._fields.items()} for row in filled]]
+
+    def build(self, values: Iterator[Value | None]) -> Any:
+        raise KnomicError("An action cannot be a list of objects.")
+
+
 class Group(Layout):
-    def __init__(self, space: "spaces.Dict | spaces.Tuple[Any]", name: str) -> None:
+    def __init__(self, space: "spaces.Dict | spaces.Tuple[Any]", name: str, waiting: list[RowNames]) -> None:
         self._keyed = isinstance(space, spaces.Dict)
         parts: Any = space.items() if isinstance(space, spaces.Dict) else enumerate(space)
-        self._parts = {key: _layout(part, f"{name}.{key}" if name else str(key)) for key, part in parts}
+        self._parts = {
+            key: _layout(part, f"{name}.{key}" if name else str(key), waiting) for key, part in parts
+        }
         self.signals = [signal for part in self._parts.values() for signal in part.signals]
+        self.named = frozenset().union(*(part.named for part in self._parts.values()))
 
     def flatten(self, element: Any) -> Sequence[Value]:
         return list(chain.from_iterable(part.flatten(element[key]) for key, part in self._parts.items()))

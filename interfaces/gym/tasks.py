@@ -8,7 +8,7 @@ from knomic.interfaces.domain import Values
 
 @dataclass(frozen=True)
 class Task:
-    """Names in the order of the spaces. A sensor's unit follows its name after a space."""
+    """Names in the order of the spaces. A sensor's unit follows its name in square brackets."""
 
     sensors: tuple[str, ...]
     controls: tuple[str, ...] = ()  # of a Box action space
@@ -23,7 +23,7 @@ NO_COMMAND = "none"
 # By the name of the environment's class, which all its versions share.
 TASKS = {
     "CartPoleEnv": Task(
-        ("cart-position m", "cart-velocity m/s", "pole-angle rad", "pole-spin rad/s"),
+        ("cart-position [m]", "cart-velocity [m/s]", "pole-angle [rad]", "pole-spin [rad/s]"),
         switch="push",
         positions=("left", "right"),
         keys={"left": {"push": "left"}, "right": {"push": "right"}},
@@ -38,13 +38,13 @@ TASKS = {
         ("position", "velocity"), ("force",), keys={"left": {"force": -1.0}, "right": {"force": 1.0}}
     ),
     "AcrobotEnv": Task(
-        ("upper-cos", "upper-sin", "lower-cos", "lower-sin", "upper-spin rad/s", "lower-spin rad/s"),
+        ("upper-cos", "upper-sin", "lower-cos", "lower-sin", "upper-spin [rad/s]", "lower-spin [rad/s]"),
         switch="torque",
         positions=("negative", NO_COMMAND, "positive"),
         keys={"left": {"torque": "negative"}, "right": {"torque": "positive"}},
     ),
     "PendulumEnv": Task(
-        ("angle-cos", "angle-sin", "spin rad/s"),
+        ("angle-cos", "angle-sin", "spin [rad/s]"),
         ("torque",),
         keys={"left": {"torque": 2.0}, "right": {"torque": -2.0}},
     ),

@@ -9,7 +9,7 @@ from knomic.interfaces.domain import Signal, Values
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.paths import OperatorPath, join_path, split_path
 from knomic.panel.hierarchy import Hierarchy
-from knomic.panel.replay import Replays, values_at
+from knomic.panel.replay import Replays, inputs_at, values_at
 from knomic.panel.scene import HISTORY, KeyHint, Scene, Strip, clock
 from knomic.panel.window import Close, Event, OperatorClick, Press, Release, Seek, Window
 
@@ -60,7 +60,7 @@ class _Scrubber:
         self._window, self._trace, self._all, self._hierarchy = window, originals.trace, marks, hierarchy
         self._episodes, self._replays = list(originals.episodes.values()), replays
         hierarchy.add(*(path for each in marks.values() for path in each.values() if path))
-        self._inputs = lru_cache(4 * HISTORY)(lambda row: values_at(self._trace.inputs, row))
+        self._inputs = lru_cache(4 * HISTORY)(lambda row: inputs_at(self._trace, row))
         self._undo: list[dict[str, Marks]] = []
         self._playing = self._leaving = False
         self._held, self._held_frames = 0, 0  # the rows that an arrow moves by, while it is down
@@ -180,8 +180,8 @@ class _Scrubber:
         trace, episode, row = self._trace, self._episode, self._episode.start + self._row
         sensors, params = (
             [
-                Signal(name, each.column.unit)
-                for name, each in trace.inputs.items()
+                Signal(name, each.column.unit, fields=tuple(getattr(each, "fields", ())))
+                for name, each in trace.given.items()
                 if each.column.role == role
             ]
             for role in ("sensor", "param")

@@ -8,7 +8,7 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from knomic.interfaces.domain import Signal, Value, Values, signals
+from knomic.interfaces.domain import Inputs, Signal, Value, signals
 from knomic.interfaces.drawing import Raster
 from knomic.interfaces.errors import KnomicError, import_extra
 from knomic.interfaces.registry import open_domain
@@ -39,7 +39,7 @@ class DomainEnv(gymnasium.Env[Parts, Parts]):
         """A seed is the same episode as in every command."""
         super().reset(seed=seed)
         episode = int(self.np_random.integers(2**31)) if seed is None else seed
-        return self._observation(self.domain.reset(episode)), {}
+        return _observation(self._inputs, self.domain.reset(episode)), {}
 
     def step(self, action: Parts) -> tuple[Parts, float, bool, bool, Parts]:
         issued = action.get(ISSUE, [True] * len(self._actions))
@@ -54,7 +54,7 @@ class DomainEnv(gymnasium.Env[Parts, Parts]):
         if step.done and step.success is not None:
             info["is_success"] = bool(step.success)
         terminated = bool(step.done) and not step.truncated
-        return self._observation(step.inputs), float(step.reward), terminated, step.truncated, info
+        return _observation(self._inputs, step.inputs), float(step.reward), terminated, step.truncated, info
 
     def render(self) -> Any:
         if self.render_mode is None or (picture := self.domain.draw()) is None:
@@ -73,14 +73,18 @@ class DomainEnv(gymnasium.Env[Parts, Parts]):
     def close(self) -> None:
         self.domain.close()
 
-    def _observation(self, inputs: Values) -> Parts:
-        values = [inputs.get(signal.name) for signal in self._inputs]
-        present = [value is not None and value == value for value in values]
-        readings = {
-            signal.name: _reading(signal, value if known else None)
-            for signal, value, known in zip(self._inputs, values, present, strict=True)
-        }
-        return {**readings, PRESENT: np.array(present, np.int8)}
+
+def _observation(declared: Sequence[Signal], inputs: Inputs) -> Parts:
+    values = [inputs.get(signal.name) for signal in declared]
+    present = [
+        value is not None and (bool(each.fields) or value == value)
+        for each, value in zip(declared, values, strict=True)
+    ]
+    readings = {
+        signal.name: _reading(signal, value if known else None)
+        for signal, value, known in zip(declared, values, present, strict=True)
+    }
+    return {**readings, PRESENT: np.array(present, np.int8)}
 
 
 def _dictionary(declared: Sequence[Signal], mask: str) -> spaces.Dict:
@@ -99,12 +103,16 @@ def _range(signal: Signal) -> tuple[float, float]:
 
 
 def _space(signal: Signal) -> spaces.Space[Any]:
+    if signal.fields:
+        return spaces.Sequence(_dictionary(signals(signal.fields), PRESENT))
     if _is_symbolic(signal):
         return spaces.Discrete(len(signal.choices))
     return spaces.Box(*_range(signal), (1,), np.float64)
 
 
 def _reading(signal: Signal, value: Any) -> Any:
+    if signal.fields:
+        return tuple(_observation(signals(signal.fields), each) for each in (() if value is None else value))
     if _is_symbolic(signal):
         return np.int64(0 if value is None else signal.choices.index(value))
     if isinstance(value, str):

@@ -1,20 +1,23 @@
 """The sensors and parameters on a surface: with plots where there is room, and as a table otherwise."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from math import isfinite
 from numbers import Real
+from typing import NamedTuple
 
 import pygame
 from pygame import Rect, Surface
 
-from knomic.interfaces.domain import Signal, Value
+from knomic.interfaces.domain import Signal, Value, is_objects, signals
 from knomic.panel.canvas import FAINT, GROUND, INK, LEAST_ROW, TINT, TONES, cells, cut, write
 from knomic.panel.scene import Scene, reading
+from knomic.program.objects import ID
 
 COLUMN, _NARROWEST = 215, 192  # widths in which a name and a value are easily read, and just legible
 _PLOTTED = 380  # the width from which an instrument has a plot
 _LEAST_HISTORY = 30
+_MOST_OBJECTS, _FIELD_WIDTH = 12, 48
 
 
 def columns_needed(scene: Scene, height: int) -> int:
@@ -28,12 +31,56 @@ def paint_instruments(surface: Surface, area: Rect, scene: Scene, scroll: int) -
     for row, cell in cells(surface, area, rows, columns, 64 if area.width > _PLOTTED else 30, scroll):
         if isinstance(row, str):
             write(surface, cell.move(0, -2), row.upper(), 11, FAINT, "bottomleft")
-        else:
+        elif isinstance(row, Signal):
             _paint_instrument(surface, cell, row, scene)
+        else:
+            _paint_object(surface, cell, row)
 
 
-def _rows(scene: Scene) -> list[Signal | str]:
-    return [*scene.sensors, "Parameters", *scene.params] if scene.params else [*scene.sensors]
+class _ObjectRow(NamedTuple):
+    """One text for each field: its name, or its value in one object."""
+
+    texts: Sequence[str]
+    heading: bool = False
+
+
+def _rows(scene: Scene) -> list[Signal | str | _ObjectRow]:
+    sensors, params = ([each for each in group if not each.fields] for group in (scene.sensors, scene.params))
+    lists = (
+        row for each in (*scene.sensors, *scene.params) if each.fields for row in _list_rows(each, scene)
+    )
+    return [
+        *lists,
+        *(["Sensors"] * (len(sensors) < len(scene.sensors) and bool(sensors))),
+        *sensors,
+        *(["Parameters"] * bool(params)),
+        *params,
+    ]
+
+
+def _list_rows(signal: Signal, scene: Scene) -> Iterator[str | _ObjectRow]:
+    """A table with as many lines as it has lately needed, so that what is below it keeps still."""
+    lists = [each if is_objects(each := inputs.get(signal.name, ())) else () for inputs in scene.history]
+    fields = sorted(signals(signal.fields), key=lambda each: each.name != ID)
+    objects = sorted(lists[-1], key=lambda each: str(each.get(ID)).zfill(20))
+    yield f"{signal.name}: {len(objects)}"
+    yield _ObjectRow([each.name for each in fields], heading=True)
+    for place in range(min(max(map(len, lists)), _MOST_OBJECTS)):
+        yield _ObjectRow(
+            [reading(objects[place].get(e.name)) for e in fields] if place < len(objects) else []
+        )
+
+
+def _paint_object(surface: Surface, cell: Rect, row: _ObjectRow) -> None:
+    pygame.draw.line(surface, GROUND, cell.bottomleft, cell.bottomright)
+    texts = _first_and_last(row.texts, max(cell.width // _FIELD_WIDTH, 2))
+    width, size = cell.width // max(len(texts), 1), 11 if cell.width < 260 else 13
+    for text in texts:
+        write(surface, cut(cell, "left", width), text, size, "#44505d" if row.heading else INK, "midright")
+
+
+def _first_and_last(texts: Sequence[str], most: int) -> Sequence[str]:
+    return texts if len(texts) <= most else [*texts[: most - 1], texts[-1]]
 
 
 def _paint_instrument(surface: Surface, cell: Rect, signal: Signal, scene: Scene) -> None:

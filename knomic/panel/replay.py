@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
-from knomic.interfaces.domain import Domain, Value, Values
+from knomic.checking.replaying import decoded_objects
+from knomic.interfaces.domain import Domain, Inputs, Value, Values
 from knomic.interfaces.drawing import Picture
 from knomic.interfaces.episode import Stop, play
 from knomic.interfaces.errors import KnomicError
@@ -17,6 +18,11 @@ from knomic.traces.trace import Episode, Series, Trace
 def values_at(columns: Mapping[str, Series], row: int) -> dict[str, Value]:
     decoded = {name: series.decode(series.data[row]) for name, series in columns.items()}
     return {name: value for name, value in decoded.items() if value is not None}
+
+
+def inputs_at(trace: Trace, row: int) -> Inputs:
+    lists = {name: decoded_objects(each, row, row + 1)[0] for name, each in trace.objects.items()}
+    return {**values_at(trace.inputs, row), **lists}
 
 
 class Replays(ExitStack):

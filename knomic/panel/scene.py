@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from numbers import Real
 from typing import Literal, NamedTuple
 
-from knomic.interfaces.domain import Domain, Signal, Value, Values, signals
+from knomic.interfaces.domain import Domain, Inputs, Signal, Value, Values, copied, signals
 from knomic.interfaces.drawing import Picture
 from knomic.interfaces.paths import OperatorPath
 
@@ -38,7 +38,7 @@ class Scene:
     clock: str = ""
     badge: str = ""
     tone: Tone = "agent"
-    history: Sequence[Values] = ({},)  # the inputs of the latest steps, the present last
+    history: Sequence[Inputs] = ({},)  # the inputs of the latest steps, the present last
     commands: Values = field(default_factory=dict)
     picture: Picture | None = None
     operators: Sequence[OperatorPath] = ()
@@ -53,8 +53,8 @@ class Scene:
     def of(cls, domain: Domain) -> "Scene":
         return cls(domain.name or type(domain).__name__, signals(domain.sensors), signals(domain.params))
 
-    def advance(self, domain: Domain, inputs: Values) -> None:
-        self.history = [*self.history[1 - HISTORY :], dict(inputs)]
+    def advance(self, domain: Domain, inputs: Inputs) -> None:
+        self.history = [*self.history[1 - HISTORY :], copied(inputs)]
         self.picture = domain.draw()
 
 

@@ -1,10 +1,12 @@
 """What a recording says about itself: its domain's declared ranges, and whether it failed."""
 
 import json
+from collections.abc import Mapping
+from dataclasses import replace
 from math import isfinite
 from typing import Any
 
-from knomic.interfaces.domain import Domain, Signal, signals
+from knomic.interfaces.domain import Domain, Signal, field_signals, signals
 from knomic.interfaces.errors import KnomicError
 from knomic.traces.trace import Episode, Trace
 
@@ -12,7 +14,8 @@ from knomic.traces.trace import Episode, Trace
 def ranges_of(domain: Domain) -> dict[str, dict[str, float | bool]]:
     """The metadata entry `ranges`. Of an action and an input that share a name, it has the action's."""
     ranges: dict[str, dict[str, float | bool]] = {}
-    for signal in signals([*domain.sensors, *domain.params, *domain.actions]):
+    inputs = [*domain.sensors, *domain.params]
+    for signal in signals([*inputs, *field_signals(inputs), *domain.actions]):
         ends = {"low": signal.low, "high": signal.high}
         codes = [each for each in signal.choices if isinstance(each, int) and not isinstance(each, bool)]
         if codes and signal not in domain.actions and signal.low is None and signal.high is None:
@@ -42,6 +45,15 @@ def declared_ranges(trace: Trace) -> dict[str, Signal]:
         )
         for name, stated in found.items()
     }
+
+
+def with_ranges_of(trace: Trace, sources: Mapping[str, str]) -> Trace:
+    """With each name in `sources` declared to have the range of the name that it maps to."""
+    known = declared_ranges(trace)
+    known |= {name: known[source] for name, source in sources.items() if source in known}
+    text = json.dumps({k: {"low": e.low, "high": e.high, "cyclic": e.cyclic} for k, e in known.items()})
+    episodes = (replace(each, metadata={**each.metadata, "ranges": text}) for each in trace.episodes)
+    return replace(trace, episodes=tuple(episodes))
 
 
 def _signal(name: str, low: Any = None, high: Any = None, cyclic: bool = False) -> Signal:

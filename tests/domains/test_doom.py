@@ -55,3 +55,14 @@ def test_it_leaves_no_files(tmp_path, monkeypatch):
     with open_domain("doom") as domain:
         domain.reset(0)
     assert not list(tmp_path.iterdir())
+
+
+def test_the_nearest_of_each_kind_is_among_the_things(doom):
+    inputs, compared = doom.reset(0), 0
+    for _ in range(60):
+        for kind in {each["kind"] for each in inputs["thing"]}:
+            nearest = min(each["range"] for each in inputs["thing"] if each["kind"] == kind)
+            assert nearest == inputs[f"{kind}.range"]
+            compared += 1
+        inputs = doom.step({"turn": 9}).inputs
+    assert compared

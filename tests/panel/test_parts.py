@@ -13,10 +13,11 @@ from knomic.interfaces.domain import AGENTS
 from knomic.interfaces.drawing import Circle, Drawing, Raster
 from knomic.interfaces.episode import Moment
 from knomic.interfaces.registry import open_domain
-from knomic.panel import film
+from knomic.panel import film, instruments
 from knomic.panel.controls import Controls
 from knomic.panel.hierarchy import Hierarchy, read_outline
 from knomic.panel.replay import Replays
+from knomic.panel.scene import Scene
 from knomic.running.episode_recorder import EpisodeRecorder
 from tests.panel.tank import Tank
 
@@ -140,3 +141,11 @@ def test_options_that_cannot_work_are_refused(arguments, message):
     result = CliRunner().invoke(main, arguments)
     assert result.exit_code == 2
     assert message in result.output
+
+
+def test_a_list_is_shown_as_a_table_in_the_order_of_its_ids():
+    scene = Scene("", [Signal("car", fields=("x", "id")), Signal("fuel")], [])
+    scene.history = [{"car": [{"id": 10, "x": 0.5}, {"id": 9}], "fuel": 3}]
+    heading, *table, rest, _ = instruments._rows(scene)
+    assert (heading, rest) == ("car: 2", "Sensors")
+    assert [row.texts for row in table] == [["id", "x"], ["9", "-"], ["10", "0.5"]]

@@ -3,16 +3,17 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
 from knomic.learning.objects import priors
-from knomic.learning.objects.contrasts import Contrast
+from knomic.learning.objects.contrasts import Contrast, Cut
 from knomic.learning.objects.measures import Measure
 from knomic.learning.objects.scene import Scene, fields_of
 from knomic.learning.objects.senses import Sense
 from knomic.learning.objects.tallies import Tally, tally_kinds
-from knomic.learning.objects.vocabulary import Vocabulary
+from knomic.learning.objects.vocabulary import Vocabulary, limit_between
 from knomic.learning.preparing.timeline import Floats, Indices, Mask, Timeline
 from knomic.learning.terms.algebra import difference
 from knomic.learning.terms.catalogue import Catalogue
@@ -24,6 +25,7 @@ from knomic.program.terms import Compare, Term
 _BEAM, _MOST_TESTS, _SEEDS = 4, 5, 4
 _PLAIN_TESTS, _PLAIN_MEASURES, _PLAIN_KEYS = 40, 36, 14
 _SUMMED = 12  # filters under which every kind of tally is tried at first
+_WIDE_BEAM = 40
 _EXACT = 1.0  # a loss that leaves nothing to explain
 
 Filter = tuple[Test, ...]
@@ -38,6 +40,7 @@ class Finding:
     truth: Mask
     senses: tuple[Sense, ...] = ()
     where: Filter = ()
+    test: Term | None = None  # if it is one of the other inputs
 
     @property
     def total(self) -> float:
@@ -119,32 +122,71 @@ class ConditionSearch:
     def _seeds(self) -> list[Filter]:
         familiar = [
             tuple(Test(each, cost) for each in conjuncts(where))
-            for where, cost in self._vocabulary.familiar.items()
+            for where, cost in self._vocabulary.filters().items()
         ]
         return [(), *familiar]
 
     def _some(self) -> Iterator[Finding]:
         """A beam search for the filter that some object passes. Each step adds a test, or sets one anew."""
         self._filters: dict[frozenset[int], Finding] = {}
-        symbols = [(each,) for each in self._tests if _is_symbolic(each)][:_SEEDS]
-        waiting, seen = [*self._seeds, *symbols], set[frozenset[int]]()
+        self._expanded: set[frozenset[int]] = set()
         yield from map(self._any, self._seeds)
-        for _ in range(_MOST_TESTS):
+        yield from self._beam(
+            [*self._seeds, *[(each,) for each in self._tests if _is_symbolic(each)][:_SEEDS]]
+        )
+        if self._bar > priors.SOME + 2 * priors.WEIGHT and self._ranked()[0].loss > _EXACT:
+            found = sorted(map(self._any, self._boxes()), key=lambda each: each.total)
+            yield from found
+            for each in found[:2]:
+                yield from self._polished(each)
+        yield from self._polished(self._ranked()[0])
+
+    def _ranked(self) -> list[Finding]:
+        return sorted(self._filters.values(), key=lambda each: each.total)
+
+    def _beam(self, waiting: Sequence[Filter]) -> Iterator[Finding]:
+        for _ in range(_MOST_TESTS - 1):
             for where in waiting:
-                if (
-                    self._key(where) not in seen
-                    and priors.SOME + self._cost(where) + priors.FAMILIAR < self._bar
-                ):
-                    seen.add(self._key(where))
-                    yield from self._narrowed(where)
-            ranked = sorted(self._filters.values(), key=lambda each: each.total)
-            fresh = [
-                each.where for each in ranked if self._key(each.where) not in seen and each.loss > _EXACT
-            ]
-            best = ranked[0].where
-            waiting = [*fresh[:_BEAM], *(best[:k] + best[k + 1 :] for k in range(len(best)))]
+                yield from self._narrowed(where)
+            ranked = self._ranked()
             if ranked[0].total > self._contrast.loss + priors.WEIGHT:
                 return
+            fresh = (e.where for e in ranked if self._key(e.where) not in self._expanded and e.loss > _EXACT)
+            waiting = list(islice(fresh, _BEAM - 1))
+
+    def _polished(self, finding: Finding) -> Iterator[Finding]:
+        """Drops, replaces or adds one test at a time, for as long as that helps."""
+        while finding.total < self._bar + 2 * priors.WEIGHT:
+            where = finding.where
+            looser = [where[:k] + where[k + 1 :] for k in range(len(where))]
+            for field in sorted(fields_of(_condition(where))):
+                looser.append(tuple(each for each in where if field not in fields_of(each.condition)))
+            starts = [*looser, where] if len(where) < _MOST_TESTS else looser
+            found = [*map(self._any, looser), *(e for each in starts for e in self._narrowed(each))]
+            yield from found
+            if (better := min(found, key=lambda each: each.total, default=finding)).total >= finding.total:
+                return
+            finding = better
+
+    def _boxes(self) -> Iterator[Filter]:
+        """A wide beam over coarse tests, from every pair on, since no one side of a box may help alone."""
+        tests = [*self._tests[:_PLAIN_TESTS], *self._vocabulary.coarse_tests]
+        costs = np.array([each.cost for each in tests])
+        truth = np.packbits(self._scene.truth_grids(each.condition for each in tests), axis=-1)
+        boxes = [frozenset([k]) for k in range(len(tests))]
+        for _ in range(_MOST_TESTS - 2):
+            masks = np.array([np.bitwise_and.reduce(truth[list(each)]) for each in boxes])
+            some = np.array([np.bitwise_or.reduce(truth & mask, axis=1) for mask in masks])
+            losses = self._contrast.losses(
+                np.unpackbits(some, axis=-1, count=len(self._contrast.rows)).view(bool)
+            )
+            totals = losses + costs + np.array([costs[list(each)].sum() for each in boxes])[:, None]
+            grown: dict[bytes, frozenset[int]] = {}
+            for best in np.argsort(totals, axis=None, kind="stable")[: 20 * _WIDE_BEAM].tolist():
+                box, test = divmod(best, len(tests))
+                grown.setdefault(some[box, test].tobytes(), boxes[box] | {test})
+            boxes = list(grown.values())[:_WIDE_BEAM]
+            yield from (tuple(tests[k] for k in sorted(each)) for each in boxes[:_BEAM])
 
     def _any(self, where: Filter) -> Finding:
         if known := self._filters.get(key := self._key(where)):
@@ -157,14 +199,23 @@ class ConditionSearch:
         return self._filters.setdefault(key, found)
 
     def _narrowed(self, where: Filter) -> Iterator[Finding]:
+        if (
+            self._key(where) in self._expanded
+            or priors.SOME + self._cost(where) + priors.FAMILIAR >= self._bar
+        ):
+            return iter(())
+        self._expanded.add(self._key(where))
         mask, contrast = self._mask(where), self._contrast
         totals = contrast.losses((self._truth & mask).max(axis=1)) + self._test_costs
         totals[~(mask & ~self._truth).any(axis=(1, 2))] = np.inf
         tests = [self._tests[k] for k in np.argsort(totals, kind="stable")[:_BEAM] if totals[k] < np.inf]
         highest = np.where(mask, self._values, -np.inf).max(axis=1)
         for cut in contrast.cuts(highest, self._value_costs, self._spans, _BEAM):
-            tests.append(self._vocabulary.threshold(*self._signed[cut.number]).set_between(cut.low, cut.high))
+            tests.append(self._test_at(cut))
         return (self._any((*where, each)) for each in tests)
+
+    def _test_at(self, cut: Cut) -> Test:
+        return limit_between(self._vocabulary.threshold(*self._signed[cut.number]), cut.low, cut.high)
 
     def _tallies(self) -> Iterator[Finding]:
         """Counts, sums and the like, against a constant or an input."""
@@ -201,7 +252,7 @@ class ConditionSearch:
             for cut in self._contrast.cuts(reached, self._value_costs, self._spans, 1):
                 yield (
                     *where,
-                    self._vocabulary.threshold(*self._signed[cut.number]).set_between(cut.low, cut.high),
+                    self._test_at(cut),
                 )
 
     @cached_property
@@ -222,9 +273,9 @@ class ConditionSearch:
         alike = (
             ((units == known.units) | (counts & known.is_whole)) & (low <= known.high) & (high >= known.low)
         )
-        own, other = np.nonzero(alike & (high > low) & (known.doubt == 0))
+        own, other = np.nonzero(alike & (high > low))
         gaps = (values[own] - self._inputs[other]).round(9)
-        related = costs[own] + priors.RELATED + np.log(np.bincount(own)[own])
+        related = costs[own] + priors.RELATED + known.doubt[other] + np.log(np.bincount(own)[own])
         found = []
         for truth in (gaps > 0, gaps >= 0) if len(own) else ():
             losses = contrast.losses(truth)

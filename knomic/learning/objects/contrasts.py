@@ -41,6 +41,7 @@ class Contrast:
     question: Hashable
     switching: bool = True
     mixed: bool = False
+    parts: "tuple[Contrast, ...]" = ()  # the same for each of its operators, if it has several
 
     @classmethod
     def between(cls, positives: Indices, negatives: Indices, question: str) -> "Contrast":
@@ -53,12 +54,12 @@ class Contrast:
             self, rows=self.rows[which], positive=self.positive[which], weights=self.weights[which]
         )
 
-    def sample(self, most: int) -> "Contrast":
-        """The rows beside each change, and an even spread of the others, which stand for the rest."""
+    def sample(self, most: int, including: Sequence[int] = ()) -> "Contrast":
+        """The rows beside each change and those it is `including`, and a spread that stands for the rest."""
         if len(self.rows) <= most:
             return self
         changes = spread(np.flatnonzero(np.diff(self.positive)), most // 4)
-        edges = np.unique(np.r_[changes, changes + 1])
+        edges = np.unique(np.r_[changes, changes + 1, including].astype(np.intp))
         rest, weights = np.setdiff1d(np.arange(len(self.rows)), edges), self.weights.copy()
         kept = spread(rest, most - len(edges))
         for side in (self.positive, ~self.positive):
@@ -129,12 +130,15 @@ def switch_contrasts(timeline: Timeline) -> Iterator[Contrast]:
     for target in np.unique(leaf[entries]).tolist():
         arriving = leaf[entries] == target
         sources = np.unique(source[arriving]).tolist()
-        for group in [sources] * (len(sources) > 1) + [[each] for each in sources]:
-            leaving = np.isin(source, group)
-            yield Contrast.between(entries[leaving & arriving], entries[leaving & ~arriving], "where")
-            yield Contrast.between(
-                entries[leaving & arriving], np.flatnonzero(staying & np.isin(leaf, group)), "when"
-            )
+        leaving = [source == each for each in sources]
+        places = (Contrast.between(entries[e & arriving], entries[e & ~arriving], "where") for e in leaving)
+        yield from _with_whole(list(places))
+        waits = (np.flatnonzero(staying & (leaf == each)) for each in sources)
+        times = (
+            Contrast.between(entries[e & arriving], rows, "when")
+            for e, rows in zip(leaving, waits, strict=True)
+        )
+        yield from _with_whole(list(times))
     for origin in np.unique(leaf[switches - 1]).tolist():
         if len(np.unique(leaf[entries[source == origin]])) > 1:
             ending = Contrast.between(
@@ -176,12 +180,24 @@ def label_contrasts(
         for leaf in range(len(timeline.leaves))
         if len(np.unique(labels[among & (timeline.leaf == leaf)])) > 1
     ]
-    for group in [varied] * (len(varied) > 1) + [[each] for each in varied]:
-        own = np.flatnonzero(among & np.isin(timeline.leaf, group))
-        for value in _common(labels[own]):
-            share = np.average(labels[own] == value, weights=weights[own])
-            if not late or _SLIPS < share < 1 - _SLIPS:
-                yield Contrast(own, labels[own] == value, weights[own], question, switching=False)
+    owns = [np.flatnonzero(among & (timeline.leaf == leaf)) for leaf in varied]
+    values = [_common(labels[own]) for own in owns]
+    for value in sorted({each for common in values for each in common}):
+        parts = [Contrast(own, labels[own] == value, weights[own], question, switching=False) for own in owns]
+        for each in _with_whole([each for each in parts if each.positive.any()]):
+            if not late or _SLIPS < np.average(each.positive, weights=each.weights) < 1 - _SLIPS:
+                yield each
+
+
+def _with_whole(parts: Sequence[Contrast]) -> Iterator[Contrast]:
+    if len(parts) > 1:
+        rows, positive, weights = (
+            np.concatenate([getattr(e, name) for e in parts]) for name in ("rows", "positive", "weights")
+        )
+        yield replace(parts[0], rows=rows, positive=positive, weights=weights, parts=tuple(parts))[
+            np.argsort(rows)
+        ]
+    yield from parts
 
 
 def _common(labels: Floats) -> Sequence[float]:

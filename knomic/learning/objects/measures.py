@@ -180,6 +180,8 @@ class Measurer:
         for other, cost in self.alike(field):
             whole, cost = field.whole and other.whole, field.cost + cost
             gap, size = (Gauge(field.term, other.term, period, each, stepped=whole) for each in (False, True))
+            if not period and (other.low > field.high or other.high < field.low or _dwarfs(other, field)):
+                cost += priors.MARGIN  # they are hardly on one scale
             yield Measure(gap, cost, field.unit, centred=True, plain=True)
             yield Measure(size, cost + priors.SIZE, field.unit, plain=True)
             if period:
@@ -264,6 +266,10 @@ class Measurer:
                 yield Measure(Gauge(call("/", field.term, straight)), cost)
                 if field.unit == space.unit:
                     yield Measure(Gauge(straight, field.term), cost, space.unit, centred=True)
+
+
+def _dwarfs(first: Reading, second: Reading) -> bool:
+    return first.high - first.low > 3 * (second.high - second.low) and first.high > 2 * second.high
 
 
 def _words(name: str) -> list[str]:

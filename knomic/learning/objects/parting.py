@@ -1,6 +1,6 @@
 """Explaining a contrast by a small tree of tests, to see which conditions on objects it needs."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,18 +11,18 @@ from knomic.learning.objects.conditions import ConditionSearch, Finding
 from knomic.learning.objects.contrasts import Contrast
 from knomic.learning.objects.vocabulary import Vocabulary
 from knomic.learning.preparing.timeline import Indices, Timeline
-from knomic.learning.terms.algebra import OWN
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.families import Context
 from knomic.learning.terms.features import Features
 from knomic.learning.terms.frame import Frame
-from knomic.program.memory import Elapsed
 from knomic.program.objects import Pick
 
 _DEPTH, _MOST_SEARCHES = 3, 5
 _CRISP = 0.05  # the most that is left of a loss which is explained
 _WORTH = 4.0  # a smaller loss is not worth a test
 _NOISE = 0.12  # and nor is this share of the whole, where the expert is sloppy
+_FIRM = 0.6  # the most that an explanation may cost, against what it explains, to be beyond chance
+_SEARCHED = 1.35  # a condition on objects is the best of very many, so its cost is raised by this factor
 _SURE = 0.2  # what a condition on objects must save, beyond paying for itself
 
 
@@ -30,9 +30,11 @@ class Parting(NamedTuple):
     total: float
     loss: float
     findings: tuple[Finding, ...] = ()
+    crisp: bool = False
 
-    def is_crisp(self, contrast: Contrast, sloppy: bool) -> bool:
-        return self.loss < (2 * _NOISE if sloppy else _CRISP) * contrast.loss
+    @property
+    def of_objects(self) -> list[Finding]:
+        return [each for each in self.findings if each.senses]
 
 
 class Parter:
@@ -44,7 +46,7 @@ class Parter:
         catalogue: Catalogue,
         vocabularies: Sequence[Vocabulary],
         picks: Mapping[Pick, Indices],
-        favoured: Collection[str],
+        context: Context,
     ) -> None:
         self._timeline, self._catalogue, self._vocabularies, self._picks = (
             timeline,
@@ -52,20 +54,34 @@ class Parter:
             vocabularies,
             picks,
         )
-        self._searches, self._noise, self._favoured = 0, _WORTH, favoured
+        self._searches, self._bar, self._noise, self._context = 0, np.inf, _WORTH, context
+        self._plains: dict[bytes, Finding | None] = {}
         self._least_cost = catalogue.naming_cost + priors.SYMBOL + priors.OF_OBJECTS  # as of any other flag
 
     def parting(self, contrast: Contrast) -> Parting:
-        self._searches = _MOST_SEARCHES
-        self._noise = max(2 * _WORTH, _NOISE * contrast.loss) if self._timeline.drift else _WORTH
-        return self._parted(contrast, _DEPTH)
+        """Where the other inputs do well, only a condition that is all but at hand may take their place."""
+        plain = self._tree(contrast, 0, np.inf)
+        firm = plain.crisp and plain.total < _FIRM * contrast.loss
+        return self._tree(contrast, _MOST_SEARCHES, self._least_cost + _WORTH if firm else plain.total)
+
+    def is_plain(self, contrast: Contrast) -> bool:
+        return contrast.loss < _WORTH or self._tree(contrast, 0, np.inf).crisp
+
+    def _tree(self, contrast: Contrast, searches: int, bar: float) -> Parting:
+        sloppy = bool(self._timeline.drift)
+        self._searches, self._bar = searches, bar
+        self._noise = max(2 * _WORTH, _NOISE * contrast.loss) if sloppy else _WORTH
+        found = self._parted(contrast, _DEPTH)
+        return found._replace(crisp=found.loss < (2 * _NOISE if sloppy else _CRISP) * contrast.loss)
 
     def _parted(self, contrast: Contrast, depth: int) -> Parting:
         best = Parting(contrast.loss, contrast.loss)
         if not depth or best.total < self._noise:
             return best
-        plain = self._plain(contrast)
-        bar = min(best.total, plain.total if plain else np.inf) - _SURE
+        if (key := contrast.rows.tobytes()) not in self._plains:
+            self._plains[key] = self._plain(contrast)
+        plain = self._plains[key]
+        bar = min(self._bar, best.total, plain.total if plain else np.inf) - _SURE
         of_objects = self._of_objects(contrast, bar) if bar > self._least_cost else None
         for finding in filter(None, (of_objects, plain)):
             if (
@@ -73,11 +89,10 @@ class Parter:
                 and finding.total < contrast.loss + 1
             ):
                 sides = [self._parted(contrast[each], depth - 1) for each in (finding.truth, ~finding.truth)]
-                own = (finding,) if finding.senses else ()
                 parting = Parting(
                     finding.cost + sum(e.total for e in sides),
                     sum(e.loss for e in sides),
-                    own + sides[0].findings + sides[1].findings,
+                    (finding, *sides[0].findings, *sides[1].findings),
                 )
                 best = min(best, parting, key=lambda each: each.total)
         return best
@@ -85,11 +100,17 @@ class Parter:
     def _of_objects(self, contrast: Contrast, bar: float) -> Finding | None:
         best = None
         self._searches -= 1
+        bar = self._least_cost + (bar - self._least_cost) / min(
+            _SEARCHED, 1 + 2 * _WORTH / (bar - self._least_cost)
+        )
         for vocabulary in self._vocabularies if self._searches >= 0 else ():
             search = ConditionSearch(self._timeline, self._catalogue, vocabulary, contrast, self._picks, bar)
             if found := search.best():
-                best, bar = replace(found, cost=max(found.cost, self._least_cost)), found.total
+                best, bar = replace(found, cost=self._charged(found.cost)), found.total
         return best
+
+    def _charged(self, cost: float) -> float:
+        return self._least_cost + max(cost - self._least_cost, 0) * _SEARCHED
 
     def _plain(self, contrast: Contrast) -> Finding | None:
         """The best single test of the inputs, and of the time in the operator."""
@@ -99,7 +120,7 @@ class Parter:
         features = Features(
             Frame(timeline, rows, entry, anchor),
             self._catalogue,
-            Context([(Elapsed(OWN), 0.0)], favoured=self._favoured),
+            self._context,
         )
         values, found = np.concatenate([features.values, -features.values]), []
         zero, free, spans = (
@@ -107,11 +128,16 @@ class Parter:
         )
         if not len(values):
             return None
-        for truth in (values > 0, values >= 0):
+        signed = [(number, sign) for sign in (1, -1) for number in range(len(features))]
+        for strict, truth in ((True, values > 0), (False, values >= 0)):
             losses = contrast.losses(truth)
             best = int((losses + zero).argmin())
-            found.append(Finding(zero[best], losses[best], truth[best]))
+            test = features.against_zero(*signed[best], strict).condition if zero[best] < np.inf else None
+            found.append(Finding(zero[best], losses[best], truth[best], test=test))
         tried = np.flatnonzero(free + 1 < min(each.total for each in found))
         for cut in contrast.cuts(values[tried], free[tried], spans[tried], 1):
-            found.append(Finding(cut.total - cut.loss, cut.loss, values[tried[cut.number]] >= cut.high))
+            test = features.threshold(*signed[tried[cut.number]]).set_between(cut.low, cut.high).condition
+            found.append(
+                Finding(cut.total - cut.loss, cut.loss, values[tried[cut.number]] >= cut.high, test=test)
+            )
         return min(found, key=lambda each: each.total)

@@ -2,17 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
+
+import numpy as np
 
 from knomic.learning.knowledge import Doubt, Knowledge
 from knomic.learning.objects.senses import of_pick
+from knomic.learning.preparing.perceptions import Perception
 from knomic.program import objects as o
 from knomic.program import statements as s
 from knomic.program import terms as t
-from knomic.program.naming import Names
-from knomic.program.scope import RESERVED, name_words
 from knomic.program.words import words
 from knomic.traces.trace import Trace
 
@@ -37,21 +39,20 @@ class Perceived:
         """With a `let` for each pick that it needs, and for each long term that it uses more than once."""
         if not self.terms:
             return drafted
-        names = Names(" ".join(RESERVED))
-        for name in (*self.picks, *drafted.lets, *(each.name for each in drafted.columns)):
-            names.take(name)
-        uses = Counter(e.name for e in t.parts_of(drafted.operators) if isinstance(e, t.Input))
-        named = {
-            name: name if name_words(name) == name else names.take_slug(_label(term))
-            for name, term in self.terms.items()
-            if uses[name] and _deserves_a_name(term, uses[name])
-        }
-        lets = [s.Let(named[name], self._restored(self.terms[name], named)) for name in named]
+        parts = list(t.parts_of(drafted.operators))
+        uses = Counter(each.name for each in parts if isinstance(each, t.Input))
+        uses.subtract(
+            name for name in self._never_lacking for each in parts if each == t.Present(t.Input(name))
+        )
+        named = [
+            name for name, term in self.terms.items() if uses[name] and _deserves_a_name(term, uses[name])
+        ]
+        lets = [s.Let(name, self._restored(self.terms[name], named)) for name in named]
         operators = self._restored(drafted.operators, named)
-        picks = [s.Let(name, self._restored(pick, {})) for name, pick in self.picks.items()]
+        picks = [s.Let(name, self._restored(pick, ())) for name, pick in self.picks.items()]
         needed: list[s.Let] = []
         for let in reversed(picks):
-            parts = t.parts_of((*operators, *lets, *needed))
+            parts = list(t.parts_of((*operators, *lets, *needed)))
             needed[:0] = [let] * any(
                 e == t.Named(let.name) or getattr(e, "pick", "") == let.name for e in parts
             )
@@ -67,7 +68,11 @@ class Perceived:
             for each in self.doubts
             if any(name in each.text for name in self.picks.keys() & program.lets)
         ]
-        doubts = [each for each in map(self._reworded, found.doubts) if not _compares_alike(each)]
+        doubts = [
+            each
+            for each in (self._reworded(e, program.lets) for e in found.doubts)
+            if not _compares_alike(each)
+        ]
         doubts = sorted([*own, *doubts], key=lambda each: not each.unexplained) if own else doubts
         meanings = {
             name: (term, *(self.picks[each.pick] for each in t.parts_of(term) if isinstance(each, o.Member)))
@@ -78,11 +83,11 @@ class Perceived:
     def _is_added(self, declaration: s.Declaration) -> bool:
         return declaration.column.role != "action" and declaration.column.name in self.terms
 
-    def _restored(self, whole: t.Whole, named: Mapping[str, str]) -> t.Whole:
+    def _restored(self, whole: t.Whole, named: Collection[str]) -> t.Whole:
         def change(part: object) -> t.Term | None:
             match part:
-                case t.Present(t.Input(name)) if isinstance(term := self.terms.get(name), o.Member):
-                    return t.Present(t.Named(term.pick) if name in self._never_lacking else term)
+                case t.Present(t.Input(name)) if name in self._never_lacking:
+                    return t.Present(t.Named(self._never_lacking[name]))
                 case t.Compare(t.Input(name), "=" | "!=" as relation, t.Const(bool() as value)) if isinstance(
                     self.terms.get(name), o.Some
                 ):
@@ -92,42 +97,40 @@ class Perceived:
                     bound,
                 ) in _EMPTINESS and (isinstance(term := self.terms.get(name), o.Count) and name not in named):
                     return _stated(
-                        self._restored(o.Some(term.objects, term.where), {}), _EMPTINESS[relation, bound]
+                        self._restored(o.Some(term.objects, term.where), ()), _EMPTINESS[relation, bound]
                     )
                 case t.Not(inner) if isinstance(tally := change(inner), o.Some | o.NoneOf):
                     return _stated(o.Some(tally.objects, tally.where), isinstance(tally, o.NoneOf))
                 case t.Input(name) if name in self.terms:
-                    return t.Named(named[name]) if name in named else self._restored(self.terms[name], {})
+                    return t.Named(name) if name in named else self._restored(self.terms[name], ())
             return None
 
         return t.rewritten(whole, change)
 
-    @property
-    def _never_lacking(self) -> set[str]:
-        """The fields that a picked object has whenever it has any."""
-        members = {name: term for name, term in self.terms.items() if isinstance(term, o.Member)}
-        counts = {
-            name: int((self.trace.inputs[name].data == self.trace.inputs[name].data).sum())
-            for name in members
-        }
+    @cached_property
+    def _never_lacking(self) -> dict[str, str]:
+        """What a picked object has whenever it has anything, each with its pick."""
+        members = {k: e for k, e in self.trace.inputs.items() if isinstance(e, Perception) and e.pick}
+        counts = {name: np.count_nonzero(each.data == each.data) for name, each in members.items()}
         return {
-            name
-            for name, term in members.items()
-            if counts[name] == max(counts[k] for k, other in members.items() if other.pick == term.pick)
+            name: each.pick
+            for name, each in members.items()
+            if counts[name] == max(counts[k] for k, other in members.items() if other.pick == each.pick)
         }
 
-    def _reworded(self, doubt: Doubt) -> Doubt:
-        text = doubt.text
+    def _reworded(self, doubt: Doubt, named: Collection[str]) -> Doubt:
+        """In the words that the program has for each added sensor."""
+        phrases: list[t.Term] = []
         for name, term in self.terms.items():
-            if isinstance(term, o.Some | o.Count):
-                for relation, value in _EMPTINESS if isinstance(term, o.Count) else _TRUTHS:
-                    test = t.Compare(t.Input(name), relation, t.Const(value))
-                    text = text.replace(words(test), words(self._restored(test, {})))
-            elif isinstance(term, o.Member):
-                for state in ("present", "absent"):
-                    text = text.replace(f"{name_words(name)} is {state}", f"{term.pick} is {state}")
-            text = text.replace(f"`{name}`", name) if not isinstance(term, o.Member) else text
-        return replace(doubt, text=text)
+            sensor = t.Input(name)
+            tests = _EMPTINESS if isinstance(term, o.Count) else _TRUTHS if isinstance(term, o.Some) else ()
+            phrases += (t.Compare(sensor, relation, t.Const(value)) for relation, value in tests)
+            phrases += (t.Present(sensor), t.Not(t.Present(sensor)), sensor)
+        said = {words(each): words(self._restored(each, named)) for each in phrases}
+        pattern = rf"(?<![\w.-])(?:{'|'.join(map(re.escape, said))})(?![\w-]|\.\w)"
+        return (
+            replace(doubt, text=re.sub(pattern, lambda found: said[found[0]], doubt.text)) if said else doubt
+        )
 
 
 def with_derived(program: s.Program, derived: Mapping[str, t.Term]) -> s.Program:
@@ -161,11 +164,6 @@ def _stated(some: t.Term, holds: bool) -> t.Term:
 def _deserves_a_name(term: t.Term, uses: int) -> bool:
     computed = any(isinstance(part, o.Member) for part in t.parts_of(term)) and not hasattr(term, "objects")
     return not isinstance(term, o.Member) and (computed or (uses > 1 and len(words(term)) > _SHORT))
-
-
-def _label(term: t.Term) -> str:
-    """Such as `any berth` or `sum over order of weight`."""
-    return words(term).partition(" where ")[0].replace(" over ", " ").replace(" of ", " ")
 
 
 def _compares_alike(doubt: Doubt) -> bool:

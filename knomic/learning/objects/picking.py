@@ -15,13 +15,16 @@ from knomic.learning.objects.scene import Scene, of_objects
 from knomic.learning.objects.vocabulary import Vocabulary
 from knomic.learning.preparing.timeline import Floats, Indices, Mask, spans
 from knomic.learning.terms.frame import latest
-from knomic.program.logic import any_of, conjuncts, disjuncts
-from knomic.program.objects import ID, Pick
-from knomic.program.terms import FALSE, TRUE, Ends, Starts, Term
+from knomic.learning.terms.gauges import Gauge
+from knomic.learning.terms.rounding import roundest
+from knomic.program.logic import all_of, any_of, conjuncts, disjuncts
+from knomic.program.objects import ID, Least, Most, Pick
+from knomic.program.terms import FALSE, TRUE, Ends, Starts, Term, parts_of
 from knomic.traces.runs import runs_where
 
 _CELLS = 1500  # objects in one search
 _FEWEST, _MOST_TIMES, _MOST_PICKS = 24, 3, 4
+_PLAIN = 12.0  # a dearer pick may be standing in for a simpler one
 _MISSED = 0.1  # the share of its choices in which a sloppy expert may go wrong
 _STEADY = 0.93  # the share of rows on which a held object must be the one that is attended to
 _FRESH_WORTH = 2.5  # how many choices a stretch of attention to one object is worth, if all its rows are one
@@ -36,6 +39,10 @@ class Picked:
     attention: Attention
     missed: int  # of the choices
     rivals: tuple[Ranking, ...] = ()  # that explain it nearly as well, each with how much dearer it is
+
+    @property
+    def total(self) -> float:
+        return self.cost + priors.SLIP * self.missed
 
     @cached_property
     def shown(self) -> Indices:
@@ -53,8 +60,8 @@ class Picked:
 class Picker:
     """Tries one pick for all the operators, and then one for each group of them."""
 
-    def __init__(self, attention: Attention, vocabulary: Vocabulary, awaited: Sequence[Term] = ()) -> None:
-        """`awaited` are filters that some object passed whenever the expert came to choose."""
+    def __init__(self, attention: Attention, vocabulary: Vocabulary, awaited: Sequence[Pick] = ()) -> None:
+        """The tests and keys of `awaited` picks are known to matter."""
         self._attention, self._vocabulary, self._awaited = attention, vocabulary, awaited
         self._scene, self._timeline = attention.scene, attention.scene.timeline
         self._lag = LAG * bool(self._timeline.drift)
@@ -78,7 +85,8 @@ class Picker:
 
     def explains(self, picks: Sequence[Picked]) -> bool:
         allowed = _MISSED * len(self._attention.onsets) * bool(self._lag)
-        return bool(picks) and sum(each.missed for each in picks) <= allowed
+        plain = len(picks) == 1 and picks[0].cost < _PLAIN
+        return plain and sum(each.missed for each in picks) <= allowed
 
     def _by_onset(self) -> Iterator[Mask]:
         """The rows of each object, by the operator in which attention turned to it."""
@@ -129,10 +137,38 @@ class Picker:
             onsets = attention.onsets
             for ranking in self._rankings(onsets, np.ones(len(onsets)), attention.marked)[:_MOST_TIMES]:
                 where = ranking.pick.where
-                for keep in dict.fromkeys([where, TRUE, *conjuncts(where)]):
+                for keep in dict.fromkeys(
+                    [where, TRUE, *conjuncts(where), *self._margins(attention, ranking.pick)]
+                ):
                     for when, cost in ((FALSE, 0.0), *((e, priors.KEY) for e in self._entrances(attention))):
-                        self._offer(ranking, priors.KEPT + cost, when=when, keep=keep, by=by)
+                        self._offer(
+                            ranking,
+                            priors.KEPT + cost + priors.WEIGHT * _has_tally(keep),
+                            when=when,
+                            keep=keep,
+                            by=by,
+                        )
                 self._offer(ranking, priors.AFRESH)
+
+    def _margins(self, attention: Attention, pick: Pick) -> Iterator[Term]:
+        """Tests that keep an object until another is better by so much, or by so many times."""
+        scene, who = self._scene, attention.who
+        stamps = scene.owner * len(who) + who
+        followed = np.isin(stamps - len(who), stamps[attention.marked]) & scene.truth((pick.where,))
+        followed &= attention.attended[scene.owner] & ~self._timeline.opening[scene.owner]
+        for end, term in pick.keys[:1]:
+            best, sign = (
+                (Least if end == "least" else Most)(pick.objects, term, pick.where),
+                -1 if end == "least" else 1,
+            )
+            for gauge in (Gauge(term, best), Gauge(term, best, ratio=True)):
+                values = sign * scene.values(gauge.term).round(9)
+                kept, dropped = (
+                    values[followed & each & (values == values)]
+                    for each in (attention.marked, ~attention.marked)
+                )
+                if len(kept) and len(dropped) and dropped.max() < kept.min() < kept.max():
+                    yield all_of(pick.where, gauge.reaches(sign, sign * roundest(dropped.max(), kept.min())))
 
     def _entrances(self, attention: Attention) -> list[Term]:
         """That any of the operators starts in which attention turns, and that each one above those does."""
@@ -188,8 +224,9 @@ class Picker:
 
     def _offer(self, ranking: Ranking, cost: float, **holding: object) -> None:
         pick = replace(ranking.pick, **holding)  # type: ignore[arg-type]
-        if pick not in self._pool or ranking.cost + cost < self._pool[pick].cost:
-            self._pool[pick] = Ranking(pick, ranking.cost + cost, 0.0)
+        cost += ranking.cost + ranking.luck
+        if pick not in self._pool or cost < self._pool[pick].cost:
+            self._pool[pick] = Ranking(pick, cost)
             self._mistakes(pick)
 
     def _mistakes(self, pick: Pick) -> Mask:
@@ -269,7 +306,7 @@ class Picker:
     def _picked(self, pick: Pick, cover: list[Pick]) -> Picked:
         total, place = self._total(cover), cover.index(pick)
         others = (
-            Ranking(each, self._total([*cover[:place], each, *cover[place + 1 :]]) - total, 0.0)
+            Ranking(each, self._total([*cover[:place], each, *cover[place + 1 :]]) - total)
             for each in self._pool
             if each != pick
         )
@@ -277,6 +314,10 @@ class Picker:
         rows = self._owners(cover)[place]
         missed = len(np.unique(self._spells(np.flatnonzero(self._wrong[pick] & rows))))
         return Picked(pick, self._pool[pick].cost, self._attention.on(rows), missed, tuple(rivals))
+
+
+def _has_tally(test: Term) -> bool:
+    return any(hasattr(each, "objects") for each in parts_of(test))
 
 
 def _held(attention: Attention, choosing: Mask) -> tuple[Mask, float]:

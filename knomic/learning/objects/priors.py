@@ -8,7 +8,7 @@ SIZE = 0.7  # without its sign
 COMBINED, UNLIKE = 1.5, 1.0  # of two fields, and more if their units differ
 MARGIN = 2.0  # with a second input
 DISTANCE, CITY_BLOCKS = 1.0, 2.0  # in all, and more if it is along the axes
-AGAINST_MEAN = 3.0
+AGAINST_MEAN = 4.0
 IDENTIFIER = 2.0  # an id that is taken for a quantity
 WEIGHT = 4.5  # each constant of a weighted sum
 ORDER = 0.7  # for each text in an order of preference
@@ -17,14 +17,18 @@ ORDER = 0.7  # for each text in an order of preference
 TEST, DENIAL, ZERO, NEIGHBOUR = 0.5, 0.3, 0.5, 1.5
 CODE = 1.5  # a whole number that is compared for equality
 THRESHOLD = 3.0  # one that is yet to be set
+STRICT = 0.5  # what it must save to have a value that was seen as a strict limit
 FAMILIAR = 0.7  # in all, for a test or a whole filter that is in use
+MIRRORED = 1.5  # more, for its mirror image
 AWAITED = 1.0  # less than nothing, for a test that some object passes whenever the expert comes to choose
 
 # What is made of the objects that pass.
 SOME, COUNT, TOTAL, PICK = 0.5, 2.0, 2.5, 2.0
 MEMBER = 1.6  # in all, to ask about an object that is picked already
-KEY, SECOND_KEY = 0.7, 1.5
+KEY, SECOND_KEY, NO_KEY = 0.7, 1.5, 2.2
+WEIGHED = 2.0  # more, for a mean in which one field weighs another
 AFRESH, KEPT = 0.5, 2.0  # more than a pick that is made as an operator starts
 
+PASSED_ON, MOST_PASSED_ON = 0.5, 2.0  # the share of what a condition cost to find that each use costs
 MISS, SLIP = 7.0, 4.0  # a choice that goes unexplained, of an exact expert and of a sloppy one
 RIVAL = 2.0  # the most by which another way of choosing may be dearer, to raise a doubt

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from knomic.learning.objects import priors
 from knomic.learning.objects.scene import Scene
 from knomic.learning.objects.scoring import weighted_keys
-from knomic.learning.objects.vocabulary import Vocabulary
+from knomic.learning.objects.vocabulary import Vocabulary, limit_between
 from knomic.learning.preparing.timeline import Floats, Mask
 from knomic.learning.terms.gauges import OpenThreshold, Test
 from knomic.program.logic import all_of, conjuncts
@@ -58,7 +58,8 @@ class Choices:
 class Ranking:
     pick: Pick
     cost: float
-    loss: float  # of the choices, given the pick
+    loss: float = 0.0  # of the choices, given the pick
+    luck: float = 0.0  # that part of the loss which is for ties
 
     @property
     def total(self) -> float:
@@ -76,13 +77,17 @@ class _Rule:
 class Ranker:
     """A beam search, in which each step adds a test or a key, or replaces one."""
 
-    def __init__(self, choices: Choices, vocabulary: Vocabulary, awaited: Sequence[Term] = ()) -> None:
-        """The tests of the `awaited` filters are known to matter, so it is leaving one out that costs."""
+    def __init__(self, choices: Choices, vocabulary: Vocabulary, awaited: Sequence[Pick] = ()) -> None:
+        """The tests and keys of `awaited` picks are known to matter, so it is leaving one out that costs."""
         self._choices, self._vocabulary, scene = choices, vocabulary, choices.scene
         self._keys: list[tuple[Key, float]] = []
         self._ranks = np.empty((0, *scene.present.shape))
+        self._add_keys(
+            [(key, -priors.AWAITED) for key in dict.fromkeys(k for each in awaited for k in each.keys)]
+        )
+        self._base_cost = priors.AWAITED * len(self._keys)
         self._add_keys([*vocabulary.keys, *self._preferences()])
-        expected = dict.fromkeys(each for where in awaited for each in conjuncts(where))
+        expected = dict.fromkeys(each for pick in awaited for each in conjuncts(pick.where))
         tests = [
             *(Test(each, -priors.AWAITED) for each in expected),
             *(e for e in vocabulary.priced_tests() if e.condition not in expected),
@@ -96,7 +101,7 @@ class Ranker:
         self._test_costs = np.array(
             [*(tests[k].cost for k in usable), *(each.cost + priors.THRESHOLD for each, *_ in limits)]
         )
-        self._base_cost = priors.AWAITED * len(expected)
+        self._base_cost += priors.AWAITED * len(expected)
         self._totals: dict[_Rule, float] = {}
 
     def rankings(self) -> list[Ranking]:
@@ -165,7 +170,9 @@ class Ranker:
                 self._totals[rule] = loss + self._cost(rule)
 
     def _cost(self, rule: _Rule) -> float:
-        keys = self._key_costs[list(rule.keys)].sum() + priors.SECOND_KEY * max(len(rule.keys) - 1, 0)
+        keys = self._key_costs[list(rule.keys)].sum() + (
+            priors.SECOND_KEY * (len(rule.keys) - 1) if rule.keys else priors.NO_KEY
+        )
         return float(self._base_cost + keys + self._test_costs[sorted(rule.tests)].sum())
 
     def _passing(self, tests: frozenset[int]) -> Mask:
@@ -188,14 +195,20 @@ class Ranker:
                 below = np.unique(values[others & (values < level)])[::-1]
                 losses = self._choices.loss(self._best(others & (values >= below[:, None, None]), rule.keys))
                 spoiling = below[losses > self._totals[rule] - self._cost(rule) + 0.5]
-                test = threshold.set_between(spoiling[0] if len(spoiling) else level - threshold.span, level)
+                test = limit_between(
+                    threshold, spoiling[0] if len(spoiling) else level - threshold.span, level
+                )
             tests.append(test)
         keys = tuple(self._keys[k][0] for k in rule.keys)
         pick = Pick(self._vocabulary.objects, keys, all_of(*(each.condition for each in tests)))
-        return Ranking(pick, cost + sum(each.cost for each in tests), self._totals[rule] - self._cost(rule))
+        losses = self._choices.losses(self._best(self._passing(rule.tests), rule.keys))
+        luck = float(np.where(losses < self._choices.miss, losses, 0) @ self._choices.weights)
+        return Ranking(
+            pick, cost + sum(each.cost for each in tests), self._totals[rule] - self._cost(rule), luck
+        )
 
     def _add_keys(self, keys: Sequence[tuple[Key, float]]) -> None:
-        scene, keys = self._choices.scene, [each for each in keys if each not in self._keys]
+        scene, keys = self._choices.scene, [each for each in keys if each[0] not in dict(self._keys)]
         ranks = np.array([scene.ranks(key) for key, _ in keys]).reshape(len(keys), len(scene))
         self._ranks = np.concatenate(
             [self._ranks, scene.grid(np.where(np.isnan(ranks), np.inf, ranks), np.inf)]

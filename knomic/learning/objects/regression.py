@@ -3,20 +3,18 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise, product
 
 import numpy as np
 
 from knomic.learning.objects import priors
 from knomic.learning.objects.following import follow
 from knomic.learning.objects.measures import Measure
+from knomic.learning.objects.residue import EXACT, Residue
 from knomic.learning.objects.scene import Scene
 from knomic.learning.objects.senses import Sense
-from knomic.learning.objects.tallies import Tally, TallyKind, tally_kinds
-from knomic.learning.objects.vocabulary import Vocabulary
+from knomic.learning.objects.tallies import Tally, TallyKind, tally_kinds, weighed_means
+from knomic.learning.objects.vocabulary import Vocabulary, limit_between
 from knomic.learning.preparing.timeline import Floats, Indices, Mask, Timeline
-from knomic.learning.terms.catalogue import Catalogue
-from knomic.learning.terms.frame import Frame
 from knomic.learning.terms.gauges import Test
 from knomic.program.logic import all_of, conjuncts
 from knomic.program.objects import ID, Field, Key, Least, Most, Pick
@@ -24,10 +22,8 @@ from knomic.program.terms import Starts
 
 _BEAM, _STEPS = 4, 4
 _PLAIN_TESTS, _PLAIN_MEASURES, _PLAIN_KEYS, _MOST_COLUMNS = 36, 10, 24, 10
-_ROWS_A_COLUMN, _MOST_PRODUCTS, _LEVELS = 5, 12, 40
-_EXACT = 1e-6  # a share of the variance that is only rounding
+_LEVELS = 40
 _LEFT = 0.3  # the most that may be left of the variance which the other inputs leave
-_MOST_WORTH = 40  # independent observations, in rows that follow each other
 
 Filter = tuple[Test, ...]
 
@@ -42,67 +38,6 @@ class Regressor:
     def __hash__(self) -> int:
         """Hashing terms is slow, and one search makes each form and test but once."""
         return hash((id(self.form), *map(id, self.where)))
-
-
-class Residue:
-    """What is left of an action's values on some rows, once a sum of the other inputs is taken away."""
-
-    def __init__(self, frame: Frame, catalogue: Catalogue, values: Floats) -> None:
-        self.rows, self._variance = frame.rows, float(values.var() * len(values))
-        inputs = frame.inputs(catalogue.numbers)
-        fixed, usable = inputs[catalogue.is_param], inputs[catalogue.doubt == 0]
-        products = [a * b for a, b in product(fixed, inputs[~catalogue.is_param & (catalogue.doubt == 0)])]
-        columns = np.array(
-            [*usable, *products[:_MOST_PRODUCTS], *catalogue.flag_truth(frame.rows)[:_MOST_PRODUCTS]], float
-        )
-        self._basis = self._spanning(_filled(columns.reshape(-1, len(values))), values)
-        self.values = self._less_inputs(values)
-        self.worth = min(len(values) - len(self._basis), _MOST_WORTH)
-        scaled = [values * each**power for each in fixed if each.all() and np.ptp(each) for power in (1, -1)]
-        self._alone = _unit(_filled(np.array([values, *scaled])))
-
-    @property
-    def share(self) -> float:
-        return float(self.values @ self.values) / self._variance
-
-    def left_by(self, blocks: Floats) -> Floats:
-        """For each block of columns, the share of the residue that it leaves. One may also do alone."""
-        blocks = _filled(blocks)
-        x = _unit(self._less_inputs(blocks))
-        y, gram = _unit(self.values), x @ x.transpose(0, 2, 1) + 1e-9 * np.eye(blocks.shape[1])
-        left = 1 - np.einsum("bc,bc->b", x @ y, np.linalg.solve(gram, (x @ y)[..., None])[..., 0])
-        left *= len(y) / max(len(y) - len(self._basis) - blocks.shape[1], 0.5)
-        alone = (1 - ((_unit(blocks) @ self._alone.T) ** 2).max(axis=(1, 2))) / self.share
-        least: Floats = np.maximum(np.minimum(left, alone), _EXACT / self.share)
-        return least
-
-    def _less_inputs(self, values: Floats) -> Floats:
-        return values - (values @ self._basis.T) @ self._basis
-
-    @staticmethod
-    def _spanning(columns: Floats, values: Floats) -> Floats:
-        """Orthonormal rows: a constant, and as many of the best columns as there are values for."""
-        basis = [np.full(len(values), len(values) ** -0.5)]
-        while len(columns) and len(basis) < len(values) / _ROWS_A_COLUMN:
-            columns = _unit(columns - np.outer(columns @ basis[-1], basis[-1]), 1e-7)
-            if not (telling := np.abs(columns @ values)).any():
-                break
-            basis.append(columns[telling.argmax()])
-        return np.array(basis)
-
-
-def _filled(values: Floats) -> Floats:
-    """Around their mean, at which any that are absent are put."""
-    finite = np.isfinite(values)
-    mean = np.where(finite, values, 0).sum(axis=-1, keepdims=True) / np.maximum(
-        finite.sum(axis=-1, keepdims=True), 1
-    )
-    return np.where(finite, values - mean, 0)
-
-
-def _unit(values: Floats, least: float = 1e-9) -> Floats:
-    size = np.linalg.norm(values, axis=-1, keepdims=True)
-    return np.where(size > least, values / size, 0)
 
 
 class Regression:
@@ -163,7 +98,7 @@ class Regression:
                     seen.add(each)
                     self._expand(each)
             self._retune(self._ranked()[0])
-            if self._totals[self._ranked()[0]][1] * self._residue.share <= 2 * _EXACT:
+            if self._totals[self._ranked()[0]][1] * self._residue.share <= 2 * EXACT:
                 break
         self._expand(self._ranked()[0])
         best = self._ranked()[0]
@@ -188,23 +123,13 @@ class Regression:
         return [
             *tally_kinds(self._vocabulary, 2 * _PLAIN_MEASURES),
             *extremes,
+            *weighed_means(self._vocabulary),
             *self._vocabulary.keys[:_PLAIN_KEYS],
         ]
 
     @cached_property
     def _tests(self) -> list[Test]:
-        """The plainest, and a few thresholds on each of the plainest measures."""
-        tests = self._vocabulary.priced_tests()[:_PLAIN_TESTS]
-        for measure, sign in product(self._measures, (1, -1)):
-            threshold, values = (
-                self._vocabulary.threshold(measure, sign),
-                sign * self._scene.values(measure.term),
-            )
-            levels = (
-                np.unique(np.nanquantile(values, np.linspace(0.1, 0.9, 6))).tolist() if len(values) else []
-            )
-            tests += (threshold.set_between(low, high) for low, high in pairwise(levels))
-        return list({each.condition: each for each in tests}.values())
+        return [*self._vocabulary.priced_tests()[:_PLAIN_TESTS], *self._vocabulary.coarse_tests]
 
     def _ranked(self) -> list[Regressor]:
         return [each for each, _ in sorted(self._totals.items(), key=lambda each: each[1])]
@@ -240,7 +165,11 @@ class Regression:
                     low, high = levels[max(good[0] - 1, 0)], levels[min(good[-1], len(levels) - 1)]
                     if low < high:
                         self._try(
-                            [Regressor(regressor.form, (*before, threshold.set_between(low, high), *after))]
+                            [
+                                Regressor(
+                                    regressor.form, (*before, limit_between(threshold, low, high), *after)
+                                )
+                            ]
                         )
                     values = values[(values >= low) & (values <= levels[min(good[-1] + 1, len(levels) - 1)])]
 

@@ -12,7 +12,7 @@ from knomic.learning.terms.frame import Frame, number_for, numbers
 from knomic.program import objects as o
 from knomic.program import terms as t
 
-SHARE, RANGE = "share", "range"
+SHARE, RANGE, WEIGHED = "share", "range", "weighed"
 _DECIMALS = 9  # beyond which a difference of two readings is only rounding
 
 
@@ -64,9 +64,15 @@ class Scene(Frame):
         return self.folded(type(term), getattr(term, "term", None), self.truth((term.where,)))
 
     def folded(self, form: object, part: t.Term | None, passing: Mask) -> Floats:
-        """`form` is a kind of tally, the SHARE of the objects that pass, or the RANGE from least to most."""
+        """`form` is a kind of tally, the SHARE of the objects that pass, or the RANGE from least to most.
+
+        For a WEIGHED mean, `part` is the weight times the value.
+        """
         if part is None:
             return self.count_of(passing) / (self.lists.counts if form == SHARE else 1)
+        if form == WEIGHED:
+            assert isinstance(part, t.Call)
+            return self.folded(o.Total, part, passing) / self.folded(o.Total, part.arguments[0], passing)
         values = np.where(passing, self.values(part), np.nan)
         if form in (o.Total, o.Mean):
             present = values == values

@@ -53,18 +53,22 @@ class Senses:
         for field in self.timeline.trace.objects[pick.objects].fields:
             self.add(Sense(o.Field(field), pick=pick))
 
-    def add(self, sense: Sense) -> None:
+    def add(self, sense: Sense, cost: float = 0.0) -> None:
+        """`cost` is what it took to find it, beyond what any sensor costs."""
         if (sense.term, sense.pick) in self._added:
             return
         self._added.add((sense.term, sense.pick))
         name, term, series = self._member(sense, sense.pick) if sense.pick else self._tally(sense)
-        self.terms[name], self.series[name] = term, replace(series, column=replace(series.column, name=name))
+        self.terms[name], self.series[name] = (
+            term,
+            replace(series, column=replace(series.column, name=name), cost=cost),
+        )
         trace = self.timeline.trace
         self.timeline = with_trace(
             self.timeline, replace(trace, inputs={**trace.inputs, name: self.series[name]})
         )
 
-    def _tally(self, sense: Sense) -> tuple[str, t.Term, Series]:
+    def _tally(self, sense: Sense) -> tuple[str, t.Term, Perception]:
         term = sense.term
         objects = next(part.objects for part in t.parts_of(term) if hasattr(part, "objects"))
         values = Scene(self.timeline, objects).tally(term)
@@ -74,9 +78,9 @@ class Senses:
             series = Perception(
                 Column("sensor", "", "int" if isinstance(term, o.Count) else "float", sense.unit), values
             )
-        return self._names.take(words(term)), term, series
+        return self._names.take_slug(_tally_label(term)), term, series
 
-    def _member(self, sense: Sense, pick: o.Pick) -> tuple[str, t.Term, Series]:
+    def _member(self, sense: Sense, pick: o.Pick) -> tuple[str, t.Term, Perception]:
         self.add_pick(pick)
         scene, owner = Scene(self.timeline, pick.objects), self.picks[pick]
         if isinstance(sense.term, o.Field):
@@ -103,6 +107,15 @@ def of_pick(term: t.Term, pick: str) -> t.Term:
         )
 
     return t.rewritten(term, change)
+
+
+def _tally_label(term: t.Term) -> str:
+    """Such as `any berth` or `sum order weight`."""
+    if isinstance(term, t.Call):
+        subject = _tally_label(term.arguments[0]).partition(" ")[2]
+        ratio = "share" if isinstance(term.arguments[0], o.Count) else "mean"
+        return f"{ratio if term.function == '/' else 'spread'} {subject}"
+    return words(term).partition(" where ")[0].replace(" over ", " ").replace(" of ", " ")
 
 
 def _label(term: t.Term) -> str:

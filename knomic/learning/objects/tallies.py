@@ -1,16 +1,17 @@
 """The counts, sums, means and extremes that may be taken over the objects that pass a filter."""
 
+from itertools import permutations
 from typing import Any, NamedTuple
 
 from knomic.learning.objects import priors
-from knomic.learning.objects.scene import RANGE, SHARE, Scene
+from knomic.learning.objects.scene import RANGE, SHARE, WEIGHED, Scene
 from knomic.learning.objects.senses import Sense
 from knomic.learning.objects.vocabulary import Vocabulary
 from knomic.learning.preparing.timeline import Floats
 from knomic.learning.terms.gauges import Test
 from knomic.program.logic import all_of
 from knomic.program.objects import ID, Count, Field, Least, Mean, Most, Total
-from knomic.program.terms import Term, call
+from knomic.program.terms import Call, Term, call
 
 _MOST_PARTS = 8
 
@@ -38,9 +39,29 @@ class Tally(NamedTuple):
         if part is None:
             count = Count(objects, passing)
             return Sense(call("/", count, Count(objects)) if form == SHARE else count)
+        if form == WEIGHED and isinstance(part, Call):
+            return Sense(
+                call("/", Total(objects, part, passing), Total(objects, part.arguments[0], passing)), unit
+            )
         if form == RANGE:
             return Sense(call("-", Most(objects, part, passing), Least(objects, part, passing)), unit)
         return Sense(form(objects, part, passing), unit)
+
+
+def weighed_means(vocabulary: Vocabulary) -> list[TallyKind]:
+    fields = [e for e in vocabulary.measures if isinstance(e.term, Field) and e.term != Field(ID)][
+        :_MOST_PARTS
+    ]
+    return [
+        TallyKind(
+            WEIGHED,
+            priors.TOTAL + priors.WEIGHED + weight.cost + value.cost,
+            call("*", weight.term, value.term),
+            value.unit,
+        )
+        for weight, value in permutations(fields, 2)
+        if not weight.centred
+    ]
 
 
 def tally_kinds(vocabulary: Vocabulary, parts: int = _MOST_PARTS) -> list[TallyKind]:

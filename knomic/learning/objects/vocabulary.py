@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import pairwise
 from math import inf, log
 
 import numpy as np
@@ -10,16 +11,18 @@ from knomic.learning.objects import priors
 from knomic.learning.objects.measures import Measure, Measurer
 from knomic.learning.objects.scene import Scene, fields_of, spread
 from knomic.learning.preparing.timeline import Timeline
-from knomic.learning.terms.algebra import weighted_sum
+from knomic.learning.terms.algebra import negated, weighted_sum
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.gauges import OpenThreshold, Test
-from knomic.program.logic import conjuncts, flipped
+from knomic.learning.terms.rounding import constant_cost
+from knomic.program.logic import MIRRORED, all_of, conjuncts, flipped
 from knomic.program.objects import ID, Field, Key
-from knomic.program.terms import FALSE, TRUE, Compare, Const, Input, Not, Present, Term, inputs_of
+from knomic.program.terms import FALSE, TRUE, Call, Compare, Const, Input, Not, Present, Term, inputs_of
 
 _PROBED = 2500  # objects from which to judge what varies
 _MOST_MEASURES, _MOST_TESTS, _MOST_KEYS = 110, 420, 70
 _MOST_SYMBOLS, _MOST_CODES = 12, 6
+_COARSE_MEASURES, _COARSE_LEVELS = 10, 8
 
 
 class Vocabulary:
@@ -51,6 +54,21 @@ class Vocabulary:
         return list(found.values())
 
     @cached_property
+    def coarse_tests(self) -> list[Test]:
+        """A few round thresholds on each of the plainest measures."""
+        tests: list[Test] = []
+        for measure in [each for each in self.measures if each.ranks and each.term != Field(ID)][
+            :_COARSE_MEASURES
+        ]:
+            for sign in (1, -1):
+                values, threshold = sign * self._scene.values(measure.term), self.threshold(measure, sign)
+                levels = np.unique(
+                    np.nanquantile(values, np.linspace(0.05, 0.95, _COARSE_LEVELS), method="nearest")
+                )
+                tests += (threshold.set_between(*each) for each in pairwise(levels.tolist()))
+        return tests
+
+    @cached_property
     def keys(self) -> list[tuple[Key, float]]:
         terms = [(each.term, each.cost) for each in self.measures if each.ranks]
         terms += [
@@ -69,11 +87,23 @@ class Vocabulary:
             for end in ("least", "most")
         ]
 
+    def filters(self) -> dict[Term, float]:
+        """The familiar ones, and their mirror images: what holds on the left is likely to on the right."""
+        signed = [Field(each.name) for each in self._measurer.fields if each.low < 0 < each.high]
+        mirrored = {
+            all_of(*(_mirrored(each, field) for each in conjuncts(where))): cost + priors.MIRRORED
+            for where, cost in self.familiar.items()
+            for field in signed
+        }
+        return self.familiar | {where: cost for where, cost in mirrored.items() if where not in self.familiar}
+
     def priced_tests(self) -> list[Test]:
         """`tests`, after the familiar ones."""
         costs: dict[Term, float] = {}
         for where, cost in sorted(self.familiar.items(), key=lambda each: -each[1]):
             costs |= dict.fromkeys(conjuncts(where), cost)
+        for test, cost in list(costs.items()):
+            costs |= {each: cost + priors.MIRRORED for each in _beside(test) if each not in costs}
         return [*map(Test, costs, costs.values()), *(e for e in self.tests if e.condition not in costs)]
 
     def threshold(self, measure: Measure, sign: int) -> OpenThreshold:
@@ -130,6 +160,34 @@ class Vocabulary:
             if not set(self._scene.timeline.trace.inputs[other].labels).isdisjoint(series.labels):
                 more = priors.RELATED + priors.COMBINED * (kind == "bool")
                 yield from _both_ways(Compare(field, "=", Input(other)), cost + more)
+
+
+def limit_between(threshold: OpenThreshold, low: float, high: float) -> Test:
+    """A test that `high` passes and `low` fails. If `low` is the rounder number, it is the strict limit."""
+    test = threshold.set_between(low, high)
+    cost = threshold.cost + constant_cost(low)
+    if cost < test.cost - priors.STRICT:
+        return Test(
+            threshold.gauge.reaches(threshold.sign, threshold.sign * float(low) + 0.0, strict=True),
+            cost,
+            threshold,
+        )
+    return test
+
+
+def _mirrored(test: Term, field: Field) -> Term:
+    match test:
+        case Compare(left, relation, Const(int() | float()) as level) if left == field:
+            return Compare(field, MIRRORED[relation], negated(level))
+    return test
+
+
+def _beside(test: Term) -> list[Term]:
+    """The tests of lying beyond either edge of a band."""
+    match test:
+        case Compare(Call("abs", (inner,)), "<" | "<=", Const() as level):
+            return [Compare(inner, ">", level), Compare(inner, "<", negated(level))]
+    return []
 
 
 def _both_ways(equality: Term, cost: float) -> tuple[Test, Test]:

@@ -16,6 +16,7 @@ class Perception(Series):
 
     pick: str = ""
     held: bool = False
+    cost: float = 0.0  # of finding it, in nats
     before: Floats | None = None
 
     def take(self, rows: Indices) -> "Perception":

@@ -128,9 +128,9 @@ class Catalogue:
         if name in favoured or not isinstance(series := self._inputs[name], Perception):
             return priors.FAVOUR * (name in favoured)
         if not series.pick:
-            return -priors.OF_OBJECTS
+            return -priors.OF_OBJECTS - series.cost
         in_use = any(getattr(self._inputs.get(each), "pick", "") == series.pick for each in favoured)
-        return -priors.LEFT_BEHIND * (series.held and not in_use)
+        return -priors.LEFT_BEHIND * (series.held and not in_use) - series.cost
 
     def doubt_of(self, name: str) -> float:
         return float(self.doubt[self.numbers.index(name)]) if name in self.numbers else 0.0

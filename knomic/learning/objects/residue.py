@@ -1,0 +1,76 @@
+"""What the other inputs leave unexplained of an action, and how much of that more columns explain."""
+
+from itertools import product
+
+import numpy as np
+
+from knomic.learning.preparing.timeline import Floats
+from knomic.learning.terms.catalogue import Catalogue
+from knomic.learning.terms.frame import Frame
+
+EXACT = 1e-6
+"""A share of the variance that is only rounding."""
+_ROWS_A_COLUMN, _MOST_PRODUCTS = 5, 12
+_MOST_WORTH = 40  # independent observations, in rows that follow each other
+
+
+class Residue:
+    """What is left of an action's values on some rows, once a sum of the other inputs is taken away."""
+
+    def __init__(self, frame: Frame, catalogue: Catalogue, values: Floats) -> None:
+        self.rows, self._variance = frame.rows, float(values.var() * len(values))
+        inputs = frame.inputs(catalogue.numbers)
+        fixed = inputs[catalogue.is_param]
+        products = [a * b for a, b in product(fixed, inputs[~catalogue.is_param & (catalogue.doubt == 0)])]
+        columns = np.array(
+            [*inputs, *products[:_MOST_PRODUCTS], *catalogue.flag_truth(frame.rows)[:_MOST_PRODUCTS]], float
+        )
+        self._basis = self._spanning(_filled(columns.reshape(-1, len(values))), values)
+        self.values = self._less_inputs(values)
+        self.worth = min(len(values) - len(self._basis), _MOST_WORTH)
+        scaled = [values * each**power for each in fixed if each.all() and np.ptp(each) for power in (1, -1)]
+        self._alone = _unit(_filled(np.array([values, *scaled])))
+
+    @property
+    def share(self) -> float:
+        return float(self.values @ self.values) / self._variance
+
+    def left_by(self, blocks: Floats) -> Floats:
+        """For each block of columns, the share of the residue that it leaves. One may also do alone."""
+        blocks = _filled(blocks)
+        x = _unit(self._less_inputs(blocks))
+        y, gram = _unit(self.values), x @ x.transpose(0, 2, 1) + 1e-9 * np.eye(blocks.shape[1])
+        left = 1 - np.einsum("bc,bc->b", x @ y, np.linalg.solve(gram, (x @ y)[..., None])[..., 0])
+        spare = len(y) - len(self._basis) - blocks.shape[1]
+        left = left * len(y) / spare if spare >= blocks.shape[1] + 2 else np.ones(len(blocks))
+        alone = (1 - ((_unit(blocks) @ self._alone.T) ** 2).max(axis=(1, 2))) / self.share
+        least: Floats = np.maximum(np.minimum(left, alone), EXACT / self.share)
+        return least
+
+    def _less_inputs(self, values: Floats) -> Floats:
+        return values - (values @ self._basis.T) @ self._basis
+
+    @staticmethod
+    def _spanning(columns: Floats, values: Floats) -> Floats:
+        """Orthonormal rows: a constant, and as many of the best columns as there are values for."""
+        basis = [np.full(len(values), len(values) ** -0.5)]
+        while len(columns) and len(basis) < max(len(values) / _ROWS_A_COLUMN, 2):
+            columns = _unit(columns - np.outer(columns @ basis[-1], basis[-1]), 1e-7)
+            if not (telling := np.abs(columns @ values)).any():
+                break
+            basis.append(columns[telling.argmax()])
+        return np.array(basis)
+
+
+def _filled(values: Floats) -> Floats:
+    """Around their mean, at which any that are absent are put."""
+    finite = np.isfinite(values)
+    mean = np.where(finite, values, 0).sum(axis=-1, keepdims=True) / np.maximum(
+        finite.sum(axis=-1, keepdims=True), 1
+    )
+    return np.where(finite, values - mean, 0)
+
+
+def _unit(values: Floats, least: float = 1e-9) -> Floats:
+    size = np.linalg.norm(values, axis=-1, keepdims=True)
+    return np.where(size > least, values / size, 0)

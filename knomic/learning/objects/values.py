@@ -1,0 +1,69 @@
+"""Going through the numeric actions, and adding the picks and tallies that their values follow."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from knomic.learning.objects.outlook import Outlook
+from knomic.learning.objects.regression import Regression
+from knomic.learning.objects.residue import Residue
+from knomic.learning.objects.scene import spread
+from knomic.learning.objects.vocabulary import Vocabulary
+from knomic.learning.preparing.timeline import Floats, Indices
+from knomic.learning.terms.frame import Frame, numbers
+from knomic.program.logic import all_of
+
+_CELLS, _FEWEST_ROWS, _FEWEST_VALUES = 1200, 60, 5
+_PLATEAU = 0.08  # a value that an action has on more of its rows than this is a limit or a constant
+_EXPLAINED = 1e-4  # a share of an action's variance
+_MOST_REGRESSORS = 2  # for one action in one operator
+
+
+def add_regressors(outlook: Outlook) -> None:
+    for action, series in outlook.timeline.commands.items():
+        sent = numbers(series, np.arange(len(outlook.timeline.leaf)))
+        for rows in _telling_rows(outlook, action, sent) if series.column.numeric else ():
+            for vocabulary in outlook.vocabularies.values():
+                filled = rows[outlook.timeline.trace.objects[vocabulary.objects].counts[rows] > 0]
+                shown = spread(filled, max(_CELLS // vocabulary.widest, _FEWEST_ROWS))
+                for _ in range(_MOST_REGRESSORS if len(np.unique(sent[shown])) >= _FEWEST_VALUES else 0):
+                    if not _regress(outlook, vocabulary, shown, sent[shown]):
+                        break
+
+
+def _telling_rows(outlook: Outlook, action: str, sent: Floats) -> Iterator[Indices]:
+    """For each operator, longest first: where the action takes a new value that no object gives as it is."""
+    timeline = outlook.timeline
+    usable = timeline.example & np.isfinite(sent) & ((sent != np.roll(sent, 1)) | timeline.opening[:-1])
+    for each in (each.attention for each in outlook.picked if action in each.attention.actions):
+        own = (
+            np.isin(timeline.leaf, [leaf for leaf, name, _ in each.copies if name == action]) & each.attended
+        )
+        copying = np.bincount(timeline.leaf, own) / np.bincount(timeline.leaf)
+        usable &= ~own & (copying[timeline.leaf] < 1 - _PLATEAU)
+    for leaf in np.argsort(-np.bincount(timeline.leaf[usable]), kind="stable").tolist():
+        rows = np.flatnonzero(usable & (timeline.leaf == leaf))
+        values, counts = np.unique(sent[timeline.leaf == leaf], return_counts=True)
+        if len(values) > 4 * _FEWEST_VALUES:
+            rows = rows[~np.isin(sent[rows], values[counts > _PLATEAU * counts.sum()])]
+            rows = rows[(sent[rows] > np.nanmin(values)) & (sent[rows] < np.nanmax(values))]
+        steady = counts.max(initial=0) > counts.sum() / 10
+        if not (timeline.drift and steady and len(rows) < _PLATEAU * counts.sum()):  # which would be slips
+            yield rows
+
+
+def _regress(outlook: Outlook, vocabulary: Vocabulary, rows: Indices, values: Floats) -> bool:
+    """Whether anything was added."""
+    timeline, catalogue = outlook.view(switching=False)
+    residue, before = Residue(Frame(timeline, rows, rows), catalogue, values), len(outlook.senses.terms)
+    if residue.share < _EXPLAINED:
+        return False
+    regression = Regression(timeline, vocabulary, residue)
+    if not (senses := regression.of_picks(outlook.objects(switching=False))):
+        pick, senses, where = regression.best()
+        if pick:
+            outlook.add_measures(pick)
+        outlook.make_familiar(vocabulary.objects, all_of(*(each.condition for each in where)))
+    for sense in senses:
+        outlook.senses.add(sense)
+    return len(outlook.senses.terms) > before
