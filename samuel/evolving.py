@@ -38,7 +38,6 @@ from samuel.workers import Map
 
 QUICK_STEPS, STEPS = 15_000_000, 3_000_000  # by default: side by side in a compiled world, and step by step
 _SURVEYING, _OPENING, _TIDYING, _REPORTING = 0.015, 0.005, 0.04, 0.03  # shares of the steps
-_FOUNDING_BOLDNESS = 2.0
 _FROM = "from the advice: "
 _LEAST_TESTS = 10  # episodes, below which a simpler program has to act just alike
 _RULES_EACH = 12  # for each action, beside the start's
@@ -114,8 +113,7 @@ class _Run:
         self._practice = ProgramPractice(program, trials, pace, settings.seed, (), self._most_rules)
         self._practice.on_generation = self._record
         if founding:
-            self._practice.boldness, self._practice.tuned = _FOUNDING_BOLDNESS, True
-            self._practice.sample_of(program, self._wandered())
+            self._practice.found(self._wandered())
         trials.steps = survey.steps
 
     def evolved(self) -> Evolved:

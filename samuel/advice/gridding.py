@@ -65,10 +65,14 @@ def _off_grid(rule: OpRule, term: t.Term) -> NoGrid:
 
 
 def _with_values(action: Attribute, audience: Audience, order: Order) -> Attribute:
-    numbers = (e.value for e in order.values if isinstance(e, t.Const) and isinstance(e.value, int | float))
+    named = (*order.values, *(bound for _, bound in order.forbidden))
+    numbers = (e.value for e in named if isinstance(e, t.Const) and isinstance(e.value, int | float))
     if action.kind == Kind.STRUCTURED:
         return action
-    return with_values(action, audience.signal(action.name, True), numbers)
+    signal = audience.signal(action.name, True)
+    return with_values(
+        action, signal, (e for e in numbers if t.Const(e) in order.values or not signal.choices)
+    )
 
 
 def _following(sensor: Attribute, rules: Sequence[OpRule], audience: Audience) -> Attribute:

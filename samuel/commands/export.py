@@ -14,12 +14,13 @@ from knomic.commands._terminal import echo
     "-o",
     "--output",
     type=click.Path(dir_okay=False, path_type=Path),
-    help="The Soar file.  [default: PLAN, ending in .soar]",
+    help="The agent. Unless the plan draws lots, it takes any suffix that `knomic export` does."
+    "  [default: PLAN, ending in .soar]",
 )
 @force_option
 @json_option
 def command(plan: Path, output: Path | None, force: bool, as_json: bool) -> None:
-    """Write PLAN as a Soar agent that chooses as the plan does, and runs in a stock kernel."""
+    """Write PLAN as an agent that chooses as the plan does. As Soar rules, it runs in a stock kernel."""
     import samuel
 
     output = output or plan.with_suffix(".soar")
@@ -27,4 +28,5 @@ def command(plan: Path, output: Path | None, force: bool, as_json: bool) -> None
     if as_json:
         print_json({"rules": exported.rules, "productions": exported.productions, "file": output})
     else:
-        echo(f"Wrote {output}: the plan's {exported.rules} rules as {exported.productions} productions.")
+        form = f" as {exported.productions} productions" * (output.suffix.lower() == ".soar")
+        echo(f"Wrote {output}: the plan's {exported.rules} rules{form}.")

@@ -24,9 +24,10 @@ GENERATIONS = 120  # about as many as a budget is spread over
 _FIRST_EFFORT, _LAST_EFFORT = 0.002, 0.022  # a generation's share of the steps: early gains are easy to see
 _TUNING, _RACING, _CHECKING = 0.1, 0.06, 0.012  # shares of the steps: for a round of each kind, and its check
 _WATCHED, _MOST_WATCHED = 0.004, 2000  # the share of the steps, and the most, that give a sample
-_BOLDNESS = 0.4
+_BOLDNESS, _FOUNDING_BOLDNESS = 0.4, 2.0
 _CONFIDENCE = 1.0  # standard errors by which a round must gain to count as paying
-_PATIENCE = 2  # rounds that a larger structure gets to earn its price
+_PATIENCE = 2  # rounds that a venture gets
+_LEAST_CHECKS = 8  # episodes
 PRICE = 0.0002  # of each line and each reading of an input, as a share of the range of payoffs
 
 
@@ -143,6 +144,7 @@ class ProgramPractice(Practice[s.Program]):
         self.actions = {each.name: each for each in signals(domain.actions)}
         self._inputs = {each.name: each for each in signals([*domain.sensors, *domain.params])}
         self._numbers = count(1 + max((line.line for _, line in lines_of(start)), default=0))
+        self.founded = False
         self._sample: Sample | None = None
         self._templates: dict[int, Template] = {}
 
@@ -176,13 +178,17 @@ class ProgramPractice(Practice[s.Program]):
         return PRICE * max(self.trials.best - self.trials.worst, 0.0) * size_of(agent)
 
     def run(self, racing: bool = True) -> None:
-        """`racing` says which kind of round comes first. Where neither pays, the structure grows."""
-        failures = 0
+        """`racing` says which kind of round comes first. Where neither pays, it ventures further."""
+        failures = stalls = 0
         while self.progress < 1:
             paid = self.race() if racing or not (self._tuning or self.draft().knobs) else self.tune()
             failures, racing = (0, racing) if paid else (failures + 1, not racing)
             if failures >= 2 and self.progress < 1 - (_PATIENCE + 0.5) * _TUNING:
-                failures, racing = 0, not self._grow()
+                failures, racing, stalls = (
+                    0,
+                    not self._venture(afresh=self.founded and not stalls % 2),
+                    stalls + 1,
+                )
 
     def race(self) -> bool:
         """Changed programs race on shared seeds, half going out in each heat. Returns whether it paid."""
@@ -209,11 +215,22 @@ class ProgramPractice(Practice[s.Program]):
             self._tuning, self.tuned = None, False
         return self.best is not before
 
-    def _grow(self) -> bool:
-        """Tune a larger structure for a few rounds. Returns whether that earned its price."""
+    def found(self, episodes: Sequence[Episode]) -> None:
+        """Say that the start's numbers are just random. `episodes` show the inputs that occur."""
+        self.sample_of(self.best, episodes)
+        self.founded, self.tuned, self.boldness = True, True, _FOUNDING_BOLDNESS
+
+    def _venture(self, afresh: bool) -> bool:
+        """Tune the numbers `afresh`, or else a larger structure, for a few rounds. Returns whether that won.
+
+        It grows only where the checks are long enough to tell a gain from luck.
+        """
         before, tuning, tuned = self.best, self._tuning, self.tuned
-        for grown in self._mutants(1, Mutator.grown):
-            self._tuning, self.tuned = self._new_tuning(self.draft(grown)), False
+        ample = self.trials.affordable(_CHECKING * self.pace.steps / 2) >= _LEAST_CHECKS
+        afresh = afresh or (self.founded and not ample)
+        for program in [self.best] if afresh else self._mutants(int(ample), Mutator.grown):
+            self.boldness = _FOUNDING_BOLDNESS if afresh else _BOLDNESS
+            self._tuning, self.tuned = self._new_tuning(self.draft(program)), False
             for _ in range(_PATIENCE):
                 if self.progress < 1:
                     self.tune()
