@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 import knomic
-from benchmarks.learners import LEARNERS
+from benchmarks.learners import trees_from
 from benchmarks.tables import markdown
 from knomic.interfaces.domain import Inputs, Values
 from knomic.interfaces.registry import open_domain
@@ -71,18 +71,6 @@ def scored(world: Any, policy: Any, missions: int) -> list[object]:
     return [f"{score.mean_reward:.1f}", f"{sum(not each.success for each in score.outcomes)} of {missions}"]
 
 
-def from_peer(fresh: Callable[[], Any]) -> type:
-    class Peer:
-        def __init__(self) -> None:
-            self._act, self._time = fresh(), -1.0
-
-        def __call__(self, inputs: Inputs) -> Values:
-            self._time += 1
-            return dict(self._act(dict(inputs), self._time))
-
-    return Peer
-
-
 @click.command(help=__doc__, context_settings={"show_default": True})
 @click.option("--demos", default=10)
 @click.option("--first-seed", default=0)
@@ -103,8 +91,7 @@ def main(demos: int, first_seed: int, missions: int, peer: bool) -> None:
             with learned.agent() as agent:
                 rows.append([name, "knomic", *scored(tested, agent, missions), lines])
             if peer:
-                trees = LEARNERS["trees"]([trace.select([k]).to_table() for k in range(demos)])
-                rows.append([name, "trees", *scored(tested, from_peer(trees), missions), ""])
+                rows.append([name, "trees", *scored(tested, trees_from(trace, 1.0), missions), ""])
     click.echo(markdown(["expert", "driver", "mean reward", "crashes", "lines"], rows))
 
 

@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 import pyarrow as pa
@@ -11,6 +12,8 @@ import knomic
 from benchmarks.harness import Learner, Policy
 from benchmarks.slot_peer import on_slots
 from benchmarks.tree_peer import learn_trees
+from knomic.interfaces.domain import Inputs, Values
+from knomic.traces.trace import Trace
 
 
 def learn_knomic(tables: Sequence[pa.Table], classic: bool = False) -> Callable[[], Policy]:
@@ -32,3 +35,17 @@ LEARNERS: dict[str, Learner] = {
     "classic": partial(learn_knomic, classic=True),
     "trees": on_slots(learn_trees),
 }
+
+
+def trees_from(trace: Trace, step_seconds: float) -> type:
+    """The peer, as a script that plays in a domain."""
+    fresh = LEARNERS["trees"]([trace.select([k]).to_table() for k in range(len(trace.episodes))])
+
+    class Trees:
+        def __init__(self) -> None:
+            self._act, self._times = fresh(), count(0.0, step_seconds)
+
+        def __call__(self, inputs: Inputs) -> Values:
+            return dict(self._act(dict(inputs), next(self._times)))
+
+    return Trees

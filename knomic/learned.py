@@ -106,12 +106,13 @@ class Learned:
     def judgement(self) -> Judgement:
         """The grounds of the verdict. It takes up to five more learnings, so it waits to be asked for."""
         used = self._used_episodes()
-        return judge(
+        judgement = judge(
             self._unedited,
             self.knowledge,
             self._used,
             lambda chosen: self._material.learned([used[k] for k in chosen]),
         )
+        return judgement.despite(self.knowledge.doubts)
 
     @property
     def verdict(self) -> str:

@@ -69,6 +69,7 @@ class Doubt:
     operator: OperatorPath
     text: str
     unexplained: bool = False  # as opposed to explained in more ways than one
+    decisive: bool = False  # the way that was taken is no more than a guess, on which much depends
 
     def __str__(self) -> str:
         kind = "Unexplained" if self.unexplained else "Open"

@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
-from knomic.learning.knowledge import Knowledge, Operator
+from knomic.learning.knowledge import Doubt, Knowledge, Operator
 from knomic.program.statements import Program
 from knomic.program.terms import Const, Input, parts_of, rewritten
 from knomic.traces.trace import Trace
@@ -36,6 +36,12 @@ class Judgement:
     tried: int
     held_out: bool
     faults: tuple[Fault, ...]
+    guessed: bool = False  # which object is chosen
+
+    def despite(self, doubts: Iterable[Doubt]) -> "Judgement":
+        """No demonstration can test what none of them shows."""
+        guessed = self.verdict == Verdict.HOLDS and any(each.decisive for each in doubts)
+        return replace(self, verdict=Verdict.UNSURE, guessed=True) if guessed else self
 
     @property
     def missed(self) -> int:

@@ -43,6 +43,8 @@ def _grounds(judgement: Judgement) -> str:
 
 
 def _advice(judgement: Judgement) -> str:
+    if judgement.guessed:
+        return "demonstrate a choice of object that settles the open doubt about it."
     names = list(dict.fromkeys(_name(faults[0]) for faults in judgement.by_place.values()))[:3]
     if not names:
         return "demonstrate again, from another start and with other parameters."

@@ -72,6 +72,7 @@ def test_two_keys_that_both_fit_are_a_doubt_whatever_the_order_of_the_lists():
     first, second = (knomic.learn(choices(ALIKE, ALIKE[::-1], order=order)) for order in (1, -1))
     assert 'target is "the thing with least a", but "the thing with least b" fits as well' in str(first)
     assert first.text == second.text
+    assert first.verdict == "unsure"
 
 
 def test_the_verdict_covers_the_choice_of_object():

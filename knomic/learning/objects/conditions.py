@@ -324,7 +324,9 @@ class ConditionSearch:
         """Tests of its object, which stands at one of `places` on each row."""
         rows, contrast = np.arange(len(places)), self._contrast
         truth = self._truth[:tests, places, rows] & (places >= 0)
-        losses = contrast.losses(truth)
+        losses = np.where(
+            (truth == (places >= 0)).all(axis=1), np.inf, contrast.losses(truth)
+        )  # no test at all
         for k in np.argsort(losses + self._test_costs[:tests], kind="stable")[:1]:
             test = self._tests[k]
             yield Finding(cost + test.cost, losses[k], truth[k], self._senses(pick, test.condition))

@@ -16,6 +16,7 @@ from knomic.learning.terms.families import Context
 from knomic.learning.terms.features import Features
 from knomic.learning.terms.frame import Frame
 from knomic.program.objects import Pick
+from knomic.program.terms import inputs_of
 
 _DEPTH, _MOST_SEARCHES = 3, 5
 _CRISP = 0.05  # the most that is left of a loss which is explained
@@ -23,6 +24,7 @@ _WORTH = 4.0  # a smaller loss is not worth a test
 _NOISE = 0.12  # and nor is this share of the whole, where the expert is sloppy
 _FIRM = 0.6  # the most that an explanation may cost, against what it explains, to be beyond chance
 _SEARCHED = 1.35  # a condition on objects is the best of very many, so its cost is raised by this factor
+_LEAD = 1.5
 _SURE = 0.2  # what a condition on objects must save, beyond paying for itself
 
 
@@ -81,7 +83,7 @@ class Parter:
         if (key := contrast.rows.tobytes()) not in self._plains:
             self._plains[key] = self._plain(contrast)
         plain = self._plains[key]
-        bar = min(self._bar, best.total, plain.total if plain else np.inf) - _SURE
+        bar = min(self._bar, best.total, plain.total - self._lead(plain) if plain else np.inf) - _SURE
         of_objects = self._of_objects(contrast, bar) if bar > self._least_cost else None
         for finding in filter(None, (of_objects, plain)):
             if (
@@ -108,6 +110,11 @@ class Parter:
             if found := search.best():
                 best, bar = replace(found, cost=self._charged(found.cost)), found.total
         return best
+
+    def _lead(self, plain: Finding) -> float:
+        """A test of the inputs, or of the object in hand, is not given up for one that is hardly cheaper."""
+        favours = (self._catalogue.favour(name, self._context.favoured) for name in inputs_of(plain.test))
+        return 0.0 if plain.loss > _WORTH or min(favours, default=0) <= -priors.LEFT_BEHIND else _LEAD
 
     def _charged(self, cost: float) -> float:
         return self._least_cost + max(cost - self._least_cost, 0) * _SEARCHED

@@ -47,7 +47,7 @@ def perceived(trace: Trace) -> Perceived:
     fields = {
         k: f"{picks[e.pick].objects}.{e.field}" for k, e in senses.terms.items() if isinstance(e, Member)
     }
-    seen = replace(trace, inputs=dict(sorted({**trace.inputs, **senses.series}.items())), objects={})
+    seen = replace(trace, inputs={**trace.inputs, **senses.series}, objects={})
     return Perceived(with_ranges_of(seen, fields), picks, senses.terms, tuple(doubts))
 
 

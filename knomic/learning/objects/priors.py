@@ -24,6 +24,7 @@ AWAITED = 1.0  # less than nothing, for a test that some object passes whenever 
 
 # What is made of the objects that pass.
 SOME, COUNT, TOTAL, PICK = 0.5, 2.0, 2.5, 2.0
+MOST = 0.3  # the nearest, cheapest or earliest is wanted more often than the opposite
 MEMBER = 1.6  # in all, to ask about an object that is picked already
 KEY, SECOND_KEY, NO_KEY = 0.7, 1.5, 2.2
 WEIGHED = 2.0  # more, for a mean in which one field weighs another

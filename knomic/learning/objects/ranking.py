@@ -152,10 +152,11 @@ class Ranker:
             self._try_tests(rule, passing)
         for place in range(min(len(rule.keys) + 1, _MOST_KEYS)):
             before, best = rule.keys[:place], self._best(passing, rule.keys[:place])
-            ranks = np.where(best, self._ranks, np.inf)
+            ranks, left = np.where(best, self._ranks, np.inf), best
             best = (ranks <= ranks.min(axis=1, keepdims=True)) & (ranks < np.inf)
+            idle = (best == left).all(axis=(1, 2)) & (self._key_costs > 0)
             for after in dict.fromkeys([(), rule.keys[place : _MOST_KEYS - 1]]):
-                losses = loss(self._best(best, after))
+                losses = np.where(idle, np.inf, loss(self._best(best, after)))
                 hopeful = np.argsort(losses + self._key_costs, kind="stable")[:_BEAM].tolist()
                 self._note([replace(rule, keys=(*before, k, *after)) for k in hopeful], losses[hopeful])
 
@@ -199,7 +200,12 @@ class Ranker:
                     threshold, spoiling[0] if len(spoiling) else level - threshold.span, level
                 )
             tests.append(test)
-        keys = tuple(self._keys[k][0] for k in rule.keys)
+        fixed = [
+            getattr(each.condition, "left", None)
+            for each in tests
+            if getattr(each.condition, "relation", "") == "="
+        ]
+        keys = tuple(self._keys[k][0] for k in rule.keys if self._keys[k][0].term not in fixed)
         pick = Pick(self._vocabulary.objects, keys, all_of(*(each.condition for each in tests)))
         losses = self._choices.losses(self._best(self._passing(rule.tests), rule.keys))
         luck = float(np.where(losses < self._choices.miss, losses, 0) @ self._choices.weights)

@@ -12,7 +12,7 @@ from knomic.learning.objects.measures import Measure, Measurer
 from knomic.learning.objects.scene import Scene, fields_of, spread
 from knomic.learning.preparing.timeline import Timeline
 from knomic.learning.terms.algebra import negated, weighted_sum
-from knomic.learning.terms.catalogue import Catalogue
+from knomic.learning.terms.catalogue import PERIODS, Catalogue
 from knomic.learning.terms.gauges import OpenThreshold, Test
 from knomic.learning.terms.rounding import constant_cost
 from knomic.program.logic import MIRRORED, all_of, conjuncts, flipped
@@ -70,7 +70,11 @@ class Vocabulary:
 
     @cached_property
     def keys(self) -> list[tuple[Key, float]]:
-        terms = [(each.term, each.cost) for each in self.measures if each.ranks]
+        terms = [
+            (each.term, each.cost + priors.COMBINED * _is_direction(each))
+            for each in self.measures
+            if each.ranks
+        ]
         terms += [
             (Field(name), self._measurer.naming_cost)
             for name, series in self._scene.lists.fields.items()
@@ -82,7 +86,7 @@ class Vocabulary:
             if order.any():
                 found.setdefault((order.astype(np.int8).tobytes(), *sorted(fields_of(term))), (term, cost))
         return [
-            (Key(end, term), cost + priors.KEY)
+            (Key(end, term), cost + priors.KEY + priors.MOST * (end == "most"))
             for term, cost in list(found.values())[:_MOST_KEYS]
             for end in ("least", "most")
         ]
@@ -173,6 +177,10 @@ def limit_between(threshold: OpenThreshold, low: float, high: float) -> Test:
             threshold,
         )
     return test
+
+
+def _is_direction(measure: Measure) -> bool:
+    return measure.unit in PERIODS and isinstance(measure.term, Field)
 
 
 def _mirrored(test: Term, field: Field) -> Term:
