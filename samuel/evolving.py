@@ -30,6 +30,7 @@ from samuel.practice.laws import founding_lines
 from samuel.practice.lines import lines_of, numbered, rule_count, with_lines
 from samuel.practice.players import Player, Template, Version
 from samuel.practice.practice import GENERATIONS, Generation, Pace, ProgramPractice
+from samuel.practice.sums import without_idle_numbers
 from samuel.practice.tidying import SLIGHT, simpler_programs, with_shares, without_dead_rules
 from samuel.practice.trials import Episode, Trials, staffed_trials
 from samuel.start import Start, may_have_given, open_start
@@ -165,6 +166,7 @@ class _Run:
                 lead = standing.lead(standings[0], -1.5 if change <= SLIGHT else 0.0)
                 if lead + saved >= 0 and (episodes >= _LEAST_TESTS or not change):
                     best = rival
+        best = replace(best, operators=without_idle_numbers(best.operators))
         best = replace(with_shares(best, watched), learned=(), evidence={})
         return OrderedPlan(with_used_declarations(best), trials.domain.name)
 

@@ -81,3 +81,17 @@ def drawn_sum(
         *zip(drawn, features, strict=True),
         (short(0.01 * spread * rng.normal() - centre, digits=6), None),
     ]
+
+
+def without_idle_numbers(whole: t.Whole) -> t.Whole:
+    """With no `+ 0`, `+ 0 * x` or `1 * x`."""
+
+    def plain(part: object) -> t.Term | None:
+        match part:
+            case t.Call("+" | "-", (first, second)) if weight_of(second)[0] == 0:
+                return without_idle_numbers(first)
+            case t.Call("*", (t.Const(1), feature)):
+                return without_idle_numbers(feature)
+        return None
+
+    return t.rewritten(whole, plain)

@@ -11,10 +11,12 @@ from knomic.program import terms as t
 from knomic.program.edits import Edits
 from knomic.program.printing import statement_lines
 from knomic.program.scope import Scope
+from knomic.program.solving import shortened
 from samuel.ordered import without_hidden_cases
 from samuel.practice.drafts import ProgramDraft
 from samuel.practice.knobs import Move
 from samuel.practice.lines import lines_of, with_lines, with_new_line
+from samuel.practice.sums import without_idle_numbers
 
 _PRACTISED = "as practised: "  # opens the fingerprints of the lines that practice made
 
@@ -75,6 +77,16 @@ class Changes:
             found: dict[str, float] = {}
             if _matches(self._forms[number], self._new[number][1], draft.template.knobs, found):
                 self._numbers[number] = found
+
+    def tidied(self) -> "Changes":
+        """With no idle number or test in a line that practice wrote."""
+        lines: dict[int, s.Statement | None] = {}
+        for number in self._new.keys() - self._numbers.keys():
+            line = without_idle_numbers(self._new[number][1])
+            lines[number] = (
+                replace(line, when=shortened(line.when)) if isinstance(line, s.Command | s.Ending) else line
+            )
+        return Changes(self._draft, without_hidden_cases(with_lines(self.program, lines)))
 
     def moves(self) -> list[Move]:
         values = ((name, value) for _, own in sorted(self._numbers.items()) for name, value in own.items())

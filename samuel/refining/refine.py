@@ -148,7 +148,7 @@ def _refine_program(
     knobs = len(drafts[0].knobs) if drafts else 0
     if not test.new:
         return test.refined(soar_text(given, notes, REFINE), (), knobs, trials.steps, given)
-    changes, summary = Changes(drafts[0], practice.best), test.summary(trials.domain)
+    changes, summary = Changes(drafts[0], practice.best).tidied(), test.summary(trials.domain)
     moves, rewrites, program = changes.moves(), changes.rewrites(), changes.program
     evidence = {
         path: text if text.endswith("before refining") else f"{text}; before refining"
@@ -198,12 +198,14 @@ def _practised(
     with trials.sparing(_TESTING * steps):
         prepare()
     reserve = trials.reserve(_TESTING, steps, 2 * _LEAST_TESTS)
-    practice.pace = replace(practice.pace, steps=(1 - _UNDOING) * steps - reserve)
-    with trials.sparing(reserve):
+    practice.pace = replace(practice.pace, steps=(1 - 1.3 * _UNDOING) * steps - reserve)
+    with trials.sparing(reserve + _UNDOING * steps / 2):
         practice.run()
     with trials.sparing(reserve):
         waiting = [key for key, _ in undone(practice.best)] if practice.best is not start else []
-        episodes = trials.affordable(_UNDOING * steps / (len(waiting) + 1), 2)
+        episodes = trials.affordable(
+            0.7 * min(trials.limit - trials.steps, _UNDOING * steps) / (len(waiting) + 1), 2
+        )
         earned = trials.play([practice.player(practice.best)], episodes)[0].payoff if waiting else 0.0
         for key in waiting:
             if (plainer := dict(undone(practice.best)).get(key)) is not None:

@@ -104,7 +104,7 @@ def test_refine_adds_what_no_number_can_and_leaves_advice_and_edits_alone():
         "always:", "always:\n  advice override u = 0 if y > 4.9"
     )
     agent = written("a.knomic", edited)
-    refined = samuel.refine(Quiz(), agent, steps=15_000)
+    refined = samuel.refine(Quiz(), agent, steps=60_000)
     assert refined.after > refined.before + 3 and any(" y" in each.after for each in refined.rewrites)
     assert "  advice override u = 0 if y > 4.9\n" in (text := str(refined.program))
     assert "  k = high if x > 4\n  k = low otherwise\n" in text
