@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple, Protocol
 
-from knomic.interfaces.domain import Domain, Inputs, Values, copied
+from knomic.interfaces.domain import Domain, Inputs, Value, Values, copied
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.policy import Policy
 
@@ -43,10 +43,24 @@ class Outcome:
 
 
 @dataclass(frozen=True)
+class Excursion:
+    """An input that was outside all that an agent was shown. `episode` and `time` say where it first was."""
+
+    input: str
+    value: Value | None  # the furthest out; None for absent
+    shown: str
+    steps: int
+    episodes: int
+    episode: str
+    time: float
+
+
+@dataclass(frozen=True)
 class Score:
     """The outcomes of several episodes."""
 
     outcomes: tuple[Outcome, ...]
+    unfamiliar: tuple[Excursion, ...] = ()
 
     @property
     def episodes(self) -> int:

@@ -2,51 +2,61 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from copy import copy
+from dataclasses import replace
 from functools import cached_property
 from html import escape
-from itertools import chain
+from itertools import chain, count
 from pathlib import Path
 
 from knomic.checking.agreement import Agreement, check
 from knomic.exporting.export import FORMS, save_program
+from knomic.learning.drafting.findings import with_findings
 from knomic.learning.hints import Hints
+from knomic.learning.knowledge import Knowledge
 from knomic.learning.material import Material
 from knomic.program.fingerprints import fingerprinted
 from knomic.program.printing import operator_lines
-from knomic.program.statements import STEP_INPUT, TIME_INPUT
+from knomic.program.statements import STEP_INPUT, TIME_INPUT, Program
 from knomic.program.words import counted
 from knomic.relearning.kept import Kept, KeptFile
 from knomic.soar.agent import Agent
 from knomic.soar.header import LEARN, write_rules
 from knomic.soar.syntax import printable
 from knomic.soar.writing.agent_file import soar_text
-from knomic.traces.declared import has_failed, without_failures
+from knomic.support.progress import part, reached
+from knomic.traces.declared import has_failed
 from knomic.traces.learnable import check_actions
 from knomic.traces.sources import Sources
 from knomic.traces.trace import Trace
+from knomic.verdict.failures import soundest_lesson
 from knomic.verdict.judging import Judgement, judge
 from knomic.verdict.unshown import unshown_situations
 
 REPLAYED_ROWS = 1000
-_ENOUGH = 3  # episodes to learn from, however many others failed
 
 
 class Learned:
     """The `program` that was learned from `trace`, and its Soar rules as `text`.
 
-    `failed` names the episodes whose recorded outcome is a failure, and `failures_used` says whether they
-    were learned from. `kept` says what came of a person's edits, if any program was given to keep.
+    `failed` names the episodes whose recorded outcome is a failure, and `failures_used` says whether any
+    were learned from. `failures_left_out` names the others. `kept` says what came of a person's edits, if any
+    program was given to keep.
     """
 
     kept: Kept | None = None
 
-    def __init__(self, material: Material, failures_used: bool = False) -> None:
-        self._material, self.trace, self.failures_used = material, material.whole, failures_used
-        self.failed = tuple(sorted(each.name for each in self.trace.episodes if has_failed(each)))
-        program, self.knowledge = material.learned(self._offered())
-        self.program = self._unedited = fingerprinted(program)
+    def __init__(self, material: Material) -> None:
+        self._material, self.trace = material, material.whole
+        with part("Learning"):
+            self._offered, program, self.knowledge = soundest_lesson(self.trace, material.learned)
+        failed = {k: each.name for k, each in enumerate(self.trace.episodes) if has_failed(each)}
+        self.failed = tuple(sorted(failed.values()))
+        self.failures_left_out = tuple(sorted(failed[k] for k in failed.keys() - self._offered))
+        self.failures_used = self.failed != self.failures_left_out
+        self._unedited = fingerprinted(program)
+        self.program = with_findings(self._unedited, self._used, self.knowledge)
 
     @cached_property
     def text(self) -> str:
@@ -66,7 +76,7 @@ class Learned:
         Without `force`, it replaces only an unedited learned file, or the one that was kept.
         """
         if self.kept:
-            self.kept.save(Path(path), self._notes(), force)
+            replace(self.kept, program=self.program).save(Path(path), self._notes(), force)
         elif Path(path).suffix.lower() in FORMS.keys() - {".soar"}:
             save_program(self.program, path, LEARN, force=force)
         else:
@@ -78,9 +88,12 @@ class Learned:
         notes = [f"Learned by {method} from {self._sources()}."]
         if left_out := len(knowledge.set_aside) + sum(map(len, knowledge.styles[1:])):
             notes.append(f"Left out, for going against the others: {counted(left_out, 'demonstration')}.")
-        if self.failed:
-            fate = "Learned from, though they failed" if self.failures_used else "Left out, for having failed"
-            notes.append(f"{fate}: {counted(len(self.failed), 'demonstration')}.")
+        if used := len(self.failed) - len(self.failures_left_out):
+            notes.append(f"Learned from, though they failed: {counted(used, 'demonstration')}.")
+        if self.failures_left_out:
+            notes.append(
+                f"Left out, for having failed: {counted(len(self.failures_left_out), 'demonstration')}."
+            )
         return notes + [str(doubt) for doubt in knowledge.doubts]
 
     def agent(self) -> Agent:
@@ -92,27 +105,35 @@ class Learned:
         merged = copy(self)
         for derived in ("text", "agreement"):
             vars(merged).pop(derived, None)
+        reached("Keeping your edits")
         merged.kept = source.merged(self.program, self._used)
-        merged.program = merged.kept.program
+        merged.program = with_findings(merged.kept.program, merged.kept.trace, self.knowledge)
         return merged
 
     @cached_property
     def agreement(self) -> Agreement:
         """How far the agent, in Soar, does as its demonstrations do on their first rows."""
+        reached("Replaying in Soar")
         with self.agent() as agent:
             return check(agent, self.kept.trace if self.kept else self._used, REPLAYED_ROWS)
 
     @cached_property
     def judgement(self) -> Judgement:
-        """The grounds of the verdict. It takes up to five more learnings, so it waits to be asked for."""
-        used = self._used_episodes()
-        judgement = judge(
-            self._unedited,
-            self.knowledge,
-            self._used,
-            lambda chosen: self._material.learned([used[k] for k in chosen]),
-        )
-        return judgement.despite(self.knowledge.doubts)
+        """The grounds of the verdict. It takes up to five more learnings, so it waits to be asked for.
+
+        From then on, the program holds the verdict.
+        """
+        used, trials = self._used_episodes(), count(1)
+
+        def relearn(chosen: Sequence[int]) -> tuple[Program, Knowledge]:
+            with part(f"Verdict, trial learning {next(trials)}"):
+                return self._material.learned([used[k] for k in chosen])
+
+        reached("Verdict")
+        judgement = judge(self._unedited, self.knowledge, self._used, relearn).despite(self.knowledge.doubts)
+        self.program = replace(self.program, verdict=judgement.verdict.value)
+        vars(self).pop("text", None)
+        return judgement
 
     @property
     def verdict(self) -> str:
@@ -124,13 +145,10 @@ class Learned:
         """Situations that the agent may meet, and that no demonstration had."""
         return unshown_situations(self._unedited, self._used)
 
-    def _offered(self) -> list[int]:
-        return [k for k, each in enumerate(self.trace.episodes) if self.failures_used or not has_failed(each)]
-
     def _used_episodes(self) -> list[int]:
         knowledge = self.knowledge
         unused = {*knowledge.set_aside, *knowledge.unannotated, *chain(*knowledge.styles[1:])}
-        return [k for k in self._offered() if self.trace.episodes[k].name not in unused]
+        return [k for k in self._offered if self.trace.episodes[k].name not in unused]
 
     @cached_property
     def _used(self) -> Trace:
@@ -149,14 +167,14 @@ class Learned:
 
     def _caveats(self) -> Iterator[str]:
         knowledge = self.knowledge
-        if self.failures_used:
+        if used := [name for name in self.failed if name not in self.failures_left_out]:
             yield (
-                f"Failed: {len(self.failed):,} of {counted(len(self.trace.episodes), 'demonstration')}. "
-                "Too few are left without those, so they were learned from. The agent may fail likewise."
+                f"Failed: {len(used):,} of {counted(len(self.trace.episodes), 'demonstration')}. "
+                "Too little is shown without those, so they were learned from. The agent may fail likewise."
             )
-            yield f"  failed: {', '.join(self.failed)}"
-        else:
-            yield from (f"Failed: {name} ended in failure, and was not learned from." for name in self.failed)
+            yield f"  failed: {', '.join(used)}"
+        for name in self.failures_left_out:
+            yield f"Failed: {name} ended in failure, and was not learned from."
         for name in knowledge.set_aside:
             yield f"Set aside: {name} contradicts the other demonstrations, and was not learned from."
         for name in knowledge.unannotated:
@@ -168,7 +186,7 @@ class Learned:
 
     def __str__(self) -> str:
         """The program without its declarations, then all that is in doubt."""
-        lines = [line for own in operator_lines(self.program).values() for line in own]
+        lines = [line for own in operator_lines(replace(self.program, effects={})).values() for line in own]
         caveats = [*self._caveats(), *(self.kept.report() if self.kept else ())]
         return "\n".join(map(printable, [*lines, *([""] * bool(caveats)), *caveats])).lstrip("\n")
 
@@ -198,25 +216,7 @@ def learn(
         return learn(traces, classic=classic, hints=hints, **source.clock(step_input, time_input)).keeping(
             source
         )
+    reached("Reading")
     trace, derived, hidden = Hints.of(hints).read(traces)
     check_actions(trace)
-    material = Material(trace, derived, hidden, classic, step_input, time_input)
-    failed = sum(map(has_failed, trace.episodes))
-    if len(trace.episodes) - failed >= min(failed, _ENOUGH):
-        return Learned(material)
-    everything = Learned(material, failures_used=True)
-    if failed == len(trace.episodes):
-        return everything
-    # An expert may lose by chance, or by doing something else. Only the latter bends the rules.
-    cautious = Learned(material)
-    fidelity = _fidelity(cautious)
-    bent = everything.rules > cautious.rules or _fidelity(everything) < fidelity
-    return cautious if bent and fidelity > 0.99 else everything
-
-
-def _fidelity(learned: Learned) -> float:
-    """How well it reproduces the episodes that did not fail."""
-    with learned.agent() as agent:
-        agreement = check(agent, without_failures(learned.trace), 20 * REPLAYED_ROWS)
-    rates = (agreement.operator_agreement, agreement.action_agreement)
-    return min((rate for rate in rates if rate is not None), default=0.0)
+    return Learned(Material(trace, derived, hidden, classic, step_input, time_input))

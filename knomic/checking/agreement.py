@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from knomic.checking.replaying import Replay, decoded_values, replay
 from knomic.interfaces.domain import Value
+from knomic.interfaces.episode import Excursion
 from knomic.interfaces.paths import OperatorPath, join_path
 from knomic.learning.preparing.magnitudes import is_single, ordinary, quantities
 from knomic.soar.syntax import literal
@@ -64,6 +65,7 @@ class Agreement:
     actions: Mapping[str, MatchCount]
     departures: tuple[Departure, ...]
     missing_inputs: tuple[str, ...]
+    unfamiliar: tuple[Excursion, ...] = ()
 
     @property
     def operator_agreement(self) -> float | None:
@@ -123,7 +125,7 @@ def agreement_of(done: Replay, trace: Trace, tolerance: float = TOLERANCE) -> Ag
         )
     found.sort(key=lambda each: each[0])
     departures = tuple(_departure(trace, *each) for each in found)
-    return Agreement(rows, operators, actions, departures, done.missing_inputs)
+    return Agreement(rows, operators, actions, departures, done.missing_inputs, done.unfamiliar)
 
 
 def mismatches(

@@ -11,9 +11,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from knomic.interfaces.domain import Value
+from knomic.interfaces.episode import Excursion
 from knomic.interfaces.errors import KnomicError, suggestion
 from knomic.interfaces.paths import OperatorPath
 from knomic.interfaces.spelling import is_supplied
+from knomic.program.lookout import Lookout
 from knomic.traces.reading import read_traces
 from knomic.traces.sources import Sources
 from knomic.traces.trace import ObjectLists, Series, Trace
@@ -30,6 +32,7 @@ class Replay(NamedTuple):
     operators: list[OperatorPath]
     actions: list[dict[str, Value]]
     missing_inputs: tuple[str, ...]  # tested by the agent and not in the trace, so absent throughout
+    unfamiliar: tuple[Excursion, ...] = ()
 
 
 def replay(agent: Agent | str | Path, trace: Sources, max_rows: int | None = None) -> Replay:
@@ -41,6 +44,9 @@ def replay(agent: Agent | str | Path, trace: Sources, max_rows: int | None = Non
         check_some_input(agent.name, agent.inputs, trace)
         result = Replay([], [], tuple(missing))
         read = {name: series for name, series in trace.given.items() if agent.reads(name)}
+        lookout = Lookout(
+            {name: each for name, each in agent.shown.items() if (each.objects or name) in read}
+        )
         for episode in (each for each in trace.episodes if each.start < stop):
             agent.reset(0)
             for time, inputs in rows_of(trace, read, episode.start, min(episode.stop, stop)):
@@ -49,7 +55,8 @@ def replay(agent: Agent | str | Path, trace: Sources, max_rows: int | None = Non
                 except KnomicError as error:
                     raise KnomicError(f"{episode.name}, time {time:g}: {error}") from error
                 result.operators.append(agent.operators)
-    return result
+                lookout.see(episode.name, time, inputs)
+    return result._replace(unfamiliar=lookout.excursions)
 
 
 def input_names(trace: Trace) -> list[str]:

@@ -13,11 +13,12 @@ if TYPE_CHECKING:
 
 
 def summary(learned: Learned) -> dict[str, Any]:
+    verdict = learned.verdict  # first, since the rules' text holds it
     knowledge, agreement = learned.knowledge, learned.agreement
     return {
         "operators": learned.operators,
         "rules": learned.rules,
-        "verdict": learned.verdict,
+        "verdict": verdict,
         "held_out": learned.judgement.tried * learned.judgement.held_out,
         "faults": [{**vars(each), "operator": join_path(each.operator)} for each in learned.judgement.faults],
         "unshown": learned.unshown,
@@ -29,9 +30,11 @@ def summary(learned: Learned) -> dict[str, Any]:
         "evidence": {
             join_path(path): operator.evidence for path, operator in knowledge.operators.items() if path
         },
+        "effects": {join_path(path): text for path, text in learned.program.effects.items()},
         "doubts": [{**vars(doubt), "operator": join_path(doubt.operator)} for doubt in knowledge.doubts],
         "failed": learned.failed,
         "failures_used": learned.failures_used,
+        "failures_left_out": learned.failures_left_out,
         "set_aside": knowledge.set_aside,
         "unannotated": knowledge.unannotated,
         "styles": knowledge.styles,

@@ -13,6 +13,8 @@ from typing import Any
 
 import click
 
+from knomic.support.progress import listening
+
 # All but tab and newline, and the marks that reverse the order in which text is shown.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -69,3 +71,10 @@ def progress_bar(description: str, total: float | None) -> Iterator[Callable[...
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
         task = bar.add_task(escaped(description), total=total)
         yield lambda **changes: bar.update(task, **changes)
+
+
+@contextmanager
+def stages() -> Iterator[None]:
+    """A bar that names each stage which the work reaches."""
+    with progress_bar("", None) as update, listening(lambda stage: update(description=stage)):
+        yield

@@ -9,6 +9,7 @@ import click
 
 from knomic.commands._options import json_option, print_json
 from knomic.commands._terminal import echo
+from knomic.commands._unfamiliar import print_unfamiliar
 from knomic.interfaces.paths import join_path
 
 if TYPE_CHECKING:
@@ -57,6 +58,7 @@ def _as_json(agreement: Agreement) -> dict[str, Any]:
             name: {"cells": cells.total, "agreement": cells.rate} for name, cells in agreement.actions.items()
         },
         "missing_inputs": agreement.missing_inputs,
+        "unfamiliar": [asdict(each) for each in agreement.unfamiliar],
         "departures": [asdict(departure) for departure in agreement.departures],
     }
 
@@ -67,6 +69,7 @@ def _print_agreement(agreement: Agreement, show_all: bool) -> None:
     echo(f"Action agreement    {_percent(agreement.action_agreement, 'neither side issued a command')}")
     if agreement.missing_inputs:
         echo(f"Not in the traces, so absent throughout: {', '.join(agreement.missing_inputs)}")
+    print_unfamiliar(agreement.unfamiliar)
     _print_table(
         ("Operator", "Rows", "Selected", "Actions"),
         [

@@ -6,6 +6,7 @@ import click
 
 from knomic.commands._learned import print_learned, summary
 from knomic.commands._options import force_option, json_option, print_json
+from knomic.commands._terminal import stages
 
 
 @click.command("learn")
@@ -57,10 +58,11 @@ def command(
     check_suffix(output)
     if not force:
         (KeptFile(keep, traces).check_replaceable if keep else check_replaceable)(output)
-    learned = learn(
-        traces, classic=classic, hints=hints, step_input=step_input, time_input=time_input, keep=keep
-    )
-    facts = summary(learned)  # loads the rules into Soar, so a file that would not run is never written
+    with stages():
+        learned = learn(
+            traces, classic=classic, hints=hints, step_input=step_input, time_input=time_input, keep=keep
+        )
+        facts = summary(learned)  # loads the rules into Soar, so a file that would not run is not written
     learned.save(output, force)
     if as_json:
         print_json({"file": output, **facts})

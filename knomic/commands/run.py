@@ -19,6 +19,7 @@ from knomic.commands._options import (
 )
 from knomic.commands._panel import operators_option
 from knomic.commands._terminal import echo
+from knomic.commands._unfamiliar import print_unfamiliar
 from knomic.interfaces.episode import Score
 
 SHOWN = 10
@@ -101,6 +102,7 @@ def command(
                 "success_rate": score.success_rate,
                 "mean_reward": score.mean_reward if score.outcomes else None,
                 "outcomes": [asdict(outcome) for outcome in score.outcomes],
+                "unfamiliar": [asdict(each) for each in score.unfamiliar],
                 **({"corrections": saved} if watch else {}),
             }
         )
@@ -113,6 +115,7 @@ def command(
             *([("Video", video)] if video else []),
         ]:
             echo(f"{label:13}{path}")
+        print_unfamiliar(score.unfamiliar)
 
 
 def _print_score(score: Score) -> None:

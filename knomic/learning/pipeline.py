@@ -22,6 +22,7 @@ from knomic.learning.search.dissent import Disagreement, deepest_disagreement, s
 from knomic.learning.search.switches import explain_switches
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.program.statements import Selection
+from knomic.support.progress import reached
 from knomic.traces.trace import Trace
 
 _PASSES = 3  # each can set one demonstration or one style aside
@@ -66,6 +67,7 @@ def _learn(trace: Trace) -> _Lesson:
     with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         timeline, catalogue = aligned(Timeline.of(trace)), Catalogue(trace)
         operators = {path: Operator(path) for path in timeline.runs}
+        reached("actions")
         actions = Actions(timeline, catalogue, operators)
         if timeline.drift:
             before, timeline = timeline, realigned(timeline, operators)
@@ -77,7 +79,9 @@ def _learn(trace: Trace) -> _Lesson:
         seen = timeline
         if (timeline := before_switches(seen)) is not seen:
             catalogue = Catalogue(timeline.trace)
+        reached("switches")
         explanation = explain_switches(timeline, catalogue, operators, actions.late)
+        reached("selections")
         selections = Selections(timeline, catalogue, explanation, operators)
         inferred = [doubt for each in operators.values() for doubt in restrain(timeline, catalogue, each)]
         for path, operator in list(operators.items())[1:]:

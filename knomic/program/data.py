@@ -13,6 +13,7 @@ from knomic.interfaces.columns import Column
 from knomic.interfaces.errors import KnomicError, suggestion
 from knomic.interfaces.paths import OperatorPath
 from knomic.program import statements as s
+from knomic.program.familiarity import Shown
 from knomic.program.objects import Key
 from knomic.program.parsing import parse_program
 from knomic.program.phrases import TERMS
@@ -21,6 +22,7 @@ from knomic.program.terms import Case, Const
 FORMAT = 1
 _STATEMENTS = (s.Operator, s.Declaration, s.Let, s.Then, s.Ending, s.Start, s.Selection, s.Command, s.Veto)
 TYPES: dict[str, Any] = {**TERMS, **{each.__name__: each for each in (*_STATEMENTS, Column, Case, Key)}}
+_FINDINGS = ("evidence", "effects")
 _JSON_WORDS = {str: "a string", bool: "true or false", int: "an integer"}
 
 
@@ -34,8 +36,14 @@ class _Misfit(Exception):
 
 
 def to_data(program: s.Program) -> dict[str, Any]:
-    evidence = [{"operator": list(path), "text": text} for path, text in program.evidence.items()]
-    return {"format": FORMAT, **_fields(replace(program, evidence={})), "evidence": evidence}
+    data = {"format": FORMAT, **_fields(program)}
+    for key in _FINDINGS:
+        data[key] = [{"operator": list(path), "text": text} for path, text in data[key].items()]
+    data["shown"] = {
+        name: {key: _encoded(part) for key, part in each._asdict().items()}
+        for name, each in program.shown.items()
+    }
+    return data
 
 
 def parse_json(text: str, name: str) -> s.Program:
@@ -48,9 +56,14 @@ def parse_json(text: str, name: str) -> s.Program:
             raise KnomicError(
                 f"{name} is in format {data['format']}, and this KnoMic reads up to {FORMAT}. Upgrade KnoMic."
             )
-        evidence = _decoded(data.pop("evidence", []), tuple[_Evidence, ...], "evidence")
+        found: dict[str, Any] = {
+            key: dict(_decoded(data.pop(key, []), tuple[_Evidence, ...], key)) for key in _FINDINGS
+        }
+        if not isinstance(shown := data.pop("shown", {}), dict):
+            raise _Misfit("shown must be an object.")
+        found["shown"] = {name: _decoded(each, Shown, f"shown.{name}") for name, each in shown.items()}
         own = {key: value for key, value in data.items() if key not in ("format", "stamp", "end")}
-        words = str(replace(_built(s.Program, own, ""), evidence=dict(evidence)))
+        words = str(replace(_built(s.Program, own, ""), **found))
     except json.JSONDecodeError as error:
         raise KnomicError(f"{name}, line {error.lineno}: it is not whole JSON: {error.msg}.") from None
     except (_Misfit, ValueError, LookupError, RecursionError) as error:
@@ -97,7 +110,7 @@ def _decoded(data: Any, hint: Any, place: str) -> Any:
         return data
     if not isinstance(data, dict):
         raise _Misfit(f"{place} must be an object.")
-    if hint is _Evidence:
+    if hint in (_Evidence, Shown):
         return _built(hint, data, place)
     fitting = {name: kind for name, kind in TYPES.items() if issubclass(kind, hint)}
     if (name := str(data.get("type"))) not in fitting:

@@ -12,11 +12,13 @@ from knomic.interfaces.paths import OperatorPath, join_path
 from knomic.program import habits
 from knomic.program import statements as s
 from knomic.program.expressions import JOINING_WORDS, TermParser
+from knomic.program.familiarity import Shown
 from knomic.program.idle_lines import check_effective
 from knomic.program.indentation import Headings, Margin
 from knomic.program.lowering import lowered
-from knomic.program.printing import EVIDENCE, FINGERPRINTS
+from knomic.program.printing import EFFECTS, EVIDENCE, FINGERPRINTS, SHOWN, VERDICT
 from knomic.program.scope import KIND_WORDS, PAUSE, Scope
+from knomic.program.shown import read_shown
 from knomic.program.terms import EPISODE, FALSE, NOTHING, TRUE, Term
 from knomic.program.tokens import ProgramError, Tokens, near_miss
 
@@ -67,6 +69,9 @@ class _Outline:
         self._declarations: list[s.Declaration] = []
         self._clocks: dict[str, str] = {}
         self._evidence: dict[OperatorPath, str] = {}
+        self._effects: dict[OperatorPath, str] = {}
+        self._shown: dict[str, Shown] = {}
+        self._verdict = ""
         self._learned: list[str] = []
         self._comments: list[str] = []  # since the last line that said anything
         self._lets: dict[str, Tokens] = {}
@@ -99,6 +104,9 @@ class _Outline:
             self._evidence,
             tuple(self._comments),
             tuple(self._learned),
+            self._effects,
+            self._shown,
+            self._verdict,
         )
 
     def _add(self, tokens: Tokens, margin: Margin) -> None:
@@ -136,6 +144,12 @@ class _Outline:
             self._learned += comment.removeprefix(FINGERPRINTS).split()
         elif comment.startswith(EVIDENCE) and self._headings.innermost not in {(), *self._evidence}:
             self._evidence[self._headings.innermost] = comment.removeprefix(EVIDENCE)
+        elif comment.startswith(EFFECTS) and self._headings.innermost not in {(), *self._effects}:
+            self._effects[self._headings.innermost] = comment.removeprefix(EFFECTS)
+        elif comment.startswith(SHOWN) and (shown := read_shown([comment.removeprefix(SHOWN)])):
+            self._shown |= shown
+        elif comment.startswith(VERDICT) and comment.removeprefix(VERDICT) in s.VERDICTS:
+            self._verdict = comment.removeprefix(VERDICT)
         else:
             self._comments.append(comment)
 

@@ -14,13 +14,14 @@ from knomic.program.scope import (
     quoted,
     unit_words,
 )
+from knomic.program.shown import shown_words
 from knomic.program.terms import FALSE, NOTHING, TRUE, Term
 from knomic.program.words import Level, words
 
 INDENT = "  "
-EVIDENCE = "evidence: "
+EVIDENCE, EFFECTS, SHOWN, VERDICT = "evidence: ", "effects seen: ", "shown: ", "verdict: "
 FINGERPRINTS = "as learned: "
-"""These two open comments that are read back as data."""
+"""These open comments that are read back as data."""
 _IN_PROSE = "\t\xa0\u202f\u3000\u200c\u200d"  # spaces and joiners, which a comment keeps as they are
 
 
@@ -43,9 +44,11 @@ def closing_lines(program: s.Program) -> Iterator[str]:
             yield f"{keyword} {name_words(name)}"
     for each in program.declarations:
         yield from _commented(each, declaration_words(each))
-    if program.closing or program.learned:
+    if program.closing or program.learned or program.shown or program.verdict:
         yield ""
     yield from map(_comment, program.closing)
+    yield from [_comment(VERDICT + program.verdict)] if program.verdict else []
+    yield from (_comment(SHOWN + shown_words(*each)) for each in program.shown.items())
     yield from (_comment(FINGERPRINTS + line) for line in wrap(" ".join(program.learned), 96))
 
 
@@ -80,6 +83,12 @@ def statement_lines(statement: s.Statement, scope: Scope, follows_case: bool = F
     return ["advice " * statement.advice + text, *rest]
 
 
+def findings(program: s.Program, path: OperatorPath) -> list[str]:
+    """What the learner says of an operator, below its lines."""
+    said = {EVIDENCE: program.evidence.get(path), EFFECTS: program.effects.get(path)}
+    return [opening + text for opening, text in said.items() if text]
+
+
 def choice_of(statement: s.Statement) -> object:
     """What a statement shares with the other cases of its choice, or None if it is no case."""
     if isinstance(statement, s.Command):
@@ -88,7 +97,7 @@ def choice_of(statement: s.Statement) -> object:
 
 
 def _operator(operator: s.Operator, scope: Scope, program: s.Program) -> Iterator[str]:
-    path, evidence = operator.path, program.evidence.get(operator.path)
+    path = operator.path
     if not path:
         yield from map(_comment, operator.comments)
         beside = [each for each in operator.statements if isinstance(each, s.Command | s.Veto)]
@@ -100,8 +109,7 @@ def _operator(operator: s.Operator, scope: Scope, program: s.Program) -> Iterato
     indent = INDENT * (len(path) - 1)
     yield from (indent + line for line in _commented(operator, f"{operator_name_words(path[-1])}:"))
     yield from _statements(operator.statements, scope, indent + INDENT)
-    if evidence:
-        yield indent + INDENT + _comment(EVIDENCE + evidence)
+    yield from (indent + INDENT + _comment(each) for each in findings(program, path))
 
 
 def _statements(statements: Iterable[s.Statement], scope: Scope, indent: str) -> Iterator[str]:

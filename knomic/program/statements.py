@@ -10,12 +10,18 @@ from typing import TypeVar
 
 from knomic.interfaces.columns import Column
 from knomic.interfaces.paths import OperatorPath
+from knomic.program.familiarity import Shown
 from knomic.program.terms import EPISODE, FALSE, NOTHING, TRUE, Relation, Term
 
 IDLE = ""
 """The name of the stretches in which a parent runs with none of its sub-operators."""
 STEP_INPUT = "clock.step"
 TIME_INPUT = "clock.time"
+VERDICTS = {
+    "holds": "Agents learned from some of its demonstrations could repeat the others.",
+    "unsure": "Its demonstrations are too few or too unlike to show that it can repeat a new one.",
+    "fails": "Agents learned from its demonstrations could not repeat most of them.",
+}
 
 
 class Timing(StrEnum):
@@ -133,6 +139,9 @@ class Program:
     learned: tuple[str, ...] = field(
         default=(), compare=False
     )  # fingerprints of the lines as they were learned
+    effects: Mapping[OperatorPath, str] = field(default_factory=dict, compare=False)  # what each changes
+    shown: Mapping[str, Shown] = field(default_factory=dict, compare=False)  # of the inputs that it reads
+    verdict: str = field(default="", compare=False)  # one of VERDICTS, if the learner worked it out
 
     @cached_property
     def by_path(self) -> dict[OperatorPath, Operator]:

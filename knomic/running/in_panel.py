@@ -12,8 +12,9 @@ from knomic.learning.preparing.timeline import FLAT
 from knomic.panel.film import Film
 from knomic.panel.human_policy import EpisodeChoice, HumanPolicy
 from knomic.panel.window import Window
+from knomic.program.lookout import Lookout
 from knomic.running.episode_recorder import EpisodeRecorder
-from knomic.running.playing import Player, opened, rule_file
+from knomic.running.playing import Player, lookout_for, observers_for, opened, rule_file
 
 
 def watch(
@@ -37,12 +38,12 @@ def watch(
     outcomes = []
     with opened(domain, agent, settings, via) as (world, policy):
         outline = Path(operators) if operators else rule_file(policy)
-        seeds = range(seed, seed + episodes)
-        for path, outcome in play_in_panel(world, policy, seeds, corrections, outline, video, force):
+        seeds, lookout = range(seed, seed + episodes), lookout_for(policy)
+        for path, outcome in play_in_panel(world, policy, seeds, corrections, outline, video, force, lookout):
             outcomes.append(replace(outcome, success=None, reason="a person took over") if path else outcome)
             if path and on_correction:
                 on_correction(path)
-    return Score(tuple(outcomes))
+    return Score(tuple(outcomes), lookout.excursions)
 
 
 def play_in_panel(
@@ -53,6 +54,7 @@ def play_in_panel(
     operators: Path | None,
     video: str | Path | None = None,
     force: bool = False,
+    lookout: Lookout | None = None,
 ) -> Iterator[tuple[Path | None, Outcome]]:
     """Each episode that the person keeps, with its trace if they gave any step of it."""
     with ExitStack() as stack:
@@ -70,7 +72,9 @@ def play_in_panel(
             choice = EpisodeChoice.REDO
             while choice == EpisodeChoice.REDO:
                 with EpisodeRecorder(domain, folder, seed) as recorder:
-                    outcome = recorder.outcome = play(domain, policy, seed, [observe])
+                    outcome = recorder.outcome = play(
+                        domain, policy, seed, [observe, *observers_for(lookout, seed)]
+                    )
                     choice = person.review(outcome)
                     if choice in (EpisodeChoice.REDO, EpisodeChoice.DISCARD):
                         recorder.discard()

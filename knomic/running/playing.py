@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from knomic.interfaces.domain import Domain, Value, field_signals, signals
-from knomic.interfaces.episode import Score, play
+from knomic.interfaces.episode import Observer, Score, play
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.policy import Policy, Script
 from knomic.interfaces.registry import open_domain, open_script
+from knomic.program.lookout import Lookout
 from knomic.showing.agents import is_agent_file
 from knomic.soar.agent import Agent
 
@@ -90,11 +91,25 @@ def run(
     if episodes < 1:
         raise KnomicError(f"Play at least one episode, not {episodes}.")
     with opened(domain, agent, settings, via) as (world, policy), ExitStack() as stack:
+        lookout = lookout_for(policy)
         if video:
             from knomic.panel.film import Film
 
             policy = stack.enter_context(Film(video, world, policy, rule_file(policy), force))
-        return Score(tuple(play(world, policy, each) for each in progress(range(seed, seed + episodes))))
+        seeds = progress(range(seed, seed + episodes))
+        outcomes = tuple(play(world, policy, each, observers_for(lookout, each)) for each in seeds)
+        return Score(outcomes, lookout.excursions)
+
+
+def lookout_for(policy: Policy | None) -> Lookout:
+    return Lookout(policy.shown if isinstance(policy, Agent) else {})
+
+
+def observers_for(lookout: Lookout | None, seed: int) -> list[Observer]:
+    """None where there is nothing to look out for, since an observer costs a copy of each step's inputs."""
+    if lookout is None or not lookout.shown:
+        return []
+    return [lambda moment: lookout.see(f"seed {seed}", moment.time, moment.inputs)]
 
 
 def _fitted(agent: Agent, domain: Domain) -> Agent:

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from knomic.interfaces.paths import OperatorPath
-from knomic.program.statements import Program
+from knomic.program.fingerprints import fingerprinted
+from knomic.program.statements import VERDICTS, Program
 from knomic.soar.agent_files import held_program, is_program_file
 from knomic.soar.header import read_header, read_rule_text
 from knomic.soar.writing.agent_file import soar_sections
@@ -66,7 +67,13 @@ def read_agent(path: str | Path) -> AgentFile:
     text = read_rule_text(Path(path))
     header, stamp = read_header(text, str(path)), files.read_stamp(text)
     notes = dict.fromkeys([*(header.notes if header else ()), *_noted_in(program)])
-    return _with_classes(AgentFile(str(path), program, rules, tuple(notes), bool(stamp and not stamp.intact)))
+    # An export of an edited program has a fresh stamp, and the verdict is still that of the lines as learned.
+    edited = bool(stamp and not stamp.intact) or bool(program.verdict and _has_other_lines(program))
+    return _with_classes(AgentFile(str(path), program, rules, tuple(notes), edited))
+
+
+def _has_other_lines(program: Program) -> bool:
+    return fingerprinted(program).learned != program.learned
 
 
 def _noted_in(program: Program) -> Iterator[str]:
@@ -77,7 +84,9 @@ def _noted_in(program: Program) -> Iterator[str]:
         *program.declarations,
     ]
     comments = [*(comment for line in lines for comment in line.comments), *program.closing]
-    return (each for each in comments if each.startswith((VERDICT, *DOUBTS)))
+    if program.verdict:
+        yield f"{VERDICT} {program.verdict}. {VERDICTS[program.verdict]}"
+    yield from (each for each in comments if each.startswith((VERDICT, *DOUBTS)))
 
 
 def _with_classes(agent: AgentFile) -> AgentFile:

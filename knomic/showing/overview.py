@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from knomic.interfaces.columns import Column
 from knomic.interfaces.paths import OperatorPath
+from knomic.program.printing import findings
 from knomic.program.scope import Scope, operator_name_words
+from knomic.program.shown import extent_words
 from knomic.program.statements import IDLE
 from knomic.program.terms import EPISODE
 from knomic.program.words import counted
@@ -53,6 +55,8 @@ class Overview:
     skipped: list[str] = field(default_factory=list)
     lines: list[str] = field(default_factory=list)
     numbers: list[int | None] = field(default_factory=list)
+    shown: dict[str, str] = field(default_factory=dict)  # what the demonstrations had of each input
+    verdict: str | None = None
 
     @property
     def nodes(self) -> list[OperatorNode]:
@@ -109,8 +113,8 @@ def describe_agent(agent: AgentFile, trace: "Trace | None" = None) -> Overview:
             node.add(text)
         for rule in (each for each in rules if each.words):
             node.add(f"rule {rule.name}: {rule.words}", rule.line)
-        if evidence := program.evidence.get(path):
-            node.add(f"evidence: {evidence}")
+        for text in findings(program, path):
+            node.add(text)
         if path:
             nodes[path[:-1]].children.append(node)
     top, file = nodes[EPISODE], agent.source
@@ -119,6 +123,8 @@ def describe_agent(agent: AgentFile, trace: "Trace | None" = None) -> Overview:
     overview = Overview(f"{agent.name}: {operators}, {counted(rules_in_all, 'rule')}", top.children)
     overview.lines, overview.numbers = top.lines, top.numbers
     overview.columns = list((file.header.columns if file.header else ()) if file else program.columns)
+    overview.shown = {name: extent_words(each) for name, each in program.shown.items()}
+    overview.verdict = program.verdict or None
     overview.notes = [*agent.notes, *caveats(agent)]
     overview.skipped = list(map(str, file.skipped)) if file else []
     if trace is not None:

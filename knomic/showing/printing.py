@@ -11,6 +11,7 @@ from rich.table import Table
 from rich.text import Text
 from rich.tree import Tree
 
+from knomic.program.printing import EFFECTS, EVIDENCE
 from knomic.program.words import counted
 from knomic.showing.overview import OperatorNode, Overview
 from knomic.soar.syntax import printable
@@ -26,9 +27,13 @@ def overview_view(overview: Overview) -> RenderableType:
     _branch(tree, overview.operators, width)
     parts: list[RenderableType] = [tree]
     if overview.columns:
-        table = Table("role", "name", "type", "unit", box=None, pad_edge=False)
+        table = Table(
+            "role", "name", "type", "unit", *["shown"] * bool(overview.shown), box=None, pad_edge=False
+        )
         for column in overview.columns:
-            cells = (column.role, column.name, column.kind, column.unit)
+            cells = [column.role, column.name, column.kind, column.unit]
+            if column.role != "action" and column.name in overview.shown:
+                cells.append(overview.shown[column.name])
             table.add_row(*(Text(printable(cell), overflow="fold") for cell in cells))
         parts += ["", table]
     if notes := [*overview.notes, *_skipped(overview.skipped)]:
@@ -60,7 +65,7 @@ class _NumberedLines:
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Segment]:
         room = max(1, options.max_width - self.width - 1)
         for line, number in zip(self.owner.lines, self.owner.numbers, strict=True):
-            style, text = _DIM if line.startswith("evidence:") else None, printable(line)
+            style, text = _DIM if line.startswith((EVIDENCE, EFFECTS)) else None, printable(line)
             parts = [text] if cell_len(text) <= room else [e.plain for e in Text(text).wrap(console, room)]
             for index, part in enumerate(parts):
                 yield Segment(f"{'' if index else number or '-':>{self.width}} ", _DIM)

@@ -8,7 +8,8 @@ from weakref import finalize
 from knomic.interfaces.domain import Value, Values
 from knomic.interfaces.errors import KnomicError, suggestion
 from knomic.interfaces.spelling import is_supplied
-from knomic.soar.agent_files import read_agent_text
+from knomic.program.familiarity import unfamiliar_inputs
+from knomic.soar.agent_files import quoted_shown, read_agent_text
 from knomic.soar.header import read_header
 from knomic.soar.host import Host
 from knomic.soar.kernel import Kernel, start_kernel
@@ -39,6 +40,10 @@ class Agent:
         self._draws_lots = self._host.draws_lots  # an agent that draws none is spared the seeding
         self._allowed: frozenset[str] | None = None
         self._place = ""
+        self.shown = {
+            name: each for name, each in quoted_shown(text).items() if self.reads(each.objects or name)
+        }
+        """What the demonstrations had of each input that the rules read. Empty unless they were learned."""
 
     @classmethod
     def load(cls, path: str | Path, via: str = "sml") -> Self:
@@ -63,6 +68,10 @@ class Agent:
     def reads(self, name: str) -> bool:
         """Could the input `name` make any difference to the agent?"""
         return name in self._host.tested
+
+    def unfamiliar(self, inputs: Values) -> dict[str, Value | None]:
+        """Those of `inputs` that lie outside all that the agent was shown. Asking changes nothing."""
+        return unfamiliar_inputs(self.shown, inputs)
 
     def step(self, inputs: Values, time: float | None = None) -> dict[str, Value]:
         """This step's commands. An omitted input, None and NaN all mean absent."""

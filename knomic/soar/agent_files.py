@@ -5,13 +5,17 @@ from pathlib import Path
 
 from knomic.interfaces.errors import KnomicError
 from knomic.program.data import parse_json
+from knomic.program.familiarity import Shown
 from knomic.program.parsing import parse_program
+from knomic.program.printing import SHOWN
+from knomic.program.shown import read_shown
 from knomic.program.statements import Program
 from knomic.soar.header import read_header, read_rule_text
 from knomic.soar.writing.agent_file import QUOTE, soar_text
 from knomic.support import files
 
 _QUOTED = re.compile(rf"^{re.escape(QUOTE)} ?(.*)$|^.*$", re.MULTILINE)
+_SHOWN = re.compile(rf"^{re.escape(QUOTE)} # {SHOWN}(.*)$", re.MULTILINE)
 _DECLARATION = re.compile(r"^(?:sensor|param|action) .+: *(?:number|integer|boolean|text)", re.MULTILINE)
 _SOAR_COMMAND = re.compile(r"^\s*(?:sp|gp|source|load)\s", re.MULTILINE)
 _NO_AGENTS = {
@@ -58,6 +62,11 @@ def read_program_file(path: str | Path) -> Program:
         return parse_json(text, str(path))
     files.check_whole(text, str(path))
     return parse_program(files.unstamped(text), str(path), strict=True)
+
+
+def quoted_shown(text: str) -> dict[str, Shown]:
+    """What a rule file's comments say that it was shown, without the cost of parsing its program."""
+    return read_shown(_SHOWN.findall(text))
 
 
 def quoted_program(text: str, name: str) -> Program | None:

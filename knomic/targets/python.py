@@ -9,6 +9,7 @@ from typing import Any
 
 from knomic.interfaces import spelling
 from knomic.interfaces.paths import OperatorPath
+from knomic.program import familiarity
 from knomic.program import machine as m
 from knomic.program import terms as t
 from knomic.program.lowering import lowered
@@ -27,6 +28,7 @@ _OPENING = '''"""An agent that needs nothing but Python 3.10 or later.
     agent = Agent()
     commands = agent.step({"NAME": 1.0}, time=0.0)  # an omitted input, None and NaN all mean absent
     agent.operators  # the selected stack, top first
+    agent.unfamiliar({"NAME": 1.0})  # the inputs that lie outside all that it was shown
     agent.reset()
 
 The program comes first, with each operator's own lines above its functions. Then comes what runs any program.
@@ -34,7 +36,7 @@ The program comes first, with each operator's own lines above its functions. The
 
 
 def python_text(program: Program) -> str:
-    modules = [inspect.getsource(each).partition('"""\n')[2] for each in (spelling, runtime)]
+    modules = [inspect.getsource(each).partition('"""\n')[2] for each in (spelling, familiarity, runtime)]
     imports = _merged([line for text in modules for line in _IMPORT.findall(text) if "knomic" not in line])
     source = PythonSource(lowered(program))
     own = [*source.blocks()]
@@ -75,6 +77,7 @@ class PythonSource(SourceWriter):
                 *dir(builtins),
                 *vars(runtime),
                 *vars(spelling),
+                *vars(familiarity),
                 *dir(runtime.State()),
             )
         )
@@ -111,12 +114,14 @@ class PythonSource(SourceWriter):
         }
         roles = (", ".join(f'"{role}": {f.name}' for role, f in each.functions.items()) for each in sections)
         table = [f"{each.constant}: {{{own}}}," for each, own in zip(sections, roles, strict=True)]
+        shown = [f"{name!r}: {each!r}," for name, each in self.machine.program.shown.items()]
         members = [
             *("OPERATORS = {", *indented(table), "}"),
             'MEMORY = {"forget": forget, "recall": recall, "store": store}',
             *_listed("INPUTS", sorted(read)),
             *_listed("OTHER_INPUTS", sorted(self.scope.inputs.keys() - read)),
             f"TIME_INPUT = {self.machine.program.time_input!r}",
+            *(("SHOWN = {", *indented(shown), "}") if shown else ["SHOWN = {}"]),
         ]
         yield "\n".join(["class Agent(Runtime):", *indented(members)])
 
@@ -210,10 +215,12 @@ class PythonSource(SourceWriter):
 
 
 def _merged(imports: list[str]) -> str:
-    """Import lines in the usual order, without one whose names another brings."""
-    names = {line: set(re.findall(r"[\w.]+", line)) for line in imports}
-    needed = [line for line, own in names.items() if not any(own < other for other in names.values())]
-    return "".join(sorted(needed, key=lambda line: (line.startswith("from"), line))).strip()
+    """Import lines in the usual order, with one for each module."""
+    names: dict[str, set[str]] = {}
+    for module, _, own in (line.strip().partition(" import ") for line in imports):
+        names.setdefault(module, set()).update(filter(None, own.split(", ")))
+    lines = (f"{module} import {', '.join(sorted(own))}" if own else module for module, own in names.items())
+    return "\n".join(sorted(lines, key=lambda line: (line.startswith("from"), line)))
 
 
 def _function(name: str, body: list[str]) -> str:

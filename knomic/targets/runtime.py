@@ -1,4 +1,4 @@
-"""What runs an exported program. It is copied into each module, with `spelling`, and needs no more."""
+"""What runs an exported program. It is copied into each module, with the two that it imports."""
 
 import math
 import sys
@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, ClassVar
 
 from knomic.interfaces.spelling import is_supplied, misspelling_of
+from knomic.program.familiarity import Shown, as_plain, unfamiliar_inputs
 
 NAN, LARGEST = math.nan, sys.float_info.max  # an absent number is NaN, and any other absent value is None
 STOP = ()
@@ -16,7 +17,7 @@ def number(values: Mapping[str, Any], name: str) -> Any:
     value = values.get(name)
     if type(value) is int or (type(value) is float and -LARGEST <= value <= LARGEST):
         return value
-    if (value := _plain(value)) is None:
+    if (value := as_plain(value)) is None:
         return NAN
     if not isinstance(value, int | float):
         raise ValueError(f"The input {name!r} must be a number, not {value!r}.")
@@ -25,7 +26,7 @@ def number(values: Mapping[str, Any], name: str) -> Any:
 
 def truth(values: Mapping[str, Any], name: str) -> bool | None:
     value = values.get(name)
-    if type(value) is bool or (value := _plain(value)) is None:
+    if type(value) is bool or (value := as_plain(value)) is None:
         return value
     if value not in (0, 1, "true", "false"):
         raise ValueError(f"The input {name!r} must be true or false, not {value!r}.")
@@ -34,7 +35,7 @@ def truth(values: Mapping[str, Any], name: str) -> bool | None:
 
 def text(values: Mapping[str, Any], name: str) -> str | None:
     value = values.get(name)
-    if type(value) is str or (value := _plain(value)) is None:
+    if type(value) is str or (value := as_plain(value)) is None:
         return value
     if not isinstance(value, str):
         raise ValueError(f"The input {name!r} must be text, not {value!r}.")
@@ -42,19 +43,11 @@ def text(values: Mapping[str, Any], name: str) -> str | None:
 
 
 def objects(values: Mapping[str, Any], name: str) -> list[Mapping[str, Any]]:
-    given = _plain(values.get(name))
+    given = as_plain(values.get(name))
     listed = [] if given is None else list(given) if isinstance(given, Iterable) else [given]
     if not all(isinstance(each, Mapping) for each in listed):
         raise ValueError(f"The input {name!r} must be a list of dicts.")
     return listed
-
-
-def _plain(value: Any) -> Any:
-    """NumPy's scalars as Python's own, and NaN or pandas' NA as None."""
-    value = value.item() if getattr(value, "shape", None) == () else value
-    return (
-        None if type(value).__name__ == "NAType" or (isinstance(value, float) and value != value) else value
-    )
 
 
 def present(value: Any) -> bool:
@@ -168,6 +161,7 @@ class Runtime:
     INPUTS: ClassVar[Sequence[str]]  # those that the program reads
     OTHER_INPUTS: ClassVar[Sequence[str]]
     TIME_INPUT: ClassVar[str]
+    SHOWN: ClassVar[Mapping[str, Shown]]  # what the demonstrations had of the inputs
 
     def __init__(self) -> None:
         self._recall, self._store = self.MEMORY["recall"], self.MEMORY["store"]
@@ -198,6 +192,10 @@ class Runtime:
             s.started, s.ended, s.finished = set(), set(), set()
         self._steps += 1
         return s.commands
+
+    def unfamiliar(self, inputs: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of `inputs` that lie outside all that the agent was shown. Asking changes nothing."""
+        return unfamiliar_inputs(self.SHOWN, inputs)
 
     def _select(self, s: State) -> None:
         for path, ends, choose in self._switches:

@@ -325,6 +325,48 @@ def test_an_expert_that_loses_by_chance_is_still_learned(tmp_path, succeeded):
     ]
 
 
+def gusty_landing(seed, gust, named=True):
+    """A gust of over 30 holds the descent up, in an operator of its own if it is `named`."""
+    rng, rows = np.random.default_rng(seed), []
+    height, rate, onset = rng.uniform(200, 400), rng.uniform(4, 7), rng.integers(5, 20)
+    while sum(row[0] == "stop" for row in rows) < 5:
+        wind = rng.uniform(35, 50) if gust and 0 <= len(rows) - onset < 4 + seed % 5 else rng.uniform(0, 25)
+        doing = "stop" if height <= 50 else "hover" if wind > 30 else "descend"
+        rows.append((doing if named or doing == "stop" else "descend", height, wind, doing != "descend"))
+        height -= rate * (doing == "descend")
+    operator, height, wind, brake = map(np.array, zip(*rows, strict=True))
+    return frame(s_height=height, s_wind=wind, operator=operator, a_brake=brake)
+
+
+@pytest.mark.parametrize(
+    ("succeeded", "gusty", "crashed", "named"),
+    [(2, 6, 0, True), (2, 6, 0, False), (3, 5, 0, False), (4, 3, 0, True), (3, 2, 1, True)],
+)
+def test_what_only_failures_show_is_learned(tmp_path, succeeded, gusty, crashed, named):
+    flights = [gusty_landing(k, k >= succeeded, named) for k in range(succeeded + gusty)]
+    flights += [landing(20, crash=True).assign(**{"sensor.wind": 5.0})] * crashed
+    files = [
+        record(tmp_path / f"{k}.parquet", each, outcome={"success": k < succeeded})
+        for k, each in enumerate(flights)
+    ]
+    learned = knomic.learn(files)
+    assert learned.failures_used
+    assert learned.failures_left_out == tuple(map(str, files[succeeded + gusty :]))
+    calm = {"height": 150.0, "wind": 5.0}
+    brakes = [
+        last_commands(learned, calm, calm | each)["brake"] for each in ({}, {"wind": 45.0}, {"height": 45.0})
+    ]
+    assert brakes == [False, True, True]
+
+
+def test_a_coincidence_does_not_reconcile_failures_with_the_rest(tmp_path):
+    flights = [landing(k, crash=k > 1).assign(**{"param.tail": k}) for k in range(7)]
+    files = [record(tmp_path / f"{k}.parquet", e, outcome={"success": k < 2}) for k, e in enumerate(flights)]
+    learned = knomic.learn(files)
+    assert not learned.failures_used
+    assert last_commands(learned, {"height": 99.0, "tail": 5}, {"height": 45.0, "tail": 5})["brake"]
+
+
 def test_failures_are_in_the_json(tmp_path):
     files = landings(tmp_path, 3, 1)
     result = CliRunner().invoke(learn_command, [*map(str, files), "-o", str(tmp_path / "a.soar"), "--json"])
