@@ -38,7 +38,7 @@ def soundest_lesson(trace: Trace, learn: Relearning) -> Lesson:
     won = {k for k in every if k not in failed}
 
     def lesson(episodes: set[int]) -> Lesson:
-        return Lesson(chosen := sorted(episodes), *learn(chosen))
+        return Lesson(sorted(episodes), *learn(sorted(episodes)))
 
     if not (failed and won):
         return lesson(won | failed)
@@ -48,8 +48,11 @@ def soundest_lesson(trace: Trace, learn: Relearning) -> Lesson:
     before, scarce = _faults(cautious, trace, every), len(won) < min(len(failed), _ENOUGH)
     if scarce and before.keys() & won:  # a few that teach no exact agent are no standard for the rest
         return lesson(won | failed)
-    overrun = {k for k in failed if {e.at for e in before.get(k, ()) if e.switching} == {Straying.EARLY}}
-    for added in filter(None, dict.fromkeys(map(frozenset, (needed, needed - overrun, novel - overrun)))):
+    overrun = {k for k in failed if _is_overrun(before.get(k, []))}
+    # No other threshold can explain a switch that never came.
+    astray = {k for k in overrun if any(each.at is Straying.ELSEWHERE for each in before[k])}
+    trials = (needed - astray, needed - overrun, novel - overrun)
+    for added in filter(None, dict.fromkeys(map(frozenset, trials))):
         bold = lesson(won | added)
         after = _faults(bold, trace, bold.episodes).keys()
         spoiled = (after & won) - before.keys()
@@ -78,12 +81,17 @@ def _faults(lesson: Lesson, trace: Trace, episodes: Sequence[int]) -> dict[int, 
     return dict(found)
 
 
-def _reasons(knowledge: Knowledge) -> set[frozenset[object]]:
+def _is_overrun(faults: Sequence[Fault]) -> bool:
+    """Whether the expert went on past a switch. An agent that is also late merely has the wrong reason."""
+    kinds = {each.at for each in faults if each.switching}
+    return Straying.EARLY in kinds and Straying.LATE not in kinds
+
+
+def _reasons(knowledge: Knowledge) -> set[frozenset[frozenset[object]]]:
     """What each reason to switch goes by, whatever its numbers."""
     lines = (line for each in knowledge.operators.values() for line in (*each.endings, *each.choices))
-    return {frozenset(map(_subject, conjuncts(each))) for line in lines for each in disjuncts(line.when)} - {
-        frozenset()
-    }
+    reasons = (conjuncts(each) for line in lines for each in disjuncts(line.when))
+    return {frozenset(map(_subject, tests)) for tests in reasons if tests}
 
 
 def _subject(test: Term) -> frozenset[object]:

@@ -53,8 +53,9 @@ def test_recording_can_learn_as_it_goes():
     output = knomic_command("record", "air-combat", "-o", "runs", "--episodes", "2", "--learn")
     assert "After episode 2" in output
     assert "generalised away" in output
-    # The opening lines name the command that made the file.
-    assert Path("learned.soar").read_text().splitlines()[2:] == knomic.learn("runs").text.splitlines()[2:]
+    # The opening lines name the command that made the file, and only a command always works out the verdict.
+    lines = [each for each in Path("learned.soar").read_text().splitlines() if "# verdict: " not in each]
+    assert lines[2:] == knomic.learn("runs").text.splitlines()[2:]
 
 
 def test_the_demo_records_learns_flies_and_compares_in_a_fresh_folder():

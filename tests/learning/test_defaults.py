@@ -359,9 +359,13 @@ def test_what_only_failures_show_is_learned(tmp_path, succeeded, gusty, crashed,
     assert brakes == [False, True, True]
 
 
-def test_a_coincidence_does_not_reconcile_failures_with_the_rest(tmp_path):
-    flights = [landing(k, crash=k > 1).assign(**{"param.tail": k}) for k in range(7)]
-    files = [record(tmp_path / f"{k}.parquet", e, outcome={"success": k < 2}) for k, e in enumerate(flights)]
+@pytest.mark.parametrize(("succeeded", "failed", "wreck"), [(2, 5, False), (2, 5, True), (4, 2, True)])
+def test_a_coincidence_does_not_reconcile_failures_with_the_rest(tmp_path, succeeded, failed, wreck):
+    files = []
+    for k in range(succeeded + failed):
+        flight = landing(k, crash=k >= succeeded).assign(**{"param.tail": k})
+        flight.loc[wreck & (flight["sensor.height"] < 0), "operator"] = "tumble"
+        files.append(record(tmp_path / f"{k}.parquet", flight, outcome={"success": k < succeeded}))
     learned = knomic.learn(files)
     assert not learned.failures_used
     assert last_commands(learned, {"height": 99.0, "tail": 5}, {"height": 45.0, "tail": 5})["brake"]

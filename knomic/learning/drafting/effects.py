@@ -131,7 +131,7 @@ def _over(runs: Runs, totals: Floats) -> Floats:
 
 
 def _same(first: Floats, second: Floats) -> Mask:
-    return (first == second) | (np.isnan(first) & np.isnan(second))
+    return np.isclose(first, second, 0, 0, equal_nan=True)
 
 
 def _reliably(holds: Mask) -> bool:
