@@ -20,6 +20,7 @@ class Task:
     """
 
     units: Mapping[str, str] = {}
+    irrelevant: Sequence[str] = ()  # sensors that the expert never reads, where they are known
     horizon = 1000
     params: Values
 

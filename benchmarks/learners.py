@@ -13,14 +13,19 @@ from benchmarks.harness import Learner, Policy
 from benchmarks.slot_peer import on_slots
 from benchmarks.tree_peer import learn_trees
 from knomic.interfaces.domain import Inputs, Values
+from knomic.learned import Learned
 from knomic.traces.trace import Trace
 
 
 def learn_knomic(tables: Sequence[pa.Table], classic: bool = False) -> Callable[[], Policy]:
-    """Learn a rule file, and run it in Soar."""
+    return in_soar(knomic.learn(list(tables), classic=classic))
+
+
+def in_soar(learned: Learned) -> Callable[[], Policy]:
+    """Save the rule file, and run that."""
     with tempfile.TemporaryDirectory() as folder:
         rules = Path(folder, "agent.soar")
-        knomic.learn(list(tables), classic=classic).save(rules)
+        learned.save(rules)
         agent = knomic.Agent.load(rules)
 
     def fresh() -> Policy:
@@ -34,6 +39,7 @@ LEARNERS: dict[str, Learner] = {
     "knomic": learn_knomic,
     "classic": partial(learn_knomic, classic=True),
     "trees": on_slots(learn_trees),
+    "unpruned-trees": on_slots(partial(learn_trees, prune=False)),
 }
 
 

@@ -15,7 +15,9 @@ from benchmarks.processes import KNOMIC, Cost, air_combat, measure
 from benchmarks.tables import markdown
 
 SIZES = {"demos": {"episodes": 4}, "100k": {"rows": 100_000}, "1m": {"rows": 1_000_000}}
-SIDES = ("knomic", "trees", "trees-inputs-only")
+SIDES = ("knomic", "trees", "trees-cross-validated", "trees-inputs-only")
+PEERS = {"demos": ["trees-cross-validated"], "100k": ["trees-inputs-only"], "1m": []}
+"""Those that the aim of twice the speed is set against."""
 
 
 def best_of(commands: Mapping[str, Sequence[str | Path]], runs: int) -> dict[str, Cost]:
@@ -32,6 +34,7 @@ def compare(files: Sequence[Path], sides: Sequence[str], runs: int, rules: Path)
     commands: dict[str, list[str | Path]] = {
         "knomic": [KNOMIC, "learn", *files, "-o", rules],
         "trees": peer,
+        "trees-cross-validated": [*peer, "--cross-validate"],
         "trees-inputs-only": [*peer, "--inputs-only"],
     }
     costs = best_of({side: commands[side] for side in sides}, runs)
@@ -53,7 +56,11 @@ def compare(files: Sequence[Path], sides: Sequence[str], runs: int, rules: Path)
 @click.command(help=__doc__.splitlines()[0], context_settings={"show_default": True})
 @click.option("--size", "sizes", type=click.Choice(list(SIZES)), multiple=True, default=list(SIZES))
 @click.option(
-    "--side", "sides", type=click.Choice(SIDES), multiple=True, default=SIDES, help="At 1m: knomic alone."
+    "--side",
+    "sides",
+    type=click.Choice(SIDES),
+    multiple=True,
+    help="By default, knomic and each size's own peer.",
 )
 @click.option("--runs", default=5, help="At 1m: one.")
 @click.option(
@@ -65,9 +72,7 @@ def main(sizes: Sequence[str], sides: Sequence[str], runs: int, folder: Path | N
         rules = Path(scratch, "learned.soar")
         for size in sizes:
             files = air_combat(folder or Path(scratch), **SIZES[size])
-            rows += (
-                compare(files, ["knomic"], 1, rules) if size == "1m" else compare(files, sides, runs, rules)
-            )
+            rows += compare(files, sides or ["knomic", *PEERS[size]], 1 if size == "1m" else runs, rules)
     click.echo(markdown(["rows", "learner", "seconds", "time / ours", "peak MB", "peak / table"], rows))
 
 

@@ -1,12 +1,14 @@
 """Fit the tree peer to Parquet traces, as a script written for speed. `learning_speed` times it.
 
-    python -m benchmarks.tree_fit [--inputs-only] FILE...
+    python -m benchmarks.tree_fit [--inputs-only] [--cross-validate] FILE...
 
 It has the features of `tree_peer`, vectorised, and a tree for each operator and control, on all cores.
-It imports nothing of KnoMic's, checks no input and saves no model.
+It imports nothing of KnoMic's, checks no input and saves no model. To cross-validate, it fits again
+without the files of each of the verdict's folds, and scores each tree on those.
 """
 
 import argparse
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations
 from typing import Any
@@ -15,6 +17,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
+from sklearn.base import clone
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 Array = NDArray[Any]
@@ -51,7 +54,25 @@ def target(column: pa.ChunkedArray, coded: Array, rows: Array) -> tuple[Any, Arr
     return DecisionTreeClassifier(random_state=0), coded[rows]
 
 
-def fit(tables: list[pa.Table], inputs_only: bool = False) -> list[Any]:
+def verdict_folds(count: int) -> list[range]:
+    """Every fourth demonstration, as often as it takes to leave four out."""
+    folds: list[range] = []
+    while sum(map(len, folds)) < min(count, 4):
+        folds.append(range(len(folds), count, 4))
+    return folds
+
+
+def validated(tree: Any, x: Array, y: Array, demos: Array, folds: Sequence[range]) -> Any:
+    """Fitted to all rows, with its `errors` on each fold that holds some of them but not all."""
+    tree.errors = [
+        np.mean(clone(tree).fit(x[~out], y[~out]).predict(x[out]) != y[out])
+        for out in (np.isin(demos, fold) for fold in folds)
+        if 0 < out.sum() < len(out)
+    ]
+    return tree.fit(x, y)
+
+
+def fit(tables: list[pa.Table], inputs_only: bool = False, folds: Sequence[range] = ()) -> list[Any]:
     table = pa.concat_tables(tables, promote_options="permissive")
     features = Features(table, inputs_only)
     controls = {c: codes(table[c]) for c in table.column_names if c.startswith("action.")}
@@ -60,17 +81,18 @@ def fit(tables: list[pa.Table], inputs_only: bool = False) -> list[Any]:
     before[np.cumsum([0, *map(len, tables[:-1])])] = -1
     entered = time[np.maximum.accumulate(np.where(stage != before, np.arange(len(table)), 0))]
     waited = np.where(before < 0, 0, time - np.roll(entered, 1))
-    trees = []
+    trees, demos = [], np.repeat(np.arange(len(tables)), [len(each) for each in tables])
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
         for each in range(-1, stage.max() + 1):
             if len(rows := np.flatnonzero(before == each)):
                 x = features.at(rows, waited[rows])
-                trees.append(pool.submit(DecisionTreeClassifier(random_state=0).fit, x, stage[rows]))
+                tree = DecisionTreeClassifier(random_state=0)
+                trees.append(pool.submit(validated, tree, x, stage[rows], demos[rows], folds))
             if len(rows := np.flatnonzero(stage == each)):
                 x = features.at(rows, time[rows] - entered[rows])
                 for name, coded in controls.items():
                     tree, y = target(table[name], coded, rows)
-                    trees.append(pool.submit(tree.fit, x, y))
+                    trees.append(pool.submit(validated, tree, x, y, demos[rows], folds))
     return [tree.result() for tree in trees]
 
 
@@ -78,5 +100,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="+")
     parser.add_argument("--inputs-only", action="store_true", help="leave out the differences between inputs")
+    parser.add_argument("--cross-validate", action="store_true", help="on the folds of the verdict")
     args = parser.parse_args()
-    print(len(fit([pq.ParquetFile(file).read() for file in args.files], args.inputs_only)), "trees")
+    folds = verdict_folds(len(args.files)) if args.cross_validate else []
+    print(len(fit([pq.ParquetFile(file).read() for file in args.files], args.inputs_only, folds)), "trees")

@@ -1,6 +1,7 @@
 """The peer that the learner is measured against: behavioural cloning with scikit-learn's trees."""
 
 import itertools
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -9,11 +10,30 @@ import pyarrow as pa
 
 from benchmarks.harness import Policy, Values, wrap
 
+_FOLDS, _STRENGTHS = 4, 8
 
-def learn_trees(tables: Sequence[pa.Table]) -> Callable[[], Policy]:
+
+def pruned(tree: Any, xs: Any, ys: Any, demos: Sequence[int], scoring: str) -> Any:
+    """Fitted with the cost-complexity pruning that does best on held-out demonstrations."""
+    from sklearn.model_selection import GridSearchCV, GroupKFold
+
+    alphas = tree.cost_complexity_pruning_path(xs, ys).ccp_alphas.clip(min=0)
+    if len(alphas) < 3 or len(set(demos)) < 2:  # no choice but to cut it down to its root
+        return tree.fit(xs, ys)
+    between = np.unique(np.sqrt(alphas[:-1] * alphas[1:]))
+    # Large trees have many weak splits, so the strengths are dense towards the root.
+    places = len(between) - np.geomspace(len(between), 1, _STRENGTHS).round().astype(int)
+    folds = GroupKFold(min(len(set(demos)), _FOLDS))
+    search = GridSearchCV(tree, {"ccp_alpha": between[np.unique(places)]}, scoring=scoring, cv=folds)
+    with warnings.catch_warnings(action="ignore"):  # of classes that a fold lacks
+        return search.fit(xs, ys, groups=demos).best_estimator_
+
+
+def learn_trees(tables: Sequence[pa.Table], prune: bool = True) -> Callable[[], Policy]:
     """Behavioural cloning at its best: per stage, one tree for the next stage and one per control.
 
-    It gets the annotations, the time spent in the stage and all same-unit differences.
+    It gets the annotations, the time spent in the stage and all same-unit differences. A stage's rare
+    endings weigh as much in its pruning as its many other steps.
     """
     from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
@@ -35,29 +55,35 @@ def learn_trees(tables: Sequence[pa.Table]) -> Callable[[], Policy]:
         timers = [elapsed - x[n] for n in numbers if unit[n] == b"s"]
         return [*x.values(), *gaps, elapsed, *timers, *(s.get(n) == v for n, v in symbols)]
 
-    def fit(xs: list[list[float]], ys: list[Any]) -> Callable[[list[float]], Any]:
+    def fit(column: str, rows: list[tuple[list[float], Any, int]]) -> Callable[[list[float]], Any]:
+        xs, ys, demos = zip(*rows, strict=True)
+
+        def grown(tree: Any, targets: Sequence[Any], scoring: str) -> Any:
+            x, y = np.array(xs, np.float32), np.array(targets)
+            return (pruned(tree, x, y, demos, scoring) if prune else tree.fit(x, y)).tree_
+
         values = list(dict.fromkeys(ys))
         if len(values) > 12 and all(isinstance(v, float | int) for v in values):
-            tree = DecisionTreeRegressor(random_state=0).fit(xs, ys).tree_
+            tree = grown(DecisionTreeRegressor(random_state=0), ys, "neg_mean_squared_error")
             return lambda x: float(tree.predict(np.array([x], np.float32)).item())
         codes = {v: i for i, v in enumerate(values)}
-        tree = DecisionTreeClassifier(random_state=0).fit(xs, [codes[y] for y in ys]).tree_
+        scoring = "balanced_accuracy" if column == "operator" else "accuracy"
+        tree = grown(DecisionTreeClassifier(random_state=0), [codes[y] for y in ys], scoring)
         return lambda x: values[tree.predict(np.array([x], np.float32)).argmax()]
 
     controls = [c for c in table.column_names if c.startswith("action.")]
-    examples: dict[tuple[str, str], tuple[list[list[float]], list[Any]]] = {}
-    for demo in tables:
+    examples: dict[tuple[str, str], list[tuple[list[float], Any, int]]] = {}
+    for number, demo in enumerate(tables):
         stage, since = "", 0.0
         for row in demo.to_pylist():
             row.setdefault("operator", "")  # with no annotation there is one stage
             s = {name: row.get(f.name) for name, f in inputs.items()}
             for column in ("operator", *controls):
-                xs, ys = examples.setdefault((stage, column), ([], []))
-                xs.append(features(s, row["time"] - since))
-                ys.append(row.get(column))
+                example = features(s, row["time"] - since), row.get(column), number
+                examples.setdefault((stage, column), []).append(example)
                 if column == "operator" and row[column] != stage:
                     stage, since = row[column], row["time"]
-    trees = {key: fit(xs, ys) for key, (xs, ys) in examples.items()}
+    trees = {key: fit(key[1], rows) for key, rows in examples.items()}
 
     def fresh() -> Policy:
         stage, since = "", 0.0

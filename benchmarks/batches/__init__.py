@@ -1,6 +1,6 @@
 """Batches of tasks that a model wrote without sight of the learner. A batch is frozen before it is scored."""
 
-from benchmarks.batches import first, objects, second
+from benchmarks.batches import first, objects, plants, second
 from benchmarks.batches.plant import Task
 
 BATCHES: dict[str, dict[str, type[Task]]] = {
@@ -9,5 +9,5 @@ BATCHES: dict[str, dict[str, type[Task]]] = {
         for kind in vars(module).values()
         if isinstance(kind, type) and issubclass(kind, Task) and "expert" in vars(kind)
     }
-    for name, module in {"first": first, "second": second, "objects": objects}.items()
+    for name, module in {"plants": plants, "first": first, "second": second, "objects": objects}.items()
 }

@@ -44,3 +44,26 @@ def test_the_timed_script_fits_a_tree_for_each_operator_and_control():
     trees = fit(demonstrations(TASKS["washer"], 3))
     # The last operator is never left, and one more tree picks the first.
     assert len(trees) == operators * controls + operators
+
+
+def test_the_timed_script_is_cross_validated_on_the_folds_of_the_verdict():
+    from benchmarks.tree_fit import fit, verdict_folds
+    from knomic.verdict.judging import _folds
+
+    assert all(verdict_folds(count) == _folds(count) for count in range(1, 20))
+    assert {len(tree.errors) for tree in fit(demonstrations(Kettle, 4), folds=verdict_folds(4))} == {4}
+
+
+def test_pruning_by_held_out_demonstrations_drops_slips():
+    import numpy as np
+    from sklearn.tree import DecisionTreeClassifier
+
+    from benchmarks.tree_peer import pruned
+
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(400, 3))
+    y = (x[:, 0] > 0) ^ (rng.random(400) < 0.05)
+    assert (
+        pruned(DecisionTreeClassifier(random_state=0), x, y, np.arange(400) // 100, "accuracy").get_n_leaves()
+        < 5
+    )
