@@ -74,7 +74,7 @@ class _Sensor:
         if len(runs) < 3 and not self._read:
             return ""
         before, after = self._series.data[runs.start], self._series.data[runs.stop]
-        if np.mean(~_same(before, after)) < _RELIABLE:
+        if np.mean(~_same(before, after)) < _RELIABLE or (not self._read and self._is_tally()):
             return ""
         return next(self._changes(span, before, after), "")
 
@@ -104,8 +104,14 @@ class _Sensor:
         steady = not _over(runs, back).any()
         if not steady and gains.sum() < _SIGNIFICANT * np.sqrt(_over(runs, squares).sum()):
             return False
-        # An unread sensor that only ever goes one way is a tally of use or wear.
-        return self._is_own(span, forth - back) if self._read else back[-1] > 0 and self._is_own(span, forth)
+        return self._is_own(span, forth - back if self._read else forth)
+
+    def _is_tally(self) -> bool:
+        """Whether it only ever goes one way, as a measure of use or wear does."""
+        if not self._series.column.numeric:
+            return False
+        rises, falls, _ = self._travel
+        return bool(rises[-1]) != bool(falls[-1])
 
     def _is_own(self, span: _Span, totals: Floats) -> bool:
         inside, steps = _over(span.runs, totals).sum(), span.runs.lengths.sum()
