@@ -52,7 +52,7 @@ class Briefing:
         self.enemy_altitude = self.params["patrol-altitude"] + rng.uniform(-4000, 5000)
         self.enemy_speed = rng.uniform(280, 380)
         self.enemy_weave = rng.uniform(-20, 20)  # degrees either side of its course
-        self.enemy_decoys = int(rng.random() < 0.85)  # each defeats one missile
+        self.enemy_decoys = int(rng.random() < 0.5)  # each defeats one missile
         self.noise = Random(rng.random())
         self.raid = self._raid(rng, rng.randint(2, contacts)) if contacts > 1 else []
 
