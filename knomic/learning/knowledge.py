@@ -33,11 +33,12 @@ class Action:
     cases: tuple[Case, ...]
     timing: Timing = Timing.EVERY_STEP
     override: bool = False  # it comes before the cases of the operators below
+    sure: bool = True  # its tests are likely to be the expert's own
 
 
 def action_tests(actions: Iterable[Action]) -> list[Term]:
     """The tests of the inputs by which crisp actions choose among their few cases."""
-    cases = (case for action in actions if len(action.cases) <= 4 for case in action.cases)
+    cases = (case for action in actions if action.sure and len(action.cases) <= 4 for case in action.cases)
     return list(dict.fromkeys(test for case in cases for test in case.when if of_inputs_alone(test)))
 
 

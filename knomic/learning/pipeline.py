@@ -19,6 +19,7 @@ from knomic.learning.preparing.limits import check_size
 from knomic.learning.preparing.perceptions import before_switches
 from knomic.learning.preparing.timeline import Timeline
 from knomic.learning.search.dissent import Disagreement, deepest_disagreement, switch_dissent
+from knomic.learning.search.promptness import is_prompt
 from knomic.learning.search.switches import explain_switches
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.program.statements import Selection
@@ -65,7 +66,9 @@ def learn_knowledge(trace: Trace) -> Knowledge:
 def _learn(trace: Trace) -> _Lesson:
     # Absent values are NaN, so a mean of none is no accident.
     with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        timeline, catalogue = aligned(Timeline.of(trace)), Catalogue(trace)
+        annotated, catalogue = Timeline.of(trace), Catalogue(trace)
+        if (timeline := aligned(annotated)).drift and is_prompt(annotated, catalogue, surely=True):
+            timeline = annotated
         operators = {path: Operator(path) for path in timeline.runs}
         reached("actions")
         actions = Actions(timeline, catalogue, operators)

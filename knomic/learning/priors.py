@@ -10,22 +10,26 @@ PRESENCE, SYMBOL, PARAMETER_ALONE, SENSOR_PAIR = -0.1, 0.5, 2.0, 1.5
 
 # What is remembered of it, beyond its own cost.
 KEPT, EXTREME, TREND, TALLY, CHANGE = 2.5, 3.5, 3.5, 3.0, 3.5
-SPELL, TICK = 1.5, 3.0
+SPELL, TICK, SMOOTHED = 1.5, 3.0, 4.0
 EARLIER = 0.7  # for going back to another operator
 RANK = 0.5  # for each step down a list of operators, from the likeliest
 
 # How it is combined.
 OPERATION, TABLE = 1.0, 2.0
+POWERS = {1.0: 0.0, -1.0: 0.3, 2.0: 1.5, 0.5: 2.0, -0.5: 2.0}
+KIN = 2.0  # for what is worked out from inputs that belong together
+BEND = 3.0  # more, for a product or a power in a law that is only approximate
 ERROR = 2.0  # less, for the gap between a sensor and its set-point
 
 # What it is tested against, beyond the cost of any constant's value.
 ZERO, OFFSET, RATIO, LIMIT = 1.2, 1.8, 2.5, 3.0
 CLAUSE = 1.0
+LOOSE = 3.0  # for supposing that a test is only near the one that the expert goes by
 
 # What is known of an input.
 NO_UNIT, OTHER_UNIT, CODE = 0.5, 1.5, 1.5
-NOISE = 2.5  # each of its values is all but independent of the one before
-DRIFT = 1.5  # it wanders, whatever the expert does
+NOISE = 3.5  # in a demonstration it never changes, or each value is independent of the one before
+DRIFT = 2.0  # it wanders, whatever the expert does
 OF_OBJECTS, LEFT_BEHIND = 0.3, 0.7  # it is a tally; it is of a picked object that is not being worked on
 FAVOUR = 1.2  # less, for one that is known to matter here
 

@@ -39,6 +39,8 @@ def unit_of(term: t.Term, program: Program, units: Mapping[tuple[bool, str], str
             | m.Change(part)
         ):
             return inner(part)
+        case m.Smoothed(part):
+            return inner(part)
         case m.Rate(part) | m.Integral(part):
             return (unit := inner(part)) and unit + ("/s" if isinstance(term, m.Rate) else " s")
     return "s" if isinstance(term, _SECONDS) else ""

@@ -242,6 +242,20 @@ class Rate(Term):
 
 
 @dataclass(frozen=True)
+class Smoothed(Term):
+    """On each step it goes a share of the way to the value. It waits while that is absent."""
+
+    PATTERNS = ("{term} smoothed by {share}",)
+    term: Term
+    share: Term
+
+    def meaning(self) -> Term:
+        moved = call("+", Itself(), call("*", self.share, call("-", self.term, Itself())))
+        known = either(Present(Itself()), moved, self.term)
+        return Register(self.term, either(Present(self.term), known, Itself()))
+
+
+@dataclass(frozen=True)
 class Tick(Term):
     """True on the first step at or after each multiple of so many seconds in an operator."""
 

@@ -7,10 +7,9 @@ import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
 from knomic.learning.knowledge import Action, Case, Doubt, Operator, action_tests
-from knomic.learning.laws.cases import CaseFinder, Fit
+from knomic.learning.laws.cases import TIDY, CaseFinder, Fit
 from knomic.learning.laws.holding import held_cases
-from knomic.learning.laws.scoring import misfit
-from knomic.learning.laws.sharing import Model, Sharing, is_constant
+from knomic.learning.laws.sharing import Model, Sharing
 from knomic.learning.laws.timings import readings
 from knomic.learning.preparing.timeline import Indices, Timeline
 from knomic.learning.search.dissent import Dissent
@@ -25,7 +24,6 @@ from knomic.program.words import words
 from knomic.traces.trace import Series
 
 _STRAY = 5.0  # what a command that the timing does not allow for costs, in nats
-_TIDY = 22.0  # an operator's cases that cost no more, with their mistakes, are not worth a further search
 _MOST_APART = 4  # operators that are searched one by one for a value that is held
 
 
@@ -88,7 +86,7 @@ class Actions:
                 fits[leaf] = min(options, key=lambda each: each[1].cost)
                 laws.extend(law for law in _portable_laws(fits[leaf][1], echoes) if law not in laws)
                 self._known |= dict.fromkeys(
-                    () if _is_poor(fits[leaf][1]) else action_tests([Action("", fits[leaf][1].cases)]), -1.0
+                    () if fits[leaf][1].poor else action_tests([Action("", fits[leaf][1].cases)]), -1.0
                 )
             offered[leaf] = len(laws)
 
@@ -97,17 +95,17 @@ class Actions:
         steady = {
             leaf: self._frames[leaf] for leaf, (timing, _) in fits.items() if timing == Timing.EVERY_STEP
         }
-        varied = [leaf for leaf in steady if not is_constant(fits[leaf][1].cases)]
+        varied = [leaf for leaf in steady if not fits[leaf][1].constant]
         together = None
-        if len(varied) > 1 and any(
-            _is_poor(fits[leaf][1]) or len(fits[leaf][1].cases) > 1 for leaf in varied
-        ):
+        if len(varied) > 1 and any(fits[leaf][1].poor or len(fits[leaf][1].cases) > 1 for leaf in varied):
             frame = Frame.over(self._timeline, *varied)
             finder, context = self._finder(_above(varied), series, frame, frame.rows, laws)
             if together := finder.shared_fit(context):
                 laws.extend(law for law in _portable_laws(together, echoes) if law not in laws)
-        for leaf in [leaf for leaf in fits if _is_poor(fits[leaf][1]) and offered[leaf] < len(laws)]:
-            fit(leaf)
+        for leaf in [leaf for leaf in fits if fits[leaf][1].poor and offered[leaf] < len(laws)]:
+            finder = self._finder(leaf, series, self._frames[leaf], self._frames[leaf].rows, laws)[0]
+            if finder.is_helped_by(laws[offered[leaf] :], fits[leaf][1]):
+                fit(leaf)
         if varied:
             shared = self._shared(series, steady, {leaf: fits[leaf][1] for leaf in steady}, together)
             fits |= {leaf: (Timing.EVERY_STEP, each) for leaf, each in shared.items()}
@@ -126,25 +124,24 @@ class Actions:
             Sharing(frames, series, self._catalogue, self.late),
             {leaf: e.cases for leaf, e in fits.items()},
         )
-        varied = [leaf for leaf in frames if not is_constant(own[leaf])]
-        costs = {
-            leaf: misfit(frames[leaf], series, (), self.late) / 2
-            if fit.approximate
-            else sharing.cost(leaf, fit.cases)
-            for leaf, fit in fits.items()
-        }
+        varied = [leaf for leaf in frames if not fits[leaf].constant]
+        costs = {leaf: sharing.cost(leaf, each.cases) for leaf, each in fits.items()}
         models = [
             each.cases
             for each in (*(fits[leaf] for leaf in varied), together)
             if each and not each.approximate
         ]
         models.append((Case((), LastSent(series.column.name)),))
-        adopted = sharing.adoptions(filter(None, models), own, costs) if len(frames) > 1 else {}
+        if len(rough := [leaf for leaf in varied if fits[leaf].approximate]) > 1:
+            frame = Frame.over(self._timeline, *rough)
+            finder, context = self._finder(_above(rough), series, frame, frame.rows, [])
+            models.append(finder.shared_approximation(context))
+        adopted = sharing.adoptions(filter(None, models), own, costs, varied) if len(frames) > 1 else {}
         untidy = sorted(
             (
                 leaf
                 for leaf in varied
-                if costs[leaf] > _TIDY
+                if costs[leaf] > TIDY
                 and (len(own[leaf]) > 1 or fits[leaf].approximate or len(fits[leaf].wrong))
             ),
             key=lambda leaf: -costs[leaf],
@@ -152,18 +149,25 @@ class Actions:
         if untidy or sum(len(own[leaf]) > 1 for leaf in varied) > 1 + len(adopted):
             groups = [list(frames), *([leaf] for leaf in untidy[:_MOST_APART] if len(frames) > 1)]
             models += (self._held(series, each) for each in groups)
-            adopted = sharing.adoptions(filter(None, models), own, costs)
+            adopted = sharing.adoptions(filter(None, models), own, costs, varied)
         if len(frames) == len(self._timeline.leaves) and (found := sharing.interlock(own | adopted)):
             self._operators[EPISODE].actions.append(Action(series.column.name, found[:1], override=True))
             adopted |= found[1]
         return {
-            leaf: fits[leaf] if model == own[leaf] else Fit(model, 0.0, np.arange(0))
+            leaf: fits[leaf]
+            if model == own[leaf]
+            else Fit(model, 0.0, np.arange(0), sharing.is_rough(leaf, model))
             for leaf, model in adopted.items()
         }
 
     def _held(self, series: Series, leaves: Sequence[OperatorPath]) -> Model:
         home = _above(leaves)
-        context = Context(memories.clocks(home)[1:-1], list(self._known.items()), home=home)
+        context = Context(
+            memories.clocks(home)[1:-1],
+            list(self._known.items()),
+            shunned=self._catalogue.echoes(series),
+            home=home,
+        )
         return held_cases(Frame.over(self._timeline, *leaves), series, self._catalogue, context, self.late)
 
     def _timings(
@@ -190,7 +194,9 @@ class Actions:
         entries = [OWN, *memories.ancestors(node)]
         finder = CaseFinder(frame, series, sources, self._catalogue, entries, shared, self.late, node)
         timers = [(term, cost + 1) for term, cost in memories.clocks(node)[:-1]]
-        return finder, Context(timers, list(self._known.items()), home=node)
+        return finder, Context(
+            timers, list(self._known.items()), shunned=self._catalogue.echoes(series), home=node
+        )
 
     def _fit(
         self, node: OperatorPath, series: Series, frame: Frame, sources: Indices, shared: list[Term]
@@ -216,8 +222,9 @@ class Actions:
 
     def _adopt(self, node: OperatorPath, series: Series, fit: Fit, timing: Timing) -> None:
         name, share = series.column.name, len(fit.wrong) / len(self._frames[node])
+        sure = not fit.approximate and fit.cost < 2 * TIDY
         if fit.cases:
-            self._operators[node].actions.append(Action(name, owned_by(fit.cases, node), timing))
+            self._operators[node].actions.append(Action(name, owned_by(fit.cases, node), timing, sure=sure))
         if fit.dissenters:
             shown = frozenset(self._timeline.episode[self._timeline.runs[node].start].tolist())
             self.dissent.append(Dissent(node, name, fit.dissenters, shown - fit.dissenters, fit.reconciled))
@@ -240,10 +247,6 @@ def _above(leaves: Sequence[OperatorPath]) -> OperatorPath:
     return next(
         first[:k] for k in range(len(first), -1, -1) if all(within(each, first[:k]) for each in leaves)
     )
-
-
-def _is_poor(fit: Fit) -> bool:
-    return fit.approximate or len(fit.cases) > 2 or (fit.cost > _TIDY and not is_constant(fit.cases))
 
 
 def _portable_laws(fit: Fit, echoes: set[str]) -> Iterator[Term]:

@@ -11,7 +11,7 @@ from knomic.learning.knowledge import Case, Operators
 from knomic.learning.laws.shaping import BOUNDS
 from knomic.learning.preparing.magnitudes import quantities
 from knomic.learning.preparing.timeline import Timeline
-from knomic.learning.terms.algebra import is_call, negated, summands, wrapped
+from knomic.learning.terms.algebra import is_call, negated, summands, unshaped, wrapped
 from knomic.learning.terms.frame import Frame
 from knomic.program.memory import AtStart
 from knomic.program.terms import Call, Const, Input, LastSent, Table, Term, parts_of
@@ -66,7 +66,7 @@ def _saturation(timeline: Timeline, series: Series, laws: list[Term], side: int)
     clips = {
         part.arguments[-1] for part in parts_of(laws) if isinstance(part, Call) and _clip_side(part) == side
     }
-    computed = [law for law in map(_unclipped, laws) if is_call(law, "+", "-", "*", "wrap")]
+    computed = [law for law in map(unshaped, laws) if is_call(law, "+", "-", "*", "/", "wrap")]
     inputs, unit = timeline.trace.inputs.values(), series.column.unit
     columns = (each.column for each in inputs if not unit or each.column.unit in ("", unit))
     params = [Input(each.name) for each in columns if each.role == "param" and each.numeric]
@@ -89,14 +89,6 @@ def _saturation(timeline: Timeline, series: Series, laws: list[Term], side: int)
 def _clip_side(term: object) -> int:
     """+1 for a ceiling, -1 for a floor, and 0 for anything else."""
     return next((side for name, side in BOUNDS if isinstance(term, Call) and term.function == name), 0)
-
-
-def _unclipped(law: Term) -> Term:
-    return (
-        _unclipped(law.arguments[0])
-        if isinstance(law, Call) and (_clip_side(law) or is_call(law, "round"))
-        else law
-    )
 
 
 def _limited(law: Term, limit: Term, side: int, furthest: Const, ranges: Mapping[str, Signal]) -> Term:

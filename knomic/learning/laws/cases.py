@@ -15,20 +15,24 @@ from knomic.learning.laws.decisions import Decision, decide, with_contest
 from knomic.learning.laws.exact import LawFinder
 from knomic.learning.laws.lateness import LAG, allowing_for_lateness, misplaced
 from knomic.learning.laws.regressors import Regressors
+from knomic.learning.laws.scoring import gives, misfit, size_of
 from knomic.learning.laws.targets import Law
 from knomic.learning.preparing.timeline import Floats, Indices, Mask
 from knomic.learning.search.dissent import action_dissent
+from knomic.learning.search.promptness import is_prompt
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.families import Context
 from knomic.learning.terms.features import Features
-from knomic.learning.terms.frame import Frame, numbers
+from knomic.learning.terms.frame import Frame
 from knomic.learning.terms.references import Contrast
-from knomic.program.terms import Term
+from knomic.program.terms import Const, Term
 from knomic.traces.trace import Series
 
 Rivals = tuple[Term, Term]
 """What was chosen, and what fits as well."""
 _ROUGH = 0.12  # the share of values without an exact law at which an action is approximated
+TIDY = 22.0
+"""Cases that cost no more, with their mistakes, are not worth a further search."""
 _MOST_SHARED = 5
 _MOST_CONTRASTED = 4  # labels for whose tests it is worth searching backwards
 _CELLS = 700_000  # features times moments in one search
@@ -44,6 +48,15 @@ class Fit:
     rivals: tuple[Rivals, ...] = ()
     dissenters: frozenset[int] = frozenset()  # episodes that go against the others
     reconciled: bool = True
+
+    @property
+    def constant(self) -> bool:
+        plain = len(self.cases) == 1 and not self.cases[0].when and isinstance(self.cases[0].value, Const)
+        return plain and not self.approximate
+
+    @property
+    def poor(self) -> bool:
+        return self.approximate or len(self.cases) > 2 or (self.cost > TIDY and not self.constant)
 
 
 class CaseFinder:
@@ -68,29 +81,56 @@ class CaseFinder:
         self._series, self._catalogue, self._entries, self._shared = series, catalogue, entries, shared
         self._sent = ~np.isnan(series.data[self._sources])
         self._late, self._home = late, home
+        self._wanted = series.data[self._sources]
+        self._finders: dict[bool, LawFinder] = {}
+        self._approximated: dict[bytes, list[Case]] = {}
 
     @cached_property
     def _laws(self) -> list[Law]:
         """Exact laws, with reactions allowed to be late if that explains far more."""
         if not self._sent.any():
             return []
-        laws = self._cover(LAG * self._late)
+        laws = self._finder(self._late).cover(curved=True)
         if (
             not self._late
             and _uncovered(laws) > 0.1
-            and _uncovered(trial := self._cover(LAG, rich=False)) < 0.5 * _uncovered(laws)
+            and not self._prompt()
+            and _uncovered(trial := self._finder(True).cover(rich=False)) < 0.5 * _uncovered(laws)
         ):
             self._late = True
             return trial
         return laws
 
-    def _cover(self, lag: int, rich: bool = True) -> list[Law]:
-        regressors = Regressors(
-            self._frame[self._sent], self._catalogue, self._series, self._entries, lag, self._home
-        )
-        return LawFinder(regressors, self._series, self._sources[self._sent], self._shared).cover(rich=rich)
+    def _finder(self, late: bool) -> LawFinder:
+        if late not in self._finders:
+            frame, sources = self._frame[self._sent], self._sources[self._sent]
+            regressors = Regressors(
+                frame, self._catalogue, self._series, self._entries, LAG * late, self._home
+            )
+            self._finders[late] = LawFinder(regressors, self._series, sources, self._shared)
+        return self._finders[late]
+
+    def _prompt(self) -> bool:
+        return is_prompt(self._frame.timeline, self._catalogue)
 
     def fit(self, context: Context) -> Fit:
+        """Exact laws under crisp tests, or an approximation of all the values if that costs less."""
+        fit = self._in_cases(context)
+        numeric = self._series.column.numeric and self._sent.all() and len(self._frame) > 1
+        doubtful = (
+            fit.approximate
+            or size_of(fit.cases, self._catalogue) > 2 * TIDY
+            or len(fit.wrong) > _ROUGH * len(self._frame)
+        )
+        if not (numeric and doubtful and len(np.unique(self._wanted)) > 2):
+            return fit
+        cases = tuple(self._approximate(self._sent, context))
+        if not cases or self._cost(cases) >= self._cost(fit.cases):
+            return fit
+        wrong = ~gives(self._frame, self._as_sent, cases, self._late)
+        return Fit(cases, self._cost(cases), self._frame.rows[wrong], bool(wrong.mean() > _ROUGH), self._late)
+
+    def _in_cases(self, context: Context) -> Fit:
         frame, exact = self._frame, self._laws
         rough = _uncovered(exact) > _ROUGH and bool(self._sent.any()) and self._series.column.numeric
         laws = [law for law in exact if not rough or law.fits.mean() > 0.1]
@@ -107,8 +147,6 @@ class CaseFinder:
             if label < len(laws):
                 cases.append(Case(when, laws[label].term))
                 used.add(laws[label])
-        if rough and laws and self._sent.all():
-            cases = min(cases, self._approximate(self._sent, context), key=self._error)
 
         rivals: list[Rivals] = [decision.rivals] if decision.rivals else []
         rivals += [(law.term, law.rival) for law in laws if law in used and law.rival]
@@ -120,14 +158,25 @@ class CaseFinder:
         dissenters, reconciled = action_dissent(episode, self._labelled(exact), ~fitted, decision.contrived)
         return replace(fit, dissenters=frozenset(dissenters), reconciled=reconciled)
 
+    def is_helped_by(self, laws: Sequence[Term], fit: Fit) -> bool:
+        """Whether one of the laws gives a good part of the values, unlike those that the fit has."""
+        fresh = (law for law in laws if all(law != each.value for each in fit.cases))
+        return any(
+            gives(self._frame, self._as_sent, [Case((), law)], self._late).mean() > _ROUGH for law in fresh
+        )
+
     def shared_fit(self, context: Context) -> Fit | None:
         """For several operators together, where only a few exact laws under plain tests are of use."""
-        laws = self._laws
+        laws = self._finder(self._late).cover()
         if _uncovered(laws) > _ROUGH or len(laws) > _MOST_SHARED:
             return None
         decision = self._decide(self._labelled(laws), context, thorough=False)
         cases = tuple(Case(when, laws[label].term) for when, label in decision.leaves if label < len(laws))
         return Fit(cases, decision.cost, np.arange(0))
+
+    def shared_approximation(self, context: Context) -> tuple[Case, ...]:
+        """Several operators may show far more of one law than each does alone."""
+        return tuple(self._approximate(self._sent, context))
 
     def _decide(self, right: Mask, context: Context, thorough: bool = True) -> Decision:
         """Even a rare exception has a cause, unless lateness and slips explain them all."""
@@ -140,10 +189,8 @@ class CaseFinder:
         labels = len({label for _, label in decision.leaves})
         plain = decision.crisp and len(decision.leaves) == labels and not decision.contrived
         if not plain and labels <= _MOST_CONTRASTED and (contrasts := self._contrasts(right)):
-            late, searched = (
-                self._late,
-                self._tree(right, self._features(replace(context, contrasts=contrasts)), sums=False),
-            )
+            features.refer_to(contrasts)
+            late, searched = self._late, self._tree(right, features, sums=False)
             decision, self._late = min(decision, searched, key=lambda each: each.cost), late
         return decision if decision.crisp or not thorough else with_contest(decision, features)
 
@@ -174,6 +221,8 @@ class CaseFinder:
             and (decision := decide(features, right, np.full(len(self._frame), 1.5), False, sums)).crisp
         ):
             return decision
+        if decision and self._prompt():
+            return decision
         lenient = decide(features, *allowing_for_lateness(self._frame, self._series, right), True, sums)
         if decision is None or (lenient.crisp and len(lenient.leaves) < len(decision.leaves) / 2):
             self._late, decision = True, lenient
@@ -192,20 +241,22 @@ class CaseFinder:
         return Features(self._frame, self._catalogue, replace(context, edges=edges))
 
     def _approximate(self, among: Mask, context: Context) -> list[Case]:
-        regressors = Regressors(
-            self._frame, self._catalogue, self._series, self._entries, (LAG - 1) * self._late, self._home
-        )
-        approximation = Approximation(
-            regressors, self._features(context), numbers(self._series, self._sources)
-        )
-        return approximation.cases(np.flatnonzero(among & self._sent))
+        if (key := among.tobytes()) not in self._approximated:
+            features = Features(self._frame[self._sent], self._catalogue, context)
+            approximation = Approximation(self._finder(self._late).curves, features)
+            self._approximated[key] = approximation.cases(np.flatnonzero(among[self._sent]))
+        return self._approximated[key]
 
-    def _error(self, cases: list[Case]) -> float:
-        target = numbers(self._series, self._sources)
-        values = np.zeros(len(target))
-        for case in cases:
-            values = np.where(self._frame.truth(case.when), self._frame.values(case.value), values)
-        return float(np.nanmean(np.abs(values - target))) * (1 + 0.01 * len(cases))
+    @cached_property
+    def _as_sent(self) -> Series:
+        """With the value that is to be explained on the row of each moment."""
+        data = self._series.data.copy()
+        data[self._frame.rows] = self._wanted
+        return replace(self._series, data=data)
+
+    def _cost(self, cases: Sequence[Case]) -> float:
+        errors = misfit(self._frame, self._as_sent, cases, self._late, excused=self._late)
+        return size_of(cases, self._catalogue) + errors
 
 
 def _uncovered(laws: list[Law]) -> float:

@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 
 from knomic.learning import priors
+from knomic.learning.laws.curves import Curves
 from knomic.learning.laws.linear import LinearFinder
 from knomic.learning.laws.regressors import Regressors
 from knomic.learning.laws.shaping import Shaper
@@ -20,7 +21,7 @@ from knomic.program.terms import Const, Input, LastSent, Table, Term, inputs_of,
 from knomic.traces.trace import Series
 
 _MOST_LAWS, _MOST_ENTRIES = 16, 12
-_MOST_SEARCHES = 4
+_MOST_SEARCHES, _MOST_GOALS = 4, 3
 _WORTHWHILE = 0.15  # the share of what is left that a law must give, to be more than a patch
 _PLAIN = 16.0  # a law that costs no more, and gives nearly every value, ends the search
 
@@ -36,10 +37,11 @@ class LawFinder:
             LinearFinder(self._target),
             Shaper(self._target, partial(self._simple, kept=False)),
         )
+        self.curves = Curves(self._target, shared)
         self._steps: list[Term] = []
         self._episode = regressors.frame.timeline.episode[regressors.frame.rows]
 
-    def cover(self, computed: bool = True, rich: bool = True) -> list[Law]:
+    def cover(self, computed: bool = True, rich: bool = True, curved: bool = False) -> list[Law]:
         """Unless `computed`, constants and copies alone. Unless `rich`, no products or memory."""
         target, laws, searches = self._target, list[Law](), _MOST_SEARCHES * computed
         left = np.ones(len(target), bool)
@@ -48,7 +50,9 @@ class LawFinder:
             simple = [*self._simple(left), *reused]
             best = self._best([*simple, *(self._linear.shifted(left) if searches else ())], left)
             if searches and self._missed(best, left) > 0.08:
-                best = self._best([best, *self._computed(left, rich and searches > 1)], left)
+                best = self._best(
+                    [best, *self._computed(left, rich and searches > 1, curved and searches > 2)], left
+                )
                 # Searching again is worth it only if this law stood in the way of another.
                 searches = searches - 1 if self._missed(best, left) < 1 - _WORTHWHILE else 0
             if not (target.few or target.gain(best, left) > 0 or best.fits[left].all()):
@@ -75,23 +79,32 @@ class LawFinder:
     def _missed(self, law: Law, among: Mask) -> float:
         return float(self._target.worth @ (among & ~law.fits) / (self._target.worth @ among))
 
-    def _computed(self, among: Mask, rich: bool) -> Iterator[Law]:
-        """Tables, sums of plain terms and, unless one of those will do, sums with products and memory."""
+    def _computed(self, among: Mask, rich: bool, curved: bool) -> Iterator[Law]:
+        """Tables, sums of plain terms and, unless one of those will do, products, memory and curves."""
         yield from self._tables(among)
         if not self._series.column.numeric or len(moments := self._linear.distinct(among)) < 2:
             return
+        if (steady := among & ~self._target.changes).any():
+            yield from self._shaper.ramps([*self._simple(steady, kept=False)][:_MOST_GOALS])
+        most = 0.0
         for search in (self._linear.plain, self._linear.rich)[: 1 + rich]:
             for term, cost in search(moments):
                 if (law := self._target.law(term, cost)).fits[moments].mean() < _WORTHWHILE:
                     continue
                 yield (law := self._shaper.shaped(law))
                 share = law.fits[moments].mean()
+                most = max(most, share * (law.cost < _PLAIN + 0.1 * law.fits[moments].sum()))
                 if share > 0.9 and law.cost < _PLAIN + 0.1 * law.fits[moments].sum():
                     return
                 # A late expert's law can be half mimicked by another gain at another lag.
                 enough = 0.45 if self._regressors.lags == 1 else 0.9
                 if share > enough and law.cost < 1.5 * _PLAIN + 0.1 * law.fits[moments].sum():
                     break
+        curved = curved and most < 0.6 and among.mean() > _WORTHWHILE
+        if curved and (curve := self.curves.best(np.flatnonzero(among))):
+            law = self._target.law(curve.term, curve.cost)
+            if curve.exact and law.fits[moments].mean() >= _WORTHWHILE:
+                yield self._shaper.shaped(law)
 
     def _tables(self, among: Mask) -> Iterator[Law]:
         """A constant for each value of a symbol or a count. Two are as well said by a test."""

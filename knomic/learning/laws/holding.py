@@ -59,7 +59,7 @@ def held_cases(
         )
         among = ~np.broadcast_to(idle, len(wanted))
         onsets = Onsets(
-            timeline, stretches[among], wanted[among], Delays((LAG - 1) * late), np.zeros(among.sum(), bool)
+            timeline, stretches[among], wanted[among], Delays((LAG - 1) * late), (events & ~wanted)[among]
         )
         cases += (Case(when, law.term) for when in _causes(onsets, catalogue, context))
     return (*cases, *_first_value(frame, series), Case((), LastSent(name))) if cases else ()

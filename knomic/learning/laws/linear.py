@@ -6,13 +6,13 @@ import numpy as np
 
 from knomic.learning import priors
 from knomic.learning.laws.regressors import CLOSE
-from knomic.learning.laws.squares import EXACT, LeastSquares, linear_term
+from knomic.learning.laws.squares import EXACT, LeastSquares
 from knomic.learning.laws.targets import Law, Target
 from knomic.learning.preparing.timeline import Floats, Indices, Mask
-from knomic.learning.terms.algebra import summands, weighted_sum
+from knomic.learning.terms.algebra import linear_term, summands, weighted_sum
 from knomic.learning.terms.catalogue import PERIODS
 from knomic.learning.terms.frame import wrap
-from knomic.learning.terms.rounding import constant_cost, significant
+from knomic.learning.terms.rounding import constant_cost, gain_cost, significant
 from knomic.learning.terms.source import Quantities
 from knomic.program.terms import Term, call
 
@@ -68,7 +68,7 @@ class LinearFinder:
         moments = moments[frame.rows[moments] > frame.first[moments]] if len(moments) > 12 else moments
         for piece in self._pieces(moments, 2):
             piece = _spread(piece, _MOST_RICH_ROWS)
-            yield from self._sums(self._regressors.rich(piece, own_past=True), piece, (1, 2, 4))
+            yield from self._sums(self._regressors.rich(piece), piece, (1, 2, 4))
 
     def _pieces(self, moments: Indices, count: int) -> Iterator[Indices]:
         """All of them, and then some stretches, since a law may hold over only those."""
@@ -191,7 +191,7 @@ class LinearFinder:
         )
         for gains in dict.fromkeys(roundings):
             rest = wanted - np.array(gains) @ values
-            cost = 1.0 + terms.costs.sum() + sum(_gain_cost(each) for each in {*map(abs, gains)} - {0, 1})
+            cost = 1.0 + terms.costs.sum() + sum(map(gain_cost, {*map(abs, gains)}))
             middle = float(
                 np.median(rest[nearest])
                 if len(values) > 1
@@ -217,10 +217,6 @@ def _near_reciprocal(gain: float, places: int) -> float:
     plain = significant(gain, places)
     inverse = 1 / significant(1 / gain, places) if 0 < abs(gain) < 1 and places < 4 else plain
     return min(plain, inverse, key=lambda each: abs(each - gain))
-
-
-def _gain_cost(gain: float) -> float:
-    return min(constant_cost(gain), constant_cost(1 / gain) + 1) - 2
 
 
 def _roundest_offset(gaps: Floats, allowed: float) -> float:

@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from knomic.learning.preparing.timeline import Floats, Indices
+from knomic.learning.preparing.timeline import Floats, Indices, Mask
 from knomic.learning.search.splits import Splitter
 from knomic.learning.search.trees import tightened
 from knomic.learning.terms.algebra import Conjunction
@@ -47,6 +47,14 @@ class Piecewise(ABC, Generic[Model]):
     def clues(self, piece: Piece[Model]) -> Iterator[Floats]:
         """Quantities by moment, a row each, that a good split would set apart."""
 
+    def worth_trying(self, piece: Piece[Model], splits: list[Mask]) -> list[int]:
+        """Which of some ways to divide a piece to fit both sides of."""
+        return list(range(len(splits)))
+
+    def finished(self, piece: Piece[Model]) -> Piece[Model]:
+        """A part that is not to be divided further."""
+        return piece
+
     def pieces(self, moments: Indices) -> list[tuple[Conjunction, Piece[Model]]]:
         waiting: list[tuple[float, int, Conjunction, Piece[Model]]] = [(0.0, 0, (), self.fit(moments, None))]
         done: list[tuple[Conjunction, Piece[Model]]] = []
@@ -54,7 +62,8 @@ class Piecewise(ABC, Generic[Model]):
         while waiting:
             _, _, when, piece = heappop(waiting)
             halves = self._split(piece) if len(waiting) + len(done) + 2 <= self.most_pieces else []
-            done += [(tightened(when), piece)] * (not halves)
+            if not halves:
+                done.append((tightened(when), self.finished(piece)))
             for test, half in halves:
                 heappush(waiting, (-float(np.abs(half.errors).sum()), count := count + 1, when + test, half))
         return done
@@ -67,12 +76,12 @@ class Piecewise(ABC, Generic[Model]):
         tests += self.features.switches if tests else []
         frame, best = self.features.frame[piece.moments], piece.cost
         halves: list[tuple[Conjunction, Piece[Model]]] = []
-        for test in dict.fromkeys(tests):
-            passes = frame.truth((test.condition,))
-            if LEAST_ROWS <= passes.sum() <= count - LEAST_ROWS:
-                passed, failed = (self.fit(piece.moments[side], piece) for side in (passes, ~passes))
-                if (cost := passed.cost + failed.cost + test.cost + _PIECE_COST) < best:
-                    condition = as_shown(test.condition, frame, self.features.catalogue)
-                    otherwise = opposite(condition, self.features.catalogue)
-                    best, halves = cost, [((condition,), passed), ((otherwise,), failed)]
+        truths = {test: frame.truth((test.condition,)) for test in tests}
+        tests = [test for test, passes in truths.items() if LEAST_ROWS <= passes.sum() <= count - LEAST_ROWS]
+        for test in (tests[k] for k in self.worth_trying(piece, [truths[each] for each in tests])):
+            passed, failed = (self.fit(piece.moments[side], piece) for side in (truths[test], ~truths[test]))
+            if (cost := passed.cost + failed.cost + test.cost + _PIECE_COST) < best:
+                condition = as_shown(test.condition, frame, self.features.catalogue)
+                otherwise = opposite(condition, self.features.catalogue)
+                best, halves = cost, [((condition,), passed), ((otherwise,), failed)]
         return halves

@@ -4,7 +4,7 @@ import numpy as np
 
 from knomic.learning.knowledge import Operators
 from knomic.learning.laws.scoring import gives
-from knomic.learning.preparing.alignment import SHIFTS, best_shifts
+from knomic.learning.preparing.alignment import SHIFTS, best_shifts, peaked
 from knomic.learning.preparing.timeline import Floats, Indices, Timeline
 from knomic.learning.terms.frame import Frame
 from knomic.program.statements import Timing
@@ -24,7 +24,7 @@ def realigned(timeline: Timeline, operators: Operators) -> Timeline:
         odds += np.nan_to_num(old - new)
     odds = np.sign(odds) * (timeline.episode[window] == timeline.episode[rows, None])
     evidence = _TELLING * np.cumsum(np.pad(odds, ((0, 0), (1, 0))), axis=1)
-    shifts = best_shifts(timeline, rows, evidence)
+    shifts = best_shifts(timeline, rows, peaked(evidence))
     place = shifts + len(SHIFTS) // 2
     padded, each = np.pad(odds, ((0, 0), (1, 1))), np.arange(len(rows))
     sharp = (padded[each, place] > 0) & (padded[each, place + 1] < 0)

@@ -1,6 +1,6 @@
 """What an action's value may be computed from."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
@@ -9,13 +9,13 @@ import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
 from knomic.learning import priors
-from knomic.learning.preparing.timeline import Floats, Indices
+from knomic.learning.preparing.timeline import Floats, Indices, Mask
 from knomic.learning.terms.algebra import OWN, difference, wrapped
 from knomic.learning.terms.catalogue import MOST_PAIRS, Catalogue
 from knomic.learning.terms.frame import Frame, wrap
 from knomic.learning.terms.source import Quantities, Quantity, Source
-from knomic.program.memory import AtStart, Elapsed, SinceStart
-from knomic.program.terms import EPISODE, Input, LastSent, Term, call, inputs_of
+from knomic.program.memory import AtStart, Elapsed, SinceStart, TimeSpent
+from knomic.program.terms import EPISODE, Const, Input, LastSent, Term, call, inputs_of
 from knomic.traces.trace import Series
 
 CLOSE = 1e-4
@@ -138,45 +138,20 @@ class Regressors:
             if (np.abs(values[a] - values[b]) < CLOSE * np.abs(values[a])).all()
         )
         timer = Quantity(Elapsed(OWN), priors.COPIED_SENSOR + priors.COPIED_AT_ENTRY)
-        return Quantities.joined(both, Quantities.of(frame, [timer, *close]), turns)
+        return Quantities.joined(
+            both, Quantities.of(frame, [timer, *close]), turns, Source(frame, known, None).compounds
+        )
 
-    def rich(self, moments: Indices, own_past: bool) -> Quantities:
+    def rich(self, moments: Indices) -> Quantities:
         """Those, and counts, memory, errors with their integrals and rates, and products."""
-        frame, name = self.stacked(moments), self._series.column.name
+        frame = self.stacked(moments)
         source = Source(frame, self.catalogue, self.home)
         sensors = source.sensors[source.sensors.varying].cheapest(_MOST_SENSORS)
         listed, errors = source.listed(sensors), source.errors()
-        remembered = [
-            *(
-                each
-                for sensor in listed[: _MOST_SENSORS // 2]
-                for each in islice(source.kept(sensor), _MOST_KEPT)
-            ),
+        shaped = [
+            *(Quantity(call(f, e.term), e.cost + priors.SHAPE) for e in listed for f in ("abs", "sqrt")),
+            *(Quantity(call("*", e.term, e.term), e.cost + priors.SHAPE) for e in listed),
             *(each for sensor in listed for each in source.trends(sensor)),
-            *(
-                Quantity(call(f, term), cost + priors.SHAPE)
-                for term, cost, _ in listed
-                for f in ("abs", "sqrt")
-            ),
-            *(Quantity(call("*", term, term), cost + priors.SHAPE) for term, cost, _ in listed),
-            *errors,
-            *(
-                each
-                for error in errors[:_MOST_INTEGRATED]
-                for each in source.accumulated(error, name, self._limits)
-            ),
-            *(
-                Quantity(SinceStart(node), priors.COUNT + priors.KEPT)
-                for node in (EPISODE, *self._entries[1:])
-            ),
-        ]
-        if self.home:
-            remembered.append(
-                Quantity(AtStart(LastSent(name), self.home), priors.HOLD + priors.COPIED_AT_ENTRY)
-            )
-        commands = source.commands
-        commands = commands[
-            np.array([own_past or commands.term(k) != LastSent(name) for k in range(len(commands))], bool)
         ]
         varying = Quantities.joined(
             sensors,
@@ -185,7 +160,7 @@ class Regressors:
                 [
                     *errors,
                     *map(source.progress, listed[:_MOST_INTEGRATED]),
-                    Quantity(Elapsed(OWN), priors.COUNT),
+                    self._clocks[0],
                 ],
             ),
         )
@@ -200,11 +175,77 @@ class Regressors:
                 for each in (params.combined("*"), params.combined("-"), sensors.combined("*", params))
             ),
         )
+        listed = [*self._remembered(source, listed, errors), *self._clocks[1:], *shaped]
         found = Quantities.joined(
-            source.counts, commands, Quantities.of(frame, remembered), products.cheapest(_MOST_PRODUCTS)
+            source.counts, source.commands, Quantities.of(frame, listed), products.cheapest(_MOST_PRODUCTS)
         )
         found = found[found.varying]
         return Quantities.joined(self.plain(moments), replace(found, costs=found.costs + priors.OPERATION))
+
+    def atoms(self, shared: Sequence[Term]) -> tuple[Quantities, Mask]:
+        """What a formula is made of, at every moment, with the constant first. And which have powers."""
+        frame, known = self.late, self.catalogue
+        source = Source(frame, known, self.home)
+        moving = source.sensors[source.sensors.varying]
+        listed = source.listed(moving[moving.costs < moving.costs.min(initial=np.inf) + priors.DRIFT])
+        listed = listed[:_MOST_SENSORS]
+        signed = [each for each in source.listed(source.inputs) if known.is_signed(each.term)][:_MOST_SENSORS]
+        inputs = source.inputs[source.inputs.varying]
+        others = [e for e in source.listed(source.commands) if e.term != LastSent(self._series.column.name)]
+        clocks = Quantities.of(frame, self._clocks)
+        simple = Quantities.joined(
+            Quantities.of(frame, [Quantity(Const(1), 0.0)]),
+            inputs,
+            source.gaps(),
+            source.compounds,
+            source.counts,
+            clocks,
+            source.params[source.params.units == "s"].combined(
+                "-", replace(clocks, costs=clocks.costs - priors.ERROR)
+            ),
+            Quantities.of(frame, map(source.progress, listed)),
+        )
+        remembered = [
+            *self._remembered(source, listed, source.errors()),
+            *(each for sensor in listed for each in (*source.travelled(sensor), *source.slopes(sensor))),
+            *(each for sensor in listed[: _MOST_SENSORS // 2] for each in source.smoothed(sensor)),
+            *(each._replace(cost=each.cost + priors.SHAPE) for each in others),
+            *(Quantity(each, priors.SHARED_LAW + priors.OPERATION) for each in shared),
+            *(Quantity(call("abs", e.term), e.cost + priors.SHAPE) for e in signed),
+            *(
+                Quantity(call(f, e.term, Const(0)), e.cost + priors.SHAPE)
+                for e in signed
+                for f in ("max", "min")
+            ),
+        ]
+        params = source.params.cheapest(_MOST_SENSORS)
+        settings = (params.combined(function) for function in "*/")
+        table = Quantities.joined(simple, Quantities.of(frame, remembered), *settings)
+        return table, np.arange(len(table)) < len(simple)
+
+    def _remembered(
+        self, source: Source, sensors: list[Quantity], errors: list[Quantity]
+    ) -> Iterator[Quantity]:
+        name = self._series.column.name
+        for sensor in sensors[: _MOST_SENSORS // 2]:
+            yield from islice(source.kept(sensor), _MOST_KEPT)
+        yield from errors
+        for error in errors[:_MOST_INTEGRATED]:
+            yield from source.accumulated(error, name, self._limits)
+        if self.home:
+            yield Quantity(AtStart(LastSent(name), self.home), priors.HOLD + priors.COPIED_AT_ENTRY)
+
+    @cached_property
+    def _clocks(self) -> list[Quantity]:
+        """The time in the operator comes first."""
+        longer = [
+            *map(SinceStart, (EPISODE, *self._entries[1:])),
+            *([TimeSpent(self.home)] if self.home else []),
+        ]
+        return [
+            Quantity(Elapsed(OWN), priors.COUNT, "s"),
+            *(Quantity(e, priors.COUNT + priors.KEPT, "s") for e in longer),
+        ]
 
     def table_keys(self) -> list[Quantity]:
         """What a table of values may go by."""

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from knomic.learning.laws.pieces import Piece, Piecewise
-from knomic.learning.laws.squares import linear_term
 from knomic.learning.preparing.timeline import Floats, Indices
-from knomic.learning.terms.algebra import Conjunction
+from knomic.learning.terms.algebra import Conjunction, linear_term
 from knomic.learning.terms.features import Features
 from knomic.learning.terms.rounding import significant
 from knomic.program.logic import flipped
@@ -46,7 +45,7 @@ class ScoreContest(Piecewise[_Scores]):
 
     def leaves(self, moments: Indices) -> tuple[list[tuple[Conjunction, int]], float]:
         """Mutually exclusive conditions, each with its label, and their cost."""
-        pieces = [(when, self._pruned(piece)) for when, piece in self.pieces(moments)]
+        pieces = self.pieces(moments)
         leaves = [
             ((*when, *wins), label) for when, piece in pieces for wins, label in self._contest(piece.model)
         ]
@@ -78,7 +77,7 @@ class ScoreContest(Piecewise[_Scores]):
             plain = self._solved(moments, _Scores(options, [*plain.model.terms, term], gains))
         return plain
 
-    def _pruned(self, piece: Piece[_Scores]) -> Piece[_Scores]:
+    def finished(self, piece: Piece[_Scores]) -> Piece[_Scores]:
         for term in reversed(piece.model.terms):
             model, place = piece.model, piece.model.terms.index(term)
             fewer = _Scores(

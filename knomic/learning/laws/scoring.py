@@ -1,29 +1,27 @@
 """One score for any way of giving an action: what its cases cost, and what it gets wrong."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 
 from knomic.learning import priors
 from knomic.learning.knowledge import Case
 from knomic.learning.laws.lateness import LAG
-from knomic.learning.laws.targets import resolution
-from knomic.learning.preparing.timeline import Floats, Mask
+from knomic.learning.laws.targets import NEGLIGIBLE, nearest, negligible, resolution
+from knomic.learning.preparing.timeline import Floats, Indices, Mask
+from knomic.learning.terms.algebra import is_call
 from knomic.learning.terms.catalogue import Catalogue
-from knomic.learning.terms.frame import Frame, latest, numbers
+from knomic.learning.terms.frame import Frame, latest, number_for, numbers
 from knomic.learning.terms.rounding import constant_cost
 from knomic.program import terms as t
 from knomic.traces.runs import runs_of
 from knomic.traces.trace import Series
 
 _MOST_ROWS = 20_000
-_MISTAKE, _PER_DOUBLING, _NEW_VALUE = (
-    6.0,
-    1.5,
-    1.0,
-)  # for a stretch of wrong commands, its length and its values
-_PER_ROW = 0.15
-_SLIP = 0.5  # for one that is no longer than a late expert's reaction
+_PER_CHANGE, _PER_ERROR, _PER_ROW = 3.0, 0.25, 0.1  # nats, for an error's change, its size and its step
+_MISTAKE, _INEXACT = 4.0, 24.0  # for each stretch of errors, and at most for not being the expert's law
+_SLIP = 0.5  # for each step of a mistake that is no longer than a late expert's reaction
 
 
 def size_of(cases: Sequence[Case], catalogue: Catalogue) -> float:
@@ -44,37 +42,65 @@ def size_of(cases: Sequence[Case], catalogue: Catalogue) -> float:
         *{frozenset(t.parts_of(each)) - {each}: each for each in tests}.values(),
         *{each.value for each in cases},
     ]
-    return sum(map(cost, t.parts_of(distinct))) + priors.CLAUSE * len(cases)
+    compounds = {term: t.Input(min(t.inputs_of(term))) for term, *_ in catalogue.compounds}
+    plain = t.rewritten(
+        tuple(distinct), lambda part: compounds.get(part) if isinstance(part, t.Call) else None
+    )
+    return sum(map(cost, t.parts_of(plain))) + priors.CLAUSE * len(cases)
 
 
 def misfit(frame: Frame, series: Series, cases: Sequence[Case], late: bool, excused: bool = False) -> float:
-    """In nats. A stretch of wrong commands in one run is one mistake. A brief one may be `excused`."""
+    """In nats. A brief mistake may be `excused`."""
     frame = frame[:_MOST_ROWS]
-    wanted, wrong = numbers(series, frame.rows), ~gives(frame, series, cases, late)
+    errors, slack = _errors(frame, series, cases, late)
+    wrong = ~(np.abs(errors) <= slack)
     stretches = runs_of(np.where(wrong, frame.entry, -1))
-    stretches = stretches[wrong[stretches.start]]
-    fresh = np.r_[0, np.cumsum(np.r_[False, wanted[1:] != wanted[:-1]] & (wanted == wanted))]
-    costs = (
-        _MISTAKE
-        + _PER_DOUBLING * np.log2(stretches.lengths)
-        + _NEW_VALUE * (fresh[stretches.stop] - fresh[stretches.start + 1])
+    brief = wrong & np.repeat(stretches.lengths < LAG, stretches.lengths) & excused
+    errors[brief], mistakes = 0, np.count_nonzero((wrong & ~brief)[stretches.start])
+    unit = negligible(series, float(_slack(frame, series))) if series.column.numeric else 0.0
+    return (
+        error_cost(errors, frame.entry, slack, unit)
+        + _SLIP * int(brief.sum())
+        + min(_MISTAKE * mistakes, _INEXACT)
     )
-    costs += _PER_ROW * stretches.lengths
-    return float(np.where(excused & (stretches.lengths < LAG), _SLIP * stretches.lengths, costs).sum())
+
+
+def error_cost(errors: Floats, runs: Indices, slack: Floats | float, unit: float) -> float:
+    """In nats. An error that stays as it is counts for far less than one that is new.
+
+    `unit` is an error that hardly matters, or zero where all errors are alike. A NaN is as bad as any.
+    """
+    worst = unit / NEGLIGIBLE if unit else 1.0
+    errors = np.nan_to_num(errors if unit else 1.0 * (errors != 0), nan=worst).clip(-4 * worst, 4 * worst)
+
+    def graded(sizes: Floats) -> float:
+        return float(np.log1p(np.maximum(sizes, 0) / worst / NEGLIGIBLE).sum() / np.log1p(1 / NEGLIGIBLE))
+
+    slack = slack if unit else 0.0
+    changes = errors - np.where(np.diff(runs, prepend=-1) == 0, np.roll(errors, 1), -errors)
+    excess = np.abs(errors) - slack
+    return (
+        _PER_CHANGE * graded(np.abs(changes) - 2 * slack)
+        + _PER_ERROR * graded(excess)
+        + _PER_ROW * int((excess > 0).sum())
+    )
 
 
 def gives(frame: Frame, series: Series, cases: Sequence[Case], late: bool) -> Mask:
     """Where the cases send what the expert did."""
-    wanted, slack = numbers(series, frame.rows), _slack(frame, series)
-    slack = slack + 3e-7 * np.minimum(np.abs(wanted), 1e6) * series.column.numeric
-    fixed = not any(t.inputs_of(each) for each in cases)
+    errors, slack = _errors(frame, series, cases, late)
+    return np.abs(errors) <= slack
+
+
+def _errors(frame: Frame, series: Series, cases: Sequence[Case], late: bool) -> tuple[Floats, Floats]:
+    """What the expert sent less what the cases do, at the best lag, and how much of that is only rounding."""
+    wanted, fixed = numbers(series, frame.rows), not any(t.inputs_of(each) for each in cases)
     sent = np.array(
         [given(frame.lagged(lag), series, cases) for lag in range(1 if fixed else 1 + LAG * late)]
     )
-    agreed: Mask = (
-        (np.abs(sent - wanted) <= slack) | (sent == wanted) | (np.isnan(sent) & np.isnan(wanted))
-    ).any(axis=0)
-    return agreed
+    gaps = np.where((sent == wanted) | (np.isnan(sent) & np.isnan(wanted)), 0, wanted - sent)
+    stored = 3e-7 * np.fmin(np.abs(wanted), 1e6) * series.column.numeric
+    return nearest(gaps), _slack(frame, series) + stored
 
 
 def given(frame: Frame, series: Series, cases: Sequence[Case]) -> Floats:
@@ -84,14 +110,22 @@ def given(frame: Frame, series: Series, cases: Sequence[Case]) -> Floats:
     values = np.array([*(frame.values(each.value) for each in cases), np.full(len(frame), np.nan)])[
         chosen, np.arange(len(frame))
     ]
-    if all(each.value != last for each in cases):
+    if last not in t.parts_of([each.value for each in cases]):
         return np.asarray(values)
     relative = np.array([*(last in t.parts_of(each.value) for each in cases), False])[chosen] & (
         frame.rows > frame.entry
     )
+    relative &= ~np.isin(values, _limits(cases))
     moved = np.cumsum(np.where(relative, np.nan_to_num(values - frame.values(last)), 0))
     origin = np.maximum(latest(~relative), 0)
     return np.asarray(values[origin] + (moved - moved[origin]))
+
+
+def _limits(cases: Sequence[Case]) -> list[float]:
+    """The constants at which a law that builds on its own past may come to rest."""
+    clips = (part for case in cases for part in t.parts_of(case.value) if is_call(part, "min", "max"))
+    ends = (each for clip in clips for each in cast(t.Call, clip).arguments)
+    return [number_for(each.value) for each in ends if isinstance(each, t.Const) and each.value is not None]
 
 
 def _slack(frame: Frame, series: Series) -> Floats:

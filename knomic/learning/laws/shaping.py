@@ -1,6 +1,6 @@
 """What is done to a sum before it is sent: it or a part is clipped, it is wrapped, and it is rounded."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -28,6 +28,10 @@ class Shaper:
         if (turned := self._wrapped(law, law)) is not law:
             return self._wrapped(self._clipped_within(law, turned), turned)
         return self._rate_limited(self._clipped(self._clipped_within(law, law)))
+
+    def ramps(self, goals: Sequence[Law]) -> Iterator[Law]:
+        """Towards a constant or an input, by so much a step."""
+        return (ramp for goal in goals if (ramp := self._rate_limited(goal)) is not goal)
 
     def rounded(self, term: Term) -> Term:
         """To the step of the recorded values, unless it gives those as it is, or builds on its own past."""

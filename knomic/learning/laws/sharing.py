@@ -22,10 +22,6 @@ _MOST_LOST = 0.25  # of a leaf's steps, by following a shared model
 _RARE = 0.3  # the most of the time for which an interlock holds
 
 
-def is_constant(model: Model) -> bool:
-    return len(model) == 1 and not model[0].when and isinstance(model[0].value, Const)
-
-
 class Sharing:
     """`frames` has the steps of each leaf that sends the action on every step."""
 
@@ -37,12 +33,22 @@ class Sharing:
     def cost(self, leaf: OperatorPath, model: Model) -> float:
         return size_of(model, self._catalogue) + self._misfit(leaf, model)
 
+    def is_rough(self, leaf: OperatorPath, model: Model) -> bool:
+        return (
+            self._series.column.numeric
+            and gives(self._frames[leaf], self._series, model, self._late).mean() < 0.5
+        )
+
     def adoptions(
-        self, models: Iterable[Model], own: Mapping[OperatorPath, Model], costs: Mapping[OperatorPath, float]
+        self,
+        models: Iterable[Model],
+        own: Mapping[OperatorPath, Model],
+        costs: Mapping[OperatorPath, float],
+        varied: Sequence[OperatorPath],
     ) -> dict[OperatorPath, Model]:
         """The leaves that are better off with one of the models, which is paid for once.
 
-        One with a constant takes a model only if that was needed in two others, or holds its value.
+        One that is not `varied` takes a model only if that was needed in two others, or holds its value.
         """
         offers = {
             model: {
@@ -59,9 +65,7 @@ class Sharing:
             savings = {
                 leaf: costs[leaf] - cost for leaf, (cost, _) in offers[model].items() if leaf not in adopted
             }
-            needing = {
-                leaf: each for leaf, each in savings.items() if each > 0 and not is_constant(own[leaf])
-            }
+            needing = {leaf: each for leaf, each in savings.items() if each > 0 and leaf in varied}
             general = len(model) + bool(inputs_of(model)) > 1 and (
                 len(needing) > 1 or (needing and self._holds(model))
             )
@@ -108,11 +112,11 @@ class Sharing:
         )
 
     def _serves(self, leaf: OperatorPath, model: Model, own: Model) -> bool:
-        """However short, a model that misses most steps, or far more than the leaf's own, is of no use."""
+        """However short, a model that misses far more steps than the leaf's own is of no use."""
         ours, theirs = (
             gives(self._frames[leaf], self._series, each, self._late).mean() for each in (model, own)
         )
-        return bool(ours >= max(theirs - _MOST_LOST, 0.5))
+        return bool(ours >= max(theirs - _MOST_LOST, 0.5) or theirs < 0.5)
 
     def _holds(self, model: Model) -> bool:
         return len(model) > 1 and model[-1].value == LastSent(self._series.column.name)

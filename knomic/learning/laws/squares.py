@@ -5,8 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from knomic.learning.preparing.timeline import Floats, Indices
-from knomic.learning.terms.algebra import difference, is_call, weighted_sum
-from knomic.program.terms import Term
 
 EXACT = 1e-11
 """The share of the variance that a fit may leave and still count as exact."""
@@ -92,15 +90,3 @@ class LeastSquares:
         """An exact fit beats any other."""
         exact = (share <= self._floor) & (self._floor > 0)
         return self._observations / 2 * np.log(np.maximum(share, max(self._floor, EXACT))) - 1000 * exact
-
-
-def linear_term(gains: Sequence[float], terms: Sequence[Term], offset: float) -> Term:
-    """A weighted sum as a person would write it: a gain times a difference where two weights cancel."""
-    parts: list[tuple[float, Term]] = []
-    for gain, term in sorted(zip(gains, terms, strict=True), key=lambda part: part[0] < 0):
-        twin = next((k for k, (g, t) in enumerate(parts) if g == -gain != 1 and not is_call(t, "-")), None)
-        if twin is not None:
-            parts[twin] = (-gain, difference(parts[twin][1], term))
-        elif gain:
-            parts.append((gain, term))
-    return weighted_sum(parts, offset)

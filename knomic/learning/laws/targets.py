@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -10,11 +11,14 @@ from knomic.learning.laws.regressors import CLOSE, Regressors, name_of
 from knomic.learning.preparing.magnitudes import exact_numbers, is_single, is_vast, ordinary, rounding_error
 from knomic.learning.preparing.timeline import Floats, Indices, Mask
 from knomic.learning.terms.algebra import is_call, summands
-from knomic.learning.terms.frame import numbers
+from knomic.learning.terms.frame import latest, numbers
 from knomic.program.terms import Call, LastSent, Term, parts_of
 from knomic.traces.trace import Series
 
 FEW_VALUES = 6
+NEGLIGIBLE = 0.005
+"""Of an action's range."""
+_PROBED = 20_000
 _FRESH, _STALE = 6.0, 0.3  # what it is worth to give a new value, and one that merely stays as it was
 
 
@@ -71,9 +75,22 @@ class Target:
     def law(self, term: Term, cost: float) -> Law:
         slack = self.slack_for(term)
         if self.exact is None:
-            return Law(term, cost, self.given_by(self.regressors.at(term), slack))
+            fits = self.given_by(self.regressors.at(term), slack)
+            own = isinstance(term, Call) and LastSent(self.series.column.name) in parts_of(term)
+            return Law(term, cost, self._without_drift(term, fits, slack) if own else fits)
         slack = 0.5 if isinstance(summands(term)[1], int) and is_call(term, "+", "-") else slack
         return Law(term, cost, np.logical_or.reduce(np.abs(self.gaps(term)) <= slack))
+
+    def _without_drift(self, term: Term, fits: Mask, slack: float) -> Mask:
+        """The small errors of a law that builds on its own past add up, unless they are those of rounding."""
+        drift = np.cumsum(np.where(fits, nearest(self.gaps(term)), 0))
+        afresh = ~fits | (np.diff(self.regressors.frame.rows, prepend=-2) != 1)
+        allowed = 1.5 * slack + self.tolerance * len(fits) ** 0.5
+        return np.asarray(fits & (np.abs(drift - drift[np.maximum(latest(afresh), 0)]) <= allowed))
+
+    @cached_property
+    def negligible(self) -> float:
+        return negligible(self.series, self.slack)
 
     def slack_for(self, term: Term) -> float:
         """A law that builds on a rounded command has that error too."""
@@ -123,6 +140,19 @@ class Target:
                 if (least > np.maximum(np.abs(self.values) * share, self.slack * (not steady))).mean() > 0.3:
                     found.append((term, float(copies.costs[index]), gaps))
         return found
+
+
+def nearest(gaps: Floats) -> Floats:
+    """For each moment, the gap at the lag at which it is smallest."""
+    return np.take_along_axis(gaps, np.nan_to_num(np.abs(gaps), nan=np.inf).argmin(axis=0)[None], axis=0)[0]
+
+
+def negligible(series: Series, slack: float) -> float:
+    """The size of an error that hardly matters."""
+    values = series.data[:: len(series.data) // _PROBED + 1]
+    values = values[ordinary(values)]
+    spread = (np.ptp(values) or np.abs(values).max()) if len(values) else 0
+    return max(NEGLIGIBLE * float(spread), slack, 1e-150)
 
 
 def resolution(values: Floats) -> tuple[float, float]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
 from knomic.learning.laws.cases import telling_moments
+from knomic.learning.laws.lateness import LAG
 from knomic.learning.preparing.timeline import Timeline
 from knomic.learning.search.trees import Chooser, Node
 from knomic.learning.terms.algebra import Conjunction
@@ -18,32 +19,57 @@ from knomic.learning.terms.frame import Frame
 _SHORT_RUN, _DEAR_OPERATOR = 10, 25.0  # steps, and nats
 _MEMORY = 6.0  # what it costs to suppose that the expert remembers anything
 _MOST_MOMENTS, _EXACTING = 1500, 4.0
+_MOST_WRONG, _MOST_SWITCHES = (
+    0.08,
+    0.6,
+)  # shares: of the steps, and of each operator's starts that must be made
 
 
 def memoryless_tree(
-    timeline: Timeline, catalogue: Catalogue, parent: OperatorPath, context: Context, rival_cost: float
+    timeline: Timeline,
+    catalogue: Catalogue,
+    parent: OperatorPath,
+    context: Context,
+    rival_cost: float,
+    late: bool,
 ) -> Sequence[tuple[Conjunction, OperatorPath]]:
-    """Its leaves, if it is right on every step and costs less than explaining each switch did.
+    """Its leaves, if it costs less with its mistakes than explaining each switch did, and makes the switches.
 
     Switches say little where runs are short. There every step is needed as evidence.
     """
     children, whole = timeline.children(parent), Frame.over(timeline, parent)
-    runs = sum(len(timeline.runs[child]) for child in children)
-    if len(children) < 2 or (len(whole) > _SHORT_RUN * runs and rival_cost < _DEAR_OPERATOR * len(children)):
+    brief = len(whole) <= _SHORT_RUN * sum(len(timeline.runs[child]) for child in children)
+    if len(children) < 2 or not (brief or (not late and rival_cost >= _DEAR_OPERATOR * len(children))):
         return []
     running = np.array([timeline.under(child)[timeline.leaf[whole.rows]] for child in children])
+    right = running.copy()
+    for lead in range(1, LAG * late):  # the inputs may already call for what a late expert does next
+        right[:, :-lead] |= running[:, lead:]
     kept = telling_moments(running.argmax(axis=0).astype(float), _MOST_MOMENTS)
 
     def tree(pairs: bool) -> Node:
         features = Features(whole[kept], catalogue, replace(context, pairs=pairs))
-        return Chooser(features, running[:, kept], np.full(len(kept), _EXACTING), slips=False).plain_tree()
+        return Chooser(
+            features, right[:, kept], np.full(len(kept), 1.5 if late else _EXACTING), late
+        ).plain_tree()
 
     # One comparison of two sensors can mimic several thresholds, and lead the greedy search astray.
     best = min(tree(False), tree(True), key=lambda each: each.cost)
     leaves = [(when, leaf.label) for when, leaf in best.leaves(catalogue)]
-    right = all(running[label][whole.truth(when)].all() for when, label in leaves)
+    chosen = np.select([whole.truth(when) for when, _ in leaves], [label for _, label in leaves])
+    wrong = ~right[chosen, np.arange(len(whole))]
+    # A tree that is right only once an operator has started goes by its effect, and would wait for ever.
+    labels = running.argmax(axis=0)
+    starts = np.flatnonzero(np.diff(labels, prepend=-1))
+    called = np.any(
+        [chosen[np.maximum(starts - lag, 0)] == labels[starts] for lag in range(1 + LAG * late)], axis=0
+    )
+    seen = np.bincount(labels[starts], minlength=len(children))
+    made = (np.bincount(labels[starts], called, len(children)) + 1 >= _MOST_SWITCHES * seen).all()
+    sound = not wrong.any() or (brief and made and wrong.mean() < _MOST_WRONG)
+    cheaper = len(leaves) <= 3 * len(children) and best.cost < rival_cost + _MEMORY
     return (
         [(when, children[label]) for when, label in leaves]
-        if right and len(leaves) <= 2 * len(children) and best.cost < rival_cost + _MEMORY
+        if sound and cheaper and (made or not late)
         else []
     )

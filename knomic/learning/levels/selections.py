@@ -125,7 +125,7 @@ class Selections:
         """The selections of a tree over the inputs, if that explains the level more cheaply."""
         timeline, explanation, children = self._timeline, self._explanation, self._timeline.children(parent)
         openings = set(timeline.at(timeline.runs[parent].start, len(parent) + 1))
-        if not explanation.delays.exact or not (timeline.revisits(parent) or len(openings) > 1):
+        if not (timeline.revisits(parent) or len(openings) > 1):
             return []
         here = [
             (cost, rows)
@@ -134,7 +134,12 @@ class Selections:
         ]
         spent = self._choices.costs[parent] + sum(cost for cost, _ in here)
         leaves = memoryless_tree(
-            timeline, self._catalogue, parent, self._choices.context(children[0], [], []), spent
+            timeline,
+            self._catalogue,
+            parent,
+            self._choices.context(children[0], [], []),
+            spent,
+            not explanation.delays.exact,
         )
         if not leaves or not self._forget_goals(parent):
             return []

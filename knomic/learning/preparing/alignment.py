@@ -9,6 +9,8 @@ from knomic.traces.trace import Series
 _REACH = 4
 SHIFTS = np.arange(-_REACH, _REACH + 1)
 _TELLING = 1.2  # the least evidence, in nats, that confirms a switch
+_BEYOND = 1.0  # nats, for each step by which a switch is further off than most are
+_SURPRISING = 2.5  # standard errors
 _FEW_VALUES = 8
 
 
@@ -26,16 +28,31 @@ def aligned(timeline: Timeline) -> Timeline:
     if astray.sum() < max(0.3 * telling.sum(), 3):
         return timeline
 
-    shifts = best_shifts(timeline, rows, evidence)
+    shifts, each = best_shifts(timeline, rows, evidence), np.arange(len(rows))
+    found = shifts[evidence[each, shifts + _REACH] > _TELLING]
+    drift = max(int(np.ceil(np.quantile(np.abs(found if len(found) else shifts), 0.85))), 1)
+    unlikely = _BEYOND * np.maximum(np.abs(SHIFTS) - drift, 0)
     categories = [_categories(series) for series in timeline.trace.actions.values()]
     for _ in range(2):
         typical = _typicality(timeline, timeline.moved(rows, rows + shifts).leaf, rows, categories)
-        shifts = best_shifts(timeline, rows, 0.5 * evidence + typical)
-    sharp = evidence[np.arange(len(rows)), shifts + _REACH] > _TELLING
+        shifts = best_shifts(timeline, rows, 0.5 * evidence + peaked(typical) - unlikely)
+    sharp = evidence[each, shifts + _REACH] > _TELLING
+    # One kind of switch that is always off in its own way was moved to some other change of command.
+    usual, spread = (float(f(shifts[sharp] if sharp.any() else shifts)) for f in (np.mean, np.std))
+    counts = np.bincount(kinds)
+    bias = np.bincount(kinds, shifts - usual) / counts
+    misled = (np.abs(bias) > np.maximum(_SURPRISING * spread / np.sqrt(counts), 1))[kinds]
+    shifts = np.where(misled, shifts - np.round(bias[kinds]).astype(np.intp), shifts)
     moved = timeline.moved(rows, rows + shifts)
-    moved.blurred[(rows + shifts)[~sharp]] = True
-    moved.drift = max(int(np.ceil(np.quantile(np.abs(shifts[sharp]), 0.85))), 1)
+    moved.blurred[(rows + shifts)[~sharp | misled]] = True
+    moved.drift = drift
     return moved
+
+
+def peaked(scores: Floats) -> Floats:
+    """Only those rows that are highest somewhere inside. Any other says that no switch shows there."""
+    inside = scores.max(axis=1) > scores[:, [0, -1]].max(axis=1)
+    return np.where(inside[:, None], scores, 0)
 
 
 def _categories(series: Series) -> Indices:

@@ -11,7 +11,7 @@ import numpy as np
 from knomic.learning import priors
 from knomic.learning.preparing.timeline import Floats, Indices, Mask
 from knomic.learning.search.boundaries import boundary_thresholds
-from knomic.learning.search.onsets import Onsets
+from knomic.learning.search.onsets import TIMERS, Onsets
 from knomic.learning.terms.algebra import Conjunction, of_inputs_alone
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.families import Context
@@ -25,11 +25,11 @@ from knomic.learning.terms.gauges import (
     conjunction,
     gap_prior,
 )
-from knomic.program.memory import Elapsed, SinceChange, SinceEnd, SinceStart, TimeSpent
 from knomic.program.terms import Input
 
 _ROUNDNESS = 4.0  # about the most that a threshold gains by turning out to be round
 _BEAM, _MOST_LIMITED = 4, 200
+_ROUND = 6.5  # the most that a test of a round constant costs, beyond naming its input
 _LONGEST_SPELL = 30  # steps
 _CELLS = 3_000_000  # features times moments in one search
 
@@ -83,7 +83,8 @@ class Cause:
 
     @property
     def cost(self) -> float:
-        return priors.CLAUSE * max(len(self.tests), 1) + sum(test.cost for test in self.tests)
+        loose = priors.LOOSE * bool(self.onsets.delays.loose)
+        return priors.CLAUSE * max(len(self.tests), 1) + sum(test.cost for test in self.tests) + loose
 
     def explains_same(self, other: Cause) -> bool:
         return np.array_equal(self.explained, other.explained)
@@ -91,6 +92,10 @@ class Cause:
     def is_plain(self, catalogue: Catalogue) -> bool:
         """Whether it is never ignored, and too cheap for any conjunction to beat."""
         return not self.refuted.any() and self.cost < 2 * catalogue.naming_cost + 3
+
+    def is_round(self, catalogue: Catalogue) -> bool:
+        """Whether any constant in it is so round, and so often met, that it stands for nothing else."""
+        return not self.fitted or (self.explained.sum() > 3 and self.cost < catalogue.naming_cost + _ROUND)
 
     @cached_property
     def gain(self) -> float:
@@ -100,14 +105,18 @@ class Cause:
 def find_causes(onsets: Onsets, catalogue: Catalogue, context: Context, thorough: bool) -> list[Cause]:
     """Causes that explain at least one wanted switch, best first. Unless `thorough`, single tests only."""
     sample = onsets.sample(max(_CELLS // catalogue.feature_count, 1500))
-    found = _Search(sample, catalogue, context, False).causes(False)
-    if thorough and not (
-        found and found[0].complete and found[0].is_plain(catalogue) and not found[0].fitted
-    ):
-        found = _Search(sample, catalogue, context, True).causes(True)
+    search = _Search(sample, catalogue, context)
+    found = search.singles()
+    if thorough and not (_is_sure(found, catalogue) and found[0].is_round(catalogue)):
+        found = search.singles() if search.look_backwards() else found
+        found = found if _is_sure(found, catalogue) else search.compounded(found)
     if sample is not onsets:
         found = _ranked([_retuned(Cause(cause.tests, onsets)) for cause in found[: 2 * _BEAM]])
     return found
+
+
+def _is_sure(found: list[Cause], catalogue: Catalogue) -> bool:
+    return bool(found) and found[0].complete and found[0].is_plain(catalogue)
 
 
 def _ranked(causes: list[Cause]) -> list[Cause]:
@@ -122,15 +131,23 @@ def _ranked(causes: list[Cause]) -> list[Cause]:
 
 
 class _Search:
-    def __init__(self, onsets: Onsets, catalogue: Catalogue, context: Context, thorough: bool) -> None:
+    def __init__(self, onsets: Onsets, catalogue: Catalogue, context: Context) -> None:
         self.onsets, self.catalogue = onsets, catalogue
-        contrasts = [contrast] if thorough and (contrast := onsets.contrast) else []
-        self.features = Features(
-            onsets.frame, catalogue, replace(context, edges=onsets.edges, contrasts=contrasts)
-        )
-        self.peaks = self._peaks(self.features.values)
+        self.features = Features(onsets.frame, catalogue, replace(context, edges=onsets.edges))
 
-    def causes(self, thorough: bool) -> list[Cause]:
+    @cached_property
+    def peaks(self) -> Floats:
+        return self._peaks(self.features.values)
+
+    def look_backwards(self) -> bool:
+        """Add what is found by searching backwards from the switches, if anything is."""
+        before = len(self.features)
+        if contrast := self.onsets.contrast:
+            self.features.refer_to([contrast])
+            vars(self).pop("peaks", None)
+        return len(self.features) > before
+
+    def singles(self) -> list[Cause]:
         singles = [(test,) for test in self._tests(self.peaks, self.onsets.weights(), 2 * _BEAM)]
         if not self.onsets.delays.exact:  # a short timer stands out only once it is allowed to be prompt
             singles += [
@@ -139,9 +156,10 @@ class _Search:
                 if (test := _tuned(threshold, self.onsets, ()))
             ]
         found = [Cause(tests, self.onsets) for tests in [(), *singles]]
-        found = _ranked(found if self.onsets.delays.exact else [*map(_retuned, found)])
-        if not thorough or (found and found[0].complete and found[0].is_plain(self.catalogue)):
-            return found
+        return _ranked(found if self.onsets.delays.exact else [*map(_retuned, found)])
+
+    def compounded(self, found: list[Cause]) -> list[Cause]:
+        """The single tests that were `found`, with conjunctions, spells and weighted sums."""
         seeds = [*self._tests(self.peaks, self.onsets.weights(lenient=True), _BEAM + 2), *self._necessary()]
         pairs = _ranked([each for seed in dict.fromkeys(seeds) for each in self._extended((seed,))])
         lasting = [each for seed in list(dict.fromkeys(seeds)) for each in self._lasting(seed)]
@@ -354,9 +372,7 @@ def _setting(
 
 
 def _tuned(threshold: OpenThreshold, onsets: Onsets, others: Conjunction) -> Test | None:
-    timer = isinstance(
-        threshold.gauge.left, Elapsed | SinceStart | SinceEnd | TimeSpent | SinceChange | Spell
-    )
+    timer = isinstance(threshold.gauge.left, TIMERS)
     values = np.where(onsets.frame.truth(others), onsets.frame.values(threshold.gauge.term), np.nan)
     low, high, totals = _gaps(onsets.peaks(values[None], threshold.sign), onsets.weights(prompt=timer))
     setting = _setting(threshold, low[0], high[0], totals[0])

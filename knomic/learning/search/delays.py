@@ -13,12 +13,14 @@ from knomic.learning.preparing.timeline import Floats
 class Delays:
     """Reactions take 0 to `lag` steps. Noise in a sensor can make them seem `scatter` steps early or late.
 
-    A switch that the commands do not confirm is, besides, annotated up to `drift` steps off.
+    A switch that the commands do not confirm is, besides, annotated up to `drift` steps off. A test
+    that is only near the true cause may hold up to `loose` steps sooner.
     """
 
     lag: int = 0
     drift: int = 0
     scatter: int = 0
+    loose: int = 0
 
     @property
     def exact(self) -> bool:
@@ -31,7 +33,7 @@ class Delays:
 
     @property
     def behind(self) -> int:
-        return self.lag + self.ahead + (not self.exact)
+        return self.lag + self.loose + self.ahead + (not self.exact)
 
     def log_chances(self, prompt: bool) -> Floats:
         """Longest delay first, for sharp switches, sharp ones after a blurred start, and blurred ones.
@@ -41,6 +43,7 @@ class Delays:
         if self.exact:
             return np.zeros((3, 1))
         reaction = np.r_[np.full(self.lag, 0.05), self.lag] if prompt and self.lag else np.ones(self.lag + 1)
+        reaction = np.convolve(reaction, 1 / np.arange(self.loose + 1.5, 1, -1))
         sharp = np.convolve(reaction, np.bartlett(2 * self.scatter + 3)[1:-1])
         blurred = np.pad(np.convolve(sharp, np.ones(2 * self.drift + 1)), (1, 0))
         sharp = np.pad(sharp, (self.drift + 1, self.drift))

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from knomic.learning.preparing.timeline import Floats, Indices, Mask, Timeline, spans
 from knomic.learning.search.delays import Delays
 from knomic.learning.terms.algebra import Conjunction
-from knomic.learning.terms.frame import Frame
+from knomic.learning.terms.frame import Frame, Spell
 from knomic.learning.terms.references import Contrast
+from knomic.program.memory import Elapsed, Held, SinceChange, SinceEnd, SinceStart, Tick, TimeSpent
+from knomic.program.terms import parts_of
 from knomic.traces.runs import Runs
 
 _IGNORED, _OVERLOOKED = 12.0, 4.0  # for a cause that holds with no switch following: for long, or in passing
 _MISLED = 4.0  # for an interrupt's cause that holds just as the expert goes somewhere else
+TIMERS = (Elapsed, SinceStart, SinceEnd, TimeSpent, SinceChange, Spell, Held, Tick)
 _MOST_RUNS = 40
+_LOOSENESS, _MOST_LOOSE = 0.2, 12  # as a share of a run, and in steps
 
 
 class Onsets:
@@ -54,16 +60,21 @@ class Onsets:
 
         # The score of a run by the slot in which the cause first holds, with a last one for never.
         self._scores = np.zeros((2, len(runs), self.slots + 1))  # as usual, and for a prompt cause
-        kind = np.where(timeline.blurred[runs.stop], 2, timeline.blurred[runs.start])
         # Explaining a switch is worth about what it takes to name its step by chance.
         reward = np.clip(np.log(runs.stop - runs.start) + 3, 4.5, 7)[:, None]
-        for prompt in (0, 1):
+        for prompt in (0, 1):  # only to a timer does it matter that the start of a run is blurred
+            kind = np.where(timeline.blurred[runs.stop], 2, timeline.blurred[runs.start] * prompt)
             self._scores[prompt, wanted, 1:-1] = (reward + delays.log_chances(bool(prompt))[kind])[wanted]
         self._scores[:, astray, 1:-1] = -_MISLED
 
     def wanting(self, wanted: Mask) -> Onsets:
         same = np.array_equal(wanted, self.wanted)
         return self if same else Onsets(self.timeline, self.runs, wanted, self.delays, self.astray)
+
+    def loosened(self) -> Onsets:
+        """For a test that may hold a good part of a run too soon."""
+        loose = int(np.clip(_LOOSENESS * np.median(self.runs.lengths[self.wanted]), 1, _MOST_LOOSE))
+        return Onsets(self.timeline, self.runs, self.wanted, replace(self.delays, loose=loose), self.astray)
 
     @property
     def step(self) -> float:
@@ -87,6 +98,7 @@ class Onsets:
         firsts = np.searchsorted(self.run, self.run[last])
         hits = np.maximum(last + np.minimum(delay, 0) * sharp, firsts)
         before = hits - self.delays.lag - 1 - 2 * self.delays.drift * ~sharp - self.delays.scatter
+        before -= self.delays.loose // 2
         early = np.flatnonzero(self.slot == 0)
         if not len(early) or not len(hits):
             return None
@@ -137,7 +149,8 @@ class Onsets:
         first = np.full(len(self.runs), self.slots)
         first[self.run[holds][::-1]] = self.slot[holds][::-1]
         usual, prompt = self._scores[:, np.arange(len(self.runs)), first]
-        rewards = prompt if prompt.sum() > usual.sum() + 1.5 else usual
+        timed = any(isinstance(part, TIMERS) for part in parts_of(conditions))
+        rewards = prompt if timed and prompt.sum() > usual.sum() + 1.5 else usual
         costs = np.where(fleeting, _OVERLOOKED, _IGNORED * (early > 0))
         return first, rewards * self.wanted, costs - rewards * self.astray
 

@@ -2,26 +2,30 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
-from knomic.learning.knowledge import Operators, action_tests
+from knomic.learning import priors
+from knomic.learning.knowledge import Action, Operators, action_tests
 from knomic.learning.preparing.timeline import Indices, Mask, Timeline
 from knomic.learning.search.causes import Cause, find_causes, rival_of
 from knomic.learning.search.delays import Delays
 from knomic.learning.search.onsets import Onsets
 from knomic.learning.terms import memories
-from knomic.learning.terms.algebra import OWN, is_call, summands
+from knomic.learning.terms.algebra import OWN, is_call, linear_term, summands, unshaped
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.families import Context
 from knomic.learning.terms.memories import Known
+from knomic.learning.terms.rounding import significant
 from knomic.program.memory import Elapsed, SinceEnd, SinceStart
-from knomic.program.terms import inputs_of, parts_of
+from knomic.program.terms import Input, Term, inputs_of, parts_of
 from knomic.traces.runs import Runs
 
 _CANDIDATES = 4
+_LOOSE_DELAY = 1.5  # about what a loose cause pays for each switch, in nats
 
 
 @dataclass(frozen=True)
@@ -67,10 +71,30 @@ class Questions:
                 fresh.append((question, wanted, self._context(question, known)))
         found = [each for asked in fresh for each in self._answers(*asked, thorough=False)]
         unsettled = open_rows & ~self._settled(found)
-        for question, wanted, context in fresh:
+        # A parameter is there for a reason, so one that nothing uses yet is likelier than others.
+        plain = [each.cause.conditions for each in found if each.cause.complete and not each.cause.fitted]
+        idle = self._catalogue.params - inputs_of([*plain, *known, *self._operators.values()])
+        for question, wanted, asked in fresh:
+            context = replace(asked, favoured={*asked.favoured, *idle})
             if (wanted := wanted & unsettled[self._onsets(question).runs.stop]).any():
-                found += self._answers(question, wanted, context, thorough=True)
+                found += (answers := self._answers(question, wanted, context, thorough=True))
+                if not (question.target or any(self._is_sure(each.cause, wanted) for each in answers)):
+                    found += self._loose_answers(question, wanted, context)
         return found
+
+    def _is_sure(self, cause: Cause, wanted: Mask) -> bool:
+        """Whether it explains all that is wanted, too cheaply for a loose cause to beat."""
+        cheap = cause.cost < self._catalogue.naming_cost + priors.LOOSE + _LOOSE_DELAY * min(wanted.sum(), 8)
+        return bool(cheap and cause.explained[wanted].all() and not cause.penalty)
+
+    def _loose_answers(self, question: Question, wanted: Mask, context: Context) -> list[Candidate]:
+        """If the true cause is not found, a plain test near it is safer than one that fits by chance."""
+        whole = self._onsets(question).loosened()
+        found = find_causes(whole.wanting(wanted), self._catalogue, context, thorough=False)
+        return [
+            Candidate(question, Cause(each.tests, whole), rival_of(each, found))
+            for each in _varied(found)[:2]
+        ]
 
     def _settled(self, candidates: list[Candidate]) -> Mask:
         """The switches between two operators, if one plain cause explains all those between the two."""
@@ -182,8 +206,26 @@ class Questions:
             [OWN],
             favoured,
             errors=errors,
+            gauges=[(each, 0.0) for each in _errors_in(actions)],
             home=node,
         )
+
+
+def _errors_in(actions: list[Action]) -> Iterator[Term]:
+    """What a law works to bring to nothing, without its gain. A plain difference is tried anyway."""
+    for law in dict.fromkeys(unshaped(case.value) for action in actions for case in action.cases):
+        parts, offset = summands(law)
+        gain = max((abs(each) for each, part in parts if isinstance(part, Input)), default=0)
+        if (
+            gain
+            and len(inputs_of(law)) > 1
+            and (len(parts) > 2 or not all(isinstance(e, Input) for _, e in parts))
+        ):
+            yield linear_term(
+                [significant(each / gain, 6) for each, _ in parts],
+                [e for _, e in parts],
+                significant(offset / gain, 6),
+            )
 
 
 def _varied(causes: list[Cause]) -> list[Cause]:

@@ -15,6 +15,7 @@ from knomic.learning.search.causes import Cause
 from knomic.learning.search.cover import Cover
 from knomic.learning.search.delays import Delays
 from knomic.learning.search.polish import polished
+from knomic.learning.search.promptness import is_prompt
 from knomic.learning.search.questions import Candidate, Question, Questions
 from knomic.learning.terms.algebra import of_inputs_alone
 from knomic.learning.terms.catalogue import Catalogue
@@ -80,6 +81,8 @@ def explain_switches(
         return _explain(timeline, catalogue, operators, Delays(lag, timeline.drift, scatter))
 
     best = first = explain(_LAGS[0] if late else 0)
+    if _strain(best, timeline) < _TIDY or is_prompt(timeline, catalogue):
+        return best
     for lag in _LAGS[late:]:
         # A reaction that was longer than expected may be longer still, and costly causes can hide that.
         plain = all(each.cause.is_plain(catalogue) for each in best.reasons)

@@ -8,17 +8,21 @@ from heapq import heappop, heappush
 
 import numpy as np
 
+from knomic.learning import priors
 from knomic.learning.preparing.timeline import Floats, Indices, Mask
 from knomic.learning.search.boundaries import boundary_thresholds
+from knomic.learning.search.peeling import Peeler
 from knomic.learning.search.splits import Splitter
 from knomic.learning.terms.algebra import Conjunction
 from knomic.learning.terms.catalogue import Catalogue, opposite
 from knomic.learning.terms.features import Features
 from knomic.learning.terms.gauges import Test
 from knomic.learning.terms.sides import as_shown
+from knomic.program.logic import all_of, conjuncts
 from knomic.program.terms import Compare, Const, Not, Term
 
 _MOST_LEAVES, _MOST_SUMS, _SLIP_CHANCE = 48, 7, 0.05
+_MOST_PEELED = 12  # labels
 _MOST_WEIGHED = 5  # labels among which weighted sums may choose
 _PATIENCE = 5  # splits in a row that do not pay, in the hope that later ones will
 
@@ -56,7 +60,7 @@ class Node:
 
     def leaves(self, catalogue: Catalogue, above: Conjunction = ()) -> Iterator[tuple[Conjunction, Node]]:
         if self.test and self.passed and self.failed:
-            yield from self.passed.leaves(catalogue, (*above, self.test.condition))
+            yield from self.passed.leaves(catalogue, (*above, *conjuncts(self.test.condition)))
             yield from self.failed.leaves(catalogue, (*above, opposite(self.test.condition, catalogue)))
         else:
             yield tightened(above), self
@@ -110,15 +114,22 @@ class Chooser:
         return min(plain, self._grow(linear=True), key=lambda tree: tree.cost)
 
     def plain_tree(self) -> Node:
-        return self._grow(linear=False)
+        """Grown a test at a time or, if that is cheaper, as a chain of rules."""
+        tree = self._grow(linear=False)
+        if not (tree.passed and tree.failed and (tree.passed.test or tree.failed.test)):
+            return tree
+        return min(tree, self._grow(linear=False, peeled=True), key=lambda each: each.cost)
 
-    def _grow(self, linear: bool) -> Node:
+    def _grow(self, linear: bool, peeled: bool = False) -> Node:
         root = self._leaf(np.flatnonzero(self._right.any(axis=0) & (self._weights > 0)))
         waiting, count, patience = [(-root.loss, 0, root)], 1, _PATIENCE
         while waiting and count < 2 * _MOST_LEAVES - 1 and patience:
             node = heappop(waiting)[2]
             if node.loss > self._features.catalogue.naming_cost:
-                for child in self._split(node, linear and count < 2 * _MOST_SUMS):
+                children = self._peel(node) if peeled else []
+                if peeled and not children and node is root:
+                    break
+                for child in children or self._split(node, linear and count < 2 * _MOST_SUMS):
                     heappush(waiting, (-child.loss, count, child))
                     count += 1
                 patience = _PATIENCE if node.cost < node.loss else patience - bool(node.test)
@@ -144,6 +155,37 @@ class Chooser:
             else 0.0
         )
         return Node(moments, labels[0] if labels else 0, loss)
+
+    def _peel(self, node: Node) -> list[Node]:
+        """Take off all of one label's moments, by the cheapest rule that does so."""
+        right, weights = (
+            self._right[self._needed(node.moments)[0]][:, node.moments],
+            self._weights[node.moments],
+        )
+        peeler, frame = (
+            Peeler(self._features, node.moments, weights, bool(self._least_chance)),
+            self._features.frame,
+        )
+        sure = (right.sum(axis=0) == 1) & (weights > 0.5 * np.median(weights))
+        rules = [
+            rule
+            for label in right[:_MOST_PEELED]
+            if (label & sure).any() and not label.all()
+            for rule in peeler.rules(label & sure, ~label)
+        ]
+        options = []
+        for rule in rules:
+            shown = all_of(*(self._as_shown(each, node).condition for each in rule))
+            cost = sum(each.cost for each in rule) + priors.CLAUSE * (len(rule) - 1)
+            test = Test(shown, cost, next((each.threshold for each in rule if each.threshold), None))
+            passes = frame[node.moments].truth((shown,))
+            passed, failed = self._leaf(node.moments[passes]), self._leaf(node.moments[~passes])
+            if passes.any() and passed.loss + failed.loss + cost < node.loss:
+                options.append((test, passed, failed))
+        if not options:
+            return []
+        node.test, node.passed, node.failed = min(options, key=lambda each: each[0].cost + each[1].loss)
+        return [node.passed, node.failed]
 
     def _split(self, node: Node, linear: bool) -> list[Node]:
         right = self._right[self._needed(node.moments)[0]][:, node.moments]

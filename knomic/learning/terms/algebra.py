@@ -1,6 +1,6 @@
 """Building terms as a person would write them, and asking what they rest on."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
 from knomic.interfaces.paths import OperatorPath
@@ -10,6 +10,7 @@ from knomic.program.terms import Call, Const, Term, Whole, call, inputs_of, part
 
 Conjunction: TypeAlias = tuple[Term, ...]
 Weighted: TypeAlias = list[tuple[float, Term]]
+_SHAPES = ("min", "max", "clip", "round", "floor")
 OWN: OperatorPath = ("", "")
 """Stands for "the operator in question" while one explanation is sought for several."""
 
@@ -50,6 +51,18 @@ def weighted_sum(parts: Iterable[tuple[float, Term]], offset: float = 0) -> Term
     return total
 
 
+def linear_term(gains: Sequence[float], terms: Sequence[Term], offset: float) -> Term:
+    """A weighted sum as a person would write it: a gain times a difference where two weights cancel."""
+    parts: list[tuple[float, Term]] = []
+    for gain, term in sorted(zip(gains, terms, strict=True), key=lambda part: part[0] < 0):
+        twin = next((k for k, (g, t) in enumerate(parts) if g == -gain != 1 and not is_call(t, "-")), None)
+        if twin is not None:
+            parts[twin] = (-gain, difference(parts[twin][1], term))
+        elif gain:
+            parts.append((gain, term))
+    return weighted_sum(parts, offset)
+
+
 def summands(term: Term) -> tuple[Weighted, float]:
     """A term as gains on the parts that are no sums, and an offset."""
     match term:
@@ -80,6 +93,11 @@ def wrapped(angle: Term, period: float, low: float) -> Term:
 
 def is_call(term: object, *functions: str) -> bool:
     return isinstance(term, Call) and term.function in functions
+
+
+def unshaped(law: Term) -> Term:
+    """Without the limits and the rounding that it is sent through."""
+    return unshaped(law.arguments[0]) if isinstance(law, Call) and law.function in _SHAPES else law
 
 
 def denial(*conditions: Term) -> Term:

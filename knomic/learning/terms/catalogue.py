@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from functools import cached_property
 from itertools import combinations
 from math import log, tau
 
@@ -12,6 +13,7 @@ from knomic.learning.preparing.magnitudes import ordinary, quantities, rounding_
 from knomic.learning.preparing.perceptions import Perception
 from knomic.learning.preparing.timeline import Floats, Indices, Mask, spans
 from knomic.learning.terms.frame import number_for
+from knomic.learning.terms.kin import Compound, geometry, kinds, summaries
 from knomic.program.logic import flipped, negation
 from knomic.program.terms import (
     Compare,
@@ -32,6 +34,7 @@ MOST_PAIRS = 400
 """How many pairs of inputs one search compares."""
 _MOST_SYMBOLS = 48  # of one input; beyond that only the commonest are tested
 _PROBED = 20_000  # rows from which to judge how inputs move
+_MOST_COMPOUNDS = 120
 _MOST_CODES = 12  # an integer with so few values may be a code rather than a quantity
 
 
@@ -43,13 +46,14 @@ class Catalogue:
         present = [series for name, series in trace.inputs.items() if absent[name] < len(trace)]
         self.sometimes_absent = frozenset(name for name, count in absent.items() if count)
         self._discrete = {each.column.name: each for each in present if each.column.kind != "float"}
-        self._inputs = trace.inputs
+        self._inputs, self._actions = trace.inputs, trace.actions
         self._echoes: dict[str, set[str]] = {}
         self.symbols = [series.column.name for series in present if not series.column.numeric]
         numeric = [replace(each, data=quantities(each), labels=()) for each in present if each.column.numeric]
         self.numbers = [series.column.name for series in numeric]
         self.units = np.array([series.column.unit for series in numeric], str)
         self.is_param = np.array([series.column.role == "param" for series in numeric], bool)
+        self.params = {name for name, series in trace.inputs.items() if series.column.role == "param"}
         self.is_whole = np.array([series.column.kind == "int" for series in numeric], bool)
         self.low, self.high = np.array([_extent(series.data) for series in numeric]).reshape(-1, 2).T
         self.period = np.array([*map(_period, numeric, self.low, self.high)], float)
@@ -81,12 +85,15 @@ class Catalogue:
         self._moves = np.nan_to_num([*map(np.diff, probed)], posinf=0, neginf=0)
         self._moves = self._moves.reshape(len(numeric), min(len(trace), _PROBED) - 1)
         self._moves[:, [each.start - 1 for each in trace.episodes if 0 < each.start < _PROBED]] = 0
-        spread = np.array([np.nanvar(each) if (each == each).any() else np.nan for each in probed])
-        self.is_noise = (self._moves**2).sum(axis=1) > 1.5 * spread * self._moves.shape[1]
+        starts = [each.start for each in trace.episodes if each.start < _PROBED]
+        spread = np.array([_spread_within(each, starts) for each in probed])
+        steady = ~self.is_param & ((self._moves**2).sum(axis=1) >= 1.5 * spread)
+        self.is_noise = steady & self._moves.any(axis=1)
         """Whether each value is all but independent of the one before."""
-        self.doubt: Floats = priors.NOISE * self.is_noise + priors.DRIFT * (
-            ~self.is_noise & _drifts(self._moves, trace)
-        )
+        turning = (self._moves[:, 1:] * self._moves[:, :-1] < 0).sum(axis=1) > 0.3 * self._moves.shape[1]
+        self.jittery = {self.numbers[k] for k in np.flatnonzero(turning & ~steady)}
+        """The sensors that go somewhere, but turn about on many steps."""
+        self.doubt: Floats = np.where(steady, priors.NOISE, priors.DRIFT * _drifts(self._moves, trace))
         """What each input costs for looking as if it had nothing to do with the task."""
         single_steps = (np.abs(self._moves) == 1).sum(axis=1) >= 0.8 * (self._moves != 0).sum(axis=1)
         gradual = ~self.is_whole | (self.units != "") | single_steps
@@ -107,11 +114,36 @@ class Catalogue:
         first, second = np.where(swap, second, first), np.where(swap, first, second)
         comparable = self.units[first] == self.units[second]
         self.first, self.second = first[comparable], second[comparable]
+        doubts = np.sort([self.doubt[self.first], self.doubt[self.second]], axis=0)
+        levels = (self.units[self.first] != "") & ~self.is_param[self.second] & (doubts[0] == 0)
+        self.pair_doubt: Floats = doubts[1] * np.where(levels, 0.3, 1)
+        """A sensor that stays as it is may be the level that another of its unit is to reach."""
         period = np.maximum(self.period[self.first], self.period[self.second])
         reach = np.maximum(np.abs(self.low), np.abs(self.high))
         fits = np.maximum(reach[self.first], reach[self.second]) <= period * 1.001
         self.pair_period = np.where(fits | (self.units[self.first] != ""), period, 0.0)
         self.feature_count = 1 + len(self.flags) + 2 * (len(numeric) + min(len(self.first), MOST_PAIRS))
+
+    @cached_property
+    def compounds(self) -> list[Compound]:
+        """What may be worked out from inputs that belong together, as if it were sensed."""
+        units = dict(zip(self.numbers, self.units.tolist(), strict=True))
+        moving = {
+            name: unit for name, unit in units.items() if name not in self.params and not self.doubt_of(name)
+        }
+        overlapping = [group for group in kinds(moving) if self._overlap(list(group.values()))]
+        columns = (each.column for each in (*self._inputs.values(), *self._actions.values()))
+        angles = {each.name: each.unit for each in columns if each.unit in PERIODS}
+        lengths = kinds({name: unit for name, unit in units.items() if unit not in PERIODS})
+        return [*summaries(overlapping, units), *geometry(lengths, units, angles)][:_MOST_COMPOUNDS]
+
+    def _overlap(self, names: list[str]) -> bool:
+        """Whether they keep to much the same range, and take turns at being the least."""
+        numbers = [*map(self.numbers.index, names)]
+        low, high = self.low[numbers], self.high[numbers]
+        values = np.array([self._inputs[name].data[:_PROBED] for name in names])
+        alike = high.min() - low.max() > 0.25 * (high.max() - low.min())
+        return bool(alike and (values > values.min(axis=0)).any(axis=1).all())
 
     def echoes(self, action: Series) -> set[str]:
         """The sensors that follow an action. They give nearly its value, and nothing of its cause."""
@@ -131,6 +163,24 @@ class Catalogue:
             return -priors.OF_OBJECTS - series.cost
         in_use = any(getattr(self._inputs.get(each), "pick", "") == series.pick for each in favoured)
         return -priors.LEFT_BEHIND * (series.held and not in_use) - series.cost
+
+    def effects(self, action: Series) -> set[str]:
+        """Those, and the sensors that rise and fall just after it on any scale."""
+        sent = action.data[:_PROBED]
+        changes = np.nan_to_num(np.diff(sent), posinf=0, neginf=0)
+        now, later = (
+            np.abs(_correlations(self._moves[:, k:][:, : len(changes) - 1], changes[:-1])) for k in (0, 1)
+        )
+        alike = np.array(
+            [_correlations(self._inputs[name].data[None, 1:_PROBED], sent[:-1])[0] for name in self.numbers]
+        )
+        following = np.flatnonzero((later > now + 0.1) & (np.abs(alike) > 0.85))
+        return self.echoes(action) | {self.numbers[k] for k in following}
+
+    def is_signed(self, term: Term) -> bool:
+        """Whether an input was seen on both sides of zero."""
+        number = self.numbers.index(*inputs_of(term))
+        return bool(self.low[number] < 0 < self.high[number])
 
     def doubt_of(self, name: str) -> float:
         return float(self.doubt[self.numbers.index(name)]) if name in self.numbers else 0.0
@@ -178,6 +228,24 @@ def _follows(sensor: Series, action: Series) -> bool:
     apart = np.abs(gap) > 0.05 * spread
     closes = apart.any() and (np.sign(gap) == np.sign(move))[apart].mean() > 0.6
     return bool(np.median(np.abs(gap)) < 0.3 * spread and closes)
+
+
+def _correlations(rows: Floats, values: Floats) -> Floats:
+    """Of each row with the values, where all are present."""
+    present = np.isfinite(values) & np.isfinite(rows).all(axis=0)
+    rows, values = (each - each.mean(axis=-1, keepdims=True) for each in (rows[:, present], values[present]))
+    return np.asarray(rows @ values / np.sqrt((rows**2).sum(axis=1) * (values @ values)))
+
+
+def _spread_within(data: Floats, starts: list[int]) -> float:
+    """The squares about each episode's mean. An input that is often absent tells by coming and going."""
+    present = np.isfinite(data)
+    if present.mean() < 0.9:
+        return np.inf
+    first = np.repeat(np.fmin.reduceat(data, starts), np.diff([*starts, len(data)]))
+    gaps = np.where(present, data - first, 0)
+    sums, counts = (np.add.reduceat(each, starts) for each in (gaps, present.astype(float)))
+    return float(gaps @ gaps - np.nansum(sums**2 / counts))
 
 
 def _drifts(moves: Floats, trace: Trace) -> Mask:

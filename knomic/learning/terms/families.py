@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import inf, log
 
 import numpy as np
@@ -30,11 +31,15 @@ class Context:
     flags: Sequence[tuple[Term, float]] = ()
     entries: Sequence[OperatorPath] = ()  # operators at whose start inputs may have been remembered
     favoured: Collection[str] = ()  # inputs already known to matter here
+    shunned: Collection[str] = ()  # and those that only follow from what is to be explained
     pairs: bool = True  # whether two sensors may be compared
     edges: tuple[Indices, Indices] | None = None  # moments just before, and at, each change to be explained
     errors: Collection[frozenset[str]] = ()  # pairs of inputs whose difference an action works to close
+    gauges: Sequence[tuple[Term, float]] = ()  # what the actions work out, and may be waiting for
     home: OperatorPath | None = None  # the operator in question, if there is just one
-    contrasts: Sequence[Contrast] = ()  # from which to search backwards for what is not tried on every step
+
+    def favour(self, name: str, catalogue: Catalogue) -> float:
+        return catalogue.favour(name, self.favoured) - priors.COINCIDENCE * (name in self.shunned)
 
 
 @dataclass(frozen=True)
@@ -62,29 +67,27 @@ class Families:
         )
         self.low, self.high = np.fmin.reduce(self.inputs, axis=1), np.fmax.reduce(self.inputs, axis=1)
         self.varying: Mask = self.high > self.low
-        self._favour = np.array(
-            [catalogue.favour(name, context.favoured) for name in catalogue.numbers], float
-        )
+        self._favour = np.array([context.favour(name, catalogue) for name in catalogue.numbers], float)
 
     def __iter__(self) -> Iterator[Family]:
         """The flags come first, and then the timers and counts."""
-        yield self._flags()
+        yield self._flags
         yield from self._memory()
         yield from self._singles()
         yield from self._pairs()
+        yield from self._worked_out()
         for operator in self._context.entries:
             yield from self._changes(operator)
-        for contrast in self._context.contrasts:
-            yield from self._referred(contrast)
 
-    def _referred(self, contrast: Contrast) -> Iterator[Family]:
+    def referred(self, contrast: Contrast) -> Iterator[Family]:
+        """What is found by searching backwards from some moments, and is not tried on every step."""
         frame, context, naming = self._frame, self._context, self._known.naming_cost
         references = References(frame, self._known, contrast, context.home, set(context.favoured))
         memory = [
             Quantity(term, cost + naming, "" if isinstance(term, Runs) else "s")
             for term, cost in context.memory
         ]
-        flags = self._flags()
+        flags = self._flags
         order = np.argsort(flags.zero, kind="stable")
         conditions = [
             Quantity(each, naming + np.asarray(flags.zero)[k])
@@ -104,6 +107,7 @@ class Families:
     def _input(self, number: int) -> Input:
         return Input(self._known.numbers[number])
 
+    @cached_property
     def _flags(self) -> Family:
         known, frame, context = self._known, self._frame, self._context
         matches = [
@@ -113,7 +117,7 @@ class Families:
         others = [*matches, *context.flags]
         flags = [*known.flags, *(flag for flag, _ in others)]
         costs = [
-            self._flag_cost(name, flag) - known.favour(name, context.favoured)
+            self._flag_cost(name, flag) - context.favour(name, known)
             for name, flag in zip(known.flagged, known.flags, strict=True)
         ]
         truth = np.vstack([known.flag_truth(frame.seen), *(frame.truth((flag,)) for flag, _ in others)])
@@ -130,9 +134,8 @@ class Families:
         """A whole number may be a code, but is more often a quantity, and always if it has a unit."""
         match flag:
             case Compare(right=Const(value)) if value and name in self._known.numbers:
-                return priors.SYMBOL + priors.CODE * (
-                    1 + bool(self._known.units[self._known.numbers.index(name)])
-                )
+                unit = self._known.units[self._known.numbers.index(name)]
+                return priors.SYMBOL + priors.CODE * (1 + bool(unit)) + self._known.doubt_of(name)
         return priors.PRESENCE if isinstance(flag, Present) else priors.SYMBOL
 
     def _shows_presence(self, flag: Term, truth: Mask) -> bool:
@@ -192,13 +195,39 @@ class Families:
         sizes, free, limit = np.abs(self.inputs[kept]), cost[kept] - 0.1, cost[kept] + priors.LIMIT - 0.5
         yield Family(sizes, member(kept, True), inf, free, limit, self._span[kept], known.units[kept])
 
+    def _worked_out(self) -> Iterator[Family]:
+        """The context's gauges and the compounds: alone, without their signs, and against a parameter."""
+        known = self._known
+        gauges = [*((term, cost, "?") for term, cost in self._context.gauges), *known.compounds]
+        if not gauges:
+            return
+        terms, costs, units = zip(*gauges, strict=True)
+        values, cost = np.array([*map(self._frame.values, terms)]), np.array(costs) + priors.SENSOR
+        values[np.isinf(values)] = np.nan
+        low, high = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
+        span, kept, signed = high - low, np.flatnonzero(high > low), np.flatnonzero(low * high < 0)
+        yield Family(values[kept], lambda k: Gauge(terms[kept[k]]), cost[kept], cost[kept], span=span[kept])
+        yield Family(
+            np.abs(values[signed]),
+            lambda k: Gauge(terms[signed[k]], absolute=True),
+            free=cost[signed],
+            span=span[signed],
+        )
+        mine, param = np.nonzero((np.array(units)[kept, None] == known.units) & known.is_param)
+        mine = kept[mine]
+        yield Family(
+            values[mine] - self.inputs[param],
+            lambda k: Gauge(terms[mine[k]], self._input(param[k])),
+            cost[mine],
+            cost[mine] + priors.OFFSET,
+            span=span[mine],
+        )
+
     def _pair_costs(self, to_param: Mask) -> Floats:
         known, first, second = self._known, self._known.first, self._known.second
         crowd = np.where(to_param, log(max(to_param.sum(), 1)), log(max((~to_param).sum(), 1)))
         cost: Floats = np.maximum(crowd - known.naming_cost, 0) + priors.SENSOR_PAIR * ~to_param
-        cost += priors.NO_UNIT * (known.units[first] == "") + np.maximum(
-            known.doubt[first], known.doubt[second]
-        )
+        cost += priors.NO_UNIT * (known.units[first] == "") + known.pair_doubt
         cost -= 0.6 * (self._favour[first] + self._favour[second])
         for names in self._context.errors:
             among = np.isin(known.numbers, list(names))

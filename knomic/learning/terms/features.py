@@ -1,6 +1,7 @@
 """Every test worth trying on a frame, as one matrix."""
 
 from bisect import bisect_right
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate, pairwise
 from math import inf
@@ -12,6 +13,7 @@ from knomic.learning.terms.catalogue import Catalogue, opposite
 from knomic.learning.terms.families import Context, Families
 from knomic.learning.terms.frame import Frame
 from knomic.learning.terms.gauges import Gauge, OpenThreshold, Test
+from knomic.learning.terms.references import Contrast
 from knomic.learning.terms.rounding import roundest
 from knomic.program.memory import Elapsed, SinceEnd, SinceStart, TimeSpent
 from knomic.program.terms import Input, SinceSent, Term
@@ -32,8 +34,15 @@ class Features:
     def __init__(self, frame: Frame, catalogue: Catalogue, context: Context) -> None:
         self.frame, self.catalogue, self._source = frame, catalogue, Families(frame, catalogue, context)
         self.inputs, self.varying = self._source.inputs, self._source.varying
-        families = list(self._source)
-        self._members = [family.member for family in families]
+        self._families = list(self._source)
+        self._join()
+
+    def refer_to(self, contrasts: Sequence[Contrast]) -> None:
+        self._families += (family for each in contrasts for family in self._source.referred(each))
+        self._join()
+
+    def _join(self) -> None:
+        families, catalogue = self._families, self.catalogue
         self._offsets = list(accumulate((len(family.values) for family in families), initial=0))
         self.values = np.concatenate([family.values for family in families])
         self.zero_cost, self.free_cost, self.limit_cost, self.span = traits = np.empty((4, len(self)))
@@ -100,4 +109,4 @@ class Features:
 
     def _member(self, index: int) -> Gauge | Term:
         family = bisect_right(self._offsets, index) - 1
-        return self._members[family](index - self._offsets[family])
+        return self._families[family].member(index - self._offsets[family])

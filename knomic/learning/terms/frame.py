@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, reduce
 from hashlib import blake2b
+from itertools import accumulate, chain
 from typing import Any
 
 import numpy as np
@@ -92,6 +93,14 @@ def wrap(angle: Floats, period: float | Floats, low: float | Floats) -> Floats:
 def latest(happened: Mask) -> Indices:
     """For each row, the last at or before it on which something happened, or -1."""
     return np.maximum.accumulate(np.where(happened, np.arange(len(happened)), -1))
+
+
+def _smoothed(values: Floats, share: float, timeline: Timeline) -> Floats:
+    def step(level: float, value: float) -> float:
+        return level if value != value else value if level != level else level + share * (value - level)
+
+    episodes = np.split(values, timeline.episodes.start[1:])
+    return np.fromiter(chain.from_iterable(accumulate(each.tolist(), step) for each in episodes), float)
 
 
 class Frame:
@@ -228,6 +237,10 @@ class Frame:
                 return np.where(
                     holds[self.seen], np.round(time[self.seen] - time[began[self.seen]], 9), np.nan
                 )
+            case m.Smoothed(inner, t.Const(float() as share)):
+                return self._kept(term, lambda every: _smoothed(every.values(inner), share, timeline))[
+                    self.seen
+                ]
             case m.Integral(inner, since):
                 return self._total(term, since, lambda every: every.values(inner) * np.diff(time, prepend=0))
             case m.TimeWith(condition, since):

@@ -25,7 +25,7 @@ from knomic.program.terms import Const, Input, Table, Term, inputs_of
 
 _MOST_HITS, _MOST_OTHERS = 12, 36  # moments
 _MOST_SUBJECTS, _MOST_CONDITIONS, _MOST_FOUND = 7, 4, 12
-_MOST_KEPT = 45
+_MOST_KEPT, _MOST_SMOOTHED = 45, 4
 _PART = 0.8
 _CHANCE, _MOST_TELLING = 0.02, 8  # that a hit passes by luck, and the hits that count as evidence
 _LEAST_CONSTANT, _MOST_CONSTANT = 2.0, 8.0  # nats
@@ -81,8 +81,10 @@ class References:
         trusted = (each for each in plain if not any(map(self._known.doubt_of, inputs_of(each.term))))
         trends = (each for sensor in trusted for each in source.trends(sensor))
         tallies = (each for c in conditions[:_MOST_CONDITIONS] for each in source.tallies(c.term, c.cost))
+        filtered = (each for sensor in plain[:_MOST_SMOOTHED] for each in source.smoothed(sensor))
         derived = Quantities.joined(
-            Quantities.of(frame, [*trends, *tallies]), *(sensors.combined(function) for function in "*/-+")
+            Quantities.of(frame, [*trends, *tallies, *filtered]),
+            *(sensors.combined(function) for function in "*/-+"),
         )
         nothing = Quantities.of(frame, [Quantity(Const(0), 0.0)])
         found += self._sift(derived, Quantities.joined(nothing, source.params))

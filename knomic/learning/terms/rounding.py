@@ -26,6 +26,24 @@ def constant_cost(number: float) -> float:
     return min(-log(round_prior(number)), 14.0)
 
 
+@lru_cache(maxsize=4096)
+def gain_cost(gain: float) -> float:
+    """Of a number that a law is known to need. It may be the reciprocal of a round one."""
+    if abs(gain) in (0, 1):
+        return 0.0
+    return min(-log(round_prior(gain)), 1 - log(round_prior(1 / gain))) - 2
+
+
+def roundest_gain(gain: float, leeway: float) -> float:
+    low, high = gain - leeway, gain + leeway
+    if not low < gain < high:
+        return gain
+    options = [roundest(low, high), *(one for one in (1.0, -1.0) if low < one < high)]
+    if low * high > 0 and abs(gain) < 1:
+        options.append(1 / roundest(1 / high, 1 / low))
+    return min(options, key=gain_cost)
+
+
 def roundest(low: float, high: float) -> float:
     """The number strictly between the two that has the fewest digits, and of those the most central."""
     if low < 0 < high:

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from knomic.interfaces.paths import OperatorPath
 from knomic.learning import priors
 from knomic.learning.preparing.timeline import Floats, Indices, Mask
-from knomic.learning.terms.algebra import OWN
+from knomic.learning.terms.algebra import OWN, difference, wrapped
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.frame import Frame
 from knomic.program import memory as m
@@ -35,10 +35,12 @@ from knomic.program.terms import (
     Term,
     call,
     either,
+    inputs_of,
 )
 
 _MOST_EARLIER, _MOST_COUNTED = 10, 10  # operators whose inputs may be kept, and whose runs may be counted
-_MOST_FACTORS, _MOST_ERRORS = 16, 12
+_MOST_FACTORS, _MOST_ERRORS, _MOST_GAPS = 16, 12, 80
+_SHARES = (0.5, 0.3, 0.2, 0.1, 0.05)  # by which a filter may move
 
 
 class Quantity(NamedTuple):
@@ -138,6 +140,13 @@ class Source:
         return self.inputs[~self._known.is_param]
 
     @cached_property
+    def compounds(self) -> Quantities:
+        naming = self._known.naming_cost + priors.SENSOR
+        return Quantities.of(
+            self._frame, (Quantity(e, naming + cost, unit) for e, cost, unit in self._known.compounds)
+        )
+
+    @cached_property
     def counts(self) -> Quantities:
         """Runs of the operators that repeat, nearest first."""
         timeline, home = self._timeline, self._home or EPISODE
@@ -195,13 +204,48 @@ class Source:
         start = m.AtStart(sensor.term, OWN if self._home is None else self._home)
         return Quantity(call("-", sensor.term, start), sensor.cost + priors.KEPT, sensor.unit)
 
+    def travelled(self, sensor: Quantity) -> Iterator[Quantity]:
+        """How far a sensor has come since each earlier operator started."""
+        for place, node in enumerate(self.earlier if self._home else ()):
+            cost = sensor.cost + priors.KEPT + priors.EARLIER + log(1 + place)
+            yield Quantity(difference(sensor.term, m.AtStart(sensor.term, node)), cost, sensor.unit)
+
+    def gaps(self) -> Quantities:
+        """The differences of inputs that have one unit. Those of angles are wrapped, and have sizes too."""
+        known, inputs = self._known, self.inputs
+        costs = inputs.costs[known.first] + inputs.costs[known.second] - priors.ERROR + known.pair_doubt
+        costs -= known.doubt[known.first] + known.doubt[known.second]
+        costs += priors.ERROR * (known.units[known.first] == "")
+
+        def gap(pair: int) -> Iterator[Quantity]:
+            term = difference(inputs.term(known.first[pair]), inputs.term(known.second[pair]))
+            if period := float(known.pair_period[pair]):
+                term = wrapped(term, period, -period / 2)
+                yield Quantity(call("abs", term), costs[pair] + priors.OPERATION)
+            yield Quantity(term, costs[pair], str(known.units[known.first[pair]]))
+
+        pairs = np.argsort(costs, kind="stable")[:_MOST_GAPS]
+        return Quantities.of(self._frame, (each for pair in pairs for each in gap(pair)))
+
     def trends(self, sensor: Quantity) -> Iterator[Quantity]:
         """How fast a sensor moves, and what it has come to over time."""
-        yield Quantity(m.Rate(sensor.term), sensor.cost + priors.TREND)
+        yield from self.slopes(sensor)
         for place, node in enumerate(self._spans):
             yield Quantity(
                 m.Integral(sensor.term, node), sensor.cost + priors.TREND + priors.RANK * (1 + place)
             )
+
+    def smoothed(self, sensor: Quantity) -> Iterator[Quantity]:
+        """A jittery sensor as a filter gives it."""
+        for share in _SHARES if inputs_of(sensor.term) & self._known.jittery else ():
+            yield Quantity(m.Smoothed(sensor.term, Const(share)), sensor.cost + priors.SMOOTHED, sensor.unit)
+
+    def slopes(self, sensor: Quantity) -> Iterator[Quantity]:
+        """How fast a sensor moves: from one step to the next, and over a few."""
+        yield Quantity(m.Rate(sensor.term), sensor.cost + priors.TREND)
+        yield Quantity(
+            m.Smoothed(m.Rate(sensor.term), Const(_SHARES[1])), sensor.cost + priors.TREND + priors.OPERATION
+        )
 
     def tallies(self, condition: Term, cost: float) -> Iterator[Quantity]:
         """How long and how often a condition has held."""

@@ -1,0 +1,51 @@
+"""Whether an expert is seen to act on the very step on which it has cause to."""
+
+import numpy as np
+
+from knomic.learning.preparing.timeline import Indices, Mask, Timeline
+from knomic.learning.search.causes import find_causes
+from knomic.learning.search.delays import Delays
+from knomic.learning.search.onsets import Onsets
+from knomic.learning.terms.algebra import of_inputs_alone
+from knomic.learning.terms.catalogue import Catalogue
+from knomic.learning.terms.families import Context
+from knomic.learning.terms.memories import clocks
+
+_LEAST_ENDINGS, _MOST_ASKED = 3, 12
+_SHARP, _BLUNT = 5.0, -0.7  # nats, for an operator whose endings one test does and does not explain
+
+
+def is_prompt(timeline: Timeline, catalogue: Catalogue, surely: bool = False) -> bool:
+    """It is judged by the plain switches alone, since lateness would seem to explain the others anyway."""
+    if "prompt" not in timeline.columns:
+        timeline.columns["prompt"] = np.array(0.0 if timeline.drift else _evidence(timeline, catalogue))
+    return bool(timeline.columns["prompt"] > _SHARP * (1.5 if surely else 0.2))
+
+
+def _evidence(timeline: Timeline, catalogue: Catalogue) -> float:
+    total, asked = 0.0, 0
+    for leaf in timeline.leaves:
+        runs = timeline.runs[leaf]
+        ending = timeline.switch[runs.stop]
+        onsets = Onsets(timeline, runs, ending, Delays(), np.zeros(len(runs), bool))
+        if ending.sum() >= _LEAST_ENDINGS and len(onsets.frame) and (asked := asked + 1) <= _MOST_ASKED:
+            found = find_causes(onsets, catalogue, Context(clocks(leaf)[:1]), thorough=False)
+            ways = timeline.leaf[runs.stop[ending]]
+            clean = [
+                each
+                for each in found
+                if not each.refuted.any() and _has_a_whole_way(each.explained[ending], ways)
+            ]
+            if not clean:
+                total += _BLUNT
+            elif of_inputs_alone(clean[0].conditions):  # even a late expert keeps time
+                total += _SHARP
+            if abs(total) > 3 * _SHARP:
+                break
+    return total
+
+
+def _has_a_whole_way(explained: Mask, ways: Indices) -> bool:
+    """Whether it explains all of the several endings that lead to some one operator."""
+    counts = np.bincount(ways)
+    return bool(((np.bincount(ways, explained) == counts) & (counts >= _LEAST_ENDINGS)).any())
