@@ -16,7 +16,7 @@ RANK = 0.5  # for each step down a list of operators, from the likeliest
 
 # How it is combined.
 OPERATION, TABLE = 1.0, 2.0
-POWERS = {1.0: 0.0, -1.0: 0.3, 2.0: 1.5, 0.5: 2.0, -0.5: 2.0}
+POWERS = {1.0: 0.0, -1.0: 0.3, 2.0: 1.5, -2.0: 1.8, 0.5: 2.0, -0.5: 2.0}
 KIN = 2.0  # for what is worked out from inputs that belong together
 BEND = 3.0  # more, for a product or a power in a law that is only approximate
 ERROR = 2.0  # less, for the gap between a sensor and its set-point

@@ -11,7 +11,9 @@ from knomic.learning.formulas.shapes import ONE, Factor, Formula
 from knomic.learning.preparing.timeline import Floats, Mask
 from knomic.learning.terms.rounding import gain_cost, roundest_gain
 
-_MOST_STEPS, _LONGEST = 12, 40.0
+LONGEST = 40.0
+"""The most that an expert's own formula is taken to cost, in nats."""
+_MOST_STEPS = 12
 _LATITUDE = 2.0  # standard errors by which a number may move to be round
 _INEXACT_LATITUDE = 0.3  # where the expert's own numbers are not to be had
 
@@ -38,7 +40,7 @@ class Fitted:
     @property
     def exact(self) -> bool:
         """Whether its errors are only those of rounding, and it is short enough to be an expert's own."""
-        return self.misfit < 0.75 * len(self.errors) + 1 and self.size < _LONGEST
+        return self.misfit < 0.75 * len(self.errors) + 1 and self.size < LONGEST
 
 
 class Fitter:

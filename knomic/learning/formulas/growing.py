@@ -7,12 +7,12 @@ from heapq import nsmallest
 import numpy as np
 
 from knomic.learning import priors
-from knomic.learning.formulas.fitting import Fitted, Fitter
+from knomic.learning.formulas.fitting import LONGEST, Fitted, Fitter
 from knomic.learning.formulas.noise import Kind
 from knomic.learning.formulas.shapes import ONE, POWERS, Factor, Formula, Product, multiplied, sensitivity
 from knomic.learning.preparing.timeline import Floats, Mask
 
-_MOST_ROUNDS, _PATIENCE = 12, 2
+_PATIENCE, _OVERGROWN = 2, 1.5
 _MOST_FACTORS, _MOST_SUMMED = 4, 4
 _NUMBER = 4.0  # about what a new number will cost, in nats
 _TRIED = 3  # proposals that are fitted for each place in the beam
@@ -31,13 +31,14 @@ class Grower:
     def __init__(self, fitter: Fitter, simple: Mask) -> None:
         self._fitter, self._simple, self._atoms = fitter, simple, fitter.atoms
         self._usable = np.isfinite(self._atoms).all(axis=1) & (np.ptp(self._atoms, axis=1) > 0)
+        self._usable &= np.isfinite(fitter.costs)
         self._usable[ONE] = True
         self._summands = np.flatnonzero(self._usable)
         self._summand_costs = np.where(
             self._summands == ONE, 0, fitter.costs[self._summands] + priors.OPERATION
         )
 
-    def grown(self, seeds: Iterable[Formula], width: int, rounds: int = _MOST_ROUNDS) -> list[Fitted]:
+    def grown(self, seeds: Iterable[Formula], width: int, rounds: int) -> list[Fitted]:
         """All that were ever in the beam."""
         found = [each for seed in seeds if not seed.repeats and (each := self._fitter.fitted(seed))]
         beam, seen = nsmallest(width, found, key=_cost), {each.formula.shape for each in found}
@@ -51,6 +52,7 @@ class Grower:
                     seen.add(formula.shape)
                     grown.append(self._fitter.fitted(formula, kind))
             found += (beam := nsmallest(width, filter(None, grown), key=_cost))
+            beam = [each for each in beam if each.size < _OVERGROWN * LONGEST]
             improved = beam and beam[0].cost < best.cost - 1
             patience = _PATIENCE if improved else min(patience - 1, width - 1, not best.exact)
         return found

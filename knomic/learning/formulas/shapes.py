@@ -16,7 +16,7 @@ from knomic.program.terms import Call, Const, Term, call
 
 ONE = 0
 """The atom that is always 1."""
-POWERS = (1.0, -1.0, 2.0, 0.5, -0.5)
+POWERS = (1.0, -1.0, 2.0, -2.0, 0.5, -0.5)
 
 
 class Factor(NamedTuple):
@@ -165,6 +165,6 @@ def _written(factor: Factor, named: Callable[[int], Term], atoms: Floats) -> tup
     least, most = float((turn * base).min()), float((turn * base).max())
     if factor.power not in (1, 2) and 0 <= least < 0.25 * most:
         term = call("max", term, Const(significant(least / 10, 1) if factor.power < 0 else 0))
-    if factor.power == 2:
+    if abs(factor.power) == 2:
         return 1.0, call("*", term, term)
     return turn, call("sqrt", term) if factor.power % 1 else term

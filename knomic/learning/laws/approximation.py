@@ -58,14 +58,12 @@ class Approximation(Piecewise[Model]):
         return sorted(range(len(splits)), key=lambda k: cost(splits[k]))[:_MOST_TRIED]
 
     def fit(self, moments: Indices, whole: Piece[Model] | None) -> Piece[Model]:
-        values = self._target.values[moments]
-        level = float(np.clip(self._rounded(float(np.median(values))), values.min(), values.max()))
-        options = [self._piece(moments, (Const(level), None), gain_cost(level))]
-        curves = self._curves
+        curves, values = self._curves, self._target.values[moments]
         curve = curves.adapted(moments, whole.model[1]) if whole else curves.best(moments)
         if curve and not isinstance(curve.term, Const):
-            options.append(self._piece(moments, (self._limited(curve.term, moments), curve), curve.cost))
-        return min(options, key=lambda each: each.cost)
+            return self._piece(moments, (self._limited(curve.term, moments), curve), curve.cost)
+        level = float(np.clip(self._rounded(float(np.median(values))), values.min(), values.max()))
+        return self._piece(moments, (Const(level), None), gain_cost(level))
 
     def finished(self, piece: Piece[Model]) -> Piece[Model]:
         if np.abs(piece.errors).max() <= self._target.slack:

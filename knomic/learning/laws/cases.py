@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
+from knomic.learning import priors
 from knomic.learning.knowledge import Case
 from knomic.learning.laws.approximation import Approximation
 from knomic.learning.laws.decisions import Decision, decide, with_contest
@@ -20,12 +22,15 @@ from knomic.learning.laws.targets import Law
 from knomic.learning.preparing.timeline import Floats, Indices, Mask
 from knomic.learning.search.dissent import action_dissent
 from knomic.learning.search.promptness import is_prompt
+from knomic.learning.terms.algebra import OWN, difference, unshaped, wrapped
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.families import Context
 from knomic.learning.terms.features import Features
 from knomic.learning.terms.frame import Frame
 from knomic.learning.terms.references import Contrast
-from knomic.program.terms import Const, Term
+from knomic.learning.terms.rounding import significant
+from knomic.program.memory import Elapsed
+from knomic.program.terms import Call, Const, Term
 from knomic.traces.trace import Series
 
 Rivals = tuple[Term, Term]
@@ -125,7 +130,7 @@ class CaseFinder:
         if not (numeric and doubtful and len(np.unique(self._wanted)) > 2):
             return fit
         cases = tuple(self._approximate(self._sent, context))
-        if not cases or self._cost(cases) >= self._cost(fit.cases):
+        if not cases or cases == fit.cases or self._cost(cases) >= self._cost(fit.cases):
             return fit
         wrong = ~gives(self._frame, self._as_sent, cases, self._late)
         return Fit(cases, self._cost(cases), self._frame.rows[wrong], bool(wrong.mean() > _ROUGH), self._late)
@@ -136,7 +141,7 @@ class CaseFinder:
         laws = [law for law in exact if not rough or law.fits.mean() > 0.1]
         right = self._labelled(laws)  # each law; then nothing sent; then no law
         right[-1] = ~right.any(axis=0) & rough
-        decision = self._decide(right, context)
+        decision = self._decide(right, replace(context, gauges=_contests(laws)))
         cases, fitted, used = list[Case](), np.zeros(len(frame), bool), set[Law]()
         for when, label in decision.leaves:
             holds = frame.truth(when)
@@ -170,7 +175,9 @@ class CaseFinder:
         laws = self._finder(self._late).cover()
         if _uncovered(laws) > _ROUGH or len(laws) > _MOST_SHARED:
             return None
-        decision = self._decide(self._labelled(laws), context, thorough=False)
+        decision = self._decide(
+            self._labelled(laws), replace(context, gauges=_contests(laws)), thorough=False
+        )
         cases = tuple(Case(when, laws[label].term) for when, label in decision.leaves if label < len(laws))
         return Fit(cases, decision.cost, np.arange(0))
 
@@ -238,7 +245,10 @@ class CaseFinder:
         sent = np.nan_to_num(self._series.data[self._sources], nan=np.pi)
         at = np.flatnonzero(sent[1:] != sent[:-1]) + 1
         edges = (at - 1, at) if 0 < len(at) < 0.8 * len(sent) else None
-        return Features(self._frame, self._catalogue, replace(context, edges=edges))
+        cycles = [(each, priors.TICK) for each in _cycles(self._frame, sent)]
+        return Features(
+            self._frame, self._catalogue, replace(context, edges=edges, gauges=[*context.gauges, *cycles])
+        )
 
     def _approximate(self, among: Mask, context: Context) -> list[Case]:
         if (key := among.tobytes()) not in self._approximated:
@@ -257,6 +267,26 @@ class CaseFinder:
     def _cost(self, cases: Sequence[Case]) -> float:
         errors = misfit(self._frame, self._as_sent, cases, self._late, excused=self._late)
         return size_of(cases, self._catalogue) + errors
+
+
+def _contests(laws: list[Law]) -> list[tuple[Term, float]]:
+    """The gaps between computed laws, since an expert often sends the least or the most of them."""
+    computed = [unshaped(law.term) for law in laws[:_MOST_CONTRASTED] if isinstance(law.term, Call)]
+    return [(difference(*pair), -priors.FAVOUR) for pair in combinations(computed, 2)]
+
+
+def _cycles(frame: Frame, sent: Floats) -> Iterator[Term]:
+    """Where the operator is in a period, if the commonest value is left at regular times, as by pulses."""
+    values, counts = np.unique(sent, return_counts=True)
+    resting = sent == values[counts.argmax()]
+    pulses = np.flatnonzero(resting[:-1] & ~resting[1:]) + 1
+    gaps = np.diff(frame.timeline.trace.time[frame.rows[pulses]])[np.diff(frame.entry[pulses]) == 0]
+    if (
+        len(gaps) > 2
+        and np.isclose(gaps, period := significant(float(np.median(gaps)), 6)).mean() > 0.6
+        and period
+    ):
+        yield wrapped(Elapsed(OWN), period, 0.0)
 
 
 def _uncovered(laws: list[Law]) -> float:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from knomic.learning import priors
-from knomic.learning.formulas.fitting import Fitted, Fitter
+from knomic.learning.formulas.fitting import LONGEST, Fitted, Fitter
 from knomic.learning.formulas.growing import Grower
 from knomic.learning.formulas.noise import Noise
 from knomic.learning.formulas.seeds import monomials
@@ -15,19 +15,21 @@ from knomic.learning.formulas.shapes import Factor, Formula, Product
 from knomic.learning.laws.squares import EXACT, LeastSquares
 from knomic.learning.laws.targets import Target
 from knomic.learning.preparing.timeline import Floats, Indices, Mask
-from knomic.learning.terms.algebra import remembers, unshaped
+from knomic.learning.terms.algebra import is_call, remembers, unshaped
 from knomic.learning.terms.source import Quantities
-from knomic.program.memory import Rate
-from knomic.program.terms import Call, Term, inputs_of, parts_of
+from knomic.program.memory import AtEnd, AtStart, Rate
+from knomic.program.terms import Call, Const, Input, Term, call, inputs_of, parts_of, rewritten
 from knomic.traces.runs import runs_of
 
 _FEWEST_SAMPLED, _MOST_SAMPLED = 64, 120
-_WIDTH, _STEPS = 3, 2  # of a full search, and the steps of one that starts from a formula
-_ROUGH_STEPS = 6
+_WIDTH = 3  # of the beam
+_FEW_STEPS, _ROUGH_STEPS, _MOST_STEPS = 2, 6, 12  # by which a formula may grow
 _LEAST_HELD = 3  # steps at a limit
 _FAR = 6.0  # times the usual error, beyond which a moment is another law's, or a slip
 _TRAILING = 0.7  # the correlation with the command at which a rate is taken to follow from it
 _PER_EPISODE = 4.0  # nats, for each demonstration whose errors would be smaller by a factor of e
+_SELF_CONFIRMING, _MOST_BARRED = 0.35, 2  # the gain of a loop through the plant, and the sensors so barred
+_TRUST, _LONG = 0.7, 3.0  # what the evidence for an inexact formula counts for, and its excess of length
 _FINEST = 1e-6  # of the values' spread
 
 
@@ -51,40 +53,61 @@ class Curves:
         """Moments that are far off are left out, and a late expert's each get their own lag."""
         moments = self._sample(moments)
         if (key := moments.tobytes()) not in self._found:
-            self._found[key] = self._searched(moments, Formula(), None)
+            for _ in range(1 + _MOST_BARRED):
+                curve = self._found[key] = self._searched(moments, Formula(), thorough=True)
+                if not curve or curve.exact or not (effect := self._effect_in(curve.term, moments)):
+                    break
+                self._bar({effect})
         return self._found[key]
 
     def adapted(self, moments: Indices, curve: Curve | None) -> Curve | None:
         """A quick search, for some of the moments that a curve or a constant was found for."""
-        return self._searched(self._sample(moments), curve.formula if curve else Formula(), _STEPS)
+        moments = self._sample(moments)
+        found = self._searched(moments, curve.formula if curve else Formula(), thorough=False)
+        return None if found and self._effect_in(found.term, moments) else found
 
     def slopes(self, curve: Curve, moments: Indices) -> Floats:
         """How the curve moves with each of its numbers."""
         return curve.formula.evaluated(self._values[:, :, moments].mean(axis=0))[1]
 
+    def _effect_in(self, term: Term, moments: Indices) -> str | None:
+        """A sensor that follows the command, and that the command would follow in turn.
+
+        Such a law is the plant's and not the expert's. It fits well, and leaves the agent waiting for itself.
+        """
+        known, frame = self._regressors.catalogue, self._frame[moments]
+        series, loops = frame.timeline.commands[self.target.series.column.name], {}
+        for name in sorted(inputs_of(term)):
+            if nudge := known.response(name, series) * self.target.negligible:
+                moved = frame.values(_nudged(term, name, nudge)) - frame.values(term)
+                loops[name] = float(np.nanmedian(moved)) / self.target.negligible
+        return max(loops, key=loops.__getitem__) if sum(loops.values()) > _SELF_CONFIRMING else None
+
+    def _bar(self, effects: set[str]) -> None:
+        """Of an effect, only its gap from a parameter is of use."""
+        table, params = self._atoms[0], self._regressors.catalogue.params
+        for k in range(len(table)):
+            names = inputs_of(term := table.term(k))
+            regulated = len(names) > 1 and names - effects <= params and not is_call(term, "*", "/")
+            if names & effects and not regulated:
+                table.costs[k] = np.inf
+
     @cached_property
     def _atoms(self) -> tuple[Quantities, Mask]:
-        """What follows from the command gives it nearly, and leaves the agent waiting for itself.
-        Only its gap from a parameter is of use.
-
-        A value that is kept from a drifting sensor fits any run.
-        """
+        """A value that is kept from a drifting sensor fits any run, and a rate may only trail the command."""
         (table, simple), known = self._regressors.atoms(self._shared), self._regressors.catalogue
-        effects = known.effects(self._frame.timeline.commands[self.target.series.column.name])
 
         def usable(term: Term, values: Floats) -> bool:
             names = inputs_of(term)
-            if any(isinstance(part, Rate) for part in parts_of(term)):
-                return (
-                    names.isdisjoint(effects)
-                    and abs(np.corrcoef(values, self.target.values)[0, 1]) < _TRAILING
-                )
-            kept = remembers(term) and any(map(known.doubt_of, names))
-            regulated = len(names) > 1 and names - effects <= known.params
-            return not kept and (regulated or names.isdisjoint(effects))
+            if (names and names <= self._regressors.echoes) or (
+                remembers(term) and any(map(known.doubt_of, names))
+            ):
+                return False
+            rate = any(isinstance(part, Rate) for part in parts_of(term))
+            return not rate or abs(np.corrcoef(values, self.target.values)[0, 1]) < _TRAILING
 
         kept = np.array(
-            [usable(table.term(k), table.values[k, : len(self._frame)]) for k in range(len(table))], bool
+            [usable(table.term(k), table.values[k, : len(self._frame)]) for k in range(len(table))]
         )
         return table[kept], simple[kept]
 
@@ -93,45 +116,44 @@ class Curves:
         """By lag, atom and moment."""
         return self._regressors.by_lag(self._atoms[0])
 
-    def _searched(self, moments: Indices, seed: Formula, steps: int | None) -> Curve | None:
+    def _searched(self, moments: Indices, seed: Formula, thorough: bool) -> Curve | None:
+        """A late expert's first turn only finds the lags. The last turn is without the moments far off."""
         if len(moments) < 2:
             return None
-        (table, simple), wanted, values = (
-            self._atoms,
-            self.target.values[moments],
-            self._values[:, :, moments],
-        )
-        floor = max(self.target.slack / 3**0.5, self.target.tolerance.max(), _FINEST * wanted.std(), 1e-150)
+        wanted, values = self.target.values[moments], self._values[:, :, moments]
         atoms, kept = values[: max(len(values) - 1, 1)].mean(axis=0), np.ones(len(moments), bool)
-        found: tuple[Fitter, Fitted] | None = None
-        for turn in range(2 + (len(values) > 1)):
-            sample = atoms[:, kept], table.costs, wanted[kept]
-            frame, seeds = self._frame[moments[kept]], [found[1].formula if found else seed, Formula()]
-            if (
-                not steps and not turn
-            ):  # what sets demonstrations apart is plainest with no allowance for them
-                rough = Grower(Fitter(*sample, Noise(frame, floor, shared=False)), simple)
-                seeds += [*monomials(*rough.library, wanted[kept]), *_sums(*sample)]
-                seeds += (each.formula for each in rough.grown(seeds, _WIDTH - 1, _ROUGH_STEPS))
-            fitter = Fitter(*sample, Noise(frame, floor))
-            limits = (1, steps) if steps else (1 if turn else _WIDTH,)
-            if not (grown := Grower(fitter, simple).grown(seeds, *limits)):
+        found, late = None, len(values) > 1
+        for wide in (*[False] * late, True, False) if thorough else (False,):
+            if not (turn := self._turn(moments[kept], atoms[:, kept], seed, wide, thorough)):
                 break
-            fitted = _safest(grown, fitter.noise, self.target.negligible)
-            found = fitter, fitted
-            errors = np.abs(
-                np.nan_to_num([wanted - fitted.formula.evaluated(e)[0] for e in values], nan=np.inf)
-            )
-            near = errors.min(axis=0) <= _FAR * max(np.median(errors.min(axis=0)), floor)
-            settled = len(values) == 1 and np.array_equal(near, kept)
-            if steps or settled or (fitted.exact and near.all()):
+            fitter, fitted = found = turn
+            seed = fitted.formula
+            errors = np.nan_to_num(np.abs([wanted - seed.evaluated(e)[0] for e in values]), nan=np.inf)
+            kept = errors.min(axis=0) <= _FAR * max(np.median(errors.min(axis=0)), fitter.noise.floor)
+            if kept.all() and wide and (fitted.exact or not late):
                 break
-            atoms, kept = np.take_along_axis(values, errors.argmin(axis=0)[None, None], axis=0)[0], near
+            atoms = np.take_along_axis(values, errors.argmin(axis=0)[None, None], axis=0)[0]
         if not found:
             return None
         fitter, fitted = found
         formula = fitter.rounded(fitted).formula
-        return Curve(formula, formula.term(table.term, fitter.atoms), fitted.size, fitted.exact)
+        return Curve(formula, formula.term(self._atoms[0].term, fitter.atoms), fitted.size, fitted.exact)
+
+    def _turn(
+        self, moments: Indices, atoms: Floats, seed: Formula, wide: bool, long: bool
+    ) -> tuple[Fitter, Fitted] | None:
+        (table, simple), target, frame = self._atoms, self.target, self._frame[moments]
+        wanted, seeds = target.values[moments], [seed, Formula()]
+        floor = max(target.slack / 3**0.5, target.tolerance.max(), _FINEST * wanted.std(), 1e-150)
+        if wide:  # what sets demonstrations apart is plainest with no allowance for their offsets
+            rough = Grower(Fitter(atoms, table.costs, wanted, Noise(frame, floor, shared=False)), simple)
+            seeds += [*monomials(*rough.library, wanted), *_sums(atoms, table.costs, wanted)]
+            seeds += (each.formula for each in rough.grown(seeds, _WIDTH - 1, _ROUGH_STEPS))
+        fitter = Fitter(atoms, table.costs, wanted, Noise(frame, floor))
+        grown = Grower(fitter, simple).grown(
+            seeds, _WIDTH if wide else 1, _MOST_STEPS if long else _FEW_STEPS
+        )
+        return (fitter, _safest(grown, fitter.noise, target.negligible)) if grown else None
 
     def _sample(self, moments: Indices) -> Indices:
         """Evenly spread, without the slips and the middles of the stretches on which the value stays."""
@@ -173,6 +195,17 @@ class Curves:
         return np.asarray(apart > _FAR / 2 * np.median(np.abs(values - before)) + 2 * self.target.slack)
 
 
+def _nudged(term: Term, name: str, nudge: float) -> Term:
+    """As it would be if a sensor read more, from the start of the operator on."""
+
+    def change(part: object) -> Term | None:
+        if isinstance(part, AtStart | AtEnd):
+            return part
+        return call("+", Input(name), Const(nudge)) if part == Input(name) else None
+
+    return rewritten(term, change)
+
+
 def _sums(atoms: Floats, costs: Floats, wanted: Floats) -> Iterator[Formula]:
     squares = LeastSquares(atoms, wanted, costs, EXACT, len(wanted))
     for size in range(2, min(4, len(wanted) - 1)):
@@ -189,8 +222,9 @@ def _safest(found: list[Fitted], noise: Noise, negligible: float) -> Fitted:
     coarse, weight = noise.coarser(negligible / 2), _PER_EPISODE * max(len(noise.folds), 2)
 
     def risk(each: Fitted) -> float:
+        size = each.size + _LONG * max(each.size - LONGEST, 0) + priors.BEND * each.formula.bends
         unseen = np.abs(noise.held_out(each.errors, each.slopes, each.kind)).mean()
-        errors = coarse.judged(each.errors)[0] / 2 + weight * np.log(unseen + negligible)
-        return float(np.nan_to_num(each.size + priors.BEND * each.formula.bends + errors, nan=np.inf))
+        errors = _TRUST * coarse.judged(each.errors)[0] + weight * np.log(unseen + negligible)
+        return float(np.nan_to_num(size + errors, nan=np.inf))
 
     return min(found, key=risk)

@@ -68,11 +68,12 @@ def held_cases(
 def _causes(onsets: Onsets, catalogue: Catalogue, context: Context) -> Iterator[Conjunction]:
     open_runs: Mask = onsets.wanted
     for _ in range(_MOST_CAUSES):
-        found = (
-            find_causes(onsets.wanting(open_runs), catalogue, context, thorough=True)
-            if open_runs.any() and len(onsets.frame)
-            else []
-        )
+        if not open_runs.any() or not len(onsets.frame):
+            return
+        found = find_causes(asked := onsets.wanting(open_runs), catalogue, context, thorough=True)
+        if not (found and found[0].complete and len(found[0].tests) == 1):
+            found += find_causes(asked.loosened(), catalogue, context, thorough=False)
+            found.sort(key=lambda each: -each.gain)
         if not found or not found[0].tests or found[0].gain < -found[0].cost / 2:
             return
         yield as_shown(found[0], catalogue).conditions

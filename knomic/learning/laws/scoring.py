@@ -57,7 +57,7 @@ def misfit(frame: Frame, series: Series, cases: Sequence[Case], late: bool, excu
     stretches = runs_of(np.where(wrong, frame.entry, -1))
     brief = wrong & np.repeat(stretches.lengths < LAG, stretches.lengths) & excused
     errors[brief], mistakes = 0, np.count_nonzero((wrong & ~brief)[stretches.start])
-    unit = negligible(series, float(_slack(frame, series))) if series.column.numeric else 0.0
+    unit = negligible(series, frame.rows, float(_slack(frame, series))) if series.column.numeric else 0.0
     return (
         error_cost(errors, frame.entry, slack, unit)
         + _SLIP * int(brief.sum())
@@ -90,6 +90,14 @@ def gives(frame: Frame, series: Series, cases: Sequence[Case], late: bool) -> Ma
     """Where the cases send what the expert did."""
     errors, slack = _errors(frame, series, cases, late)
     return np.abs(errors) <= slack
+
+
+def mean_error(frame: Frame, series: Series, cases: Sequence[Case], late: bool) -> float:
+    """Of a number, in errors that hardly matter."""
+    errors = np.abs(_errors(frame, series, cases, late)[0]) / negligible(
+        series, frame.rows, float(_slack(frame, series))
+    )
+    return float(np.fmin(errors, 1 / NEGLIGIBLE).mean())
 
 
 def _errors(frame: Frame, series: Series, cases: Sequence[Case], late: bool) -> tuple[Floats, Floats]:

@@ -10,7 +10,7 @@ from knomic.learning.knowledge import Case
 from knomic.learning.laws.exact import LawFinder
 from knomic.learning.laws.lateness import LAG
 from knomic.learning.laws.regressors import Regressors
-from knomic.learning.laws.scoring import gives, misfit, size_of
+from knomic.learning.laws.scoring import gives, mean_error, misfit, size_of
 from knomic.learning.terms.algebra import OWN, of_inputs_alone
 from knomic.learning.terms.catalogue import Catalogue, opposite
 from knomic.learning.terms.frame import Frame, numbers
@@ -112,11 +112,16 @@ class Sharing:
         )
 
     def _serves(self, leaf: OperatorPath, model: Model, own: Model) -> bool:
-        """However short, a model that misses far more steps than the leaf's own is of no use."""
+        """However short, a model that errs far more than the leaf's own is of no use."""
         ours, theirs = (
             gives(self._frames[leaf], self._series, each, self._late).mean() for each in (model, own)
         )
-        return bool(ours >= max(theirs - _MOST_LOST, 0.5) or theirs < 0.5)
+        if theirs < 0.5 and self._series.column.numeric:
+            ours, theirs = (
+                mean_error(self._frames[leaf], self._series, each, self._late) for each in (model, own)
+            )
+            return bool(ours <= (1 + _MOST_LOST) * theirs + 1)
+        return bool(ours >= max(theirs - _MOST_LOST, 0.5))
 
     def _holds(self, model: Model) -> bool:
         return len(model) > 1 and model[-1].value == LastSent(self._series.column.name)

@@ -25,7 +25,7 @@ class LeastSquares:
         self._floor, self._observations = floor, observations
         centred = design - design.mean(axis=1, keepdims=True)
         norms = np.sqrt(np.einsum("ij,ij->i", centred, centred))
-        self.usable = np.isfinite(norms) & (norms > 1e-13 * np.abs(design).max(axis=1))
+        self.usable = np.isfinite(norms + costs) & (norms > 1e-13 * np.abs(design).max(axis=1))
         self._unit = np.where(self.usable[:, None], centred / norms[:, None], 0.0)
         goal = target - target.mean()
         self._goal = goal / max(float(np.linalg.norm(goal)), 1e-300)

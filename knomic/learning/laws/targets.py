@@ -18,7 +18,7 @@ from knomic.traces.trace import Series
 FEW_VALUES = 6
 NEGLIGIBLE = 0.005
 """Of an action's range."""
-_PROBED = 20_000
+_PROBED, _NARROWEST = 20_000, 2.0
 _FRESH, _STALE = 6.0, 0.3  # what it is worth to give a new value, and one that merely stays as it was
 
 
@@ -35,6 +35,7 @@ class Target:
 
     def __init__(self, regressors: Regressors, series: Series, rows: Indices) -> None:
         self.regressors, self.series, frame = regressors, series, regressors.frame
+        self._rows = rows
         self.raw, self.values = series.data[rows], numbers(series, rows)
         self.exact = exact_numbers(series, rows) if is_vast(series) else None
         self.ordinary = ordinary(self.values)
@@ -90,7 +91,7 @@ class Target:
 
     @cached_property
     def negligible(self) -> float:
-        return negligible(self.series, self.slack)
+        return negligible(self.series, self._rows, self.slack)
 
     def slack_for(self, term: Term) -> float:
         """A law that builds on a rounded command has that error too."""
@@ -147,12 +148,14 @@ def nearest(gaps: Floats) -> Floats:
     return np.take_along_axis(gaps, np.nan_to_num(np.abs(gaps), nan=np.inf).argmin(axis=0)[None], axis=0)[0]
 
 
-def negligible(series: Series, slack: float) -> float:
-    """The size of an error that hardly matters."""
-    values = series.data[:: len(series.data) // _PROBED + 1]
-    values = values[ordinary(values)]
-    spread = (np.ptp(values) or np.abs(values).max()) if len(values) else 0
-    return max(NEGLIGIBLE * float(spread), slack, 1e-150)
+def negligible(series: Series, rows: Indices, slack: float) -> float:
+    """The size of an error that hardly matters. It is less on rows where the expert works within a narrow range."""
+    every, own = (
+        each[ordinary(each)] for each in (series.data[:: len(series.data) // _PROBED + 1], series.data[rows])
+    )
+    whole = (np.ptp(every) or np.abs(every).max()) if len(every) else 0
+    narrow = _NARROWEST * np.ptp(own) if len(own) else 0
+    return max(NEGLIGIBLE * float(min(whole, narrow or whole)), slack, 1e-150)
 
 
 def resolution(values: Floats) -> tuple[float, float]:

@@ -144,7 +144,7 @@ class Onsets:
         holds = self.frame.truth(conditions)
         early = np.bincount(self.run, holds & (self.slot == 0), len(self.runs))
         # A late expert can miss what holds only for a moment, and then acts when it holds again.
-        fleeting = (early > 0) & (early <= self.delays.lag + self.delays.scatter)
+        fleeting = (early > 0) & (early <= self.delays.lag + self.delays.scatter + self.delays.loose)
         holds &= ~(fleeting[self.run] & (self.slot == 0))
         first = np.full(len(self.runs), self.slots)
         first[self.run[holds][::-1]] = self.slot[holds][::-1]

@@ -34,6 +34,7 @@ MOST_PAIRS = 400
 """How many pairs of inputs one search compares."""
 _MOST_SYMBOLS = 48  # of one input; beyond that only the commonest are tested
 _PROBED = 20_000  # rows from which to judge how inputs move
+_LASTING = 0.9  # the most of a sensor's move that is taken to go on into the next step
 _MOST_COMPOUNDS = 120
 _MOST_CODES = 12  # an integer with so few values may be a code rather than a quantity
 
@@ -164,18 +165,17 @@ class Catalogue:
         in_use = any(getattr(self._inputs.get(each), "pick", "") == series.pick for each in favoured)
         return -priors.LEFT_BEHIND * (series.held and not in_use) - series.cost
 
-    def effects(self, action: Series) -> set[str]:
-        """Those, and the sensors that rise and fall just after it on any scale."""
-        sent = action.data[:_PROBED]
-        changes = np.nan_to_num(np.diff(sent), posinf=0, neginf=0)
-        now, later = (
-            np.abs(_correlations(self._moves[:, k:][:, : len(changes) - 1], changes[:-1])) for k in (0, 1)
-        )
-        alike = np.array(
-            [_correlations(self._inputs[name].data[None, 1:_PROBED], sent[:-1])[0] for name in self.numbers]
-        )
-        following = np.flatnonzero((later > now + 0.1) & (np.abs(alike) > 0.85))
-        return self.echoes(action) | {self.numbers[k] for k in following}
+    def response(self, name: str, action: Series) -> float:
+        """How far a sensor comes to move for each unit by which an action does."""
+        if name in self.params or name not in self.numbers:
+            return 0.0
+        moves, changes = self._moves[self.numbers.index(name)], np.diff(action.data[:_PROBED])
+        known = np.flatnonzero(np.isfinite(changes[:-1]) & (moves[:-1] != 0))
+        design = np.c_[moves[known], changes[known]]
+        if len(known) < 10 or not np.isfinite(design.T @ design).all():
+            return 0.0
+        lasting, prompt = np.linalg.lstsq(design, moves[known + 1])[0]
+        return float(prompt / (1 - np.clip(lasting, 0, _LASTING)))
 
     def is_signed(self, term: Term) -> bool:
         """Whether an input was seen on both sides of zero."""
@@ -228,13 +228,6 @@ def _follows(sensor: Series, action: Series) -> bool:
     apart = np.abs(gap) > 0.05 * spread
     closes = apart.any() and (np.sign(gap) == np.sign(move))[apart].mean() > 0.6
     return bool(np.median(np.abs(gap)) < 0.3 * spread and closes)
-
-
-def _correlations(rows: Floats, values: Floats) -> Floats:
-    """Of each row with the values, where all are present."""
-    present = np.isfinite(values) & np.isfinite(rows).all(axis=0)
-    rows, values = (each - each.mean(axis=-1, keepdims=True) for each in (rows[:, present], values[present]))
-    return np.asarray(rows @ values / np.sqrt((rows**2).sum(axis=1) * (values @ values)))
 
 
 def _spread_within(data: Floats, starts: list[int]) -> float:
