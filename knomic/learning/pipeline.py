@@ -26,6 +26,7 @@ from knomic.program.statements import Selection
 from knomic.support.progress import reached
 from knomic.traces.trace import Trace
 
+_MOST_ASIDE = 0.25  # of the demonstrations. Where more disagree, it is the learner that has missed something
 _PASSES = 3  # each can set one demonstration or one style aside
 
 
@@ -43,7 +44,7 @@ class _Lesson:
 
 def learn_knowledge(trace: Trace) -> Knowledge:
     """Learn from all the demonstrations, or from those that agree if some plainly go against them."""
-    check_size(trace)
+    check_size(whole := trace)
     lesson, set_aside, styles = _learn(trace), list[str](), list[tuple[str, ...]]()
     for _ in range(_PASSES):
         if not (lesson.disagreement and lesson.divided) or len(trace.episodes) < 3:
@@ -51,6 +52,8 @@ def learn_knowledge(trace: Trace) -> Knowledge:
         minority = sorted(lesson.disagreement.minority)
         rest = trace.select(k for k in range(len(trace.episodes)) if k not in minority)
         others = trace.select(minority)
+        if len(minority) == 1 and len(set_aside) >= max(_MOST_ASIDE * len(whole.episodes), 1):
+            break
         if len(minority) > 1 and _learn(others).divided:
             break
         if (refined := _learn(rest)).divided and len(minority) > 1:

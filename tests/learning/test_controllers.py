@@ -1,5 +1,7 @@
 """Laws and thresholds as practitioners write them, each replayed in Soar on episodes that were not shown."""
 
+import math
+
 import pytest
 
 import knomic
@@ -76,6 +78,70 @@ class Sustained(Short):
             self.enter("watch")
 
 
+class RatingCurve(Short):
+    def act(self, s):
+        return {"valve": round(40 * s["mass"] / math.sqrt(110 - s["x"]), 1)}
+
+
+class Ramp(Short):
+    def act(self, s):
+        self.enter("up" if self.t % 50 < 30 else "down")
+        goal = s["target"] if self.mode == "up" else 10.0
+        self.total += max(-4.0, min(4.0, goal - self.total))
+        return {"speed": self.total}
+
+
+class Pulses(Short):
+    def act(self, s):
+        self.enter("jog" if s["x"] > 30 else "rest")
+        return {"motor": self.mode == "jog" and self.elapsed % 7 < 2}
+
+
+class Filtered(Short):
+    def sense(self):
+        return {"x": self.wave("x") + self.rng.gauss(0, 15)}
+
+    def act(self, s):
+        self.last = s["x"] if self.last is None else self.last + 0.2 * (s["x"] - self.last)
+        return {"alarm": self.last > s["target"]}
+
+
+class Easing(Short):
+    def act(self, s):
+        self.total += 0.2 * (s["mass"] * s["x"] - self.total) * (self.t > 0)
+        return {"power": self.total}
+
+
+class Weakest(Short):
+    def sense(self):
+        return {f"cell-{k}": self.wave(f"cell-{k}") for k in range(4)}
+
+    def act(self, s):
+        return {"charge": min(s[f"cell-{k}"] for k in range(4)) < 30}
+
+
+class Chase(Short):
+    units = {"heading": "deg"}  # noqa: RUF012
+
+    def sense(self):
+        return {name: self.wave(name) for name in ("x", "y", "prey-x", "prey-y")}
+
+    def act(self, s):
+        east, north = s["prey-x"] - s["x"], s["prey-y"] - s["y"]
+        return {"heading": math.degrees(math.atan2(north, east)), "bite": math.hypot(east, north) < 20}
+
+
+class Chain(Short):
+    def act(self, s):
+        rules = {
+            "a": s["x"] > 60 and s["y"] > 50,
+            "b": s["z"] < 40 and s["y"] < 60,
+            "c": s["x"] < 40,
+            "d": True,
+        }
+        return {"do": next(name for name, holds in rules.items() if holds)}
+
+
 @pytest.mark.parametrize(
     ("expert", "phrase"),
     [
@@ -87,6 +153,14 @@ class Sustained(Short):
         (Thermostat, "until"),
         (FallFromPeak, "highest x"),
         (Sustained, " for 20 s"),
+        (RatingCurve, "sqrt("),
+        (Ramp, "last speed + 4"),
+        (Pulses, "wrap(time in jog, 0, 7)"),
+        (Filtered, "x smoothed by 0.2"),
+        (Easing, "if last power is absent"),
+        (Weakest, "min("),
+        (Chase, "atan2("),
+        (Chain, "do = b if y"),
     ],
 )
 def test_it_is_learned_as_it_was_written(expert, phrase):

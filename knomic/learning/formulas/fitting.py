@@ -15,7 +15,10 @@ LONGEST = 40.0
 """The most that an expert's own formula is taken to cost, in nats."""
 _MOST_STEPS = 12
 _LATITUDE = 2.0  # standard errors by which a number may move to be round
-_INEXACT_LATITUDE = 0.3  # where the expert's own numbers are not to be had
+_ROUNDED, _INEXACTLY_ROUNDED = (
+    3.0,
+    0.3,
+)  # the same in the end, where the expert's numbers can and cannot be had
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,7 @@ class Fitter:
 
     def rounded(self, fitted: Fitted) -> Fitted:
         """The number that can be roundest is fixed, the others are fitted again, and so on."""
-        free, latitude = np.ones(len(fitted.leeways), bool), _LATITUDE if fitted.exact else _INEXACT_LATITUDE
+        free, latitude = np.ones(len(fitted.leeways), bool), _ROUNDED if fitted.exact else _INEXACTLY_ROUNDED
         while free.any():
             numbers = fitted.formula.numbers
             leeways = latitude * fitted.leeways

@@ -9,6 +9,7 @@ import numpy as np
 from knomic.learning import priors
 from knomic.learning.formulas.fitting import LONGEST, Fitted, Fitter
 from knomic.learning.formulas.noise import Kind
+from knomic.learning.formulas.seeds import monomials, shifted
 from knomic.learning.formulas.shapes import ONE, POWERS, Factor, Formula, Product, multiplied, sensitivity
 from knomic.learning.preparing.timeline import Floats, Mask
 
@@ -57,8 +58,17 @@ class Grower:
             patience = _PATIENCE if improved else min(patience - 1, width - 1, not best.exact)
         return found
 
+    def seeds(self) -> Iterator[Formula]:
+        (factors, values, costs), fitter = self._library, self._fitter
+        more = list(shifted(self._atoms, np.where(self._simple & self._usable, fitter.costs, np.inf)))
+        raised = np.array([multiplied((each,), self._atoms) for each in more]).reshape(
+            len(more), len(fitter.wanted)
+        )
+        costs = np.r_[costs, [fitter.factor_cost(each) + _NUMBER for each in more]]
+        return monomials([*factors, *more], np.vstack([values, raised]), costs, fitter.wanted)
+
     @cached_property
-    def library(self) -> tuple[list[Factor], Floats, Floats]:
+    def _library(self) -> tuple[list[Factor], Floats, Floats]:
         """Each factor of one atom that is defined at every moment, with its values and its cost."""
         atoms, factors, values = self._atoms, list[Factor](), []
         signs = np.where((atoms <= 0).all(axis=1), -1.0, 1.0)
@@ -74,7 +84,7 @@ class Grower:
 
     def _proposals(self, parent: Fitted, count: int) -> Iterator[Proposal]:
         formula, atoms = parent.formula, self._atoms
-        factors, values, costs = self.library
+        factors, values, costs = self._library
         room = len(parent.leeways) < len(parent.errors) - 1
         for kind in dict.fromkeys((parent.kind, *self._fitter.noise.extremes)) if room else ():
             for cost, k, gain in self._screened(parent, None, values, costs + _NUMBER, count, kind):

@@ -1,13 +1,34 @@
 """Formulas to start from, which growing a part at a time would not reach."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 
-from knomic.learning.formulas.shapes import Factor, Formula, Product
+from knomic.learning.formulas.shapes import ONE, Factor, Formula, Product
+from knomic.learning.formulas.squares import EXACT, LeastSquares
 from knomic.learning.preparing.timeline import Floats
 
 _MOST_LEADS, _MOST_MOMENTS, _MOST_FOUND = 40, 16, 4
+_MOST_SHIFTED, _BEYOND = 8, 0.2  # atoms, and a share of the range of each
+
+
+def sums(atoms: Floats, costs: Floats, wanted: Floats) -> Iterator[Formula]:
+    """The best weighted sums of one, two and three atoms."""
+    squares = LeastSquares(atoms, wanted, costs, EXACT, len(wanted))
+    for size in range(1, min(4, len(wanted) - 1)):
+        yield Formula((Product(0.0), *(Product(1.0, (Factor((k,)),)) for k in squares.best(size)[0])))
+
+
+def shifted(atoms: Floats, costs: Floats) -> Iterator[Factor]:
+    """For the cheapest atoms, roots and reciprocals of the way to a point a little beyond either end."""
+    spans = np.ptp(atoms, axis=1)
+    rich = np.array([len(np.unique(each)) > _MOST_MOMENTS for each in atoms])
+    for k in np.argsort(np.where(rich & np.isfinite(spans), costs, np.inf), kind="stable")[
+        : min(rich.sum(), _MOST_SHIFTED)
+    ].tolist():
+        for side, power in product((1.0, -1.0), (-1.0, 0.5, -0.5)):
+            yield Factor((k, ONE), (side, float(_BEYOND * spans[k] - (side * atoms[k]).min())), power)
 
 
 def monomials(factors: list[Factor], values: Floats, costs: Floats, wanted: Floats) -> Iterator[Formula]:
@@ -35,4 +56,5 @@ def monomials(factors: list[Factor], values: Floats, costs: Floats, wanted: Floa
     )
     for triple in list(dict.fromkeys(triples))[:_MOST_FOUND]:
         if triple and abs((signs[list(triple)].prod(axis=0) * np.sign(wanted[moments])).mean()) == 1:
-            yield Formula((Product(0.0), Product(1.0, tuple(factors[k] for k in triple))))
+            gain = float(np.median(wanted[moments] / values[list(triple)][:, moments].prod(axis=0)))
+            yield Formula((Product(0.0), Product(gain, tuple(factors[k] for k in triple))))

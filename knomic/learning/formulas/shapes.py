@@ -27,9 +27,9 @@ class Factor(NamedTuple):
     power: float = 1.0
 
     def base(self, atoms: Floats) -> Floats:
-        if len(self.atoms) == 1:
-            return np.asarray(self.weights[0] * atoms[self.atoms[0]])
-        return np.asarray(np.dot(self.weights, atoms[list(self.atoms)]))
+        return np.asarray(
+            sum(weight * atoms[atom] for atom, weight in zip(self.atoms, self.weights, strict=True))
+        )
 
 
 class Product(NamedTuple):

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations
 
 import numpy as np
 
@@ -13,24 +12,23 @@ from knomic.interfaces.paths import OperatorPath
 from knomic.learning import priors
 from knomic.learning.knowledge import Case
 from knomic.learning.laws.approximation import Approximation
+from knomic.learning.laws.clues import contests, contrasts_of, cycles
 from knomic.learning.laws.decisions import Decision, decide, with_contest
 from knomic.learning.laws.exact import LawFinder
 from knomic.learning.laws.lateness import LAG, allowing_for_lateness, misplaced
+from knomic.learning.laws.openings import opening_case
 from knomic.learning.laws.regressors import Regressors
 from knomic.learning.laws.scoring import gives, misfit, size_of
 from knomic.learning.laws.targets import Law
 from knomic.learning.preparing.timeline import Floats, Indices, Mask
 from knomic.learning.search.dissent import action_dissent
 from knomic.learning.search.promptness import is_prompt
-from knomic.learning.terms.algebra import OWN, difference, unshaped, wrapped
+from knomic.learning.terms.algebra import builds_on
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.families import Context
 from knomic.learning.terms.features import Features
 from knomic.learning.terms.frame import Frame
-from knomic.learning.terms.references import Contrast
-from knomic.learning.terms.rounding import significant
-from knomic.program.memory import Elapsed
-from knomic.program.terms import Call, Const, Term
+from knomic.program.terms import Const, Term
 from knomic.traces.trace import Series
 
 Rivals = tuple[Term, Term]
@@ -141,7 +139,7 @@ class CaseFinder:
         laws = [law for law in exact if not rough or law.fits.mean() > 0.1]
         right = self._labelled(laws)  # each law; then nothing sent; then no law
         right[-1] = ~right.any(axis=0) & rough
-        decision = self._decide(right, replace(context, gauges=_contests(laws)))
+        decision = self._decide(right, replace(context, gauges=contests(laws)))
         cases, fitted, used = list[Case](), np.zeros(len(frame), bool), set[Law]()
         for when, label in decision.leaves:
             holds = frame.truth(when)
@@ -152,6 +150,8 @@ class CaseFinder:
             if label < len(laws):
                 cases.append(Case(when, laws[label].term))
                 used.add(laws[label])
+        if any(builds_on(e.value, self._series.column.name) for e in cases):
+            cases[:0] = opening_case(frame, self._as_sent, self._catalogue, self._late)
 
         rivals: list[Rivals] = [decision.rivals] if decision.rivals else []
         rivals += [(law.term, law.rival) for law in laws if law in used and law.rival]
@@ -175,9 +175,7 @@ class CaseFinder:
         laws = self._finder(self._late).cover()
         if _uncovered(laws) > _ROUGH or len(laws) > _MOST_SHARED:
             return None
-        decision = self._decide(
-            self._labelled(laws), replace(context, gauges=_contests(laws)), thorough=False
-        )
+        decision = self._decide(self._labelled(laws), replace(context, gauges=contests(laws)), thorough=False)
         cases = tuple(Case(when, laws[label].term) for when, label in decision.leaves if label < len(laws))
         return Fit(cases, decision.cost, np.arange(0))
 
@@ -195,31 +193,15 @@ class CaseFinder:
         decision = self._tree(right, features, sums=thorough)
         labels = len({label for _, label in decision.leaves})
         plain = decision.crisp and len(decision.leaves) == labels and not decision.contrived
-        if not plain and labels <= _MOST_CONTRASTED and (contrasts := self._contrasts(right)):
+        if (
+            not plain
+            and labels <= _MOST_CONTRASTED
+            and (contrasts := contrasts_of(self._frame, right, self._late))
+        ):
             features.refer_to(contrasts)
             late, searched = self._late, self._tree(right, features, sums=False)
             decision, self._late = min(decision, searched, key=lambda each: each.cost), late
         return decision if decision.crisp or not thorough else with_contest(decision, features)
-
-    def _contrasts(self, right: Mask) -> list[Contrast]:
-        """For the rarer labels, the moments on either side of where they begin or end."""
-        frame, labels, lag = self._frame, right.argmax(axis=0), (LAG - 1) * self._late
-        alone = right.sum(axis=0) == 1
-        contrasts = []
-        for label in np.argsort(-np.bincount(labels), kind="stable")[1 : min(3, len(set(labels.tolist())))]:
-            inside = labels == label
-            edges = np.flatnonzero((inside[1:] != inside[:-1]) & (frame.entry[1:] == frame.entry[:-1])) + 1
-            begins, ends = edges[inside[edges]], edges[~inside[edges]]
-            hits = np.r_[begins, ends - 1 - lag].clip(0)
-            before, others = np.r_[begins - 1 - lag, ends].clip(0), np.flatnonzero(~right[label] & alone)
-            if (
-                len(others) and len(hits) < 2
-            ):  # the label goes by something that stays the same throughout a run
-                hits = np.flatnonzero(inside & (np.diff(frame.entry, prepend=-1) != 0))
-                before = others[np.linspace(0, len(others) - 1, len(hits)).astype(np.intp)]
-            if len(hits) > 1 and len(others):
-                contrasts.append(Contrast(hits, before, others))
-        return contrasts
 
     def _tree(self, right: Mask, features: Features, sums: bool = True) -> Decision:
         decision = None
@@ -245,9 +227,9 @@ class CaseFinder:
         sent = np.nan_to_num(self._series.data[self._sources], nan=np.pi)
         at = np.flatnonzero(sent[1:] != sent[:-1]) + 1
         edges = (at - 1, at) if 0 < len(at) < 0.8 * len(sent) else None
-        cycles = [(each, priors.TICK) for each in _cycles(self._frame, sent)]
+        phases = [(each, priors.TICK) for each in cycles(self._frame, sent)]
         return Features(
-            self._frame, self._catalogue, replace(context, edges=edges, gauges=[*context.gauges, *cycles])
+            self._frame, self._catalogue, replace(context, edges=edges, gauges=[*context.gauges, *phases])
         )
 
     def _approximate(self, among: Mask, context: Context) -> list[Case]:
@@ -267,26 +249,6 @@ class CaseFinder:
     def _cost(self, cases: Sequence[Case]) -> float:
         errors = misfit(self._frame, self._as_sent, cases, self._late, excused=self._late)
         return size_of(cases, self._catalogue) + errors
-
-
-def _contests(laws: list[Law]) -> list[tuple[Term, float]]:
-    """The gaps between computed laws, since an expert often sends the least or the most of them."""
-    computed = [unshaped(law.term) for law in laws[:_MOST_CONTRASTED] if isinstance(law.term, Call)]
-    return [(difference(*pair), -priors.FAVOUR) for pair in combinations(computed, 2)]
-
-
-def _cycles(frame: Frame, sent: Floats) -> Iterator[Term]:
-    """Where the operator is in a period, if the commonest value is left at regular times, as by pulses."""
-    values, counts = np.unique(sent, return_counts=True)
-    resting = sent == values[counts.argmax()]
-    pulses = np.flatnonzero(resting[:-1] & ~resting[1:]) + 1
-    gaps = np.diff(frame.timeline.trace.time[frame.rows[pulses]])[np.diff(frame.entry[pulses]) == 0]
-    if (
-        len(gaps) > 2
-        and np.isclose(gaps, period := significant(float(np.median(gaps)), 6)).mean() > 0.6
-        and period
-    ):
-        yield wrapped(Elapsed(OWN), period, 0.0)
 
 
 def _uncovered(laws: list[Law]) -> float:

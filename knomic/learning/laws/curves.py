@@ -1,6 +1,6 @@
 """The formula that comes nearest to an action's values on some moments, exactly or not."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,15 +9,15 @@ import numpy as np
 from knomic.learning import priors
 from knomic.learning.formulas.fitting import LONGEST, Fitted, Fitter
 from knomic.learning.formulas.growing import Grower
+from knomic.learning.formulas.lags import as_seen, at_best_lags
 from knomic.learning.formulas.noise import Noise
-from knomic.learning.formulas.seeds import monomials
-from knomic.learning.formulas.shapes import Factor, Formula, Product
-from knomic.learning.laws.squares import EXACT, LeastSquares
+from knomic.learning.formulas.seeds import sums
+from knomic.learning.formulas.shapes import Formula
 from knomic.learning.laws.targets import Target
 from knomic.learning.preparing.timeline import Floats, Indices, Mask
 from knomic.learning.terms.algebra import is_call, remembers, unshaped
 from knomic.learning.terms.source import Quantities
-from knomic.program.memory import AtEnd, AtStart, Rate
+from knomic.program.memory import AtEnd, AtStart, Rate, Smoothed
 from knomic.program.terms import Call, Const, Input, Term, call, inputs_of, parts_of, rewritten
 from knomic.traces.runs import runs_of
 
@@ -98,10 +98,11 @@ class Curves:
         (table, simple), known = self._regressors.atoms(self._shared), self._regressors.catalogue
 
         def usable(term: Term, values: Floats) -> bool:
-            names = inputs_of(term)
-            if (names and names <= self._regressors.echoes) or (
-                remembers(term) and any(map(known.doubt_of, names))
-            ):
+            names, kept = (
+                inputs_of(term),
+                remembers(term) and not isinstance(term, Smoothed) and not is_call(term, "-", "wrap"),
+            )
+            if (names and names <= self._regressors.echoes) or (kept and any(map(known.doubt_of, names))):
                 return False
             rate = any(isinstance(part, Rate) for part in parts_of(term))
             return not rate or abs(np.corrcoef(values, self.target.values)[0, 1]) < _TRAILING
@@ -117,22 +118,23 @@ class Curves:
         return self._regressors.by_lag(self._atoms[0])
 
     def _searched(self, moments: Indices, seed: Formula, thorough: bool) -> Curve | None:
-        """A late expert's first turn only finds the lags. The last turn is without the moments far off."""
+        """A thorough search is made again, more narrowly, with the best lags and without the moments far off."""
         if len(moments) < 2:
             return None
         wanted, values = self.target.values[moments], self._values[:, :, moments]
-        atoms, kept = values[: max(len(values) - 1, 1)].mean(axis=0), np.ones(len(moments), bool)
-        found, late = None, len(values) > 1
-        for wide in (*[False] * late, True, False) if thorough else (False,):
-            if not (turn := self._turn(moments[kept], atoms[:, kept], seed, wide, thorough)):
+        floor = max(self.target.slack / 3**0.5, self.target.tolerance.max(), _FINEST * wanted.std(), 1e-150)
+        plain = Noise(self._frame[moments], floor, shared=False)
+        atoms, kept = as_seen(values, self._atoms[0].costs, wanted, plain, seed), np.ones(len(moments), bool)
+        found = None
+        for wide in (True, False) if thorough else (False,):
+            if not (turn := self._turn(moments[kept], atoms[:, kept], floor, seed, wide, thorough)):
                 break
             fitter, fitted = found = turn
             seed = fitted.formula
-            errors = np.nan_to_num(np.abs([wanted - seed.evaluated(e)[0] for e in values]), nan=np.inf)
-            kept = errors.min(axis=0) <= _FAR * max(np.median(errors.min(axis=0)), fitter.noise.floor)
-            if kept.all() and wide and (fitted.exact or not late):
+            atoms, errors = at_best_lags(values, seed, wanted)
+            kept = errors <= _FAR * max(np.median(errors), floor)
+            if kept.all() and (fitted.exact or len(values) == 1):
                 break
-            atoms = np.take_along_axis(values, errors.argmin(axis=0)[None, None], axis=0)[0]
         if not found:
             return None
         fitter, fitted = found
@@ -140,20 +142,19 @@ class Curves:
         return Curve(formula, formula.term(self._atoms[0].term, fitter.atoms), fitted.size, fitted.exact)
 
     def _turn(
-        self, moments: Indices, atoms: Floats, seed: Formula, wide: bool, long: bool
+        self, moments: Indices, atoms: Floats, floor: float, seed: Formula, wide: bool, long: bool
     ) -> tuple[Fitter, Fitted] | None:
-        (table, simple), target, frame = self._atoms, self.target, self._frame[moments]
-        wanted, seeds = target.values[moments], [seed, Formula()]
-        floor = max(target.slack / 3**0.5, target.tolerance.max(), _FINEST * wanted.std(), 1e-150)
+        (table, simple), frame = self._atoms, self._frame[moments]
+        wanted, seeds = self.target.values[moments], [seed, Formula()]
         if wide:  # what sets demonstrations apart is plainest with no allowance for their offsets
             rough = Grower(Fitter(atoms, table.costs, wanted, Noise(frame, floor, shared=False)), simple)
-            seeds += [*monomials(*rough.library, wanted), *_sums(atoms, table.costs, wanted)]
+            seeds += [*rough.seeds(), *sums(atoms, table.costs, wanted)]
             seeds += (each.formula for each in rough.grown(seeds, _WIDTH - 1, _ROUGH_STEPS))
         fitter = Fitter(atoms, table.costs, wanted, Noise(frame, floor))
         grown = Grower(fitter, simple).grown(
             seeds, _WIDTH if wide else 1, _MOST_STEPS if long else _FEW_STEPS
         )
-        return (fitter, _safest(grown, fitter.noise, target.negligible)) if grown else None
+        return (fitter, _safest(grown, fitter.noise, self.target.negligible)) if grown else None
 
     def _sample(self, moments: Indices) -> Indices:
         """Evenly spread, without the slips and the middles of the stretches on which the value stays."""
@@ -204,12 +205,6 @@ def _nudged(term: Term, name: str, nudge: float) -> Term:
         return call("+", Input(name), Const(nudge)) if part == Input(name) else None
 
     return rewritten(term, change)
-
-
-def _sums(atoms: Floats, costs: Floats, wanted: Floats) -> Iterator[Formula]:
-    squares = LeastSquares(atoms, wanted, costs, EXACT, len(wanted))
-    for size in range(2, min(4, len(wanted) - 1)):
-        yield Formula((Product(0.0), *(Product(1.0, (Factor((k,)),)) for k in squares.best(size)[0])))
 
 
 def _safest(found: list[Fitted], noise: Noise, negligible: float) -> Fitted:

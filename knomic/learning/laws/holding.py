@@ -3,7 +3,7 @@
 Each change is like a switch of operator, and its cause is sought in the same way.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from knomic.learning.knowledge import Case
 from knomic.learning.laws.exact import LawFinder
 from knomic.learning.laws.lateness import LAG
+from knomic.learning.laws.openings import opening_case
 from knomic.learning.laws.regressors import Regressors
 from knomic.learning.preparing.timeline import Mask
 from knomic.learning.search.causes import find_causes
@@ -22,7 +23,7 @@ from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.families import Context
 from knomic.learning.terms.frame import Frame, numbers
 from knomic.program.memory import SinceChange
-from knomic.program.terms import Const, LastSent, Not, Present, Term
+from knomic.program.terms import Const, LastSent
 from knomic.traces.runs import Runs
 from knomic.traces.trace import Series
 
@@ -62,7 +63,7 @@ def held_cases(
             timeline, stretches[among], wanted[among], Delays((LAG - 1) * late), (events & ~wanted)[among]
         )
         cases += (Case(when, law.term) for when in _causes(onsets, catalogue, context))
-    return (*cases, *_first_value(frame, series), Case((), LastSent(name))) if cases else ()
+    return (*cases, *opening_case(frame, series, catalogue, late), Case((), LastSent(name))) if cases else ()
 
 
 def _causes(onsets: Onsets, catalogue: Catalogue, context: Context) -> Iterator[Conjunction]:
@@ -78,13 +79,3 @@ def _causes(onsets: Onsets, catalogue: Catalogue, context: Context) -> Iterator[
             return
         yield as_shown(found[0], catalogue).conditions
         open_runs = open_runs & ~found[0].explained
-
-
-def _first_value(frame: Frame, series: Series) -> Sequence[Case]:
-    """For the first step of an episode, where there is nothing to hold."""
-    opening = series.data[frame.rows[frame.rows == frame.first]]
-    if not len(opening):
-        return ()
-    values, counts = np.unique(opening, return_counts=True)
-    nothing_sent: Term = Not(Present(LastSent(series.column.name)))
-    return [Case((nothing_sent,), Const(series.decode(values[counts.argmax()])))]

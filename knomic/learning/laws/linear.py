@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from knomic.learning import priors
+from knomic.learning.formulas.squares import EXACT, LeastSquares
 from knomic.learning.laws.regressors import CLOSE
-from knomic.learning.laws.squares import EXACT, LeastSquares
 from knomic.learning.laws.targets import Law, Target
 from knomic.learning.preparing.timeline import Floats, Indices, Mask
 from knomic.learning.terms.algebra import linear_term, summands, weighted_sum

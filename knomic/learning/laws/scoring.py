@@ -10,7 +10,7 @@ from knomic.learning.knowledge import Case
 from knomic.learning.laws.lateness import LAG
 from knomic.learning.laws.targets import NEGLIGIBLE, nearest, negligible, resolution
 from knomic.learning.preparing.timeline import Floats, Indices, Mask
-from knomic.learning.terms.algebra import is_call
+from knomic.learning.terms.algebra import builds_on, is_call
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.frame import Frame, latest, number_for, numbers
 from knomic.learning.terms.rounding import constant_cost
@@ -118,11 +118,10 @@ def given(frame: Frame, series: Series, cases: Sequence[Case]) -> Floats:
     values = np.array([*(frame.values(each.value) for each in cases), np.full(len(frame), np.nan)])[
         chosen, np.arange(len(frame))
     ]
-    if last not in t.parts_of([each.value for each in cases]):
+    own = [each.value == last or builds_on(each.value, last.action) for each in cases]
+    if not any(own):
         return np.asarray(values)
-    relative = np.array([*(last in t.parts_of(each.value) for each in cases), False])[chosen] & (
-        frame.rows > frame.entry
-    )
+    relative = np.array([*own, False])[chosen] & (frame.rows > frame.entry)
     relative &= ~np.isin(values, _limits(cases))
     moved = np.cumsum(np.where(relative, np.nan_to_num(values - frame.values(last)), 0))
     origin = np.maximum(latest(~relative), 0)

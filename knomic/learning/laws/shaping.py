@@ -7,7 +7,15 @@ import numpy as np
 from knomic.learning import priors
 from knomic.learning.laws.targets import Law, Target
 from knomic.learning.preparing.timeline import Mask
-from knomic.learning.terms.algebra import is_call, negated, of_inputs_alone, summands, weighted_sum, wrapped
+from knomic.learning.terms.algebra import (
+    builds_on,
+    is_call,
+    negated,
+    of_inputs_alone,
+    summands,
+    weighted_sum,
+    wrapped,
+)
 from knomic.learning.terms.catalogue import PERIODS
 from knomic.learning.terms.rounding import constant_cost, digits, significant
 from knomic.program.terms import Call, Const, LastSent, Term, call, inputs_of, parts_of
@@ -36,7 +44,7 @@ class Shaper:
     def rounded(self, term: Term) -> Term:
         """To the step of the recorded values, unless it gives those as it is, or builds on its own past."""
         target, step = self._target, self._target.step
-        own = LastSent(target.series.column.name) in parts_of(term)
+        own = builds_on(term, target.series.column.name)
         if not step or own or not isinstance(term, Call) or is_call(term, "round", "floor"):
             return term
         if step == 1 and target.series.column.kind == "int":  # the action's type says so

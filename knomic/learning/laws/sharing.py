@@ -7,9 +7,7 @@ import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
 from knomic.learning.knowledge import Case
-from knomic.learning.laws.exact import LawFinder
-from knomic.learning.laws.lateness import LAG
-from knomic.learning.laws.regressors import Regressors
+from knomic.learning.laws.openings import first_value
 from knomic.learning.laws.scoring import gives, mean_error, misfit, size_of
 from knomic.learning.terms.algebra import OWN, of_inputs_alone
 from knomic.learning.terms.catalogue import Catalogue, opposite
@@ -141,11 +139,13 @@ class Sharing:
         """What it would cost a leaf to follow a model. A value that is held may be set as the leaf starts."""
         options = [(self._misfit(leaf, model), model)]
         frame = self._frames[leaf]
-        entries = frame[(frame.rows == frame.entry) & ~np.isnan(self._series.data[frame.rows])]
-        if self._holds(model) and options[0][0] and len(entries):
-            regressors = Regressors(entries, self._catalogue, self._series, [], LAG * self._late)
-            for law in LawFinder(regressors, self._series, entries.rows, ()).cover()[:1]:
-                first = Case((Starts(OWN),), law.term)
-                cost = size_of([first], self._catalogue) + self._misfit(leaf, (first, *model))
-                options.append((cost, (first, *model)))
+        entries = frame[frame.rows == frame.entry]
+        if (
+            self._holds(model)
+            and options[0][0]
+            and (value := first_value(entries, self._series, self._catalogue, self._late))
+        ):
+            first = Case((Starts(OWN),), value)
+            cost = size_of([first], self._catalogue) + self._misfit(leaf, (first, *model))
+            options.append((cost, (first, *model)))
         return min(options, key=lambda option: option[0])

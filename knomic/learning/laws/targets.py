@@ -10,9 +10,9 @@ import numpy as np
 from knomic.learning.laws.regressors import CLOSE, Regressors, name_of
 from knomic.learning.preparing.magnitudes import exact_numbers, is_single, is_vast, ordinary, rounding_error
 from knomic.learning.preparing.timeline import Floats, Indices, Mask
-from knomic.learning.terms.algebra import is_call, summands
+from knomic.learning.terms.algebra import builds_on, is_call, summands
 from knomic.learning.terms.frame import latest, numbers
-from knomic.program.terms import Call, LastSent, Term, parts_of
+from knomic.program.terms import Call, Term
 from knomic.traces.trace import Series
 
 FEW_VALUES = 6
@@ -77,7 +77,7 @@ class Target:
         slack = self.slack_for(term)
         if self.exact is None:
             fits = self.given_by(self.regressors.at(term), slack)
-            own = isinstance(term, Call) and LastSent(self.series.column.name) in parts_of(term)
+            own = builds_on(term, self.series.column.name)
             return Law(term, cost, self._without_drift(term, fits, slack) if own else fits)
         slack = 0.5 if isinstance(summands(term)[1], int) and is_call(term, "+", "-") else slack
         return Law(term, cost, np.logical_or.reduce(np.abs(self.gaps(term)) <= slack))
@@ -95,9 +95,7 @@ class Target:
 
     def slack_for(self, term: Term) -> float:
         """A law that builds on a rounded command has that error too."""
-        return (
-            self.slack * isinstance(term, Call) * (1 + (LastSent(self.series.column.name) in parts_of(term)))
-        )
+        return self.slack * isinstance(term, Call) * (1 + builds_on(term, self.series.column.name))
 
     def given_by(self, values: Floats, slack: float = 0.0) -> Mask:
         fits: Mask = ((np.abs(values - self.values) <= self.tolerance + slack) | (values == self.values)).any(
@@ -149,7 +147,7 @@ def nearest(gaps: Floats) -> Floats:
 
 
 def negligible(series: Series, rows: Indices, slack: float) -> float:
-    """The size of an error that hardly matters. It is less on rows where the expert works within a narrow range."""
+    """The size of an error that hardly matters. It is less where the values keep to a narrow range."""
     every, own = (
         each[ordinary(each)] for each in (series.data[:: len(series.data) // _PROBED + 1], series.data[rows])
     )

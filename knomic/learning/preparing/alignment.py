@@ -84,13 +84,16 @@ def _evidence(timeline: Timeline, rows: Indices, kinds: Indices) -> Floats:
     same_episode = timeline.episode[window] == timeline.episode[rows, None]
     evidence, occurrences = np.zeros(window.shape), np.bincount(kinds)
     for series in timeline.trace.actions.values():
+        # Of the steps of a ramp, the first is the switch.
+        going_on = np.r_[False, False, np.diff(series.data)[1:] * np.diff(series.data)[:-1] > 0]
+        first = np.where(going_on & series.column.numeric, 0.4, 1)[window]
         for change in _changes(series):
             change &= ~timeline.opening[:-1]
             near = change[window] & same_episode
             share = np.bincount(kinds, near.any(axis=1)) / (occurrences + 0.5)
             rarity = -np.log(max(change.mean(), 0.02))
             # A slip makes a change happen twice. The first is the likelier switch.
-            evidence += near * 0.8 ** (np.cumsum(near, axis=1) - 1) * (share**2 * rarity)[kinds, None]
+            evidence += first * near * 0.8 ** (np.cumsum(near, axis=1) - 1) * (share**2 * rarity)[kinds, None]
     return evidence
 
 

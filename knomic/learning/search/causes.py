@@ -25,7 +25,7 @@ from knomic.learning.terms.gauges import (
     conjunction,
     gap_prior,
 )
-from knomic.program.terms import Input
+from knomic.program.terms import Compare, Input
 
 _ROUNDNESS = 4.0  # about the most that a threshold gains by turning out to be round
 _BEAM, _MOST_LIMITED = 4, 200
@@ -93,6 +93,14 @@ class Cause:
         """Whether it is never ignored, and too cheap for any conjunction to beat."""
         return not self.refuted.any() and self.cost < 2 * catalogue.naming_cost + 3
 
+    @property
+    def premature(self) -> bool:
+        """Whether it asks only that little time has passed, which is so as any run starts."""
+        match self.conditions:
+            case (Compare(left, "<" | "<=", _),):
+                return isinstance(left, TIMERS)
+        return False
+
     def is_round(self, catalogue: Catalogue) -> bool:
         """Whether any constant in it is so round, and so often met, that it stands for nothing else."""
         return not self.fitted or (self.explained.sum() > 3 and self.cost < catalogue.naming_cost + _ROUND)
@@ -121,7 +129,7 @@ def _is_sure(found: list[Cause], catalogue: Catalogue) -> bool:
 
 def _ranked(causes: list[Cause]) -> list[Cause]:
     useful = sorted(
-        (cause for cause in causes if cause.rewards.sum() > cause.explained.sum()),
+        (cause for cause in causes if cause.rewards.sum() > cause.explained.sum() and not cause.premature),
         key=lambda cause: -cause.gain,
     )
     distinct: dict[frozenset[object], Cause] = {}

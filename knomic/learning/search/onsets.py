@@ -150,7 +150,7 @@ class Onsets:
         first[self.run[holds][::-1]] = self.slot[holds][::-1]
         usual, prompt = self._scores[:, np.arange(len(self.runs)), first]
         timed = any(isinstance(part, TIMERS) for part in parts_of(conditions))
-        rewards = prompt if timed and prompt.sum() > usual.sum() + 1.5 else usual
+        rewards = prompt if not conditions or (timed and prompt.sum() > usual.sum() + 1.5) else usual
         costs = np.where(fleeting, _OVERLOOKED, _IGNORED * (early > 0))
         return first, rewards * self.wanted, costs - rewards * self.astray
 

@@ -12,14 +12,15 @@ from knomic.learning.terms.families import Context
 from knomic.learning.terms.memories import clocks
 
 _LEAST_ENDINGS, _MOST_ASKED = 3, 12
-_SHARP, _BLUNT = 5.0, -0.7  # nats, for an operator whose endings one test does and does not explain
+_SHARP, _BLUNT = 0.75, -0.9  # nats: for each ending that one test explains, and for an operator with none
+_MOST_TELLING, _SURE = 6, 6.0  # endings of one operator, and nats
 
 
 def is_prompt(timeline: Timeline, catalogue: Catalogue, surely: bool = False) -> bool:
     """It is judged by the plain switches alone, since lateness would seem to explain the others anyway."""
     if "prompt" not in timeline.columns:
         timeline.columns["prompt"] = np.array(0.0 if timeline.drift else _evidence(timeline, catalogue))
-    return bool(timeline.columns["prompt"] > _SHARP * (1.5 if surely else 0.2))
+    return bool(timeline.columns["prompt"] > (_SURE if surely else 1))
 
 
 def _evidence(timeline: Timeline, catalogue: Catalogue) -> float:
@@ -39,8 +40,8 @@ def _evidence(timeline: Timeline, catalogue: Catalogue) -> float:
             if not clean:
                 total += _BLUNT
             elif of_inputs_alone(clean[0].conditions):  # even a late expert keeps time
-                total += _SHARP
-            if abs(total) > 3 * _SHARP:
+                total += _SHARP * min(int(clean[0].explained.sum()), _MOST_TELLING)
+            if abs(total) > 2 * _SURE:
                 break
     return total
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
 from knomic.interfaces.paths import OperatorPath
-from knomic.program.logic import all_of, flipped, negation
+from knomic.program.logic import all_of, conjuncts, flipped, negation
 from knomic.program.memory import Held
-from knomic.program.terms import Call, Const, Term, Whole, call, inputs_of, parts_of, rewritten
+from knomic.program.terms import Call, Const, LastSent, Term, Whole, call, inputs_of, parts_of, rewritten
 
 Conjunction: TypeAlias = tuple[Term, ...]
 Weighted: TypeAlias = list[tuple[float, Term]]
@@ -100,6 +100,11 @@ def unshaped(law: Term) -> Term:
     return unshaped(law.arguments[0]) if isinstance(law, Call) and law.function in _SHAPES else law
 
 
+def builds_on(law: Term, action: str) -> bool:
+    """Whether it is arithmetic on an action's last value."""
+    return isinstance(law, Call) and any(e == LastSent(action) or builds_on(e, action) for e in law.arguments)
+
+
 def denial(*conditions: Term) -> Term:
     return negation(all_of(*conditions))
 
@@ -129,10 +134,8 @@ def in_order(cases: Iterable[Conjunction]) -> list[Conjunction]:
         kept = list(case)
         for test in reversed(case):
             others = set(kept) - {test}
-            if any(
-                others.union(opposites(test)).issuperset(each) and not others.issuperset(each)
-                for each in ordered
-            ):
+            denied = others.union(opposites(test), conjuncts(negation(test)))
+            if any(denied.issuperset(each) and not others.issuperset(each) for each in ordered):
                 kept.remove(test)
         ordered.append(tuple(kept))
     return ordered

@@ -35,6 +35,7 @@ MOST_PAIRS = 400
 _MOST_SYMBOLS = 48  # of one input; beyond that only the commonest are tested
 _PROBED = 20_000  # rows from which to judge how inputs move
 _LASTING = 0.9  # the most of a sensor's move that is taken to go on into the next step
+_DRIVEN = 30.0  # the squared standard errors by which an input that a command moves is told
 _MOST_COMPOUNDS = 120
 _MOST_CODES = 12  # an integer with so few values may be a code rather than a quantity
 
@@ -117,6 +118,7 @@ class Catalogue:
         self.first, self.second = first[comparable], second[comparable]
         doubts = np.sort([self.doubt[self.first], self.doubt[self.second]], axis=0)
         levels = (self.units[self.first] != "") & ~self.is_param[self.second] & (doubts[0] == 0)
+        levels &= steady[self.first] | steady[self.second]
         self.pair_doubt: Floats = doubts[1] * np.where(levels, 0.3, 1)
         """A sensor that stays as it is may be the level that another of its unit is to reach."""
         period = np.maximum(self.period[self.first], self.period[self.second])
@@ -242,7 +244,7 @@ def _spread_within(data: Floats, starts: list[int]) -> float:
 
 
 def _drifts(moves: Floats, trace: Trace) -> Mask:
-    """Which inputs move on most steps, each time as if by chance, and alike under every operator."""
+    """Which inputs move on most steps, each time as if by chance, whatever the operator and the commands."""
     count = moves.shape[1]
     if count < 100:
         return np.zeros(len(moves), bool)
@@ -253,6 +255,9 @@ def _drifts(moves: Floats, trace: Trace) -> Mask:
     members = (groups == np.flatnonzero(sizes)[:, None]).astype(float)
     by_operator = ((moves @ members.T) ** 2 / sizes[sizes > 0]).sum(axis=1) / power * count / len(members)
     drifting: Mask = ((moves != 0).mean(axis=1) > 0.5) & (persistence < 0.12) & (by_operator < 2.5)
+    for action in trace.actions.values() if drifting.any() else ():
+        sent = np.nan_to_num(action.data[:count] - np.nanmean(action.data[:count]), posinf=0, neginf=0)
+        drifting &= ~((moves @ sent) ** 2 > _DRIVEN * power * (sent @ sent) / count)
     return drifting
 
 

@@ -299,6 +299,7 @@ class Families:
         periods = np.where(known.units[kept] != "", known.period[kept], 0.0)
         cost = priors.CHANGE + known.doubt[kept] - self._favour[kept]
         then = frame.inputs(names, operator)
+        cost += priors.UNVARIED * ~(np.fmax.reduce(then, axis=1) > np.fmin.reduce(then, axis=1))
         yield from self._differences(
             kept, then, lambda k: AtStart(Input(names[k]), operator), periods, cost, self._span[kept]
         )

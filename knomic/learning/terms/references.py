@@ -126,6 +126,7 @@ class References:
     def _references(self, sensor: Quantity) -> Quantities:
         source = self._source
         kept = Quantities.of(self._frame, islice(source.kept(sensor._replace(cost=0.0)), _MOST_KEPT))
+        kept = replace(kept, costs=kept.costs + priors.UNVARIED * ~kept.varying)
         commands = source.commands[np.isin(source.commands.units, ("", sensor.unit))]
         own = Quantities.joined(kept, replace(commands, units=np.full(len(commands), sensor.unit)))
         margins = source.params[source.params.units == sensor.unit]

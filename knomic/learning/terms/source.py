@@ -18,7 +18,7 @@ from knomic.interfaces.paths import OperatorPath
 from knomic.learning import priors
 from knomic.learning.preparing.timeline import Floats, Indices, Mask
 from knomic.learning.terms.algebra import OWN, difference, wrapped
-from knomic.learning.terms.catalogue import Catalogue
+from knomic.learning.terms.catalogue import PERIODS, Catalogue
 from knomic.learning.terms.frame import Frame
 from knomic.program import memory as m
 from knomic.program.logic import all_of
@@ -202,7 +202,10 @@ class Source:
     def progress(self, sensor: Quantity) -> Quantity:
         """How far a sensor has come since the operator started."""
         start = m.AtStart(sensor.term, OWN if self._home is None else self._home)
-        return Quantity(call("-", sensor.term, start), sensor.cost + priors.KEPT, sensor.unit)
+        gap, period = difference(sensor.term, start), PERIODS.get(sensor.unit)
+        return Quantity(
+            wrapped(gap, period, -period / 2) if period else gap, sensor.cost + priors.KEPT, sensor.unit
+        )
 
     def travelled(self, sensor: Quantity) -> Iterator[Quantity]:
         """How far a sensor has come since each earlier operator started."""
