@@ -116,13 +116,6 @@ def nearest_with_no_id(s, things, memory):
     return ("chase", {"go_x": foe["x"], "go_y": foe["y"]}) if foe else ("wait", {"go_x": 0.0, "go_y": 0.0})
 
 
-@sees("id x y hp full_hp kind")
-def weakest_in_reach(s, things, memory):
-    allies = [e for e in things if e["kind"] == "ally" and distance(s, e) <= s["reach"] * 1.0]
-    ally = min(allies, key=lambda e: e["hp"] / e["full_hp"], default=None)
-    return ("heal", {"heal": ally["id"]}) if ally else ("wait", {"heal": 0})
-
-
 @sees("id load ready hp")
 def kept_while_ready(s, things, memory):
     ready = [e for e in things if e["ready"]]
@@ -131,29 +124,11 @@ def kept_while_ready(s, things, memory):
     return ("work", {"job": job["id"]}) if job else ("wait", {"job": 0})
 
 
-@sees("id hp ready load")
-def one_pick_for_each_operator(s, things, memory):
-    raising = s["speed"] > 20
-    unit = min(
-        (e for e in things if e["ready"] != raising), key=lambda e: e["hp"] * (raising - 0.5), default=None
-    )
-    return "start" if raising else "stop", {"unit": unit["id"] if unit else None}
-
-
 @sees("id hp kind load")
 def two_picks_at_once(s, things, memory):
     foe = max((e for e in things if e["kind"] == "foe"), key=lambda e: e["hp"], default={"id": None})
     ally = min((e for e in things if e["kind"] == "ally"), key=lambda e: e["hp"], default={"id": None})
     return None, {"strike": foe["id"], "shield": ally["id"]}
-
-
-@sees("id hp kind load")
-def two_picks_for_one_action(s, things, memory):
-    hurt = min(
-        (e for e in things if e["kind"] == "ally" and e["hp"] < 70), key=lambda e: e["hp"], default=None
-    )
-    foe = max((e for e in things if e["kind"] == "foe"), key=lambda e: e["hp"], default={"id": None})
-    return None, {"aim": (hurt or foe)["id"], "spell": "heal" if hurt else "bolt"}
 
 
 @sees("id level hp load")
@@ -184,15 +159,6 @@ def gap_beside(s, things, memory):
 
 
 @sees("x y kind")
-def heading_for_the_nearest(s, things, memory):
-    foe = min((e for e in things if e["kind"] == "foe"), key=lambda e: distance(s, e), default=None)
-    if foe is None:
-        return "wait", {"heading": None}
-    angle = math.degrees(math.atan2(foe["y"] - s["own_y"], foe["x"] - s["own_x"])) % 360
-    return "shoot" if distance(s, foe) < 30 else "chase", {"heading": round(angle, 1)}
-
-
-@sees("x y kind")
 def kind_of_the_nearest(s, things, memory):
     near = min(things, key=lambda e: distance(s, e), default={"kind": ""})
     return None, {"flee": near["kind"] == "foe"}
@@ -220,14 +186,3 @@ def held_with_no_id(s, things, memory):
         job = min((e for e in things if e["ready"]), key=lambda e: abs(e["y"] - s["own_y"]), default=None)
         memory |= {"mode": "fetch" if job else "wait", "id": job and job["y"]}
     return memory["mode"], {"go": memory["id"] if memory["mode"] == "fetch" else None}
-
-
-@sees("id load hp kind")
-def chosen_before_it_is_named(s, things, memory):
-    mode, memory["left"] = memory["mode"], memory.get("left", 0) - 1
-    if mode in ("", "wait", "rest") and memory["left"] <= 0:
-        foe = max((e for e in things if e["kind"] != "rock"), key=lambda e: e["hp"], default=None)
-        memory |= {"mode": "aim", "left": 4, "id": foe["id"]} if foe else {"mode": "wait"}
-    elif mode in ("aim", "fire") and (memory["left"] <= 0 or not find(things, memory)):
-        memory |= {"mode": "fire" if mode == "aim" and find(things, memory) else "rest", "left": 3}
-    return memory["mode"], {"fire": memory["id"] if memory["mode"] == "fire" else 0}

@@ -23,12 +23,13 @@ SAID = {
     "sum_and_mean": "sum over thing of load where ready = true",
     "quorum": "count of thing where hp <",
 }
+STEPS = {"gap_beside": 150, "weighted_score": 150}  # their constants take more to pin down
 
 
 @pytest.mark.parametrize("name", SAID)
 def test_each_way_of_going_by_objects_carries_over_to_larger_crowds(name):
     expert = crowds.EXPERTS[name]
-    program = knomic.learn(crowds.demonstrations(expert)).program
+    program = knomic.learn(crowds.demonstrations(expert, steps=STEPS.get(name, 90))).program
     assert SAID[name] in str(program)
     assert crowds.agreement(expert, python_agent(parse_program(str(program), name)), seeds=[100]) > 0.98
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from knomic.learning.objects import priors
-from knomic.learning.objects.scene import Scene
+from knomic.learning.objects.scene import Scene, spread
 from knomic.learning.objects.scoring import weighted_keys
 from knomic.learning.objects.vocabulary import Vocabulary, limit_between
 from knomic.learning.preparing.timeline import Floats, Mask
@@ -20,7 +20,7 @@ from knomic.program.objects import ID, Field, Key, Pick
 from knomic.program.terms import Compare, Const, Table, Term
 
 _BEAM, _MOST_STEPS, _MOST_TESTS, _MOST_KEYS = 5, 6, 5, 3
-_FINALISTS = 14
+_FINALISTS, _MOST_LEVELS = 14, 40
 _MOST_ORDERED = 5  # texts that may have an order of preference
 _PASSING = 0.9  # the share of the chosen objects that a test must let through
 
@@ -194,6 +194,7 @@ class Ranker:
                 threshold, values, level = test
                 others = self._passing(rule.tests - {number})
                 below = np.unique(values[others & (values < level)])[::-1]
+                below = np.r_[below[:_MOST_LEVELS], spread(below[_MOST_LEVELS:], _MOST_LEVELS)]
                 losses = self._choices.loss(self._best(others & (values >= below[:, None, None]), rule.keys))
                 spoiling = below[losses > self._totals[rule] - self._cost(rule) + 0.5]
                 test = limit_between(

@@ -49,7 +49,9 @@ class Regression:
         plain = [each for each in vocabulary.measures if each.ranks and each.term != Field(ID)]
         self._measures = plain[:_PLAIN_MEASURES]
         fields = [each.term for each in plain if isinstance(each.term, Field)][:_MOST_COLUMNS]
-        self._columns = np.array([self._scene.values(each) for each in fields]).reshape(len(fields), -1)
+        self._columns = np.array([self._scene.values(each) for each in fields]).reshape(
+            len(fields), len(self._scene)
+        )
         self._totals: dict[Regressor, tuple[float, float]] = {}  # with the share that each leaves
 
     def of_picks(self, picks: Mapping[Pick, Indices]) -> tuple[Sense, ...]:

@@ -152,7 +152,7 @@ def of_objects(values: NDArray[Any], objects: Indices) -> Floats:
     return np.append(values, np.nan)[objects].astype(float)
 
 
-def spread(rows: Indices, most: int) -> Indices:
+def spread(rows: NDArray[Any], most: int) -> NDArray[Any]:
     """At most so many of them, evenly apart."""
     return rows if len(rows) <= most else rows[np.linspace(0, len(rows) - 1, most).astype(np.intp)]
 
