@@ -2,12 +2,13 @@
 
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from importlib import import_module
 from importlib.util import module_from_spec, spec_from_file_location
 from inspect import isabstract, isclass
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from knomic.interfaces.domain import Domain, Value
 from knomic.interfaces.errors import KnomicError, import_extra, suggestion
@@ -37,11 +38,19 @@ def open_domain(name: str | Path, settings: Mapping[str, Value] | None = None) -
 
 def open_script(reference: str) -> Script:
     """The policy that `file.py:function` names."""
+    return Script(load_callable(reference))
+
+
+def load_callable(reference: str) -> Callable[..., Any]:
+    """What `file.py:name` names: a function, a class, or the `predict` of a model."""
     file, _, name = reference.rpartition(":")
-    functions = {key: each for key, each in vars(_run_file(Path(file))).items() if callable(each)}
+    defined = vars(_run_file(Path(file)))
+    if not isclass(named := defined.get(name)) and callable(predict := getattr(named, "predict", None)):
+        defined = {name: predict}
+    functions: dict[str, Callable[..., Any]] = {key: each for key, each in defined.items() if callable(each)}
     if name not in functions:
         raise KnomicError(f"{file} defines no {name!r}. {suggestion(name, functions)}")
-    return Script(functions[name])
+    return functions[name]
 
 
 def _open_gym(identifier: str, settings: Mapping[str, Value]) -> Domain:

@@ -33,6 +33,7 @@ _HOMES = {
     "show": "showing.overview",
     "show_page": "pages.agent_page",
     "suggest": "annotating.suggesting",
+    "teach": "teaching.course",
     "watch": "running.in_panel",
 }
 __all__ = sorted(_HOMES)

@@ -110,6 +110,14 @@ class Learned:
         merged.program = with_findings(merged.kept.program, merged.kept.trace, self.knowledge)
         return merged
 
+    def revised(self, program: Program) -> Learned:
+        """The same with another program, such as a smaller one, which the verdict is then about."""
+        revised = copy(self)
+        for derived in ("text", "agreement", "judgement", "unshown"):
+            vars(revised).pop(derived, None)
+        revised.program = revised._unedited = fingerprinted(program)
+        return revised
+
     @cached_property
     def agreement(self) -> Agreement:
         """How far the agent, in Soar, does as its demonstrations do on their first rows."""

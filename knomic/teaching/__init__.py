@@ -1,1 +1,1 @@
-"""Learning while the demonstrations are still being given."""
+"""Learning while the demonstrations are still being given, and asking an expert for them."""

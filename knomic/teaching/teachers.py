@@ -1,0 +1,61 @@
+"""Who gives the lessons: a program that watches every step, or a person who takes over at the panel."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from knomic.interfaces.domain import Domain
+from knomic.interfaces.episode import Outcome
+from knomic.interfaces.policy import Policy
+from knomic.learned import Learned
+from knomic.running.recording import HUMAN, record
+from knomic.teaching.likeness import agreement
+from knomic.teaching.watching import LEASH, DualControl, record_advice
+from knomic.verdict.faults import ranges_of
+
+EXACT = 0.99
+"""An agent repeats an episode if it gives the expert's commands on this share of the steps."""
+
+
+class Lesson(NamedTuple):
+    """An episode that the expert saw. It has no file if a person gave none of its steps."""
+
+    path: Path | None
+    outcome: Outcome
+    corrected: bool  # the expert did anything that the agent would not have
+
+
+class Teacher(Protocol):
+    def lessons(self, seeds: Sequence[int], pupil: Learned | None) -> Iterator[Lesson]:
+        """With no `pupil` it demonstrates. Fewer lessons than seeds mean that it has had enough."""
+
+
+class ProgramTeacher:
+    def __init__(self, domain: Domain, expert: Policy, folder: Path) -> None:
+        self._domain, self._expert, self._folder = domain, expert, folder
+
+    def lessons(self, seeds: Sequence[int], pupil: Learned | None) -> Iterator[Lesson]:
+        control = DualControl(self._expert, None, 0, {})
+        if pupil:
+            # An exact agent's departure is a lesson. An approximate one must see where its own lead.
+            exact = min(agreement(pupil.program, pupil.trace)) >= EXACT
+            control = DualControl(self._expert, pupil.program, 0 if exact else LEASH, ranges_of(pupil.trace))
+        for seed in seeds:
+            path, outcome = record_advice(self._domain, control, seed, self._folder)
+            yield Lesson(path, outcome, not pupil or control.departures > (1 - EXACT) * outcome.steps)
+
+
+class HumanTeacher:
+    def __init__(self, domain: Domain, operators: Path | None, folder: Path) -> None:
+        self._domain, self._operators, self._folder = domain, operators, folder
+
+    def lessons(self, seeds: Sequence[int], pupil: Learned | None) -> Iterator[Lesson]:
+        from knomic.running.in_panel import play_in_panel
+
+        if not pupil:
+            for each in record(self._domain, HUMAN, self._folder, seeds, operators=self._operators):
+                yield Lesson(each.path, each.outcome, corrected=True)
+            return
+        with pupil.agent() as agent:
+            for path, outcome in play_in_panel(self._domain, agent, seeds, self._folder, self._operators):
+                yield Lesson(path, outcome, corrected=path is not None)

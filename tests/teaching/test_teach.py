@@ -1,0 +1,128 @@
+import json
+import random
+
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+from click.testing import CliRunner
+
+import knomic
+from knomic import Domain, KnomicError, Signal, Step
+from knomic.commands import main
+from knomic.program.parsing import parse_program
+from knomic.targets.python import python_agent
+from knomic.teaching.watching import DualControl, record_advice
+from tests.panel import tank
+
+
+class Oven(Domain):
+    """One oven in ten has a fault, and must then be switched off."""
+
+    sensors = (Signal("heat", "degC"), Signal("fault"))
+    params = (Signal("target", "degC"),)
+    actions = (Signal("power"),)
+
+    def reset(self, seed):
+        self.heat, self.steps, self.seed = 0.0, 0, seed
+        self.target = random.Random(seed).randrange(21, 60, 2)
+        return self.inputs()
+
+    def inputs(self):
+        return {"heat": self.heat, "fault": self.seed % 10 == 7 and self.steps >= 6, "target": self.target}
+
+    def step(self, actions):
+        if self.inputs()["fault"] and actions.get("power"):
+            return Step(self.inputs(), done=True, success=False)
+        self.heat, self.steps = self.heat + actions.get("power", 0), self.steps + 1
+        good = self.inputs()["fault"] or 0 <= self.heat - self.target < 4
+        return Step(self.inputs(), done=self.steps == 20, success=good)
+
+
+class Baker:
+    episodes = 0
+
+    def __init__(self):
+        self.stage = "heat"
+
+    def __call__(self, inputs):
+        Baker.episodes += inputs["heat"] == 0
+        if self.stage == "heat":
+            self.stage = (
+                "abort" if inputs["fault"] else "bake" if inputs["heat"] >= inputs["target"] else "heat"
+            )
+        return self.stage, {"power": 4.0 if self.stage == "heat" else 0.0}
+
+
+def test_the_expert_is_asked_about_the_rare_case_and_teaching_stops_when_the_verdict_holds():
+    Baker.episodes = 0
+    taught = knomic.teach(Oven(), Baker, episodes=12, trials=10)
+    assert taught.rounds[0].score.success_rate == 0.9
+    assert taught.seeds[2] % 10 == 7
+    assert Baker.episodes == taught.episodes < 12 and taught.verdict == "holds"
+    assert knomic.run(Oven(), python_agent(taught.program), seed=1000, episodes=40).success_rate == 1
+
+
+def test_a_limit_that_the_switches_exceed_is_refused():
+    with pytest.raises(KnomicError, match=r"at most 0 tests\. The smallest needs 1"):
+        knomic.teach(Oven(), Baker, episodes=2, trials=2, max_tests=0)
+
+
+def test_the_trace_has_the_agents_world_and_the_experts_own_commands(tmp_path):
+    class Ramp:
+        power = 0.0
+
+        def __call__(self, inputs):
+            self.power += 1
+            return {"power": self.power}
+
+    steady = parse_program("always:\n  power = 0.5\naction power: number\n")
+    control = DualControl(knomic.interfaces.policy.Script(Ramp), steady, 3, {"power": 20.0})
+    table = pq.read_table(record_advice(Oven(), control, 0, tmp_path)[0])
+    assert table["action.power"].to_pylist() == list(range(1, 21))
+    assert np.diff(table["sensor.heat"])[:8].tolist() == [0.5, 0.5, 0.5, 4, 5, 6, 7, 0.5]
+
+
+class Model:
+    def predict(self, observation, state=None, episode_start=None, deterministic=False):
+        assert deterministic
+        return np.array(int(observation[2] + observation[3] > 0)), None
+
+
+@pytest.mark.parametrize(
+    "expert",
+    [
+        Model(),
+        Model().predict,
+        lambda observation: int(observation[2] + observation[3] > 0),
+        lambda inputs: {"push": "right" if inputs["pole-angle"] + inputs["pole-spin"] > 0 else "left"},
+    ],
+)
+def test_a_gymnasium_expert_may_be_a_model_a_function_or_a_script(expert):
+    settings = {"max_episode_steps": 40}
+    taught = knomic.teach("gym:CartPole-v1", expert, episodes=1, trials=2, settings=settings)
+    assert taught.best.score.mean_reward > 20  # one steady push lasts ten steps
+
+
+def test_an_expert_that_gives_no_action_is_reported():
+    with pytest.raises(KnomicError, match="Given the observation: ZeroDivisionError"):
+        knomic.teach("gym:CartPole-v1", lambda observation: 1 / 0)
+
+
+def test_an_agent_is_cut_down_to_its_limit():
+    def stairs(inputs):
+        return {"power": 4.0 if inputs["heat"] < 18 else 3.0 if inputs["heat"] < 50 else 0.0}
+
+    whole, cut = (knomic.teach(Oven(), stairs, episodes=2, trials=2, max_tests=most) for most in (None, 1))
+    assert (whole.best.tests, cut.best.tests) == (2, 1)
+    with cut.agent() as agent:
+        assert agent.step({"heat": 60.0, "fault": False, "target": 30}) == {"power": 0.0}
+
+
+def test_the_command_writes_an_agent_and_spares_other_files(tmp_path):
+    file = tmp_path / "tank.soar"
+    line = ["teach", tank.__file__, "-o", str(file), "--episodes", "3", "--trials", "3", "--json"]
+    result = json.loads(CliRunner().invoke(main, line).stdout)
+    assert (result["episodes"], result["success_rate"]) == (3, 1) and result["rules"] and result["verdict"]
+    assert knomic.run(tank.__file__, file, seed=500, episodes=3).success_rate == 1
+    file.write_text("mine")
+    assert CliRunner().invoke(main, line).exit_code == 2 and file.read_text() == "mine"
