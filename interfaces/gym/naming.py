@@ -74,7 +74,7 @@ def _checked(path: str, table: object, kinds: Mapping[str, type]) -> dict[str, A
         if not isinstance(value, kinds[key]) or not all(
             isinstance(e, str) and split_title(e)[0] for e in texts
         ):
-            wanted = {list: "a list of names", str: "a text", dict: "a table"}[kinds[key]]
+            wanted = {"list": "a list of names", "str": "a text", "dict": "a table"}[kinds[key].__name__]
             raise KnomicError(f"{path}: {key} takes {wanted}, not {value!r:.60}.")
         if len(set(texts)) < len(texts):
             raise KnomicError(f"{path}: {key} has one name twice.")

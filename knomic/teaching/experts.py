@@ -52,7 +52,8 @@ class _GymExpert:
 
         class OnObservations:
             def __init__(self) -> None:
-                self._act = domain.scripted(_deterministic(source() if isclass(source) else source))
+                expert: Any = source() if isclass(source) else source
+                self._act = domain.scripted(_deterministic(expert))
 
             def __call__(self, inputs: Inputs) -> Any:
                 return self._act(inputs)

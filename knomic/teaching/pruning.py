@@ -1,7 +1,7 @@
 """Smaller forms of a program, by dropping the cases and tests that its lessons miss least."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TypeAlias
 
@@ -41,7 +41,7 @@ class _Choice:
     def __init__(
         self,
         lines: list[s.Command],
-        examples: list[tuple[ProgramMoment, object]],
+        examples: Sequence[tuple[ProgramMoment, object]],
         evaluator: Evaluator,
         extent: float,
     ) -> None:

@@ -15,7 +15,7 @@ _TURNS = 3
 
 
 def at_best_lags(values: Floats, formula: Formula, wanted: Floats) -> tuple[Floats, Floats]:
-    """`values` go by lag, atom and moment. The atoms at the lag at which each error is least, and its size."""
+    """The atoms at the lag at which each error is least, and its size. `values` go by lag, atom, moment."""
     errors = np.nan_to_num(np.abs(wanted - formula.evaluated(values.swapaxes(0, 1))[0]), nan=inf)
     return np.take_along_axis(values, errors.argmin(axis=0)[None, None], axis=0)[0], errors.min(axis=0)
 
@@ -38,4 +38,4 @@ def as_seen(values: Floats, costs: Floats, wanted: Floats, noise: Noise, known: 
             atoms, errors = at_best_lags(values, fitted.formula, wanted)
             if (cost := fitted.size + len(wanted) * log(float(errors.mean()) + noise.floor)) < least:
                 best, least = atoms, cost
-    return best
+    return np.asarray(best)

@@ -118,7 +118,7 @@ class Curves:
         return self._regressors.by_lag(self._atoms[0])
 
     def _searched(self, moments: Indices, seed: Formula, thorough: bool) -> Curve | None:
-        """A thorough search is made again, more narrowly, with the best lags and without the moments far off."""
+        """A thorough search is made again, narrowly, with the best lags and without the moments far off."""
         if len(moments) < 2:
             return None
         wanted, values = self.target.values[moments], self._values[:, :, moments]

@@ -143,7 +143,8 @@ class Target:
 
 def nearest(gaps: Floats) -> Floats:
     """For each moment, the gap at the lag at which it is smallest."""
-    return np.take_along_axis(gaps, np.nan_to_num(np.abs(gaps), nan=np.inf).argmin(axis=0)[None], axis=0)[0]
+    best = np.nan_to_num(np.abs(gaps), nan=np.inf).argmin(axis=0)
+    return np.asarray(np.take_along_axis(gaps, best[None], axis=0)[0])
 
 
 def negligible(series: Series, rows: Indices, slack: float) -> float:

@@ -181,7 +181,7 @@ class Catalogue:
 
     def is_signed(self, term: Term) -> bool:
         """Whether an input was seen on both sides of zero."""
-        number = self.numbers.index(*inputs_of(term))
+        number = self.numbers.index(min(inputs_of(term)))
         return bool(self.low[number] < 0 < self.high[number])
 
     def doubt_of(self, name: str) -> float:

@@ -34,7 +34,7 @@ def summaries(groups: Sequence[Mapping[str, str]], units: Mapping[str, str]) -> 
     """Of inputs that share a word."""
     for group in groups:
         if any(word != name for word, name in group.items()):
-            members, unit = [*map(Input, group.values())], units[next(iter(group.values()))]
+            members, unit = list[Term](map(Input, group.values())), units[next(iter(group.values()))]
             least, most = (reduce(lambda a, b: call(f, a, b), members) for f in ("min", "max"))
             total = reduce(lambda first, second: call("+", first, second), members)
             yield from ((each, priors.KIN, unit) for each in (least, most))
