@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 
@@ -23,6 +24,8 @@ from knomic.program.terms import Starts
 _BEAM, _STEPS = 4, 4
 _PLAIN_TESTS, _PLAIN_MEASURES, _PLAIN_KEYS, _MOST_COLUMNS = 36, 10, 24, 10
 _LEVELS = 40
+_PAIRED_TESTS, _PAIRED_KEYS = 18, 12
+_ALIKE = 0.98  # the share of objects on which two tests agree, for one to stand for both
 _LEFT = 0.3  # the most that may be left of the variance which the other inputs leave
 
 Filter = tuple[Test, ...]
@@ -86,6 +89,7 @@ class Regression:
             ),
         ):
             self._try([Regressor(form, where) for form in self._forms])
+        self._try(self._paired())
         seen: set[Regressor] = set()
         for _ in range(_STEPS):
             for picking in (True, False):
@@ -132,6 +136,24 @@ class Regression:
     @cached_property
     def _tests(self) -> list[Test]:
         return [*self._vocabulary.priced_tests()[:_PLAIN_TESTS], *self._vocabulary.coarse_tests]
+
+    def _paired(self) -> list[Regressor]:
+        """The best picks under every pair of the plainest tests, since neither test may help alone."""
+        scene, tests, keys = self._scene, list[Test](), self._vocabulary.keys[:_PAIRED_KEYS]
+        for test in self._tests:
+            agreements = (np.mean(self._mask((test,)) == self._mask((each,))) for each in tests)
+            tests += [test] * bool(len(tests) < _PAIRED_TESTS and max(agreements, default=0) < _ALIKE)
+        pairs = list(combinations(tests, 2))
+        passing = scene.grid(np.array([self._mask(each) for each in pairs], bool).reshape(-1, len(scene)))
+        found = []
+        for key in keys if pairs else ():
+            ranks = np.where(passing, np.nan_to_num(scene.grid(scene.ranks(key[0])), nan=np.inf), np.inf)
+            objects = np.where(
+                ranks.min(axis=1) < np.inf, scene.lists.offsets[:-1] + ranks.argmin(axis=1), -1
+            )
+            left = self._residue.left_by(self._fields_of(objects))
+            found.append(Regressor(key, pairs[int(left.argmin())]))
+        return found
 
     def _ranked(self) -> list[Regressor]:
         return [each for each, _ in sorted(self._totals.items(), key=lambda each: each[1])]
@@ -198,9 +220,10 @@ class Regression:
         return self._fields_of(self._scene.first_by((form[0],), passing))
 
     def _fields_of(self, objects: Indices) -> Floats:
-        return np.vstack(
-            [np.c_[self._columns, np.full(len(self._columns), np.nan)][:, objects], objects >= 0]
-        )
+        """By any leading axes, then field, then row. The last field says whether there is an object."""
+        absent = np.r_[np.full(len(self._columns), np.nan), 0]
+        table = np.c_[np.vstack([self._columns, np.ones(len(self._scene))]), absent]
+        return np.moveaxis(table[:, objects], 0, -2)
 
     def _cost(self, regressor: Regressor) -> float:
         form = regressor.form
