@@ -223,7 +223,8 @@ class Regression:
         """By any leading axes, then field, then row. The last field says whether there is an object."""
         absent = np.r_[np.full(len(self._columns), np.nan), 0]
         table = np.c_[np.vstack([self._columns, np.ones(len(self._scene))]), absent]
-        return np.moveaxis(table[:, objects], 0, -2)
+        fields: Floats = np.moveaxis(table[:, objects], 0, -2)
+        return fields
 
     def _cost(self, regressor: Regressor) -> float:
         form = regressor.form
