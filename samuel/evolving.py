@@ -38,7 +38,8 @@ from samuel.survey import SURVEY_STEPS, Survey
 from samuel.workers import Map
 
 QUICK_STEPS, STEPS = 15_000_000, 3_000_000  # by default: side by side in a compiled world, and step by step
-_SURVEYING, _OPENING, _TIDYING, _REPORTING = 0.015, 0.005, 0.04, 0.03  # shares of the steps
+_SURVEYING, _OPENING, _TIDYING, _PROVING, _REPORTING = 0.015, 0.005, 0.04, 0.06, 0.03  # shares of the steps
+_LEAST_PROOFS = 40  # episodes, of the start and the result together
 _FROM = "from the advice: "
 _LEAST_TESTS = 10  # episodes, below which a simpler program has to act just alike
 _RULES_EACH = 12  # for each action, beside the start's
@@ -119,20 +120,25 @@ class _Run:
 
     def evolved(self) -> Evolved:
         trials, practice, plan = self._trials, self._practice, self._start
+        proof = 0.0
         with trials.sparing(_REPORTING * self._steps):
             [first] = trials.play(
                 [_player(plan)], min(self._tests, trials.affordable(_OPENING * self._steps))
             )
             self._record(Generation([first], first))
-            with trials.sparing(trials.reserve(_TIDYING / 2, self._steps, 4)):
+            proof = trials.reserve(_PROVING, self._steps, _LEAST_PROOFS) if plan.rules else 0.0
+            practice.pace = replace(practice.pace, steps=practice.pace.steps - proof)
+            with trials.sparing(proof + trials.reserve(_TIDYING / 2, self._steps, 4)):
                 practice.run(racing=bool(plan.rules))
         if practice.generations:
-            plan = self._tidied()
+            plan = self._proven(proof) if plan.rules else self._tidied(0.0)
         last = next(iter(trials.test([_player(plan)], self._tests)), None)
         success = None if not last or math.isnan(last.success) else last.success
         reward, episodes = (last.reward, last.episodes) if last else (None, 0)
         history = tuple(self.history) or (Record(0, 0, trials.steps, math.nan, math.nan, len(plan.rules)),)
-        return Evolved(plan, history, trials.steps, success, reward, episodes)
+        return Evolved(
+            plan, history, trials.steps, success, reward, episodes, improved=plan is not self._start
+        )
 
     def _wandered(self) -> list[Episode]:
         rows = self._survey.seen or [{}]
@@ -146,21 +152,24 @@ class _Run:
         top = replace(program.operators[0], statements=(*program.operators[0].statements, *lines))
         return numbered(replace(program, operators=(top, *program.operators[1:])))
 
-    def _tidied(self) -> AnyPlan:
+    def _proven(self, steps: float) -> AnyPlan:
+        """The start, unless what practice made of it is clearly better within so many steps."""
+        trials, plan = self._trials, self._tidied(steps)
+        with trials.sparing(_REPORTING * self._steps):
+            if trials.is_better(_player(plan), _player(self._start), steps):
+                return plan
+        return self._start
+
+    def _tidied(self, spared: float) -> AnyPlan:
         """The smallest form of the best program that loses no more than its size is worth."""
         trials, practice, watched = self._trials, self._practice, list[Episode]()
         best = practice.best = without_dead_rules(practice.best)
-        with trials.sparing(trials.reserve(_REPORTING, self._steps, 3)):
+        with trials.sparing(spared + trials.reserve(_REPORTING, self._steps, 3)):
             watched = trials.watch(practice.player(best), min(_TIDYING * self._steps / 5, 4000))
             simpler = simpler_programs(practice.sample_of(best, watched), practice.actions)
             rivals = list(simpler)
-            drawn = [_player(self._start)] if self._start.rules else []
-            episodes = min(
-                trials.affordable(0.7 * _TIDYING * self._steps / len(rivals + drawn)), 5 * self._tests
-            )
-            standings = trials.play([*map(practice.player, rivals), *drawn], episodes)
-            if drawn and standings[-1].lead(standings[0], 1.0) > 0:
-                return self._start
+            episodes = min(trials.affordable(0.7 * _TIDYING * self._steps / len(rivals)), 5 * self._tests)
+            standings = trials.play([*map(practice.player, rivals)], episodes)
             for (rival, change), standing in zip(simpler.items(), standings, strict=False):
                 saved = practice.price(rivals[0]) - practice.price(rival)
                 lead = standing.lead(standings[0], -1.5 if change <= SLIGHT else 0.0)

@@ -102,7 +102,8 @@ def command(
     checkpoint.unlink(missing_ok=True)
     if as_json:
         measured = {
-            name: getattr(evolved, name) for name in ("steps", "success_rate", "mean_reward", "resumed_at")
+            name: getattr(evolved, name)
+            for name in ("steps", "success_rate", "mean_reward", "resumed_at", "improved")
         }
         print_json(
             measured | {"rules": len(evolved.plan.rules), "plan": output, "history": table, "plot": plot}
@@ -112,6 +113,11 @@ def command(
         echo(f"Resumed      after generation {evolved.resumed_at}")
     echo(f"Practice     {len(evolved.history) - 1} generations, {evolved.steps:,} time steps")
     first, fresh = evolved.history[0], f"on {evolved.test_episodes:,} fresh episodes"
+    if not evolved.improved:
+        first = first._replace(success_rate=math.nan, mean_reward=math.nan)
+        echo(
+            "Unchanged    nothing did clearly better than the start, so that is the plan. Give more --steps."
+        )
     if evolved.success_rate is not None:
         echo(f"Success      {evolved.success_rate:.1%} {fresh}{_origin(first.success_rate, '.1%')}")
     if evolved.mean_reward is None:

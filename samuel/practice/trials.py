@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import stdtrit
 
 from knomic.interfaces.domain import Domain
 from knomic.interfaces.episode import Moment
@@ -25,6 +26,9 @@ _FIRST_SEED, _SEEDS = 2**30, 2**29  # far above the seeds that people type, and 
 _RESET_STEPS = 3  # what starting an episode costs, in time steps
 _BATCH = 500  # episodes of a plain run at a time, so that workers can join in
 _MOST_EPISODES = 20_000  # for one version at a time
+_SURE = 0.975  # one-sided
+_FIRST_LOOK = 8  # episodes
+_PLAIN = 4.0  # standard errors, at which a test ends early
 
 
 class OutOfSteps(Exception):
@@ -55,6 +59,11 @@ class Standing(NamedTuple):
             return gain if gain > 0 else -math.inf
         variance = max(self.scatter - gain**2, 0.0) if self.episodes > 1 else gain**2
         return gain - confidence * math.sqrt(variance / max(self.episodes - 1, 1))
+
+    def beats(self, first: "Standing") -> bool:
+        """It earns more than luck explains, by the paired t-test, and succeeds no less often."""
+        errors = float(stdtrit(max(self.episodes - 1, 1), _SURE))
+        return self.lead(first, errors) > 0 and not self.success < first.success
 
 
 class Episode(NamedTuple):
@@ -136,6 +145,20 @@ class Trials:
                 more = self.play(players, min(left, self.affordable(share)))
                 total = [a.joined(b) for a, b in zip(total, more, strict=True)] if total else more
         return total
+
+    def is_better(self, new: Player, old: Player, steps: float) -> bool:
+        """By a paired test on fresh seeds, which ends early if the gain is plain."""
+        total: list[Standing] = []
+        goal = self.steps + steps
+        with self.sparing(0):
+            while not total or self.steps + 2 * self.length <= goal:
+                wanted = 2 * total[0].episodes if total else _FIRST_LOOK
+                left = min(goal, self.limit) - self.steps
+                more = self.play([old, new], min(wanted, self.affordable(left / (2 if total else 4), 2)))
+                total = [a.joined(b) for a, b in zip(total, more, strict=True)] if total else more
+                if total[1].beats(total[0]) and total[1].lead(total[0], _PLAIN) > 0:
+                    break
+        return bool(total) and total[1].beats(total[0])
 
     def outcomes(self, player: Player, seeds: range) -> list[tuple[float, float, int]]:
         """The reward, success and steps on each of these seeds. An episode that breaks is an error."""

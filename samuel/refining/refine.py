@@ -6,8 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from scipy.special import stdtrit
-
 from knomic.exporting.export import FORMS, save_program
 from knomic.interfaces.domain import Domain, Value
 from knomic.interfaces.errors import KnomicError
@@ -30,7 +28,6 @@ from samuel.workers import Map
 
 _UNDOING, _TESTING = 0.06, 0.09  # shares of the steps
 _LEAST_TESTS, _MOST_TESTS = 20, 2000
-_CONFIDENCE = 0.975  # one-sided
 
 
 @dataclass(frozen=True)
@@ -218,11 +215,4 @@ def _practised(
     if not (standings := trials.test([*map(practice.player, rivals)], episodes)):
         return _Test(None, None)
     old, *others = standings
-    better = (e for e in others if _is_better(e, old))
-    return _Test(old, next(better, None))
-
-
-def _is_better(new: Standing, old: Standing) -> bool:
-    """It earns more than luck explains, by the paired t-test, and succeeds no less often."""
-    errors = float(stdtrit(max(old.episodes - 1, 1), _CONFIDENCE))
-    return new.lead(old, errors) > 0 and not new.success < old.success
+    return _Test(old, next((each for each in others if each.beats(old)), None))

@@ -87,6 +87,18 @@ def test_from_random_it_finds_a_law_and_a_linear_test_and_drops_the_rest():
     }
 
 
+def test_luck_does_not_replace_the_start():
+    class Lottery(Quiz):
+        def step(self, actions):
+            step = super().step(actions)
+            return Step(step.inputs, random.Random(str((self.now, actions))).gauss(0, 1), step.done)
+
+    start = samuel.open_start(Lottery(), written("a.advice", "u = 0.5 * x. IF y > 0 THEN k = high."))
+    for seed in range(3):
+        result = evolved(Lottery(), start, steps=2000, seed=seed)
+        assert result.plan == start and not result.improved
+
+
 @pytest.mark.parametrize("classic", [False, True])
 def test_no_plan_that_is_tried_breaks_a_veto(classic):
     advice = written("a.advice", "u = 1. k = high. IF x > 2 THEN NEVER k = high AND u > 1.5.")
