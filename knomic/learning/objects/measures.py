@@ -150,7 +150,12 @@ class Measurer:
             and (not near or (each.low <= field.high + reach and each.high >= field.low - reach))
         ]
         crowd = priors.RELATED + log(max(len(found), 1)) + priors.NO_UNIT * (not field.unit)
-        costs = [max(crowd + each.cost - priors.NAMESAKE * _namesakes(field, each), 0.0) for each in found]
+        costs = [
+            crowd + each.cost + priors.MARGIN
+            if _is_offset(field, each)
+            else max(crowd + each.cost - priors.NAMESAKE * _namesakes(field, each), 0.0)
+            for each in found
+        ]
         return sorted(zip(found, costs, strict=True), key=lambda pair: pair[1])[:_MOST_ALIKE]
 
     def _fields(self) -> Iterator[Reading]:
@@ -270,6 +275,12 @@ class Measurer:
 
 def _dwarfs(first: Reading, second: Reading) -> bool:
     return first.high - first.low > 3 * (second.high - second.low) and first.high > 2 * second.high
+
+
+def _is_offset(field: Reading, sensor: Reading) -> bool:
+    """Whether a field lies around zero, as if measured from the agent, and its namesake keeps to one side."""
+    around = min(-field.low, field.high) > max(-field.low, field.high) / 4
+    return around and sensor.low > field.low / 4 and not sensor.fixed and _namesakes(field, sensor)
 
 
 def _words(name: str) -> list[str]:

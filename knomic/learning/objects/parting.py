@@ -9,16 +9,17 @@ import numpy as np
 from knomic.learning import priors
 from knomic.learning.objects.conditions import ConditionSearch, Finding
 from knomic.learning.objects.contrasts import Contrast
+from knomic.learning.objects.scene import Scene
 from knomic.learning.objects.vocabulary import Vocabulary
-from knomic.learning.preparing.timeline import Indices, Timeline
+from knomic.learning.preparing.timeline import Indices, Mask, Timeline
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.families import Context
 from knomic.learning.terms.features import Features
 from knomic.learning.terms.frame import Frame
-from knomic.program.objects import Pick
-from knomic.program.terms import inputs_of
+from knomic.program.objects import Pick, Some
+from knomic.program.terms import Term, inputs_of
 
-_DEPTH, _MOST_SEARCHES = 3, 5
+_DEPTH, _MOST_SEARCHES, _MOST_ROOTS = 3, 5, 3
 _CRISP = 0.05  # the most that is left of a loss which is explained
 _WORTH = 4.0  # a smaller loss is not worth a test
 _NOISE = 0.12  # and nor is this share of the whole, where the expert is sloppy
@@ -64,16 +65,39 @@ class Parter:
         """Where the other inputs do well, only a condition that is all but at hand may take their place."""
         plain = self._tree(contrast, 0, np.inf)
         firm = plain.crisp and plain.total < _FIRM * contrast.loss
-        return self._tree(contrast, _MOST_SEARCHES, self._least_cost + _WORTH if firm else plain.total)
+        bar = self._least_cost + _WORTH if firm else plain.total
+        return self._rerooted(contrast, self._tree(contrast, _MOST_SEARCHES, bar), bar)
 
     def is_plain(self, contrast: Contrast) -> bool:
         return contrast.loss < _WORTH or self._tree(contrast, 0, np.inf).crisp
 
-    def _tree(self, contrast: Contrast, searches: int, bar: float) -> Parting:
+    def _rerooted(self, contrast: Contrast, best: Parting, bar: float) -> Parting:
+        """The first test was chosen without the later ones, so each of those gets a turn at the root."""
+        tried = {_condition(each) for each in best.findings[:1]} | {None}
+        for _ in range(_MOST_ROOTS * bool(best.of_objects)):
+            if not (root := next((e for e in reversed(best.findings) if _condition(e) not in tried), None)):
+                break
+            tried.add(_condition(root))
+            other = self._tree(
+                contrast, _MOST_SEARCHES - 2, bar, replace(root, truth=self._truth(root, contrast))
+            )
+            best = (
+                other
+                if other.total < best.total + _LEAD * (len(best.of_objects) - len(other.of_objects))
+                else best
+            )
+        return best
+
+    def _truth(self, finding: Finding, contrast: Contrast) -> Mask:
+        if isinstance(some := _condition(finding), Some):
+            return Scene(self._timeline, some.objects, contrast.rows).tally(some) > 0
+        return self._frame(contrast).truth(filter(None, [some]))
+
+    def _tree(self, contrast: Contrast, searches: int, bar: float, root: Finding | None = None) -> Parting:
         sloppy = bool(self._timeline.drift)
         self._searches, self._bar = searches, bar
         self._noise = max(2 * _WORTH, _NOISE * contrast.loss) if sloppy else _WORTH
-        found = self._parted(contrast, _DEPTH)
+        found = self._split(contrast, root, _DEPTH) if root else self._parted(contrast, _DEPTH)
         return found._replace(crisp=found.loss < (2 * _NOISE if sloppy else _CRISP) * contrast.loss)
 
     def _parted(self, contrast: Contrast, depth: int) -> Parting:
@@ -90,14 +114,16 @@ class Parter:
                 finding.cost + _WORTH * (finding.loss > _WORTH) < best.total
                 and finding.total < contrast.loss + 1
             ):
-                sides = [self._parted(contrast[each], depth - 1) for each in (finding.truth, ~finding.truth)]
-                parting = Parting(
-                    finding.cost + sum(e.total for e in sides),
-                    sum(e.loss for e in sides),
-                    (finding, *sides[0].findings, *sides[1].findings),
-                )
-                best = min(best, parting, key=lambda each: each.total)
+                best = min(best, self._split(contrast, finding, depth), key=lambda each: each.total)
         return best
+
+    def _split(self, contrast: Contrast, finding: Finding, depth: int) -> Parting:
+        sides = [self._parted(contrast[each], depth - 1) for each in (finding.truth, ~finding.truth)]
+        return Parting(
+            finding.cost + sum(each.total for each in sides),
+            sum(each.loss for each in sides),
+            (finding, *sides[0].findings, *sides[1].findings),
+        )
 
     def _of_objects(self, contrast: Contrast, bar: float) -> Finding | None:
         best = None
@@ -119,16 +145,15 @@ class Parter:
     def _charged(self, cost: float) -> float:
         return self._least_cost + max(cost - self._least_cost, 0) * _SEARCHED
 
-    def _plain(self, contrast: Contrast) -> Finding | None:
-        """The best single test of the inputs, and of the time in the operator."""
+    def _frame(self, contrast: Contrast) -> Frame:
         timeline, rows = self._timeline, contrast.rows
         anchor = np.where(timeline.switch[rows] & contrast.switching, rows - 1, rows)
         entry = np.repeat(timeline.segments.start, timeline.segments.lengths)[anchor]
-        features = Features(
-            Frame(timeline, rows, entry, anchor),
-            self._catalogue,
-            self._context,
-        )
+        return Frame(timeline, rows, entry, anchor)
+
+    def _plain(self, contrast: Contrast) -> Finding | None:
+        """The best single test of the inputs, and of the time in the operator."""
+        features = Features(self._frame(contrast), self._catalogue, self._context)
         values, found = np.concatenate([features.values, -features.values]), []
         zero, free, spans = (
             np.tile(each, 2) for each in (features.zero_cost, features.free_cost, features.span)
@@ -148,3 +173,8 @@ class Parter:
                 Finding(cut.total - cut.loss, cut.loss, values[tried[cut.number]] >= cut.high, test=test)
             )
         return min(found, key=lambda each: each.total)
+
+
+def _condition(finding: Finding) -> Term | None:
+    """If it is a test of the inputs, or asks whether there is any."""
+    return finding.test or next((each.term for each in finding.senses if isinstance(each.term, Some)), None)

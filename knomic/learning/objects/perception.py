@@ -13,7 +13,7 @@ from knomic.learning.objects.perceived import Perceived
 from knomic.learning.objects.picking import Picked, Picker
 from knomic.learning.objects.scene import Scene, fields_of
 from knomic.learning.objects.surveying import Entry, Survey
-from knomic.learning.objects.values import add_regressors
+from knomic.learning.objects.values import add_regressors, leaning_picks
 from knomic.learning.objects.vocabulary import Vocabulary
 from knomic.learning.preparing.alignment import aligned
 from knomic.learning.preparing.timeline import Timeline
@@ -56,7 +56,15 @@ def _surveyed(
 ) -> tuple[Outlook, list[Entry]]:
     outlook = Outlook(timeline, vocabularies, picked, len(picked))
     add_regressors(outlook)
-    return outlook, Survey(outlook).run()
+    entries = (survey := Survey(outlook)).run()
+    if leaning := list(leaning_picks(outlook, survey.unexplained)):
+        outlook = Outlook(timeline, vocabularies, picked, len(picked))
+        for pick in leaning:
+            outlook.add_measures(pick)
+            outlook.make_familiar(pick.objects, pick.where)
+        add_regressors(outlook)
+        entries = Survey(outlook).run()
+    return outlook, entries
 
 
 def _named_picks(timeline: Timeline, vocabularies: dict[str, Vocabulary]) -> list[Picked]:

@@ -79,6 +79,22 @@ class Regression:
 
     def best(self) -> tuple[Pick | None, tuple[Sense, ...], Filter]:
         """The pick if it is one, the senses that it takes, and its filter."""
+        best = self._search()
+        total, left = self._totals[best]
+        if total > 0 or left > _LEFT:
+            return None, (), ()
+        if isinstance(best.form, TallyKind):
+            return None, (Tally(best.form, best.where).sense(self._scene.objects),), best.where
+        return self._held(self._pick(best)), (), best.where
+
+    def leaning(self) -> Pick | None:
+        """The best pick, if it pays for itself. Odds are too little to set a threshold by."""
+        self._forms = [*self._vocabulary.keys[:_PLAIN_KEYS]]
+        self._tests = self._tests[:_PLAIN_TESTS]
+        best = self._search()
+        return self._pick(best) if self._totals[best][0] < 0 else None
+
+    def _search(self) -> Regressor:
         familiar = self._vocabulary.familiar.items()
         for where in (
             (),
@@ -107,13 +123,7 @@ class Regression:
             if self._totals[self._ranked()[0]][1] * self._residue.share <= 2 * EXACT:
                 break
         self._expand(self._ranked()[0])
-        best = self._ranked()[0]
-        total, left = self._totals[best]
-        if total > 0 or left > _LEFT:
-            return None, (), ()
-        if isinstance(best.form, TallyKind):
-            return None, (Tally(best.form, best.where).sense(self._scene.objects),), best.where
-        return self._held(self._pick(best)), (), best.where
+        return self._ranked()[0]
 
     @cached_property
     def _derived(self) -> Sequence[Measure]:
@@ -156,7 +166,11 @@ class Regression:
         return found
 
     def _ranked(self) -> list[Regressor]:
-        return [each for each, _ in sorted(self._totals.items(), key=lambda each: each[1])]
+        """The best first, and of those that leave the same only the cheapest."""
+        found: dict[float, Regressor] = {}
+        for regressor, (_, left) in sorted(self._totals.items(), key=lambda each: each[1]):
+            found.setdefault(left, regressor)
+        return list(found.values())
 
     def _expand(self, regressor: Regressor) -> None:
         form, where = regressor.form, regressor.where
@@ -232,8 +246,7 @@ class Regression:
         return own + sum(each.cost for each in regressor.where)
 
     def _total(self, left: Floats, cost: Floats | float) -> Floats:
-        total: Floats = cost + self._residue.worth / 2 * np.log(left)
-        return total
+        return cost - self._residue.saving(left)
 
     def _pick(self, regressor: Regressor) -> Pick:
         assert not isinstance(regressor.form, TallyKind)

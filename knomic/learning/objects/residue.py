@@ -4,13 +4,14 @@ from itertools import product
 
 import numpy as np
 
-from knomic.learning.preparing.timeline import Floats
+from knomic.learning.preparing.timeline import Floats, Mask
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.frame import Frame
 
 EXACT = 1e-6
 """A share of the variance that is only rounding."""
 _ROWS_A_COLUMN, _MOST_PRODUCTS = 5, 12
+_MOST_KNOWN, _ROUNDS, _RIDGE = 5, 7, 0.01
 _MOST_WORTH = 40  # independent observations, in rows that follow each other
 
 
@@ -27,7 +28,7 @@ class Residue:
         )
         self._basis = self._spanning(_filled(columns.reshape(-1, len(values))), values)
         self.values = self._less_inputs(values)
-        self.worth = min(len(values) - len(self._basis), _MOST_WORTH)
+        self._worth = min(len(values) - len(self._basis), _MOST_WORTH)
         scaled = [values * each**power for each in fixed if each.all() and np.ptp(each) for power in (1, -1)]
         self._alone = _unit(_filled(np.array([values, *scaled])))
 
@@ -47,6 +48,11 @@ class Residue:
         least: Floats = np.maximum(np.minimum(left, alone), EXACT / self.share)
         return least
 
+    def saving(self, left: Floats) -> Floats:
+        """In nats, by leaving only such shares."""
+        saving: Floats = -self._worth / 2 * np.log(left)
+        return saving
+
     def _less_inputs(self, values: Floats) -> Floats:
         return values - (values @ self._basis.T) @ self._basis
 
@@ -60,6 +66,37 @@ class Residue:
                 break
             basis.append(columns[telling.argmax()])
         return np.array(basis)
+
+
+class Odds(Residue):
+    """The same for a choice. The columns are to give the log-odds of each option, which is a row of `chosen`."""
+
+    def __init__(self, frame: Frame, catalogue: Catalogue, chosen: Mask, weights: Floats) -> None:
+        super().__init__(frame, catalogue, chosen[0].astype(float))
+        self._chosen, self._weights = chosen.astype(np.float32), weights.astype(np.float32)
+        self._loss = float(self._losses(np.empty((1, 0, len(weights))))[0])
+
+    def left_by(self, blocks: Floats) -> Floats:
+        return self._losses(blocks) / self._loss
+
+    def saving(self, left: Floats) -> Floats:
+        return self._loss * (1 - left)
+
+    def _losses(self, blocks: Floats) -> Floats:
+        """Logistic regression for each block, by Newton's method."""
+        known = np.broadcast_to(self._basis[:_MOST_KNOWN], (len(blocks), *self._basis[:_MOST_KNOWN].shape))
+        x = np.concatenate([known, _unit(_filled(blocks))], axis=1, dtype=np.float32) * len(self.rows) ** 0.5
+        ridge, losses = _RIDGE * np.eye(x.shape[1], dtype=np.float32), np.zeros(len(x))
+        for chosen in self._chosen:
+            gains = np.zeros((len(x), 1, x.shape[1]), np.float32)
+            for _ in range(_ROUNDS):
+                chance = 0.5 + 0.5 * np.tanh(gains @ x / 2)
+                curvature = (x * (chance * (1 - chance) * self._weights)) @ x.mT + ridge
+                slope = ((chosen - chance) * self._weights) @ x.mT - _RIDGE * gains
+                gains += np.linalg.solve(curvature, slope.mT).mT
+            odds = (gains @ x)[:, 0]
+            losses += (np.logaddexp(0, odds) - odds * chosen) @ self._weights
+        return losses
 
 
 def _filled(values: Floats) -> Floats:

@@ -35,6 +35,7 @@ class Survey:
         self._outlook, self._timeline = outlook, outlook.timeline
         self._most = max(_CELLS // max(each.widest for each in outlook.vocabularies.values()), _FEWEST_ROWS)
         self._entries: list[Entry] = []
+        self.unexplained: list[Contrast] = []
         self._known: dict[Term, float] = {}  # tests of the other inputs that have explained something
         contrasts = {
             (each.rows.tobytes(), (each.positive ^ each.positive[0]).tobytes()): each
@@ -54,6 +55,8 @@ class Survey:
                 self._take(contrast, parting)
             elif parting.of_objects:
                 put_off.append((contrast, parting, len(senses.terms)))
+            else:
+                self.unexplained.append(contrast)
         for contrast, parting, known in sorted(put_off, key=lambda each: each[1].total / each[0].loss):
             if known == len(senses.terms):
                 self._take(contrast, parting)
@@ -120,6 +123,7 @@ class Survey:
 
     def _take(self, contrast: Contrast, parting: Parting) -> None:
         self._explained[contrast.question][contrast.rows[contrast.positive]] |= parting.crisp
+        self.unexplained += [contrast] * (not parting.crisp)
         for finding in parting.of_objects:
             self._add(finding, contrast)
         tests = (each.test for each in parting.findings if parting.crisp and of_inputs_alone(each.test))

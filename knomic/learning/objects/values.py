@@ -1,21 +1,25 @@
 """Going through the numeric actions, and adding the picks and tallies that their values follow."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from knomic.learning.objects.contrasts import Contrast
 from knomic.learning.objects.outlook import Outlook
 from knomic.learning.objects.regression import Regression
-from knomic.learning.objects.residue import Residue
+from knomic.learning.objects.residue import Odds, Residue
 from knomic.learning.objects.scene import spread
 from knomic.learning.objects.vocabulary import Vocabulary
 from knomic.learning.preparing.timeline import Floats, Indices
 from knomic.learning.terms.frame import Frame, numbers
 from knomic.program.logic import all_of
+from knomic.program.objects import Pick
 
 _CELLS, _FEWEST_ROWS, _FEWEST_VALUES = 1200, 60, 5
 _PLATEAU = 0.08  # a value that an action has on more of its rows than this is a limit or a constant
 _EXPLAINED = 1e-4  # a share of an action's variance
+_LEANING = 40.0  # a smaller loss cannot pay for a pick and its weights
+_MOST_OPTIONS = 3
 _MOST_REGRESSORS = 2  # for one action in one operator
 
 
@@ -29,6 +33,22 @@ def add_regressors(outlook: Outlook) -> None:
                 for _ in range(_MOST_REGRESSORS if len(np.unique(sent[shown])) >= _FEWEST_VALUES else 0):
                     if not _regress(outlook, vocabulary, shown, sent[shown]):
                         break
+
+
+def leaning_picks(outlook: Outlook, contrasts: Sequence[Contrast]) -> Iterator[Pick]:
+    """Those whose fields, weighed together, tell much of a choice that no few tests explain."""
+    for first in sorted(contrasts, key=lambda each: -each.loss)[:1]:
+        options = np.array(
+            [e.positive for e in contrasts if np.array_equal(e.rows, first.rows)][:_MOST_OPTIONS]
+        )
+        timeline, catalogue = outlook.view(first.switching)
+        for vocabulary in outlook.vocabularies.values() if first.loss > _LEANING else ():
+            sample = first.sample(max(2 * _CELLS // vocabulary.widest, _FEWEST_ROWS))
+            chosen = options[:, np.searchsorted(first.rows, sample.rows)]
+            odds = Odds(Frame(timeline, sample.rows, sample.rows), catalogue, chosen, sample.weights)
+            pick = Regression(timeline, vocabulary, odds).leaning() if odds.share > _EXPLAINED else None
+            if pick and pick not in outlook.senses.picks:
+                yield pick
 
 
 def _telling_rows(outlook: Outlook, action: str, sent: Floats) -> Iterator[Indices]:

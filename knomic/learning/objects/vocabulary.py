@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, permutations
 from math import inf, log
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from knomic.learning.objects import priors
 from knomic.learning.objects.measures import Measure, Measurer
 from knomic.learning.objects.scene import Scene, fields_of, spread
+from knomic.learning.objects.tracks import track_tests
 from knomic.learning.preparing.timeline import Timeline
 from knomic.learning.terms.algebra import negated, weighted_sum
 from knomic.learning.terms.catalogue import PERIODS, Catalogue
@@ -17,7 +18,7 @@ from knomic.learning.terms.gauges import OpenThreshold, Test
 from knomic.learning.terms.rounding import constant_cost
 from knomic.program.logic import MIRRORED, all_of, conjuncts, flipped
 from knomic.program.objects import ID, Field, Key
-from knomic.program.terms import FALSE, TRUE, Call, Compare, Const, Input, Not, Present, Term, inputs_of
+from knomic.program.terms import FALSE, TRUE, Call, Compare, Const, Input, Not, Present, Term, call, inputs_of
 
 _PROBED = 2500  # objects from which to judge what varies
 _MOST_MEASURES, _MOST_TESTS, _MOST_KEYS = 110, 420, 70
@@ -99,6 +100,13 @@ class Vocabulary:
             for where, cost in self.familiar.items()
             for field in signed
         }
+        mirrored |= {
+            all_of(*(other if each == test else each for each in conjuncts(where))): cost + priors.MIRRORED
+            for where, cost in self.familiar.items()
+            for _, tests in self._tracks
+            for test, other in permutations(tests, 2)
+            if test in conjuncts(where)
+        }
         return self.familiar | {where: cost for where, cost in mirrored.items() if where not in self.familiar}
 
     def priced_tests(self) -> list[Test]:
@@ -124,6 +132,11 @@ class Vocabulary:
             float(values[-1 - outliers] - values[outliers] or values[-1] - values[0]) if len(values) else 1.0
         )
 
+    @cached_property
+    def _tracks(self) -> list[tuple[Measure, list[Compare]]]:
+        plain = (each for each in self.measures if each.plain and not each.gauge.absolute)
+        return [(each, track_tests(each.term, self._scene.values(each.term))) for each in plain]
+
     def _distinct(self, measures: Iterable[Measure]) -> list[Measure]:
         found: dict[bytes, Measure] = {}
         for measure in sorted(measures, key=lambda each: each.cost):
@@ -135,6 +148,12 @@ class Vocabulary:
     def _tests(self) -> Iterator[Test]:
         for name in self._scene.lists.fields:
             yield from self._equalities(name)
+        for measure, tracks in self._tracks:
+            own = next((k for k, e in enumerate(tracks) if e.left == call("abs", measure.term)), None)
+            yield from (
+                Test(each, priors.TEST + measure.cost + log(len(tracks)) * (k != own))
+                for k, each in enumerate(tracks)
+            )
         for measure in (*(each for each in self.measures if each.centred), *self._measurer.margins()):
             cost = priors.TEST + measure.cost + priors.ZERO * (measure.gauge.right is None)
             for sign in (1, -1):
