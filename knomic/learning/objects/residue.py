@@ -69,7 +69,7 @@ class Residue:
 
 
 class Odds(Residue):
-    """The same for a choice. The columns are to give the log-odds of each option, which is a row of `chosen`."""
+    """The same for a choice, where the columns are to give the log-odds of each row of `chosen`."""
 
     def __init__(self, frame: Frame, catalogue: Catalogue, chosen: Mask, weights: Floats) -> None:
         super().__init__(frame, catalogue, chosen[0].astype(float))
