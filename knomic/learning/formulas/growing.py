@@ -124,7 +124,7 @@ class Grower:
             if len(product.factors) < _MOST_FACTORS
             else ()
         ):
-            middle = float(values[k].mean())
+            middle = values[k].mean()
             for power in (1.0, -1.0) if share else ():
                 base = power * (1 + share * middle) / share
                 factor = Factor((int(rows[k]), ONE), (1.0, base - middle), power)
@@ -138,7 +138,7 @@ class Grower:
         for place, factor in enumerate(product.factors):
             if len(factor.atoms) == 1:
                 continue
-            base, rest = float(np.median(factor.base(self._atoms))), product.without(place).factors
+            base, rest = np.median(factor.base(self._atoms)), product.without(place).factors
             weights = dict(zip(factor.atoms, factor.weights, strict=True))
             for power in POWERS if base else ():
                 turn = -1.0 if power % 1 and base * power / factor.power < 0 else 1.0
