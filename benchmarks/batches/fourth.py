@@ -686,7 +686,7 @@ class Rotavap(Task):
 
     def setup(self):
         u = self.rng.uniform
-        self.params = p = {
+        self.params = {
             "boils_at_40": self.rng.choice((175, 240, 335, 360, 470, 555)),
             "max_temp": round(u(38, 52)),
             "flask": self.rng.choice((250, 500, 1000)),

@@ -8,6 +8,7 @@ import numpy as np
 from knomic.interfaces.paths import OperatorPath
 from knomic.learning.knowledge import Doubt, Operators
 from knomic.learning.preparing.timeline import Timeline
+from knomic.learning.search.estimates import Estimate
 from knomic.learning.search.switches import Explanation
 from knomic.learning.terms.algebra import owned_by
 from knomic.program.logic import all_of
@@ -47,7 +48,10 @@ def switch_doubts(timeline: Timeline, explanation: Explanation) -> Iterator[Doub
         path = reason.question.target or reason.question.sources[0]
         verb = "takes over" if reason.question.target else "ends"
         ours = words(all_of(*owned_by(reason.cause.conditions, path)))
-        if reason.rival and reason.cause.tests:
+        if isinstance(reason.cause, Estimate):
+            text = f"no exact cause was found, and it ends at about the time when {ours}."
+            yield Doubt(path, f"{text} A derived sensor may help.", unexplained=True)
+        elif reason.rival and reason.cause.tests:
             theirs = words(all_of(*owned_by(reason.rival.conditions, path)))
             text = f'it {verb} when {ours}, but "{theirs}" fits as well.'
             yield Doubt(

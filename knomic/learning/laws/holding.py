@@ -16,6 +16,7 @@ from knomic.learning.laws.regressors import Regressors
 from knomic.learning.preparing.timeline import Mask
 from knomic.learning.search.causes import find_causes
 from knomic.learning.search.delays import Delays
+from knomic.learning.search.estimates import estimates
 from knomic.learning.search.onsets import Onsets
 from knomic.learning.search.polish import as_shown
 from knomic.learning.terms.algebra import Conjunction
@@ -73,7 +74,7 @@ def _causes(onsets: Onsets, catalogue: Catalogue, context: Context) -> Iterator[
             return
         found = find_causes(asked := onsets.wanting(open_runs), catalogue, context, thorough=True)
         if not (found and found[0].complete and len(found[0].tests) == 1):
-            found += find_causes(asked.loosened(), catalogue, context, thorough=False)
+            found += estimates(asked, catalogue, context)
             found.sort(key=lambda each: -each.gain)
         if not found or not found[0].tests or found[0].gain < -found[0].cost / 2:
             return

@@ -4,34 +4,25 @@ import numpy as np
 
 from knomic.learning.knowledge import Operators
 from knomic.learning.laws.scoring import gives
-from knomic.learning.preparing.alignment import SHIFTS, best_shifts, peaked
+from knomic.learning.preparing.alignment import around, refined
 from knomic.learning.preparing.timeline import Floats, Indices, Timeline
 from knomic.learning.terms.frame import Frame
 from knomic.program.statements import Timing
 from knomic.program.terms import LastSent, parts_of
 
-_TELLING = 2.0  # in nats, for a step whose commands are one operator's and not the other's
+_TELLING = 2.5  # in nats, for a step whose commands are one operator's and not the other's
 _USUALLY = 0.7  # the share of its own steps that a law must give, to have a say
 
 
 def realigned(timeline: Timeline, operators: Operators) -> Timeline:
-    """A switch that the commands place on one row is sharp. Any other stays as it was."""
     rows = np.flatnonzero(timeline.switch)
-    window = np.clip(rows[:, None] + SHIFTS[:-1], 0, len(timeline.leaf) - 1)
+    window = around(timeline, rows)
     odds = np.zeros(window.shape)
     for name in timeline.commands:
         old, new = (_given(timeline, operators, name, rows + side, window) for side in (-1, 0))
         odds += np.nan_to_num(old - new)
-    odds = np.sign(odds) * (timeline.episode[window] == timeline.episode[rows, None])
-    evidence = _TELLING * np.cumsum(np.pad(odds, ((0, 0), (1, 0))), axis=1)
-    shifts = best_shifts(timeline, rows, peaked(evidence))
-    place = shifts + len(SHIFTS) // 2
-    padded, each = np.pad(odds, ((0, 0), (1, 1))), np.arange(len(rows))
-    sharp = (padded[each, place] > 0) & (padded[each, place + 1] < 0)
-    moved = timeline.moved(rows, rows + shifts)
-    moved.drift = timeline.drift
-    moved.blurred[(rows + shifts)[~sharp & (timeline.blurred[rows] | (shifts != 0))]] = True
-    return moved
+    inside = timeline.episode[window] == timeline.episode[rows, None]
+    return refined(timeline, _TELLING * np.sign(odds) * inside)
 
 
 def _given(timeline: Timeline, operators: Operators, name: str, anchors: Indices, window: Indices) -> Floats:

@@ -1,58 +1,112 @@
-"""Annotations that are a few steps off, moved to where the commands change."""
+"""Annotations that are a few steps off, moved to where the commands say that each switch was.
+
+What is known of a switch is its whereabouts: the chance of each of the `SHIFTS` from its row.
+"""
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from knomic.learning.preparing.timeline import Floats, Indices, Mask, Timeline
+from knomic.learning.preparing.marks import SHIFTS, Marks
+from knomic.learning.preparing.timeline import Floats, Indices, Timeline
 from knomic.traces.trace import Series
 
-_REACH = 4
-SHIFTS = np.arange(-_REACH, _REACH + 1)
-_TELLING = 1.2  # the least evidence, in nats, that confirms a switch
-_BEYOND = 1.0  # nats, for each step by which a switch is further off than most are
-_SURPRISING = 2.5  # standard errors
+_REACH = int(SHIFTS[-1])
+_FEWEST = 3  # switches that can be told anything from
+_MOST_JUDGED = 200  # switches, for how far off the annotations are
+_INEXACT, _BIASED = 2.5, 3.0  # nats, for supposing that annotations scatter, and that they do so to one side
+_STRAY = 0.003  # the chance of each shift beyond the usual ones
+_SHARP = 0.75  # the chance of its own row, below which a switch is blurred
+_MISLEADING, _CREDIT = 0.05, 1.0  # the chance that a sound clue misleads, and the log odds that one is sound
 _FEW_VALUES = 8
 
 
 def aligned(timeline: Timeline) -> Timeline:
     """The timeline itself, unless its switches are seen to be out of step with the commands."""
     rows = np.flatnonzero(timeline.switch)
-    if len(rows) < 3 or not timeline.trace.actions:
+    if len(rows) < _FEWEST or not timeline.trace.actions:
         return timeline
-    kinds = np.unique(
-        timeline.leaf[rows - 1] * len(timeline.leaves) + timeline.leaf[rows], return_inverse=True
-    )[1]
-    evidence = _evidence(timeline, rows, kinds)
-    telling = evidence.max(axis=1) > _TELLING
-    astray = telling & (evidence[:, _REACH] < 0.25 * evidence.max(axis=1))
-    if astray.sum() < max(0.3 * telling.sum(), 3):
-        return timeline
+    kinds = _kinds(timeline, rows)
+    marks = Marks(timeline, rows[:_MOST_JUDGED], kinds[:_MOST_JUDGED])
 
-    shifts, each = best_shifts(timeline, rows, evidence), np.arange(len(rows))
-    found = shifts[evidence[each, shifts + _REACH] > _TELLING]
-    drift = max(int(np.ceil(np.quantile(np.abs(found if len(found) else shifts), 0.85))), 1)
-    unlikely = _BEYOND * np.maximum(np.abs(SHIFTS) - drift, 0)
+    def evidence(bias: int, scatter: int) -> float:
+        cost = _INEXACT * bool(bias or scatter) + _BIASED * bool(bias)
+        return marks.evidence(_even(bias, scatter)) - cost
+
+    ways = [(bias, each) for bias in SHIFTS.tolist() for each in range(_REACH - abs(bias) + 1)]
+    bias, scatter = max(ways, key=lambda way: evidence(*way))
+    if not (drift := abs(bias) + scatter):
+        return timeline
+    marks = Marks(timeline, rows, kinds) if len(rows) > _MOST_JUDGED else marks
+    usual, moved = np.tile(_even(bias, scatter), (len(rows), 1)), timeline
     categories = [_categories(series) for series in timeline.trace.actions.values()]
     for _ in range(2):
-        typical = _typicality(timeline, timeline.moved(rows, rows + shifts).leaf, rows, categories)
-        shifts = best_shifts(timeline, rows, 0.5 * evidence + peaked(typical) - unlikely)
-    sharp = evidence[each, shifts + _REACH] > _TELLING
-    # One kind of switch that is always off in its own way was moved to some other change of command.
-    usual, spread = (float(f(shifts[sharp] if sharp.any() else shifts)) for f in (np.mean, np.std))
-    counts = np.bincount(kinds)
-    bias = np.bincount(kinds, shifts - usual) / counts
-    misled = (np.abs(bias) > np.maximum(_SURPRISING * spread / np.sqrt(counts), 1))[kinds]
-    shifts = np.where(misled, shifts - np.round(bias[kinds]).astype(np.intp), shifts)
-    moved = timeline.moved(rows, rows + shifts)
-    moved.blurred[(rows + shifts)[~sharp | misled]] = True
-    moved.drift = drift
+        chances = _weighed(usual, _typicality(timeline, moved.leaf, rows, categories), kinds)
+        moved = _placed(timeline, marks.whereabouts(chances), drift)
     return moved
 
 
-def peaked(scores: Floats) -> Floats:
-    """Only those rows that are highest somewhere inside. Any other says that no switch shows there."""
-    inside = scores.max(axis=1) > scores[:, [0, -1]].max(axis=1)
-    return np.where(inside[:, None], scores, 0)
+def refined(timeline: Timeline, odds: Floats) -> Timeline:
+    """With `odds` in nats, for each switch and the rows around it, that a row is the old operator's."""
+    rows = np.flatnonzero(timeline.switch)
+    chances = _weighed(timeline.whereabouts(rows, _REACH), odds, _kinds(timeline, rows))
+    return _placed(timeline, chances, timeline.drift)
+
+
+def around(timeline: Timeline, rows: Indices) -> Indices:
+    """For each switch, the rows whose operator is in question."""
+    return np.asarray(np.clip(rows[:, None] + SHIFTS[:-1], 0, len(timeline.leaf) - 1))
+
+
+def _kinds(timeline: Timeline, rows: Indices) -> Indices:
+    """A number for each pair of operators. Rare pairs go by the second alone."""
+    count, old, new = len(timeline.leaves), timeline.leaf[rows - 1], timeline.leaf[rows]
+    _, pairs, sizes = np.unique(old * count + new, return_inverse=True, return_counts=True)
+    return np.unique_inverse(np.where(sizes[pairs] < _FEWEST, count, old) * count + new).inverse_indices
+
+
+def _even(bias: int, scatter: int) -> Floats:
+    usual = np.abs(SHIFTS - bias) <= scatter
+    return np.asarray(np.where(usual, (1 - _STRAY * (~usual).sum()) / usual.sum(), _STRAY))
+
+
+def _weighed(chances: Floats, odds: Floats, kinds: Indices) -> Floats:
+    """A clue counts for a kind of switch as far as it agrees with what is known of those."""
+    totals = np.cumsum(np.pad(odds, ((0, 0), (1, 0))), axis=1)
+    ratios = np.exp(totals - totals.max(axis=1, keepdims=True))
+    ratios = _MISLEADING + (1 - _MISLEADING) * ratios / ratios.mean(axis=1, keepdims=True)
+    agreement = (chances * ratios).sum(axis=1, keepdims=True)
+    trust = 0.5 + 0.5 * np.tanh((np.bincount(kinds, np.log(agreement[:, 0])) + _CREDIT) / 2)[kinds, None]
+    return np.asarray(chances * (1 - trust + trust * ratios / agreement))
+
+
+def _placed(timeline: Timeline, chances: Floats, drift: int) -> Timeline:
+    """With each switch in the middle of its whereabouts."""
+    rows = np.flatnonzero(timeline.switch)
+    chances = _in_order(timeline, rows, chances)
+    middle = (np.cumsum(chances, axis=1) >= 0.5).argmax(axis=1)
+    moved = timeline.moved(rows, rows + SHIFTS[middle])
+    now = np.flatnonzero(moved.switch)
+    places = (now - rows)[:, None] + SHIFTS + 2 * _REACH
+    chances = np.take_along_axis(np.pad(chances, ((0, 0), (_REACH, _REACH))), places, axis=1)
+    moved.drift, moved.shift_chances = drift, chances / chances.sum(axis=1, keepdims=True)
+    moved.blurred[now] = chances[:, _REACH] < _SHARP
+    return moved
+
+
+def _in_order(timeline: Timeline, rows: Indices, chances: Floats) -> Floats:
+    """Given that every run keeps at least one row."""
+    fixed = np.setdiff1d(np.append(timeline.segments.start, len(timeline.leaf)), rows)
+    after, moved = np.searchsorted(fixed, rows), rows[:, None] + SHIFTS
+    chances = (chances + 1e-9) * ((moved > fixed[after - 1, None]) & (moved < fixed[after, None]))
+    ahead, behind = np.ones((2, *chances.shape))
+    close = np.flatnonzero(np.diff(rows) <= 2 * _REACH).tolist()
+    for k in close:
+        ahead[k + 1] = (chances[k] * ahead[k]) @ (moved[k, :, None] < moved[k + 1])
+        ahead[k + 1] /= ahead[k + 1].max()
+    for k in reversed(close):
+        behind[k] = (moved[k, :, None] < moved[k + 1]) @ (chances[k + 1] * behind[k + 1])
+        behind[k] /= behind[k].max()
+    chances = chances * ahead * behind
+    return np.asarray(chances / chances.sum(axis=1, keepdims=True))
 
 
 def _categories(series: Series) -> Indices:
@@ -64,70 +118,13 @@ def _categories(series: Series) -> Indices:
 
 
 def _typicality(timeline: Timeline, leaf: Indices, rows: Indices, categories: list[Indices]) -> Floats:
-    """For each switch and shift, the log odds that the rows before it are the old operator's."""
-    window = np.clip(rows[:, None] + SHIFTS[:-1], 0, len(leaf) - 1)
-    odds, kinds = np.zeros(window.shape), _FEW_VALUES + 2
+    """For the rows around each switch, the log odds that their commands are the old operator's."""
+    window, kinds = around(timeline, rows), _FEW_VALUES + 2
+    odds = np.zeros(window.shape)
     for category in categories:
-        counts = np.bincount(leaf * kinds + category, minlength=len(timeline.leaves) * kinds).reshape(
-            -1, kinds
-        )
+        counts = np.bincount(leaf * kinds + category, minlength=len(timeline.leaves) * kinds)
+        counts = counts.reshape(-1, kinds)
         chances = np.log(counts / counts.sum(axis=1, keepdims=True) + 0.03)
         old, new = (chances[timeline.leaf[rows + k, None], category[window]] for k in (-1, 0))
         odds += old - new
-    odds = np.where(np.abs(odds) > 1, np.clip(odds, -3, 3), 0)
-    return np.cumsum(np.pad(odds, ((0, 0), (1, 0))), axis=1)
-
-
-def _evidence(timeline: Timeline, rows: Indices, kinds: Indices) -> Floats:
-    """For each switch and shift, how much the changes of command there are the ones typical of its kind."""
-    window = np.clip(rows[:, None] + SHIFTS, 0, len(timeline.leaf) - 1)
-    same_episode = timeline.episode[window] == timeline.episode[rows, None]
-    evidence, occurrences = np.zeros(window.shape), np.bincount(kinds)
-    for series in timeline.trace.actions.values():
-        # Of the steps of a ramp, the first is the switch.
-        going_on = np.r_[False, False, np.diff(series.data)[1:] * np.diff(series.data)[:-1] > 0]
-        first = np.where(going_on & series.column.numeric, 0.4, 1)[window]
-        for change in _changes(series):
-            change &= ~timeline.opening[:-1]
-            near = change[window] & same_episode
-            share = np.bincount(kinds, near.any(axis=1)) / (occurrences + 0.5)
-            rarity = -np.log(max(change.mean(), 0.02))
-            # A slip makes a change happen twice. The first is the likelier switch.
-            evidence += first * near * 0.8 ** (np.cumsum(near, axis=1) - 1) * (share**2 * rarity)[kinds, None]
-    return evidence
-
-
-def _changes(series: Series) -> list[Mask]:
-    """For each way in which a command can change, the rows at which it does."""
-    data = series.data
-    issued, before = data == data, np.r_[np.nan, data[:-1]]
-    values = np.unique(data[issued])
-    # The end of a short burst of commands is no switch: its start is.
-    stopped = ~issued & (np.convolve(issued, np.ones(_REACH + 1))[: len(data)] == _REACH)
-    if len(values) <= _FEW_VALUES:
-        reached, left = (
-            (ours == values[:, None]) & (other != values[:, None])
-            for ours, other in ((data, before), (before, data))
-        )
-        return [*reached, *(left & (issued | stopped))]
-    steps = np.nan_to_num(np.abs(data - before))
-    usual = np.sort(sliding_window_view(np.pad(steps, 4), 9), axis=1)[:, 5]
-    return [stopped, issued & (before != before), *(sign * (data - before) > 3 * usual for sign in (1, -1))]
-
-
-def best_shifts(timeline: Timeline, rows: Indices, evidence: Floats) -> Indices:
-    """The best shifts that leave every run at least one row, by dynamic programming."""
-    fixed = np.setdiff1d(np.append(timeline.segments.start, len(timeline.leaf)), rows)
-    after = np.searchsorted(fixed, rows)
-    moved = rows[:, None] + SHIFTS
-    allowed = (moved > fixed[after - 1, None]) & (moved < fixed[after, None])
-    scores = np.where(allowed, evidence - 0.04 * SHIFTS**2, -np.inf)
-    back = np.zeros(scores.shape, np.intp)
-    for index in range(1, len(rows)):
-        options = np.where(moved[index - 1] < moved[index][:, None], scores[index - 1], -np.inf)
-        back[index] = options.argmax(axis=1)
-        scores[index] += options.max(axis=1)
-    chosen = [int(scores[-1].argmax())]
-    for pointers in back[:0:-1]:
-        chosen.append(int(pointers[chosen[-1]]))
-    return SHIFTS[chosen[::-1]]
+    return np.where(np.abs(odds) > 1, np.clip(odds, -3, 3), 0)

@@ -42,6 +42,7 @@ class Timeline(OperatorRuns):
         self.trace = trace
         self.vast = {name for name, series in trace.inputs.items() if is_vast(series)}
         self.blurred = np.zeros(len(leaf) + 1, bool)  # switches whose exact row is unknown
+        self.shift_chances: Floats | None = None  # for each switch, of its being on each row around its own
         self.drift = 0  # how many rows off the annotations were seen to be
         self.columns: dict[object, NDArray[Any]] = {}  # what has been worked out for every row
 
@@ -90,6 +91,20 @@ class Timeline(OperatorRuns):
             np.logical_or.reduceat(each, starts) for each in (self.trace.operator != NO_EXAMPLE, self.example)
         )
         return tuple(sorted(self.trace.episodes[k].name for k in np.flatnonzero(offered & ~used)))
+
+    def whereabouts(self, rows: Indices, reach: int) -> Floats:
+        """For what happened at each row, the chance that it really was on each row within `reach` of it."""
+        shifts = np.arange(-reach, reach + 1)
+        chances = np.where(self.blurred[rows, None], np.abs(shifts) <= self.drift, shifts == 0).astype(float)
+        if (known := self.shift_chances) is not None:
+            at = self.switch[rows]
+            padded = np.pad(known[np.searchsorted(self._switches, rows[at])], ((0, 0), (reach, reach)))
+            chances[at] = padded[:, padded.shape[1] // 2 + shifts]
+        return np.asarray(chances / chances.sum(axis=1, keepdims=True))
+
+    @cached_property
+    def _switches(self) -> Indices:
+        return np.flatnonzero(self.switch)
 
     def moved(self, switches: Indices, to: Indices) -> Timeline:
         """With some switches on other rows, as far as every run can keep at least one."""

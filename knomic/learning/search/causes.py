@@ -83,8 +83,7 @@ class Cause:
 
     @property
     def cost(self) -> float:
-        loose = priors.LOOSE * bool(self.onsets.delays.loose)
-        return priors.CLAUSE * max(len(self.tests), 1) + sum(test.cost for test in self.tests) + loose
+        return priors.CLAUSE * max(len(self.tests), 1) + sum(test.cost for test in self.tests)
 
     def explains_same(self, other: Cause) -> bool:
         return np.array_equal(self.explained, other.explained)

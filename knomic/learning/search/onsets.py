@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 
 from knomic.learning.preparing.timeline import Floats, Indices, Mask, Timeline, spans
@@ -15,11 +13,10 @@ from knomic.program.memory import Elapsed, Held, SinceChange, SinceEnd, SinceSta
 from knomic.program.terms import parts_of
 from knomic.traces.runs import Runs
 
-_IGNORED, _OVERLOOKED = 12.0, 4.0  # for a cause that holds with no switch following: for long, or in passing
+IGNORED, _OVERLOOKED = 12.0, 4.0  # for a cause that holds with no switch following: for long, or in passing
 _MISLED = 4.0  # for an interrupt's cause that holds just as the expert goes somewhere else
 TIMERS = (Elapsed, SinceStart, SinceEnd, TimeSpent, SinceChange, Spell, Held, Tick)
 _MOST_RUNS = 40
-_LOOSENESS, _MOST_LOOSE = 0.2, 12  # as a share of a run, and in steps
 
 
 class Onsets:
@@ -61,20 +58,16 @@ class Onsets:
         # The score of a run by the slot in which the cause first holds, with a last one for never.
         self._scores = np.zeros((2, len(runs), self.slots + 1))  # as usual, and for a prompt cause
         # Explaining a switch is worth about what it takes to name its step by chance.
-        reward = np.clip(np.log(runs.stop - runs.start) + 3, 4.5, 7)[:, None]
-        for prompt in (0, 1):  # only to a timer does it matter that the start of a run is blurred
-            kind = np.where(timeline.blurred[runs.stop], 2, timeline.blurred[runs.start] * prompt)
-            self._scores[prompt, wanted, 1:-1] = (reward + delays.log_chances(bool(prompt))[kind])[wanted]
+        self.rewards = np.clip(np.log(runs.stop - runs.start) + 3, 4.5, 7)
+        stops, starts = (timeline.whereabouts(each[wanted], delays.drift) for each in (runs.stop, runs.start))
+        for prompt, chances in enumerate((stops, _apart(stops, starts))):  # a timer goes by the start too
+            logs = delays.log_chances(chances, bool(prompt))
+            self._scores[prompt, wanted, 1:-1] = self.rewards[wanted, None] + logs
         self._scores[:, astray, 1:-1] = -_MISLED
 
     def wanting(self, wanted: Mask) -> Onsets:
         same = np.array_equal(wanted, self.wanted)
         return self if same else Onsets(self.timeline, self.runs, wanted, self.delays, self.astray)
-
-    def loosened(self) -> Onsets:
-        """For a test that may hold a good part of a run too soon."""
-        loose = int(np.clip(_LOOSENESS * np.median(self.runs.lengths[self.wanted]), 1, _MOST_LOOSE))
-        return Onsets(self.timeline, self.runs, self.wanted, replace(self.delays, loose=loose), self.astray)
 
     @property
     def step(self) -> float:
@@ -98,7 +91,6 @@ class Onsets:
         firsts = np.searchsorted(self.run, self.run[last])
         hits = np.maximum(last + np.minimum(delay, 0) * sharp, firsts)
         before = hits - self.delays.lag - 1 - 2 * self.delays.drift * ~sharp - self.delays.scatter
-        before -= self.delays.loose // 2
         early = np.flatnonzero(self.slot == 0)
         if not len(early) or not len(hits):
             return None
@@ -131,7 +123,7 @@ class Onsets:
     def weights(self, lenient: bool = False, prompt: bool = False) -> Floats:
         """What each peak adds to the score if it passes. Part of a conjunction is judged leniently."""
         scores = self._scores[int(prompt)].copy()
-        scores[:, 0] = -_IGNORED if self.delays.exact else -(_IGNORED + _OVERLOOKED) / 2
+        scores[:, 0] = -IGNORED if self.delays.exact else -(IGNORED + _OVERLOOKED) / 2
         if lenient:
             scores[:, 0] = np.where(self.wanted, 0.45 * scores.max(axis=1), -0.3)
             scores[self.astray, 1:] = 0
@@ -144,14 +136,14 @@ class Onsets:
         holds = self.frame.truth(conditions)
         early = np.bincount(self.run, holds & (self.slot == 0), len(self.runs))
         # A late expert can miss what holds only for a moment, and then acts when it holds again.
-        fleeting = (early > 0) & (early <= self.delays.lag + self.delays.scatter + self.delays.loose)
+        fleeting = (early > 0) & (early <= self.delays.lag + self.delays.scatter)
         holds &= ~(fleeting[self.run] & (self.slot == 0))
         first = np.full(len(self.runs), self.slots)
         first[self.run[holds][::-1]] = self.slot[holds][::-1]
         usual, prompt = self._scores[:, np.arange(len(self.runs)), first]
         timed = any(isinstance(part, TIMERS) for part in parts_of(conditions))
         rewards = prompt if not conditions or (timed and prompt.sum() > usual.sum() + 1.5) else usual
-        costs = np.where(fleeting, _OVERLOOKED, _IGNORED * (early > 0))
+        costs = np.where(fleeting, _OVERLOOKED, IGNORED * (early > 0))
         return first, rewards * self.wanted, costs - rewards * self.astray
 
     def explained(self, first_slots: Indices) -> Mask:
@@ -160,6 +152,15 @@ class Onsets:
     def rows_at(self, first_slots: Indices) -> Indices:
         """The row of each run's slot."""
         return self.runs.stop + first_slots - self.delays.behind - 1
+
+
+def _apart(stops: Floats, starts: Floats) -> Floats:
+    """The chances of each shift of a run's length, from those of its two ends."""
+    width = stops.shape[1]
+    if width == 1:
+        return stops
+    padded = np.pad(stops, ((0, 0), (width // 2, width // 2)))
+    return np.transpose([(padded[:, k : k + width] * starts).sum(axis=1) for k in range(width)])
 
 
 def _spread(items: Indices) -> Indices:

@@ -44,7 +44,7 @@ def as_shown(cause: Cause, catalogue: Catalogue) -> Cause:
     for index, test in enumerate(cause.tests):
         for half in halves(test.condition, catalogue):
             tests = (*cause.tests[:index], replace(test, condition=half), *cause.tests[index + 1 :])
-            if (trial := Cause(tests, cause.onsets)).gain > cause.gain - 1e-9 and trial.explains_same(cause):
+            if (trial := replace(cause, tests=tests)).gain > cause.gain - 1e-9 and trial.explains_same(cause):
                 cause = trial
                 break
     return cause

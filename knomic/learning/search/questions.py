@@ -13,6 +13,7 @@ from knomic.learning.knowledge import Action, Operators, action_tests
 from knomic.learning.preparing.timeline import Indices, Mask, Timeline
 from knomic.learning.search.causes import Cause, find_causes, rival_of
 from knomic.learning.search.delays import Delays
+from knomic.learning.search.estimates import estimates
 from knomic.learning.search.onsets import Onsets
 from knomic.learning.terms import memories
 from knomic.learning.terms.algebra import OWN, is_call, linear_term, summands, unshaped
@@ -21,11 +22,11 @@ from knomic.learning.terms.families import Context
 from knomic.learning.terms.memories import Known
 from knomic.learning.terms.rounding import significant
 from knomic.program.memory import Elapsed, SinceEnd, SinceStart
-from knomic.program.terms import Input, Term, inputs_of, parts_of
+from knomic.program.terms import Call, Input, LastSent, Term, inputs_of, parts_of
 from knomic.traces.runs import Runs
 
 _CANDIDATES = 4
-_LOOSE_DELAY = 1.5  # about what a loose cause pays for each switch, in nats
+_ESTIMATED = 1.8  # about what an estimate pays for each switch, in nats
 
 
 @dataclass(frozen=True)
@@ -78,23 +79,34 @@ class Questions:
             context = replace(asked, favoured={*asked.favoured, *idle})
             if (wanted := wanted & unsettled[self._onsets(question).runs.stop]).any():
                 found += (answers := self._answers(question, wanted, context, thorough=True))
-                if not (question.target or any(self._is_sure(each.cause, wanted) for each in answers)):
-                    found += self._loose_answers(question, wanted, context)
+                found += () if question.target else self._estimated(question, wanted, context, answers)
         return found
 
     def _is_sure(self, cause: Cause, wanted: Mask) -> bool:
-        """Whether it explains all that is wanted, too cheaply for a loose cause to beat."""
-        cheap = cause.cost < self._catalogue.naming_cost + priors.LOOSE + _LOOSE_DELAY * min(wanted.sum(), 8)
+        """Whether it explains all that is wanted, too cheaply for an estimate to beat."""
+        cheap = cause.cost < self._catalogue.naming_cost + priors.LOOSE + _ESTIMATED * min(wanted.sum(), 8)
         return bool(cheap and cause.explained[wanted].all() and not cause.penalty)
 
-    def _loose_answers(self, question: Question, wanted: Mask, context: Context) -> list[Candidate]:
-        """If the true cause is not found, a plain test near it is safer than one that fits by chance."""
-        whole = self._onsets(question).loosened()
-        found = find_causes(whole.wanting(wanted), self._catalogue, context, thorough=False)
-        return [
-            Candidate(question, Cause(each.tests, whole), rival_of(each, found))
-            for each in _varied(found)[:2]
-        ]
+    def _estimated(
+        self, question: Question, wanted: Mask, context: Context, answers: list[Candidate]
+    ) -> Iterator[Candidate]:
+        """For the wanted switches together and for each destination, unless they have a sure answer."""
+        whole = self._onsets(question)
+        for which in (wanted, *self._by_destination(whole, wanted)):
+            if any(self._is_sure(each.cause, which) for each in answers):
+                if which is wanted:
+                    return
+                continue
+            for cause in (found := estimates(whole.wanting(which), self._catalogue, context)):
+                yield Candidate(question, cause, rival_of(cause, found))
+
+    def _by_destination(self, whole: Onsets, wanted: Mask) -> Iterator[Mask]:
+        """The wanted switches that lead to each place, if there are several."""
+        ways = self._timeline.destinations(whole.runs.stop[wanted])
+        for way in dict.fromkeys(ways) if len(set(ways)) > 1 else ():
+            which = wanted.copy()
+            which[wanted] = [each == way for each in ways]
+            yield which
 
     def _settled(self, candidates: list[Candidate]) -> Mask:
         """The switches between two operators, if one plain cause explains all those between the two."""
@@ -164,16 +176,8 @@ class Questions:
             return find_causes(whole.wanting(which), self._catalogue, context, thorough)
 
         searches = [search(wanted)]
-        ways = self._timeline.destinations(whole.runs.stop[wanted])
-        if (
-            thorough
-            and len(set(ways)) > 1
-            and not any(cause.complete and len(cause.tests) <= 1 for cause in searches[0][:1])
-        ):
-            for way in dict.fromkeys(ways):
-                which = wanted.copy()
-                which[wanted] = [each == way for each in ways]
-                searches.append(search(which))
+        if thorough and not any(cause.complete and len(cause.tests) <= 1 for cause in searches[0][:1]):
+            searches += map(search, self._by_destination(whole, wanted))
         return [
             Candidate(
                 question,
@@ -183,6 +187,13 @@ class Questions:
             for found in searches
             for cause in _varied(found)
         ]
+
+    def _built_up(self, actions: list[Action]) -> Iterator[tuple[Term, float]]:
+        """Commands that the operator itself brings to some value, as by a ramp."""
+        for action in actions:
+            laws = [case.value for case in action.cases if isinstance(case.value, Call)]
+            if any(isinstance(part, LastSent | Elapsed) for part in parts_of(laws)):
+                yield LastSent(action.name), 0.0
 
     def _context(self, question: Question, tests: Known) -> Context:
         node = question.sources[0]
@@ -206,7 +217,7 @@ class Questions:
             [OWN],
             favoured,
             errors=errors,
-            gauges=[(each, 0.0) for each in _errors_in(actions)],
+            gauges=[*((each, 0.0) for each in _errors_in(actions)), *self._built_up(actions)],
             home=node,
         )
 
