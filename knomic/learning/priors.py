@@ -29,8 +29,8 @@ LOOSE = 2.0  # for supposing that a test is only near the one that the expert go
 
 # What is known of an input.
 NO_UNIT, OTHER_UNIT, CODE = 0.5, 1.5, 1.5
-NOISE = 3.5  # in a demonstration it never changes, or each value is independent of the one before
-DRIFT = 2.0  # it wanders, whatever the expert does
+NOISE = 4.0  # in a demonstration it never changes, or each value is independent of the one before
+DRIFT = 3.0  # it wanders, whatever the expert does
 OF_OBJECTS, LEFT_BEHIND = 0.3, 0.7  # it is a tally; it is of a picked object that is not being worked on
 FAVOUR = 1.2  # less, for one that is known to matter here
 
@@ -40,3 +40,4 @@ COPIED_AT_ENTRY, SHAPE = 1.5, 2.5  # more
 PAIR = 3.5  # less, for two inputs that belong together
 SHARED_LAW = 2.2  # in all, for one that is in use
 COINCIDENCE = 8.0  # more, for a sensor that gives only one value
+ECHO = 40.0  # more, for a test of a sensor that only follows the action in question

@@ -7,8 +7,9 @@ import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
 from knomic.learning.knowledge import Action, Case, Doubt, Operator, action_tests
-from knomic.learning.laws.cases import TIDY, CaseFinder, Fit
+from knomic.learning.laws.cases import CaseFinder, Fit
 from knomic.learning.laws.holding import held_cases
+from knomic.learning.laws.scoring import TIDY
 from knomic.learning.laws.sharing import Model, Sharing
 from knomic.learning.laws.timings import readings
 from knomic.learning.preparing.timeline import Indices, Timeline

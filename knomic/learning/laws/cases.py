@@ -18,7 +18,7 @@ from knomic.learning.laws.exact import LawFinder
 from knomic.learning.laws.lateness import LAG, allowing_for_lateness, misplaced
 from knomic.learning.laws.openings import opening_case
 from knomic.learning.laws.regressors import Regressors
-from knomic.learning.laws.scoring import gives, misfit, size_of
+from knomic.learning.laws.scoring import TIDY, gives, misfit, size_of
 from knomic.learning.laws.targets import Law
 from knomic.learning.preparing.timeline import Floats, Indices, Mask
 from knomic.learning.search.dissent import action_dissent
@@ -34,8 +34,6 @@ from knomic.traces.trace import Series
 Rivals = tuple[Term, Term]
 """What was chosen, and what fits as well."""
 _ROUGH = 0.12  # the share of values without an exact law at which an action is approximated
-TIDY = 22.0
-"""Cases that cost no more, with their mistakes, are not worth a further search."""
 _MOST_SHARED = 5
 _MOST_CONTRASTED = 4  # labels for whose tests it is worth searching backwards
 _CELLS = 700_000  # features times moments in one search
@@ -151,7 +149,7 @@ class CaseFinder:
                 cases.append(Case(when, laws[label].term))
                 used.add(laws[label])
         if any(builds_on(e.value, self._series.column.name) for e in cases):
-            cases[:0] = opening_case(frame, self._as_sent, self._catalogue, self._late)
+            cases[:0] = opening_case(frame, self._as_sent, self._catalogue, self._late, cases)
 
         rivals: list[Rivals] = [decision.rivals] if decision.rivals else []
         rivals += [(law.term, law.rival) for law in laws if law in used and law.rival]

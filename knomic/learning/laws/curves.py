@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from heapq import nsmallest
 
 import numpy as np
 
@@ -30,6 +31,7 @@ _TRAILING = 0.7  # the correlation with the command at which a rate is taken to 
 _PER_EPISODE = 4.0  # nats, for each demonstration whose errors would be smaller by a factor of e
 _SELF_CONFIRMING, _MOST_BARRED = 0.35, 2  # the gain of a loop through the plant, and the sensors so barred
 _TRUST, _LONG = 0.7, 3.0  # what the evidence for an inexact formula counts for, and its excess of length
+_STIFFEST, _FINALISTS, _MOST_PROBED = 3.0, 8, 16  # the gain of a loop, and the formulas and moments tried
 _FINEST = 1e-6  # of the values' spread
 
 
@@ -75,13 +77,43 @@ class Curves:
 
         Such a law is the plant's and not the expert's. It fits well, and leaves the agent waiting for itself.
         """
-        known, frame = self._regressors.catalogue, self._frame[moments]
-        series, loops = frame.timeline.commands[self.target.series.column.name], {}
-        for name in sorted(inputs_of(term)):
-            if nudge := known.response(name, series) * self.target.negligible:
-                moved = frame.values(_nudged(term, name, nudge)) - frame.values(term)
-                loops[name] = float(np.nanmedian(moved)) / self.target.negligible
+        loops = self._loops(term, moments)
         return max(loops, key=loops.__getitem__) if sum(loops.values()) > _SELF_CONFIRMING else None
+
+    def _loops(self, term: Term, moments: Indices) -> dict[str, float]:
+        """For each input, how much of an error in the command comes back to the law through the plant."""
+        known, frame = self._regressors.catalogue, self._frame[moments[:: len(moments) // _MOST_PROBED + 1]]
+        series, small = frame.timeline.commands[self.target.series.column.name], self.target.negligible
+        nudges = {name: each for name in sorted(inputs_of(term)) if (each := known.response(name, series))}
+        values = frame.values(term) if nudges else None
+        moves = {
+            name: frame.values(_nudged(term, name, each * small)) - values for name, each in nudges.items()
+        }
+        return {name: float(np.nan_to_num(np.nanmedian(each))) / small for name, each in moves.items()}
+
+    def _safest(self, found: list[Fitted], fitter: Fitter, moments: Indices) -> Fitted:
+        """Unless one is the expert's own, it is chosen also by how it would do in a run that it lacked.
+
+        Small errors then do not matter, each bend may lead astray, and feedback works an error off.
+        """
+        if (best := min(found, key=lambda each: each.cost)).exact:
+            return best
+        noise, negligible = fitter.noise, self.target.negligible
+        coarse, weight = noise.coarser(negligible / 2), _PER_EPISODE * max(len(noise.folds), 2)
+
+        def risk(each: Fitted, loop: float = 0.0) -> float:
+            size = each.size + _LONG * max(each.size - LONGEST, 0) + priors.BEND * each.formula.bends
+            unseen = np.abs(noise.held_out(each.errors, each.slopes, each.kind)).mean()
+            left = unseen / (1 - np.clip(loop, -_STIFFEST, _SELF_CONFIRMING)) + negligible
+            errors = _TRUST * coarse.judged(each.errors)[0] + weight * np.log(left)
+            return float(np.nan_to_num(size + errors, nan=np.inf))
+
+        def in_loop(each: Fitted) -> float:
+            term = each.formula.term(self._atoms[0].term, fitter.atoms)
+            doubt = sum(map(self._regressors.catalogue.doubt_of, inputs_of(term)))
+            return risk(each, sum(self._loops(term, moments).values())) + _LONG * doubt
+
+        return min(nsmallest(_FINALISTS, found, key=risk), key=in_loop)
 
     def _bar(self, effects: set[str]) -> None:
         """Of an effect, only its gap from a parameter is of use."""
@@ -154,7 +186,7 @@ class Curves:
         grown = Grower(fitter, simple).grown(
             seeds, _WIDTH if wide else 1, _MOST_STEPS if long else _FEW_STEPS
         )
-        return (fitter, _safest(grown, fitter.noise, self.target.negligible)) if grown else None
+        return (fitter, self._safest(grown, fitter, moments)) if grown else None
 
     def _sample(self, moments: Indices) -> Indices:
         """Evenly spread, without the slips and the middles of the stretches on which the value stays."""
@@ -205,21 +237,3 @@ def _nudged(term: Term, name: str, nudge: float) -> Term:
         return call("+", Input(name), Const(nudge)) if part == Input(name) else None
 
     return rewritten(term, change)
-
-
-def _safest(found: list[Fitted], noise: Noise, negligible: float) -> Fitted:
-    """Unless one is the expert's own, it is chosen also by how it would do on a demonstration that it lacked.
-
-    Small errors then do not matter, and each bend may lead astray elsewhere.
-    """
-    if (best := min(found, key=lambda each: each.cost)).exact:
-        return best
-    coarse, weight = noise.coarser(negligible / 2), _PER_EPISODE * max(len(noise.folds), 2)
-
-    def risk(each: Fitted) -> float:
-        size = each.size + _LONG * max(each.size - LONGEST, 0) + priors.BEND * each.formula.bends
-        unseen = np.abs(noise.held_out(each.errors, each.slopes, each.kind)).mean()
-        errors = _TRUST * coarse.judged(each.errors)[0] + weight * np.log(unseen + negligible)
-        return float(np.nan_to_num(size + errors, nan=np.inf))
-
-    return min(found, key=risk)

@@ -9,7 +9,11 @@ from knomic.learning.preparing.timeline import Floats, Mask
 from knomic.learning.search.trees import Chooser
 from knomic.learning.terms.algebra import Conjunction
 from knomic.learning.terms.features import Features
+from knomic.learning.terms.frame import Frame
 from knomic.program.terms import Term
+from knomic.traces.runs import runs_of
+
+_TELLING_STEPS = 6
 
 
 @dataclass(frozen=True)
@@ -31,10 +35,20 @@ def decide(features: Features, right: Mask, weights: Floats, slips: bool, sums: 
         sum(weights[leaf.moments] @ ~right[leaf.label, leaf.moments] for _, leaf in leaves) / weights.sum()
     )
     crisp = len(leaves) <= len({leaf.label for _, leaf in leaves}) + 4 and wrong <= (0.04 if slips else 0.005)
+    cost = tree.cost
+    if not crisp:
+        Chooser(features, right, weights * _independence(features.frame, right), slips).prune(tree)
+        leaves = list(tree.leaves(features.catalogue))
     rivals = (tree.test.condition, tree.rival.condition) if tree.test and tree.rival else None
     return Decision(
-        [(when, leaf.label) for when, leaf in leaves], tree.cost, right, bool(crisp), tree.contrived, rivals
+        [(when, leaf.label) for when, leaf in leaves], cost, right, bool(crisp), tree.contrived, rivals
     )
+
+
+def _independence(frame: Frame, right: Mask) -> Floats:
+    """What each moment counts for. A label that stays is few observations, however long it does."""
+    lengths = runs_of(right.argmax(axis=0) + 1j * frame.entry).lengths
+    return np.repeat(np.minimum(_TELLING_STEPS / lengths, 1), lengths)
 
 
 def with_contest(decision: Decision, features: Features) -> Decision:

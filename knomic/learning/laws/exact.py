@@ -14,7 +14,7 @@ from knomic.learning.laws.linear import LinearFinder
 from knomic.learning.laws.regressors import Regressors
 from knomic.learning.laws.shaping import Shaper
 from knomic.learning.laws.targets import Law, Target
-from knomic.learning.preparing.timeline import Indices, Mask
+from knomic.learning.preparing.timeline import Floats, Indices, Mask
 from knomic.learning.terms.algebra import negated, remembers, weighted_sum
 from knomic.learning.terms.rounding import constant_cost, significant
 from knomic.program.terms import Const, Input, LastSent, Table, Term, inputs_of, parts_of
@@ -66,7 +66,7 @@ class LawFinder:
         return [replace(law, term=self._shaper.rounded(law.term)) for law in self._without_coincidences(laws)]
 
     def steps(self) -> list[Law]:
-        """For the rows on which a held value changes: the same, or the last value and a step."""
+        """For the rows on which a held value changes: the same, or the last value stepped or scaled."""
         target, last = self._target, LastSent(self._series.column.name)
         if self._series.column.numeric:
             gaps = np.round(target.gaps(last)[0], 9)
@@ -74,7 +74,16 @@ class LawFinder:
             common = sizes[np.argsort(-counts, kind="stable")[:3]]
             stepped = [weighted_sum([(1, last)], significant(size, 6)) for size in common.tolist()]
             self._steps = stepped if not target.few or len(sizes) < len(np.unique(target.values)) else []
+            self._steps += self._scalings(last, target.values / (target.values - gaps))
         return self.cover()
+
+    def _scalings(self, last: Term, ratios: Floats) -> Iterator[Term]:
+        """By round factors that give several different values."""
+        factors = np.array([significant(each, 3) for each in np.nan_to_num(ratios, posinf=0, neginf=0)])
+        distinct, counts = np.unique(factors[(factors > 0) & (factors != 1)], return_counts=True)
+        for factor in distinct[np.argsort(-counts, kind="stable")[:2]].tolist():
+            if len(np.unique(self._target.values[factors == factor])) > 2:
+                yield weighted_sum([(factor, last)])
 
     def _missed(self, law: Law, among: Mask) -> float:
         return float(self._target.worth @ (among & ~law.fits) / (self._target.worth @ among))

@@ -1,15 +1,21 @@
 """The value from which an action starts, where later values build on the last."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from knomic.learning.knowledge import Case
 from knomic.learning.laws.exact import LawFinder
 from knomic.learning.laws.lateness import LAG
 from knomic.learning.laws.regressors import Regressors
+from knomic.learning.laws.scoring import gives
+from knomic.learning.terms.algebra import OWN
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.frame import Frame
-from knomic.program.terms import Const, LastSent, Not, Present, Term
+from knomic.program.terms import Const, LastSent, Not, Present, Starts, Term
 from knomic.traces.trace import Series
+
+_MOSTLY = 0.3
 
 
 def first_value(frame: Frame, series: Series, catalogue: Catalogue, late: bool) -> Term | None:
@@ -21,8 +27,12 @@ def first_value(frame: Frame, series: Series, catalogue: Catalogue, late: bool) 
     return laws[0].term if laws else Const(series.decode(np.sort(series.data[frame.rows])[len(frame) // 2]))
 
 
-def opening_case(frame: Frame, series: Series, catalogue: Catalogue, late: bool) -> tuple[Case, ...]:
-    """For the moments at which nothing has been sent yet, if there are any."""
-    nothing_sent: Term = Not(Present(LastSent(series.column.name)))
-    value = first_value(frame[frame.truth((nothing_sent,))], series, catalogue, late)
-    return (Case((nothing_sent,), value),) if value else ()
+def opening_case(
+    frame: Frame, series: Series, catalogue: Catalogue, late: bool, cases: Sequence[Case] = ()
+) -> tuple[Case, ...]:
+    """For the start of each run if `cases` mostly go wrong there, or else where nothing has been sent yet."""
+    entries = frame[frame.rows == frame.entry]
+    afresh = bool(cases) and len(entries) > 1 and gives(entries, series, cases, late).mean() < _MOSTLY
+    when: Term = Starts(OWN) if afresh else Not(Present(LastSent(series.column.name)))
+    value = first_value(entries if afresh else frame[frame.truth((when,))], series, catalogue, late)
+    return (Case((when,), value),) if value else ()

@@ -151,7 +151,12 @@ class Regressors:
         shaped = [
             *(Quantity(call(f, e.term), e.cost + priors.SHAPE) for e in listed for f in ("abs", "sqrt")),
             *(Quantity(call("*", e.term, e.term), e.cost + priors.SHAPE) for e in listed),
-            *(each for sensor in listed for each in source.trends(sensor)),
+            *(
+                each
+                for sensor in listed
+                if not inputs_of(sensor.term) & self.echoes
+                for each in source.trends(sensor)
+            ),
         ]
         varying = Quantities.joined(
             sensors,

@@ -18,6 +18,8 @@ from knomic.program import terms as t
 from knomic.traces.runs import runs_of
 from knomic.traces.trace import Series
 
+TIDY = 22.0
+"""Cases that cost no more, with their mistakes, are not worth a further search."""
 _MOST_ROWS = 20_000
 _PER_CHANGE, _PER_ERROR, _PER_ROW = 3.0, 0.25, 0.1  # nats, for an error's change, its size and its step
 _MISTAKE, _INEXACT = 4.0, 24.0  # for each stretch of errors, and at most for not being the expert's law

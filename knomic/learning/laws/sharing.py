@@ -8,15 +8,17 @@ import numpy as np
 from knomic.interfaces.paths import OperatorPath
 from knomic.learning.knowledge import Case
 from knomic.learning.laws.openings import first_value
-from knomic.learning.laws.scoring import gives, mean_error, misfit, size_of
-from knomic.learning.terms.algebra import OWN, of_inputs_alone
+from knomic.learning.laws.scoring import TIDY, gives, mean_error, misfit, size_of
+from knomic.learning.terms.algebra import OWN, builds_on, of_inputs_alone
 from knomic.learning.terms.catalogue import Catalogue, opposite
 from knomic.learning.terms.frame import Frame, numbers
+from knomic.program.memory import Elapsed, SinceChange, Tick
 from knomic.program.terms import Const, Input, LastSent, Starts, inputs_of, parts_of
 from knomic.traces.trace import Series
 
 Model: TypeAlias = tuple[Case, ...]
 _MOST_LOST = 0.25  # of a leaf's steps, by following a shared model
+_NEARLY, _NEARLY_LATE = 0.95, 0.8  # of a leaf's steps, for a prompt expert and for a late one
 _RARE = 0.3  # the most of the time for which an interlock holds
 
 
@@ -27,15 +29,13 @@ class Sharing:
         self, frames: Mapping[OperatorPath, Frame], series: Series, catalogue: Catalogue, late: bool
     ) -> None:
         self._frames, self._series, self._catalogue, self._late = frames, series, catalogue, late
+        self._shares: dict[tuple[OperatorPath, Model], float] = {}
 
     def cost(self, leaf: OperatorPath, model: Model) -> float:
         return size_of(model, self._catalogue) + self._misfit(leaf, model)
 
     def is_rough(self, leaf: OperatorPath, model: Model) -> bool:
-        return (
-            self._series.column.numeric
-            and gives(self._frames[leaf], self._series, model, self._late).mean() < 0.5
-        )
+        return self._series.column.numeric and self._given(leaf, model) < 0.5
 
     def adoptions(
         self,
@@ -46,7 +46,8 @@ class Sharing:
     ) -> dict[OperatorPath, Model]:
         """The leaves that are better off with one of the models, which is paid for once.
 
-        One that is not `varied` takes a model only if that was needed in two others, or holds its value.
+        One that is not `varied` takes a model only if that was needed in two others, or is a latch.
+        One whose own is tidy takes none but a sound one.
         """
         offers = {
             model: {
@@ -64,8 +65,10 @@ class Sharing:
                 leaf: costs[leaf] - cost for leaf, (cost, _) in offers[model].items() if leaf not in adopted
             }
             needing = {leaf: each for leaf, each in savings.items() if each > 0 and leaf in varied}
+            if not self._is_sound(model, needing):
+                return {leaf: each for leaf, each in needing.items() if costs[leaf] > TIDY}
             general = len(model) + bool(inputs_of(model)) > 1 and (
-                len(needing) > 1 or (needing and self._holds(model))
+                len(needing) > 1 or (needing and self._is_latch(model))
             )
             return {leaf: each for leaf, each in savings.items() if each > 0} if general else needing
 
@@ -111,15 +114,34 @@ class Sharing:
 
     def _serves(self, leaf: OperatorPath, model: Model, own: Model) -> bool:
         """However short, a model that errs far more than the leaf's own is of no use."""
-        ours, theirs = (
-            gives(self._frames[leaf], self._series, each, self._late).mean() for each in (model, own)
-        )
+        ours, theirs = self._given(leaf, model), self._given(leaf, own)
         if theirs < 0.5 and self._series.column.numeric:
             ours, theirs = (
                 mean_error(self._frames[leaf], self._series, each, self._late) for each in (model, own)
             )
             return bool(ours <= (1 + _MOST_LOST) * theirs + 1)
         return bool(ours >= max(theirs - _MOST_LOST, 0.5))
+
+    def _is_sound(self, model: Model, leaves: Iterable[OperatorPath]) -> bool:
+        """Whether it is short, goes by no clock or past value, and is all but exact where it is needed."""
+        name = self._series.column.name
+        timed = any(isinstance(part, Elapsed | SinceChange | Tick) for part in parts_of(model))
+        if timed or any(builds_on(e.value, name) for e in model):
+            return False
+        least = _NEARLY_LATE if self._late else _NEARLY
+        return size_of(model, self._catalogue) < 2 * TIDY and all(
+            self._given(e, model) > least for e in leaves
+        )
+
+    def _given(self, leaf: OperatorPath, model: Model) -> float:
+        """The share of a leaf's steps."""
+        if (leaf, model) not in self._shares:
+            given = gives(self._frames[leaf], self._series, model, self._late)
+            self._shares[leaf, model] = float(given.mean())
+        return self._shares[leaf, model]
+
+    def _is_latch(self, model: Model) -> bool:
+        return self._holds(model) and len({each.value for each in model[:-1] if inputs_of(each.when)}) > 1
 
     def _holds(self, model: Model) -> bool:
         return len(model) > 1 and model[-1].value == LastSent(self._series.column.name)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -25,12 +25,13 @@ from knomic.learning.terms.gauges import (
     conjunction,
     gap_prior,
 )
+from knomic.program.logic import all_of
 from knomic.program.terms import Compare, Input
 
 _ROUNDNESS = 4.0  # about the most that a threshold gains by turning out to be round
 _BEAM, _MOST_LIMITED = 4, 200
 _ROUND = 6.5  # the most that a test of a round constant costs, beyond naming its input
-_LONGEST_SPELL = 30  # steps
+_BRIEF, _LONGEST_SPELL = 2, 30  # steps
 _CELLS = 3_000_000  # features times moments in one search
 
 
@@ -168,11 +169,13 @@ class _Search:
     def compounded(self, found: list[Cause]) -> list[Cause]:
         """The single tests that were `found`, with conjunctions, spells and weighted sums."""
         seeds = [*self._tests(self.peaks, self.onsets.weights(lenient=True), _BEAM + 2), *self._necessary()]
-        pairs = _ranked([each for seed in dict.fromkeys(seeds) for each in self._extended((seed,))])
-        lasting = [each for seed in list(dict.fromkeys(seeds)) for each in self._lasting(seed)]
+        pairs = [each for seed in dict.fromkeys(seeds) for each in self._extended((seed,))]
+        lasting = [each for seed in dict.fromkeys([*seeds, *self._steady()]) for each in self._lasting(seed)]
+        both = (Test(all_of(*each.conditions), each.cost - priors.CLAUSE) for each in self._fleeting(pairs))
+        lasting += (each for seed in both for each in self._lasting(seed))
         found = _ranked(found + pairs + lasting)
         if found and not found[0].complete:
-            hopeful = [cause for cause in pairs if cause.refuted.any()][:2]
+            hopeful = [cause for cause in _ranked(pairs) if cause.refuted.any()][:2]
             found = _ranked(found + [each for cause in hopeful for each in self._extended(cause.tests)])
         if self.onsets.wanted.sum() >= 3 and not (found and found[0].complete and len(found[0].tests) == 1):
             found = _ranked(found + list(self._linear()))
@@ -192,6 +195,25 @@ class _Search:
         peaks = self._peaks(np.where(holds, self.features.values, np.nan))
         for test in self._tests(peaks, self.onsets.weights(), 2):
             yield _retuned(Cause((*tests, test), self.onsets))
+
+    def _steady(self) -> list[Test]:
+        """The best tests, if what holds for only a step or two is passed over."""
+        if self.onsets.wanted.sum() < 2:
+            return []
+        values, run = self.features.values, self.onsets.run
+        firsts, moments = np.searchsorted(run, run), np.arange(len(run))
+        recent = [values[:, np.maximum(moments - back, firsts)] for back in range(_BRIEF + 1)]
+        peaks = [
+            self.onsets.peaks(reduce(f, recent), sign) for f, sign in ((np.minimum, 1), (np.maximum, -1))
+        ]
+        return self._tests(np.concatenate(peaks), self.onsets.weights(lenient=True), 2)
+
+    def _fleeting(self, causes: list[Cause]) -> list[Cause]:
+        """The cheapest few of those that hold at every wanted switch, but before it too."""
+        onsets = self.onsets
+        at = onsets.frame[onsets.wanted[onsets.run] & (onsets.frame.rows == onsets.runs.stop[onsets.run])]
+        early = [each for each in causes if each.refuted.any() and at.truth(each.conditions).all()]
+        return sorted(early, key=lambda each: each.cost + each.penalty / 4)[:2]
 
     def _lasting(self, seed: Test) -> Iterator[Cause]:
         """A test that held before, but never for as long, wants "for so many seconds"."""

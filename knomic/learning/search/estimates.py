@@ -23,8 +23,10 @@ from knomic.program.terms import Compare
 _CELLS = 400_000  # features times moments in one search
 _LEVELS = np.array([0.0, 0.25, 0.5, 0.75])  # quantiles of what a gauge came to, to try as its threshold
 _RECENT = 0.25  # the share of a run over which a gauge's pace is taken
+_MOST_EARLY = 0.7  # the share of a run that an estimate may cut off
 _UNSEEN = 0.7  # nats, for a run in which the threshold would be reached only if the gauge went on
 _OUTLYING, _MOST_LEAVING = 0.03, 0.25  # the chance that a switch has another cause, and the share that may
+_ASTRAY = 4.0  # nats, at least, for holding in a run that goes on for some other reason
 _SHORTLIST, _OFFERED = 6, 2
 
 
@@ -56,7 +58,7 @@ class _Courses:
 
     def __init__(self, onsets: Onsets, values: Floats) -> None:
         self._onsets, runs, delays = onsets, onsets.runs, onsets.delays
-        self._due = runs.stop - delays.lag / 2
+        self._due, self._lengths = runs.stop - delays.lag / 2, runs.lengths
         inside = np.flatnonzero(onsets.frame.rows <= runs.stop[onsets.run])
         self._parts = [
             (onsets.frame.rows[each], np.maximum.accumulate(np.fmax(values[:, each], -np.inf), axis=1))
@@ -95,9 +97,9 @@ class _Courses:
         logs = (
             -np.abs(errors) / scales - np.log(2 * scales) - _UNSEEN * (errors > 1 + self._onsets.delays.lag)
         )
-        near = logs > np.log(_OUTLYING) - self._onsets.rewards + 3
-        early = np.clip(np.minimum(errors, 0) / scales - (errors < 0), -IGNORED, 0)
-        return np.where(wanted, near, early > -3), np.where(wanted & near, logs, early)
+        near = (logs > np.log(_OUTLYING) - self._onsets.rewards + 3) & (errors > -_MOST_EARLY * self._lengths)
+        early = np.where(errors < -1, np.maximum(errors / scales - _ASTRAY, -IGNORED), 0)
+        return np.where(wanted, near, early == 0), np.where(wanted & near, logs, early)
 
 
 def estimates(onsets: Onsets, catalogue: Catalogue, context: Context) -> list[Cause]:

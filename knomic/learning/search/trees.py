@@ -120,6 +120,14 @@ class Chooser:
             return tree
         return min(tree, self._grow(linear=False, peeled=True), key=lambda each: each.cost)
 
+    def prune(self, tree: Node) -> None:
+        """By these weights, though it was grown with others."""
+        waiting = [tree]
+        for node in waiting:
+            node.loss = self._leaf(node.moments).loss
+            waiting += filter(None, (node.passed, node.failed))
+        tree.prune()
+
     def _grow(self, linear: bool, peeled: bool = False) -> Node:
         root = self._leaf(np.flatnonzero(self._right.any(axis=0) & (self._weights > 0)))
         waiting, count, patience = [(-root.loss, 0, root)], 1, _PATIENCE

@@ -1,6 +1,6 @@
 """What the inputs are like, and which of them may be compared."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import cached_property
 from itertools import combinations
@@ -12,7 +12,7 @@ from knomic.learning import priors
 from knomic.learning.preparing.magnitudes import ordinary, quantities, rounding_error
 from knomic.learning.preparing.perceptions import Perception
 from knomic.learning.preparing.timeline import Floats, Indices, Mask, spans
-from knomic.learning.terms.frame import number_for
+from knomic.learning.terms.frame import number_for, wrap
 from knomic.learning.terms.kin import Compound, geometry, kinds, summaries
 from knomic.program.logic import flipped, negation
 from knomic.program.terms import (
@@ -23,6 +23,7 @@ from knomic.program.terms import (
     Present,
     SinceSent,
     Term,
+    call,
     inputs_of,
     parts_of,
 )
@@ -36,6 +37,7 @@ _MOST_SYMBOLS = 48  # of one input; beyond that only the commonest are tested
 _PROBED = 20_000  # rows from which to judge how inputs move
 _LASTING = 0.9  # the most of a sensor's move that is taken to go on into the next step
 _DRIVEN = 30.0  # the squared standard errors by which an input that a command moves is told
+_SETTLED = 0.005  # the variance of a level within an episode, over the square of its whole range
 _MOST_COMPOUNDS = 120
 _MOST_CODES = 12  # an integer with so few values may be a code rather than a quantity
 
@@ -49,6 +51,7 @@ class Catalogue:
         self.sometimes_absent = frozenset(name for name, count in absent.items() if count)
         self._discrete = {each.column.name: each for each in present if each.column.kind != "float"}
         self._inputs, self._actions = trace.inputs, trace.actions
+        self._responses: dict[tuple[str, str], float] = {}
         self._echoes: dict[str, set[str]] = {}
         self.symbols = [series.column.name for series in present if not series.column.numeric]
         numeric = [replace(each, data=quantities(each), labels=()) for each in present if each.column.numeric]
@@ -87,6 +90,8 @@ class Catalogue:
         self._moves = np.nan_to_num([*map(np.diff, probed)], posinf=0, neginf=0)
         self._moves = self._moves.reshape(len(numeric), min(len(trace), _PROBED) - 1)
         self._moves[:, [each.start - 1 for each in trace.episodes if 0 < each.start < _PROBED]] = 0
+        periods = self.period[self.period > 0, None]
+        self._moves[self.period > 0] = wrap(self._moves[self.period > 0], periods, -periods / 2)
         starts = [each.start for each in trace.episodes if each.start < _PROBED]
         spread = np.array([_spread_within(each, starts) for each in probed])
         steady = ~self.is_param & ((self._moves**2).sum(axis=1) >= 1.5 * spread)
@@ -118,7 +123,8 @@ class Catalogue:
         self.first, self.second = first[comparable], second[comparable]
         doubts = np.sort([self.doubt[self.first], self.doubt[self.second]], axis=0)
         levels = (self.units[self.first] != "") & ~self.is_param[self.second] & (doubts[0] == 0)
-        levels &= steady[self.first] | steady[self.second]
+        settled = steady & (spread < _SETTLED * (self.high - self.low) ** 2 * self._moves.shape[1])
+        levels &= settled[self.first] | settled[self.second]
         self.pair_doubt: Floats = doubts[1] * np.where(levels, 0.3, 1)
         """A sensor that stays as it is may be the level that another of its unit is to reach."""
         period = np.maximum(self.period[self.first], self.period[self.second])
@@ -138,7 +144,18 @@ class Catalogue:
         columns = (each.column for each in (*self._inputs.values(), *self._actions.values()))
         angles = {each.name: each.unit for each in columns if each.unit in PERIODS}
         lengths = kinds({name: unit for name, unit in units.items() if unit not in PERIODS})
-        return [*summaries(overlapping, units), *geometry(lengths, units, angles)][:_MOST_COMPOUNDS]
+        found = [*summaries(overlapping, units), *geometry(lengths, units, angles), *self._shares()]
+        return found[:_MOST_COMPOUNDS]
+
+    def _shares(self) -> Iterator[Compound]:
+        """One sensor as a share of another of its unit, if a parameter with no unit could be its limit."""
+        limits = self.is_param & (self.units == "") & (self.low > 0) & (self.high <= 1)
+        sensed = ~self.is_param & (self.units != "") & (self.low >= 0) & (self.doubt == 0)
+        pairs = np.c_[self.first, self.second][sensed[self.first] & sensed[self.second] & limits.any()]
+        for names in np.array(self.numbers)[np.r_[pairs, pairs[:, ::-1]]].tolist():
+            part, whole = (self._inputs[name].data[:_PROBED] for name in names)
+            if not (part > whole).any():
+                yield call("/", *map(Input, names)), priors.KIN, ""
 
     def _overlap(self, names: list[str]) -> bool:
         """Whether they keep to much the same range, and take turns at being the least."""
@@ -171,7 +188,12 @@ class Catalogue:
         """How far a sensor comes to move for each unit by which an action does."""
         if name in self.params or name not in self.numbers:
             return 0.0
-        moves, changes = self._moves[self.numbers.index(name)], np.diff(action.data[:_PROBED])
+        if (key := (name, action.column.name)) not in self._responses:
+            self._responses[key] = self._response(self.numbers.index(name), np.diff(action.data[:_PROBED]))
+        return self._responses[key]
+
+    def _response(self, number: int, changes: Floats) -> float:
+        moves = self._moves[number]
         known = np.flatnonzero(np.isfinite(changes[:-1]) & (moves[:-1] != 0))
         design = np.c_[moves[known], changes[known]]
         if len(known) < 10 or not np.isfinite(design.T @ design).all():

@@ -39,7 +39,7 @@ class Context:
     home: OperatorPath | None = None  # the operator in question, if there is just one
 
     def favour(self, name: str, catalogue: Catalogue) -> float:
-        return catalogue.favour(name, self.favoured) - priors.COINCIDENCE * (name in self.shunned)
+        return catalogue.favour(name, self.favoured) - priors.ECHO * (name in self.shunned)
 
 
 @dataclass(frozen=True)
@@ -215,11 +215,12 @@ class Families:
         )
         mine, param = np.nonzero((np.array(units)[kept, None] == known.units) & known.is_param)
         mine = kept[mine]
+        limited = cost[mine] - self._favour[param]
         yield Family(
             values[mine] - self.inputs[param],
             lambda k: Gauge(terms[mine[k]], self._input(param[k])),
-            cost[mine],
-            cost[mine] + priors.OFFSET,
+            limited,
+            limited + priors.OFFSET,
             span=span[mine],
         )
 
