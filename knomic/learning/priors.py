@@ -25,6 +25,7 @@ ERROR = 2.0  # less, for the gap between a sensor and its set-point
 # What it is tested against, beyond the cost of any constant's value.
 ZERO, OFFSET, RATIO, LIMIT = 1.2, 1.8, 2.5, 3.0
 CLAUSE = 1.0
+ROUND = 6.5  # the most that a test of a round constant costs, beyond naming its input
 LOOSE = 2.0  # for supposing that a test is only near the one that the expert goes by
 
 # What is known of an input.

@@ -74,7 +74,7 @@ class _Sensor:
         if len(runs) < 3 and not self._read:
             return ""
         before, after = self._series.data[runs.start], self._series.data[runs.stop]
-        if np.mean(~_same(before, after)) < _RELIABLE or (not self._read and self._is_tally()):
+        if not _reliably(~_same(before, after)) or (not self._read and self._is_tally()):
             return ""
         return next(self._changes(span, before, after), "")
 
@@ -137,8 +137,8 @@ def _over(runs: Runs, totals: Floats) -> Floats:
 
 
 def _same(first: Floats, second: Floats) -> Mask:
-    return np.isclose(first, second, 0, 0, equal_nan=True)
+    return np.asarray((first == second) | ((first != first) & (second != second)))
 
 
 def _reliably(holds: Mask) -> bool:
-    return bool(holds.mean() >= _RELIABLE)
+    return np.count_nonzero(holds) >= _RELIABLE * len(holds)

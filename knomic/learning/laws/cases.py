@@ -190,7 +190,8 @@ class CaseFinder:
         features = self._features(context)
         decision = self._tree(right, features, sums=thorough)
         labels = len({label for _, label in decision.leaves})
-        plain = decision.crisp and len(decision.leaves) == labels and not decision.contrived
+        rounded = decision.cost < (labels - 1) * (self._catalogue.naming_cost + priors.ROUND)
+        plain = decision.crisp and len(decision.leaves) == labels and (rounded or not decision.contrived)
         if (
             not plain
             and labels <= _MOST_CONTRASTED

@@ -60,12 +60,10 @@ class Target:
                 if self.step and not self.few
                 else self.worth
             )
-            self.bases = (
-                self._large_bases()
-                if not self.few or np.ptp(self.raw) or np.abs(self.values[0]) > 1 / CLOSE
-                else []
-            )
-            size = np.where(self.ordinary, np.abs(self.values), 0)
+            sizes = np.abs(self.values)
+            narrow = np.ptp(self.raw) > 0 and np.ptp(self.values) < 0.1 * sizes.min()
+            self.bases = self._large_bases() if narrow or np.median(sizes) > 1 / CLOSE else []
+            size = np.where(self.ordinary, sizes, 0)
             # Values may have been computed in 32 bits, but an offset must not pass for that.
             share = 6e-8 * is_single(self.values) if self.bases else 3e-7
             self.tolerance = np.minimum(size, 1e6) * share * (series.column.kind == "float")

@@ -30,7 +30,6 @@ from knomic.program.terms import Compare, Input
 
 _ROUNDNESS = 4.0  # about the most that a threshold gains by turning out to be round
 _BEAM, _MOST_LIMITED = 4, 200
-_ROUND = 6.5  # the most that a test of a round constant costs, beyond naming its input
 _BRIEF, _LONGEST_SPELL = 2, 30  # steps
 _CELLS = 3_000_000  # features times moments in one search
 
@@ -103,7 +102,9 @@ class Cause:
 
     def is_round(self, catalogue: Catalogue) -> bool:
         """Whether any constant in it is so round, and so often met, that it stands for nothing else."""
-        return not self.fitted or (self.explained.sum() > 3 and self.cost < catalogue.naming_cost + _ROUND)
+        return not self.fitted or (
+            self.explained.sum() > 3 and self.cost < len(self.tests) * (catalogue.naming_cost + priors.ROUND)
+        )
 
     @cached_property
     def gain(self) -> float:
@@ -116,8 +117,7 @@ def find_causes(onsets: Onsets, catalogue: Catalogue, context: Context, thorough
     search = _Search(sample, catalogue, context)
     found = search.singles()
     if thorough and not (_is_sure(found, catalogue) and found[0].is_round(catalogue)):
-        found = search.singles() if search.look_backwards() else found
-        found = found if _is_sure(found, catalogue) else search.compounded(found)
+        found = search.further(found)
     if sample is not onsets:
         found = _ranked([_retuned(Cause(cause.tests, onsets)) for cause in found[: 2 * _BEAM]])
     return found
@@ -165,6 +165,17 @@ class _Search:
             ]
         found = [Cause(tests, self.onsets) for tests in [(), *singles]]
         return _ranked(found if self.onsets.delays.exact else [*map(_retuned, found)])
+
+    def further(self, found: list[Cause]) -> list[Cause]:
+        """Beyond the single tests that were `found`. Two plain ones that will do end the search."""
+        known = self.catalogue
+        if not (found and found[0].complete):
+            seeds = self._tests(self.peaks, self.onsets.weights(lenient=True), 2)
+            best = _ranked(found + [each for seed in seeds for each in self._extended((seed,))])
+            if best and best[0].complete and best[0].explained.sum() > 3 and best[0].is_round(known):
+                return best
+        found = self.singles() if self.look_backwards() else found
+        return found if _is_sure(found, known) else self.compounded(found)
 
     def compounded(self, found: list[Cause]) -> list[Cause]:
         """The single tests that were `found`, with conjunctions, spells and weighted sums."""
@@ -279,8 +290,10 @@ class _Search:
         # No test can score more than the slots that its gauge reaches first, which rules most of them out.
         by_run = peaks.reshape(len(peaks), -1, self.onsets.slots)
         values = np.cumsum(weights.reshape(by_run.shape[1:])[:, ::-1], axis=1)[:, ::-1]
-        rises = np.concatenate([by_run[..., :1] > -np.inf, by_run[..., 1:] > by_run[..., :-1]], axis=2)
-        bound = np.where(rises, values, 0).max(axis=2, initial=0).sum(axis=1)
+        best = (by_run[..., 0] > -np.inf) * values[:, 0].clip(0)
+        for slot in range(1, self.onsets.slots):
+            np.maximum(best, (by_run[..., slot] > by_run[..., slot - 1]) * values[:, slot], out=best)
+        bound = best.sum(axis=1)
         bar = max((score for score, _ in scored), default=-np.inf) - 3
 
         hope = bound - np.tile(features.limit_cost, 2)
@@ -292,10 +305,8 @@ class _Search:
         evidence = np.where(priors > 0, totals + np.log(priors), -np.inf).max(axis=1, initial=-np.inf)
         evidence -= np.tile(features.free_cost, 2)[rows]
         hopeful = evidence > max(bar, evidence.max(initial=-np.inf) - 3) - _ROUNDNESS
-        for best in _best(np.where(hopeful, evidence, -np.inf), 2 * count):
-            if setting := _setting(
-                features.threshold(*self._signed(rows[best])), low[best], high[best], totals[best]
-            ):
+        for k in _best(np.where(hopeful, evidence, -np.inf), 2 * count):
+            if setting := _setting(features.threshold(*self._signed(rows[k])), low[k], high[k], totals[k]):
                 scored.append((setting[0] - setting[1].cost, setting[1]))
         return [test for _, test in sorted(scored, key=lambda each: -each[0])[:count]]
 

@@ -38,6 +38,7 @@ _PROBED = 20_000  # rows from which to judge how inputs move
 _LASTING = 0.9  # the most of a sensor's move that is taken to go on into the next step
 _DRIVEN = 30.0  # the squared standard errors by which an input that a command moves is told
 _SETTLED = 0.005  # the variance of a level within an episode, over the square of its whole range
+_ECHOED = 0.3  # the least of a command's range that its echo covers
 _MOST_COMPOUNDS = 120
 _MOST_CODES = 12  # an integer with so few values may be a code rather than a quantity
 
@@ -168,10 +169,12 @@ class Catalogue:
     def echoes(self, action: Series) -> set[str]:
         """The sensors that follow an action. They give nearly its value, and nothing of its cause."""
         if action.column.name not in self._echoes:
-            sensors = (name for name in self.numbers if self._inputs[name].column.role == "sensor")
-            following = (
-                name for name in sensors if not action.labels and _follows(self._inputs[name], action)
-            )
+            sent = action.data[:_PROBED]
+            low, high = np.fmin.reduce(sent), np.fmax.reduce(sent)
+            shared = np.minimum(self.high, high) - np.maximum(self.low, low)
+            alike = ~self.is_param & (shared > _ECHOED * (high - low)) & (high > low) & (not action.labels)
+            names = (self.numbers[k] for k in np.flatnonzero(alike))
+            following = (name for name in names if _follows(self._inputs[name], action))
             self._echoes[action.column.name] = set(following)
         return self._echoes[action.column.name]
 
