@@ -133,7 +133,7 @@ def test_an_operator_that_goes_by_something_unrecorded_is_reported():
                 self.enter("b")
 
     doubts = knomic.learn(Whim.demonstrations(6)).knowledge.doubts
-    assert [each.operator for each in doubts if each.unexplained] == [("a",)]
+    assert {each.operator for each in doubts if each.unexplained} == {("a",)}
 
 
 def test_rows_marked_as_no_example_are_not_learned_from():

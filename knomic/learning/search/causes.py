@@ -11,7 +11,7 @@ import numpy as np
 from knomic.learning import priors
 from knomic.learning.preparing.timeline import Floats, Indices, Mask
 from knomic.learning.search.boundaries import boundary_thresholds
-from knomic.learning.search.onsets import TIMERS, Onsets
+from knomic.learning.search.onsets import EXPLAINED, TIMERS, Onsets
 from knomic.learning.terms.algebra import Conjunction, of_inputs_alone
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.families import Context
@@ -54,6 +54,11 @@ class Cause:
     @property
     def rewards(self) -> Floats:
         return self._judged[1]
+
+    @property
+    def evidence(self) -> float:
+        """By how many nats it names the steps of the switches that it explains better than chance."""
+        return float((self.rewards - EXPLAINED)[self.explained].sum())
 
     @property
     def penalty(self) -> float:

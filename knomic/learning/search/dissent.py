@@ -7,6 +7,7 @@ import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
 from knomic.learning.preparing.timeline import Indices, Mask, Timeline
+from knomic.learning.search.estimates import Estimate
 from knomic.learning.search.switches import Explanation
 
 
@@ -54,7 +55,7 @@ def switch_dissent(timeline: Timeline, explanation: Explanation) -> Iterator[Dis
         if minority := set(episodes.tolist()) - agreeing:
             theirs = set(owners[np.isin(episodes, list(minority))].tolist())
             causes = [explanation.reasons[each].cause for each in {main, *theirs} - {-1}]
-            failed = -1 in theirs or any(cause.refuted.any() for cause in causes)
+            failed = -1 in theirs or any(isinstance(e, Estimate) or e.refuted.any() for e in causes)
             contrived = any(cause.contrived for cause in causes)
             if failed or contrived:
                 path = timeline.leaves[kind // len(timeline.leaves)]

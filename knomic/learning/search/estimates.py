@@ -12,7 +12,7 @@ import numpy as np
 from knomic.learning import priors
 from knomic.learning.preparing.timeline import Floats, Indices, Mask
 from knomic.learning.search.causes import Cause
-from knomic.learning.search.onsets import IGNORED, Onsets
+from knomic.learning.search.onsets import EXPLAINED, IGNORED, Onsets
 from knomic.learning.terms.algebra import difference
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.families import Context
@@ -97,7 +97,9 @@ class _Courses:
         logs = (
             -np.abs(errors) / scales - np.log(2 * scales) - _UNSEEN * (errors > 1 + self._onsets.delays.lag)
         )
-        near = (logs > np.log(_OUTLYING) - self._onsets.rewards + 3) & (errors > -_MOST_EARLY * self._lengths)
+        near = (logs > np.log(_OUTLYING) - self._onsets.rewards + EXPLAINED) & (
+            errors > -_MOST_EARLY * self._lengths
+        )
         early = np.where(errors < -1, np.maximum(errors / scales - _ASTRAY, -IGNORED), 0)
         return np.where(wanted, near, early == 0), np.where(wanted & near, logs, early)
 

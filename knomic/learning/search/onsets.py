@@ -16,6 +16,8 @@ from knomic.traces.runs import Runs
 IGNORED, _OVERLOOKED = 12.0, 4.0  # for a cause that holds with no switch following: for long, or in passing
 _MISLED = 4.0  # for an interrupt's cause that holds just as the expert goes somewhere else
 TIMERS = (Elapsed, SinceStart, SinceEnd, TimeSpent, SinceChange, Spell, Held, Tick)
+EXPLAINED = 3.0
+"""What it is worth that a switch has any cause."""
 _MOST_RUNS = 40
 
 
@@ -58,7 +60,7 @@ class Onsets:
         # The score of a run by the slot in which the cause first holds, with a last one for never.
         self._scores = np.zeros((2, len(runs), self.slots + 1))  # as usual, and for a prompt cause
         # Explaining a switch is worth about what it takes to name its step by chance.
-        self.rewards = np.clip(np.log(runs.stop - runs.start) + 3, 4.5, 7)
+        self.rewards = np.clip(np.log(runs.stop - runs.start) + EXPLAINED, 4.5, 7)
         stops, starts = (timeline.whereabouts(each[wanted], delays.drift) for each in (runs.stop, runs.start))
         for prompt, chances in enumerate((stops, _apart(stops, starts))):  # a timer goes by the start too
             logs = delays.log_chances(chances, bool(prompt))

@@ -83,7 +83,9 @@ class Questions:
         return found
 
     def _is_sure(self, cause: Cause, wanted: Mask) -> bool:
-        """Whether it explains all that is wanted, too cheaply for an estimate to beat."""
+        """Whether it explains most of what is wanted beyond chance, or all too cheaply to be beaten."""
+        if wanted.sum() <= 2 * cause.explained[wanted].sum() and cause.evidence > cause.cost:
+            return True
         cheap = cause.cost < self._catalogue.naming_cost + priors.LOOSE + _ESTIMATED * min(wanted.sum(), 8)
         return bool(cheap and cause.explained[wanted].all() and not cause.penalty)
 
