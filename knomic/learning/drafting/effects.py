@@ -141,4 +141,4 @@ def _same(first: Floats, second: Floats) -> Mask:
 
 
 def _reliably(holds: Mask) -> bool:
-    return np.count_nonzero(holds) >= _RELIABLE * len(holds)
+    return int(np.count_nonzero(holds)) >= _RELIABLE * len(holds)

@@ -85,7 +85,7 @@ class Curves:
         known, frame = self._regressors.catalogue, self._frame[moments[:: len(moments) // _MOST_PROBED + 1]]
         series, small = frame.timeline.commands[self.target.series.column.name], self.target.negligible
         nudges = {name: each for name in sorted(inputs_of(term)) if (each := known.response(name, series))}
-        values = frame.values(term) if nudges else None
+        values = frame.values(term)
         moves = {
             name: frame.values(_nudged(term, name, each * small)) - values for name, each in nudges.items()
         }

@@ -12,7 +12,7 @@ from knomic.traces.trace import Series
 _REACH = int(SHIFTS[-1])
 _FEWEST = 3  # switches that can be told anything from
 _MOST_JUDGED = 200  # switches, for how far off the annotations are
-_INEXACT, _BIASED = 2.5, 3.0  # nats, for supposing that annotations scatter, and that they do so to one side
+_INEXACT, _BIASED = 2.5, 1.5  # nats: for annotations that scatter, and for each kind if it is to one side
 _STRAY = 0.003  # the chance of each shift beyond the usual ones
 _SHARP = 0.75  # the chance of its own row, below which a switch is blurred
 _MISLEADING, _CREDIT = 0.05, 1.0  # the chance that a sound clue misleads, and the log odds that one is sound
@@ -28,7 +28,7 @@ def aligned(timeline: Timeline) -> Timeline:
     marks = Marks(timeline, rows[:_MOST_JUDGED], kinds[:_MOST_JUDGED])
 
     def evidence(bias: int, scatter: int) -> float:
-        cost = _INEXACT * bool(bias or scatter) + _BIASED * bool(bias)
+        cost = _INEXACT * bool(bias or scatter) + _BIASED * bool(bias) * int(kinds[:_MOST_JUDGED].max() + 2)
         return marks.evidence(_even(bias, scatter)) - cost
 
     ways = [(bias, each) for bias in SHIFTS.tolist() for each in range(_REACH - abs(bias) + 1)]

@@ -12,7 +12,8 @@ _WINDOW = np.arange(SHIFTS[0] + _OFFSETS[0], SHIFTS[-1] + _OFFSETS[-1] + 1)
 _NEAR = np.array([np.abs(_OFFSETS - middle) <= reach for middle, reach in ((0, 2), (-1, 1), (1, 1))])
 _PLACES = np.vstack([np.eye(len(_OFFSETS)), _NEAR / _NEAR.sum(axis=1, keepdims=True)])
 _KERNELS = np.array([[np.convolve(shift, place) for place in _PLACES] for shift in np.eye(len(SHIFTS))])
-_UNMARKED, _ON_ROW, _OFF_ROW = 0.25, 0.55, 0.02  # chances for a kind of switch, the last for each other place
+_UNMARKED = 0.25  # the chance that a kind of switch has no mark, and then those of each place
+_PLACE_CHANCES = np.r_[np.where(_OFFSETS, 0.025, 0.59), np.full(len(_NEAR), 0.003)]
 _SEEN = 0.93  # the chance of a mark at its place
 _FEW_VALUES, _BURST, _JUMP = 8, 4, 3.0
 
@@ -30,13 +31,14 @@ class Marks:
                 rate = (np.bincount(kinds, seen.mean(axis=1))[kinds] / sizes).clip(1 / len(_WINDOW), _SEEN)
                 ratios.append(np.where(seen, (_SEEN / rate)[:, None], ((1 - _SEEN) / (1 - rate))[:, None]))
         self._ratios = np.stack(ratios, axis=2).astype(np.float32)  # by switch, row of its window and mark
-        places = np.where(np.arange(len(_PLACES)) == -_OFFSETS[0], _ON_ROW, _OFF_ROW)
-        self._priors = np.log(np.outer(places, np.full(len(ratios), 1 / len(ratios))))
+        self._priors = np.log(np.outer(_PLACE_CHANCES, np.full(len(ratios), 1 / len(ratios))))
         self._priors[:, 0] = np.log(_UNMARKED / len(_PLACES))
 
     def evidence(self, usual: Floats) -> float:
-        """In nats."""
-        return float(self._weights(self._at(usual))[1].sum())
+        """In nats. Whatever the shifts, only marks within one reach of the annotation count."""
+        fits = self._at(usual)
+        fits[:, np.abs(_PLACES @ _OFFSETS + np.round(usual @ SHIFTS)) > _OFFSETS[-1] + 0.5] = 1
+        return float(self._weights(fits)[1].sum())
 
     def whereabouts(self, usual: Floats) -> Floats:
         fits = self._at(usual)
@@ -46,7 +48,7 @@ class Marks:
 
     def _at(self, chances: Floats) -> Floats:
         """By switch, place and mark: how much likelier what is seen would be than by chance."""
-        return np.tensordot(chances, _KERNELS, 1).astype(np.float32) @ self._ratios
+        return np.asarray(np.tensordot(chances, _KERNELS, 1).astype(np.float32) @ self._ratios, float)
 
     def _weights(self, fits: Floats) -> tuple[Floats, Floats]:
         """For each kind of switch, the chance that each place and mark is its own, and the evidence."""

@@ -3,7 +3,7 @@
 Such a test is safer than a long one that fits by chance, and it is scored by how many steps it is off.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -104,14 +104,14 @@ class _Courses:
         return np.where(wanted, near, early == 0), np.where(wanted & near, logs, early)
 
 
-def estimates(onsets: Onsets, catalogue: Catalogue, context: Context) -> list[Cause]:
+def estimates(onsets: Onsets, catalogue: Catalogue, context: Context) -> Sequence[Cause]:
     """The best few."""
     sample = onsets.sample(max(_CELLS // catalogue.feature_count, 400))
     if onsets.wanted.sum() < 2 or not len(sample.frame):
         return []
     found = [Estimate((test,), onsets) for test in _tests(sample, Features(sample.frame, catalogue, context))]
     useful = (each for each in found if each.explained.sum() > 1 and not each.premature)
-    return [*sorted(useful, key=lambda each: -each.gain)][:_OFFERED]
+    return sorted(useful, key=lambda each: -each.gain)[:_OFFERED]
 
 
 def _tests(onsets: Onsets, features: Features) -> Iterator[Test]:

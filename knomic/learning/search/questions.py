@@ -100,7 +100,7 @@ class Questions:
                     return
                 continue
             for cause in (found := estimates(whole.wanting(which), self._catalogue, context)):
-                yield Candidate(question, cause, rival_of(cause, found))
+                yield Candidate(question, cause, rival_of(cause, [*found]))
 
     def _by_destination(self, whole: Onsets, wanted: Mask) -> Iterator[Mask]:
         """The wanted switches that lead to each place, if there are several."""
