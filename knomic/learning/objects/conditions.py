@@ -276,6 +276,7 @@ class ConditionSearch:
         own, other = np.nonzero(alike & (high > low))
         gaps = (values[own] - self._inputs[other]).round(9)
         related = costs[own] + priors.RELATED + known.doubt[other] + np.log(np.bincount(own)[own])
+        related += priors.MARGIN * (~counts[own, 0] & (known.units[other] == "") & ~known.is_param[other])
         found = []
         for truth in (gaps > 0, gaps >= 0) if len(own) else ():
             losses = contrast.losses(truth)

@@ -1,6 +1,6 @@
 """What a condition on objects might explain: the rows on which the expert does one thing, against others."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -10,11 +10,12 @@ import numpy as np
 from knomic.learning.objects.attention import LAG
 from knomic.learning.objects.scene import spread
 from knomic.learning.preparing.timeline import Floats, Indices, Mask, Timeline
+from knomic.learning.terms.frame import latest
 from knomic.traces.runs import runs_of
 
 _FEW_VALUES = 8
 _LEAST_COST, _MOST_COST = 1.5, 7.0  # of a threshold, before it is known whether that is round
-_SLIPS = 0.05
+_SLIPS, _MOSTLY = 0.05, 0.7
 _TINY = 1e-12
 
 
@@ -147,17 +148,47 @@ def switch_contrasts(timeline: Timeline) -> Iterator[Contrast]:
             yield replace(ending, mixed=True)
 
 
-def action_contrasts(timeline: Timeline) -> Iterator[Contrast]:
-    """Why an action has one of its common values, or none, in the operators where it has several."""
-    for series in timeline.commands.values():
-        yield from label_contrasts(
-            timeline, np.nan_to_num(series.data, nan=np.pi), timeline.example, series.column
+def detour_contrasts(timeline: Timeline) -> Iterator[Contrast]:
+    """Where an operator interrupts others and hands back, one condition may hold for as long as it lasts."""
+    leaf, switches = timeline.leaf, np.flatnonzero(timeline.switch)
+    for target in np.unique(leaf[switches]).tolist():
+        sources, exits = (
+            leaf[switches[leaf[switches] == target] - 1],
+            leaf[switches[leaf[switches - 1] == target]],
         )
+        if len(exits) > 1 and np.isin(exits, sources).mean() > _MOSTLY:
+            among = timeline.example & np.isin(leaf, [target, *sources])
+            among, weights = _weighed(timeline, leaf.astype(float), among)
+            yield Contrast(rows := np.flatnonzero(among), leaf[rows] == target, weights[rows], "while")
+
+
+def action_contrasts(timeline: Timeline, laws: Mapping[str, Floats]) -> Iterator[Contrast]:
+    """Why an action goes by one of its laws, or is not sent, in the operators where it has several."""
+    for name, labels in laws.items():
+        known = labels == labels
+        filled = labels[latest(known | timeline.opening[:-1])]
+        yield from label_contrasts(timeline, filled, timeline.example & known, timeline.commands[name].column)
 
 
 def label_contrasts(
     timeline: Timeline, labels: Floats, among: Mask, question: Hashable = None
 ) -> Iterator[Contrast]:
+    among, weights = _weighed(timeline, labels, among)
+    varied = [
+        leaf
+        for leaf in range(len(timeline.leaves))
+        if len(np.unique(labels[among & (timeline.leaf == leaf)])) > 1
+    ]
+    owns = [np.flatnonzero(among & (timeline.leaf == leaf)) for leaf in varied]
+    values = [_common(labels[own]) for own in owns]
+    for value in sorted({each for common in values for each in common}):
+        parts = [Contrast(own, labels[own] == value, weights[own], question, switching=False) for own in owns]
+        for each in _with_whole([each for each in parts if each.positive.any()]):
+            if not timeline.drift or _SLIPS < np.average(each.positive, weights=each.weights) < 1 - _SLIPS:
+                yield each
+
+
+def _weighed(timeline: Timeline, labels: Floats, among: Mask) -> tuple[Mask, Floats]:
     """A long stretch of one label is worth little more than its ends."""
     late = LAG * bool(timeline.drift)
     rows, runs, changes = (
@@ -175,18 +206,7 @@ def label_contrasts(
     weights = np.where(np.repeat(runs.lengths, runs.lengths) > late, 1.0, 0.5) / (
         1 + np.minimum(age, left - 1) / 2
     )
-    varied = [
-        leaf
-        for leaf in range(len(timeline.leaves))
-        if len(np.unique(labels[among & (timeline.leaf == leaf)])) > 1
-    ]
-    owns = [np.flatnonzero(among & (timeline.leaf == leaf)) for leaf in varied]
-    values = [_common(labels[own]) for own in owns]
-    for value in sorted({each for common in values for each in common}):
-        parts = [Contrast(own, labels[own] == value, weights[own], question, switching=False) for own in owns]
-        for each in _with_whole([each for each in parts if each.positive.any()]):
-            if not late or _SLIPS < np.average(each.positive, weights=each.weights) < 1 - _SLIPS:
-                yield each
+    return among, weights
 
 
 def _with_whole(parts: Sequence[Contrast]) -> Iterator[Contrast]:

@@ -113,6 +113,7 @@ class Measurer:
                 cost += field.cost + (
                     priors.RELATED + log(settings) if second.fixed else more + priors.MARGIN
                 )
+                cost += priors.MARGIN * (_dwarfs(first, field) and not _dwarfs(second, field))
                 ordered = (first.fixed, -first.high, first.name) < (second.fixed, -second.high, second.name)
                 for sign in "+-" if ordered else "-":
                     yield Measure(Gauge(field.term, call(sign, first.term, second.term)), cost, centred=True)

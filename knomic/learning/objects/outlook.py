@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 from knomic.learning.objects import priors
 from knomic.learning.objects.following import follow
+from knomic.learning.objects.lawful import Lawful
 from knomic.learning.objects.picking import Picked
 from knomic.learning.objects.scene import Scene
 from knomic.learning.objects.senses import Sense, Senses
@@ -24,6 +25,7 @@ class Outlook:
         """`named` is the number of such picks that there will be in all."""
         self.timeline, self.vocabularies, self.picked = timeline, vocabularies, picked
         self.senses = Senses(timeline)
+        self.lawful = Lawful(timeline)
         self._views: dict[bool, tuple[Timeline, Timeline, Catalogue]] = {}
         for vocabulary in vocabularies.values():
             vocabulary.familiar = {}
@@ -32,6 +34,7 @@ class Outlook:
             place = timeline.leaves[timeline.leaf[attention.onsets[0]]][-1]
             apart = len({timeline.leaf[other.attention.onsets[0]] for other in picked}) == named
             name = "target" if named == 1 else f"{place if apart else min(attention.actions)} target"
+            name = f"chosen {pick.objects}" if name in timeline.commands else name
             self.senses.add_pick(pick, name, each.shown if pick.held else None)
             self.add_measures(pick, {term for *_, term in attention.copies})
             for rival in reversed(each.rivals):
@@ -42,13 +45,13 @@ class Outlook:
         if where != TRUE:
             self.vocabularies[objects].familiar[where] = priors.FAMILIAR + dearer
 
-    def add_measures(self, pick: Pick, copied: Collection[Term] = ()) -> None:
+    def add_measures(self, pick: Pick, copied: Collection[Term] = (), cost: float = 0.0) -> None:
         """Its object's fields, what is copied of it, and what it is picked by."""
         vocabulary, used = self.vocabularies[pick.objects], set(parts_of((pick.keys, pick.where)))
-        self.senses.add_fields(pick)
+        self.senses.add_fields(pick, cost)
         for each in (*vocabulary.measures, *vocabulary.bearings):
             if each.term in copied or (each.term in used and not each.plain and each.ranks):
-                self.senses.add(Sense(each.term, each.unit, pick))
+                self.senses.add(Sense(each.term, each.unit, pick), cost)
 
     def view(self, switching: bool) -> tuple[Timeline, Catalogue]:
         """With all the sensors that have been added. With `switching`, as the causes of switches see them."""

@@ -11,6 +11,7 @@ from knomic.learning.objects.conditions import ConditionSearch, Finding
 from knomic.learning.objects.contrasts import Contrast
 from knomic.learning.objects.scene import Scene
 from knomic.learning.objects.vocabulary import Vocabulary
+from knomic.learning.preparing.perceptions import Perception
 from knomic.learning.preparing.timeline import Indices, Mask, Timeline
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.families import Context
@@ -139,8 +140,11 @@ class Parter:
 
     def _lead(self, plain: Finding) -> float:
         """A test of the inputs, or of the object in hand, is not given up for one that is hardly cheaper."""
-        favours = (self._catalogue.favour(name, self._context.favoured) for name in inputs_of(plain.test))
-        return 0.0 if plain.loss > _WORTH or min(favours, default=0) <= -priors.LEFT_BEHIND else _LEAD
+        inputs, favoured = self._timeline.trace.inputs, self._context.favoured
+        in_hand = {getattr(inputs.get(name), "pick", "") for name in favoured}
+        read = (inputs[name] for name in inputs_of(plain.test))
+        stale = any(isinstance(e, Perception) and e.held and e.pick not in in_hand for e in read)
+        return 0.0 if plain.loss > _WORTH or stale else _LEAD
 
     def _charged(self, cost: float) -> float:
         return self._least_cost + max(cost - self._least_cost, 0) * _SEARCHED

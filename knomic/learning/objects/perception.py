@@ -54,16 +54,18 @@ def perceived(trace: Trace) -> Perceived:
 def _surveyed(
     timeline: Timeline, vocabularies: dict[str, Vocabulary], picked: Sequence[Picked]
 ) -> tuple[Outlook, list[Entry]]:
+    """What explains an action only roughly comes last, so that the conditions can suggest its filter."""
     outlook = Outlook(timeline, vocabularies, picked, len(picked))
-    add_regressors(outlook)
+    add_regressors(outlook, rough=False)
     entries = (survey := Survey(outlook)).run()
     if leaning := list(leaning_picks(outlook, survey.unexplained)):
         outlook = Outlook(timeline, vocabularies, picked, len(picked))
         for pick in leaning:
             outlook.add_measures(pick)
             outlook.make_familiar(pick.objects, pick.where)
-        add_regressors(outlook)
+        add_regressors(outlook, rough=False)
         entries = Survey(outlook).run()
+    add_regressors(outlook, rough=True)
     return outlook, entries
 
 

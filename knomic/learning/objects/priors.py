@@ -15,6 +15,7 @@ ORDER = 0.7  # for each text in an order of preference
 
 # A test of one object.
 TEST, DENIAL, ZERO, NEIGHBOUR = 0.5, 0.3, 0.5, 1.5
+EITHER = 1.5  # for joining two with `or`
 CODE = 1.5  # a whole number that is compared for equality
 THRESHOLD = 3.0  # one that is yet to be set
 STRICT = 0.5  # what it must save to have a value that was seen as a strict limit
@@ -31,5 +32,7 @@ WEIGHED = 2.0  # more, for a mean in which one field weighs another
 AFRESH, KEPT = 0.5, 2.0  # more than a pick that is made as an operator starts
 
 PASSED_ON, MOST_PASSED_ON = 0.5, 2.0  # the share of what a condition cost to find that each use costs
+UNPROVEN = 2.0  # more for each use, if it explained only a part of what it was found for
+CHANCE = 7.0  # what such a part must save, beyond paying for itself
 MISS, SLIP = 7.0, 4.0  # a choice that goes unexplained, of an exact expert and of a sloppy one
 RIVAL = 2.0  # the most by which another way of choosing may be dearer, to raise a doubt

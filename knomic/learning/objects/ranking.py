@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import permutations
+from itertools import combinations, permutations
 from typing import Any
 
 import numpy as np
@@ -15,12 +15,13 @@ from knomic.learning.objects.scoring import weighted_keys
 from knomic.learning.objects.vocabulary import Vocabulary, limit_between
 from knomic.learning.preparing.timeline import Floats, Mask
 from knomic.learning.terms.gauges import OpenThreshold, Test
-from knomic.program.logic import all_of, conjuncts
+from knomic.program.logic import all_of, any_of, conjuncts
 from knomic.program.objects import ID, Field, Key, Pick
 from knomic.program.terms import Compare, Const, Table, Term
 
 _BEAM, _MOST_STEPS, _MOST_TESTS, _MOST_KEYS = 5, 6, 5, 3
 _FINALISTS, _MOST_LEVELS = 14, 40
+_MOST_JOINED = 24  # tests of which any two may be joined by `or`
 _MOST_ORDERED = 5  # texts that may have an order of preference
 _PASSING = 0.9  # the share of the chosen objects that a test must let through
 
@@ -93,6 +94,16 @@ class Ranker:
             *(e for e in vocabulary.priced_tests() if e.condition not in expected),
         ]
         truth = scene.truth_grids(each.condition for each in tests)
+        narrow = np.flatnonzero(~self._spares_the_chosen(truth) & (truth & choices.grid).any(axis=(1, 2)))
+        pairs = np.array(list(combinations(narrow[:_MOST_JOINED], 2)), np.intp).reshape(-1, 2)
+        pairs = pairs[self._spares_the_chosen(truth[pairs].any(axis=1))]
+        tests += (
+            Test(
+                any_of(tests[a].condition, tests[b].condition), tests[a].cost + tests[b].cost + priors.EITHER
+            )
+            for a, b in pairs.tolist()
+        )
+        truth = np.concatenate([truth, truth[pairs].any(axis=1)])
         usable = np.flatnonzero(self._spares_the_chosen(truth))
         limits = list(self._limits())
         self._tests: list[Test | tuple[OpenThreshold, Floats, float]] = [*(tests[k] for k in usable), *limits]

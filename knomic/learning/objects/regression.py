@@ -11,7 +11,7 @@ from knomic.learning.objects import priors
 from knomic.learning.objects.following import follow
 from knomic.learning.objects.measures import Measure
 from knomic.learning.objects.residue import EXACT, Residue
-from knomic.learning.objects.scene import Scene
+from knomic.learning.objects.scene import Scene, of_objects
 from knomic.learning.objects.senses import Sense
 from knomic.learning.objects.tallies import Tally, TallyKind, tally_kinds, weighed_means
 from knomic.learning.objects.vocabulary import Vocabulary, limit_between
@@ -21,12 +21,12 @@ from knomic.program.logic import all_of, conjuncts
 from knomic.program.objects import ID, Field, Key, Least, Most, Pick
 from knomic.program.terms import Starts
 
-_BEAM, _STEPS = 4, 4
+_BEAM, _STEPS, _MOST_FAMILIAR = 4, 4, 6
 _PLAIN_TESTS, _PLAIN_MEASURES, _PLAIN_KEYS, _MOST_COLUMNS = 36, 10, 24, 10
-_LEVELS = 40
+_LEVELS, _MOST_MEASURED = 40, 2
+_CLOSE, _ROUGH = 0.02, 0.35  # the most that may be left of the variance which the other inputs leave
 _PAIRED_TESTS, _PAIRED_KEYS = 18, 12
 _ALIKE = 0.98  # the share of objects on which two tests agree, for one to stand for both
-_LEFT = 0.3  # the most that may be left of the variance which the other inputs leave
 
 Filter = tuple[Test, ...]
 
@@ -46,8 +46,10 @@ class Regressor:
 class Regression:
     """A beam search, in which each step adds a test to the filter, or tries everything else under it."""
 
-    def __init__(self, timeline: Timeline, vocabulary: Vocabulary, residue: Residue) -> None:
-        self._vocabulary, self._residue = vocabulary, residue
+    def __init__(self, timeline: Timeline, vocabulary: Vocabulary, residue: Residue, rough: bool) -> None:
+        """A `rough` fit is too little to set a threshold by, so it has only the tests that need none."""
+        self._vocabulary, self._residue, self._rough = vocabulary, residue, rough
+        self._most = _ROUGH if rough else _CLOSE
         self._scene = Scene(timeline, vocabulary.objects, residue.rows)
         plain = [each for each in vocabulary.measures if each.ranks and each.term != Field(ID)]
         self._measures = plain[:_PLAIN_MEASURES]
@@ -74,36 +76,74 @@ class Regression:
         left = self._residue.left_by(np.array(values)[:, None])
         best = int(self._total(left, np.array([each.cost for _, each in options])).argmin())
         pick, measure = options[best]
-        found = left[best] < _LEFT and self._total(left[best], measure.cost) < 0
+        found = (
+            self._residue.left_unseen(np.array([values[best]])) < self._most
+            and self._total(left[best], measure.cost) < 0
+        )
         return (Sense(measure.term, measure.unit, pick),) if found else ()
 
     def best(self) -> tuple[Pick | None, tuple[Sense, ...], Filter]:
         """The pick if it is one, the senses that it takes, and its filter."""
-        best = self._search()
-        total, left = self._totals[best]
-        if total > 0 or left > _LEFT:
+        measures = self._telling_measures()
+        self._columns = np.vstack([self._columns, *(self._scene.values(each.term) for each in measures)])
+        self._search()
+        unseen = {
+            e: self._residue.left_unseen(self._block(e.form, self._mask(e.where))) for e in self._finalists()
+        }
+        totals = {each: float(self._total(np.array(left), self._cost(each))) for each, left in unseen.items()}
+        best = min(totals, key=totals.__getitem__)
+        if totals[best] > -priors.CHANCE * self._rough or unseen[best] > self._most:
             return None, (), ()
         if isinstance(best.form, TallyKind):
             return None, (Tally(best.form, best.where).sense(self._scene.objects),), best.where
-        return self._held(self._pick(best)), (), best.where
+        pick, block = self._held(self._pick(best)), self._block(best.form, self._mask(best.where))
+        without = (
+            self._residue.left_by(np.array([np.delete(block, -2 - k, 0) for k in range(len(measures))]))
+            if measures
+            else ()
+        )
+        needed = (
+            each
+            for each, rest in zip(reversed(measures), without, strict=True)
+            if rest > 2 * self._totals[best][1]
+        )
+        return pick, tuple(Sense(each.term, each.unit, pick) for each in needed), best.where
 
     def leaning(self) -> Pick | None:
-        """The best pick, if it pays for itself. Odds are too little to set a threshold by."""
+        """The best pick, if it pays for itself."""
         self._forms = [*self._vocabulary.keys[:_PLAIN_KEYS]]
-        self._tests = self._tests[:_PLAIN_TESTS]
         best = self._search()
         return self._pick(best) if self._totals[best][0] < 0 else None
 
+    def _finalists(self) -> list[Regressor]:
+        """The best few with each number of tests."""
+        ranked = self._ranked()
+        sizes = sorted({len(each.where) for each in ranked})
+        return [each for size in sizes for each in [e for e in ranked if len(e.where) == size][:_BEAM]]
+
+    def _telling_measures(self) -> list[Measure]:
+        """Such as a distance or a bearing: those that do best alone, of whichever object a key picks."""
+        scene, measures = self._scene, self._derived
+        keys = [key for key, _ in self._vocabulary.keys[:_PLAIN_KEYS]]
+        if not (measures and keys):
+            return []
+        objects = np.array([scene.first_by((key,), self._mask(())) for key in keys])
+        left = [
+            self._residue.left_by(of_objects(scene.values(each.term), objects)[:, None]).min()
+            for each in measures
+        ]
+        totals = self._total(np.array(left), np.array([each.cost for each in measures]))
+        return [measures[k] for k in np.argsort(totals, kind="stable")[:_MOST_MEASURED]]
+
     def _search(self) -> Regressor:
-        familiar = self._vocabulary.familiar.items()
-        for where in (
-            (),
-            *(
-                tuple(Test(e, priors.FAMILIAR / 2) for e in conjuncts(w))
-                for w, c in familiar
-                if c <= priors.FAMILIAR
-            ),
-        ):
+        familiar = sorted(self._vocabulary.familiar.items(), key=lambda each: each[1])[:_MOST_FAMILIAR]
+        self._try([Regressor(form) for form in self._forms])
+        for whole, cost in familiar:
+            always = (self._scene.count_of(self._scene.truth((whole,))) > 0).all()
+            where = tuple(
+                Test(e, (-priors.AWAITED if always else cost) / len(conjuncts(whole)))
+                for e in conjuncts(whole)
+            )
             self._try([Regressor(form, where) for form in self._forms])
         self._try(self._paired())
         seen: set[Regressor] = set()
@@ -145,7 +185,10 @@ class Regression:
 
     @cached_property
     def _tests(self) -> list[Test]:
-        return [*self._vocabulary.priced_tests()[:_PLAIN_TESTS], *self._vocabulary.coarse_tests]
+        return [
+            *self._vocabulary.priced_tests()[:_PLAIN_TESTS],
+            *(() if self._rough else self._vocabulary.coarse_tests),
+        ]
 
     def _paired(self) -> list[Regressor]:
         """The best picks under every pair of the plainest tests, since neither test may help alone."""

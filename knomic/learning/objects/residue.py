@@ -1,5 +1,6 @@
 """What the other inputs leave unexplained of an action, and how much of that more columns explain."""
 
+from functools import cached_property
 from itertools import product
 
 import numpy as np
@@ -11,8 +12,9 @@ from knomic.learning.terms.frame import Frame
 EXACT = 1e-6
 """A share of the variance that is only rounding."""
 _ROWS_A_COLUMN, _MOST_PRODUCTS = 5, 12
+_FOLDS, _MOST_TERMS = 4, 6
 _MOST_KNOWN, _ROUNDS, _RIDGE = 5, 7, 0.01
-_MOST_WORTH = 40  # independent observations, in rows that follow each other
+_PER_EPISODE, _MOST_WORTH = 3, 40  # independent observations, in rows that follow each other
 
 
 class Residue:
@@ -26,9 +28,15 @@ class Residue:
         columns = np.array(
             [*inputs, *products[:_MOST_PRODUCTS], *catalogue.flag_truth(frame.rows)[:_MOST_PRODUCTS]], float
         )
-        self._basis = self._spanning(_filled(columns.reshape(-1, len(values))), values)
+        self._inputs, self._whole = _filled(columns.reshape(-1, len(values))), values
+        self._basis = self._spanning(self._inputs, values)
+        episodes = np.unique(frame.timeline.episode[self.rows], return_inverse=True)[1]
+        quarters = np.arange(len(values)) * _FOLDS // len(values)
+        self._folds = episodes % _FOLDS if episodes.max() >= 2 else quarters
         self.values = self._less_inputs(values)
-        self._worth = min(len(values) - len(self._basis), _MOST_WORTH)
+        renewal = np.diff(self.values) @ np.diff(self.values) / (2 * self.values @ self.values)
+        independent = _PER_EPISODE * (episodes.max() + 1) + len(values) * renewal
+        self._worth = min(len(values) - len(self._basis), independent, _MOST_WORTH)
         scaled = [values * each**power for each in fixed if each.all() and np.ptp(each) for power in (1, -1)]
         self._alone = _unit(_filled(np.array([values, *scaled])))
 
@@ -44,9 +52,42 @@ class Residue:
         left = 1 - np.einsum("bc,bc->b", x @ y, np.linalg.solve(gram, (x @ y)[..., None])[..., 0])
         spare = len(y) - len(self._basis) - blocks.shape[1]
         left = left * len(y) / spare if spare >= blocks.shape[1] + 2 else np.ones(len(blocks))
-        alone = (1 - ((_unit(blocks) @ self._alone.T) ** 2).max(axis=(1, 2))) / self.share
+        alone = self._left_alone(blocks) / self.share
         least: Floats = np.maximum(np.minimum(left, alone), EXACT / self.share)
         return least
+
+    def left_unseen(self, block: Floats) -> float:
+        """The same for one block, on episodes that were not fitted. Smooth runs can be fitted by anything."""
+        columns = np.vstack([_filled(block), self._inputs])
+        error = min(self._unseen_error(columns, first) for first in (0, len(block)))
+        return max(min(error, float(self._left_alone(block[None])[0])), EXACT) / max(self._unseen, EXACT)
+
+    @cached_property
+    def _unseen(self) -> float:
+        return self._unseen_error(self._inputs, 0)
+
+    def _unseen_error(self, columns: Floats, first: int) -> float:
+        """As a share of the variance. After the `first` columns, the best few are added greedily."""
+        errors = np.zeros(first + _MOST_TERMS + 1)
+        for fold in np.unique(self._folds).tolist():
+            seen = self._folds != fold
+            rest, left = (
+                each - each[..., seen].mean(axis=-1, keepdims=True) for each in (columns, self._whole)
+            )
+            sizes = (rest[:, seen] ** 2).sum(axis=1)
+            for terms in range(len(errors)):
+                errors[terms] += left[~seen] @ left[~seen]
+                powers = (rest[:, seen] ** 2).sum(axis=1)
+                gains = np.where(powers > EXACT * sizes, (rest[:, seen] @ left[seen]) ** 2 / powers, 0)
+                if (gains := gains[:first] if terms < first else gains).any():
+                    best = rest[gains.argmax()] / powers[gains.argmax()] ** 0.5
+                    left = left - (left[seen] @ best[seen]) * best
+                    rest = rest - np.outer(rest[:, seen] @ best[seen], best)
+        return float(errors.min()) / self._variance
+
+    def _left_alone(self, blocks: Floats) -> Floats:
+        left: Floats = 1 - ((_unit(_filled(blocks)) @ self._alone.T) ** 2).max(axis=(1, 2))
+        return left
 
     def saving(self, left: Floats) -> Floats:
         """In nats, by leaving only such shares."""

@@ -9,7 +9,7 @@ from knomic.interfaces.columns import Column
 from knomic.learning.objects.following import Followed, follow
 from knomic.learning.objects.scene import Scene, fields_of, of_objects
 from knomic.learning.preparing.perceptions import Perception, with_trace
-from knomic.learning.preparing.timeline import Indices, Timeline
+from knomic.learning.preparing.timeline import Floats, Indices, Timeline
 from knomic.learning.terms.algebra import is_call
 from knomic.program import objects as o
 from knomic.program import terms as t
@@ -49,9 +49,9 @@ class Senses:
             self.picks[pick] = self._names.take_slug(name or said)
             self.followed[pick] = follow(Scene(self.timeline, pick.objects), pick, shown)
 
-    def add_fields(self, pick: o.Pick) -> None:
+    def add_fields(self, pick: o.Pick, cost: float = 0.0) -> None:
         for field in self.timeline.trace.objects[pick.objects].fields:
-            self.add(Sense(o.Field(field), pick=pick))
+            self.add(Sense(o.Field(field), pick=pick), cost)
 
     def add(self, sense: Sense, cost: float = 0.0) -> None:
         """`cost` is what it took to find it, beyond what any sensor costs."""
@@ -91,7 +91,23 @@ class Senses:
         after, before = (of_objects(whole.data, each) for each in self.followed[pick])
         column, term = replace(whole.column, role="sensor"), of_pick(sense.term, owner)
         earlier = None if np.array_equal(after, before, equal_nan=True) else before
-        return name, term, Perception(column, after, whole.labels, pick=owner, held=pick.held, before=earlier)
+        arbitrary = sense.term == o.Field(o.ID) and not _recurs(
+            whole.data, self.timeline.episode[scene.owner]
+        )
+        return (
+            name,
+            term,
+            Perception(
+                column, after, whole.labels, pick=owner, held=pick.held, before=earlier, arbitrary=arbitrary
+            ),
+        )
+
+
+def _recurs(ids: Floats, episodes: Indices) -> bool:
+    """Whether every episode has the same ones, as a plant has the same pumps."""
+    return bool(episodes.any()) and len(np.unique(ids + 1j * episodes)) == len(np.unique(ids)) * len(
+        np.unique(episodes)
+    )
 
 
 def of_pick(term: t.Term, pick: str) -> t.Term:
@@ -115,7 +131,9 @@ def _tally_label(term: t.Term) -> str:
         subject = _tally_label(term.arguments[0]).partition(" ")[2]
         ratio = "share" if isinstance(term.arguments[0], o.Count) else "mean"
         return f"{ratio if term.function == '/' else 'spread'} {subject}"
-    return words(term).partition(" where ")[0].replace(" over ", " ").replace(" of ", " ")
+    opening = words(term).partition(" where ")[0].replace(" over ", " ")
+    part = getattr(term, "term", None)
+    return f"{opening.partition(' of ')[0]} {_label(part)}" if part else opening.replace(" of ", " ")
 
 
 def _label(term: t.Term) -> str:

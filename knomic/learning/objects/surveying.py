@@ -7,7 +7,13 @@ import numpy as np
 
 from knomic.learning.objects import priors
 from knomic.learning.objects.conditions import Finding
-from knomic.learning.objects.contrasts import Contrast, action_contrasts, label_contrasts, switch_contrasts
+from knomic.learning.objects.contrasts import (
+    Contrast,
+    action_contrasts,
+    detour_contrasts,
+    label_contrasts,
+    switch_contrasts,
+)
 from knomic.learning.objects.outlook import Outlook
 from knomic.learning.objects.parting import Parter, Parting
 from knomic.learning.objects.scene import Scene, spread
@@ -49,6 +55,10 @@ class Survey:
         """What one condition explains whole is taken first, as it may explain the rest too."""
         put_off: list[tuple[Contrast, Parting, int]] = []
         senses = self._outlook.senses
+        for contrast in filter(self._has_objects, detour_contrasts(self._timeline)):
+            parting = self._parting(contrast)
+            if parting.crisp and len(parting.of_objects) == 1 and len(parting.findings) <= 2:
+                self._add(parting.of_objects[0], contrast, crisp=True)
         for contrast in filter(self._is_needed, self._waiting):
             parting = self._parting(contrast := self._rest_of(contrast))
             if parting.crisp and len(parting.of_objects) < 2:
@@ -66,7 +76,8 @@ class Survey:
 
     def _contrasts(self) -> Iterator[Contrast]:
         yield from switch_contrasts(self._timeline)
-        yield from action_contrasts(self._timeline)
+        self._outlook.lawful.update(*self._outlook.view(switching=False))
+        yield from action_contrasts(self._timeline, self._outlook.lawful.labels)
         if len(picked := self._outlook.picked) > 1:
             owner = np.array([each.attention.attended for each in picked])
             yield from label_contrasts(
@@ -124,24 +135,30 @@ class Survey:
     def _take(self, contrast: Contrast, parting: Parting) -> None:
         self._explained[contrast.question][contrast.rows[contrast.positive]] |= parting.crisp
         self.unexplained += [contrast] * (not parting.crisp)
-        for finding in parting.of_objects:
-            self._add(finding, contrast)
+        for finding in (
+            parting.of_objects if contrast.loss - parting.total > priors.CHANCE * (not parting.crisp) else ()
+        ):
+            self._add(finding, contrast, parting.crisp)
         tests = (each.test for each in parting.findings if parting.crisp and of_inputs_alone(each.test))
         self._known |= dict.fromkeys(filter(None, tests), -priors.AWAITED)
 
-    def _add(self, finding: Finding, contrast: Contrast) -> None:
+    def _add(self, finding: Finding, contrast: Contrast, crisp: bool) -> None:
         outlook, senses, term = self._outlook, self._outlook.senses, finding.senses[0].term
         usual = outlook.view(contrast.switching)[1].naming_cost + priors.THRESHOLD * (
             not isinstance(term, Some)
         )
+        cost = min(priors.PASSED_ON * max(finding.cost - usual, 0), priors.MOST_PASSED_ON)
+        cost += priors.UNPROVEN * (not crisp)
         for sense in finding.senses:
             if sense.pick and any(each.held and each.afresh == sense.pick for each in senses.picks):
                 senses.add_pick(sense.pick, f"best {sense.pick.objects}")
-            senses.add(sense, min(priors.PASSED_ON * max(finding.cost - usual, 0), priors.MOST_PASSED_ON))
+            senses.add(sense, cost)
+        if (pick := finding.senses[0].pick) and crisp:
+            senses.add_fields(pick, cost)
         if finding.where:
             objects = next(part.objects for part in parts_of(term) if hasattr(part, "objects"))
             outlook.make_familiar(objects, all_of(*(each.condition for each in finding.where)))
-        if finding.where and isinstance(term, Some):
+        if finding.where and isinstance(term, Some) and contrast.question != "while":
             holds = Scene(senses.timeline, term.objects, contrast.rows).tally(term) > 0
             for side in (contrast.positive, ~contrast.positive):
                 if holds[side].mean() > _MOSTLY:

@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from knomic.learning.objects import priors
 from knomic.learning.objects.contrasts import Contrast
+from knomic.learning.objects.lawful import SLIPS
 from knomic.learning.objects.outlook import Outlook
 from knomic.learning.objects.regression import Regression
 from knomic.learning.objects.residue import Odds, Residue
@@ -23,16 +25,31 @@ _MOST_OPTIONS = 3
 _MOST_REGRESSORS = 2  # for one action in one operator
 
 
-def add_regressors(outlook: Outlook) -> None:
-    for action, series in outlook.timeline.commands.items():
-        sent = numbers(series, np.arange(len(outlook.timeline.leaf)))
+def add_regressors(outlook: Outlook, rough: bool) -> None:
+    """Unless `rough`, only those that leave next to nothing of an action."""
+    timeline = outlook.timeline
+    for action, series in timeline.commands.items():
+        sent = numbers(series, np.arange(len(timeline.leaf)))
         for rows in _telling_rows(outlook, action, sent) if series.column.numeric else ():
             for vocabulary in outlook.vocabularies.values():
-                filled = rows[outlook.timeline.trace.objects[vocabulary.objects].counts[rows] > 0]
-                shown = spread(filled, max(_CELLS // vocabulary.widest, _FEWEST_ROWS))
-                for _ in range(_MOST_REGRESSORS if len(np.unique(sent[shown])) >= _FEWEST_VALUES else 0):
-                    if not _regress(outlook, vocabulary, shown, sent[shown]):
+                filled = rows[timeline.trace.objects[vocabulary.objects].counts[rows] > 0]
+                for _ in range(1 if rough else _MOST_REGRESSORS):
+                    shown = spread(
+                        _lawless(outlook, action, filled), max(_CELLS // vocabulary.widest, _FEWEST_ROWS)
+                    )
+                    if len(np.unique(sent[shown])) < _FEWEST_VALUES:
                         break
+                    if not _regress(outlook, vocabulary, shown, sent[shown], rough):
+                        break
+
+
+def _lawless(outlook: Outlook, action: str, rows: Indices) -> Indices:
+    """Those of one operator's rows that the inputs do not explain, unless they are but a few."""
+    if len(rows) >= _FEWEST_VALUES:
+        outlook.lawful.update(*outlook.view(switching=False), action, int(outlook.timeline.leaf[rows[0]]))
+    labels = outlook.lawful.labels[action][rows]
+    left = rows[(labels == labels) & ~outlook.lawful.computed(action)[rows]]
+    return left if len(left) > SLIPS * np.count_nonzero(labels == labels) else left[:0]
 
 
 def leaning_picks(outlook: Outlook, contrasts: Sequence[Contrast]) -> Iterator[Pick]:
@@ -46,7 +63,11 @@ def leaning_picks(outlook: Outlook, contrasts: Sequence[Contrast]) -> Iterator[P
             sample = first.sample(max(2 * _CELLS // vocabulary.widest, _FEWEST_ROWS))
             chosen = options[:, np.searchsorted(first.rows, sample.rows)]
             odds = Odds(Frame(timeline, sample.rows, sample.rows), catalogue, chosen, sample.weights)
-            pick = Regression(timeline, vocabulary, odds).leaning() if odds.share > _EXPLAINED else None
+            pick = (
+                Regression(timeline, vocabulary, odds, rough=True).leaning()
+                if odds.share > _EXPLAINED
+                else None
+            )
             if pick and pick not in outlook.senses.picks:
                 yield pick
 
@@ -72,18 +93,22 @@ def _telling_rows(outlook: Outlook, action: str, sent: Floats) -> Iterator[Indic
             yield rows
 
 
-def _regress(outlook: Outlook, vocabulary: Vocabulary, rows: Indices, values: Floats) -> bool:
+def _regress(outlook: Outlook, vocabulary: Vocabulary, rows: Indices, values: Floats, rough: bool) -> bool:
     """Whether anything was added."""
     timeline, catalogue = outlook.view(switching=False)
     residue, before = Residue(Frame(timeline, rows, rows), catalogue, values), len(outlook.senses.terms)
     if residue.share < _EXPLAINED:
         return False
-    regression = Regression(timeline, vocabulary, residue)
-    if not (senses := regression.of_picks(outlook.objects(switching=False))):
+    regression, cost = Regression(timeline, vocabulary, residue, rough), priors.UNPROVEN * rough
+    picks = outlook.objects(switching=False)
+    in_hand = any(
+        each.objects == vocabulary.objects and (own[rows] >= 0).all() for each, own in picks.items()
+    )
+    if not (senses := regression.of_picks(picks)) and not (rough and in_hand):
         pick, senses, where = regression.best()
         if pick:
-            outlook.add_measures(pick)
-        outlook.make_familiar(vocabulary.objects, all_of(*(each.condition for each in where)))
+            outlook.add_measures(pick, cost=cost)
+        outlook.make_familiar(vocabulary.objects, all_of(*(each.condition for each in where)), cost)
     for sense in senses:
-        outlook.senses.add(sense)
+        outlook.senses.add(sense, cost)
     return len(outlook.senses.terms) > before

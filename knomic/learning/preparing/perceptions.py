@@ -16,6 +16,7 @@ class Perception(Series):
 
     pick: str = ""
     held: bool = False
+    arbitrary: bool = False  # it is an id that other episodes do not have, so no value means anything
     cost: float = 0.0  # of finding it, in nats
     before: Floats | None = None
 

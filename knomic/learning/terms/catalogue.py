@@ -108,7 +108,7 @@ class Catalogue:
         self.gradual = {self.numbers[k] for k in np.flatnonzero(gradual)}
         """The numbers that are quantities. Any other may be a code, whose order means nothing."""
         coded_numbers = {name for name, code, _ in coded if code == code} - self.gradual
-        self.keys = sorted({*self.symbols, *coded_numbers})
+        self.keys = sorted(e for e in {*self.symbols, *coded_numbers} if not _is_arbitrary(trace.inputs[e]))
         """The inputs by which a table may go."""
         self.time_error = rounding_error(trace.time) * bool(
             (trace.time % 1).any() or trace.time.max() > 2**53
@@ -303,8 +303,12 @@ def _period(series: Series, low: float, high: float) -> float:
     return 0.0
 
 
+def _is_arbitrary(series: Series) -> bool:
+    return isinstance(series, Perception) and series.arbitrary
+
+
 def _equalities(series: Series, episodes: int) -> list[tuple[str, float, Term]]:
-    if not series.labels and series.column.kind != "int":
+    if (not series.labels and series.column.kind != "int") or _is_arbitrary(series):
         return []
     values, counts = np.unique(series.data[series.data == series.data], return_counts=True)
     most = min(_MOST_CODES, episodes // 2) if series.column.role == "param" else _MOST_CODES
