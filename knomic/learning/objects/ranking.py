@@ -96,14 +96,14 @@ class Ranker:
         truth = scene.truth_grids(each.condition for each in tests)
         narrow = np.flatnonzero(~self._spares_the_chosen(truth) & (truth & choices.grid).any(axis=(1, 2)))
         pairs = np.array(list(combinations(narrow[:_MOST_JOINED], 2)), np.intp).reshape(-1, 2)
-        pairs = pairs[self._spares_the_chosen(truth[pairs].any(axis=1))]
+        pairs = pairs[self._spares_the_chosen(truth[pairs].max(axis=1))]
         tests += (
             Test(
                 any_of(tests[a].condition, tests[b].condition), tests[a].cost + tests[b].cost + priors.EITHER
             )
             for a, b in pairs.tolist()
         )
-        truth = np.concatenate([truth, truth[pairs].any(axis=1)])
+        truth = np.concatenate([truth, truth[pairs].max(axis=1)])
         usable = np.flatnonzero(self._spares_the_chosen(truth))
         limits = list(self._limits())
         self._tests: list[Test | tuple[OpenThreshold, Floats, float]] = [*(tests[k] for k in usable), *limits]

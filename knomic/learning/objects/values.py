@@ -48,7 +48,7 @@ def _lawless(outlook: Outlook, action: str, rows: Indices) -> Indices:
     if len(rows) >= _FEWEST_VALUES:
         outlook.lawful.update(*outlook.view(switching=False), action, int(outlook.timeline.leaf[rows[0]]))
     labels = outlook.lawful.labels[action][rows]
-    left = rows[(labels == labels) & ~outlook.lawful.computed(action)[rows]]
+    left: Indices = rows[(labels == labels) & ~outlook.lawful.computed(action)[rows]]
     return left if len(left) > SLIPS * np.count_nonzero(labels == labels) else left[:0]
 
 
