@@ -16,7 +16,7 @@ from knomic.learning.terms.algebra import Conjunction, of_inputs_alone
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.families import Context
 from knomic.learning.terms.features import Features
-from knomic.learning.terms.frame import Spell, numbers
+from knomic.learning.terms.frame import Frame, Spell, numbers
 from knomic.learning.terms.gauges import (
     Gauge,
     OpenThreshold,
@@ -29,6 +29,7 @@ from knomic.program.logic import all_of
 from knomic.program.terms import Compare, Input
 
 _ROUNDNESS = 4.0  # about the most that a threshold gains by turning out to be round
+_ALWAYS = 0.8  # of the runs of a sloppy expert
 _BEAM, _MOST_LIMITED = 4, 200
 _BRIEF, _LONGEST_SPELL = 2, 30  # steps
 _CELLS = 3_000_000  # features times moments in one search
@@ -99,11 +100,14 @@ class Cause:
 
     @property
     def premature(self) -> bool:
-        """Whether it asks only that little time has passed, which is so as any run starts."""
+        """Whether it is so as any run starts, as that little time has passed. Only lateness makes that fit."""
         match self.conditions:
-            case (Compare(left, "<" | "<=", _),):
-                return isinstance(left, TIMERS)
-        return False
+            case (Compare(left, "<" | "<=", _),) if isinstance(left, TIMERS):
+                return True
+        onsets, runs = self.onsets, self.onsets.runs[self.explained]
+        if onsets.delays.exact or not self.tests or len(runs) < 3:
+            return False
+        return bool(Frame(onsets.timeline, runs.start, runs.start).truth(self.conditions).mean() > _ALWAYS)
 
     def is_round(self, catalogue: Catalogue) -> bool:
         """Whether any constant in it is so round, and so often met, that it stands for nothing else."""
@@ -161,7 +165,9 @@ class _Search:
         return len(self.features) > before
 
     def singles(self) -> list[Cause]:
-        singles = [(test,) for test in self._tests(self.peaks, self.onsets.weights(), 2 * _BEAM)]
+        brief = np.median(self.onsets.runs.lengths) <= self.onsets.delays.lag + self.onsets.delays.drift
+        count = _BEAM * (8 if brief else 2)  # in a brief run, all that holds from its start seems to fit
+        singles = [(test,) for test in self._tests(self.peaks, self.onsets.weights(), count)]
         if not self.onsets.delays.exact:  # a short timer stands out only once it is allowed to be prompt
             singles += [
                 (test,)

@@ -180,6 +180,8 @@ class Catalogue:
 
     def favour(self, name: str, favoured: Collection[str]) -> float:
         """How much less a test of an input costs, where some inputs are known to matter."""
+        if _is_arbitrary(self._inputs[name]):
+            return -priors.LEFT_BEHIND
         if name in favoured or not isinstance(series := self._inputs[name], Perception):
             return priors.FAVOUR * (name in favoured)
         if not series.pick:

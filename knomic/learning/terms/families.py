@@ -122,11 +122,14 @@ class Families:
         ]
         truth = np.vstack([known.flag_truth(frame.seen), *(frame.truth((flag,)) for flag, _ in others)])
         share = truth.mean(axis=1)
-        kept = [
-            k
-            for k in np.flatnonzero((share > 0) & (share < 1))
-            if not self._shows_presence(flags[k], truth[k])
-        ]
+        telling = (share > 0) & (share < 1)
+        if (
+            frame.timeline.drift and (frame.rows > frame.entry).all()
+        ):  # one may turn true as soon as a run starts
+            telling[: len(known.flags)] |= (share[: len(known.flags)] == 1) & ~known.flag_truth(
+                frame.entry
+            ).all(axis=1)
+        kept = [k for k in np.flatnonzero(telling) if not self._shows_presence(flags[k], truth[k])]
         cost = np.array(costs + [cost for _, cost in others]) + 0.1 * share  # the narrower of two first
         return Family(np.where(truth[kept], 1.0, -1.0), lambda k: flags[kept[k]], zero=cost[kept])
 
