@@ -100,7 +100,7 @@ class Cause:
 
     @property
     def premature(self) -> bool:
-        """Whether it is so as any run starts, as that little time has passed. Only lateness makes that fit."""
+        """Whether it holds as any run starts, as that little time has passed. Only lateness makes it fit."""
         match self.conditions:
             case (Compare(left, "<" | "<=", _),) if isinstance(left, TIMERS):
                 return True
