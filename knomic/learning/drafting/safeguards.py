@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from knomic.learning.drafting.numerals import shortened
 from knomic.learning.preparing.magnitudes import is_vast
 from knomic.learning.terms.algebra import difference, summands
 from knomic.program.logic import all_of
@@ -27,4 +28,4 @@ def safeguarded(program: Program, trace: Trace) -> Program:
                 return Compare(difference(left, right), relation, Const(summands(level)[1]))
         return None
 
-    return replace(program, operators=rewritten(program.operators, guarded))
+    return shortened(replace(program, operators=rewritten(program.operators, guarded)))

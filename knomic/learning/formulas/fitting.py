@@ -9,7 +9,7 @@ from knomic.learning import priors
 from knomic.learning.formulas.noise import INDEPENDENT, Kind, Noise
 from knomic.learning.formulas.shapes import ONE, Factor, Formula
 from knomic.learning.preparing.timeline import Floats, Mask
-from knomic.learning.terms.rounding import gain_cost, roundest_gain
+from knomic.learning.terms.rounding import gain_cost, roundest, roundest_gain
 
 LONGEST = 40.0
 """The most that an expert's own formula is taken to cost, in nats."""
@@ -135,4 +135,6 @@ class Fitter:
 def _roundest(numbers: Floats, place: int, leeway: float) -> float:
     """Only the offset, which comes first, may be zero."""
     number = float(numbers[place])
-    return roundest_gain(number, float(min(leeway, 0.5 * abs(number)) if place else leeway))
+    if place or not number - leeway < number < number + leeway:
+        return roundest_gain(number, float(min(leeway, 0.5 * abs(number))))
+    return roundest(number - leeway, number + leeway)

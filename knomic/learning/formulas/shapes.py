@@ -161,6 +161,7 @@ def _written(factor: Factor, named: Callable[[int], Term], atoms: Floats) -> tup
     turn = -1.0 if summed and np.median(base) < 0 and factor.power % 1 == 0 else 1.0
     weights = {atom: turn * weight for atom, weight in zip(factor.atoms, factor.weights, strict=True)}
     offset = weights.pop(ONE, 0.0)
+    offset *= abs(offset) > 1e-9 * np.abs(base).max()
     term = weighted_sum(_spelled(weights, named), offset)
     least, most = float((turn * base).min()), float((turn * base).max())
     if factor.power not in (1, 2) and 0 <= least < 0.25 * most:

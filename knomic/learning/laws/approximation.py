@@ -12,7 +12,7 @@ from knomic.learning.laws.shaping import BOUNDS
 from knomic.learning.laws.targets import nearest
 from knomic.learning.preparing.timeline import Floats, Indices, Mask
 from knomic.learning.terms.features import Features
-from knomic.learning.terms.rounding import gain_cost, roundest_gain
+from knomic.learning.terms.rounding import gain_cost, roundest
 from knomic.program.terms import Call, Const, Term
 
 _MOST_TRIED = 2  # tests for which both sides are fitted
@@ -80,7 +80,7 @@ class Approximation(Piecewise[Model]):
         return self._weight * error_cost(errors, self._frame.entry[moments], target.slack, target.negligible)
 
     def _rounded(self, number: float) -> float:
-        return roundest_gain(number, self._target.negligible / 2)
+        return roundest(number - self._target.negligible / 2, number + self._target.negligible / 2)
 
     def _is_limit(self, value: float) -> bool:
         values, episode = self._target.values, self._frame.first
@@ -98,6 +98,8 @@ class Approximation(Piecewise[Model]):
                 if (among == end).sum() > 2 and self._is_limit(end)
             ]
             margin = float(widest - self._finite.mean())
-            limit = held[0] if held else roundest_gain(float(widest) + margin, abs(margin) / 2)
+            limit = (
+                held[0] if held else roundest(*sorted(float(widest) + share * margin for share in (0.5, 1.5)))
+            )
             law = Call(function, (law, Const(float(limit))))
         return law

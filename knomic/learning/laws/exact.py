@@ -15,14 +15,18 @@ from knomic.learning.laws.regressors import Regressors
 from knomic.learning.laws.shaping import Shaper
 from knomic.learning.laws.targets import Law, Target
 from knomic.learning.preparing.timeline import Floats, Indices, Mask
-from knomic.learning.terms.algebra import negated, remembers, weighted_sum
+from knomic.learning.terms.algebra import OWN, negated, remembers, weighted_sum
+from knomic.learning.terms.frame import Frame
 from knomic.learning.terms.rounding import constant_cost, significant
+from knomic.program.memory import AtStart
 from knomic.program.terms import Const, Input, LastSent, Table, Term, inputs_of, parts_of
+from knomic.traces.runs import runs_of
 from knomic.traces.trace import Series
 
 _MOST_LAWS, _MOST_ENTRIES = 16, 12
 _MOST_SEARCHES, _MOST_GOALS = 4, 3
 _WORTHWHILE = 0.15  # the share of what is left that a law must give, to be more than a patch
+_STEADY = 0.85  # the share of its steps on which a value that is kept is the same
 _PLAIN = 16.0  # a law that costs no more, and gives nearly every value, ends the search
 
 
@@ -93,6 +97,10 @@ class LawFinder:
         yield from self._tables(among)
         if not self._series.column.numeric or len(moments := self._linear.distinct(among)) < 2:
             return
+        if rich and (kept := self._worked_out_at_entry(among)):
+            yield kept
+            if kept.fits[among].mean() > 0.9 and kept.cost < _PLAIN:
+                return
         if (steady := among & ~self._target.changes).any():
             yield from self._shaper.ramps([*self._simple(steady, kept=False)][:_MOST_GOALS])
         most = 0.0
@@ -114,6 +122,24 @@ class LawFinder:
             law = self._target.law(curve.term, curve.cost)
             if curve.exact and law.fits[moments].mean() >= _WORTHWHILE:
                 yield self._shaper.shaped(law)
+
+    def _worked_out_at_entry(self, among: Mask) -> Law | None:
+        """A law of the inputs as the operator starts, for a value that then stays."""
+        target, frame = self._target, self._regressors.frame
+        runs = runs_of(frame.entry[among])
+        middles = np.flatnonzero(among)[(runs.start + runs.stop) // 2]
+        steady = np.mean(np.repeat(target.values[middles], runs.lengths) == target.values[among]) > _STEADY
+        if not steady or len(np.unique(target.values[middles])) < 3 or runs.lengths.max() < 2:
+            return None
+        entries = Frame(frame.timeline, frame.entry[middles], frame.entry[middles])
+        curve = Curves(Target(self._regressors.over(entries), self._series, frame.rows[middles])).best(
+            np.arange(len(middles))
+        )
+        evidence = len(middles) * np.log(target.values[middles].std() / (target.slack + 1e-300))
+        if not (curve and curve.exact and inputs_of(curve.term) and curve.cost < evidence):
+            return None
+        kept = target.law(AtStart(curve.term, OWN), curve.cost + priors.COPIED_AT_ENTRY)
+        return max(target.law(curve.term, curve.cost), kept, key=lambda each: target.gain(each, among))
 
     def _tables(self, among: Mask) -> Iterator[Law]:
         """A constant for each value of a symbol or a count. Two are as well said by a test."""
@@ -144,11 +170,16 @@ class LawFinder:
                 yield law
 
     def _without_coincidences(self, laws: list[Law]) -> list[Law]:
-        """A number for each demonstration explains nothing."""
-        own = [law for law in laws if isinstance(law.term, Const) and np.ptp(self._episode[law.fits]) == 0]
-        episodes = {int(self._episode[law.fits][0]) for law in own}
+        """A number for each demonstration explains nothing, and nor does a law for each."""
+        own = [law for law in laws if np.ptp(self._episode[self._own_moments(law, laws)]) == 0]
+        episodes = {int(self._episode[self._own_moments(law, laws)][0]) for law in own}
         many = self._series.column.numeric and len(episodes) >= max(3, 0.7 * len(set(self._episode.tolist())))
         return [law for law in laws if law not in own] if many else laws
+
+    def _own_moments(self, law: Law, laws: list[Law]) -> Mask:
+        """Those that it alone gives, as a limit that several laws share does not tell them apart."""
+        alone = law.fits & (np.sum([each.fits for each in laws], axis=0) == 1)
+        return np.asarray(alone if alone.any() else law.fits)
 
     def _rival(self, law: Law, others: Sequence[Law]) -> Term | None:
         """Too many inputs are zero, or share a symbol, by chance for that to raise a doubt."""

@@ -14,14 +14,14 @@ from knomic.learning.terms.algebra import OWN, difference, wrapped
 from knomic.learning.terms.catalogue import MOST_PAIRS, Catalogue
 from knomic.learning.terms.frame import Frame, wrap
 from knomic.learning.terms.source import Quantities, Quantity, Source
-from knomic.program.memory import AtStart, Elapsed, SinceStart, TimeSpent
+from knomic.program.memory import AtStart, Elapsed, SinceEnd, SinceStart, TimeSpent
 from knomic.program.terms import EPISODE, Const, Input, LastSent, Term, call, inputs_of
 from knomic.traces.trace import Series
 
 CLOSE = 1e-4
 """Numbers that differ by less than this share of their size are fitted by their difference."""
 _MOST_SENSORS, _MOST_INTEGRATED, _MOST_PRODUCTS = 10, 3, 1000
-_MOST_KEPT = 15
+_MOST_KEPT, _MOST_TIMED = 15, 3
 _MOST_RECALLED = 200_000  # values, when looking for one that an earlier operator may have kept
 
 
@@ -43,6 +43,9 @@ class Regressors:
         self.frame, self.catalogue, self.lags, self.home = frame, catalogue, lag + 1, home
         self._series, self._entries = series, entries
         self.late = self.stacked(np.arange(len(frame)))
+
+    def over(self, frame: Frame) -> "Regressors":
+        return Regressors(frame, self.catalogue, self._series, self._entries, self.lags - 1, self.home)
 
     def stacked(self, moments: Indices) -> Frame:
         """The moments over again for each lag."""
@@ -205,6 +208,7 @@ class Regressors:
             source.compounds,
             source.counts,
             clocks,
+            Quantities.of(frame, self._durations),
             source.params[source.params.units == "s"].combined(
                 "-", replace(clocks, costs=clocks.costs - priors.ERROR)
             ),
@@ -251,6 +255,14 @@ class Regressors:
             Quantity(Elapsed(OWN), priors.COUNT, "s"),
             *(Quantity(e, priors.COUNT + priors.KEPT, "s") for e in longer),
         ]
+
+    @property
+    def _durations(self) -> Iterator[Quantity]:
+        """How long the last few operators took."""
+        for place, node in enumerate(self._earlier[:_MOST_TIMED]):
+            took = difference(SinceStart(node), SinceEnd(node))
+            if np.all(self.frame.values(took) > 0):
+                yield Quantity(took, priors.COUNT + priors.KEPT + priors.EARLIER + np.log1p(place), "s")
 
     def table_keys(self) -> list[Quantity]:
         """What a table of values may go by."""

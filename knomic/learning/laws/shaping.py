@@ -10,6 +10,7 @@ from knomic.learning.preparing.timeline import Mask
 from knomic.learning.terms.algebra import (
     builds_on,
     is_call,
+    is_computed,
     negated,
     of_inputs_alone,
     summands,
@@ -18,7 +19,7 @@ from knomic.learning.terms.algebra import (
 )
 from knomic.learning.terms.catalogue import PERIODS
 from knomic.learning.terms.rounding import constant_cost, digits, significant
-from knomic.program.terms import Call, Const, LastSent, Term, call, inputs_of, parts_of
+from knomic.program.terms import Const, LastSent, Term, call, inputs_of, parts_of
 
 BOUNDS = (("min", 1), ("max", -1))
 _LEAST_HELD = 3  # different values that a limit inside a law must give
@@ -45,7 +46,7 @@ class Shaper:
         """To the step of the recorded values, unless it gives those as it is, or builds on its own past."""
         target, step = self._target, self._target.step
         own = builds_on(term, target.series.column.name)
-        if not step or own or not isinstance(term, Call) or is_call(term, "round", "floor"):
+        if not step or own or not is_computed(term) or is_call(term, "round", "floor"):
             return term
         if step == 1 and target.series.column.kind == "int":  # the action's type says so
             return term

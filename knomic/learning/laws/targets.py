@@ -10,9 +10,9 @@ import numpy as np
 from knomic.learning.laws.regressors import CLOSE, Regressors, name_of
 from knomic.learning.preparing.magnitudes import exact_numbers, is_single, is_vast, ordinary, rounding_error
 from knomic.learning.preparing.timeline import Floats, Indices, Mask
-from knomic.learning.terms.algebra import builds_on, is_call, summands
+from knomic.learning.terms.algebra import builds_on, is_call, is_computed, summands
 from knomic.learning.terms.frame import latest, numbers
-from knomic.program.terms import Call, Term
+from knomic.program.terms import Term
 from knomic.traces.trace import Series
 
 FEW_VALUES = 6
@@ -93,7 +93,7 @@ class Target:
 
     def slack_for(self, term: Term) -> float:
         """A law that builds on a rounded command has that error too."""
-        return self.slack * isinstance(term, Call) * (1 + builds_on(term, self.series.column.name))
+        return self.slack * is_computed(term) * (1 + builds_on(term, self.series.column.name))
 
     def given_by(self, values: Floats, slack: float = 0.0) -> Mask:
         fits: Mask = ((np.abs(values - self.values) <= self.tolerance + slack) | (values == self.values)).any(

@@ -100,7 +100,8 @@ def _ignores(timeline: Timeline, node: OperatorPath, when: Conjunction, explanat
     runs = timeline.runs[node]
     none = np.zeros(len(runs), bool)
     onsets = Onsets(timeline, runs, none, explanation.delays, none)
-    return bool((onsets.judge(when)[0] == 0).any())
+    usually = Frame.over(timeline, node).truth(when).mean() > 0.5  # runs may be too short to show it
+    return bool(usually or (onsets.judge(when)[0] == 0).any())
 
 
 def _by_priority(timeline: Timeline, interrupts: list[Interrupt]) -> list[Interrupt]:

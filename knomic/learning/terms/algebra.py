@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from knomic.interfaces.paths import OperatorPath
 from knomic.program.logic import all_of, conjuncts, flipped, negation
-from knomic.program.memory import Held
+from knomic.program.memory import AtStart, Held
 from knomic.program.terms import Call, Const, LastSent, Term, Whole, call, inputs_of, parts_of, rewritten
 
 Conjunction: TypeAlias = tuple[Term, ...]
@@ -93,6 +93,10 @@ def wrapped(angle: Term, period: float, low: float) -> Term:
 
 def is_call(term: object, *functions: str) -> bool:
     return isinstance(term, Call) and term.function in functions
+
+
+def is_computed(term: Term) -> bool:
+    return isinstance(term.term if isinstance(term, AtStart) else term, Call)
 
 
 def unshaped(law: Term) -> Term:

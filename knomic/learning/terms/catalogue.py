@@ -145,7 +145,8 @@ class Catalogue:
         columns = (each.column for each in (*self._inputs.values(), *self._actions.values()))
         angles = {each.name: each.unit for each in columns if each.unit in PERIODS}
         lengths = kinds({name: unit for name, unit in units.items() if unit not in PERIODS})
-        found = [*summaries(overlapping, units), *geometry(lengths, units, angles), *self._shares()]
+        signed = [name for name in moving if self.is_signed(Input(name))]
+        found = [*summaries(overlapping, units), *geometry(lengths, units, angles, signed), *self._shares()]
         return found[:_MOST_COMPOUNDS]
 
     def _shares(self) -> Iterator[Compound]:

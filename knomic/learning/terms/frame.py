@@ -219,9 +219,10 @@ class Frame:
             case m.AtStart(t.Input(name), operator):
                 return self.inputs([name], operator).ravel()
             case m.AtStart(inner, operator):
-                return np.where(
-                    self._start(operator) >= self.first, self._column(inner)[self.began(operator)], np.nan
-                )
+                kept = self._column(inner)[
+                    self._seen_at(operator) if t.inputs_of(inner) else self.began(operator)
+                ]
+                return np.where(self._start(operator) >= self.first, kept, np.nan)
             case m.AtEnd(inner, operator):
                 ended = self._last(timeline.runs[operator].stop)
                 return np.where(

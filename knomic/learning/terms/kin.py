@@ -5,13 +5,13 @@ Inputs belong together if they have one unit, and their names differ in one word
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import reduce
 from itertools import combinations
 from math import pi
 
 from knomic.learning import priors
-from knomic.learning.terms.algebra import difference, wrapped
+from knomic.learning.terms.algebra import difference, negated, wrapped
 from knomic.program.terms import Const, Input, Term, call
 
 Compound = tuple[Term, float, str]
@@ -44,9 +44,15 @@ def summaries(groups: Sequence[Mapping[str, str]], units: Mapping[str, str]) -> 
 
 
 def geometry(
-    groups: Sequence[Mapping[str, str]], units: Mapping[str, str], angles: Mapping[str, str]
+    groups: Sequence[Mapping[str, str]],
+    units: Mapping[str, str],
+    angles: Mapping[str, str],
+    signed: Collection[str],
 ) -> Iterator[Compound]:
-    """Groups with the same two or three words are points. `angles` has the unit of each column of those."""
+    """Groups with the same two or three words are points, and a pair of `signed` sensors is a vector.
+
+    `angles` has the unit of each column of those.
+    """
     pairs = [
         (first, second, words)
         for first, second in combinations(groups, 2)
@@ -55,18 +61,30 @@ def geometry(
     ]
     for first, second, words in pairs[:_MOST_PAIRS]:
         gaps = [difference(Input(second[word]), Input(first[word])) for word in words]
-        squares = reduce(lambda a, b: call("+", a, b), (call("*", each, each) for each in gaps))
-        yield call("sqrt", squares), priors.KIN, units[first[words[0]]]
         backwards = [difference(Input(first[word]), Input(second[word])) for word in words]
-        for unit in set(angles.values()):
-            for way in (gaps[:2], gaps[1::-1], backwards[:2], backwards[1::-1]):
-                turn = call("atan2", *way)
-                bearing = turn if unit == "rad" else call("*", turn, Const(180 / pi))
-                yield bearing, priors.KIN + priors.OPERATION, unit
-                period = 2 * pi if unit == "rad" else 360.0
-                for name in [name for name, own in angles.items() if own == unit and name in units][:2]:
-                    yield (
-                        wrapped(difference(bearing, Input(name)), period, -period / 2),
-                        priors.KIN + 2 * priors.OPERATION,
-                        unit,
-                    )
+        yield from _polar(gaps, backwards, units[first[words[0]]], units, angles)
+    vectors = dict.fromkeys(tuple(name for name in each.values() if name in signed) for each in groups)
+    for names in [each for each in vectors if len(each) == 2][:_MOST_PAIRS]:
+        parts = list[Term](map(Input, names))
+        yield from _polar(parts, [*map(negated, parts)], units[names[0]], units, angles)
+
+
+def _polar(
+    parts: Sequence[Term],
+    backwards: Sequence[Term],
+    own: str,
+    units: Mapping[str, str],
+    angles: Mapping[str, str],
+) -> Iterator[Compound]:
+    """The length of a vector, and its bearing by each convention."""
+    squares = reduce(lambda a, b: call("+", a, b), (call("*", each, each) for each in parts))
+    yield call("sqrt", squares), priors.KIN, own
+    for unit in sorted(set(angles.values())):
+        for way in (parts[:2], parts[1::-1], backwards[:2], backwards[1::-1]):
+            turn = call("atan2", *way)
+            bearing = turn if unit == "rad" else call("*", turn, Const(180 / pi))
+            yield bearing, priors.KIN + priors.OPERATION, unit
+            period = 2 * pi if unit == "rad" else 360.0
+            for name in [name for name, each in angles.items() if each == unit and name in units][:2]:
+                gap = wrapped(difference(bearing, Input(name)), period, -period / 2)
+                yield gap, priors.KIN + 2 * priors.OPERATION, unit

@@ -1,0 +1,33 @@
+"""Numbers within arithmetic, written as shortly as will do."""
+
+from dataclasses import replace
+
+from knomic.learning.terms.rounding import digits, significant
+from knomic.program.statements import Program
+from knomic.program.terms import Call, Const, Term, call, rewritten
+
+_LONG, _SHORT = 10, 5  # significant digits
+_NOISE = 12  # the digits beyond which a float holds only the errors of arithmetic
+
+
+def shortened(program: Program) -> Program:
+    """`0.0333333333 * x` becomes `x / 30`, and `1.4099999999999993` becomes `1.41`."""
+    return replace(program, operators=rewritten(program.operators, _shorter))
+
+
+def _shorter(part: object) -> Term | None:
+    match part:
+        case Call("-", (first, Call("*", (Const(float() as gain), term)))) if gain < 0:
+            return _shorter(call("+", first, call("*", Const(-gain), term)))
+        case Call("*", (Const(float() as gain), term)) if digits(gain) > _LONG and digits(1 / gain) < _SHORT:
+            return call("/", rewritten(term, _shorter), Const(significant(1 / gain, _SHORT)))
+        case Call(function, arguments):
+            return Call(function, tuple(_plain(rewritten(each, _shorter)) for each in arguments))
+    return None
+
+
+def _plain(term: Term) -> Term:
+    match term:
+        case Const(float() as number) if digits(number) < _LONG and abs(number) < 10 ** (_NOISE - 3):
+            return Const(significant(number, _NOISE))
+    return term
