@@ -33,6 +33,7 @@ NO_UNIT, OTHER_UNIT, CODE = 0.5, 1.5, 1.5
 NOISE = 4.0  # in a demonstration it never changes, or each value is independent of the one before
 DRIFT = 3.0  # it wanders, whatever the expert does
 OF_OBJECTS, LEFT_BEHIND = 0.3, 0.7  # it is a tally; it is of a picked object that is not being worked on
+NAMESAKE = 1.5  # less, for comparing two inputs whose names share a word
 FAVOUR = 1.2  # less, for one that is known to matter here
 
 # What an action takes its value from.

@@ -30,6 +30,13 @@ def allowing_for_lateness(frame: Frame, series: Series, seen: Mask) -> tuple[Mas
     )
 
 
+def at_one_lag(values: Floats, wanted: Floats, frame: Frame) -> Floats:
+    """For values by lag that were kept from one moment: those at the lag which suits each stretch best."""
+    stretches = runs_of(np.nan_to_num(values, nan=np.pi).sum(axis=0) + 1j * frame.first)
+    errors = np.add.reduceat(np.fmin(np.abs(values - wanted), 1), stretches.start, axis=1)
+    return np.take_along_axis(values, np.repeat(errors.argmin(axis=0), stretches.lengths)[None], axis=0)
+
+
 def misplaced(frame: Frame, series: Series) -> Mask:
     """Moments with the command of the operator across a nearby switch, which theirs soon leaves."""
     near = _misplaced(frame, series)

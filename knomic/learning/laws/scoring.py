@@ -7,10 +7,10 @@ import numpy as np
 
 from knomic.learning import priors
 from knomic.learning.knowledge import Case
-from knomic.learning.laws.lateness import LAG
+from knomic.learning.laws.lateness import LAG, at_one_lag
 from knomic.learning.laws.targets import NEGLIGIBLE, nearest, negligible, resolution
 from knomic.learning.preparing.timeline import Floats, Indices, Mask
-from knomic.learning.terms.algebra import builds_on, is_call
+from knomic.learning.terms.algebra import builds_on, is_call, is_kept
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.frame import Frame, latest, number_for, numbers
 from knomic.learning.terms.rounding import constant_cost
@@ -108,6 +108,8 @@ def _errors(frame: Frame, series: Series, cases: Sequence[Case], late: bool) -> 
     sent = np.array(
         [given(frame.lagged(lag), series, cases) for lag in range(1 if fixed else 1 + LAG * late)]
     )
+    if len(frame) and len(cases) == 1 and is_kept(cases[0].value):
+        sent = at_one_lag(sent, wanted, frame)
     gaps = np.where((sent == wanted) | (np.isnan(sent) & np.isnan(wanted)), 0, wanted - sent)
     stored = 3e-7 * np.fmin(np.abs(wanted), 1e6) * series.column.numeric
     return nearest(gaps), _slack(frame, series) + stored

@@ -7,10 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
+from knomic.learning.laws.lateness import at_one_lag
 from knomic.learning.laws.regressors import CLOSE, Regressors, name_of
 from knomic.learning.preparing.magnitudes import exact_numbers, is_single, is_vast, ordinary, rounding_error
 from knomic.learning.preparing.timeline import Floats, Indices, Mask
-from knomic.learning.terms.algebra import builds_on, is_call, is_computed, summands
+from knomic.learning.terms.algebra import builds_on, is_call, is_computed, is_kept, summands
 from knomic.learning.terms.frame import latest, numbers
 from knomic.program.terms import Term
 from knomic.traces.trace import Series
@@ -74,7 +75,9 @@ class Target:
     def law(self, term: Term, cost: float) -> Law:
         slack = self.slack_for(term)
         if self.exact is None:
-            fits = self.given_by(self.regressors.at(term), slack)
+            values = self.regressors.at(term)
+            values = at_one_lag(values, self.values, self.regressors.frame) if is_kept(term) else values
+            fits = self.given_by(values, slack)
             own = builds_on(term, self.series.column.name)
             return Law(term, cost, self._without_drift(term, fits, slack) if own else fits)
         slack = 0.5 if isinstance(summands(term)[1], int) and is_call(term, "+", "-") else slack

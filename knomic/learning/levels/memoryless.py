@@ -18,6 +18,7 @@ from knomic.learning.terms.frame import Frame
 
 _SHORT_RUN, _DEAR_OPERATOR = 10, 25.0  # steps, and nats
 _MEMORY = 6.0  # what it costs to suppose that the expert remembers anything
+_ROUNDABOUT = 5.0  # for each further leaf that leads to one operator
 _MOST_MOMENTS, _EXACTING = 1500, 4.0
 _MOST_WRONG, _MOST_SWITCHES = (
     0.08,
@@ -67,7 +68,8 @@ def memoryless_tree(
     seen = np.bincount(labels[starts], minlength=len(children))
     made = (np.bincount(labels[starts], called, len(children)) + 1 >= _MOST_SWITCHES * seen).all()
     sound = not wrong.any() or (brief and made and wrong.mean() < _MOST_WRONG)
-    cheaper = len(leaves) <= 3 * len(children) and best.cost < rival_cost + _MEMORY
+    extra = max(len(leaves) - len(children), 0)
+    cheaper = len(leaves) <= 3 * len(children) and best.cost + _ROUNDABOUT * extra < rival_cost + _MEMORY
     return (
         [(when, children[label]) for when, label in leaves]
         if sound and cheaper and (made or not late)

@@ -207,6 +207,7 @@ class Questions:
             )
         actions = [action for each in question.sources for action in self._operators[each].actions]
         favoured = inputs_of(actions) | self._catalogue.driven_by(self._onsets(question).runs)
+        favoured |= self._catalogue.named_like(node[-1])
         sums = [summands(part)[0] for part in parts_of(actions) if is_call(part, "+", "-")]
         errors = {frozenset(inputs_of(each)) for each in sums if len(each) == 2 and each[0][0] == -each[1][0]}
         known += [(test, -1.0) for test in action_tests(actions)]

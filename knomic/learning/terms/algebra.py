@@ -99,6 +99,11 @@ def is_computed(term: Term) -> bool:
     return isinstance(term.term if isinstance(term, AtStart) else term, Call)
 
 
+def is_kept(term: Term) -> bool:
+    """Whether it is a value from when an operator started, rounded or not."""
+    return isinstance(unshaped(term), AtStart)
+
+
 def unshaped(law: Term) -> Term:
     """Without the limits and the rounding that it is sent through."""
     return unshaped(law.arguments[0]) if isinstance(law, Call) and law.function in _SHAPES else law

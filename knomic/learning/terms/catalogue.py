@@ -13,7 +13,7 @@ from knomic.learning.preparing.magnitudes import ordinary, quantities, rounding_
 from knomic.learning.preparing.perceptions import Perception
 from knomic.learning.preparing.timeline import Floats, Indices, Mask, spans
 from knomic.learning.terms.frame import number_for, wrap
-from knomic.learning.terms.kin import Compound, geometry, kinds, summaries
+from knomic.learning.terms.kin import Compound, geometry, kinds, namesakes, stems, summaries
 from knomic.program.logic import flipped, negation
 from knomic.program.terms import (
     Compare,
@@ -126,8 +126,15 @@ class Catalogue:
         levels = (self.units[self.first] != "") & ~self.is_param[self.second] & (doubts[0] == 0)
         settled = steady & (spread < _SETTLED * (self.high - self.low) ** 2 * self._moves.shape[1])
         levels &= settled[self.first] | settled[self.second]
-        self.pair_doubt: Floats = doubts[1] * np.where(levels, 0.3, 1)
-        """A sensor that stays as it is may be the level that another of its unit is to reach."""
+        self._namesakes = namesakes(trace.inputs)
+        akin = np.zeros((len(numeric), len(numeric)), bool)
+        for names in self._namesakes.values():
+            members = [self.numbers.index(each) for each in names if each in self.numbers]
+            akin[np.ix_(members, members)] = True
+        self.pair_doubt: Floats = (
+            doubts[1] * np.where(levels, 0.3, 1) - priors.NAMESAKE * akin[self.first, self.second]
+        )
+        """A steady sensor may be the level that another is to reach, and inputs of like names go together."""
         period = np.maximum(self.period[self.first], self.period[self.second])
         reach = np.maximum(np.abs(self.low), np.abs(self.high))
         fits = np.maximum(reach[self.first], reach[self.second]) <= period * 1.001
@@ -178,6 +185,10 @@ class Catalogue:
             following = (name for name in names if _follows(self._inputs[name], action))
             self._echoes[action.column.name] = set(following)
         return self._echoes[action.column.name]
+
+    def named_like(self, name: str) -> set[str]:
+        """The inputs that share a telling word with a name."""
+        return {each for stem in stems(name) for each in self._namesakes.get(stem, ())}
 
     def favour(self, name: str, favoured: Collection[str]) -> float:
         """How much less a test of an input costs, where some inputs are known to matter."""

@@ -17,6 +17,7 @@ from knomic.program.terms import Const, Input, Term, call
 Compound = tuple[Term, float, str]
 """A term, its cost beyond that of naming one input, and its unit."""
 _MOST_MEMBERS, _MOST_PAIRS = 12, 10
+_STEM, _MOST_NAMESAKES = 4, 3  # letters, and inputs
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 
 
@@ -28,6 +29,19 @@ def kinds(units: Mapping[str, str]) -> list[dict[str, str]]:
         for place, word in enumerate(words):
             groups[unit, *words[:place], None, *words[place + 1 :]][word] = name
     return [each for each in groups.values() if 1 < len(each) <= _MOST_MEMBERS]
+
+
+def namesakes(names: Collection[str]) -> dict[str, set[str]]:
+    """The names in which each stem occurs, for the stems that are rare enough to tell anything."""
+    found: dict[str, set[str]] = defaultdict(set)
+    for name in names:
+        for stem in stems(name):
+            found[stem].add(name)
+    return {stem: each for stem, each in found.items() if len(each) <= _MOST_NAMESAKES}
+
+
+def stems(name: str) -> set[str]:
+    return {word[:_STEM].lower() for word in _WORD.findall(name) if len(word) >= _STEM - 1}
 
 
 def summaries(groups: Sequence[Mapping[str, str]], units: Mapping[str, str]) -> Iterator[Compound]:
