@@ -33,15 +33,17 @@ REFINERS_STEPS = 600_000  # of the peer
 
 
 def scores(measure: Callable[[int], float], seeds: int) -> str:
+    if not seeds:
+        return ""
     began, each = time.process_time(), [measure(seed) for seed in range(seeds)]
-    listed = ", ".join(f"{score:.3g}" for score in each)
-    return f"{fmean(each):.3g} ({listed}), {(time.process_time() - began) / seeds:.0f} s"
+    listed = ", ".join(f"{score:.4g}" for score in each)
+    return f"{fmean(each):.4g} ({listed}), {(time.process_time() - began) / seeds:.0f} s"
 
 
-def from_random(name: str, seeds: int, peers: bool) -> list[str]:
+def from_random(name: str, seeds: int, peers: int) -> list[str]:
     with open_domain(name) as world:
         steps, quick = PEERS_STEPS[name], isinstance(world, World)
-        tests, (episodes, population) = 2000 if quick else 50, (100, 50) if quick else (4, 0)
+        tests, (episodes, population) = 2000 if quick else 100, (100, 50) if quick else (4, 0)
 
         def ours(seed: int) -> float:
             plan = samuel.evolve(
@@ -52,12 +54,12 @@ def from_random(name: str, seeds: int, peers: bool) -> list[str]:
         def peer(hidden: int) -> str:
             size, play = cma_peer.network(world, hidden)
             found = lambda seed: cma_peer.search(size, play, steps, episodes, population, seed)  # noqa: E731
-            return scores(lambda seed: play(found(seed), UNSEEN, tests)[:, 0].mean(), seeds) if peers else ""
+            return scores(lambda seed: play(found(seed), UNSEEN, tests)[:, 0].mean(), peers)
 
         return [f"`{name}`", f"{steps:,}", peer(0), peer(16), scores(ours, seeds)]
 
 
-def refined(name: str, seeds: int, peers: bool) -> list[str]:
+def refined(name: str, seeds: int, peers: int) -> list[str]:
     """From 8 recordings of a scripted expert with careless numbers. These scores are success rates."""
     with open_domain(name) as world, tempfile.TemporaryDirectory() as folder:
         knomic.record(world, REFINED[name], folder, range(8))
@@ -73,14 +75,14 @@ def refined(name: str, seeds: int, peers: bool) -> list[str]:
             return play(cma_peer.search(size, play, REFINERS_STEPS, 20, 0, seed), UNSEEN, 1000)[:, 1].mean()
 
         start = play(np.zeros(size), UNSEEN, 1000)[:, 1].mean()
-        return [f"`{name}`", f"{start:.3g}", scores(peer, seeds) if peers else "", scores(ours, seeds)]
+        return [f"`{name}`", f"{start:.3g}", scores(peer, peers), scores(ours, seeds)]
 
 
 @click.command(help=__doc__)
 @click.argument("domains", nargs=-1, type=click.Choice([*PEERS_STEPS, *REFINED]))
-@click.option("--seeds", default=5, show_default=True)
-@click.option("--peers/--no-peers", default=True, help="Whether to run CMA-ES too.")
-def main(domains: tuple[str, ...], seeds: int, peers: bool) -> None:
+@click.option("--seeds", default=5, show_default=True, help="Runs of practice.")
+@click.option("--peers", default=5, show_default=True, help="Runs of CMA-ES.")
+def main(domains: tuple[str, ...], seeds: int, peers: int) -> None:
     for known, measure, headings in (
         (PEERS_STEPS, from_random, ("domain", "the peers' steps", "linear", "16 hidden units", "`evolve`")),
         (REFINED, refined, ("domain", "learned", "CMA-ES on its constants", "`refine`")),

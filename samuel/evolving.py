@@ -30,8 +30,9 @@ from samuel.practice.laws import founding_lines
 from samuel.practice.lines import lines_of, numbered, rule_count, with_lines
 from samuel.practice.players import Player, Template, Version
 from samuel.practice.practice import GENERATIONS, Generation, Pace, ProgramPractice
+from samuel.practice.scores import without_zero_scores
 from samuel.practice.sums import without_idle_numbers
-from samuel.practice.tidying import SLIGHT, simpler_programs, with_shares, without_dead_rules
+from samuel.practice.tidying import with_shares, without_dead_rules
 from samuel.practice.trials import Episode, Trials, staffed_trials
 from samuel.start import Start, may_have_given, open_start
 from samuel.survey import SURVEY_STEPS, Survey
@@ -41,7 +42,6 @@ QUICK_STEPS, STEPS = 15_000_000, 3_000_000  # by default: side by side in a comp
 _SURVEYING, _OPENING, _TIDYING, _PROVING, _REPORTING = 0.015, 0.005, 0.04, 0.06, 0.03  # shares of the steps
 _LEAST_PROOFS = 40  # episodes, of the start and the result together
 _FROM = "from the advice: "
-_LEAST_TESTS = 10  # episodes, below which a simpler program has to act just alike
 _RULES_EACH = 12  # for each action, beside the start's
 
 
@@ -106,16 +106,13 @@ class _Run:
         if generations is not None and not settings.steps:
             self._steps = max(self._steps * generations // GENERATIONS, 1)
         steps = (1 - _TIDYING - _REPORTING) * self._steps
-        effort = GENERATIONS / generations if generations else 1.0
         by_generations = generations is not None and not settings.steps
-        pace = Pace(steps, generations, settings.population, settings.episodes, by_generations, effort)
+        pace = Pace(steps, generations, settings.population, settings.episodes, by_generations)
         self._most_rules = settings.max_rules or rule_count(program) + _RULES_EACH * len(survey.actions)
-        founding = not start.rules
-        program = self._founded(program) if founding else program
         self._practice = ProgramPractice(program, trials, pace, settings.seed, (), self._most_rules)
         self._practice.on_generation = self._record
-        if founding:
-            self._practice.found(self._wandered())
+        if not start.rules:
+            self._practice.found(self._founded(program), self._wandered())
         trials.steps = survey.steps
 
     def evolved(self) -> Evolved:
@@ -128,8 +125,8 @@ class _Run:
             self._record(Generation([first], first))
             proof = trials.reserve(_PROVING, self._steps, _LEAST_PROOFS) if plan.rules else 0.0
             practice.pace = replace(practice.pace, steps=practice.pace.steps - proof)
-            with trials.sparing(proof + trials.reserve(_TIDYING / 2, self._steps, 4)):
-                practice.run(racing=bool(plan.rules))
+            with trials.sparing(proof + trials.reserve(_TIDYING, self._steps, 10)):
+                practice.run(growing=True)
         if practice.generations:
             plan = self._proven(proof) if plan.rules else self._tidied(0.0)
         last = next(iter(trials.test([_player(plan)], self._tests)), None)
@@ -146,8 +143,8 @@ class _Run:
         return [Episode([Moment(0.0, each, {}, (), 0.0) for each in rows], 0.0)]
 
     def _founded(self, program: s.Program) -> s.Program:
-        blank = ProgramPractice(program, self._trials, Pace(1), 0)
-        sample, rng = blank.sample_of(program, self._wandered()), np.random.default_rng(self._settings.seed)
+        sample = self._practice.sample_of(program, self._wandered())
+        rng = np.random.default_rng(self._settings.seed)
         lines = founding_lines([*self._survey.actions.values()], sample, self._most_rules, rng)
         top = replace(program.operators[0], statements=(*program.operators[0].statements, *lines))
         return numbered(replace(program, operators=(top, *program.operators[1:])))
@@ -161,20 +158,12 @@ class _Run:
         return self._start
 
     def _tidied(self, spared: float) -> AnyPlan:
-        """The smallest form of the best program that loses no more than its size is worth."""
-        trials, practice, watched = self._trials, self._practice, list[Episode]()
-        best = practice.best = without_dead_rules(practice.best)
-        with trials.sparing(spared + trials.reserve(_REPORTING, self._steps, 3)):
-            watched = trials.watch(practice.player(best), min(_TIDYING * self._steps / 5, 4000))
-            simpler = simpler_programs(practice.sample_of(best, watched), practice.actions)
-            rivals = list(simpler)
-            episodes = min(trials.affordable(0.7 * _TIDYING * self._steps / len(rivals)), 5 * self._tests)
-            standings = trials.play([*map(practice.player, rivals)], episodes)
-            for (rival, change), standing in zip(simpler.items(), standings, strict=False):
-                saved = practice.price(rivals[0]) - practice.price(rival)
-                lead = standing.lead(standings[0], -1.5 if change <= SLIGHT else 0.0)
-                if lead + saved >= 0 and (episodes >= _LEAST_TESTS or not change):
-                    best = rival
+        trials, practice = self._trials, self._practice
+        practice.best, watched = without_dead_rules(practice.best), list[Episode]()
+        with trials.sparing(spared + _REPORTING * self._steps):
+            watched = trials.watch(practice.player(practice.best), min(_TIDYING * self._steps / 5, 4000))
+            practice.prune(watched, 0.7 * _TIDYING * self._steps)
+        best = without_zero_scores(practice.best)
         best = replace(best, operators=without_idle_numbers(best.operators))
         best = replace(with_shares(best, watched), learned=(), evidence={})
         return OrderedPlan(with_used_declarations(best), trials.domain.name)

@@ -125,7 +125,7 @@ class _SentenceParser:
         if self._takes("in"):
             operator = spelled(self._run("an operator's name", ":", ",", "when", "start", "always"))
             self._takes(":", ",")
-        default, condition = self._takes(*_ELSE), self._premise()
+        default, condition = self._takes(*_ELSE, "default"), self._premise()
         goals = self._goals("achieve" if default else "")
         if condition is ALWAYS and self._takes(*_IF):
             condition = self._condition(self._run("a condition"))
@@ -186,6 +186,9 @@ class _SentenceParser:
             words = self._run("an action or a goal", "and", "or", ",", "until", "when")
             if len(words) == 2 and words[0].key == "not":
                 words = [words[1], words[1]._replace(text="= false", spaced=True)]
+            elif len(words) == 2 and verb != "start" and all(each.text[0].isalnum() for each in words):
+                action, value = (each.text for each in words)
+                raise mistake(self._source, words[1], f"'=' is missing. Write {action} = {value}.")
             literal = self._literal(words)
             until = (
                 self._condition(self._run("a condition"))

@@ -12,6 +12,7 @@ from knomic.program import terms as t
 from knomic.program.naming import Names
 from samuel.practice.knobs import is_code
 from samuel.practice.sample import Sample
+from samuel.practice.scores import outscores
 from samuel.practice.sums import drawn_sum, short, weighted_sum
 
 MOST_FEATURES, _MOST_WEIGHTS = 40, 400
@@ -89,13 +90,9 @@ def _scored(
     if len(values) == 2:
         yield s.Command(action, values[0], linear_test(features, sample, rng))
     elif len(values) > 2:
-        scores = [t.Named(names.take_slug(f"{action} {each.value} score")) for each in values]
-        yield from (s.Let(each.name, weighted_sum(drawn_sum(features, sample, 1.0, rng))) for each in scores)
-        for place, value in enumerate(values[:-1]):
-            rivals: t.Term = scores[place + 1]
-            for score in scores[place + 2 :]:
-                rivals = t.call("max", rivals, score)
-            yield s.Command(action, value, t.Compare(scores[place], ">=", rivals))
+        scores = [names.take_slug(f"{action} {each.value} score") for each in values]
+        yield from (s.Let(each, weighted_sum(drawn_sum(features, sample, 1.0, rng))) for each in scores)
+        yield from (s.Command(action, each, outscores(*scores[k:])) for k, each in enumerate(values[:-1]))
     yield s.Command(action, values[-1])
 
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
+from itertools import combinations
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -13,14 +15,17 @@ from knomic.program import terms as t
 from knomic.program.logic import all_of, conjuncts, flipped
 from knomic.program.references import inputs_read
 from samuel.ordered import without_hidden_cases
+from samuel.practice.guards import Guard, guards
 from samuel.practice.laws import MOST_FEATURES, bare, linear_test, takes_laws, within_range
 from samuel.practice.lines import lines_of, with_lines, with_new_line
 from samuel.practice.sample import Sample
+from samuel.practice.scores import contests, rivals
 from samuel.practice.sums import drawn_sum, short, weighted_sum, weights
 
 Item = TypeVar("Item")
 Tested: TypeAlias = s.Command | s.Ending | s.Selection | s.Start
-_NEW_FEATURES = 10  # that one growth brings
+_NEW_FEATURES, _NEW_PRODUCTS = 10, 15  # that one growth brings
+_WIDENED = 12  # draws of a sum
 
 
 class Impossible(Exception):
@@ -45,13 +50,13 @@ class Mutator:
         self._columns = {each.name: each for each in self._program.columns if each.role == "action"}
         self._actions = {name: actions.get(name, Signal(name)) for name in self._columns}
         self._lines, self._locked = list(lines_of(self._program)), locked
-        self._inputs = list(sample.inputs)
+        self._inputs, self._scored = list(sample.inputs), contests(self._program)
         self._read = sorted(inputs_read(self._program.operators, self._program.lets) & {*self._inputs})
         self._changes: dict[Callable[[], s.Program], float] = {
             self._add_case: 4, self._drop_case: 1, self._swap_cases: 0.5, self._swap_value: 3,
             self._add_test: 2, self._drop_test: 1, self._swap_test: 1,
             self._add_term: 3, self._drop_term: 0.5, self._swap_term: 0.5,
-            self._add_branch: 1, self._swap_branch: 0.5,
+            self._add_branch: 1, self._swap_branch: 0.5, self._add_guard: 12,
         }  # fmt: skip
 
     def mutant(self) -> s.Program | None:
@@ -68,6 +73,25 @@ class Mutator:
             return self._pick([self._split, self._widen])()
         except Impossible:
             return None
+
+    def loosened(self) -> s.Program | None:
+        """A constant gives way to an input that had its value as the operator first ran, but not now."""
+        self._focus()
+        try:
+            line = self._line(s.Command, fits=lambda each: isinstance(each.value, t.Const))
+            firsts = self._sample.first_rows(next(path for path, each in self._lines if each is line))
+            alike = self._inputs_like(line.action) if len(firsts) > 1 else []
+            equal = {each: self._sample.numbers(each) == line.value.value for each in alike}
+            source = self._pick(
+                [e for e, rows in equal.items() if rows[firsts].all() and not rows[self._row]]
+            )
+        except Impossible:
+            return None
+        return self._with(line, value=within_range(source, self._actions[line.action]))
+
+    @cached_property
+    def _guards(self) -> list[Guard]:
+        return list(guards(self._sample))
 
     def _focus(self) -> None:
         self._row = self._pick(range(len(self._sample.blame)), self._sample.blame)
@@ -92,7 +116,13 @@ class Mutator:
     def _is_free(self, line: s.Statement) -> bool:
         """A case that stands beside a kept one could undo it, and so only has its numbers moved."""
         beside = isinstance(line, s.Command) and self._is_kept(line.action)
-        return not (line.advice or line.line in self._locked or beside)
+        return not (line.advice or line.line in self._locked or beside or self._is_scored(line))
+
+    def _is_scored(self, line: s.Statement) -> bool:
+        """Whether it is one of the cases by which an action goes to the highest score."""
+        if not isinstance(line, s.Command) or line.action not in self._scored:
+            return False
+        return line.when == t.TRUE or bool(rivals(line.when))
 
     def _is_kept(self, action: str) -> bool:
         return any(
@@ -123,20 +153,16 @@ class Mutator:
     def _tests(self) -> t.Term:
         return all_of(*(self._test() for _ in range(self._rng.integers(1, 3))))
 
+    def _inputs_like(self, action: str) -> list[t.Term]:
+        column, inputs = self._columns[action], self._sample.inputs.items()
+        return [t.Input(n) for n, e in inputs if column.numeric and e.numeric and e.unit == column.unit]
+
     def _value(self, action: str, now: t.Term = t.NOTHING) -> t.Term:
-        """A constant, or a like input: best of all one that has had the value of `now` in this operator."""
+        """A constant. In the place of one, it may also be an input of the action's unit."""
         signal, column = self._actions[action], self._columns[action]
-        alike = [
-            t.Input(n)
-            for n in self._inputs
-            if (e := self._sample.inputs[n]).numeric and e.unit == column.unit
-        ]
-        if column.numeric and alike and isinstance(now, t.Const) and self._rng.random() < 0.5:
-            rows = self._sample.within(self._stack)
-            equal = [each for each in alike if (self._sample.numbers(each)[rows] == now.value).any()]
-            if column.unit or equal:
-                source = self._pick(equal or alike)
-                return within_range(source, signal) if column.unit else source
+        alike = self._inputs_like(action) if column.unit and isinstance(now, t.Const) else []
+        if alike and self._rng.random() < 0.5:
+            return within_range(self._pick(alike), signal)
         if signal.choices or column.kind == "bool":
             return t.Const(self._pick(signal.choices or (False, True)))
         if signal.low is not None and signal.high is not None and takes_laws(signal):
@@ -154,7 +180,8 @@ class Mutator:
         return with_new_line(self._program, self._stack, case, first.line if first else None)
 
     def _add_case(self) -> s.Program:
-        action = self._pick([*self._actions]) if self._rng.random() < 0.2 else self._line(s.Command).action
+        anywhere = self._scored or self._rng.random() < 0.2
+        action = self._pick([*self._actions]) if anywhere else self._line(s.Command).action
         return self._with_case(action, self._value(action), self._tests())
 
     def _drop_case(self) -> s.Program:
@@ -173,6 +200,11 @@ class Mutator:
     def _swap_value(self) -> s.Program:
         line = self._line(s.Command)
         return self._with(line, value=self._value(line.action, line.value))
+
+    def _add_guard(self) -> s.Program:
+        free = [each for each in self._guards if self._is_free(each.ending)]
+        ending, test, _ = self._pick(free, [each.strangeness for each in free])
+        return self._with(ending, when=all_of(ending.when, test))
 
     def _add_test(self) -> s.Program:
         line = self._tested(lambda each: each.when != t.TRUE)
@@ -287,17 +319,13 @@ class Mutator:
     def _widen(self) -> s.Program:
         """A few sums gain the inputs that they lack, or else products of two, with tiny weights."""
         program, features = self._program, self._some_features()
-        products = [
-            t.call("*", *sorted((self._pick(features) for _ in range(2)), key=features.index))
-            for _ in range(5)
-        ]
+        pairs = [t.call("*", *each) for each in combinations(features, 2)]
+        products = [pairs[k] for k in sorted(self._rng.permutation(len(pairs))[:_NEW_PRODUCTS])]
         changed: dict[int, s.Statement | None] = {}
-        for _ in range(8):
+        for _ in range(_WIDENED):
             line, old = self._sum()
             had = [feature for _, feature in weights(old)]
-            new = [e for e in features if e not in had] or [
-                e for e in dict.fromkeys(products) if e not in had
-            ]
+            new = [e for e in features if e not in had] or [e for e in products if e not in had]
             if new := [each for each in new if np.std(self._sample.numbers(each)) > 1e-9]:
                 more = drawn_sum(new, self._sample, 0.02 * self._spread(line, old), self._rng)
                 grown = self._with_sum(line, old, [*weights(old), *more])

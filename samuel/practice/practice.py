@@ -1,7 +1,7 @@
 """Rounds of practice. Each either tunes the numbers or tries other structures, and what pays goes on."""
 
 import math
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import Generic, NamedTuple, TypeVar
@@ -16,19 +16,28 @@ from samuel.practice.lines import lines_of, rule_count, size_of
 from samuel.practice.mutations import Mutator
 from samuel.practice.players import Player, Template, Version
 from samuel.practice.sample import Sample
-from samuel.practice.trials import Episode, Standing, Trials
+from samuel.practice.scores import with_last_scores_zero
+from samuel.practice.tidying import SLIGHT, simpler_programs, without_dead_rules
+from samuel.practice.trials import PLAIN, Episode, Standing, Trials, joined
 from samuel.practice.tuning import Tuning, population_for
 
 Agent = TypeVar("Agent")
 GENERATIONS = 120  # about as many as a budget is spread over
 _FIRST_EFFORT, _LAST_EFFORT = 0.002, 0.022  # a generation's share of the steps: early gains are easy to see
-_TUNING, _RACING, _CHECKING = 0.1, 0.06, 0.012  # shares of the steps: for a round of each kind, and its check
+_SENSIBLE = 0.5  # how far from the first effort to the last a start with sensible numbers begins
+_TUNING, _RACING, _CHECKING = 0.1, 0.08, 0.012  # shares of the steps: for a round of each kind, and its check
 _WATCHED, _MOST_WATCHED = 0.004, 2000  # the share of the steps, and the most, that give a sample
-_BOLDNESS, _FOUNDING_BOLDNESS = 0.4, 2.0
+_CONTRASTED = 6  # episodes, of which some may be good and some poor
+_HARMLESS = 0.02  # a loss, as a share of the range of payoffs
+_BOLDNESS, _FOUNDING_BOLDNESS, _GROWING_BOLDNESS = 0.5, 2.0, 0.2
+_SETTLING = 200  # episodes for each knob, before tuning is taken to have stalled
+_MOST_SETTLING = 0.6  # the share of the steps that this may take, where the start's numbers are sensible
 _CONFIDENCE = 1.0  # standard errors by which a round must gain to count as paying
-_PATIENCE = 2  # rounds that a venture gets
+_PATIENCE = 3  # rounds that a venture gets
 _LEAST_CHECKS = 8  # episodes
-PRICE = 0.0002  # of each line and each reading of an input, as a share of the range of payoffs
+_MOST_PRUNING = 5000  # episodes
+_REPLAYS = 2  # of a check that leaves doubt
+PRICE = 0.0001  # of each line and each reading of an input, as a share of the range of payoffs
 
 
 @dataclass(frozen=True)
@@ -40,7 +49,6 @@ class Pace:
     population: int | None = None
     episodes: int | None = None
     by_generations: bool = False  # the steps only size each generation, and end nothing
-    effort: float = 1.0  # by which each generation is larger, where there are to be few
 
 
 class Generation(NamedTuple):
@@ -56,6 +64,7 @@ class Practice(Generic[Agent]):
         self.on_generation: Callable[[Generation], object] = lambda generation: None
         self.boldness, self._rng = _BOLDNESS, np.random.default_rng(seed)
         self._tuning: Tuning | None = None
+        self._head_start = _SENSIBLE
         self.tuned = False  # whether the best agent is just an earlier stage of the present tuning
 
     def player(self, agent: Agent) -> Player:
@@ -88,17 +97,16 @@ class Practice(Generic[Agent]):
             self.tune()
 
     def watch(self) -> list[Episode]:
-        return self.trials.watch(self.player(self.best), min(_WATCHED * self.pace.steps, _MOST_WATCHED))
+        steps = min(_WATCHED * self.pace.steps, _MOST_WATCHED)
+        contrast = min(_CONTRASTED * self.trials.length, _CHECKING * self.pace.steps)
+        return self.trials.watch(self.player(self.best), max(steps, contrast))
 
     def tune(self) -> bool:
         """One round of the evolution strategy. Returns whether it paid."""
         tuning = self._tuning = self._tuning or self._new_tuning(self.draft())
         goal, bred = min(self.progress + _TUNING, 1.0), 0
         while True:
-            effort = self.pace.steps * (_FIRST_EFFORT + (_LAST_EFFORT - _FIRST_EFFORT) * self.progress)
-            episodes = self.pace.episodes or self.trials.affordable(
-                self.pace.effort * effort / tuning.population
-            )
+            episodes = self.pace.episodes or self.trials.affordable(self._effort(tuning) / tuning.population)
             standings = tuning.generation(self.trials, episodes)
             self.generations, bred = self.generations + 1, bred + 1
             if self.progress >= goal:
@@ -110,17 +118,31 @@ class Practice(Generic[Agent]):
                 return paid or rising
             self.on_generation(Generation(standings, None))
 
+    def _effort(self, tuning: Tuning) -> float:
+        """The steps for its next generation."""
+        if self.pace.generations:
+            return self.pace.steps / self.pace.generations
+        age = min(tuning.steps / self.pace.steps + self._head_start, 1.0)
+        return self.pace.steps * (_FIRST_EFFORT + (_LAST_EFFORT - _FIRST_EFFORT) * age)
+
     def _new_tuning(self, draft: Draft) -> Tuning:
-        episodes = self.trials.affordable(self.pace.effort * self.pace.steps / GENERATIONS)
+        episodes = self.trials.affordable(self.pace.steps / (self.pace.generations or GENERATIONS))
         population = self.pace.population or population_for(len(draft.knobs), episodes)
         boldness, self.boldness = self.boldness, _BOLDNESS
         return Tuning(draft, boldness, population, int(self._rng.integers(2**31)))
 
     def _check(self, rival: Agent, standings: Sequence[Standing], confidence: float) -> bool:
-        """On fresh seeds, a rival that leads by `confidence` standard errors and its price takes over."""
+        """On fresh seeds, a rival that leads by `confidence` standard errors and its price takes over.
+
+        One that leads by less, or that luck may have helped, plays on.
+        """
         episodes = self.trials.affordable(_CHECKING * self.pace.steps / 2, 3)
-        old, new = self.trials.play([self.player(self.best), self.player(rival)], episodes)
+        players = [self.player(self.best), self.player(rival)]
         extra = max(self.price(rival) - self.price(self.best), 0.0)
+        old, new = self.trials.play(players, episodes)
+        for _ in range(_REPLAYS * (confidence > 0)):
+            if new.lead(old, 0) > extra >= new.lead(old, PLAIN):
+                old, new = joined([old, new], self.trials.play(players, episodes))
         if won := new.lead(old, confidence) > extra:
             self.best = rival
         self.on_generation(Generation(standings, new if won else old))
@@ -143,8 +165,8 @@ class ProgramPractice(Practice[s.Program]):
         domain, self._locked, self._most_rules = trials.domain, locked, max(most_rules, rule_count(start))
         self.actions = {each.name: each for each in signals(domain.actions)}
         self._inputs = {each.name: each for each in signals([*domain.sensors, *domain.params])}
-        self._numbers = count(1 + max((line.line for _, line in lines_of(start)), default=0))
-        self.founded = False
+        self._numbers = _numbers_after(start)
+        self._founded = False
         self._sample: Sample | None = None
         self._templates: dict[int, Template] = {}
 
@@ -177,23 +199,22 @@ class ProgramPractice(Practice[s.Program]):
     def price(self, agent: s.Program) -> float:
         return PRICE * max(self.trials.best - self.trials.worst, 0.0) * size_of(agent)
 
-    def run(self, racing: bool = True) -> None:
-        """`racing` says which kind of round comes first. Where neither pays, it ventures further."""
-        failures = stalls = 0
+    def run(self, growing: bool = False) -> None:
+        """If it is `growing`, it ventures further where neither a race nor tuning pays."""
+        settled = self.progress < 1 and self._settle()
+        failures, racing = int(settled), True
         while self.progress < 1:
             paid = self.race() if racing or not (self._tuning or self.draft().knobs) else self.tune()
-            failures, racing = (0, racing) if paid else (failures + 1, not racing)
-            if failures >= 2 and self.progress < 1 - (_PATIENCE + 0.5) * _TUNING:
-                failures, racing, stalls = (
-                    0,
-                    not self._venture(afresh=self.founded and not stalls % 2),
-                    stalls + 1,
-                )
+            failures, racing = (0, racing or not settled) if paid else (failures + 1, not racing)
+            if growing and failures >= 2 and self.progress < 1 - _PATIENCE * _TUNING and self._is_ample():
+                failures, racing = 0, False
+                self._venture()
 
     def race(self) -> bool:
         """Changed programs race on shared seeds, half going out in each heat. Returns whether it paid."""
+        self._loosen()
         steps = _RACING * self.pace.steps
-        count = self.pace.population or min(max(self.trials.affordable(steps) // 5, 8), 64)
+        count = self.pace.population or min(max(self.trials.affordable(steps) // 3, 8), 64)
         racers = self._mutants(count, Mutator.mutant)
         self.generations += 1
         heats = max(math.ceil(math.log2(max(len(racers), 1))) - 1, 1)
@@ -201,7 +222,8 @@ class ProgramPractice(Practice[s.Program]):
         running, standings = np.arange(len(racers)), list[Standing]()
         while len(running) > 2 or (len(running) and not played):
             episodes = self.trials.affordable(steps / heats / (len(running) + 1))
-            best, *heat = self.trials.play([self.player(self.best), *(players[k] for k in running)], episodes)
+            seeds = self._poorest_seed() if episodes == 1 and not played else episodes
+            best, *heat = self.trials.play([self.player(self.best), *(players[k] for k in running)], seeds)
             standings, played = standings or heat, played + episodes
             totals[running] += [episodes * (each.payoff - best.payoff) for each in heat]
             merit = [totals[k] / played - self.price(racers[k]) for k in running]
@@ -210,39 +232,84 @@ class ProgramPractice(Practice[s.Program]):
             if not (totals[order] > 0).any() and played > 2:
                 running = running[:1]
         before = self.best
-        self._check(racers[running[0]] if racers else self.best, standings, 1.5 * _CONFIDENCE)
+        self._check(racers[running[0]] if racers else self.best, standings, 2 * _CONFIDENCE)
         if self.best is not before:
             self._tuning, self.tuned = None, False
+        self._sample = None  # the next race starts from other episodes
         return self.best is not before
 
-    def found(self, episodes: Sequence[Episode]) -> None:
-        """Say that the start's numbers are just random. `episodes` show the inputs that occur."""
-        self.sample_of(self.best, episodes)
-        self.founded, self.tuned, self.boldness = True, True, _FOUNDING_BOLDNESS
+    def _loosen(self) -> None:
+        """An input that does no harm in the place of a constant stays, since a second change may need it."""
+        for program in self._mutants(1, Mutator.loosened):
+            episodes = self.trials.affordable(_CHECKING * self.pace.steps / 2, 3)
+            old, new = self.trials.play([self.player(self.best), self.player(program)], episodes)
+            if new.lead(old, _CONFIDENCE) >= -_HARMLESS * (self.trials.best - self.trials.worst):
+                self.best, self._tuning, self.tuned = program, None, False
 
-    def _venture(self, afresh: bool) -> bool:
-        """Tune the numbers `afresh`, or else a larger structure, for a few rounds. Returns whether that won.
+    def _poorest_seed(self) -> range:
+        """For a heat of one episode, since the changes are meant to mend that one."""
+        seed = min(self.sample().episodes, key=lambda each: each.payoff).seed
+        return range(seed, seed + 1)
 
-        It grows only where the checks are long enough to tell a gain from luck.
+    def prune(self, watched: Sequence[Episode], steps: float) -> None:
+        """Go on with the smallest form of the best program that loses no more than its size is worth."""
+        whole = with_last_scores_zero(without_dead_rules(self.best))
+        simpler = simpler_programs(self.sample_of(whole, watched), self.actions)
+        self.best, self._tuning, self.tuned = whole, None, False
+        steps = min(steps, 0.7 * (self.trials.limit - self.trials.steps))
+        episodes = min(self.trials.affordable(steps / len(simpler)), _MOST_PRUNING)
+        standings = self.trials.play([*map(self.player, simpler)], episodes)
+        for (rival, change), standing in zip(simpler.items(), standings, strict=True):
+            lead = standing.lead(standings[0], -1.5 * _CONFIDENCE if change <= SLIGHT else 0.0)
+            if lead + self.price(whole) - self.price(rival) >= 0 and (
+                episodes >= _LEAST_CHECKS or not change
+            ):
+                self.best = rival
+
+    def found(self, program: s.Program, episodes: Sequence[Episode]) -> None:
+        """Start from one whose numbers are just random. `episodes` show the inputs that occur."""
+        self.best, self._numbers, self._head_start = program, _numbers_after(program), 0.0
+        self.sample_of(program, episodes)
+        self._founded, self.tuned, self.boldness = True, True, _FOUNDING_BOLDNESS
+
+    def _settle(self) -> bool:
+        """Tune in peace, since a long plateau is usual at first. Returns whether it did.
+
+        Sensible numbers are not worth that on a budget within which they cannot settle.
         """
+        draft, paid = self.draft(), True
+        least = _SETTLING * len(draft.knobs)
+        if not least or (not self._founded and least * self.trials.length > _MOST_SETTLING * self.pace.steps):
+            return False
+        tuning = self._tuning = self._new_tuning(draft)
+        self._sample = None  # which may be of random play
+        while self.progress < (1 if self._founded else _MOST_SETTLING) and (paid or tuning.episodes < least):
+            paid = self.tune()
+        return True
+
+    def _is_ample(self) -> bool:
+        """Whether the checks are long enough to tell a gain from luck."""
+        return self.trials.affordable(_CHECKING * self.pace.steps / 2) >= _LEAST_CHECKS
+
+    def _venture(self) -> None:
+        """Tune a larger structure for a few rounds, and go on with it if it wins."""
+        if self._founded:
+            self.prune(self.watch(), _CHECKING * self.pace.steps)
         before, tuning, tuned = self.best, self._tuning, self.tuned
-        ample = self.trials.affordable(_CHECKING * self.pace.steps / 2) >= _LEAST_CHECKS
-        afresh = afresh or (self.founded and not ample)
-        for program in [self.best] if afresh else self._mutants(int(ample), Mutator.grown):
-            self.boldness = _FOUNDING_BOLDNESS if afresh else _BOLDNESS
+        for program in self._mutants(1, Mutator.grown):
+            self.boldness = _GROWING_BOLDNESS
             self._tuning, self.tuned = self._new_tuning(self.draft(program)), False
             for _ in range(_PATIENCE):
                 if self.progress < 1:
                     self.tune()
         if self.best is before:
             self._tuning, self.tuned = tuning, tuned
-        return self.best is not before
 
     def _mutants(self, count: int, change: Callable[[Mutator], s.Program | None]) -> list[s.Program]:
         mutator = Mutator(self.sample(), self.actions, self._locked, self._numbers, self._rng)
         found: dict[s.Program, None] = {}
         self._templates.clear()
-        for _ in range(8 * count + 8):
+        for _ in range(8 * count + 24):
             program = change(mutator) if len(found) < count else None
             if (
                 program
@@ -252,3 +319,7 @@ class ProgramPractice(Practice[s.Program]):
             ):
                 found[program] = None
         return list(found)
+
+
+def _numbers_after(program: s.Program) -> Iterator[int]:
+    return count(1 + max((line.line for _, line in lines_of(program)), default=0))

@@ -16,6 +16,7 @@ from knomic.program.references import lets_used
 from knomic.program.scope import Scope
 from knomic.program.words import words
 from samuel.practice.knobs import TURNS, Kind, Knob, Spread, command_scale, is_code, threshold_scale
+from samuel.practice.scores import contests
 
 _LIMITING = ("min", "max", "clip")
 
@@ -49,6 +50,7 @@ class ProgramKnobs:
             for part in t.parts_of(program.operators)
             if isinstance(part, t.Compare) and part.relation in ("=", "!=")
         }
+        self._scored = contests(program)
         self._found: dict[Hashable, Knob] = {}
         self._texts: dict[int, str] = {}
         self._walked(self._note)
@@ -109,7 +111,10 @@ class ProgramKnobs:
         action, whole = line.action, self._scope.actions[line.action].kind == "int"
         signal = self._actions.get(action, Signal(action))
         use = _Use("command", action, (operator.path, line), self._issued.get(action), whole, signal)
-        return replace(line, value=self._term(line.value, use), when=self._term(line.when, use))
+        scored = isinstance(line.value, t.Const) and action in self._scored
+        return replace(
+            line, value=line.value if scored else self._term(line.value, use), when=self._term(line.when, use)
+        )
 
     def _let(self, let: s.Let) -> s.Let:
         self._statement, uses = let, self._uses[let.name]

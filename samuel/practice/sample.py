@@ -17,7 +17,7 @@ from knomic.program import statements as s
 from knomic.program import terms as t
 from knomic.program.scope import Scope
 from knomic.program.tokens import ProgramError
-from knomic.targets.evaluating import Evaluator
+from knomic.targets.evaluating import Evaluator, TakenSwitch
 from knomic.targets.following import ProgramMoment
 from samuel.practice.knobs import Spread
 from samuel.practice.trials import Episode, Floats
@@ -48,17 +48,21 @@ class Sample:
         stride = math.ceil(sum(len(each.moments) for each in episodes) / _ROWS)
         best, stack = max(each.payoff for each in episodes), t.EPISODE
         self.moments: list[ProgramMoment] = []
-        blame: list[int] = []
-        for episode in episodes:
+        self.switches: list[tuple[Episode, TakenSwitch]] = []
+        self._middle = (best + min(each.payoff for each in episodes)) / 2
+        blame, origins = list[int](), list[int]()
+        for origin, episode in enumerate(episodes):
             self.evaluator.reset()
             for left, moment in zip(reversed(range(len(episode.moments))), episode.moments, strict=True):
                 self.evaluator.step(moment.inputs, moment.time)
+                self.switches += ((episode, e) for e in self.evaluator.switches(self.evaluator.moments))
                 before, stack = stack, self.evaluator.stack
                 if (left + len(blame)) % stride == 0 or stack != before or not left:
                     self.moments.append(self.evaluator.moments[-1])
                     late = left <= max(3, _LAST_STEPS * len(episode.moments))
                     blame.append((1 + 9 * late) * (3 if episode.payoff < best else 1))
-        self.blame = np.array(blame, float)
+                    origins.append(origin)
+        self.blame, self._origins = np.array(blame, float), np.array(origins)
         self._readings: dict[str, set[Value | None]] = {}
         self._values: dict[t.Term, Floats] = {}
 
@@ -82,6 +86,14 @@ class Sample:
 
     def within(self, path: OperatorPath) -> NDArray[np.bool_]:
         return np.array([s.within(each.stack, path) for each in self.moments])
+
+    def first_rows(self, path: OperatorPath) -> NDArray[np.intp]:
+        """In each episode, the first at which the operator runs."""
+        rows = np.flatnonzero(self.within(path))
+        return rows[np.unique(self._origins[rows], return_index=True)[1]]
+
+    def is_poor(self, episode: Episode) -> bool:
+        return episode.payoff < self._middle
 
     def value(self, term: t.Term, row: int) -> Value | None:
         return self.evaluator.value(term, self.moments[row])

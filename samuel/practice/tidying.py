@@ -21,11 +21,13 @@ from samuel.ordered import without_hidden_cases
 from samuel.practice.laws import bare, takes_laws
 from samuel.practice.lines import lines_of, with_lines
 from samuel.practice.sample import Sample
+from samuel.practice.scores import contests, without_scores
 from samuel.practice.sums import short, weighted_sum, weights
 from samuel.practice.trials import Episode
 
 _TOLERANCES = (0.0, 0.01, 0.03, 0.08)  # shares of the commands that may change
 SLIGHT = 0.01
+_COLLINEAR, _TINY = 0.01, 1e-12  # keep a fit from huge weights of opposite sign
 _MOST_REMOVALS, _MOST_ROWS = 120, 800
 
 
@@ -65,8 +67,9 @@ def simpler_programs(sample: Sample, actions: Mapping[str, Signal]) -> dict[s.Pr
 
     removals = sorted(_removals(sample), key=lambda pair: pair[0])[:_MOST_REMOVALS]
     alone = {each: departure(each) for _, each in removals}
-    for tolerance in _TOLERANCES:
-        for removal in sorted(alone, key=alone.__getitem__):
+    whole_lines = [each for each in alone if each == _Removal(each.line)]
+    for tolerance, tried in ((0.0, whole_lines), *((each, alone) for each in _TOLERANCES)):
+        for removal in sorted(tried, key=alone.__getitem__):
             if alone[removal] <= tolerance and removal not in taken and departure(removal) <= tolerance:
                 taken.append(removal)
         found.setdefault(without_dead_rules(_without(sample, taken)), tolerance)
@@ -138,12 +141,15 @@ def _sums(line: s.Statement) -> Iterator[tuple[int | None, t.Term]]:
 
 def _removals(sample: Sample) -> Iterator[tuple[float, _Removal]]:
     """Each with a guess at how much it matters."""
+    scores = {name for contest in contests(sample.program).values() for name in contest}
     for _, line in lines_of(sample.program):
         if isinstance(line, s.Command) and not line.advice:
             yield from [(-1.0, _Removal(line.line))] * (
                 line.when != t.TRUE
             )  # a domain may count on a default
             yield from ((0.0, _Removal(line.line, place)) for place in range(len(conjuncts(line.when))))
+        if isinstance(line, s.Let) and line.name in scores:
+            yield -2.0, _Removal(line.line)
         for place, total in _sums(line) if not line.advice else ():
             parts = [(weight, feature) for weight, feature in weights(total) if feature]
             for weight, feature in parts if len(weights(total)) > 1 else ():
@@ -156,7 +162,6 @@ def _removals(sample: Sample) -> Iterator[tuple[float, _Removal]]:
 
 
 def _without(sample: Sample, removals: Sequence[_Removal]) -> s.Program:
-    """A feature leaves its mean behind."""
     changed: dict[int, s.Statement | None] = {}
     for _, line in lines_of(sample.program):
         if not (own := [each for each in removals if each.line == line.line]):
@@ -164,21 +169,27 @@ def _without(sample: Sample, removals: Sequence[_Removal]) -> s.Program:
         smaller: dict[int, t.Term] = {}
         for place, total in _sums(line):
             if gone := [each.feature for each in own if each.test == place and each.feature]:
-                kept = [(weight, each) for weight, each in weights(total) if each and each not in gone]
-                means = (
-                    w * (sample.numbers(e).mean() if e else 1)
-                    for w, e in weights(total)
-                    if not e or e in gone
-                )
-                spread = float(np.std(sample.numbers(total)))
-                smaller[id(total)] = weighted_sum([*kept, (short(sum(means), spread, 4), None)])
+                smaller[id(total)] = _refitted(total, gone, sample)
         new = t.rewritten(line, lambda part, smaller=smaller: smaller.get(id(part)))  # type: ignore[misc]
         if isinstance(new, s.Command):
             dropped = {each.test for each in own if not each.feature}
             tests = (_plain(each) for place, each in enumerate(conjuncts(new.when)) if place not in dropped)
             new = replace(new, when=all_of(*tests))
         changed[line.line] = None if _Removal(line.line) in own else new
-    return with_lines(sample.program, changed)
+    lost = [name for name, let in sample.program.lets.items() if _Removal(let.line) in removals]
+    return without_scores(with_lines(sample.program, changed), lost)
+
+
+def _refitted(total: t.Term, gone: Sequence[t.Term], sample: Sample) -> t.Term:
+    """The weights that remain make up for the features that have gone, as far as they can."""
+    kept = [(weight, each) for weight, each in weights(total) if each and each not in gone]
+    columns = np.column_stack([*(sample.numbers(e) for _, e in kept), np.ones(len(sample.moments))])
+    lack = sample.numbers(total) - columns[:, :-1] @ [weight for weight, _ in kept]
+    sizes, spread = np.sqrt((columns**2).mean(axis=0)) + _TINY, float(np.std(sample.numbers(total)))
+    *more, constant = np.linalg.lstsq(columns / sizes, lack, rcond=_COLLINEAR)[0] / sizes
+    parts = zip(kept, more, sizes, strict=False)
+    refitted = [(short(weight + extra, spread / size), each) for (weight, each), extra, size in parts]
+    return weighted_sum([*refitted, (short(constant, spread), None)])
 
 
 def _plain(test: t.Term) -> t.Term:

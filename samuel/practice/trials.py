@@ -28,7 +28,7 @@ _BATCH = 500  # episodes of a plain run at a time, so that workers can join in
 _MOST_EPISODES = 20_000  # for one version at a time
 _SURE = 0.975  # one-sided
 _FIRST_LOOK = 8  # episodes
-_PLAIN = 4.0  # standard errors, at which a test ends early
+PLAIN = 4.0  # standard errors, at which a test ends early
 
 
 class OutOfSteps(Exception):
@@ -66,9 +66,15 @@ class Standing(NamedTuple):
         return self.lead(first, errors) > 0 and not self.success < first.success
 
 
+def joined(total: Sequence[Standing], more: list[Standing]) -> list[Standing]:
+    """Each player's standing with `more` episodes. `total` is empty at first."""
+    return [a.joined(b) for a, b in zip(total, more, strict=True)] if total else more
+
+
 class Episode(NamedTuple):
     moments: list[Moment]
     payoff: float
+    seed: int = 0
 
 
 class Trials:
@@ -83,6 +89,7 @@ class Trials:
         self.steps = self.episodes = self._calls = 0
         self.length = 1.0  # the mean number of steps in the latest episodes
         self.worst, self.best = math.inf, -math.inf  # payoffs of single episodes
+        self.last_seeds = range(0)
         self.log: list[Any] = []
         self.alone_until = 0.0  # by the clock
         self._pickled = pack(domain) if workers else b""
@@ -120,13 +127,13 @@ class Trials:
         self.length = sum(len(each.moments) for each in watched) / len(watched)
         return watched
 
-    def play(self, players: Sequence[Player], episodes: int, again: bool = False) -> list[Standing]:
-        """All meet the same seeds: fresh ones, or `again` those of the last call."""
-        self._next_seed -= episodes * again
-        seeds = self._fresh_seeds(episodes)
+    def play(self, players: Sequence[Player], episodes: int | range) -> list[Standing]:
+        """All meet the same seeds: so many fresh ones, or these, which have been played before."""
+        seeds = episodes if isinstance(episodes, range) else self._fresh_seeds(episodes)
+        self.last_seeds = seeds
         if self._calls == len(self.log):
             try:
-                rows = _standings(self._results(players, seeds, not again))
+                rows = _standings(self._results(players, seeds, seeds is not episodes))
             except OutOfSteps:
                 rows = []
             self.log.append([rows, self.steps, self.episodes, self.length, self.worst, self.best])
@@ -143,7 +150,7 @@ class Trials:
             while (left := most - (total[0].episodes if total else 0)) > 0:
                 share = min(self.limit - self.steps, 2.0**53) / len(players) / 3
                 more = self.play(players, min(left, self.affordable(share)))
-                total = [a.joined(b) for a, b in zip(total, more, strict=True)] if total else more
+                total = joined(total, more)
         return total
 
     def is_better(self, new: Player, old: Player, steps: float) -> bool:
@@ -155,8 +162,8 @@ class Trials:
                 wanted = 2 * total[0].episodes if total else _FIRST_LOOK
                 left = min(goal, self.limit) - self.steps
                 more = self.play([old, new], min(wanted, self.affordable(left / (2 if total else 4), 2)))
-                total = [a.joined(b) for a, b in zip(total, more, strict=True)] if total else more
-                if total[1].beats(total[0]) and total[1].lead(total[0], _PLAIN) > 0:
+                total = joined(total, more)
+                if total[1].beats(total[0]) and total[1].lead(total[0], PLAIN) > 0:
                     break
         return bool(total) and total[1].beats(total[0])
 
@@ -175,7 +182,7 @@ class Trials:
             raise OutOfSteps
         if not math.isfinite(outcome.reward):
             raise KnomicError(f"{self.domain.name} paid {outcome.reward} on seed {outcome.seed}.")
-        return Episode(moments, outcome.reward or float(bool(outcome.success)))
+        return Episode(moments, outcome.reward or float(bool(outcome.success)), seed)
 
     def _fresh_seeds(self, count: int) -> range:
         self._next_seed += count

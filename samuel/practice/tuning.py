@@ -9,12 +9,14 @@ from samuel.practice.drafts import Draft
 from samuel.practice.trials import Floats, Standing, Trials
 
 _MOST_CORRELATED = 120  # knobs, beyond which the strategy learns only each one's own scale
+_AMPLE, _MOST_VERSIONS = 30, 100  # in a generation. Beyond the first, more episodes mostly go to more seeds
 _CONFIDENCE = 1.5  # standard errors
 
 
 def population_for(knobs: int, episodes: int) -> int:
     """Given many episodes, more versions average luck out as more seeds do, and search more widely."""
-    return max(6 + round(3 * math.log(max(knobs, 1))), min(round(2 * math.sqrt(episodes)), 100))
+    wide = min(max(round(1.5 * math.sqrt(episodes)), min(episodes * 2 // 3, _AMPLE)), _MOST_VERSIONS)
+    return max(6 + round(3 * math.log(max(knobs, 1))), wide)
 
 
 class Tuning:
@@ -26,10 +28,13 @@ class Tuning:
         self._strategy = kind(np.zeros(count), boldness, seed=seed, population_size=max(population, 4))
         self._start, self._means = np.array(draft.values, float), [np.zeros(count)]
         self._levels: list[float] = []  # the middle payoff of each generation
+        self.steps = self.episodes = 0
 
     def generation(self, trials: Trials, episodes: int) -> list[Standing]:
         points = [self._strategy.ask() for _ in range(self._strategy.population_size)]
+        before = trials.steps
         standings = trials.play([self.draft.player(self._values(each)) for each in points], episodes)
+        self.steps, self.episodes = self.steps + trials.steps - before, self.episodes + episodes * len(points)
         self._levels.append(float(np.median([each.payoff for each in standings])))
         costs = [min(-each.payoff, 1e300) for each in standings]
         if len(set(costs)) > 1:  # a tie has nothing to teach

@@ -18,7 +18,7 @@ from samuel.ordered import with_used_declarations
 from samuel.practice.drafts import ProgramDraft
 from samuel.practice.knobs import Move
 from samuel.practice.lines import numbered
-from samuel.practice.practice import GENERATIONS, Agent, Pace, Practice, ProgramPractice
+from samuel.practice.practice import Agent, Pace, Practice, ProgramPractice
 from samuel.practice.trials import Standing, Trials, staffed_trials
 from samuel.refining.changes import Changes, Rewrite, kept_lines, with_marks
 from samuel.refining.rule_text import annotated
@@ -108,7 +108,6 @@ def refine(
     subject, notes = open_subject(agent)
     workers = 1 if isinstance(domain, Domain) and not (map or scheduler) else workers
     pace = Pace((1 - _UNDOING - _TESTING) * steps, generations, population)
-    pace = replace(pace, effort=GENERATIONS / generations if generations else 1.0)
     with (
         opened(domain, agent, settings) as (world, _),
         staffed_trials(world, seed, steps, workers, map, scheduler) as trials,
@@ -199,16 +198,8 @@ def _practised(
     with trials.sparing(reserve + _UNDOING * steps / 2):
         practice.run()
     with trials.sparing(reserve):
-        waiting = [key for key, _ in undone(practice.best)] if practice.best is not start else []
-        episodes = trials.affordable(
-            0.7 * min(trials.limit - trials.steps, _UNDOING * steps) / (len(waiting) + 1), 2
-        )
-        earned = trials.play([practice.player(practice.best)], episodes)[0].payoff if waiting else 0.0
-        for key in waiting:
-            if (plainer := dict(undone(practice.best)).get(key)) is not None:
-                [standing] = trials.play([practice.player(plainer)], episodes, again=True)
-                if standing.payoff >= earned:
-                    practice.best, earned = plainer, standing.payoff
+        if practice.best is not start:
+            _undo_idle_changes(practice, undone, min(trials.limit - trials.steps, _UNDOING * steps))
     show(1 - _TESTING)
     rivals = [start] if practice.best is start else [start, practice.best]
     episodes = min(trials.affordable(_TESTING * steps / 2, _LEAST_TESTS), _MOST_TESTS)
@@ -216,3 +207,16 @@ def _practised(
         return _Test(None, None)
     old, *others = standings
     return _Test(old, next((each for each in others if each.beats(old)), None))
+
+
+def _undo_idle_changes(
+    practice: Practice[Agent], undone: Callable[[Agent], Iterable[tuple[object, Agent]]], steps: float
+) -> None:
+    """A change whose worth is in doubt stays. Two that stand in for each other do not both go."""
+    trials, plainer = practice.trials, dict(undone(practice.best))
+    episodes = trials.affordable(steps / 2 / (len(plainer) + 1), 2)
+    best, *others = trials.play([*map(practice.player, [practice.best, *plainer.values()])], episodes)
+    for key, alone in zip(plainer, others, strict=True):
+        if alone.lead(best, 1.0) >= 0 and (agent := dict(undone(practice.best)).get(key)) is not None:
+            [standing] = trials.play([practice.player(agent)], trials.last_seeds)
+            practice.best = agent if standing.payoff >= best.payoff else practice.best

@@ -203,7 +203,7 @@ def test_a_programs_limit_keeps_to_the_actions_range():
 def test_a_program_is_refined_with_no_kernel_for_its_versions_and_saved_in_any_form(monkeypatch):
     Path("mine.knomic").write_text(PROGRAM)
     monkeypatch.delattr(knomic.Agent, "from_source")
-    refined = samuel.refine(Brake(), "mine.knomic", steps=4000, generations=3, population=8)
+    refined = samuel.refine(Brake(), "mine.knomic", steps=8000)
     assert refined.kept and refined.knobs == 3
     for suffix in ("knomic", "soar", "json", "py"):
         refined.save(f"refined.{suffix}")

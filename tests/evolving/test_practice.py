@@ -16,6 +16,7 @@ from knomic.program.fingerprints import fingerprinted
 from knomic.program.parsing import parse_program
 from samuel.plan_file import parse_plan, plan_text
 from samuel.practice.lines import numbered
+from samuel.practice.scores import with_last_scores_zero, without_scores, without_zero_scores
 from samuel.practice.tidying import without_dead_rules
 
 DECLARED = "\nsensor x: number\nsensor y: number\naction u: number\naction k: text (low, high)\n"
@@ -75,7 +76,7 @@ def test_no_step_is_taken_beyond_the_budget(steps):
 
 
 def test_from_random_it_finds_a_law_and_a_linear_test_and_drops_the_rest():
-    result = evolved(Quiz(), "random", steps=25_000, max_rules=4)
+    result = evolved(Quiz(), "random", steps=25_000, max_rules=4, seed=1)
     text = plan_text(result.plan)
     assert result.mean_reward > -3 > -10 > result.history[0].mean_reward
     assert len(result.plan.rules) <= 4 and parse_plan(text) == result.plan
@@ -85,6 +86,51 @@ def test_from_random_it_finds_a_law_and_a_linear_test_and_drops_the_rest():
         "u": pytest.approx(3, abs=1),
         "k": "high",
     }
+
+
+def test_idle_rules_and_tests_go_however_the_steps_fall():
+    advice = written("a.advice", "IF x > 90 THEN u = 3. IF y < 90 THEN u = 0.1 * x. k = low.")
+    text = plan_text(evolved(Quiz(), advice, steps=9000).plan)
+    assert "% of steps" in text and "under 1%" not in text and not re.search(r"  u = .* if y < \d\d", text)
+
+
+def test_a_choice_loses_the_scores_that_never_win():
+    lets = "let a = 2 * x + 1\nlet b = y - 90\nlet c = x + y\n"
+    program = numbered(parse_program(f"{lets}u = 1 if a >= max(b, c)\nu = 2 if b >= c\nu = 3{DECLARED}"))
+    fewer = without_dead_rules(without_scores(program, ["b"]))
+    text = str(without_zero_scores(with_last_scores_zero(fewer)))
+    assert text.startswith("let a = x - y + 1\n\nalways:\n  u = 1 if a >= 0\n  u = 3 otherwise\n")
+
+
+class Kiln(Domain):
+    """Half of the jobs need a second firing, from the next shelf, for which the kiln has to cool first."""
+
+    name = "kiln"
+    sensors: ClassVar = [Signal("heat", None, 0, 99), Signal("shelf", None, 1, 3), Signal("left", None, 0, 3)]
+    actions: ClassVar = [Signal("load", None, 1, 3, choices=(1, 2, 3))]
+
+    def reset(self, seed):
+        rng = random.Random(seed)
+        self.now, self.time = {"heat": rng.uniform(4, 6), "shelf": 1, "left": rng.choice((1, 2))}, 0
+        return self.now
+
+    def step(self, actions):
+        heat, shelf, left = self.now.values()
+        fired, self.time = actions.get("load") == shelf, self.time + 1
+        self.now = {"heat": 90 if fired else heat / 2, "shelf": shelf + fired, "left": left - fired}
+        won = fired and heat < 20 and left == 1
+        return Step(self.now, float(won), won or (fired and heat >= 20) or self.time == 12, won)
+
+
+def test_refine_finds_two_changes_of_which_neither_pays_alone():
+    stages = "start with wait\nwait:\n  ends when left is present, then fire\n"
+    stages += (
+        "fire:\n  load = 1\n  ends after one step, then rest\nrest:\n  ends when left is present, then wait\n"
+    )
+    declared = "sensor left: number\naction load: integer\n"
+    refined = samuel.refine(Kiln(), written("a.knomic", stages + declared), steps=8000)
+    assert refined.success_before < 0.7 and refined.success_after == 1
+    assert "load = shelf" in str(refined.program) and "heat <" in str(refined.program)
 
 
 def test_luck_does_not_replace_the_start():
