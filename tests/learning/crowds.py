@@ -13,6 +13,7 @@ UNITS = {
     **dict.fromkeys(["thing.hp", "thing.full_hp"], "hp"),
     **dict.fromkeys(["thing.load", "limit", "bay.room"], "kg"),
     **dict.fromkeys(["thing.speed", "speed"], "m/s"),
+    "course": "deg",
 }
 LEVELS = ("high", "middle", "low")
 
@@ -71,7 +72,12 @@ def demonstrations(expert, seeds=range(4), **options):
         tables.append(pa.Table.from_pylist(rows))
     known = {*tables[0].column_names, *(f"sensor.thing.{name}" for name in expert.fields)}
     return read_traces(
-        tables, units={k: v for k, v in UNITS.items() if {f"sensor.{k}", f"param.{k}"} & known}
+        tables,
+        units={
+            k: v
+            for k, v in UNITS.items()
+            if {f"{role}.{k}" for role in ("sensor", "param", "action")} & known
+        },
     )
 
 
@@ -186,3 +192,31 @@ def held_with_no_id(s, things, memory):
         job = min((e for e in things if e["ready"]), key=lambda e: abs(e["y"] - s["own_y"]), default=None)
         memory |= {"mode": "fetch" if job else "wait", "id": job and job["y"]}
     return memory["mode"], {"go": memory["id"] if memory["mode"] == "fetch" else None}
+
+
+@sees("id x load ready")
+def either_reason(s, things, memory):
+    due = [e for e in things if not e["ready"] or e["x"] > s["reach"]]
+    return None, {"serve": max(due, key=lambda e: (e["load"], -e["id"]), default={"id": None})["id"]}
+
+
+def bearing(s, x, y):
+    return math.degrees(math.atan2(y - s["own_y"], x - s["own_x"]))
+
+
+@sees("x y kind")
+def steering(s, things, memory):
+    foe = min((e for e in things if e["kind"] == "foe"), key=lambda e: distance(s, e), default=None)
+    turn = clip(0.2 * bearing(s, foe["x"], foe["y"]), -30.0, 30.0) if foe else 0.0
+    return "chase" if foe else "wait", {"turn": turn}
+
+
+@sees("id hp full_hp ready")
+def worst_gap(s, things, memory):
+    return None, {"heat": 20 + 0.5 * max((e["full_hp"] - e["hp"] for e in things if e["ready"]), default=0.0)}
+
+
+@sees("x y load")
+def towards_the_middle(s, things, memory):
+    middle = [sum(e[axis] for e in things) / len(things) for axis in "xy"] if things else None
+    return None, {"course": middle and bearing(s, *middle)}

@@ -21,6 +21,10 @@ SAID = {
     "gap_beside": "lane = own lane + 1",
     "kind_of_the_nearest": ".kind = foe",
     "sum_and_mean": "sum over thing of load where ready = true",
+    "either_reason": "with most load, where ready = false or x >= reach",
+    "towards_the_middle": "atan2(mean over thing of y - own_y, mean over thing of x - own_x)",
+    "steering": "nearest-thing-bearing",
+    "worst_gap": "most over thing of (full_hp - hp) where ready = true",
     "quorum": "count of thing where hp <",
 }
 STEPS = {"gap_beside": 150, "weighted_score": 150}  # their constants take more to pin down

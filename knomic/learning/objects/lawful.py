@@ -8,7 +8,7 @@ from knomic.learning.laws.regressors import Regressors
 from knomic.learning.objects.attention import LAG
 from knomic.learning.preparing.timeline import Floats, Mask, Timeline
 from knomic.learning.terms import memories
-from knomic.learning.terms.algebra import OWN
+from knomic.learning.terms.algebra import OWN, builds_on
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.frame import Frame
 from knomic.program.terms import Const, Term
@@ -36,8 +36,9 @@ class Lawful:
                     self._label(timeline, catalogue, action, each)
 
     def computed(self, action: str) -> Mask:
-        """The rows on which it has a law that is no mere constant."""
-        return np.isin(self.labels[action], [k for e, k in self._numbers.items() if not isinstance(e, Const)])
+        """The rows on which it has a law that is more than a constant, or a step from its last value."""
+        own = (k for e, k in self._numbers.items() if not isinstance(e, Const) and not builds_on(e, action))
+        return np.isin(self.labels[action], list(own))
 
     def _label(self, timeline: Timeline, catalogue: Catalogue, action: str, leaf: int) -> None:
         series, labels, node = timeline.commands[action], self.labels[action], timeline.leaves[leaf]
@@ -62,7 +63,7 @@ class Lawful:
             labels[frame.rows[law.fits & (fits.sum(axis=0) == 1)]] = (
                 LAWLESS if unsure else self._number(law.term)
             )
-        if fits.mean(axis=1).max(initial=0) < _SETTLED or isinstance(laws[0].term, Const):
+        if fits.mean(axis=1).max(initial=0) < _SETTLED or not self.computed(action)[frame.rows].any():
             self._tried[action, leaf] = len(timeline.trace.inputs)
 
     def _number(self, law: Term) -> int:

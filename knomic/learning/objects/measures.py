@@ -15,7 +15,7 @@ from knomic.learning.objects.scene import Scene, fields_of
 from knomic.learning.terms.algebra import difference, wrapped
 from knomic.learning.terms.catalogue import PERIODS, Catalogue
 from knomic.learning.terms.gauges import Gauge
-from knomic.program.objects import ID, Field, Mean
+from knomic.program.objects import ID, Field, Mean, Total
 from knomic.program.terms import Clock, Const, Input, Term, call
 
 _MOST_FIELDS = 12  # that are combined with each other
@@ -198,6 +198,9 @@ class Measurer:
                 cost = field.cost + log(len(self._inputs)) + priors.COMBINED
                 cost += priors.UNLIKE * (other.unit != field.unit)
                 yield Measure(Gauge(field.term, other.term, ratio=True), cost)
+        if field.low >= 0:
+            share = Gauge(field.term, Total(self._scene.objects, field.term), ratio=True)
+            yield Measure(share, field.cost + priors.AGAINST_MEAN)
         mean = Mean(self._scene.objects, field.term)
         for absolute in (False, True):
             cost = field.cost + priors.AGAINST_MEAN + priors.SIZE * absolute

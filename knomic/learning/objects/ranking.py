@@ -21,7 +21,7 @@ from knomic.program.terms import Compare, Const, Table, Term
 
 _BEAM, _MOST_STEPS, _MOST_TESTS, _MOST_KEYS = 5, 6, 5, 3
 _FINALISTS, _MOST_LEVELS = 14, 40
-_MOST_JOINED = 24  # tests of which any two may be joined by `or`
+_MOST_JOINED, _PLAIN = 24, 5.0  # tests of which any two may be joined by `or`, and the most that one costs
 _MOST_ORDERED = 5  # texts that may have an order of preference
 _PASSING = 0.9  # the share of the chosen objects that a test must let through
 
@@ -94,7 +94,10 @@ class Ranker:
             *(e for e in vocabulary.priced_tests() if e.condition not in expected),
         ]
         truth = scene.truth_grids(each.condition for each in tests)
-        narrow = np.flatnonzero(~self._spares_the_chosen(truth) & (truth & choices.grid).any(axis=(1, 2)))
+        plain = np.array([each.cost < _PLAIN for each in tests], bool)
+        narrow = np.flatnonzero(
+            plain & ~self._spares_the_chosen(truth) & (truth & choices.grid).any(axis=(1, 2))
+        )
         pairs = np.array(list(combinations(narrow[:_MOST_JOINED], 2)), np.intp).reshape(-1, 2)
         pairs = pairs[self._spares_the_chosen(truth[pairs].max(axis=1))]
         tests += (

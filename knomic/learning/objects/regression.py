@@ -16,10 +16,11 @@ from knomic.learning.objects.senses import Sense
 from knomic.learning.objects.tallies import Tally, TallyKind, tally_kinds, weighed_means
 from knomic.learning.objects.vocabulary import Vocabulary, limit_between
 from knomic.learning.preparing.timeline import Floats, Indices, Mask, Timeline
+from knomic.learning.terms.algebra import is_call
 from knomic.learning.terms.gauges import Test
 from knomic.program.logic import all_of, conjuncts
-from knomic.program.objects import ID, Field, Key, Least, Most, Pick
-from knomic.program.terms import Starts
+from knomic.program.objects import ID, Field, Key, Least, Mean, Most, Pick
+from knomic.program.terms import TRUE, Starts, Term, parts_of, rewritten
 
 _BEAM, _STEPS, _MOST_FAMILIAR = 4, 4, 6
 _PLAIN_TESTS, _PLAIN_MEASURES, _PLAIN_KEYS, _MOST_COLUMNS = 36, 10, 24, 10
@@ -82,6 +83,26 @@ class Regression:
         )
         return (Sense(measure.term, measure.unit, pick),) if found else ()
 
+    def of_centre(self) -> tuple[Sense, ...]:
+        """The distance or the bearing of the objects' middle, if the action follows that."""
+        objects = self._scene.objects
+        senses = [
+            Sense(
+                rewritten(
+                    each.term, lambda e, w=where: Mean(objects, e, w) if isinstance(e, Field) else None
+                ),
+                each.unit,
+            )
+            for where in (TRUE, *self._familiar)
+            for each in self._derived
+            if any(is_call(part, "sqrt", "atan2") for part in parts_of(each.term))
+        ]
+        values = np.array([self._scene.tally(each.term) for each in senses]).reshape(
+            -1, 1, len(self._residue.rows)
+        )
+        best = np.argsort(self._residue.left_by(values), kind="stable")[:1] if senses else ()
+        return tuple(senses[k] for k in best if self._residue.left_unseen(values[k]) < _CLOSE)
+
     def best(self) -> tuple[Pick | None, tuple[Sense, ...], Filter]:
         """The pick if it is one, the senses that it takes, and its filter."""
         measures = self._telling_measures()
@@ -127,7 +148,9 @@ class Regression:
         keys = [key for key, _ in self._vocabulary.keys[:_PLAIN_KEYS]]
         if not (measures and keys):
             return []
-        objects = np.array([scene.first_by((key,), self._mask(())) for key in keys])
+        filters = [TRUE, *self._familiar, *(each.condition for each in self._tests[:_PLAIN_MEASURES])]
+        objects = np.array([scene.first_by((key,), scene.truth((e,))) for key in keys for e in filters])
+        objects = np.unique(objects, axis=0)
         left = [
             self._residue.left_by(of_objects(scene.values(each.term), objects)[:, None]).min()
             for each in measures
@@ -136,9 +159,8 @@ class Regression:
         return [measures[k] for k in np.argsort(totals, kind="stable")[:_MOST_MEASURED]]
 
     def _search(self) -> Regressor:
-        familiar = sorted(self._vocabulary.familiar.items(), key=lambda each: each[1])[:_MOST_FAMILIAR]
         self._try([Regressor(form) for form in self._forms])
-        for whole, cost in familiar:
+        for whole, cost in self._familiar.items():
             always = (self._scene.count_of(self._scene.truth((whole,))) > 0).all()
             where = tuple(
                 Test(e, (-priors.AWAITED if always else cost) / len(conjuncts(whole)))
@@ -164,6 +186,10 @@ class Regression:
                 break
         self._expand(self._ranked()[0])
         return self._ranked()[0]
+
+    @cached_property
+    def _familiar(self) -> dict[Term, float]:
+        return dict(sorted(self._vocabulary.familiar.items(), key=lambda each: each[1])[:_MOST_FAMILIAR])
 
     @cached_property
     def _derived(self) -> Sequence[Measure]:

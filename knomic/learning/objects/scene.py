@@ -56,12 +56,13 @@ class Scene(Frame):
         match term:
             case o.Some(_, where):
                 return (self.count_of(self.truth((where,))) > 0).astype(float)
-            case t.Call("/", (dividend, divisor)):
+            case t.Call("/", (o.Count() | o.Total() as dividend, divisor)):
                 return self.tally(dividend) / self.tally(divisor)
-            case t.Call("-", (first, second)):
+            case t.Call("-", (o.Most() as first, second)):
                 return self.tally(first) - self.tally(second)
-        assert isinstance(term, o.Count | o.Total | o.Mean | o.Least | o.Most)
-        return self.folded(type(term), getattr(term, "term", None), self.truth((term.where,)))
+            case o.Count() | o.Total() | o.Mean() | o.Least() | o.Most():
+                return self.folded(type(term), getattr(term, "term", None), self.truth((term.where,)))
+        return of_objects(self.values(term), self.first_of(np.ones(len(self), bool)))
 
     def folded(self, form: object, part: t.Term | None, passing: Mask) -> Floats:
         """`form` is a kind of tally, the SHARE of the objects that pass, or the RANGE from least to most.

@@ -127,6 +127,8 @@ def of_pick(term: t.Term, pick: str) -> t.Term:
 
 def _tally_label(term: t.Term) -> str:
     """Such as `any berth` or `sum order weight`."""
+    if isinstance(term, t.Call) and not hasattr(term.arguments[0], "objects"):
+        return f"{_label(term)} of middle"
     if isinstance(term, t.Call):
         subject = _tally_label(term.arguments[0]).partition(" ")[2]
         ratio = "share" if isinstance(term.arguments[0], o.Count) else "mean"

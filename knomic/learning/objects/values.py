@@ -104,7 +104,7 @@ def _regress(outlook: Outlook, vocabulary: Vocabulary, rows: Indices, values: Fl
     in_hand = any(
         each.objects == vocabulary.objects and (own[rows] >= 0).all() for each, own in picks.items()
     )
-    if not (senses := regression.of_picks(picks)) and not (rough and in_hand):
+    if not (senses := regression.of_picks(picks) or regression.of_centre()) and not (rough and in_hand):
         pick, senses, where = regression.best()
         if pick:
             outlook.add_measures(pick, cost=cost)
