@@ -122,7 +122,7 @@ class ConditionSearch:
     def _seeds(self) -> list[Filter]:
         familiar = [
             tuple(Test(each, cost) for each in conjuncts(where))
-            for where, cost in self._vocabulary.filters().items()
+            for where, cost in sorted(self._vocabulary.filters().items(), key=lambda e: e[1])[:_SUMMED]
         ]
         return [(), *familiar]
 
@@ -311,10 +311,12 @@ class ConditionSearch:
     def _new_picks(self) -> Iterator[Finding]:
         """Such as the nearest, where what matters is something else about it."""
         scene = self._scene
-        for where in {self._key(each): each for each in (*self._seeds, *self._promising)}.values():
+        simplest = sorted(self._seeds, key=lambda each: (self._cost(each), len(each)))[:_SEEDS]
+        for where in {self._key(each): each for each in (*simplest, *self._promising)}.values():
             for key, cost in self._vocabulary.keys[:_PLAIN_KEYS]:
                 cost += priors.PICK + self._cost(where)
-                if cost + priors.THRESHOLD + priors.WEIGHT < self._bar:
+                settled = any(_is_symbolic(e) and fields_of(e.condition) == fields_of(key) for e in where)
+                if cost + priors.THRESHOLD + priors.WEIGHT < self._bar and not settled:
                     pick = Pick(scene.objects, (key,), _condition(where))
                     places = np.append(scene.place, -1)[scene.best(pick)]
                     yield from self._of_pick(pick, places, cost, 3 * _PLAIN_TESTS, 2 * _PLAIN_MEASURES)

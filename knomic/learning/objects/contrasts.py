@@ -83,7 +83,10 @@ class Contrast:
         order = np.argsort(values, axis=1)
         values = -np.take_along_axis(values, order, axis=1)
         gaps = values[:, :-1] - values[:, 1:]
-        index, place = np.nonzero((gaps > 0) & (gaps < np.inf))
+        ordered = self.positive[order]  # the best threshold lies beside a change, so only those are tried
+        turning = ordered[:, :-1] != ordered[:, 1:]
+        tied = np.pad(gaps == 0, ((0, 0), (1, 1)))
+        index, place = np.nonzero((gaps > 0) & (gaps < np.inf) & (turning | tied[:, :-2] | tied[:, 2:]))
         if not len(index):
             return []
         losses = self._parted(*(side[order].cumsum(axis=1)[index, place] for side in self._sides.T))

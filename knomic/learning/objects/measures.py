@@ -159,6 +159,12 @@ class Measurer:
         ]
         return sorted(zip(found, costs, strict=True), key=lambda pair: pair[1])[:_MOST_ALIKE]
 
+    def limits_of(self, field: Reading) -> list[Reading]:
+        """The parameters of its unit, unless a sensor or another field has that unit too."""
+        alike = [each for each, _ in self.alike(field)]
+        alone = sum(each.unit == field.unit for each in self.fields) == 1 and all(e.fixed for e in alike)
+        return alike if field.unit and alone else [e for e in alike if e.fixed and _namesakes(field, e)]
+
     def _fields(self) -> Iterator[Reading]:
         for name, series in self._scene.lists.fields.items():
             values, column = self._scene.values(Field(name)), series.column
@@ -193,8 +199,10 @@ class Measurer:
             if period:
                 ahead = wrapped(difference(field.term, other.term), period, 0)
                 yield Measure(Gauge(ahead), cost + priors.COMBINED, field.unit)
+        if period:
+            return
         for other in self._inputs:
-            if other.low >= 0 and other.high > other.low and other.name and not other.cost:
+            if other.high > other.low >= 0 and other.name and not other.cost and other.unit not in PERIODS:
                 cost = field.cost + log(len(self._inputs)) + priors.COMBINED
                 cost += priors.UNLIKE * (other.unit != field.unit)
                 yield Measure(Gauge(field.term, other.term, ratio=True), cost)
@@ -218,6 +226,8 @@ class Measurer:
             for other, more in self.alike(first)[:2]:
                 slack = Gauge(difference(first.term, second.term), other.term)
                 yield Measure(slack, cost + more, first.unit, centred=True)
+        if first.unit in PERIODS or second.unit in PERIODS:
+            return
         cost += priors.UNLIKE * (not like)
         quotient = call("/", first.term, second.term)
         yield Measure(Gauge(quotient), cost + priors.SIZE * (like and first.high > second.high))

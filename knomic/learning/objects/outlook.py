@@ -12,7 +12,8 @@ from knomic.learning.objects.vocabulary import Vocabulary
 from knomic.learning.preparing.perceptions import before_switches
 from knomic.learning.preparing.timeline import Indices, Timeline
 from knomic.learning.terms.catalogue import Catalogue
-from knomic.program.objects import Pick
+from knomic.program.logic import conjuncts
+from knomic.program.objects import Pick, Some
 from knomic.program.terms import TRUE, Term, parts_of
 
 
@@ -52,6 +53,13 @@ class Outlook:
         for each in (*vocabulary.measures, *vocabulary.bearings):
             if each.term in copied or (each.term in used and not each.plain and each.ranks):
                 self.senses.add(Sense(each.term, each.unit, pick), cost)
+
+    def add_waiting(self) -> None:
+        """A pick that stays with its object cannot itself say whether there is another to choose."""
+        asked = [{e.objects, *conjuncts(e.where)} for e in self.senses.terms.values() if isinstance(e, Some)]
+        for pick in list(self.senses.picks):
+            if pick.held and pick.where != TRUE and {pick.objects, *conjuncts(pick.where)} not in asked:
+                self.senses.add(Sense(Some(pick.objects, pick.where)), priors.MEMBER)
 
     def view(self, switching: bool) -> tuple[Timeline, Catalogue]:
         """With all the sensors that have been added. With `switching`, as the causes of switches see them."""

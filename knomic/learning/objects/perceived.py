@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -50,6 +50,7 @@ class Perceived:
         lets = [s.Let(name, self._restored(self.terms[name], named)) for name in named]
         operators = self._restored(drafted.operators, named)
         picks = [s.Let(name, self._restored(pick, ())) for name, pick in self.picks.items()]
+        operators = _without_idle_picks(operators, picks, lets)
         needed: list[s.Let] = []
         for let in reversed(picks):
             parts = list(t.parts_of((*operators, *lets, *needed)))
@@ -153,6 +154,22 @@ def with_derived(program: s.Program, derived: Mapping[str, t.Term]) -> s.Program
 
     lists = {name: let.term.objects for name, let in program.lets.items() if isinstance(let.term, o.Pick)}
     return replace(program, operators=within("", program.operators)) if derived else program
+
+
+def _without_idle_picks(operators: t.Whole, picks: Sequence[s.Let], lets: Sequence[s.Let]) -> t.Whole:
+    """A pick of which it is only asked whether there is one asks whether there is any."""
+    read = {each.pick for each in t.parts_of((operators, picks, lets)) if isinstance(each, o.Member)}
+    idle = {
+        t.Present(t.Named(let.name)): o.Some(pick.objects, pick.where)
+        for let in picks
+        if isinstance(pick := let.term, o.Pick) and not pick.held and let.name not in read
+    }
+
+    def change(part: object) -> t.Term | None:
+        inner = part.condition if isinstance(part, t.Not) else part
+        return _stated(idle[inner], inner is part) if isinstance(inner, t.Present) and inner in idle else None
+
+    return t.rewritten(operators, change)
 
 
 def _stated(some: t.Term, holds: bool) -> t.Term:

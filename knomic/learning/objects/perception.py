@@ -66,6 +66,7 @@ def _surveyed(
         add_regressors(outlook, rough=False)
         entries = Survey(outlook).run()
     add_regressors(outlook, rough=True)
+    outlook.add_waiting()
     return outlook, entries
 
 

@@ -75,7 +75,9 @@ class Picker:
         attended = self._attention.attended
         self._search(attended)
         for groups in (self._by_onset, self._by_leaf, self._by_rest):
-            if self._loss(self._unexplained(self._cover())).sum() < 2 * self._miss * (1 + self._lag):
+            cover = self._cover()
+            plain = groups == self._by_rest or all(self._pool[each].cost < _PLAIN for each in cover)
+            if plain and self._loss(self._unexplained(cover)).sum() < 2 * self._miss * (1 + self._lag):
                 break
             for rows in groups():
                 self._search(rows & attended)
@@ -274,6 +276,9 @@ class Picker:
         """Where several picks share an operator, it takes something to say which one applies."""
         costs = sum(self._pool[each].cost + priors.PICK for each in cover)
         if len(cover) > 1:
+            parts = [part for each in cover for part in (*each.keys, *conjuncts(each.where))]
+            later = sum(sorted(max(self._pool[each].cost, 0) for each in cover)[:-1])
+            costs -= min(priors.SHARED * (len(parts) - len(set(parts))), later / 2)
             owner, starts = np.argmax(self._owners(cover), axis=0), self._attention.stretches.start
             counts = np.zeros((len(self._timeline.leaves), len(cover)))
             np.add.at(counts, (self._timeline.leaf[starts], owner[starts]), 1)
@@ -313,7 +318,8 @@ class Picker:
         rivals = sorted((each for each in others if each.cost < 2 * priors.RIVAL), key=lambda each: each.cost)
         rows = self._owners(cover)[place]
         missed = len(np.unique(self._spells(np.flatnonzero(self._wrong[pick] & rows))))
-        return Picked(pick, self._pool[pick].cost, self._attention.on(rows), missed, tuple(rivals))
+        whole = self._vocabulary.completed(pick, self._scene, rows)
+        return Picked(whole, self._pool[pick].cost, self._attention.on(rows), missed, tuple(rivals))
 
 
 def _has_tally(test: Term) -> bool:

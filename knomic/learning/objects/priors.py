@@ -27,6 +27,7 @@ AWAITED = 1.0  # less than nothing, for a test that some object passes whenever 
 SOME, COUNT, TOTAL, PICK = 0.5, 2.0, 2.5, 2.0
 MOST = 0.3  # the nearest, cheapest or earliest is wanted more often than the opposite
 MEMBER = 1.6  # in all, to ask about an object that is picked already
+SHARED = 1.5  # less, for each key or test that another pick has too
 KEY, SECOND_KEY, NO_KEY = 0.7, 1.5, 2.2
 WEIGHED = 2.0  # more, for a mean in which one field weighs another
 AFRESH, KEPT = 0.5, 2.0  # more than a pick that is made as an operator starts

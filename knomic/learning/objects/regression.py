@@ -50,6 +50,7 @@ class Regression:
     def __init__(self, timeline: Timeline, vocabulary: Vocabulary, residue: Residue, rough: bool) -> None:
         """A `rough` fit is too little to set a threshold by, so it has only the tests that need none."""
         self._vocabulary, self._residue, self._rough = vocabulary, residue, rough
+        self.objects, self.rows = vocabulary.objects, residue.rows
         self._most = _ROUGH if rough else _CLOSE
         self._scene = Scene(timeline, vocabulary.objects, residue.rows)
         plain = [each for each in vocabulary.measures if each.ranks and each.term != Field(ID)]
@@ -85,14 +86,8 @@ class Regression:
 
     def of_centre(self) -> tuple[Sense, ...]:
         """The distance or the bearing of the objects' middle, if the action follows that."""
-        objects = self._scene.objects
         senses = [
-            Sense(
-                rewritten(
-                    each.term, lambda e, w=where: Mean(objects, e, w) if isinstance(e, Field) else None
-                ),
-                each.unit,
-            )
+            Sense(_averaged(each.term, self._scene.objects, where), each.unit)
             for where in (TRUE, *self._familiar)
             for each in self._derived
             if any(is_call(part, "sqrt", "atan2") for part in parts_of(each.term))
@@ -105,9 +100,7 @@ class Regression:
 
     def best(self) -> tuple[Pick | None, tuple[Sense, ...], Filter]:
         """The pick if it is one, the senses that it takes, and its filter."""
-        measures = self._telling_measures()
-        self._columns = np.vstack([self._columns, *(self._scene.values(each.term) for each in measures)])
-        self._search()
+        measures = self._search_with_measures()
         unseen = {
             e: self._residue.left_unseen(self._block(e.form, self._mask(e.where))) for e in self._finalists()
         }
@@ -117,7 +110,7 @@ class Regression:
             return None, (), ()
         if isinstance(best.form, TallyKind):
             return None, (Tally(best.form, best.where).sense(self._scene.objects),), best.where
-        pick, block = self._held(self._pick(best)), self._block(best.form, self._mask(best.where))
+        pick, block = self.held(self._pick(best)), self._block(best.form, self._mask(best.where))
         without = (
             self._residue.left_by(np.array([np.delete(block, -2 - k, 0) for k in range(len(measures))]))
             if measures
@@ -130,11 +123,30 @@ class Regression:
         )
         return pick, tuple(Sense(each.term, each.unit, pick) for each in needed), best.where
 
+    def likely_picks(self) -> dict[Pick, float]:
+        """The best few, each with its cost."""
+        self._search_with_measures()
+        picking = [each for each in self._ranked() if not isinstance(each.form, TallyKind)]
+        return {self._pick(each): self._cost(each) for each in picking[: 2 * _BEAM]}
+
+    def saving_by(self, pick: Pick) -> float:
+        """In nats. Nothing, unless little is left."""
+        left = self._residue.left_unseen(self._fields_of(self._scene.best(pick)))
+        return float(self._residue.saving(np.array(left))) * (left < self._most)
+
     def leaning(self) -> Pick | None:
         """The best pick, if it pays for itself."""
         self._forms = [*self._vocabulary.keys[:_PLAIN_KEYS]]
         best = self._search()
         return self._pick(best) if self._totals[best][0] < 0 else None
+
+    def _search_with_measures(self) -> list[Measure]:
+        """Gives those that stand beside a picked object's fields. It searches only once."""
+        if not self._totals:
+            self._measured = self._telling_measures()
+            self._columns = np.vstack([self._columns, *(self._scene.values(e.term) for e in self._measured)])
+            self._search()
+        return self._measured
 
     def _finalists(self) -> list[Regressor]:
         """The best few with each number of tests."""
@@ -323,12 +335,13 @@ class Regression:
             self._scene.objects, (regressor.form[0],), all_of(*(e.condition for e in regressor.where))
         )
 
-    def _held(self, pick: Pick) -> Pick:
+    def held(self, pick: Pick) -> Pick:
         """The same, chosen as one of the operators starts or kept while it passes, if that fits better."""
         timeline, rows = self._scene.timeline, self._residue.rows
+        whole, leaf = Scene(timeline, pick.objects), timeline.leaves[timeline.leaf[rows[0]]]
+        pick = self._vocabulary.completed(pick, whole, np.isin(whole.shown, rows))
         if ID not in self._scene.lists.fields:
             return pick
-        whole, leaf = Scene(timeline, pick.objects), timeline.leaves[timeline.leaf[rows[0]]]
         first = whole.lists.offsets[rows] - self._scene.lists.offsets[:-1]
         nodes = [
             node for node in timeline.runs if node and (node == leaf[: len(node)] or node[:-1] == leaf[:-1])
@@ -340,3 +353,7 @@ class Regression:
             np.array([self._fields_of(np.where(e < 0, -1, e - first)) for e in objects])
         )
         return options[int(self._total(left, np.where(np.arange(len(options)), priors.KEPT, 0)).argmin())]
+
+
+def _averaged(term: Term, objects: str, where: Term) -> Term:
+    return rewritten(term, lambda part: Mean(objects, part, where) if isinstance(part, Field) else None)

@@ -1,6 +1,7 @@
 """Going through the numeric actions, and adding the picks and tallies that their values follow."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,26 +22,64 @@ _CELLS, _FEWEST_ROWS, _FEWEST_VALUES = 1200, 60, 5
 _PLATEAU = 0.08  # a value that an action has on more of its rows than this is a limit or a constant
 _EXPLAINED = 1e-4  # a share of an action's variance
 _LEANING = 40.0  # a smaller loss cannot pay for a pick and its weights
-_MOST_OPTIONS = 3
+_MOST_OPTIONS, _MOST_JOINT = 3, 6
 _MOST_REGRESSORS = 2  # for one action in one operator
+
+
+class _Problem(NamedTuple):
+    """An action's values in one operator, and a list that may explain them."""
+
+    action: str
+    rows: Indices
+    vocabulary: Vocabulary
 
 
 def add_regressors(outlook: Outlook, rough: bool) -> None:
     """Unless `rough`, only those that leave next to nothing of an action."""
+    problems = list(_problems(outlook))
+    known = len(outlook.senses.terms)
+    regressions = [_regression(outlook, each, rough) for each in problems]
+    for vocabulary in outlook.vocabularies.values() if not rough else ():
+        _add_common_pick(
+            outlook, [e for e in regressions if e and e.objects == vocabulary.objects][:_MOST_JOINT]
+        )
+    for problem, regression in zip(problems, regressions, strict=True):
+        for _ in range(1 if rough else _MOST_REGRESSORS):
+            if regression and len(outlook.senses.terms) > known:
+                regression = _regression(outlook, problem, rough)
+            if not (regression and _regress(outlook, regression, rough)):
+                break
+
+
+def _add_common_pick(outlook: Outlook, regressions: Sequence[Regression]) -> None:
+    """Among few objects many picks fit one action. That which fits several is the expert's."""
+    if len(regressions) < 2:
+        return
+    costs = {pick: cost for each in regressions for pick, cost in each.likely_picks().items()}
+    savings = {pick: [each.saving_by(pick) for each in regressions] for pick in costs}
+    best = max(savings, key=lambda pick: sum(savings[pick]) - costs[pick], default=None)
+    if best and np.count_nonzero(savings[best]) > 1 and sum(savings[best]) > costs[best]:
+        outlook.add_measures(best := regressions[int(np.argmax(savings[best]))].held(best))
+        outlook.make_familiar(best.objects, best.where)
+
+
+def _problems(outlook: Outlook) -> Iterator[_Problem]:
     timeline = outlook.timeline
     for action, series in timeline.commands.items():
         sent = numbers(series, np.arange(len(timeline.leaf)))
         for rows in _telling_rows(outlook, action, sent) if series.column.numeric else ():
-            for vocabulary in outlook.vocabularies.values():
-                filled = rows[timeline.trace.objects[vocabulary.objects].counts[rows] > 0]
-                for _ in range(1 if rough else _MOST_REGRESSORS):
-                    shown = spread(
-                        _lawless(outlook, action, filled), max(_CELLS // vocabulary.widest, _FEWEST_ROWS)
-                    )
-                    if len(np.unique(sent[shown])) < _FEWEST_VALUES:
-                        break
-                    if not _regress(outlook, vocabulary, shown, sent[shown], rough):
-                        break
+            for name, vocabulary in outlook.vocabularies.items():
+                yield _Problem(action, rows[timeline.trace.objects[name].counts[rows] > 0], vocabulary)
+
+
+def _regression(outlook: Outlook, problem: _Problem, rough: bool) -> Regression | None:
+    """None if the inputs leave nothing to explain."""
+    (action, rows, vocabulary), (timeline, catalogue) = problem, outlook.view(switching=False)
+    rows = spread(_lawless(outlook, action, rows), max(_CELLS // vocabulary.widest, _FEWEST_ROWS))
+    if len(np.unique(values := numbers(timeline.commands[action], rows))) < _FEWEST_VALUES:
+        return None
+    residue = Residue(Frame(timeline, rows, rows), catalogue, values)
+    return Regression(timeline, vocabulary, residue, rough) if residue.share >= _EXPLAINED else None
 
 
 def _lawless(outlook: Outlook, action: str, rows: Indices) -> Indices:
@@ -93,22 +132,17 @@ def _telling_rows(outlook: Outlook, action: str, sent: Floats) -> Iterator[Indic
             yield rows
 
 
-def _regress(outlook: Outlook, vocabulary: Vocabulary, rows: Indices, values: Floats, rough: bool) -> bool:
+def _regress(outlook: Outlook, regression: Regression, rough: bool) -> bool:
     """Whether anything was added."""
-    timeline, catalogue = outlook.view(switching=False)
-    residue, before = Residue(Frame(timeline, rows, rows), catalogue, values), len(outlook.senses.terms)
-    if residue.share < _EXPLAINED:
-        return False
-    regression, cost = Regression(timeline, vocabulary, residue, rough), priors.UNPROVEN * rough
-    picks = outlook.objects(switching=False)
+    before, cost, picks = len(outlook.senses.terms), priors.UNPROVEN * rough, outlook.objects(switching=False)
     in_hand = any(
-        each.objects == vocabulary.objects and (own[rows] >= 0).all() for each, own in picks.items()
+        e.objects == regression.objects and (own[regression.rows] >= 0).all() for e, own in picks.items()
     )
     if not (senses := regression.of_picks(picks) or regression.of_centre()) and not (rough and in_hand):
         pick, senses, where = regression.best()
         if pick:
             outlook.add_measures(pick, cost=cost)
-        outlook.make_familiar(vocabulary.objects, all_of(*(each.condition for each in where)), cost)
+        outlook.make_familiar(regression.objects, all_of(*(each.condition for each in where)), cost)
     for sense in senses:
         outlook.senses.add(sense, cost)
     return len(outlook.senses.terms) > before

@@ -1,6 +1,7 @@
 """The measures, keys and tests that are worth trying on one list of objects."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise, permutations
 from math import inf, log
@@ -8,16 +9,17 @@ from math import inf, log
 import numpy as np
 
 from knomic.learning.objects import priors
+from knomic.learning.objects.following import follow
 from knomic.learning.objects.measures import Measure, Measurer
 from knomic.learning.objects.scene import Scene, fields_of, spread
 from knomic.learning.objects.tracks import track_tests
-from knomic.learning.preparing.timeline import Timeline
+from knomic.learning.preparing.timeline import Mask, Timeline
 from knomic.learning.terms.algebra import negated, weighted_sum
 from knomic.learning.terms.catalogue import PERIODS, Catalogue
-from knomic.learning.terms.gauges import OpenThreshold, Test
+from knomic.learning.terms.gauges import Gauge, OpenThreshold, Test
 from knomic.learning.terms.rounding import constant_cost
 from knomic.program.logic import MIRRORED, all_of, conjuncts, flipped
-from knomic.program.objects import ID, Field, Key
+from knomic.program.objects import ID, Field, Key, Pick
 from knomic.program.terms import FALSE, TRUE, Call, Compare, Const, Input, Not, Present, Term, call, inputs_of
 
 _PROBED = 2500  # objects from which to judge what varies
@@ -72,7 +74,7 @@ class Vocabulary:
     @cached_property
     def keys(self) -> list[tuple[Key, float]]:
         terms = [
-            (each.term, each.cost + priors.COMBINED * _is_direction(each))
+            (each.term, each.cost + priors.WEIGHT * _is_direction(each))
             for each in self.measures
             if each.ranks
         ]
@@ -90,6 +92,25 @@ class Vocabulary:
             (Key(end, term), cost + priors.KEY + priors.MOST * (end == "most"))
             for term, cost in list(found.values())[:_MOST_KEYS]
             for end in ("least", "most")
+        ]
+
+    def completed(self, pick: Pick, whole: Scene, used: Mask) -> Pick:
+        """With the test that each parameter is there for, if its object passes wherever it is `used`."""
+        objects = follow(whole, pick).after[used]
+        for test in self._expected:
+            truth = whole.truth((test,))
+            spared = truth[objects[objects >= 0]].all() and not truth[used[whole.owner]].all()
+            if spared and inputs_of(test).isdisjoint(inputs_of(pick)):
+                pick = replace(pick, where=all_of(pick.where, test))
+        return pick
+
+    @cached_property
+    def _expected(self) -> list[Term]:
+        return [
+            Gauge(field.term, other.term).reaches(sign, 0.0)
+            for field in self._measurer.fields
+            for other in self._measurer.limits_of(field)
+            for sign in (1, -1)
         ]
 
     def filters(self) -> dict[Term, float]:
@@ -120,6 +141,9 @@ class Vocabulary:
 
     def threshold(self, measure: Measure, sign: int) -> OpenThreshold:
         outside = priors.SIZE * (measure.gauge.absolute and sign > 0)
+        outside += priors.WEIGHT * (
+            _is_direction(measure) and self.span(measure) > PERIODS[measure.unit] / 2 and not measure.centred
+        )
         return OpenThreshold(
             measure.gauge, sign, priors.TEST + measure.cost + outside, self.span(measure), inf
         )
@@ -181,7 +205,7 @@ class Vocabulary:
                 yield from _both_ways(Compare(field, "=", Const(series.decode(code))), cost + more)
         for other in self._symbols if not series.column.numeric else ():
             if not set(self._scene.timeline.trace.inputs[other].labels).isdisjoint(series.labels):
-                more = priors.RELATED + priors.COMBINED * (kind == "bool")
+                more = priors.RELATED + priors.WEIGHT * (kind == "bool")
                 yield from _both_ways(Compare(field, "=", Input(other)), cost + more)
 
 
