@@ -257,8 +257,10 @@ class TermParser:
 
     def _call(self) -> t.Term:
         tokens, name = self._tokens, self._tokens.next().text
+        if name == t.DISTANCE:
+            return t.distance(self._list(self.term))
         if name not in t.FUNCTIONS:
-            known = filter(str.isalnum, t.FUNCTIONS)
+            known = [*filter(str.isalnum, t.FUNCTIONS), t.DISTANCE]
             hint = f"Write {_FORMS[name]}." if name in _FORMS else suggestion(name, known)
             raise tokens.mistake(f"There is no function {name!r}. {hint}")
         arguments: tuple[t.Term, ...] = self._list(self.term)

@@ -5,8 +5,9 @@ Any value may be absent. Arithmetic on an absent value is absent, and a comparis
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, fields, replace
+from functools import reduce
 from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias, TypeVar, cast
 
 from knomic.interfaces.domain import Value
@@ -23,6 +24,8 @@ class Function(NamedTuple):
     keeps_integers: bool = False
 
 
+DISTANCE = "distance"
+"""It is written as a function, and stands for the root of a sum of squares."""
 FUNCTIONS = {
     "+": Function((2,), keeps_integers=True),
     "-": Function((1, 2), keeps_integers=True),
@@ -227,6 +230,23 @@ class Opaque(Term):
 
 def call(function: str, *arguments: Term) -> Call:
     return Call(function, arguments)
+
+
+def distance(offsets: Iterable[Term]) -> Call:
+    squares = (call("*", each, each) for each in offsets)
+    return call("sqrt", reduce(lambda first, second: call("+", first, second), squares))
+
+
+def offsets_of(squares: Term) -> tuple[Term, ...]:
+    """The terms whose squares it adds up, if it does so."""
+    match squares:
+        case Call("*", (first, second)) if first == second:
+            return (first,)
+        case Call("+", (rest, Call("*", (first, second)))) if first == second and (
+            others := offsets_of(rest)
+        ):
+            return (*others, first)
+    return ()
 
 
 def either(when: Term, value: Term, otherwise: Term = NOTHING) -> Cases:

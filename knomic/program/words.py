@@ -83,6 +83,8 @@ class _Speaker:
                 return f"{say(left, level)} {sign} {say(right, Level(level + 1))}", level
             case t.Call("min" | "max" as function, (t.Call(same, first), *rest)) if same == function:
                 return self._form(t.Call(function, (*first, *rest)))
+            case t.Call("sqrt", (squares,)) if len(offsets := t.offsets_of(squares)) > 1:
+                return self._form(t.Call(t.DISTANCE, offsets))
             case t.Call(function, arguments):
                 return f"{function}({', '.join(say(each, Level.CASES) for each in arguments)})", Level.ATOM
             case t.Compare(left, relation, right):

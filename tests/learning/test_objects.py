@@ -11,7 +11,7 @@ from knomic.targets.python import python_agent
 from tests.learning import crowds
 
 SAID = {
-    "nearest_with_no_id": "let target = the thing with least sqrt(",
+    "nearest_with_no_id": "the thing with least distance(x - own_x, y - own_y), where kind = foe",
     "two_picks_at_once": "the thing with most hp, where kind = foe",
     "ordered_texts": "with least table of level {high: 1, middle: 2, low: 3, otherwise: 4}, then most hp",
     "weighted_score": "with least 3 * load - hp",

@@ -305,3 +305,9 @@ def test_the_worked_example_flies(tmp_path, monkeypatch):
     for shown in blocks(page, "text"):
         assert shown in output
     exec(use, {})
+
+
+def test_a_field_of_the_objects_takes_a_unit(imported):
+    log = b'{"u": 1, "seen": [{"id": 1, "range": 2.5}]}\n{"u": 2, "seen": []}\n'
+    fields = imported(log, "--action u --unit seen.range=km", "a.jsonl").objects["seen"].fields
+    assert {name: each.column.unit for name, each in fields.items()} == {"id": "", "range": "km"}

@@ -16,7 +16,7 @@ from knomic.learning.terms.algebra import difference, wrapped
 from knomic.learning.terms.catalogue import PERIODS, Catalogue
 from knomic.learning.terms.gauges import Gauge
 from knomic.program.objects import ID, Field, Mean, Total
-from knomic.program.terms import Clock, Const, Input, Term, call
+from knomic.program.terms import Clock, Const, Input, Term, call, distance
 
 _MOST_FIELDS = 12  # that are combined with each other
 _MOST_ALIKE = 6  # inputs that one field is compared with
@@ -271,14 +271,14 @@ class Measurer:
         def total(terms: Iterator[Term]) -> Term:
             return reduce(lambda first, second: call("+", first, second), terms)
 
-        straight = call("sqrt", total(call("*", each, each) for each in space.offsets))
+        straight = distance(space.offsets)
         blocks = total(call("abs", each) for each in space.offsets)
-        for distance, cost in ((straight, space.cost), (blocks, space.cost + priors.CITY_BLOCKS)):
-            yield Measure(Gauge(distance), cost, space.unit)
-            furthest = float(np.fmax.reduce(self._scene.values(distance), initial=0))
-            limits = self.alike(Reading(distance, "", space.unit, 0, furthest, False))
+        for length, cost in ((straight, space.cost), (blocks, space.cost + priors.CITY_BLOCKS)):
+            yield Measure(Gauge(length), cost, space.unit)
+            furthest = float(np.fmax.reduce(self._scene.values(length), initial=0))
+            limits = self.alike(Reading(length, "", space.unit, 0, furthest, False))
             for limit, more in (each for each in limits if each[0].low >= 0):
-                yield Measure(Gauge(distance, limit.term), cost + more, space.unit, centred=True)
+                yield Measure(Gauge(length, limit.term), cost + more, space.unit, centred=True)
         for field in self._quantities:
             if field.name not in fields_of(straight):
                 cost = space.cost + field.cost + priors.COMBINED

@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+import pyarrow as pa
+
 from knomic.interfaces.errors import KnomicError
 from knomic.traces.format import ROLES, SPECIAL_COLUMNS
 from knomic.traces.logs.conventions import ACTION, CLOCK, fits
@@ -74,7 +76,8 @@ def _own_role(column: LogColumn, own: str, rest: str, options: LogOptions) -> st
 
 def _state_details(log: Log, options: LogOptions) -> None:
     for name, unit in options.unit.items():
-        for column in _everywhere(log, "unit", name):
+        stated = [_state_field_unit(column, name, unit) for table in log.tables for column in table.columns]
+        for column in () if any(stated) else _everywhere(log, "unit", name):
             column.unit = unit
     for name in options.number:
         for column in _everywhere(log, "number", name):
@@ -85,6 +88,17 @@ def _state_details(log: Log, options: LogOptions) -> None:
     for name in options.hold_column:
         for column in log.find("--hold-column", name):
             column.held = True
+
+
+def _state_field_unit(column: LogColumn, name: str, unit: str) -> bool:
+    """Whether `name` is a field of the column's objects, such as `contact.range`."""
+    if not (pa.types.is_list(kind := column.values.type) and pa.types.is_struct(kind.value_type)):
+        return False
+    stems = (column.name, own_role(column.name)[1])
+    meant = [each.name for each in kind.value_type if name in (f"{stem}.{each.name}" for stem in stems)]
+    fields = [each.with_metadata({"unit": unit}) if each.name in meant else each for each in kind.value_type]
+    column.values = column.values.view(pa.list_(pa.struct(fields)))
+    return bool(meant)
 
 
 def _everywhere(log: Log, option: str, name: str) -> list[LogColumn]:
