@@ -25,6 +25,7 @@ from knomic.soar.agent import Agent
 from knomic.soar.header import LEARN, write_rules
 from knomic.soar.syntax import printable
 from knomic.soar.writing.agent_file import soar_text
+from knomic.staging.choosing import staged
 from knomic.support.progress import part, reached
 from knomic.traces.declared import has_failed
 from knomic.traces.learnable import check_actions
@@ -175,6 +176,8 @@ class Learned:
 
     def _caveats(self) -> Iterator[str]:
         knowledge = self.knowledge
+        if self._material.found:
+            yield "Stages: these were found, as there is no annotation. Rename or merge them, and use --keep."
         if used := [name for name in self.failed if name not in self.failures_left_out]:
             yield (
                 f"Failed: {len(used):,} of {counted(len(self.trace.episodes), 'demonstration')}. "
@@ -186,7 +189,7 @@ class Learned:
         for name in knowledge.set_aside:
             yield f"Set aside: {name} contradicts the other demonstrations, and was not learned from."
         for name in knowledge.unannotated:
-            yield f"Not learned from: {name} has no annotation, and the others have. See `knomic annotate`."
+            yield f"Not learned from: {name} has no annotation, and is unlike those that have one."
         if knowledge.styles:
             yield f"The demonstrations fall into {len(knowledge.styles)} styles. The first was learned."
             yield from (f"  style {k}: {', '.join(names)}" for k, names in enumerate(knowledge.styles, 1))
@@ -219,12 +222,12 @@ def learn(
     `classic` keeps to the paper's method. `hints` is a `Hints` or its file. `step_input` and `time_input`
     name a host's own clock on the input link. `keep` is an earlier program, whose edits are to stay.
     """
-    if keep is not None:
-        source = KeptFile(keep, traces)
-        return learn(traces, classic=classic, hints=hints, **source.clock(step_input, time_input)).keeping(
-            source
-        )
+    source = None if keep is None else KeptFile(keep, traces)
+    if source:
+        step_input, time_input = source.clock(step_input, time_input)
     reached("Reading")
     trace, derived, hidden = Hints.of(hints).read(traces)
     check_actions(trace)
-    return Learned(Material(trace, derived, hidden, classic, step_input, time_input))
+    material = Material(trace, derived, hidden, classic, step_input, time_input)
+    learned = Learned(staged(material, source.program if source else None))
+    return learned.keeping(source) if source else learned

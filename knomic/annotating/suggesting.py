@@ -1,6 +1,6 @@
 """Boundaries and groups, proposed from the changes in the actions alone."""
 
-from bisect import bisect_right
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,16 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knomic.annotating.action_modes import ActionMode, Runs, action_modes, wordings
 from knomic.interfaces.errors import KnomicError
+from knomic.learning.stages.emissions import is_noisy
+from knomic.learning.stages.modes import ABSENT, FREE, Mode
+from knomic.learning.stages.pieces import Pieces
+from knomic.learning.stages.regimes import regimes
+from knomic.learning.terms.catalogue import Catalogue
 from knomic.soar.syntax import printable
 from knomic.support.files import stamp, write_stamped
 from knomic.traces.reading import read_traces
-from knomic.traces.runs import runs_of
+from knomic.traces.runs import Mask, runs_of
 from knomic.traces.sources import Sources
-from knomic.traces.trace import Series, Trace
-
-_PULSES = 0.6  # of its runs last one row, in a value that is a one-off command
+from knomic.traces.trace import Series
 
 
 class Segment(NamedTuple):
@@ -51,14 +53,6 @@ class Suggestion:
             yield from (f"{time:<10.15g} {group}" for time, group in by_time.items())
 
 
-class _Reading(NamedTuple):
-    """What one action does in each episode."""
-
-    runs: list[Runs]
-    pulses: list[dict[int, ActionMode]]  # commands that are given once, by row
-    words: dict[ActionMode, str]
-
-
 def suggest(traces: Sources) -> Suggestion:
     """Cut each episode wherever an action changes its mode, and group the pieces that behave alike."""
     trace = read_traces(traces)
@@ -66,64 +60,37 @@ def suggest(traces: Sources) -> Suggestion:
         raise KnomicError(
             "The traces hold no command to suggest from. Actions go in columns named action.NAME."
         )
-    with np.errstate(all="ignore"):
-        readings = [_read(trace, action) for action in trace.actions.values()]
+    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        pieces = Pieces(trace, sloppy=True)
+        labels = regimes(trace, Catalogue(trace)) if is_noisy(trace) else pieces.labels()
+        behaviours = [_behaviour(pieces, labels == k) for k in range(labels.max() + 1)]
     names: dict[str, str] = {}
     episodes: dict[str, list[Segment]] = {}
-    for number, episode in sorted(enumerate(trace.episodes), key=lambda pair: pair[1].name):
+    for episode in sorted(trace.episodes, key=lambda each: each.name):
+        own, times = labels[episode.start : episode.stop], trace.time[episode.start : episode.stop]
         episodes[episode.name] = [
-            Segment(
-                row, float(trace.time[episode.start + row]), names.setdefault(text, f"group-{len(names) + 1}")
-            )
-            for row, text in _pieces(readings, number)
+            Segment(row, float(times[row]), names.setdefault(behaviours[own[row]], f"group-{len(names) + 1}"))
+            for row in runs_of(own).start.tolist()
         ]
     return Suggestion({name: text for text, name in names.items()}, episodes)
 
 
-def _read(trace: Trace, action: Series) -> _Reading:
-    """One-off commands are taken out first: they start something, and their end means nothing."""
-    data = np.nan_to_num(action.data, nan=np.inf)
-    steady = runs_of(data)
-    starts, lengths = steady.start, steady.lengths
-    values, which = np.unique(data[starts], return_inverse=True)
-    rows = np.bincount(which, lengths)
-    rest = rows.argmax()
-    pulsed = np.bincount(which, lengths == 1) >= _PULSES * np.bincount(which)
-    between = (which[np.r_[1 : len(which), -1]] == rest) & (which[np.r_[0, : len(which) - 1]] == rest)
-    once = pulsed[which] & (which != rest) & (lengths == 1)
-    # The values of a moving number also last a row each, but come one after another.
-    if not once.any() or (between[once].mean() < _PULSES and not action.labels):
-        once[:] = False
-    calm = action.data.copy()
-    calm[starts[once]] = action.data[np.argmax(data == values[rest])]
-    runs = action_modes(trace, Series(action.column, calm, action.labels))
-    pulses = [
-        {
-            int(row - episode.start): ActionMode("steady", float(data[row]))
-            for row in starts[once]
-            if episode.start <= row < episode.stop and data[row] != np.inf
-        }
-        for episode in trace.episodes
-    ]
-    both = [[*lasting, *brief.items()] for lasting, brief in zip(runs, pulses, strict=True)]
-    return _Reading(runs, pulses, dict(wordings(trace, action, both)))
+def _behaviour(pieces: Pieces, rows: Mask) -> str:
+    """The one-off commands come first."""
+    modes = zip((each.series for each in pieces.tracks), pieces.usual_modes(rows), strict=True)
+    sent = [(series, mode or FREE) for series, mode in modes if mode != ABSENT]
+    sent.sort(key=lambda each: not each[1].once)
+    words = (f"{series.column.name} {_words(series, mode)}{', once' * mode.once}" for series, mode in sent)
+    return "; ".join(words) or "no command"
 
 
-def _pieces(readings: list[_Reading], episode: int) -> Iterator[tuple[int, str]]:
-    """Each piece's first row and behaviour. Repeats of a one-off command stay in one piece."""
-    rows = {row for each in readings for row in (*dict(each.runs[episode]), *each.pulses[episode])}
-    before = None
-    for row in sorted(rows):
-        lasting = [
-            each.runs[episode][bisect_right(each.runs[episode], row, key=lambda run: run[0]) - 1][1]
-            for each in readings
-        ]
-        words = [
-            each.words[mode]
-            for each, mode in zip(readings, lasting, strict=True)
-            if row not in each.pulses[episode]
-        ]
-        once = [f"{each.words[pulse]}, once" for each in readings if (pulse := each.pulses[episode].get(row))]
-        if (lasting, once) != before:
-            yield row, "; ".join(filter(None, [*once, *words])) or "no command"
-        before = lasting, once
+def _words(series: Series, mode: Mode) -> str:
+    match mode.kind:
+        case "steady":
+            value = series.decode(mode.number)
+            return f"= {value:g}" if isinstance(value, float) else f"= {value}"
+        case "following":
+            return f"= {'' if mode.number == 1 else f'{mode.number:g} * '}{mode.source}"
+        case "near":
+            return f"is near {mode.number:.2g}"
+    return "is held" if mode.kind == "held" else "varies"

@@ -1,14 +1,14 @@
 """From a trace and its hints to a program, by either method."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from knomic.learning.classic.method import learn_classic
 from knomic.learning.drafting.safeguards import safeguarded
 from knomic.learning.drafting.statements import drafted
 from knomic.learning.knowledge import Knowledge
-from knomic.learning.objects.perceived import with_derived
+from knomic.learning.objects.perceived import Perceived, with_derived
 from knomic.learning.objects.perception import perceived
 from knomic.learning.pipeline import learn_knowledge
 from knomic.program.statements import Program
@@ -19,7 +19,10 @@ from knomic.traces.trace import Series, Trace
 
 @dataclass(frozen=True)
 class Material:
-    """`trace` has the `derived` sensors, and lacks the `hidden` ones that only they may read."""
+    """`trace` has the `derived` sensors, and lacks the `hidden` ones that only they may read.
+
+    Its operators are `found` if the demonstrations had no annotation.
+    """
 
     trace: Trace
     derived: Mapping[str, Term]
@@ -27,6 +30,9 @@ class Material:
     classic: bool
     step_input: str
     time_input: str
+    found: bool = False
+    _lessons: dict[tuple[int, ...], tuple[Program, Knowledge]] = field(default_factory=dict, init=False)
+    _seen: dict[tuple[int, ...], Perceived] = field(default_factory=dict, init=False)
 
     @cached_property
     def whole(self) -> Trace:
@@ -41,9 +47,26 @@ class Material:
 
     def learned(self, episodes: Sequence[int]) -> tuple[Program, Knowledge]:
         """What these of its episodes teach."""
+        if (key := tuple(episodes)) not in self._lessons:
+            self._lessons[key] = self._lesson(self.seen(episodes))
+        return self._lessons[key]
+
+    def on_clock(self, episodes: Sequence[int]) -> Trace:
         chosen = self.trace if len(episodes) == len(self.trace.episodes) else self.trace.select(episodes)
-        seen = perceived(on_host_clock(chosen, self.step_input, self.time_input))
-        knowledge = (learn_classic if self.classic else learn_knowledge)(seen.trace)
+        return on_host_clock(chosen, self.step_input, self.time_input)
+
+    def seen(self, episodes: Sequence[int]) -> Perceived:
+        """With sensors in place of the objects. The last is kept."""
+        if (key := tuple(episodes)) not in self._seen:
+            self._seen.clear()
+            self._seen[key] = perceived(self.on_clock(episodes))
+        return self._seen[key]
+
+    def knowledge_from(self, trace: Trace) -> Knowledge:
+        return (learn_classic if self.classic else learn_knowledge)(trace)
+
+    def _lesson(self, seen: Perceived) -> tuple[Program, Knowledge]:
+        knowledge = self.knowledge_from(seen.trace)
         sensed = [e for e in knowledge.columns if e.role == "action" or e.name not in self.derived]
         lists = [
             e for each in self.trace.objects.values() for e in each.columns if e.name not in self.derived

@@ -41,12 +41,12 @@ class KeptFile:
             )  # Soar rules that were lifted have no line numbers
         self._text = files.read_text(self.path)
 
-    def clock(self, step_input: str, time_input: str) -> dict[str, Any]:
+    def clock(self, step_input: str, time_input: str) -> tuple[str, str]:
         """The program's own names, unless others are given."""
-        return {
-            "step_input": self.program.step_input if step_input == s.STEP_INPUT else step_input,
-            "time_input": self.program.time_input if time_input == s.TIME_INPUT else time_input,
-        }
+        return (
+            self.program.step_input if step_input == s.STEP_INPUT else step_input,
+            self.program.time_input if time_input == s.TIME_INPUT else time_input,
+        )
 
     def maker(self, output: Path | None = None) -> str:
         """Plain learning does not replace the result, and no other command the only copy of the edits."""

@@ -143,6 +143,17 @@ class Trace:
         objects = {name: lists.take(rows) for name, lists in self.objects.items()}
         return Trace(inputs, actions, self.time[rows], operator, paths, episodes, objects)
 
+    def annotated(
+        self, rows: NDArray[np.intp], codes: NDArray[np.intp], paths: Sequence[OperatorPath]
+    ) -> "Trace":
+        """With other operators on some rows, each an index into `paths`. What is no example stays so."""
+        every = [*self.paths, *paths]
+        operator, examples = self.operator.copy(), self.operator != NO_EXAMPLE
+        operator[rows] = np.where(examples[rows] & (codes != NO_EXAMPLE), codes + len(self.paths), NO_EXAMPLE)
+        used = sorted({every[code] for code in np.unique(operator[operator != NO_EXAMPLE])})
+        places = [used.index(each) if each in used else NO_EXAMPLE for each in every]
+        return replace(self, operator=np.array([*places, NO_EXAMPLE], np.int32)[operator], paths=tuple(used))
+
     def to_table(self) -> "pa.Table":
         """An Arrow table in the trace format, with units. Episodes are numbered from 0."""
         from knomic.traces.export import to_table

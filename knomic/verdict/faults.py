@@ -47,8 +47,8 @@ def faults_of(program: Program, trace: Trace, patience: int, ranges: dict[str, f
             yield Fault(names[k], path, how, int(wrong[k]), int(runs[k]))
     group = timeline.episode[: len(trace)] * len(timeline.leaves) + timeline.leaf
     for name, series in timeline.commands.items():
-        sent = _encoded(series, [each.get(name) for each in done.commands])
-        errors = _errors(series, sent, patience)
+        sent = encoded(series, [each.get(name) for each in done.commands])
+        errors = errors_of(series, sent, patience)
         judged = done.along & timeline.example & ~(np.isnan(sent) & np.isnan(series.data))
         off = judged & (errors > CLOSE * ranges[name])
         wrong, total = (np.bincount(group, each).astype(int) for each in (off, judged))
@@ -75,12 +75,12 @@ def _are_ids(values: Floats, ids: list[Floats]) -> bool:
     return any(np.isin(np.unique(values), each).mean() > 0.5 for each in ids)
 
 
-def _encoded(series: Series, values: list[object]) -> Floats:
+def encoded(series: Series, values: list[object]) -> Floats:
     codes: dict[object, float] = {label: code for code, label in enumerate(series.labels)}
     return np.array([each if each is None or not codes else codes.get(each, -1) for each in values], float)
 
 
-def _errors(series: Series, sent: Floats, patience: int) -> Floats:
+def errors_of(series: Series, sent: Floats, patience: int) -> Floats:
     """How far each recorded command is from the nearest that the program sent at about that time."""
     padded, wanted = np.pad(sent, patience, "edge"), series.data
     least = np.full(len(sent), np.inf)

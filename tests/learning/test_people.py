@@ -147,8 +147,3 @@ def test_rows_marked_as_no_example_are_not_learned_from():
         )
 
     assert_imitates(knomic.learn([*map(spoilt, Pump.demonstrations(5))]), Pump)
-
-
-def test_an_unannotated_demonstration_among_annotated_ones_is_named(tmp_path):
-    pq.write_table(Pump.demonstrate(9).drop_columns("operator"), tmp_path / "bare.parquet")
-    assert "bare.parquet has no annotation" in str(knomic.learn(saved(tmp_path, a=Pump, b=Pump)))

@@ -1,0 +1,1 @@
+"""The stages of demonstrations that have no annotation."""

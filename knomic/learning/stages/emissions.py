@@ -1,0 +1,174 @@
+"""How well a stage's laws give noisy commands: a short law for each number, and odds for each choice."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from knomic.learning.formulas.squares import LeastSquares
+from knomic.learning.laws.targets import FEW_VALUES
+from knomic.learning.preparing.timeline import Floats, Indices, Mask
+from knomic.learning.terms.catalogue import Catalogue
+from knomic.learning.terms.frame import wrap
+from knomic.traces.runs import episodes_of
+from knomic.traces.trace import Series, Trace
+
+_SHAKY, _OWN = 0.3, 0.3  # the share of rows on which it turns about, and of its moves that no input gives
+_TERM, _BENT = 8.0, 3.0  # nats: for a term of a law, and more for a limit on it
+_MOST_TERMS, _MOST_PAIRS, _MOST_FITTED = 2, 120, 300
+_LIMITS = (0.4, 0.75)  # the quantiles of a gap at which it may be limited
+_KNEES = (0.3, 0.5, 0.7)  # and those of an input
+_FINEST = 0.02  # of a command's spread, below which no error counts
+_TAILS = 8.0  # the degrees of freedom of the errors
+_SLEWS = np.array([1.8, 2.5, 3.5, 5.0, 8.0, 12.0])  # in a step, as multiples of the noise
+_EN_ROUTE = 1.0  # nats, for a command that is still on its way to the law
+
+
+def is_number(series: Series) -> bool:
+    return not series.labels and len(np.unique(series.data)) > FEW_VALUES
+
+
+@np.errstate(all="ignore")
+def is_shaky(trace: Trace, series: Series) -> bool:
+    """Whether it has noise of its own: it turns about all the time, and not because an input does."""
+    moves = np.nan_to_num(np.diff(series.data), posinf=0, neginf=0)
+    if not is_number(series) or (moves[1:] * moves[:-1] < 0).mean() < _SHAKY:
+        return False
+    numeric = [
+        each.data for each in trace.inputs.values() if each.column.role == "sensor" and not each.labels
+    ]
+    jitter = np.nan_to_num(np.diff([series.data, *numeric]), posinf=0, neginf=0)[:, : 10 * _MOST_FITTED]
+    jitter = jitter[:, np.abs(jitter[0]) <= np.quantile(np.abs(jitter[0]), 0.9)]
+    if not numeric or jitter.shape[1] < 3:
+        return True
+    squares = LeastSquares(jitter[1:], jitter[0], np.zeros(len(numeric)), 0.0, 1.0)
+    return squares.best(2 * _MOST_TERMS)[1] > _OWN
+
+
+def is_noisy(trace: Trace) -> bool:
+    """Whether at least half of the actions that are numbers are shaky, and a third of all."""
+    shaky = sum(is_shaky(trace, each) for each in trace.actions.values())
+    return (
+        bool(shaky)
+        and 2 * shaky >= sum(map(is_number, trace.actions.values()))
+        and 3 * shaky >= len(trace.actions)
+    )
+
+
+class Laws(NamedTuple):
+    """Of one stage: what they give for each number on every row, and what the choices cost there."""
+
+    given: Floats
+    choices: Floats
+    cost: float
+
+
+class Emissions:
+    """For the `rows` of a trace. `noise` and `slew` have a value for each number that is sent."""
+
+    def __init__(self, trace: Trace, catalogue: Catalogue, rows: Indices) -> None:
+        actions = list(trace.actions.values())
+        sent = np.array([each.data[rows] for each in actions if is_number(each)])
+        self._known = np.isfinite(sent)
+        sent = _scaled(sent)
+        episode = np.searchsorted(episodes_of(trace).stop, rows, "right")
+        self.opening: Mask = np.diff(episode, prepend=-1) != 0
+        self.sent, self._before = sent, np.where(self.opening, sent, np.roll(sent, 1, axis=1))
+        choices = (np.isnan(e.data) if is_number(e) else e.data for e in actions)
+        self._choices = [
+            np.unique_inverse(np.nan_to_num(e[rows], nan=np.pi)).inverse_indices for e in choices
+        ]
+        self._choices = [each for each in self._choices if each.any()]
+        self._atoms, self._costs = _atoms(trace, catalogue, rows)
+        self.noise = np.maximum(np.median(np.abs(sent - self._before), axis=1), _FINEST)[:, None]
+        self.slew = np.full(self.noise.shape, np.inf)
+
+    def __len__(self) -> int:
+        return len(self.opening)
+
+    def fitted(self, rows: Indices, settled: Mask, most: int = _MOST_TERMS) -> Laws:
+        """To some rows. A number is fitted only where it has `settled`."""
+        given, cost, choices = np.zeros(self.sent.shape), 0.0, np.zeros(len(self))
+        for k in range(len(given)):
+            own = rows[settled[k, rows] & self._known[k, rows]]
+            given[k], price = self._law(k, own if len(own) > len(rows) / 4 else rows, most)
+            cost += price
+        for codes in self._choices:
+            counts = np.bincount(codes[rows], minlength=codes.max() + 1) + 0.02
+            choices -= np.log(counts / counts.sum())[codes]
+        return Laws(given, choices, cost)
+
+    def _law(self, action: int, rows: Indices, most: int) -> tuple[Floats, float]:
+        """Terms are added while they pay. The last command is one of them."""
+        count, few = len(rows), rows[:: len(rows) // _MOST_FITTED + 1]
+        wanted, costs = self.sent[action, few], np.append(self._costs, 2 * _TERM)
+        squares = LeastSquares(
+            np.vstack([self._atoms[:, few], self._before[action, few]]), wanted, costs, 0.0, count
+        )
+        ratio = wanted.var() / self.noise[action, 0] ** 2
+
+        def price(share: float) -> float:
+            return count / 2 * float(np.log(max(share * ratio, 1)) + min(share * ratio, 1))
+
+        chosen, best = list[int](), price(1.0)
+        for size in range(1, most + 1):
+            if best - price(1 / max(ratio, 1)) * 0.8 < _TERM * size or count < 6 * size:
+                break
+            terms, share = squares.best(size)
+            if terms and (total := price(share) + costs[terms].sum()) < best:
+                chosen, best = terms, total
+        if not chosen:
+            return np.full(len(self), wanted.mean()), 0.0
+        gains, offset = squares.solve(chosen)
+        atoms = [self._atoms[k] if k < len(self._atoms) else self._before[action] for k in chosen]
+        low, high = wanted.min(), wanted.max()
+        return np.clip(gains @ atoms + offset, 2 * low - high, 2 * high - low), float(costs[chosen].sum())
+
+    def surprise(self, laws: Laws) -> Floats:
+        """For each row, in nats."""
+        least = np.minimum(*self._either(laws.given, self.slew)) + np.log(self.noise)
+        return np.asarray((least * self._known).sum(axis=0) + laws.choices)
+
+    def adapt(self, given: Floats, among: Mask | slice = slice(None)) -> Mask:
+        """Set the noise and the slew by what the stages give on some rows. Returns what has settled."""
+        totals = [
+            np.minimum(*self._either(given, each * self.noise))[:, among].sum(axis=1) for each in _SLEWS
+        ]
+        pays = np.min(totals, axis=0) + _TERM < self._either(given, self.slew)[0][:, among].sum(axis=1)
+        self.slew = np.where(pays, _SLEWS[np.argmin(totals, axis=0)], np.inf)[:, None] * self.noise
+        errors = np.where(self._known, np.abs(self.sent - given), np.nan)
+        self.noise = np.fmax(1.4 * np.nanmedian(errors[:, among], axis=1), _FINEST)[:, None]
+        return np.less_equal(*self._either(given, self.slew))
+
+    def _either(self, given: Floats, slew: Floats) -> tuple[Floats, Floats]:
+        """Each command's cost if it is the law's, and if it moves toward that at full speed."""
+        reached = np.clip(given, self._before - slew, self._before + slew)
+        errors = (self.sent - given) / self.noise, (self.sent - reached) / self.noise / 2**0.5
+        settled, moving = ((_TAILS + 1) / 2 * np.log1p(each**2 / _TAILS) for each in errors)
+        return settled, np.where(reached == given, np.inf, moving + _EN_ROUTE)
+
+
+def _scaled(values: Floats) -> Floats:
+    """Each row in its own standard deviations, with its mean for what is absent."""
+    values = np.where(np.isfinite(values), values, np.nan)
+    centred = values - np.nanmean(values, axis=1, keepdims=True)
+    return np.asarray(np.nan_to_num(centred / np.nanstd(values, axis=1, keepdims=True), posinf=0, neginf=0))
+
+
+def _atoms(trace: Trace, known: Catalogue, rows: Indices) -> tuple[Floats, Floats]:
+    """The inputs and the gaps between like ones, which may be limited, and their costs."""
+    inputs = np.array([trace.inputs[name].data[rows] for name in known.numbers]).reshape(-1, len(rows))
+    inputs = inputs.clip(known.low[:, None], known.high[:, None])
+    shared = np.minimum(known.high[known.first], known.high[known.second])
+    shared -= np.maximum(known.low[known.first], known.low[known.second])
+    widest = np.maximum(*((known.high - known.low)[each] for each in (known.first, known.second)))
+    pairs = np.argsort(-np.nan_to_num(shared / widest, nan=-np.inf), kind="stable")[:_MOST_PAIRS]
+    gaps, period = inputs[known.first[pairs]] - inputs[known.second[pairs]], known.pair_period[pairs, None]
+    gaps = np.nan_to_num(np.r_[inputs, np.where(period > 0, wrap(gaps, period, -period / 2), gaps)])
+    costs = _TERM + np.r_[known.doubt, 1 + known.pair_doubt[pairs]]
+    signed = np.flatnonzero((gaps.min(axis=1, initial=0) < 0) & (gaps.max(axis=1, initial=0) > 0))
+    limits = np.quantile(np.abs(gaps[signed]), _LIMITS, axis=1, keepdims=True) if len(signed) else ()
+    limited = [gaps[signed].clip(-each, each) for each in limits]
+    knees = np.quantile(gaps[: len(inputs)], _KNEES, axis=1, keepdims=True) if len(inputs) else ()
+    bent = [side(gaps[: len(inputs)], each) for each in knees for side in (np.minimum, np.maximum)]
+    dearer = np.r_[np.tile(costs[signed], len(limited)), np.tile(costs[: len(inputs)] + _BENT, len(bent))]
+    return _scaled(np.vstack([gaps, *limited, *bent])), np.r_[costs, dearer + _BENT]

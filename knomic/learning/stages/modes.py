@@ -1,0 +1,300 @@
+"""What one action does from row to row: where it starts something new, and in which mode it then is."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from knomic.learning.laws.lateness import LAG
+from knomic.learning.laws.targets import FEW_VALUES, resolution
+from knomic.learning.preparing.magnitudes import ordinary
+from knomic.learning.preparing.timeline import Floats, Indices, Mask
+from knomic.learning.terms.catalogue import PERIODS
+from knomic.learning.terms.frame import latest, wrap
+from knomic.traces.runs import Runs, episodes_of, runs_of
+from knomic.traces.trace import Series, Trace
+
+_PULSES = 0.6  # of its runs last one row, in a value that is a one-off command
+LASTING = 3  # rows, for which a number must stay to be more than a moment of a moving one
+_SHARP, _ONWARD = 3.0, 0.6  # a jump is so many times the moves before it, and is not followed by this share
+_SLIGHT, _MOVING = 0.02, 0.1  # a share of its range is no jump, in a number that moves on this share of rows
+_NEAR = 7  # rows
+_STAIRS = 4  # different values from which one step is taken, in a staircase
+_MOST_FOLLOWED, _MOST_PROBED, _LEAST_SUPPORT = 12, 2000, 4
+
+
+class Mode(NamedTuple):
+    """`number` is a steady value, a gain, the side from which a held value was reached, or a level."""
+
+    kind: Literal["absent", "steady", "following", "held", "near", "free"]
+    number: float = 0.0
+    source: str = ""  # the input that is followed
+    once: bool = False
+
+    @property
+    def plain(self) -> bool:
+        """Whether it says what is sent."""
+        return self.kind not in ("held", "near", "free")
+
+
+ABSENT, FREE = Mode("absent"), Mode("free")
+
+
+class Track:
+    """`cuts` marks the rows on which the action starts something, and `bends` those on which it may.
+
+    A `sloppy` expert's lone departures are slips, and its commands may trail their inputs.
+    """
+
+    def __init__(self, trace: Trace, series: Series, sloppy: bool) -> None:
+        self.series, self._trace, self._lags = series, trace, LAG if sloppy else 1
+        self._episodes = episodes_of(trace)
+        self._episode = np.repeat(np.arange(len(self._episodes)), self._episodes.lengths)
+        self._later = np.diff(self._episode, prepend=-1) == 0
+        self._sent = np.where(ordinary(series.data) | np.isnan(series.data), series.data, np.inf)
+        self._few = bool(series.labels) or len(np.unique(self._sent)) <= FEW_VALUES
+        self.pulses, self._data = self._without_pulses()
+        self._step = 0.0 if self._few else resolution(self._data)[0]
+        if sloppy:
+            self._data = self._without_slips()
+        self.bends = np.zeros(len(trace), bool)
+        absent = np.isnan(self._data)
+        changes = self._stretches.start if self._few else runs_of(absent).start
+        self.cuts = np.isin(np.arange(len(trace)), changes) | self.pulses
+        if not self._few:
+            self.cuts |= self._breaks()
+        self.cuts &= self._later
+
+    def mode(self, start: int, stop: int) -> Mode:
+        """On some rows that have no cut between them."""
+        if self.pulses[start]:
+            return self._level(start, self._sent[start])._replace(once=True)
+        values = self._data[start:stop]
+        if np.isnan(values[0]):
+            return ABSENT
+        if values[0] == values[-1] == np.median(values) and (self._few or self._is_set(start)):
+            return self._level(start, values[0])
+        laws = self._following[start:stop]
+        if (laws >= 0).any():
+            return self._followed[np.bincount(laws[laws >= 0]).argmax()][0]
+        return FREE
+
+    @cached_property
+    def modes(self) -> tuple[Indices, Mask]:
+        """For each row, a number for the mode between its own cuts, and whether that is plain."""
+        runs = runs_of(np.cumsum(self.cuts | ~self._later))
+        modes = [self.mode(*each) for each in runs]
+        return np.repeat(numbered(modes), runs.lengths), np.repeat([e.plain for e in modes], runs.lengths)
+
+    def _is_set(self, row: int) -> bool:
+        """Whether a value was jumped to or from, and is not just where a moving number came to rest."""
+        stretch = np.searchsorted(self._stretches.start, row, "right") - 1
+        start, stop = self._stretches.start[stretch], self._stretches.stop[stretch]
+        ends = (self.cuts | ~self._later)[[start, stop % len(self.cuts)]]
+        return bool(self._lasts[row] and (ends.all() or (ends.any() and self._data[row] in self._common)))
+
+    def _level(self, row: int, value: float) -> Mode:
+        for mode, fits in self._settings:
+            if fits[row]:
+                return mode
+        if self._few or value in self._common:
+            return Mode("steady", float(value))
+        reached = self._stretches.start[np.searchsorted(self._stretches.start, row, "right") - 1]
+        return Mode("held", float(np.sign(self._moves[reached])))
+
+    @cached_property
+    def _stretches(self) -> Runs:
+        return runs_of(np.nan_to_num(self._data, nan=np.pi), self._episodes)
+
+    @cached_property
+    def _lasts(self) -> Mask:
+        """Rows of a value that stays, or that is known from elsewhere."""
+        lengths = self._stretches.lengths
+        return np.repeat(lengths >= LASTING, lengths) | np.isin(self._data, list(self._common))
+
+    @cached_property
+    def _moves(self) -> Floats:
+        moves = np.diff(self._data, prepend=np.nan)
+        if period := PERIODS.get(self.series.column.unit):
+            moves = wrap(moves, period, -period / 2)
+        return np.where(self._later & np.isfinite(moves), moves, 0.0)
+
+    @cached_property
+    def _levels(self) -> Indices:
+        """A row for each value that is set and left alone in each episode."""
+        stretches = self._stretches
+        last = np.isin(stretches.stop, self._episodes.stop)
+        rows = np.r_[stretches.start[(stretches.lengths >= LASTING) | last], np.flatnonzero(self.pulses)]
+        rows = rows[np.isfinite(self._sent[rows])]
+        return np.asarray(rows[np.unique(self._sent[rows] + 1j * self._episode[rows], return_index=True)[1]])
+
+    @cached_property
+    def _common(self) -> set[float]:
+        """The values that most episodes have."""
+        counts = Counter(self._sent[self._levels].tolist())
+        return {value for value, count in counts.items() if count > len(self._episodes) / 2}
+
+    @cached_property
+    def _settings(self) -> list[tuple[Mode, Mask]]:
+        """Multiples of parameters, each with the rows that it gives."""
+        rows = self._levels[~np.isin(self._sent[self._levels], [0, *self._common])]
+        params = [e for e in self._trace.inputs.values() if e.column.role == "param"]
+        if not self.series.labels:
+            return self._multiples(rows, params, min(_LEAST_SUPPORT, max(len(self._episodes), 2)), 1)
+        sent = _decoded(self.series)
+        copies = ((each.column.name, _decoded(each) == sent) for each in params if each.column.kind == "text")
+        return [
+            (Mode("following", 1.0, name), fits)
+            for name, fits in copies
+            if len(np.unique(self._sent[fits])) > 1
+            and np.logical_or.reduceat(fits, self._episodes.start).all()
+        ]
+
+    @cached_property
+    def _followed(self) -> list[tuple[Mode, Mask]]:
+        rows = np.flatnonzero((self._moves != 0) & (self._data != 0))
+        sensors = [e for e in self._trace.inputs.values() if e.column.role == "sensor"]
+        return self._multiples(rows[:: len(rows) // _MOST_PROBED + 1], sensors, _LEAST_SUPPORT, self._lags)
+
+    def _multiples(
+        self, rows: Indices, inputs: list[Series], least: int, lags: int
+    ) -> list[tuple[Mode, Mask]]:
+        """The inputs to which so many different values keep one ratio, the commonest first."""
+        rows = rows[np.unique(self._sent[rows], return_index=True)[1]]
+        support: Counter[Mode] = Counter()
+        for each in (each for each in inputs if not each.labels):
+            for lag in range(lags):
+                seen = each.data[np.maximum(rows - lag, 0)]
+                ratios = self._sent[rows] / seen
+                for digits in (2, 6):
+                    gains = _rounded(ratios, digits)
+                    telling = np.abs(self._sent[rows]) > 30 * self._step  # or any round gain would do
+                    exact = self._gives(gains * seen, self._sent[rows]) & (telling | (gains == 1))
+                    for gain, count in Counter(gains[exact].tolist()).items():
+                        support[Mode("following", gain, each.column.name)] += count
+        found, open_rows = [], np.ones(len(rows), bool)
+        for mode, count in support.most_common(2 * _MOST_FOLLOWED):
+            given = mode.number * self._trace.inputs[mode.source].data
+            fits = np.any([self._gives(np.roll(given, lag), self._sent) for lag in range(lags)], axis=0)
+            if count >= least and (fits[rows] & open_rows).sum() >= least:
+                found.append((mode, fits & (self._sent != 0)))
+                open_rows &= ~fits[rows]
+        return found[:_MOST_FOLLOWED]
+
+    def _gives(self, given: Floats, sent: Floats) -> Mask:
+        return np.asarray(np.abs(given - sent) <= 0.5001 * self._step + 2e-6 * np.abs(sent))
+
+    @cached_property
+    def _following(self) -> Indices:
+        """For each row, the number of the law that gives it and several moves around it, or -1."""
+        laws, longest = np.full(len(self._data), -1), np.zeros(len(self._data))
+        for number, (_, fits) in enumerate(self._followed):
+            runs = runs_of(fits, self._episodes)
+            travel = np.add.reduceat(np.abs(self._moves) > 2 * self._step, runs.start, dtype=float)
+            travel = np.repeat(travel * fits[runs.start], runs.lengths)
+            laws[travel > np.maximum(longest, LASTING)] = number
+            longest = np.maximum(longest, travel)
+        return laws
+
+    def _without_pulses(self) -> tuple[Mask, Floats]:
+        """A one-off command starts something, and its end means nothing."""
+        data = np.nan_to_num(self._sent, nan=np.pi)
+        runs = runs_of(data, self._episodes)
+        _, which = np.unique(data[runs.start], return_inverse=True)
+        rest = np.bincount(which, runs.lengths).argmax()
+        brief = np.bincount(which, runs.lengths == 1) >= _PULSES * np.bincount(which)
+        once = brief[which] & (which != rest) & (runs.lengths == 1) & ~np.isnan(self._sent[runs.start])
+        between = (np.roll(which, -1) == rest) & (np.roll(which, 1) == rest)
+        # The values of a moving number also last a row each, but come one after another.
+        if not self._few and between[once].sum() <= _PULSES * once.sum():
+            once[:] = False
+        pulses = np.isin(np.arange(len(data)), runs.start[once])
+        return pulses, np.where(pulses, self._sent[runs.start[np.argmax(which == rest)]], self._sent)
+
+    def _without_slips(self) -> Floats:
+        data = np.nan_to_num(self._data, nan=np.pi)
+        before, after = np.roll(data, 1), np.roll(data, -1)
+        apart = np.minimum(np.abs(data - before), np.abs(data - after))
+        lone = (before == after) if self._few else _SHARP * np.abs(after - before) < apart
+        lone &= (apart > 0) & self._later & np.roll(self._later, -1)
+        lone &= ~(
+            np.roll(lone, -1) & ~np.roll(lone, 1) & (data == np.roll(data, -3))
+        )  # a slip after a change
+        lone &= ~(np.roll(lone, 1) & ~np.roll(lone, 2))
+        return np.where(lone, np.roll(self._data, 1), self._data)
+
+    def _breaks(self) -> Mask:
+        """Jumps, the ends of ramps and plateaus, and changes of the input that is followed."""
+        finite, laws = self._data[np.isfinite(self._data)], self._following
+        moving = len(finite) and (self._moves != 0).mean() > _MOVING
+        least = max(2.5 * self._step, _SLIGHT * np.ptp(finite) if moving else 0.0)
+        breaks = (self._jumps() & (np.abs(self._moves) > least)) | self._corners()
+        breaks &= (laws < 0) | (laws != np.roll(laws, 1))
+        for steps in self._staircases(least if moving else self._step):
+            turned = np.sign(self._moves) != np.sign(self._moves[np.roll(latest(self._moves != 0), 1)])
+            self.bends |= steps
+            breaks = np.where(steps, turned, breaks)
+        return np.asarray(breaks | ((laws != np.roll(laws, 1)) & (np.minimum(laws, np.roll(laws, 1)) >= 0)))
+
+    def _jumps(self) -> Mask:
+        """Moves far larger than those before, and abrupt halts at a set value."""
+        moves = self._moves
+        sizes, before = np.abs(moves), np.roll(moves, 1)
+        recent = np.max(
+            [np.abs(before), np.roll(sizes, 2), _around(sizes), _around(np.abs(moves - before))], axis=0
+        )
+        starts = (sizes > _SHARP * recent) & ~(np.roll(moves, -1) / moves > _ONWARD)
+        smooth = (moves / before > 0) & (sizes < _SHARP / 2 * np.abs(before) + self._step)
+        halts = self._lasts & ~smooth & (np.isin(self._data, list(self._common)) | (before == 0))
+        return np.asarray(starts | (halts & ((np.roll(moves, -1) == 0) | ~np.roll(self._later, -1))))
+
+    def _corners(self) -> Mask:
+        """Where a number leaves or reaches a rest, by an even ramp or well within its range.
+
+        Any other rest may be only a limit of the law, so its ends are bends.
+        """
+        rests = self._stretches[self._stretches.lengths > 2 * LASTING]
+        corners, count = np.zeros(len(self._data) + 1, bool), len(self._data)
+        inside = (self._data > np.nanmin(self._data, initial=np.inf)) & (self._data != 0)
+        inside &= self._data < np.nanmax(self._data, initial=-np.inf)
+        for rows, side in ((rests.stop, 1), (rests.start, -1)):
+            moves = self._moves[(rows[:, None] + side * np.arange(LASTING)) % count]
+            even = np.ptp(moves, axis=1) <= 1e-6 * np.abs(moves[:, 0])
+            brisk = np.abs(moves).mean(axis=1) > 2.5 * self._step
+            own = ~np.isin(self._data[rests.start], list(self._common)) & inside[rests.start]
+            corners[rows + (side < 0)] |= brisk & (even | (own & (side > 0))) & (moves[:, 0] != 0)
+            self.bends[rows % count] = True
+        return corners[:-1]
+
+    def _staircases(self, least: float) -> Iterator[Mask]:
+        """For each step that is taken from many levels, its rows."""
+        moves = np.round(self._moves, 9)
+        alone = (np.abs(moves) > least) & (np.roll(moves, 1) == 0) & (np.roll(moves, -1) == 0)
+        for step, count in Counter(moves[alone].tolist()).most_common(4):
+            rows = alone & (moves == step)
+            chained = moves[np.roll(latest(moves != 0), 1)][rows] == step
+            if len(np.unique(self._data[rows])) >= _STAIRS and chained.sum() > count / 2:
+                yield rows
+
+
+def numbered(items: Iterable[Hashable]) -> Indices:
+    """Equal items get equal numbers, from 0 in the order in which they come."""
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(each, len(numbers)) for each in items], np.intp)
+
+
+def _around(values: Floats) -> Floats:
+    """The median of the rows near each."""
+    return np.asarray(np.median(sliding_window_view(np.pad(values, _NEAR, "reflect"), 2 * _NEAR + 1), axis=1))
+
+
+def _decoded(series: Series) -> np.ndarray:
+    return np.array([None, *series.labels], object)[np.fmax(series.data + 1, 0).astype(np.intp)]
+
+
+def _rounded(numbers: Floats, digits: int) -> Floats:
+    scale = 10.0 ** (digits - 1 - np.floor(np.log10(np.abs(numbers))))
+    return np.asarray(np.round(numbers * scale) / scale)

@@ -1,0 +1,141 @@
+"""From pieces to stages: merging and splitting them for as long as that makes the whole cheaper."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+
+from knomic.learning.preparing.timeline import Indices, Timeline, spans
+from knomic.learning.stages.hidden import hidden_switches
+from knomic.learning.stages.modes import LASTING
+from knomic.learning.stages.pricing import Prices, edges_of, timeline_of
+from knomic.traces.runs import runs_of
+
+_MOST_EFFORT = 2000
+_MOST_STAGES = 40
+_MOST_OWN = 6  # kinds of change that an action's own rules are taken to need
+_ALONE = 0.4  # the share of its changes that come with no other action's, in one that may be a loop
+_GAIN = 1.0  # nats
+_DEAR = 18.0  # nats for an ending, from which a stage may be hiding a switch
+
+
+def is_orderly(labels: Indices) -> bool:
+    """Whether the stages are few enough, and last long enough, to be worth a thought."""
+    return len(np.unique(labels)) <= _MOST_STAGES and len(labels) >= LASTING * len(runs_of(labels))
+
+
+def regrouped(prices: Prices) -> tuple[Indices, float]:
+    """A stage's number for each row, and the cost."""
+    labels, cost = _without_loops(prices)
+    moves = (_merged_alike, _split, _merged_neighbours, _cut)
+    settled = 0 if cost < np.inf else len(moves)
+    while settled < len(moves):
+        for move in moves:
+            settled += 1
+            while better := _first_better(prices, move(prices, timeline_of(prices.trace, labels)), cost):
+                (labels, cost), settled = better, 1
+            if settled == len(moves):
+                break
+    return labels, cost
+
+
+def _first_better(
+    prices: Prices, options: Iterator[list[Indices]], cost: float
+) -> tuple[Indices, float] | None:
+    """The best of the first group of options that has any gain."""
+    for group in options:
+        best = None
+        for labels in group:
+            if prices.effort < _MOST_EFFORT and (price := prices.total(labels, cost - _GAIN)) < np.inf:
+                best = labels, (cost := price)
+        if best:
+            return best
+    return None
+
+
+def _without_loops(prices: Prices) -> tuple[Indices, float]:
+    """An action that goes its own way multiplies the kinds of switch, and is better left out."""
+    pieces, ignored = prices.pieces, {*prices.pieces.chattering}
+
+    def kinds(labels: Indices) -> int:
+        return len(edges_of(timeline_of(prices.trace, labels)))
+
+    labels, cost = pieces.labels(ignored), np.inf
+    alone = pieces.cuts & (pieces.cuts.sum(axis=0) == 1)
+    tried = ignored | set(np.flatnonzero(alone.sum(axis=1) <= _ALONE * pieces.cuts.sum(axis=1)).tolist())
+    while options := {k: pieces.labels({*ignored, k}) for k in range(len(pieces.tracks)) if k not in tried}:
+        savings = {
+            k: kinds(labels) - kinds(each) - min(kinds(pieces.tracks[k].modes[0]), _MOST_OWN)
+            for k, each in options.items()
+        }
+        tried.add(action := max(savings, key=savings.__getitem__))
+        if savings[action] <= 1:
+            break
+        if is_orderly(labels):
+            cost = prices.total(labels)
+        price = prices.total(options[action], cost) if is_orderly(options[action]) else np.inf
+        if price < cost or cost == np.inf:
+            labels, ignored = options[action], {*ignored, action}
+    return labels, prices.total(labels) if is_orderly(labels) else np.inf
+
+
+def _merged(timeline: Timeline, first: int, second: int) -> Indices:
+    return np.where(timeline.leaf == second, first, timeline.leaf)
+
+
+def _merged_alike(prices: Prices, timeline: Timeline) -> Iterator[list[Indices]]:
+    """Stages with a common neighbour, in which no action is plainly different."""
+    edges, pieces = edges_of(timeline), prices.pieces
+    count = len(timeline.leaves)
+    before = [{a for a, b in edges if b == k} for k in range(count)]
+    after = [{b for a, b in edges if a == k} for k in range(count)]
+    for k in set(timeline.leaf[timeline.episodes.start].tolist()):
+        before[k].add(-1)
+    for k in set(timeline.leaf[timeline.episodes.stop - 1].tolist()):
+        after[k].add(-1)
+    modes = [pieces.modes_in(timeline.leaf == k) for k in range(count)]
+    for a, b in combinations(range(count), 2):
+        near = bool(before[a] & before[b]) + bool(after[a] & after[b])
+        if near > sum(bool(x and y and not x & y) for x, y in zip(modes[a], modes[b], strict=True)):
+            yield [_merged(timeline, a, b)]
+
+
+def _merged_neighbours(prices: Prices, timeline: Timeline) -> Iterator[list[Indices]]:
+    """Stages that take turns, or where one only sometimes follows, or follows for no known reason."""
+    edges = edges_of(timeline)
+    runs = [len(timeline.runs[each]) for each in timeline.leaves]
+    shares = {(a, b): count / min(runs[a], runs[b]) for (a, b), count in edges.items()}
+    for a, b in sorted((each for each in edges if shares[each] >= 0.5), key=lambda each: -shares[each]):
+        always = edges[a, b] >= max(runs[a], runs[b], len(timeline.episodes))
+        missed = any(prices.ending(timeline, timeline.leaves[each]).missed for each in (a, b))
+        if missed or (b, a) in edges or not always:
+            yield [_merged(timeline, a, b)]
+
+
+def _split(prices: Prices, timeline: Timeline) -> Iterator[list[Indices]]:
+    """The runs of a stage that come from one place, or lead to one."""
+    leaf = timeline.leaf
+    for node in timeline.leaves:
+        runs = timeline.runs[node]
+        origins = np.where(timeline.switch[runs.start], leaf[runs.start - 1], -1)
+        ways = np.where(timeline.switch[runs.stop], leaf[runs.stop % len(leaf)], -1)
+        account = prices.ending(timeline, node)
+        if len(set(ways.tolist())) == 1 and account.cost < _DEAR:
+            continue
+        parts = [places == each for places in (origins, ways) for each in np.unique(places)]
+        distinct = {(each ^ each[0]).tobytes(): each for each in parts if 1 < each.sum() < len(runs) - 1}
+        yield [_apart(timeline, runs.start[each], runs.stop[each]) for each in distinct.values()]
+
+
+def _cut(prices: Prices, timeline: Timeline) -> Iterator[list[Indices]]:
+    """A stage whose ending has no plain cause may be two that act alike."""
+    for node in timeline.leaves:
+        guesses = hidden_switches(prices, timeline, node, prices.ending(timeline, node).cost >= _DEAR)
+        yield [_apart(timeline, rows, timeline.runs[node].stop) for rows in guesses]
+
+
+def _apart(timeline: Timeline, starts: Indices, stops: Indices) -> Indices:
+    """With a new stage on these spans."""
+    labels = timeline.leaf.copy()
+    labels[spans(starts, stops)[0]] = len(timeline.leaves)
+    return labels

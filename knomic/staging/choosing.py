@@ -1,0 +1,77 @@
+"""What to learn from: the trace as it is, or with stages where it has no annotation."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from knomic.learning.material import Material
+from knomic.learning.preparing.limits import check_size
+from knomic.learning.stages.finding import Finder, Stages
+from knomic.program.statements import Program
+from knomic.staging.guiding import guided
+from knomic.staging.noisy import NoisyMaterial
+from knomic.staging.renaming import has_stages, under_kept_names
+from knomic.staging.weighing import weighed
+from knomic.support.progress import part, reached
+from knomic.traces.declared import has_failed
+from knomic.traces.runs import episodes_of
+from knomic.traces.trace import NO_EXAMPLE, Trace
+
+
+def staged(material: Material, kept: Program | None) -> Material:
+    """`kept` is an earlier program, whose stages are to keep their names."""
+    trace = material.trace
+    if material.classic or (trace.operator == NO_EXAMPLE).all():
+        return material
+    check_size(trace)
+    material = NoisyMaterial.of(material)
+    named = np.array([*map(bool, trace.paths), False])[trace.operator]
+    annotated = np.logical_or.reduceat(named, episodes_of(trace).start)
+    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        if annotated.all() or (kept and not annotated.any() and not has_stages(kept)):
+            return material
+        bare = np.flatnonzero(~annotated).tolist()
+        corrections = all(
+            (trace.operator[e.start : e.stop] == NO_EXAMPLE).any()
+            for k, e in enumerate(trace.episodes)
+            if annotated[k]
+        )
+        found = _with_found_stages(material, bare, kept) if corrections else material
+        if annotated.any() and not {*filter(None, trace.paths)} <= {*found.trace.select(bare).paths}:
+            return guided(material, np.flatnonzero(annotated).tolist())
+        return found
+
+
+def _with_found_stages(material: Material, bare: Sequence[int], kept: Program | None) -> Material:
+    """They are sought in the successes, which then guide the failures."""
+    won = [k for k in bare if not has_failed(material.trace.episodes[k])]
+    sought = won if len(won) >= len(bare) / 2 else bare
+    trace = material.on_clock(sought)
+    reached("Seeking stages")
+    if (finder := Finder(trace)).hopeless:
+        return material
+    with part("Trying one operator"):
+        if not kept and (finder.reactive or trace.objects) and weighed(material, sought).plain:
+            return material
+    if not (stages := finder.stages(material.seen(sought).trace)):
+        return material
+    if kept:
+        stages = under_kept_names(stages, kept, material.whole.select(sought))
+    found = replace(material, trace=_annotated(material.trace, sought, stages), found=True)
+    if not (kept or finder.noisy or _are_better(found, material, sought, stages.clear)):
+        return material
+    return found if sought == bare else guided(found, sought)
+
+
+def _are_better(found: Material, flat: Material, episodes: Sequence[int], clear: bool) -> bool:
+    with part("Trying the stages"):
+        ours = weighed(found, episodes)
+    with part("Trying one operator"):
+        return (clear and ours.sound) or ours.cost < weighed(flat, episodes).cost
+
+
+def _annotated(trace: Trace, episodes: Sequence[int], stages: Stages) -> Trace:
+    rows = np.concatenate([np.arange(trace.episodes[k].start, trace.episodes[k].stop) for k in episodes])
+    return trace.annotated(rows, stages.labels, [(each,) for each in stages.names])
