@@ -52,8 +52,10 @@ def _with_found_stages(material: Material, bare: Sequence[int], kept: Program | 
     reached("Seeking stages")
     if (finder := Finder(trace)).hopeless:
         return material
-    with part("Trying one operator"):
-        if not kept and (finder.reactive or trace.objects) and weighed(material, sought).plain:
+    if not kept and (finder.reactive or trace.objects):
+        with part("Trying one operator"):
+            flat = weighed(material, sought)
+        if flat.exact and flat.tidy:
             return material
     if not (stages := finder.stages(material.seen(sought).trace)):
         return material
@@ -66,10 +68,15 @@ def _with_found_stages(material: Material, bare: Sequence[int], kept: Program | 
 
 
 def _are_better(found: Material, flat: Material, episodes: Sequence[int], clear: bool) -> bool:
+    """Stages that go by the present inputs alone are only the cases of one operator, and must do better."""
     with part("Trying the stages"):
         ours = weighed(found, episodes)
+    remembers = any(each.endings for each in found.learned(episodes)[1].operators.values())
+    if clear and ours.sound and remembers:
+        return True
     with part("Trying one operator"):
-        return (clear and ours.sound) or ours.cost < weighed(flat, episodes).cost
+        theirs = weighed(flat, episodes)
+    return ours.cost < theirs.cost and (remembers or not theirs.exact)
 
 
 def _annotated(trace: Trace, episodes: Sequence[int], stages: Stages) -> Trace:

@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from knomic.learning.knowledge import Case, Knowledge
-from knomic.learning.laws.cases import TIDY
-from knomic.learning.laws.scoring import error_cost, size_of
+from knomic.learning.laws.scoring import TIDY, error_cost, size_of
 from knomic.learning.laws.targets import negligible, resolution
 from knomic.learning.material import Material
 from knomic.learning.preparing.timeline import Timeline
@@ -24,7 +23,8 @@ _SOUND = 0.05  # the share of its switches that an agent may miss, and still hav
 class Weight(NamedTuple):
     cost: float  # in nats
     sound: bool  # it makes the expert's switches
-    plain: bool  # it is exact, with a tidy rule for each action
+    exact: bool  # it sends the expert's commands
+    tidy: bool  # it has few and short rules
 
 
 def weighed(material: Material, episodes: Sequence[int]) -> Weight:
@@ -49,7 +49,7 @@ def weighed(material: Material, episodes: Sequence[int]) -> Weight:
     size = _size(knowledge, Catalogue(material.seen(episodes).trace))
     cost = size + errors + UNEXPLAINED * strayed
     sound = strayed <= _SOUND * timeline.switch.sum()
-    return Weight(cost, bool(sound), not errors and size <= 2 * TIDY * (len(trace.actions) + 1))
+    return Weight(cost, bool(sound), not errors, size <= 2 * TIDY * (len(trace.actions) + 1))
 
 
 def _size(knowledge: Knowledge, catalogue: Catalogue) -> float:

@@ -78,7 +78,7 @@ class Track:
         if values[0] == values[-1] == np.median(values) and (self._few or self._is_set(start)):
             return self._level(start, values[0])
         laws = self._following[start:stop]
-        if (laws >= 0).any():
+        if (laws >= 0).sum() >= min(LASTING, len(laws)):
             return self._followed[np.bincount(laws[laws >= 0]).argmax()][0]
         return FREE
 
@@ -97,11 +97,12 @@ class Track:
         return bool(self._lasts[row] and (ends.all() or (ends.any() and self._data[row] in self._common)))
 
     def _level(self, row: int, value: float) -> Mode:
-        for mode, fits in self._settings:
-            if fits[row]:
-                return mode
+        if given := [mode for mode, fits in self._settings if fits[row]]:
+            return given[0]
         if self._few or value in self._common:
             return Mode("steady", float(value))
+        if (law := int(self._following[row])) >= 0:
+            return self._followed[law][0]
         reached = self._stretches.start[np.searchsorted(self._stretches.start, row, "right") - 1]
         return Mode("held", float(np.sign(self._moves[reached])))
 
@@ -175,28 +176,35 @@ class Track:
                     exact = self._gives(gains * seen, self._sent[rows]) & (telling | (gains == 1))
                     for gain, count in Counter(gains[exact].tolist()).items():
                         support[Mode("following", gain, each.column.name)] += count
-        found, open_rows = [], np.ones(len(rows), bool)
-        for mode, count in support.most_common(2 * _MOST_FOLLOWED):
+        found: dict[Mode, Mask] = {}
+        for mode, _ in support.most_common(2 * _MOST_FOLLOWED):
             given = mode.number * self._trace.inputs[mode.source].data
             fits = np.any([self._gives(np.roll(given, lag), self._sent) for lag in range(lags)], axis=0)
-            if count >= least and (fits[rows] & open_rows).sum() >= least:
-                found.append((mode, fits & (self._sent != 0)))
-                open_rows &= ~fits[rows]
-        return found[:_MOST_FOLLOWED]
+            found[mode] = fits & (self._sent != 0)
+        for mode in reversed([*found]):  # one that gives little of its own does so by chance, or is an echo
+            givers = np.sum([fits[rows] for fits in found.values()], axis=0)
+            if (found[mode][rows] & (givers == 1)).sum() < least:
+                del found[mode]
+        return [*found.items()][:_MOST_FOLLOWED]
 
     def _gives(self, given: Floats, sent: Floats) -> Mask:
         return np.asarray(np.abs(given - sent) <= 0.5001 * self._step + 2e-6 * np.abs(sent))
 
     @cached_property
     def _following(self) -> Indices:
-        """For each row, the number of the law that gives it and several moves around it, or -1."""
+        """For each row, the number of the law that gives the most rows around it, or -1.
+
+        A multiple must give several moves, and a copy any value that is not common.
+        """
         laws, longest = np.full(len(self._data), -1), np.zeros(len(self._data))
-        for number, (_, fits) in enumerate(self._followed):
+        for number, (mode, fits) in enumerate(self._followed):
             runs = runs_of(fits, self._episodes)
             travel = np.add.reduceat(np.abs(self._moves) > 2 * self._step, runs.start, dtype=float)
-            travel = np.repeat(travel * fits[runs.start], runs.lengths)
-            laws[travel > np.maximum(longest, LASTING)] = number
-            longest = np.maximum(longest, travel)
+            copied = (mode.number == 1) & ~np.isin(self._data[runs.start], list(self._common))
+            sure = fits[runs.start] & (copied | (travel > LASTING))
+            lengths = np.repeat(runs.lengths * sure, runs.lengths)
+            laws[lengths > longest] = number
+            longest = np.maximum(longest, lengths)
         return laws
 
     def _without_pulses(self) -> tuple[Mask, Floats]:

@@ -13,7 +13,7 @@ from knomic.program.scope import RESERVED
 from knomic.traces.trace import Series, Trace
 
 _MOST_PARTS = 2
-_MOSTLY = 0.6  # a command that more of the stages have says little
+_MOSTLY = 0.5  # a command that more of the stages have says little
 _RESTING = "wait"
 
 
@@ -37,14 +37,12 @@ def _traits(pieces: Pieces, labels: Indices) -> list[list[str]]:
         series, shared = track.series, Counter(column)
         levels = sum(each is not None and not _is_off(series, each) for each in shared)
         for own, mode in zip(parts, column, strict=True):
-            if mode and shared[mode] < count and (shared[mode] == 1 or not _is_off(series, mode)):
-                vague = mode.kind in ("free", "held")
-                dullness = shared[mode] + vague / 2 + count * _is_off(series, mode)
+            if mode is None or shared[mode] > max(_MOSTLY * count, 1) or shared[None] >= count / 2:
+                continue
+            if not (off := _is_off(series, mode)) or (shared[mode] == 1 and count > 2):
+                dullness = shared[mode] + (mode.kind in ("free", "held")) / 2 + count * off
                 own.append((dullness, _words(pieces.trace, series, mode, levels > 1)))
-    return [
-        [text for dullness, text in sorted(own) if dullness <= max(_MOSTLY * count, min(own)[0])] or [_RESTING]
-        for own in parts
-    ]
+    return [[text for _, text in sorted(own)] or [_RESTING] for own in parts]
 
 
 def _is_off(series: Series, mode: Mode) -> bool:

@@ -26,7 +26,8 @@ from knomic.traces.trace import NO_EXAMPLE, Trace
 # Costs, in nats.
 STAGE = 5.0
 _CASE = 10.0  # for a rule that changes a command within a stage, beyond its cause
-_LONE = 6.0  # for a kind of switch that is seen once, since as many kinds are likely to be unseen
+_FORK = 6.0  # for each further place that a stage leads to
+_LONE = 3.0  # more, for a kind of switch that is seen once, since as many kinds are likely to be unseen
 _AGAIN = 2.0  # for a cause that is in use
 UNEXPLAINED = 7.0  # for a switch with no cause
 _CHANGE, _JUMP = 9.0, 3.0  # likewise within a stage: for a new mode, and for a mere jump
@@ -66,6 +67,21 @@ def edges_of(timeline: Timeline) -> dict[tuple[int, int], int]:
     return dict(zip(map(tuple, pairs.tolist()), counts.tolist(), strict=True))
 
 
+def _shape(timeline: Timeline) -> float:
+    """For the stages and the ways among them. Staying in one for good is a way, and so is starting."""
+    edges = edges_of(timeline)
+    forks = len(edges) - len({source for source, _ in edges})
+    for runs in (timeline.runs[each] for each in timeline.leaves):
+        left, stayed = runs.lengths[timeline.switch[runs.stop]], runs.lengths[timeline.opening[runs.stop]]
+        forks += bool(
+            len(left) and len(stayed) > len(timeline.episodes) / 2 and np.median(stayed) > left.max()
+        )
+    firsts = np.bincount(timeline.leaf[timeline.episodes.start])
+    unusual = UNEXPLAINED * min(firsts.sum() - firsts.max(), 3 * np.count_nonzero(firsts) - 3)
+    lone = sum(count == 1 for count in edges.values())
+    return float(STAGE * len(timeline.leaves) + _FORK * forks + _LONE * lone + unusual)
+
+
 class Prices:
     """It keeps what it has worked out, since one division differs little from the next.
 
@@ -87,8 +103,7 @@ class Prices:
         self.effort += len(labels) / _USUAL_ROWS / _DEEP
         asked: list[_Ending | _Change] = [_Ending(timeline, node) for node in timeline.leaves]
         asked += self._changes(timeline)
-        lone = sum(count == 1 for count in edges_of(timeline).values())
-        total = STAGE * len(timeline.leaves) + _LONE * lone + self._openings(timeline)
+        total = _shape(timeline) + self._openings(timeline)
         paid = set[Conjunction]()
         for question in sorted(asked, key=lambda each: each.key not in self._accounts):
             account = self._account(question)
@@ -127,7 +142,7 @@ class Prices:
             if len(places) > 1 and not together.missed:
                 choices = Choices(timeline, self.catalogue, Explanation(self._delays, [], ways, 0.0), [], [])
                 choices.after(node, runs.stop[switches], runs.stop[switches])
-                options.append(joined([together, Account(rest=STAGE + sum(choices.costs.values()))]))
+                options.append(joined([together, Account(rest=sum(choices.costs.values()))]))
             apart = (
                 joined([covered(ways == each, thorough) for each in places]) if len(places) > 1 else together
             )
