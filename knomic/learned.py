@@ -176,8 +176,8 @@ class Learned:
 
     def _caveats(self) -> Iterator[str]:
         knowledge = self.knowledge
-        if self._material.found:
-            yield "Stages: these were found, as there is no annotation. Rename or merge them, and use --keep."
+        if self._material.origin:
+            yield f"Stages: {self._material.origin}"
         if used := [name for name in self.failed if name not in self.failures_left_out]:
             yield (
                 f"Failed: {len(used):,} of {counted(len(self.trace.episodes), 'demonstration')}. "

@@ -21,7 +21,7 @@ from knomic.traces.trace import Series, Trace
 class Material:
     """`trace` has the `derived` sensors, and lacks the `hidden` ones that only they may read.
 
-    Its operators are `found` if the demonstrations had no annotation.
+    `origin` says where its operators come from, if the demonstrations had no annotation.
     """
 
     trace: Trace
@@ -30,7 +30,7 @@ class Material:
     classic: bool
     step_input: str
     time_input: str
-    found: bool = False
+    origin: str = ""
     _lessons: dict[tuple[int, ...], tuple[Program, Knowledge]] = field(default_factory=dict, init=False)
     _seen: dict[tuple[int, ...], Perceived] = field(default_factory=dict, init=False)
 

@@ -9,6 +9,7 @@ import numpy as np
 from knomic.learning.material import Material
 from knomic.learning.preparing.limits import check_size
 from knomic.learning.stages.finding import Finder, Stages
+from knomic.learning.stages.reports import reported_stage, without
 from knomic.program.statements import Program
 from knomic.staging.guiding import guided
 from knomic.staging.noisy import NoisyMaterial
@@ -18,6 +19,8 @@ from knomic.support.progress import part, reached
 from knomic.traces.declared import has_failed
 from knomic.traces.runs import episodes_of
 from knomic.traces.trace import NO_EXAMPLE, Trace
+
+_FOUND = "these were found, as there is no annotation. You may rename or merge them: see --keep."
 
 
 def staged(material: Material, kept: Program | None) -> Material:
@@ -52,6 +55,8 @@ def _with_found_stages(material: Material, bare: Sequence[int], kept: Program | 
     reached("Seeking stages")
     if (finder := Finder(trace)).hopeless:
         return material
+    if len(bare) == len(material.trace.episodes) and (report := reported_stage(finder.pieces)):
+        return _with_reported_stages(material, report.column.name)
     if not kept and (finder.reactive or trace.objects):
         with part("Trying one operator"):
             flat = weighed(material, sought)
@@ -61,10 +66,18 @@ def _with_found_stages(material: Material, bare: Sequence[int], kept: Program | 
         return material
     if kept:
         stages = under_kept_names(stages, kept, material.whole.select(sought))
-    found = replace(material, trace=_annotated(material.trace, sought, stages), found=True)
+    found = replace(material, trace=_annotated(material.trace, sought, stages), origin=_FOUND)
     if not (kept or finder.noisy or _are_better(found, material, sought, stages.clear)):
         return material
     return found if sought == bare else guided(found, sought)
+
+
+def _with_reported_stages(material: Material, name: str) -> Material:
+    report = material.trace.inputs[name]
+    codes = np.nan_to_num(report.data, nan=NO_EXAMPLE).astype(np.intp)
+    paths = [(str(each) or "none",) for each in report.labels]
+    trace = without(material.trace, report).annotated(np.arange(len(codes)), codes, paths)
+    return replace(material, trace=trace, origin=f"these are the values of {name}, which is no input of the agent.")
 
 
 def _are_better(found: Material, flat: Material, episodes: Sequence[int], clear: bool) -> bool:

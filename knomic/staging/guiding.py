@@ -11,7 +11,7 @@ import numpy as np
 from knomic.checking.replaying import rows_of
 from knomic.learning.material import Material
 from knomic.learning.preparing.timeline import Floats, Indices, Mask, Timeline
-from knomic.learning.stages.emissions import Emissions, is_noisy
+from knomic.learning.stages.emissions import Emissions, given_by, is_noisy
 from knomic.learning.stages.pieces import Pieces
 from knomic.learning.stages.regimes import costs_to_go, switch_costs
 from knomic.learning.terms.catalogue import Catalogue
@@ -100,7 +100,7 @@ def _noisy(timeline: Timeline) -> tuple[Floats, Floats, Indices, Mask]:
         laws = [
             emissions.fitted(np.flatnonzero(example & (timeline.leaf == k)), settled) for k in range(count)
         ]
-        settled = emissions.adapt(np.array([each.given for each in laws])[timeline.leaf, :, every].T, example)
+        settled = emissions.adapt(given_by(laws, timeline.leaf), example)
     switches = switch_costs(timeline.leaf[example], timeline.opening[:-1][example], count)
     nowhere = np.zeros(len(trace), bool)
     return np.array([*map(emissions.surprise, laws)]), switches[None], nowhere.astype(np.intp), nowhere

@@ -1,11 +1,13 @@
 """How well a stage's laws give noisy commands: a short law for each number, and odds for each choice."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from knomic.learning.formulas.squares import LeastSquares
 from knomic.learning.laws.targets import FEW_VALUES
+from knomic.learning.preparing.magnitudes import quantities
 from knomic.learning.preparing.timeline import Floats, Indices, Mask
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.frame import wrap
@@ -16,10 +18,12 @@ _SHAKY, _OWN = 0.3, 0.3  # the share of rows on which it turns about, and of its
 _TERM, _BENT = 8.0, 3.0  # nats: for a term of a law, and more for a limit on it
 _MOST_TERMS, _MOST_PAIRS, _MOST_FITTED = 2, 120, 300
 _LIMITS = (0.4, 0.75)  # the quantiles of a gap at which it may be limited
-_KNEES = (0.3, 0.5, 0.7)  # and those of an input
+_KNEES = (0.15, 0.3, 0.5, 0.7, 0.85)  # and those of an input
+_LUCK, _LEAST_ROWS = 0.8, 6  # the share of the noise that a law may leave, and its rows for each term
 _FINEST = 0.02  # of a command's spread, below which no error counts
 _TAILS = 8.0  # the degrees of freedom of the errors
 _SLEWS = np.array([1.8, 2.5, 3.5, 5.0, 8.0, 12.0])  # in a step, as multiples of the noise
+_CARRIES, _CARRIED = np.array([0.0, 0.5, 0.7, 0.85]), 0.85  # and the share of the errors that one may leave
 _EN_ROUTE = 1.0  # nats, for a command that is still on its way to the law
 
 
@@ -36,8 +40,9 @@ def is_shaky(trace: Trace, series: Series) -> bool:
     numeric = [
         each.data for each in trace.inputs.values() if each.column.role == "sensor" and not each.labels
     ]
-    jitter = np.nan_to_num(np.diff([series.data, *numeric]), posinf=0, neginf=0)[:, : 10 * _MOST_FITTED]
-    jitter = jitter[:, np.abs(jitter[0]) <= np.quantile(np.abs(jitter[0]), 0.9)]
+    jitter = np.nan_to_num(np.diff([series.data, *numeric]), posinf=0, neginf=0)
+    jitter = jitter[:, (moves != 0) & (np.abs(moves) <= np.quantile(np.abs(moves), 0.9))]
+    jitter = jitter[:, :: jitter.shape[1] // (10 * _MOST_FITTED) + 1]
     if not numeric or jitter.shape[1] < 3:
         return True
     squares = LeastSquares(jitter[1:], jitter[0], np.zeros(len(numeric)), 0.0, 1.0)
@@ -62,8 +67,16 @@ class Laws(NamedTuple):
     cost: float
 
 
+def given_by(laws: Sequence[Laws], labels: Indices) -> Floats:
+    """Each number on each row, by the laws of that row's stage."""
+    return np.array([each.given for each in laws])[labels, :, np.arange(len(labels))].T
+
+
 class Emissions:
-    """For the `rows` of a trace. `noise` and `slew` have a value for each number that is sent."""
+    """For the `rows` of a trace. `noise`, `slew` and `carry` have a value for each number that is sent.
+
+    A number carries that share of its last error over, as a smoothed command or a wandering hand does.
+    """
 
     def __init__(self, trace: Trace, catalogue: Catalogue, rows: Indices) -> None:
         actions = list(trace.actions.values())
@@ -80,7 +93,7 @@ class Emissions:
         self._choices = [each for each in self._choices if each.any()]
         self._atoms, self._costs = _atoms(trace, catalogue, rows)
         self.noise = np.maximum(np.median(np.abs(sent - self._before), axis=1), _FINEST)[:, None]
-        self.slew = np.full(self.noise.shape, np.inf)
+        self.slew, self.carry = np.full(self.noise.shape, np.inf), np.zeros(self.noise.shape)
 
     def __len__(self) -> int:
         return len(self.opening)
@@ -98,20 +111,19 @@ class Emissions:
         return Laws(given, choices, cost)
 
     def _law(self, action: int, rows: Indices, most: int) -> tuple[Floats, float]:
-        """Terms are added while they pay. The last command is one of them."""
-        count, few = len(rows), rows[:: len(rows) // _MOST_FITTED + 1]
-        wanted, costs = self.sent[action, few], np.append(self._costs, 2 * _TERM)
-        squares = LeastSquares(
-            np.vstack([self._atoms[:, few], self._before[action, few]]), wanted, costs, 0.0, count
-        )
-        ratio = wanted.var() / self.noise[action, 0] ** 2
+        """Terms are added while they pay."""
+        count, few, costs = len(rows), rows[:: len(rows) // _MOST_FITTED + 1], self._costs
+        carry = self.carry[action, 0]
+        wanted = (self.sent[action, few] - carry * self._before[action, few]) / (1 - carry)
+        squares = LeastSquares(self._atoms[:, few], wanted, costs, 0.0, count)
+        ratio = wanted.var() * ((1 - carry) / self.noise[action, 0]) ** 2
 
         def price(share: float) -> float:
             return count / 2 * float(np.log(max(share * ratio, 1)) + min(share * ratio, 1))
 
         chosen, best = list[int](), price(1.0)
         for size in range(1, most + 1):
-            if best - price(1 / max(ratio, 1)) * 0.8 < _TERM * size or count < 6 * size:
+            if best - price(_LUCK / max(ratio, 1)) < _TERM * size or count < _LEAST_ROWS * size or not len(costs):
                 break
             terms, share = squares.best(size)
             if terms and (total := price(share) + costs[terms].sum()) < best:
@@ -119,9 +131,8 @@ class Emissions:
         if not chosen:
             return np.full(len(self), wanted.mean()), 0.0
         gains, offset = squares.solve(chosen)
-        atoms = [self._atoms[k] if k < len(self._atoms) else self._before[action] for k in chosen]
-        low, high = wanted.min(), wanted.max()
-        return np.clip(gains @ atoms + offset, 2 * low - high, 2 * high - low), float(costs[chosen].sum())
+        given, low, high = gains @ self._atoms[chosen] + offset, wanted.min(), wanted.max()
+        return np.clip(given, 2 * low - high, 2 * high - low), float(costs[chosen].sum())
 
     def surprise(self, laws: Laws) -> Floats:
         """For each row, in nats."""
@@ -135,14 +146,24 @@ class Emissions:
         ]
         pays = np.min(totals, axis=0) + _TERM < self._either(given, self.slew)[0][:, among].sum(axis=1)
         self.slew = np.where(pays, _SLEWS[np.argmin(totals, axis=0)], np.inf)[:, None] * self.noise
-        errors = np.where(self._known, np.abs(self.sent - given), np.nan)
+        errors = np.where(self._known, np.abs(self._errors(given)), np.nan)
         self.noise = np.fmax(1.4 * np.nanmedian(errors[:, among], axis=1), _FINEST)[:, None]
         return np.less_equal(*self._either(given, self.slew))
+
+    def carry_over(self, given: Floats) -> bool:
+        """Set the carry by what the stages give. Returns whether there is any."""
+        sizes = [np.median(np.abs(self.sent - given - each * (self._before - given)), axis=1) for each in _CARRIES]
+        pays = np.min(sizes, axis=0) < _CARRIED * np.where(sizes[0] > _FINEST, sizes[0], 0)
+        self.carry = (_CARRIES[np.argmin(sizes, axis=0)] * pays)[:, None]
+        return bool(pays.any())
+
+    def _errors(self, given: Floats) -> Floats:
+        return self.sent - given - self.carry * (self._before - given)
 
     def _either(self, given: Floats, slew: Floats) -> tuple[Floats, Floats]:
         """Each command's cost if it is the law's, and if it moves toward that at full speed."""
         reached = np.clip(given, self._before - slew, self._before + slew)
-        errors = (self.sent - given) / self.noise, (self.sent - reached) / self.noise / 2**0.5
+        errors = self._errors(given) / self.noise, (self.sent - reached) / self.noise / 2**0.5
         settled, moving = ((_TAILS + 1) / 2 * np.log1p(each**2 / _TAILS) for each in errors)
         return settled, np.where(reached == given, np.inf, moving + _EN_ROUTE)
 
@@ -156,7 +177,7 @@ def _scaled(values: Floats) -> Floats:
 
 def _atoms(trace: Trace, known: Catalogue, rows: Indices) -> tuple[Floats, Floats]:
     """The inputs and the gaps between like ones, which may be limited, and their costs."""
-    inputs = np.array([trace.inputs[name].data[rows] for name in known.numbers]).reshape(-1, len(rows))
+    inputs = np.array([quantities(trace.inputs[name])[rows] for name in known.numbers]).reshape(-1, len(rows))
     inputs = inputs.clip(known.low[:, None], known.high[:, None])
     shared = np.minimum(known.high[known.first], known.high[known.second])
     shared -= np.maximum(known.low[known.first], known.low[known.second])

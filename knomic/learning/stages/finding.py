@@ -40,12 +40,12 @@ class Finder:
 
     def __init__(self, trace: Trace) -> None:
         self._trace, self.noisy = trace, is_noisy(trace)
-        self._pieces = Pieces(trace, sloppy=False)
+        self.pieces = Pieces(trace, sloppy=False)
 
     @cached_property
     def _calm(self) -> Indices:
         """The pieces, going by the actions that do not chatter."""
-        return self._pieces.labels(self._pieces.chattering)
+        return self.pieces.labels(self.pieces.chattering)
 
     @property
     def hopeless(self) -> bool:
@@ -60,7 +60,7 @@ class Finder:
 
     def stages(self, seen: Trace) -> Stages | None:
         """`seen` is the trace, with any sensors that stand for its objects. None, if there is just one."""
-        pieces = self._pieces
+        pieces = self.pieces
         if self.noisy:
             labels = regimes(seen, catalogue := Catalogue(seen))
             if not (clear := is_orderly(labels) and _are_foreseen(timeline_of(seen, labels), catalogue)):
@@ -76,7 +76,7 @@ class Finder:
 
     def _prices(self, seen: Trace) -> Prices:
         """For an exact expert, unless it does not act at once and is more cheaply taken to be sloppy."""
-        exact, lenient = Prices(self._pieces, seen), Pieces(self._trace, sloppy=True)
+        exact, lenient = Prices(self.pieces, seen), Pieces(self._trace, sloppy=True)
         labels = lenient.labels(lenient.chattering)
         if not is_orderly(labels) or is_prompt(timeline_of(seen, labels), exact.catalogue):
             return exact

@@ -147,11 +147,11 @@ class Prices:
                 joined([covered(ways == each, thorough) for each in places]) if len(places) > 1 else together
             )
             best = min([*options, apart], key=lambda each: each.cost)
-            if self._is_plain(best):
+            if self.is_plain(best):
                 break
         return best
 
-    def _is_plain(self, account: Account) -> bool:
+    def is_plain(self, account: Account) -> bool:
         return not account.missed and all(
             cost < 2 * self.catalogue.naming_cost + 7 for _, cost in account.causes
         )
@@ -170,7 +170,7 @@ class Prices:
         usual = _CHATTER * len(self.trace.episodes) / change.wanted.sum()
         price = _JUMP + (change.price - _JUMP) * min(usual, 1.0)
         account = self._covered(onsets, context, price, _MOST_CAUSES, False, _CASE)
-        if self._is_plain(account._replace(causes=tuple((c, cost - _CASE) for c, cost in account.causes))):
+        if self.is_plain(account._replace(causes=tuple((c, cost - _CASE) for c, cost in account.causes))):
             return account
         return self._covered(onsets, context, price, _MOST_CAUSES, True, _CASE)
 

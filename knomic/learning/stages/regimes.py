@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from knomic.learning.preparing.timeline import Floats, Indices, Mask
-from knomic.learning.stages.emissions import Emissions, Laws
+from knomic.learning.stages.emissions import Emissions, Laws, given_by
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.traces.runs import runs_of
 from knomic.traces.trace import Trace
@@ -78,6 +78,8 @@ class _Model:
     def best(self) -> Division:
         """Too many stages are merged, from two starts. Then each stage of the better is tried as two."""
         best = min((self._merged(self.settled(each)) for each in self._starts()), key=lambda each: each.cost)
+        if self._emissions.carry_over(given_by(best.laws, best.labels)):
+            best = self._merged(self.settled(best.labels))
         for _ in range(_MOST_TRIED):
             splits = (self.settled(each, _TURNS // 2) for each in self._splits(best))
             trial = min(splits, key=lambda each: each.cost, default=best)
@@ -101,7 +103,7 @@ class _Model:
             laws = [
                 emissions.fitted(np.flatnonzero(labels == k), self._settled) for k in range(labels.max() + 1)
             ]
-            self._settled = emissions.adapt(np.array([each.given for each in laws])[labels, :, self._rows].T)
+            self._settled = emissions.adapt(given_by(laws, labels))
             surprise = np.array([*map(emissions.surprise, laws)])
             labels = _cheapest(surprise, switch_costs(labels, opening, len(laws)), opening)
             if (labels != before).mean() < 0.003:
