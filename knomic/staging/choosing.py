@@ -77,7 +77,9 @@ def _with_reported_stages(material: Material, name: str) -> Material:
     codes = np.nan_to_num(report.data, nan=NO_EXAMPLE).astype(np.intp)
     paths = [(str(each) or "none",) for each in report.labels]
     trace = without(material.trace, report).annotated(np.arange(len(codes)), codes, paths)
-    return replace(material, trace=trace, origin=f"these are the values of {name}, which is no input of the agent.")
+    return replace(
+        material, trace=trace, origin=f"these are the values of {name}, which is no input of the agent."
+    )
 
 
 def _are_better(found: Material, flat: Material, episodes: Sequence[int], clear: bool) -> bool:

@@ -123,7 +123,11 @@ class Emissions:
 
         chosen, best = list[int](), price(1.0)
         for size in range(1, most + 1):
-            if best - price(_LUCK / max(ratio, 1)) < _TERM * size or count < _LEAST_ROWS * size or not len(costs):
+            if (
+                best - price(_LUCK / max(ratio, 1)) < _TERM * size
+                or count < _LEAST_ROWS * size
+                or not len(costs)
+            ):
                 break
             terms, share = squares.best(size)
             if terms and (total := price(share) + costs[terms].sum()) < best:
@@ -152,7 +156,9 @@ class Emissions:
 
     def carry_over(self, given: Floats) -> bool:
         """Set the carry by what the stages give. Returns whether there is any."""
-        sizes = [np.median(np.abs(self.sent - given - each * (self._before - given)), axis=1) for each in _CARRIES]
+        sizes = [
+            np.median(np.abs(self.sent - given - each * (self._before - given)), axis=1) for each in _CARRIES
+        ]
         pays = np.min(sizes, axis=0) < _CARRIED * np.where(sizes[0] > _FINEST, sizes[0], 0)
         self.carry = (_CARRIES[np.argmin(sizes, axis=0)] * pays)[:, None]
         return bool(pays.any())
