@@ -9,7 +9,7 @@ from knomic.interfaces.paths import OperatorPath
 from knomic.program import terms as t
 from knomic.program.scope import PAUSE
 
-Aspect: TypeAlias = Literal["operator", "starts", "opens", "ends", "command", "timing", "trial"]
+Aspect: TypeAlias = Literal["operator", "starts", "opens", "ends", "pick", "command", "timing", "trial"]
 Extent: TypeAlias = Literal["absent", "bound", "idle"]
 
 _HEADINGS = {
@@ -17,6 +17,7 @@ _HEADINGS = {
     "ends": "{} ends differently",
     "starts": "{} starts differently",
     "opens": "{} starts with another sub-operator",
+    "pick": "{} chooses {} differently",
     "command": "{} sends {} differently",
     "timing": "{} sends {} at other times",
     "trial": "{} acts differently on a made-up episode",

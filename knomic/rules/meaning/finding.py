@@ -117,7 +117,7 @@ class _Comparison:
         for name in (name for name, pick in one.picks.items() if other.picks.get(name, pick) != pick):
             owner = next(e.path for e in one.program.operators if one.program.lets[name] in e.statements)
             words = [f"{name} is {view.said(view.picks[name])}" for view in self._views]
-            yield Discrepancy(owner, "command", words[0], words[1], name)
+            yield Discrepancy(owner, "pick", words[0], words[1], name)
 
     def _staying(self, stack: OperatorPath, always: bool) -> t.Term:
         """That neither agent has left a stack. With `always`, only what holds on its first step too."""

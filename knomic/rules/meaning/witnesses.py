@@ -110,7 +110,7 @@ def _concerns(each: Discrepancy, parting: Parting) -> bool:
     path = tuple(filter(None, each.path))
     running = [s.within(stack, path) for stack in parting.stacks]
     if each.action is not None:
-        return all(running) and each.action in parting.actions
+        return all(running) and (each.aspect == "pick" or each.action in parting.actions)
     if parting.stacks[0] == parting.stacks[1]:
         return False
     if each.aspect == "ends":
