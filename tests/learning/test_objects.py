@@ -1,9 +1,11 @@
+import random
+
 import pyarrow as pa
 import pytest
 
 import knomic
 from benchmarks.batches.objects import AirDefence, Marina
-from benchmarks.harness import demonstrations, success_rate
+from benchmarks.harness import clip, demonstrations, success_rate
 from knomic.program.objects import Field
 from knomic.program.parsing import parse_program
 from knomic.program.terms import parts_of
@@ -50,6 +52,21 @@ def test_a_held_pick_wins_in_soar_and_says_what_is_open():
 def test_a_filter_that_only_the_refusals_show_is_the_picks_too():
     pick = knomic.learn(demonstrations(Marina, 4)).program.lets["target"]
     assert {"length", "depth", "free", "price"} == {e.name for e in parts_of(pick) if isinstance(e, Field)}
+
+
+def test_an_object_that_is_closed_in_on_was_chosen_for_what_it_was_at_the_start():
+    def approach(seed):
+        rng = random.Random(seed)
+        places = [rng.uniform(-150, 150) for _ in range(4)]
+        glows, at = rng.sample(range(10, 90), 4), 0.0
+        for _ in range(45):
+            move = clip(0.3 * (places[glows.index(max(glows))] - at), -4.0, 4.0)
+            things = [{"dx": x - at, "glow": glow} for x, glow in zip(places, glows, strict=True)]
+            yield {"sensor.thing": things, "action.move": move}
+            at += move
+
+    learned = knomic.learn([pa.Table.from_pylist(list(approach(seed))) for seed in range(4)])
+    assert "= the thing with most glow\n" in str(learned)
 
 
 def choices(*episodes, order=1):

@@ -26,6 +26,7 @@ class Outlook:
         """`named` is the number of such picks that there will be in all."""
         self.timeline, self.vocabularies, self.picked = timeline, vocabularies, picked
         self.senses = Senses(timeline)
+        self.unnamed: list[Picked] = []  # that only the values of actions show
         self.lawful = Lawful(timeline)
         self._views: dict[bool, tuple[Timeline, Timeline, Catalogue]] = {}
         for vocabulary in vocabularies.values():

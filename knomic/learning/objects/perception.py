@@ -40,9 +40,9 @@ def perceived(trace: Trace) -> Perceived:
         if not all(_alike(first.pick, second.pick) for first, second in zip(picked, again, strict=True)):
             outlook, _ = _surveyed(timeline, vocabularies, picked := again)
     senses = outlook.senses
-    doubts = (
-        d for old, new in zip(picked, again, strict=True) for d in pick_doubts(new, senses.picks[old.pick])
-    )
+    named = [(new, senses.picks[old.pick]) for old, new in zip(picked, again, strict=True)]
+    named += [(each, senses.picks[each.pick]) for each in outlook.unnamed if each.pick in senses.picks]
+    doubts = dict.fromkeys(doubt for each in named for doubt in pick_doubts(*each))
     picks = {name: pick for pick, name in senses.picks.items()}
     fields = {
         k: f"{picks[e.pick].objects}.{e.field}" for k, e in senses.terms.items() if isinstance(e, Member)

@@ -11,15 +11,15 @@ from knomic.learning.objects import priors
 from knomic.learning.objects.attention import LAG, Attention
 from knomic.learning.objects.following import choosing_rows, follow
 from knomic.learning.objects.ranking import Choices, Ranker, Ranking
-from knomic.learning.objects.scene import Scene, of_objects
+from knomic.learning.objects.scene import Scene, fields_of, of_objects
 from knomic.learning.objects.vocabulary import Vocabulary
 from knomic.learning.preparing.timeline import Floats, Indices, Mask, spans
 from knomic.learning.terms.frame import latest
 from knomic.learning.terms.gauges import Gauge
 from knomic.learning.terms.rounding import roundest
 from knomic.program.logic import all_of, any_of, conjuncts, disjuncts
-from knomic.program.objects import ID, Least, Most, Pick
-from knomic.program.terms import FALSE, TRUE, Ends, Starts, Term, parts_of
+from knomic.program.objects import ID, Field, Least, Most, Pick
+from knomic.program.terms import FALSE, TRUE, Compare, Const, Ends, Starts, Term, parts_of
 from knomic.traces.runs import runs_where
 
 _CELLS = 1500  # objects in one search
@@ -27,6 +27,7 @@ _FEWEST, _MOST_TIMES, _MOST_PICKS = 24, 3, 4
 _PLAIN = 12.0  # a dearer pick may be standing in for a simpler one
 _MISSED = 0.1  # the share of its choices in which a sloppy expert may go wrong
 _STEADY = 0.93  # the share of rows on which a held object must be the one that is attended to
+_DONE = 0.7  # the share of the chosen objects on which a flag must turn
 _FRESH_WORTH = 2.5  # how many choices a stretch of attention to one object is worth, if all its rows are one
 
 
@@ -120,7 +121,7 @@ class Picker:
             chosen = _held(attention, choosing_rows(self._timeline, when))[0]
             choosing = np.flatnonzero(self._scene.count_of(chosen))
             for ranking in self._rankings(choosing, np.ones(len(choosing)), chosen):
-                self._offer(ranking, cost, when=when, by=by)
+                self._offer(ranking, cost + priors.NO_ID * (by != ID), when=when, by=by)
                 self._offer(ranking, priors.AFRESH)
         if times and self._loss(self._unexplained(self._cover()) & rows).sum() < self._miss:
             return
@@ -318,8 +319,25 @@ class Picker:
         rivals = sorted((each for each in others if each.cost < 2 * priors.RIVAL), key=lambda each: each.cost)
         rows = self._owners(cover)[place]
         missed = len(np.unique(self._spells(np.flatnonzero(self._wrong[pick] & rows))))
-        whole = self._vocabulary.completed(pick, self._scene, rows)
+        whole = _undone(self._vocabulary.completed(pick, self._scene, rows), self._scene)
         return Picked(whole, self._pool[pick].cost, self._attention.on(rows), missed, tuple(rivals))
+
+
+def _undone(pick: Pick, scene: Scene) -> Pick:
+    """A flag that the work on an object sets for good marks it as done, so that it is not chosen again."""
+    if pick.when == FALSE:
+        return pick
+    choosing, objects = choosing_rows(scene.timeline, pick.when), follow(scene, pick).after
+    rows = np.flatnonzero(objects >= 0)
+    firsts = np.flatnonzero(choosing[rows])
+    lasts = np.r_[firsts[1:], len(rows)] - 1
+    for name, series in scene.lists.fields.items():
+        if series.column.kind == "bool" and name not in fields_of(pick) and len(firsts):
+            before, after = (series.data[objects[rows[each]]] for each in (firsts, lasts))
+            if (before == before[0]).all() and np.mean(after != before[0]) > _DONE:
+                test = Compare(Field(name), "=", Const(series.decode(before[0])))
+                pick = replace(pick, where=all_of(pick.where, test))
+    return pick
 
 
 def _has_tally(test: Term) -> bool:

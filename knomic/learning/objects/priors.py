@@ -30,6 +30,7 @@ MEMBER = 1.6  # in all, to ask about an object that is picked already
 SHARED = 1.5  # less, for each key or test that another pick has too
 KEY, SECOND_KEY, NO_KEY = 0.7, 1.5, 2.2
 WEIGHED = 2.0  # more, for a mean in which one field weighs another
+NO_ID = 1.0  # for staying with an object that has no id
 AFRESH, KEPT = 0.5, 2.0  # more than a pick that is made as an operator starts
 
 PASSED_ON, MOST_PASSED_ON = 0.5, 2.0  # the share of what a condition cost to find that each use costs

@@ -10,7 +10,9 @@ import numpy as np
 from knomic.learning.objects import priors
 from knomic.learning.objects.following import follow
 from knomic.learning.objects.measures import Measure
+from knomic.learning.objects.picking import Picked
 from knomic.learning.objects.residue import EXACT, Residue
+from knomic.learning.objects.retracing import retraced
 from knomic.learning.objects.scene import Scene, of_objects
 from knomic.learning.objects.senses import Sense
 from knomic.learning.objects.tallies import Tally, TallyKind, tally_kinds, weighed_means
@@ -24,6 +26,7 @@ from knomic.program.terms import TRUE, Starts, Term, parts_of, rewritten
 
 _BEAM, _STEPS, _MOST_FAMILIAR = 4, 4, 6
 _PLAIN_TESTS, _PLAIN_MEASURES, _PLAIN_KEYS, _MOST_COLUMNS = 36, 10, 24, 10
+_AS_GOOD = 0.95
 _LEVELS, _MOST_MEASURED = 40, 2
 _CLOSE, _ROUGH = 0.02, 0.35  # the most that may be left of the variance which the other inputs leave
 _PAIRED_TESTS, _PAIRED_KEYS = 18, 12
@@ -51,6 +54,7 @@ class Regression:
         """A `rough` fit is too little to set a threshold by, so it has only the tests that need none."""
         self._vocabulary, self._residue, self._rough = vocabulary, residue, rough
         self.objects, self.rows = vocabulary.objects, residue.rows
+        self.retraced: list[Picked] = []  # with their rivals
         self._most = _ROUGH if rough else _CLOSE
         self._scene = Scene(timeline, vocabulary.objects, residue.rows)
         plain = [each for each in vocabulary.measures if each.ranks and each.term != Field(ID)]
@@ -108,9 +112,18 @@ class Regression:
         best = min(totals, key=totals.__getitem__)
         if totals[best] > -priors.CHANCE * self._rough or unseen[best] > self._most:
             return None, (), ()
+        if (
+            isinstance(form := best.form, TallyKind)
+            and form.form in (Least, Most)
+            and isinstance(form.part, Field)
+        ):
+            key = Key("least" if form.form is Least else "most", form.part)
+            extreme = self._pick(Regressor((key, 0.0), best.where))
+            if (pick := self.settled(extreme)) != extreme:
+                return pick, (), ()
         if isinstance(best.form, TallyKind):
             return None, (Tally(best.form, best.where).sense(self._scene.objects),), best.where
-        pick, block = self.held(self._pick(best)), self._block(best.form, self._mask(best.where))
+        pick, block = self.settled(self._pick(best)), self._block(best.form, self._mask(best.where))
         without = (
             self._residue.left_by(np.array([np.delete(block, -2 - k, 0) for k in range(len(measures))]))
             if measures
@@ -131,7 +144,7 @@ class Regression:
 
     def saving_by(self, pick: Pick) -> float:
         """In nats. Nothing, unless little is left."""
-        left = self._residue.left_unseen(self._fields_of(self._scene.best(pick)))
+        left = self._residue.left_unseen(self._fields_of(self._objects_of(pick)))
         return float(self._residue.saving(np.array(left))) * (left < self._most)
 
     def leaning(self) -> Pick | None:
@@ -309,6 +322,16 @@ class Regression:
     def _left(self, form: TallyKind | tuple[Key, float], masks: Mask) -> Floats:
         return self._residue.left_by(np.array([self._block(form, each) for each in masks]))
 
+    def _objects_of(self, pick: Pick) -> Indices:
+        """On the rows in question."""
+        if not pick.held:
+            return self._scene.best(pick)
+        whole = Scene(self._scene.timeline, self.objects)
+        objects = follow(whole, pick).after[self.rows]
+        return np.where(
+            objects < 0, -1, objects - whole.lists.offsets[self.rows] + self._scene.lists.offsets[:-1]
+        )
+
     def _block(self, form: TallyKind | tuple[Key, float], passing: Mask) -> Floats:
         if isinstance(form, TallyKind):
             return self._scene.folded(form.form, form.part, passing)[None]
@@ -335,23 +358,33 @@ class Regression:
             self._scene.objects, (regressor.form[0],), all_of(*(e.condition for e in regressor.where))
         )
 
-    def held(self, pick: Pick) -> Pick:
+    def settled(
+        self, pick: Pick, served: "Sequence[Regression]" = (), others: "Sequence[Regression]" = ()
+    ) -> Pick:
+        """As it must be to have the right object from the start, here or for those that it has `served`."""
+        timeline, rows = self._scene.timeline, np.concatenate([each.rows for each in (self, *served)])
+        leaves = {int(timeline.leaf[each.rows[0]]) for each in (self, *others)}
+        if not (found := retraced(held := self._held(pick), timeline, self._vocabulary, rows, leaves)):
+            return held
+        old, new = (sum(each.saving_by(option) for each in others or [self]) for option in (held, found.pick))
+        if new < _AS_GOOD * old or not new:
+            return held
+        self.retraced.append(found)
+        return found.pick
+
+    def _held(self, pick: Pick) -> Pick:
         """The same, chosen as one of the operators starts or kept while it passes, if that fits better."""
         timeline, rows = self._scene.timeline, self._residue.rows
         whole, leaf = Scene(timeline, pick.objects), timeline.leaves[timeline.leaf[rows[0]]]
         pick = self._vocabulary.completed(pick, whole, np.isin(whole.shown, rows))
         if ID not in self._scene.lists.fields:
             return pick
-        first = whole.lists.offsets[rows] - self._scene.lists.offsets[:-1]
         nodes = [
             node for node in timeline.runs if node and (node == leaf[: len(node)] or node[:-1] == leaf[:-1])
         ]
         options = [pick, *(Pick(pick.objects, pick.keys, pick.where, Starts(node)) for node in nodes)]
         options.append(Pick(pick.objects, pick.keys, pick.where, keep=pick.where))
-        objects = (follow(whole, each).after[rows] for each in options)
-        left = self._residue.left_by(
-            np.array([self._fields_of(np.where(e < 0, -1, e - first)) for e in objects])
-        )
+        left = self._residue.left_by(np.array([self._fields_of(self._objects_of(each)) for each in options]))
         return options[int(self._total(left, np.where(np.arange(len(options)), priors.KEPT, 0)).argmin())]
 
 

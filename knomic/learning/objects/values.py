@@ -59,7 +59,9 @@ def _add_common_pick(outlook: Outlook, regressions: Sequence[Regression]) -> Non
     savings = {pick: [each.saving_by(pick) for each in regressions] for pick in costs}
     best = max(savings, key=lambda pick: sum(savings[pick]) - costs[pick], default=None)
     if best and np.count_nonzero(savings[best]) > 1 and sum(savings[best]) > costs[best]:
-        outlook.add_measures(best := regressions[int(np.argmax(savings[best]))].held(best))
+        served = [each for each, saving in zip(regressions, savings[best], strict=True) if saving]
+        outlook.add_measures(best := served[0].settled(best, served, regressions))
+        outlook.unnamed += served[0].retraced
         outlook.make_familiar(best.objects, best.where)
 
 
@@ -142,7 +144,9 @@ def _regress(outlook: Outlook, regression: Regression, rough: bool) -> bool:
         pick, senses, where = regression.best()
         if pick:
             outlook.add_measures(pick, cost=cost)
-        outlook.make_familiar(regression.objects, all_of(*(each.condition for each in where)), cost)
+            outlook.unnamed += regression.retraced
+        passing = pick.where if pick else all_of(*(each.condition for each in where))
+        outlook.make_familiar(regression.objects, passing, cost)
     for sense in senses:
         outlook.senses.add(sense, cost)
     return len(outlook.senses.terms) > before

@@ -106,12 +106,20 @@ class Vocabulary:
 
     @cached_property
     def _expected(self) -> list[Term]:
-        return [
+        limits = [
             Gauge(field.term, other.term).reaches(sign, 0.0)
             for field in self._measurer.fields
             for other in self._measurer.limits_of(field)
             for sign in (1, -1)
         ]
+        inputs = self._scene.timeline.trace.inputs
+        kinds = [
+            Compare(Field(name), "=", Input(other))
+            for name, series in self._scene.lists.fields.items()
+            for other in self._symbols
+            if series.column.kind == "text" and inputs[other].column.role == "param"
+        ]
+        return [*limits, *kinds]
 
     def filters(self) -> dict[Term, float]:
         """The familiar ones, and their mirror images: what holds on the left is likely to on the right."""
