@@ -17,7 +17,7 @@ from knomic.traces.runs import Runs, runs_of
 LAG = 2
 """How many rows old the inputs of a sloppy expert may be."""
 _COPIED = 0.4  # the least share of an operator's values of an action that must be an object's
-_AGREEING, _SLIPS = 0.85, 0.05
+_AGREEING, _EXACTLY, _SLIPS = 0.85, 0.99, 0.05
 _MOST_COPIED = 40  # measures that an action may copy
 _MOST_DECIMALS, _FEW_VALUES = 6, 6
 
@@ -123,7 +123,7 @@ def _as_one(first: Attention, second: Attention) -> Attention | None:
     """If both are about the same object whenever both are about any."""
     scene, both = first.scene, first.attended & second.attended
     shared = first.marked & second.marked
-    if not both.any() or (scene.count_of(shared)[both] > 0).mean() < _AGREEING:
+    if not both.any() or (scene.count_of(shared)[both] > 0).mean() < (_AGREEING if scene.timeline.drift else _EXACTLY):
         return None
     marked = np.where(first.attended[scene.owner], first.marked & (shared | ~both[scene.owner]), False)
     return Attention(scene, marked, first.copies | second.copies, max(first.novelty, second.novelty))

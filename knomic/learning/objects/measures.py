@@ -157,6 +157,8 @@ class Measurer:
             else max(crowd + each.cost - priors.NAMESAKE * _namesakes(field, each), 0.0)
             for each in found
         ]
+        fewer = log(max(len(found), 1) / max(sum(each.fixed for each in found), 1))  # limits are parameters
+        costs = [max(cost - fewer * each.fixed, 0.0) for each, cost in zip(found, costs, strict=True)]
         return sorted(zip(found, costs, strict=True), key=lambda pair: pair[1])[:_MOST_ALIKE]
 
     def limits_of(self, field: Reading) -> list[Reading]:
@@ -223,6 +225,9 @@ class Measurer:
             yield Measure(gap, cost - priors.RELATED, first.unit, centred=True, plain=True)
             yield Measure(Gauge(first.term, second.term, absolute=True), cost, first.unit, plain=True)
             yield Measure(Gauge(call("+", first.term, second.term), stepped=whole), cost, first.unit)
+            for rate in (each for each in self._quantities if each.unit != first.unit and each.low > 0):
+                to_go = Gauge(call("/", gap.term, rate.term))
+                yield Measure(to_go, cost + rate.cost - priors.RELATED, centred=True)
             for other, more in self.alike(first)[:2]:
                 slack = Gauge(difference(first.term, second.term), other.term)
                 yield Measure(slack, cost + more, first.unit, centred=True)

@@ -319,12 +319,12 @@ class Picker:
         rivals = sorted((each for each in others if each.cost < 2 * priors.RIVAL), key=lambda each: each.cost)
         rows = self._owners(cover)[place]
         missed = len(np.unique(self._spells(np.flatnonzero(self._wrong[pick] & rows))))
-        whole = _undone(self._vocabulary.completed(pick, self._scene, rows), self._scene)
+        whole = self._vocabulary.completed(_undone(pick, self._scene), self._scene, rows)
         return Picked(whole, self._pool[pick].cost, self._attention.on(rows), missed, tuple(rivals))
 
 
 def _undone(pick: Pick, scene: Scene) -> Pick:
-    """A flag that the work on an object sets for good marks it as done, so that it is not chosen again."""
+    """A flag or a status that the work on an object sets for good marks it as done, and not to be chosen again."""
     if pick.when == FALSE:
         return pick
     choosing, objects = choosing_rows(scene.timeline, pick.when), follow(scene, pick).after
@@ -332,7 +332,7 @@ def _undone(pick: Pick, scene: Scene) -> Pick:
     firsts = np.flatnonzero(choosing[rows])
     lasts = np.r_[firsts[1:], len(rows)] - 1
     for name, series in scene.lists.fields.items():
-        if series.column.kind == "bool" and name not in fields_of(pick) and len(firsts):
+        if not series.column.numeric and name not in fields_of(pick) and len(firsts):
             before, after = (series.data[objects[rows[each]]] for each in (firsts, lasts))
             if (before == before[0]).all() and np.mean(after != before[0]) > _DONE:
                 test = Compare(Field(name), "=", Const(series.decode(before[0])))

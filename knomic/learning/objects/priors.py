@@ -15,6 +15,7 @@ ORDER = 0.7  # for each text in an order of preference
 
 # A test of one object.
 TEST, DENIAL, ZERO, NEIGHBOUR = 0.5, 0.3, 0.5, 1.5
+SIDED = 2.5  # for one of two texts, by the sign of a sensor
 EITHER = 1.5  # for joining two with `or`
 CODE = 1.5  # a whole number that is compared for equality
 THRESHOLD = 3.0  # one that is yet to be set

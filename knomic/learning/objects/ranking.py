@@ -17,7 +17,7 @@ from knomic.learning.preparing.timeline import Floats, Mask
 from knomic.learning.terms.gauges import OpenThreshold, Test
 from knomic.program.logic import all_of, any_of, conjuncts
 from knomic.program.objects import ID, Field, Key, Pick
-from knomic.program.terms import Compare, Const, Table, Term
+from knomic.program.terms import Compare, Const, Table, Term, inputs_of
 
 _BEAM, _MOST_STEPS, _MOST_TESTS, _MOST_KEYS = 5, 6, 5, 3
 _FINALISTS, _MOST_LEVELS = 14, 40
@@ -259,8 +259,11 @@ class Ranker:
                         yield self._vocabulary.threshold(measure, sign), values, level
 
     def _preferences(self) -> Iterator[tuple[Key, float]]:
-        """For each text with few values: each value first or last, and the order that is most often kept."""
+        """Plain tests. And for a text with few values: each first or last, and the order most often kept."""
         choices, scene = self._choices, self._choices.scene
+        for test in self._vocabulary.tests[:_MOST_JOINED]:  # those that pass come first, and then the rest
+            if test.cost < _PLAIN and inputs_of(test.condition):
+                yield Key("most", test.condition), test.cost + priors.KEY + priors.ORDER
         naming = np.log(len(scene.lists.fields) + 1) + priors.KEY
         for name, series in scene.lists.fields.items():
             if series.column.kind != "text" or not 1 < len(series.labels) <= _MOST_ORDERED or name == ID:

@@ -20,7 +20,7 @@ from knomic.learning.terms.gauges import Gauge, OpenThreshold, Test
 from knomic.learning.terms.rounding import constant_cost
 from knomic.program.logic import MIRRORED, all_of, conjuncts, flipped
 from knomic.program.objects import ID, Field, Key, Pick
-from knomic.program.terms import FALSE, TRUE, Call, Compare, Const, Input, Not, Present, Term, call, inputs_of
+from knomic.program.terms import FALSE, TRUE, Call, Compare, Const, Input, Not, Present, Term, call, either, inputs_of
 
 _PROBED = 2500  # objects from which to judge what varies
 _MOST_MEASURES, _MOST_TESTS, _MOST_KEYS = 110, 420, 70
@@ -40,6 +40,8 @@ class Vocabulary:
         )
         self._measurer = Measurer(self._scene, catalogue)
         self._symbols = [name for name in catalogue.symbols if timeline.trace.inputs[name].labels]
+        signed = (catalogue.low < 0) & (catalogue.high > 0) & (catalogue.doubt == 0)
+        self._signs = [Compare(Input(catalogue.numbers[k]), ">", Const(0)) for k in np.flatnonzero(signed)]
         self.measures = self._distinct(self._measurer.measures())[:_MOST_MEASURES]
         self.bearings = self._distinct(self._measurer.bearings())
         self.familiar: dict[Term, float] = {}  # whole filters, with their costs
@@ -98,6 +100,8 @@ class Vocabulary:
         """With the test that each parameter is there for, if its object passes wherever it is `used`."""
         objects = follow(whole, pick).after[used]
         for test in self._expected:
+            if pick.where != TRUE and getattr(test, "relation", "") != "=":
+                continue  # the limit may as well be for something else
             truth = whole.truth((test,))
             spared = truth[objects[objects >= 0]].all() and not truth[used[whole.owner]].all()
             if spared and inputs_of(test).isdisjoint(inputs_of(pick)):
@@ -211,6 +215,9 @@ class Vocabulary:
             more = log(max(len(codes) - 1, 1)) / 2 + priors.CODE * series.column.numeric
             for code in codes:
                 yield from _both_ways(Compare(field, "=", Const(series.decode(code))), cost + more)
+        for sign in self._signs if kind == "text" and len(codes) == 2 else ():
+            for first, second in permutations(Const(series.decode(code)) for code in codes):
+                yield Test(Compare(field, "=", either(sign, first, second)), cost + priors.SIDED)
         for other in self._symbols if not series.column.numeric else ():
             if not set(self._scene.timeline.trace.inputs[other].labels).isdisjoint(series.labels):
                 more = priors.RELATED + priors.WEIGHT * (kind == "bool")
