@@ -1,6 +1,17 @@
 """Batches of tasks that a model wrote without sight of the learner. A batch is frozen before it is scored."""
 
-from benchmarks.batches import fifth, first, fourth, objects, plants, second, third
+from benchmarks.batches import (
+    fifth,
+    first,
+    fourth,
+    objects,
+    objects_1,
+    objects_2,
+    objects_3,
+    plants,
+    second,
+    third,
+)
 from benchmarks.batches.plant import Task
 
 BATCHES: dict[str, dict[str, type[Task]]] = {
@@ -9,5 +20,5 @@ BATCHES: dict[str, dict[str, type[Task]]] = {
         for kind in vars(module).values()
         if isinstance(kind, type) and issubclass(kind, Task) and "expert" in vars(kind)
     }
-    for module in (plants, first, second, third, fourth, fifth, objects)
+    for module in (plants, first, second, third, fourth, fifth, objects, objects_1, objects_2, objects_3)
 }

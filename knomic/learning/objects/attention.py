@@ -123,7 +123,9 @@ def _as_one(first: Attention, second: Attention) -> Attention | None:
     """If both are about the same object whenever both are about any."""
     scene, both = first.scene, first.attended & second.attended
     shared = first.marked & second.marked
-    if not both.any() or (scene.count_of(shared)[both] > 0).mean() < (_AGREEING if scene.timeline.drift else _EXACTLY):
+    if not both.any() or (scene.count_of(shared)[both] > 0).mean() < (
+        _AGREEING if scene.timeline.drift else _EXACTLY
+    ):
         return None
     marked = np.where(first.attended[scene.owner], first.marked & (shared | ~both[scene.owner]), False)
     return Attention(scene, marked, first.copies | second.copies, max(first.novelty, second.novelty))

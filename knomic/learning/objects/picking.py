@@ -324,7 +324,7 @@ class Picker:
 
 
 def _undone(pick: Pick, scene: Scene) -> Pick:
-    """A flag or a status that the work on an object sets for good marks it as done, and not to be chosen again."""
+    """A flag or a status that the work on an object changes marks it as done, and not to be chosen again."""
     if pick.when == FALSE:
         return pick
     choosing, objects = choosing_rows(scene.timeline, pick.when), follow(scene, pick).after

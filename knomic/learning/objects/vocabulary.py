@@ -20,7 +20,20 @@ from knomic.learning.terms.gauges import Gauge, OpenThreshold, Test
 from knomic.learning.terms.rounding import constant_cost
 from knomic.program.logic import MIRRORED, all_of, conjuncts, flipped
 from knomic.program.objects import ID, Field, Key, Pick
-from knomic.program.terms import FALSE, TRUE, Call, Compare, Const, Input, Not, Present, Term, call, either, inputs_of
+from knomic.program.terms import (
+    FALSE,
+    TRUE,
+    Call,
+    Compare,
+    Const,
+    Input,
+    Not,
+    Present,
+    Term,
+    call,
+    either,
+    inputs_of,
+)
 
 _PROBED = 2500  # objects from which to judge what varies
 _MOST_MEASURES, _MOST_TESTS, _MOST_KEYS = 110, 420, 70
