@@ -14,11 +14,21 @@ from benchmarks.batches import (
 )
 from benchmarks.batches.plant import Task
 
-BATCHES: dict[str, dict[str, type[Task]]] = {
-    module.__name__.rpartition(".")[2]: {
-        kind.__name__.lower(): kind
-        for kind in vars(module).values()
-        if isinstance(kind, type) and issubclass(kind, Task) and "expert" in vars(kind)
-    }
-    for module in (plants, first, second, third, fourth, fifth, objects, objects_1, objects_2, objects_3)
-}
+_MODULES = (plants, first, second, third, fourth, fifth, objects, objects_1, objects_2, objects_3)
+
+
+def _batches() -> dict[str, dict[str, type[Task]]]:
+    """A task whose name an earlier batch has goes by its batch's name too."""
+    batches: dict[str, dict[str, type[Task]]] = {}
+    for module in _MODULES:
+        batch, taken = (
+            module.__name__.rpartition(".")[2],
+            {name for each in batches.values() for name in each},
+        )
+        kinds = (each for each in vars(module).values() if isinstance(each, type) and issubclass(each, Task))
+        named = {each.__name__.lower(): each for each in kinds if "expert" in vars(each)}
+        batches[batch] = {f"{batch}.{name}" if name in taken else name: each for name, each in named.items()}
+    return batches
+
+
+BATCHES = _batches()

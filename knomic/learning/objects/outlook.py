@@ -59,8 +59,15 @@ class Outlook:
         """A pick that stays with its object cannot itself say whether there is another to choose."""
         asked = [{e.objects, *conjuncts(e.where)} for e in self.senses.terms.values() if isinstance(e, Some)]
         for pick in list(self.senses.picks):
-            if pick.held and pick.where != TRUE and {pick.objects, *conjuncts(pick.where)} not in asked:
-                self.senses.add(Sense(Some(pick.objects, pick.where)), priors.MEMBER)
+            filtered, counts = pick.where != TRUE, self.timeline.trace.objects[pick.objects].counts
+            if (
+                pick.held
+                and (filtered or not counts.all())
+                and {pick.objects, *conjuncts(pick.where)} not in asked
+            ):
+                self.senses.add(
+                    Sense(Some(pick.objects, pick.where)), priors.MEMBER if filtered else -priors.AWAITED
+                )
 
     def view(self, switching: bool) -> tuple[Timeline, Catalogue]:
         """With all the sensors that have been added. With `switching`, as the causes of switches see them."""
