@@ -10,11 +10,12 @@ from benchmarks.batches import (
     objects_3,
     plants,
     second,
+    sixth,
     third,
 )
 from benchmarks.batches.plant import Task
 
-_MODULES = (plants, first, second, third, fourth, fifth, objects, objects_1, objects_2, objects_3)
+_MODULES = (plants, first, second, third, fourth, fifth, sixth, objects, objects_1, objects_2, objects_3)
 
 
 def _batches() -> dict[str, dict[str, type[Task]]]:
