@@ -21,6 +21,8 @@ def _shorter(part: object) -> Term | None:
             return _shorter(call("+", first, call("*", Const(-gain), term)))
         case Call("*", (Const(float() as gain), term)) if digits(gain) > _LONG and digits(1 / gain) < _SHORT:
             return call("/", rewritten(term, _shorter), Const(significant(1 / gain, _SHORT)))
+        case Call("+", (first, Call("+" | "-" as sign, (second, third)))):
+            return _shorter(call(sign, call("+", first, second), third))
         case Call(function, arguments):
             return Call(function, tuple(_plain(rewritten(each, _shorter)) for each in arguments))
     return None

@@ -12,7 +12,7 @@ from knomic.interfaces.paths import OperatorPath
 from knomic.learning import priors
 from knomic.learning.knowledge import Case
 from knomic.learning.laws.approximation import Approximation
-from knomic.learning.laws.clues import contests, contrasts_of, cycles
+from knomic.learning.laws.clues import as_extreme, contests, contrasts_of, cycles
 from knomic.learning.laws.decisions import Decision, decide, with_contest
 from knomic.learning.laws.exact import LawFinder
 from knomic.learning.laws.lateness import LAG, allowing_for_lateness, misplaced
@@ -125,8 +125,10 @@ class CaseFinder:
         )
         if not (numeric and doubtful and len(np.unique(self._wanted)) > 2):
             return fit
-        cases = tuple(self._approximate(self._sent, context))
-        if not cases or cases == fit.cases or self._cost(cases) >= self._cost(fit.cases):
+        options = [fit.cases, tuple(self._approximate(self._sent, context))]
+        if trimmed := self._finder(self._late).trimming:
+            options.append(self._opened([Case((), trimmed.term)]))
+        if (cases := min(filter(None, options), key=self._cost, default=fit.cases)) == fit.cases:
             return fit
         wrong = ~gives(self._frame, self._as_sent, cases, self._late)
         return Fit(cases, self._cost(cases), self._frame.rows[wrong], bool(wrong.mean() > _ROUGH), self._late)
@@ -148,18 +150,29 @@ class CaseFinder:
             if label < len(laws):
                 cases.append(Case(when, laws[label].term))
                 used.add(laws[label])
-        if any(builds_on(e.value, self._series.column.name) for e in cases):
-            cases[:0] = opening_case(frame, self._as_sent, self._catalogue, self._late, cases)
 
         rivals: list[Rivals] = [decision.rivals] if decision.rivals else []
         rivals += [(law.term, law.rival) for law in laws if law in used and law.rival]
         cost = decision.cost + sum(law.cost for law in laws if law in used)
-        fit = Fit(tuple(cases), cost, frame.rows[~fitted], rough, self._late, () if rough else tuple(rivals))
+        fit = Fit(
+            self._opened(as_extreme(cases)),
+            cost,
+            frame.rows[~fitted],
+            rough,
+            self._late,
+            () if rough else tuple(rivals),
+        )
         if fitted.all() and len(decision.leaves) == 1:
             return fit
         episode = frame.timeline.episode[frame.rows]
         dissenters, reconciled = action_dissent(episode, self._labelled(exact), ~fitted, decision.contrived)
         return replace(fit, dissenters=frozenset(dissenters), reconciled=reconciled)
+
+    def _opened(self, cases: list[Case]) -> tuple[Case, ...]:
+        """With a value to start from, if they build on the last."""
+        if not any(builds_on(each.value, self._series.column.name) for each in cases):
+            return tuple(cases)
+        return (*opening_case(self._frame, self._as_sent, self._catalogue, self._late, cases), *cases)
 
     def is_helped_by(self, laws: Sequence[Term], fit: Fit) -> bool:
         """Whether one of the laws gives a good part of the values, unlike those that the fit has."""

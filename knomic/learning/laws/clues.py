@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from knomic.learning import priors
+from knomic.learning.knowledge import Case
 from knomic.learning.laws.lateness import LAG
 from knomic.learning.laws.targets import Law
 from knomic.learning.preparing.timeline import Floats, Mask
@@ -14,7 +15,7 @@ from knomic.learning.terms.frame import Frame
 from knomic.learning.terms.references import Contrast
 from knomic.learning.terms.rounding import significant
 from knomic.program.memory import Elapsed
-from knomic.program.terms import Call, Term
+from knomic.program.terms import Call, Compare, Const, Term, call
 
 _MOST_CONTESTING = 4  # laws
 
@@ -42,6 +43,17 @@ def contests(laws: list[Law]) -> list[tuple[Term, float]]:
     """The gaps between computed laws, since an expert often sends the least or the most of them."""
     computed = [unshaped(law.term) for law in laws[:_MOST_CONTESTING] if isinstance(law.term, Call)]
     return [(difference(*pair), -priors.FAVOUR) for pair in combinations(computed, 2)]
+
+
+def as_extreme(cases: list[Case]) -> list[Case]:
+    """Two laws that are chosen between by their own gap are one: the least or the most of them."""
+    match cases:
+        case [Case((Compare(Call("-", (first, second)), relation, Const(0)),), taken), Case((_,), other)]:
+            sent = {unshaped(taken): taken, unshaped(other): other}
+            if sent.keys() == {first, second}:
+                most = (">" in relation) == (sent[first] is taken)
+                return [Case((), call("max" if most else "min", sent[first], sent[second]))]
+    return cases
 
 
 def cycles(frame: Frame, sent: Floats) -> Iterator[Term]:

@@ -32,6 +32,7 @@ _PER_EPISODE = 4.0  # nats, for each demonstration whose errors would be smaller
 _SELF_CONFIRMING, _MOST_BARRED = 0.35, 2  # the gain of a loop through the plant, and the sensors so barred
 _TRUST, _LONG = 0.7, 3.0  # what the evidence for an inexact formula counts for, and its excess of length
 _STIFFEST, _FINALISTS, _MOST_PROBED = 3.0, 8, 16  # the gain of a loop, and the formulas and moments tried
+_DUST = 1e-9  # of its inputs' range, below which a term holds only the errors of arithmetic
 _FINEST = 1e-6  # of the values' spread
 
 
@@ -55,11 +56,11 @@ class Curves:
         """Moments that are far off are left out, and a late expert's each get their own lag."""
         moments = self._sample(moments)
         if (key := moments.tobytes()) not in self._found:
-            for _ in range(1 + _MOST_BARRED):
+            for turn in range(1 + _MOST_BARRED):
                 curve = self._found[key] = self._searched(moments, Formula(), thorough=True)
                 if not curve or curve.exact or not (effect := self._effect_in(curve.term, moments)):
                     break
-                self._bar({effect})
+                self._bar({effect}, wholly=turn > 0)
         return self._found[key]
 
     def adapted(self, moments: Indices, curve: Curve | None) -> Curve | None:
@@ -115,13 +116,13 @@ class Curves:
 
         return min(nsmallest(_FINALISTS, found, key=risk), key=in_loop)
 
-    def _bar(self, effects: set[str]) -> None:
-        """Of an effect, only its gap from a parameter is of use."""
+    def _bar(self, effects: set[str], wholly: bool) -> None:
+        """Of an effect, at most its gap from a parameter is of use."""
         table, params = self._atoms[0], self._regressors.catalogue.params
         for k in range(len(table)):
             names = inputs_of(term := table.term(k))
             regulated = len(names) > 1 and names - effects <= params and not is_call(term, "*", "/")
-            if names & effects and not regulated:
+            if names & effects and (wholly or not regulated):
                 table.costs[k] = np.inf
 
     @cached_property
@@ -134,7 +135,9 @@ class Curves:
                 inputs_of(term),
                 remembers(term) and not isinstance(term, Smoothed) and not is_call(term, "-", "wrap"),
             )
-            if (names and names <= self._regressors.echoes) or (kept and any(map(known.doubt_of, names))):
+            if names & self._regressors.echoes or (kept and any(map(known.doubt_of, names))):
+                return False
+            if names and np.nanmax(np.abs(values)) < _DUST * min(map(known.span_of, names)):
                 return False
             rate = any(isinstance(part, Rate) for part in parts_of(term))
             return not rate or abs(np.corrcoef(values, self.target.values)[0, 1]) < _TRAILING

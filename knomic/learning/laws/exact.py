@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from knomic.learning.terms.algebra import OWN, negated, remembers, weighted_sum
 from knomic.learning.terms.frame import Frame
 from knomic.learning.terms.rounding import constant_cost, significant
 from knomic.program.memory import AtStart
-from knomic.program.terms import Const, Input, LastSent, Table, Term, inputs_of, parts_of
+from knomic.program.terms import Const, Input, LastSent, Table, Term, call, inputs_of, parts_of
 from knomic.traces.runs import runs_of
 from knomic.traces.trace import Series
 
@@ -27,15 +27,23 @@ _MOST_LAWS, _MOST_ENTRIES = 16, 12
 _MOST_SEARCHES, _MOST_GOALS = 4, 3
 _WORTHWHILE = 0.15  # the share of what is left that a law must give, to be more than a patch
 _STEADY = 0.85  # the share of its steps on which a value that is kept is the same
+_LEAST_TRIMMED, _MOSTLY = 20, 0.75  # steps, and the share of them that such a law is to give
 _PLAIN = 16.0  # a law that costs no more, and gives nearly every value, ends the search
 
 
 class LawFinder:
     """Covers the values that an action took at the given rows. `shared` laws are nearly free."""
 
-    def __init__(self, regressors: Regressors, series: Series, rows: Indices, shared: Sequence[Term]) -> None:
+    def __init__(
+        self,
+        regressors: Regressors,
+        series: Series,
+        rows: Indices,
+        shared: Sequence[Term],
+        slack: float = 0.0,
+    ) -> None:
         self._regressors, self._series, self._shared = regressors, series, shared
-        self._target = Target(regressors, series, rows)
+        self._target = Target(regressors, series, rows, slack)
         self._inputs = regressors.frame.timeline.trace.inputs
         self._linear, self._shaper = (
             LinearFinder(self._target),
@@ -117,11 +125,40 @@ class LawFinder:
                 enough = 0.45 if self._regressors.lags == 1 else 0.9
                 if share > enough and law.cost < 1.5 * _PLAIN + 0.1 * law.fits[moments].sum():
                     break
+        trimmed = self.trimming if curved and most < 0.9 and among.mean() > _WORTHWHILE else None
+        if trimmed and trimmed.fits[among].mean() > _MOSTLY:
+            yield trimmed
+            return
         curved = curved and most < 0.6 and among.mean() > _WORTHWHILE
         if curved and (curve := self.curves.best(np.flatnonzero(among))):
             law = self._target.law(curve.term, curve.cost)
             if curve.exact and law.fits[moments].mean() >= _WORTHWHILE:
                 yield self._shaper.shaped(law)
+
+    @cached_property
+    def trimming(self) -> Law | None:
+        """The last value with a law of its own added, as for a command that is trimmed on each step."""
+        target, frame, last = self._target, self._regressors.frame, LastSent(self._series.column.name)
+        data = self._series.data
+        free = (frame.rows > frame.entry) & (target.raw > target.raw.min()) & (target.raw < target.raw.max())
+        changes = replace(self._series, data=np.round(np.diff(data, prepend=np.nan), 12))
+        free &= np.isfinite(changes.data[frame.rows]) & (target.exact is None)
+        moved = changes.data[frame.rows[free]]
+        if free.sum() < _LEAST_TRIMMED or len(np.unique(moved)) < 4 or moved.std() > target.values.std():
+            return None
+        finder = LawFinder(
+            self._regressors.over(frame[free]), changes, frame.rows[free], (), 2 * target.slack
+        )
+        if not (step := finder.smooth()) or last in parts_of(step.term):
+            return None
+        return self._shaper.shaped(target.law(call("+", last, step.term), step.cost + priors.HOLD))
+
+    def smooth(self) -> Law | None:
+        """The best formula of the inputs, within limits."""
+        curve = self.curves.best(np.arange(len(self._target)))
+        if not (curve and inputs_of(curve.term)):
+            return None
+        return self._shaper.shaped(self._target.law(curve.term, curve.cost))
 
     def _worked_out_at_entry(self, among: Mask) -> Law | None:
         """A law of the inputs as the operator starts, for a value that then stays."""

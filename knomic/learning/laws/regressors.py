@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import islice
+from itertools import islice, takewhile
 
 import numpy as np
 
@@ -199,7 +199,11 @@ class Regressors:
         listed = listed[:_MOST_SENSORS]
         signed = [each for each in source.listed(source.inputs) if known.is_signed(each.term)][:_MOST_SENSORS]
         inputs = source.inputs[source.inputs.varying]
-        others = [e for e in source.listed(source.commands) if e.term != LastSent(self._series.column.name)]
+        # Two commands that each went by the other's last value would follow nothing.
+        before = map(LastSent, takewhile(self._series.column.name.__ne__, frame.timeline.trace.actions))
+        others = [
+            each for allowed in before for each in source.listed(source.commands) if each.term == allowed
+        ]
         clocks = Quantities.of(frame, self._clocks)
         simple = Quantities.joined(
             Quantities.of(frame, [Quantity(Const(1), 0.0)]),

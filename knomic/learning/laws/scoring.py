@@ -105,9 +105,12 @@ def mean_error(frame: Frame, series: Series, cases: Sequence[Case], late: bool) 
 def _errors(frame: Frame, series: Series, cases: Sequence[Case], late: bool) -> tuple[Floats, Floats]:
     """What the expert sent less what the cases do, at the best lag, and how much of that is only rounding."""
     wanted, fixed = numbers(series, frame.rows), not any(t.inputs_of(each) for each in cases)
-    sent = np.array(
-        [given(frame.lagged(lag), series, cases) for lag in range(1 if fixed else 1 + LAG * late)]
-    )
+    lagged = [frame.lagged(lag) for lag in range(1 if fixed else 1 + LAG * late)]
+    if len(lagged) > 1 and any(builds_on(each.value, series.column.name) for each in cases):
+        # Its errors add up, so each step has to be taken at its own lag.
+        steps = np.abs([_chosen(each, cases)[1] - wanted for each in lagged])
+        lagged = [frame.lagged(np.nan_to_num(steps, nan=np.inf).argmin(axis=0))]
+    sent = np.array([given(each, series, cases) for each in lagged])
     if len(frame) and len(cases) == 1 and is_kept(cases[0].value):
         sent = at_one_lag(sent, wanted, frame)
     gaps = np.where((sent == wanted) | (np.isnan(sent) & np.isnan(wanted)), 0, wanted - sent)
@@ -118,10 +121,7 @@ def _errors(frame: Frame, series: Series, cases: Sequence[Case], late: bool) -> 
 def given(frame: Frame, series: Series, cases: Sequence[Case]) -> Floats:
     """What the cases send at each moment. A value that they hold is their own, from the start of each run."""
     last = t.LastSent(series.column.name)
-    chosen = np.argmax([*(frame.truth(each.when) for each in cases), np.ones(len(frame), bool)], axis=0)
-    values = np.array([*(frame.values(each.value) for each in cases), np.full(len(frame), np.nan)])[
-        chosen, np.arange(len(frame))
-    ]
+    chosen, values = _chosen(frame, cases)
     own = [each.value == last or builds_on(each.value, last.action) for each in cases]
     if not any(own):
         return np.asarray(values)
@@ -130,6 +130,13 @@ def given(frame: Frame, series: Series, cases: Sequence[Case]) -> Floats:
     moved = np.cumsum(np.where(relative, np.nan_to_num(values - frame.values(last)), 0))
     origin = np.maximum(latest(~relative), 0)
     return np.asarray(values[origin] + (moved - moved[origin]))
+
+
+def _chosen(frame: Frame, cases: Sequence[Case]) -> tuple[Indices, Floats]:
+    """The case that holds at each moment, and its value after what the expert last sent."""
+    chosen = np.argmax([*(frame.truth(each.when) for each in cases), np.ones(len(frame), bool)], axis=0)
+    values = np.array([*(frame.values(each.value) for each in cases), np.full(len(frame), np.nan)])
+    return chosen, values[chosen, np.arange(len(frame))]
 
 
 def _limits(cases: Sequence[Case]) -> list[float]:

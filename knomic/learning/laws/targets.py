@@ -32,9 +32,9 @@ class Law:
 
 
 class Target:
-    """An action's values on some rows, one for each moment of the regressors."""
+    """An action's values on some rows, one for each moment of the regressors. `slack` may be given."""
 
-    def __init__(self, regressors: Regressors, series: Series, rows: Indices) -> None:
+    def __init__(self, regressors: Regressors, series: Series, rows: Indices, slack: float = 0.0) -> None:
         self.regressors, self.series, frame = regressors, series, regressors.frame
         self._rows = rows
         self.raw, self.values = series.data[rows], numbers(series, rows)
@@ -48,7 +48,7 @@ class Target:
         self.step, self.slack, self.tolerance = 0.0, 0.0, np.zeros(len(rows))
         self.bases: list[tuple[Term, float, Floats]] = []
         if series.column.numeric:
-            self.step, self.slack = resolution(self.values)
+            self.step, self.slack = (0.0, slack) if slack else resolution(self.values)
             moves = np.abs(np.diff(self.values, prepend=np.inf)) + np.where(
                 np.diff(frame.entry, prepend=-1), np.inf, 0
             )
@@ -79,7 +79,8 @@ class Target:
             values = at_one_lag(values, self.values, self.regressors.frame) if is_kept(term) else values
             fits = self.given_by(values, slack)
             own = builds_on(term, self.series.column.name)
-            return Law(term, cost, self._without_drift(term, fits, slack) if own else fits)
+            adds_up = own and self.regressors.lags == 1
+            return Law(term, cost, self._without_drift(term, fits, slack) if adds_up else fits)
         slack = 0.5 if isinstance(summands(term)[1], int) and is_call(term, "+", "-") else slack
         return Law(term, cost, np.logical_or.reduce(np.abs(self.gaps(term)) <= slack))
 

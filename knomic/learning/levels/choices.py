@@ -47,7 +47,8 @@ class Choices:
         for each in interrupts:
             self._plain_interruption[each.reason.rows] = True
         for goal in goals:
-            self._plain_interruption[goal.cause.onsets.runs.stop[goal.cause.explained]] = False
+            alone = set(timeline.destinations(goal.rows)) <= {each.target for each in interrupts}
+            self._plain_interruption[goal.cause.onsets.runs.stop[goal.cause.explained]] = alone
 
     def after(self, node: OperatorPath, rows: Indices, noticed: Indices) -> list[Choice]:
         """At the switches on `rows`, by what held on the rows where the goal was `noticed`."""

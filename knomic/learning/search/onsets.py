@@ -18,6 +18,7 @@ _MISLED = 4.0  # for an interrupt's cause that holds just as the expert goes som
 TIMERS = (Elapsed, SinceStart, SinceEnd, TimeSpent, SinceChange, Spell, Held, Tick)
 EXPLAINED = 3.0
 """What it is worth that a switch has any cause."""
+_STALE = 1.5  # for a cause that already held as the run started
 _MOST_RUNS = 40
 
 
@@ -145,6 +146,9 @@ class Onsets:
         usual, prompt = self._scores[:, np.arange(len(self.runs)), first]
         timed = any(isinstance(part, TIMERS) for part in parts_of(conditions))
         rewards = prompt if not conditions or (timed and prompt.sum() > usual.sum() + 1.5) else usual
+        if conditions and not self.delays.exact:  # in a brief run, what held from the start seems to fit
+            stale = Frame(self.timeline, self.runs.start, self.runs.start).truth(conditions)
+            rewards = np.where(stale & (rewards > 0), np.maximum(rewards - _STALE, rewards / 2), rewards)
         costs = np.where(fleeting, _OVERLOOKED, IGNORED * (early > 0))
         return first, rewards * self.wanted, costs - rewards * self.astray
 

@@ -223,6 +223,9 @@ class Catalogue:
         number = self.numbers.index(min(inputs_of(term)))
         return bool(self.low[number] < 0 < self.high[number])
 
+    def span_of(self, name: str) -> float:
+        return float((self.high - self.low)[self.numbers.index(name)]) if name in self.numbers else 0.0
+
     def doubt_of(self, name: str) -> float:
         return float(self.doubt[self.numbers.index(name)]) if name in self.numbers else 0.0
 
