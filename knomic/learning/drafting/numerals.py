@@ -21,6 +21,10 @@ def _shorter(part: object) -> Term | None:
             return _shorter(call("+", first, call("*", Const(-gain), term)))
         case Call("*", (Const(float() as gain), term)) if digits(gain) > _LONG and digits(1 / gain) < _SHORT:
             return call("/", rewritten(term, _shorter), Const(significant(1 / gain, _SHORT)))
+        case Call("/", (Const(float() as gain), term)) if digits(gain) > _LONG and digits(1 / gain) < _SHORT:
+            return call(
+                "/", Const(1), call("*", Const(significant(1 / gain, _SHORT)), rewritten(term, _shorter))
+            )
         case Call("+", (first, Call("+" | "-" as sign, (second, third)))):
             return _shorter(call(sign, call("+", first, second), third))
         case Call(function, arguments):

@@ -12,10 +12,11 @@ from knomic.learning.laws.shaping import BOUNDS
 from knomic.learning.laws.targets import nearest
 from knomic.learning.preparing.timeline import Floats, Indices, Mask
 from knomic.learning.terms.features import Features
-from knomic.learning.terms.rounding import gain_cost, roundest
+from knomic.learning.terms.rounding import digits, gain_cost, roundest
 from knomic.program.terms import Call, Const, Term
 
 _MOST_TRIED = 2  # tests for which both sides are fitted
+_PLAIN_DIGITS = 4  # of a limit that only one demonstration stays at
 _MOST_EVIDENCE = 60  # steps of each demonstration that count, so that a long one buys no needless pieces
 
 Model = tuple[Term, Curve | None]
@@ -85,7 +86,9 @@ class Approximation(Piecewise[Model]):
     def _is_limit(self, value: float) -> bool:
         values, episode = self._target.values, self._frame.first
         at = episode[values == value]
-        return len(at) > 2 and (np.ptp(at) > 0 or len(np.unique(values[episode == at[0]])) > 2)
+        if len(at) < 3 or np.ptp(at) > 0:
+            return len(at) > 2
+        return digits(value) <= _PLAIN_DIGITS and len(np.unique(values[episode == at[0]])) > 2
 
     def _limited(self, law: Term, moments: Indices) -> Term:
         """A value that keeps coming back is a limit. Any other is only as far as the examples went."""

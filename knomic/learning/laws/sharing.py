@@ -17,7 +17,7 @@ from knomic.program.terms import Const, Input, LastSent, Starts, inputs_of, part
 from knomic.traces.trace import Series
 
 Model: TypeAlias = tuple[Case, ...]
-_MOST_LOST = 0.25  # of a leaf's steps, by following a shared model
+_MOST_LOST, _LOST_IDLY = 0.25, 0.05  # of a leaf's steps, by following a shared model
 _NEARLY, _NEARLY_LATE = 0.95, 0.8  # of a leaf's steps, for a prompt expert and for a late one
 _RARE = 0.3  # the most of the time for which an interlock holds
 
@@ -120,7 +120,8 @@ class Sharing:
                 mean_error(self._frames[leaf], self._series, each, self._late) for each in (model, own)
             )
             return bool(ours <= (1 + _MOST_LOST) * theirs + 1)
-        return bool(ours >= max(theirs - _MOST_LOST, 0.5))
+        idle = not inputs_of(model) and len(model) == 1  # it would lose just the steps that matter
+        return bool(ours >= max(theirs - (_LOST_IDLY if idle else _MOST_LOST), 0.5))
 
     def _is_sound(self, model: Model, leaves: Iterable[OperatorPath]) -> bool:
         """Whether it is short, goes by no clock or past value, and is all but exact where it is needed."""
