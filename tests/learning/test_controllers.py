@@ -142,6 +142,25 @@ class Chain(Short):
         return {"do": next(name for name, holds in rules.items() if holds)}
 
 
+class Trimmed(Short):
+    def act(self, s):
+        self.total += max(-1.5, min(0.1 * (s["target"] - s["x"]), 2))
+        return {"power": round(500 + self.total, 1)}
+
+
+class WorkedOutOnce(Short):
+    def act(self, s):
+        self.enter("dose" if self.t % 30 >= 10 else "wait")
+        if self.mode == "dose" and not self.elapsed:
+            self.high = s["mass"] * s["x"] / s["y"]
+        return {"amount": self.high if self.mode == "dose" else 0.0}
+
+
+class Thirtieth(Short):
+    def act(self, s):
+        return {"power": (s["target"] - s["x"]) / 30}
+
+
 @pytest.mark.parametrize(
     ("expert", "phrase"),
     [
@@ -161,6 +180,9 @@ class Chain(Short):
         (Weakest, "min("),
         (Chase, "atan2("),
         (Chain, "do = b if y"),
+        (Trimmed, "last power + "),
+        (WorkedOutOnce, ") at the start of dose"),
+        (Thirtieth, "(target - x) / 30"),
     ],
 )
 def test_it_is_learned_as_it_was_written(expert, phrase):

@@ -16,12 +16,15 @@ from knomic.learning.laws.targets import Target
 from knomic.learning.preparing.alignment import aligned
 from knomic.learning.preparing.timeline import FLAT, Timeline
 from knomic.learning.search.delays import Delays
+from knomic.learning.search.estimates import estimates
 from knomic.learning.search.onsets import Onsets
 from knomic.learning.search.promptness import is_prompt
 from knomic.learning.terms.algebra import OWN
 from knomic.learning.terms.catalogue import Catalogue
+from knomic.learning.terms.families import Context
 from knomic.learning.terms.frame import Frame
-from knomic.learning.terms.kin import kinds
+from knomic.learning.terms.kin import kinds, namesakes
+from knomic.program.memory import Elapsed
 from knomic.program.terms import Compare, Const, Input, inputs_of
 from tests.learning.scripts import table_of
 
@@ -98,3 +101,39 @@ def test_inputs_belong_together_by_their_units_and_the_shape_of_their_names():
         ["x", "y"],
         ["zone1_temp", "zone2_temp"],
     ]
+
+
+def test_scattered_annotations_go_back_to_where_a_ramp_begins():
+    rng, episodes = np.random.default_rng(0), []
+    for _ in range(8):
+        begins = int(rng.integers(15, 30))
+        noted = begins + rng.integers(-2, 3)
+        episodes.append(
+            [(begins, "b" if k >= noted else "a", 3.0 * max(k - begins + 1, 0)) for k in range(45)]
+        )
+    timeline = aligned(timeline_of(*([{"operator": o, "action.u": u} for _, o, u in e] for e in episodes)))
+    rows = np.flatnonzero(timeline.switch)
+    assert sorted(rows % 45) == sorted(each[0][0] for each in episodes) and not timeline.blurred.any()
+
+
+def test_a_cause_that_is_not_recorded_is_estimated_by_the_sensor_that_comes_nearest():
+    def episode(seed):
+        rng = np.random.default_rng(seed)
+        pace, enough = rng.uniform(0.5, 2), rng.uniform(57, 63)
+        levels = np.arange(0, 80, pace)
+        return [
+            {"operator": "fill" if e < enough else "stop", "sensor.level": e, "action.u": 0} for e in levels
+        ]
+
+    timeline = timeline_of(*map(episode, range(5)))
+    every = np.ones(5, bool)
+    onsets = Onsets(timeline, timeline.runs["fill",], every, Delays(), ~every)
+    best = estimates(onsets, Catalogue(timeline.trace), Context([(Elapsed(OWN), 0.0)]))[0]
+    [test] = best.conditions
+    assert (test.left, test.relation) == (Input("level"), ">=") and 57 < test.right.value < 63
+    assert best.explained.all()
+
+
+def test_inputs_are_namesakes_by_a_word_that_few_others_have():
+    names = ["foe-strength", "strength", "zone1_temp", "zone2_temp", "zone3_temp", "zone4_temp"]
+    assert list(namesakes(names).values()) == [{"foe-strength"}, {"foe-strength", "strength"}]

@@ -1,4 +1,4 @@
-"""Numbers within arithmetic, written as shortly as will do."""
+"""Arithmetic and its numbers, written as shortly as will do."""
 
 from dataclasses import replace
 
@@ -25,6 +25,8 @@ def _shorter(part: object) -> Term | None:
             return call(
                 "/", Const(1), call("*", Const(significant(1 / gain, _SHORT)), rewritten(term, _shorter))
             )
+        case Call("min", (Call("max", (term, low)), high)) | Call("max", (Call("min", (term, high)), low)):
+            return _shorter(call("clip", term, low, high))
         case Call("+", (first, Call("+" | "-" as sign, (second, third)))):
             return _shorter(call(sign, call("+", first, second), third))
         case Call(function, arguments):

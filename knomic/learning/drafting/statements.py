@@ -47,7 +47,7 @@ def _statements(operator: Operator) -> Iterator[s.Statement]:
     yield from operator.lets
     for action in map(_as_latch if not operator.path else lambda each: each, operator.actions):
         for when, case in zip(in_order(each.when for each in action.cases), action.cases, strict=True):
-            yield s.Command(action.name, _tidied(case.value), all_of(*when), action.timing, action.override)
+            yield s.Command(action.name, case.value, all_of(*when), action.timing, action.override)
     yield from operator.endings
     yield from operator.choices
 
@@ -62,18 +62,6 @@ def _as_latch(action: Action) -> Action:
             if causes.keys() == {t.TRUE, t.FALSE}:
                 return replace(action, cases=(Case((), Latch(causes[t.TRUE], causes[t.FALSE])),))
     return action
-
-
-def _tidied(law: t.Term) -> t.Term:
-    """A floor and a ceiling are one clip."""
-    match law:
-        case t.Call("min", (t.Call("max", (inner, low)), high)) | t.Call(
-            "max", (t.Call("min", (inner, high)), low)
-        ):
-            return t.call("clip", _tidied(inner), low, high)
-        case t.Call("round", (inner, *step)):
-            return t.call("round", _tidied(inner), *step)
-    return law
 
 
 def _as_named(part: object, knowledge: Knowledge) -> t.Term | None:

@@ -1,6 +1,6 @@
 """The value from which an action starts, where later values build on the last."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -9,10 +9,11 @@ from knomic.learning.laws.exact import LawFinder
 from knomic.learning.laws.lateness import LAG
 from knomic.learning.laws.regressors import Regressors
 from knomic.learning.laws.scoring import gives, misfit
-from knomic.learning.terms.algebra import OWN
+from knomic.learning.terms.algebra import OWN, builds_on, unshaped
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.frame import Frame
-from knomic.program.terms import Const, LastSent, Not, Present, Starts, Term
+from knomic.learning.terms.rounding import significant
+from knomic.program.terms import Const, LastSent, Not, Present, Starts, Term, rewritten
 from knomic.traces.trace import Series
 
 _MOSTLY = 0.8
@@ -34,10 +35,29 @@ def opening_case(
 ) -> tuple[Case, ...]:
     """For the start of each run if `cases` often go wrong there, or else where nothing has been sent yet."""
     entries = frame[frame.rows == frame.entry]
-    if cases and len(entries) > 1 and gives(entries, series, cases, late).mean() < _MOSTLY:
-        value = first_value(entries, series, catalogue, late)
-        if value and misfit(entries, series, [Case((), value)], late) < misfit(entries, series, cases, late):
-            return (Case((Starts(OWN),), value),)
-    nothing_sent: Term = Not(Present(LastSent(series.column.name)))
-    value = first_value(frame[frame.truth((nothing_sent,))], series, catalogue, late)
-    return (Case((nothing_sent,), value),) if value else ()
+    when: Term = Starts(OWN)
+    if not (cases and len(entries) > 1 and gives(entries, series, cases, late).mean() < _MOSTLY):
+        when = Not(Present(LastSent(series.column.name)))
+        entries = frame[frame.truth((when,))]
+
+    def cost(option: Sequence[Case]) -> float:
+        return misfit(entries, series, option, late)
+
+    if not len(entries):
+        return ()
+    values = [*_from_a_constant(entries, series, cases), first_value(entries, series, catalogue, late)]
+    best = min(((Case((when,), each),) for each in values if each), key=cost, default=())
+    return best if when != Starts(OWN) or cost(best) < cost(cases) else ()
+
+
+def _from_a_constant(entries: Frame, series: Series, cases: Sequence[Case]) -> Iterator[Term]:
+    """The last of the laws, with the number that it must have started from in place of the last value."""
+    last = LastSent(series.column.name)
+
+    def starting_at(law: Term, number: float) -> Term:
+        return rewritten(law, lambda part: Const(number) if part == last else None)
+
+    for law in [each.value for each in cases[-1:] if builds_on(each.value, last.action)]:
+        starts = series.data[entries.rows] - entries.values(starting_at(unshaped(law), 0.0))
+        if np.isfinite(starts).all():
+            yield starting_at(law, significant(float(np.median(starts)), 3))

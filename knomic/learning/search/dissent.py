@@ -10,6 +10,8 @@ from knomic.learning.preparing.timeline import Indices, Mask, Timeline
 from knomic.learning.search.estimates import Estimate
 from knomic.learning.search.switches import Explanation
 
+_FIRST_GUESS = 4.0  # nats by which a reason may cost more than its switches bear out
+
 
 @dataclass(frozen=True)
 class Dissent:
@@ -51,6 +53,8 @@ def switch_dissent(timeline: Timeline, explanation: Explanation) -> Iterator[Dis
         main = max(
             set(owners[owners >= 0].tolist()), key=lambda each: (len(set(episodes[owners == each])), -each)
         )
+        if (usual := explanation.reasons[main].cause).cost > usual.evidence + _FIRST_GUESS:
+            continue  # where the reason may be chance, it is the learner that has missed something
         agreeing = set(episodes[owners == main].tolist())
         if minority := set(episodes.tolist()) - agreeing:
             theirs = set(owners[np.isin(episodes, list(minority))].tolist())
