@@ -176,7 +176,7 @@ class Thirtieth(Short):
         (Ramp, "last speed + 4"),
         (Pulses, "wrap(time in jog, 0, 7)"),
         (Filtered, "x smoothed by 0.2"),
-        (Easing, "if last power is absent"),
+        (Easing, "0.8 * last power"),
         (Weakest, "min("),
         (Chase, "atan2("),
         (Chain, "do = b if y"),

@@ -136,4 +136,4 @@ def test_a_cause_that_is_not_recorded_is_estimated_by_the_sensor_that_comes_near
 
 def test_inputs_are_namesakes_by_a_word_that_few_others_have():
     names = ["foe-strength", "strength", "zone1_temp", "zone2_temp", "zone3_temp", "zone4_temp"]
-    assert list(namesakes(names).values()) == [{"foe-strength"}, {"foe-strength", "strength"}]
+    assert namesakes(names) == {"foe": {"foe-strength"}, "stre": {"foe-strength", "strength"}}

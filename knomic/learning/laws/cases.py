@@ -138,6 +138,9 @@ class CaseFinder:
         rough = _uncovered(exact) > _ROUGH and bool(self._sent.any()) and self._series.column.numeric
         laws = [law for law in exact if not rough or law.fits.mean() > 0.1]
         right = self._labelled(laws)  # each law; then nothing sent; then no law
+        for label, law in enumerate(laws):  # where such a law starts from is a question of its own
+            if builds_on(law.term, self._series.column.name):
+                right[label] |= self._sent & (frame.rows == frame.entry)
         right[-1] = ~right.any(axis=0) & rough
         decision = self._decide(right, replace(context, gauges=contests(laws)))
         cases, fitted, used = list[Case](), np.zeros(len(frame), bool), set[Law]()

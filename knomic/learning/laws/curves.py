@@ -33,6 +33,7 @@ _SELF_CONFIRMING, _MOST_BARRED = 0.35, 2  # the gain of a loop through the plant
 _TRUST, _LONG = 0.7, 3.0  # what the evidence for an inexact formula counts for, and its excess of length
 _STIFFEST, _FINALISTS, _MOST_PROBED = 3.0, 8, 16  # the gain of a loop, and the formulas and moments tried
 _DUST = 1e-9  # of its inputs' range, below which a term holds only the errors of arithmetic
+_FAINT = 0.01  # the gain of a loop
 _FINEST = 1e-6  # of the values' spread
 
 
@@ -72,6 +73,10 @@ class Curves:
     def slopes(self, curve: Curve, moments: Indices) -> Floats:
         """How the curve moves with each of its numbers."""
         return curve.formula.evaluated(self._values[:, :, moments].mean(axis=0))[1]
+
+    def corrects_itself(self, term: Term, moments: Indices) -> bool:
+        """Whether an error in the command comes back through the plant with the other sign."""
+        return sum(self._loops(term, moments).values()) < -_FAINT
 
     def _effect_in(self, term: Term, moments: Indices) -> str | None:
         """A sensor that follows the command, and that the command would follow in turn.

@@ -149,14 +149,16 @@ class LawFinder:
         finder = LawFinder(
             self._regressors.over(frame[free]), changes, frame.rows[free], (), 2 * target.slack
         )
-        if not (step := finder.smooth()) or last in parts_of(step.term):
+        if not (step := finder.smooth(steady=True)) or last in parts_of(step.term):
             return None
         return self._shaper.shaped(target.law(call("+", last, step.term), step.cost + priors.HOLD))
 
-    def smooth(self) -> Law | None:
-        """The best formula of the inputs, within limits."""
-        curve = self.curves.best(np.arange(len(self._target)))
+    def smooth(self, steady: bool = False) -> Law | None:
+        """The best formula of the inputs, within limits. If its errors would add up, it must be `steady`."""
+        curve = self.curves.best(every := np.arange(len(self._target)))
         if not (curve and inputs_of(curve.term)):
+            return None
+        if steady and not curve.exact and not self.curves.corrects_itself(curve.term, every):
             return None
         return self._shaper.shaped(self._target.law(curve.term, curve.cost))
 
