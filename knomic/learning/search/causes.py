@@ -88,6 +88,13 @@ class Cause:
         return len(self.tests) > 1 and self.fitted
 
     @property
+    def memorised(self) -> bool:
+        """Whether it joins tests with a fitted constant for each switch that it explains."""
+        return (
+            len(self.tests) > 1 and sum(bool(each.threshold) for each in self.tests) >= self.explained.sum()
+        )
+
+    @property
     def cost(self) -> float:
         return priors.CLAUSE * max(len(self.tests), 1) + sum(test.cost for test in self.tests)
 
@@ -138,7 +145,11 @@ def _is_sure(found: list[Cause], catalogue: Catalogue) -> bool:
 
 def _ranked(causes: list[Cause]) -> list[Cause]:
     useful = sorted(
-        (cause for cause in causes if cause.rewards.sum() > cause.explained.sum() and not cause.premature),
+        (
+            cause
+            for cause in causes
+            if cause.rewards.sum() > cause.explained.sum() and not (cause.premature or cause.memorised)
+        ),
         key=lambda cause: -cause.gain,
     )
     distinct: dict[frozenset[object], Cause] = {}
