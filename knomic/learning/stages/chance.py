@@ -15,16 +15,21 @@ from knomic.learning.drafting.evidence import occurrences
 from knomic.learning.knowledge import Doubt, Knowledge, Operators
 from knomic.learning.preparing.timeline import Floats, Indices, Mask, Timeline, spans
 from knomic.learning.stages.hazards import Factor, Hazards
-from knomic.learning.terms.algebra import of_inputs_alone, owned_by
+from knomic.learning.stages.signs import sign_of
+from knomic.learning.terms.algebra import OWN, owned_by
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.frame import Frame
 from knomic.learning.terms.rounding import roundest
 from knomic.program.logic import all_of
+from knomic.program.memory import Elapsed
 from knomic.program.statements import Ending, Start, Then
+from knomic.program.terms import parts_of
 
 _MOST_MOMENTS, _NEAR = 1500, 30  # and the rows before a switch that are always among them
 _LEVELS = 19
 _BLUR = 0.5  # of a gauge's spread at the switches, by which other demonstrations may differ
+_WORTH = 3  # steps in a wrong stage that a sign must save
+_SURE = 8.0  # widths beyond its threshold, at which a cause cannot be missed
 _LATEST = 0.6  # the share of the expert's switches that a threshold may lie beyond
 _PER_ROW = 0.3  # nats, for a step in the wrong stage
 
@@ -35,6 +40,7 @@ class Way(NamedTuple):
     source: int
     target: int
     factors: tuple[Factor, ...]
+    sign: bool = False  # it only shows that the expert has switched
 
 
 class ChanceSwitches:
@@ -50,7 +56,13 @@ class ChanceSwitches:
         self.ways: list[Way] = []
         for source in np.argsort(-np.bincount(timeline.leaf[:-1], timeline.switch[1:-1]), kind="stable"):
             self.ways += self._ways_from(int(source))
+        for way in list(self.ways):
+            if sign := sign_of(timeline, catalogue, way.source, way.target):
+                self.ways.append(way._replace(factors=(sign,), sign=True))
         self._tune()
+        for way in [each for each in self.ways if each.sign]:
+            if self.wrong(rest := [e for e in self.ways if e != way]) <= self.wrong(self.ways) + _WORTH:
+                self.ways = rest
         self._skip()
         self._tune()
 
@@ -59,14 +71,14 @@ class ChanceSwitches:
         timeline, time = self._timeline, self._timeline.trace.time
         ways, stages = self.ways if ways is None else ways, np.empty(len(timeline.leaf), np.intp)
         due = [np.append(np.flatnonzero(self._holds(each.factors)), len(time)) for each in ways]
-        waits = [max((e.level for e in way.factors if _is_timer(e)), default=0.0) for way in ways]
+        waits = [*map(self._waits, ways)]
         for row, stop in timeline.episodes:
             stage = self._first
             while row < stop:
                 end, following = stop, stage
                 for way, rows, wait in zip(ways, due, waits, strict=True):
                     if way.source == stage:
-                        waited = row + max(int(np.searchsorted(time[row:stop], time[row] + wait - 1e-9)), 1)
+                        waited = row + max(int(np.searchsorted(time[row:stop], time[row] + wait[row] - 1e-9)), 1)
                         if (next_row := rows[np.searchsorted(rows, waited)]) < end:
                             end, following = next_row, way.target
                 stages[row:end], row, stage = stage, end, following
@@ -113,6 +125,15 @@ class ChanceSwitches:
             if factors or hits[target].sum() > among.sum():
                 yield Way(source, target, factors)
 
+    def _waits(self, way: Way) -> Floats:
+        """For each row, the seconds that its timers ask of a run which starts there."""
+        waits = np.zeros(len(self._every))
+        for factor in filter(_is_timer, way.factors):
+            assert factor.gauge
+            limit = 0.0 if factor.gauge.right is None else self._every.values(factor.gauge.right)
+            waits = np.fmax(waits, factor.level * limit if factor.gauge.ratio else factor.level + limit)
+        return waits
+
     def _gauged(self, factor: Factor) -> Floats:
         if (key := (factor.gauge, factor.flag, factor.sign)) not in self._values:
             self._values[key] = factor.values(self._every)
@@ -129,7 +150,7 @@ class ChanceSwitches:
     def _tune(self) -> None:
         for place in range(len(self.ways)):
             for k, factor in enumerate(self.ways[place].factors):
-                if factor.gauge:
+                if factor.gauge and not self.ways[place].sign:
                     self.ways[place] = self._tuned(place, k)
 
     def _tuned(self, place: int, k: int) -> Way:
@@ -152,7 +173,7 @@ class ChanceSwitches:
 
         def at_level(level: float) -> Way:
             return way._replace(
-                factors=(*way.factors[:k], replace(factor, level=level), *way.factors[k + 1 :])
+                factors=(*way.factors[:k], replace(factor, level=level, width=max(factor.width, blur / 2)), *way.factors[k + 1 :])
             )
 
         wrong = np.array(
@@ -169,7 +190,8 @@ class ChanceSwitches:
         for first, second in product(list(self.ways), repeat=2):
             skip = second._replace(source=first.source)
             lasting = second.factors and not any(map(_is_timer, second.factors))
-            known = any(each[:2] == skip[:2] for each in self.ways)
+            known = any(each[:2] == skip[:2] and each.sign == skip.sign for each in self.ways)
+            known |= any(each[:2] == first[:2] and each.sign for each in self.ways)
             if first.target == second.source and skip.source != skip.target and lasting and not known:
                 early = self._holds(skip.factors) & (self._timeline.leaf == skip.source)
                 if self._may_be_missed(first) and not early.any():
@@ -178,13 +200,13 @@ class ChanceSwitches:
     def _may_be_missed(self, way: Way) -> bool:
         """Whether its cause, in some run of the stage that it leads to, holds only in passing."""
         runs = self._timeline.runs[self._timeline.leaves[way.target]]
-        later = tuple(replace(each, level=each.level + 6 * each.width) for each in way.factors)
+        later = tuple(replace(each, level=each.level + _SURE * each.width) for each in way.factors)
         held = np.r_[0, np.cumsum(self._holds(later))]
         return bool((held[runs.stop] == held[runs.start]).any())
 
 
 def _is_timer(factor: Factor) -> bool:
-    return bool(factor.gauge) and not of_inputs_alone(factor.condition)
+    return factor.gauge is not None and Elapsed(OWN) in parts_of(factor.gauge.term)
 
 
 def _is_about(doubt: Doubt, actions: Iterable[str]) -> bool:

@@ -1,10 +1,11 @@
 """How well a stage's laws give noisy commands: a short law for each number, and odds for each choice."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from knomic.learning import priors
 from knomic.learning.formulas.squares import LeastSquares
 from knomic.learning.laws.targets import FEW_VALUES
 from knomic.learning.preparing.magnitudes import quantities
@@ -15,11 +16,12 @@ from knomic.traces.runs import episodes_of
 from knomic.traces.trace import Series, Trace
 
 _SHAKY, _OWN = 0.3, 0.3  # the share of rows on which it turns about, and of its moves that no input gives
-_TERM, _BENT = 8.0, 3.0  # nats: for a term of a law, and more for a limit on it
+_TERM, _BENT = 8.0, 5.0  # nats: for a term of a law, and more for a limit on it
 _MOST_TERMS, _MOST_PAIRS, _MOST_FITTED = 2, 120, 300
 _LIMITS = (0.4, 0.75)  # the quantiles of a gap at which it may be limited
 _KNEES = (0.15, 0.3, 0.5, 0.7, 0.85)  # and those of an input
 _LUCK, _LEAST_ROWS = 0.8, 6  # the share of the noise that a law may leave, and its rows for each term
+_BETWEEN, _GRADED = 0.4, 0.2  # of a term's range on either side of its middle, and the rows that must be there
 _FINEST = 0.02  # of a command's spread, below which no error counts
 _TAILS = 8.0  # the degrees of freedom of the errors
 _SLEWS = np.array([1.8, 2.5, 3.5, 5.0, 8.0, 12.0])  # in a step, as multiples of the noise
@@ -64,7 +66,13 @@ class Laws(NamedTuple):
 
     given: Floats
     choices: Floats
-    cost: float
+    terms: dict[tuple[int, int], float]  # the cost of each, by its action and its atom
+
+
+def cost_of(laws: Iterable[Laws]) -> float:
+    """A term that several stages use for one action is paid for once."""
+    uses = [term for each in laws for term in each.terms.items()]
+    return sum(dict(uses).values()) + priors.SHARED_LAW * len(uses)
 
 
 def given_by(laws: Sequence[Laws], labels: Indices) -> Floats:
@@ -100,17 +108,17 @@ class Emissions:
 
     def fitted(self, rows: Indices, settled: Mask, most: int = _MOST_TERMS) -> Laws:
         """To some rows. A number is fitted only where it has `settled`."""
-        given, cost, choices = np.zeros(self.sent.shape), 0.0, np.zeros(len(self))
+        given, terms, choices = np.zeros(self.sent.shape), {}, np.zeros(len(self))
         for k in range(len(given)):
             own = rows[settled[k, rows] & self._known[k, rows]]
-            given[k], price = self._law(k, own if len(own) > len(rows) / 4 else rows, most)
-            cost += price
+            given[k], atoms = self._law(k, own if len(own) > len(rows) / 4 else rows, most)
+            terms |= {(k, each): float(self._costs[each]) for each in atoms}
         for codes in self._choices:
             counts = np.bincount(codes[rows], minlength=codes.max() + 1) + 0.02
             choices -= np.log(counts / counts.sum())[codes]
-        return Laws(given, choices, cost)
+        return Laws(given, choices, terms)
 
-    def _law(self, action: int, rows: Indices, most: int) -> tuple[Floats, float]:
+    def _law(self, action: int, rows: Indices, most: int) -> tuple[Floats, list[int]]:
         """Terms are added while they pay."""
         count, few, costs = len(rows), rows[:: len(rows) // _MOST_FITTED + 1], self._costs
         carry = self.carry[action, 0]
@@ -133,10 +141,10 @@ class Emissions:
             if terms and (total := price(share) + costs[terms].sum()) < best:
                 chosen, best = terms, total
         if not chosen:
-            return np.full(len(self), wanted.mean()), 0.0
+            return np.full(len(self), wanted.mean()), chosen
         gains, offset = squares.solve(chosen)
         given, low, high = gains @ self._atoms[chosen] + offset, wanted.min(), wanted.max()
-        return np.clip(given, 2 * low - high, 2 * high - low), float(costs[chosen].sum())
+        return np.clip(given, 2 * low - high, 2 * high - low), chosen
 
     def surprise(self, laws: Laws) -> Floats:
         """For each row, in nats."""
@@ -198,4 +206,13 @@ def _atoms(trace: Trace, known: Catalogue, rows: Indices) -> tuple[Floats, Float
     knees = np.quantile(gaps[: len(inputs)], _KNEES, axis=1, keepdims=True) if len(inputs) else ()
     bent = [side(gaps[: len(inputs)], each) for each in knees for side in (np.minimum, np.maximum)]
     dearer = np.r_[np.tile(costs[signed], len(limited)), np.tile(costs[: len(inputs)] + _BENT, len(bent))]
-    return _scaled(np.vstack([gaps, *limited, *bent])), np.r_[costs, dearer + _BENT]
+    atoms = np.vstack([gaps, *limited, *bent])
+    graded = ~_are_steps(atoms)
+    return _scaled(atoms[graded]), np.r_[costs, dearer + _BENT][graded]
+
+
+def _are_steps(values: Floats) -> Mask:
+    """Whether each row of values keeps to its two ends. A law of it would be two stages in disguise."""
+    low, high = np.quantile(values, [0.05, 0.95], axis=1, keepdims=True)
+    between = np.abs(values - (low + high) / 2) < _BETWEEN * (high - low)
+    return np.asarray(between.mean(axis=1) < _GRADED)

@@ -9,6 +9,7 @@ from knomic.learning.preparing.timeline import Indices, Timeline
 from knomic.learning.search.promptness import is_prompt
 from knomic.learning.stages.chance import ChanceSwitches
 from knomic.learning.stages.emissions import is_noisy
+from knomic.learning.stages.foreseeing import foreseen
 from knomic.learning.stages.naming import in_order, stage_names
 from knomic.learning.stages.pieces import Pieces
 from knomic.learning.stages.pricing import Prices, timeline_of
@@ -20,9 +21,6 @@ from knomic.traces.trace import Trace
 
 _REPEATS = 4  # runs of each stage in an episode, from which the expert may merely be reacting
 _FEW = 3  # stages
-_FORESEEN = (
-    0.7  # the most that an agent's steps in a wrong stage may be, against those of one that never switches
-)
 _CLEARLY = 1.3  # times the cost of the stages, from which one operator is no rival
 
 
@@ -62,9 +60,8 @@ class Finder:
         """`seen` is the trace, with any sensors that stand for its objects. None, if there is just one."""
         pieces = self.pieces
         if self.noisy:
-            labels = regimes(seen, catalogue := Catalogue(seen))
-            if not (clear := is_orderly(labels) and _are_foreseen(timeline_of(seen, labels), catalogue)):
-                return None
+            labels, clear = regimes(seen, catalogue := Catalogue(seen)), True
+            labels = foreseen(seen, catalogue, labels) if np.ptp(labels) and is_orderly(labels) else labels
         else:
             prices = self._prices(seen)
             (labels, cost), pieces = regrouped(prices), prices.pieces
@@ -83,10 +80,3 @@ class Finder:
         sloppy = Prices(lenient, seen)
         bar = sloppy.total(labels)
         return exact if is_orderly(self._calm) and exact.total(self._calm, bar) < bar else sloppy
-
-
-def _are_foreseen(timeline: Timeline, catalogue: Catalogue) -> bool:
-    """Stages are of no use to an agent that cannot tell when they come."""
-    switches = ChanceSwitches(timeline, catalogue)
-    unmoved = len(timeline.leaf) - int(np.bincount(timeline.leaf).max())
-    return switches.wrong(switches.ways) < _FORESEEN * unmoved

@@ -17,8 +17,9 @@ from knomic.learning.terms.rounding import significant
 from knomic.program.memory import Elapsed
 from knomic.program.terms import Input, Term, call, inputs_of
 
-_MOST_FACTORS, _MOST_FITTED, _MOST_REFINED, _MOST_STEPS = 3, 12, 4, 2
+_MOST_FACTORS, _MOST_FITTED, _MOST_REFINED, _MOST_STEPS = 3, 12, 3, 3
 _LEVEL, _GAIN = 1.5, 2.0  # nats, for a threshold and for the weight of a second input
+_HOPE = 1.5  # nats, by which a gauge may be worse on the way to a better
 _INPUT = 0.5  # nats, for each input of a gauge beyond two
 _TIMER = 1.0  # nats. A plant takes much the same time over a stage, whatever ends it
 _SCREENS = (0.0, 0.25, 0.5)  # quantiles of a gauge at the switches
@@ -116,14 +117,16 @@ class Hazards:
 
     def _refined(self, question: "_Question", hazard: Hazard) -> Hazard:
         """With a threshold that goes by other inputs, if that pays."""
+        best = hazard
         for _ in range(_MOST_STEPS):
             *others, last = hazard.factors
             options = sorted(self._variants(question, last), key=lambda each: question.blur(others, each))
             fitted = (question.extended(others, each) for each in options[: _MOST_FITTED // 2])
-            if (better := min(fitted, key=lambda each: each.cost, default=hazard)).cost >= hazard.cost:
+            hazard = min(fitted, key=lambda each: each.cost, default=hazard)
+            if hazard.cost > best.cost + _HOPE:
                 break
-            hazard = better
-        return hazard
+            best = min(best, hazard, key=lambda each: each.cost)
+        return best
 
     def _variants(self, question: "_Question", factor: Factor) -> Iterator[Factor]:
         """The gauge plus a multiple of an input, or times a power of one or two."""

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from knomic.learning.preparing.timeline import Floats, Indices, Mask
-from knomic.learning.stages.emissions import Emissions, Laws, given_by
+from knomic.learning.stages.emissions import Emissions, Laws, cost_of, given_by
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.traces.runs import runs_of
 from knomic.traces.trace import Trace
 
 _MOST_ROWS, _MOST_STAGES = 2500, 10
-_STAGE, _PER_ROW = 8.0, 0.02  # nats for a stage, and more for each row, since no law is quite right
+_STAGE, _PER_ROW = 4.0, 0.015  # nats for a stage, and more for each row, since no law is quite right
 _EDGE = 3.0  # nats, for a kind of switch
 _UNSEEN = 0.05  # the count of a switch that was never seen
 _STICKY = 1.5  # what the cost of a switch is multiplied by
@@ -86,14 +86,15 @@ class _Model:
             if (trial := self._merged(self.settled(trial.labels))).cost > best.cost - _STAGE / 2:
                 break
             best = trial
-        return min(self._undivided(), best, key=lambda each: each.cost)
+        whole, fit = self._undivided(), best.surprise[best.labels, self._rows].sum()
+        return whole if whole.surprise.sum() < fit + _PER_ROW * len(self._rows) else best
 
     def _undivided(self) -> Division:
         """One stage with longer laws, under the noise that the stages left."""
         labels = np.zeros(len(self._rows), np.intp)
         laws = self._emissions.fitted(self._rows, np.ones_like(self._settled), _LONGEST_LAW)
         surprise = self._emissions.surprise(laws)
-        return Division(labels, [laws], surprise[None], surprise.sum() + laws.cost + self._structure(labels))
+        return Division(labels, [laws], surprise[None], surprise.sum() + cost_of([laws]) + self._structure(labels))
 
     def settled(self, labels: Indices, turns: int = _TURNS) -> Division:
         """Fit the laws to the stages and the stages to the laws, in turn."""
@@ -110,7 +111,7 @@ class _Model:
                 break
         used, labels = np.unique(labels, return_inverse=True)
         laws, surprise = [laws[k] for k in used], surprise[used]
-        cost = surprise[labels, self._rows].sum() + sum(each.cost for each in laws) + self._structure(labels)
+        cost = surprise[labels, self._rows].sum() + cost_of(laws) + self._structure(labels)
         return Division(labels, laws, surprise, float(cost))
 
     def _structure(self, labels: Indices) -> float:
@@ -136,24 +137,19 @@ class _Model:
             rows = np.flatnonzero((labels == first) | (labels == second))
             lost = min((surprise[k, rows] - own[rows]).sum() for k in (first, second))
             options.append((lost, first, second, rows))
-        found = []
+        found, laws = [], dict(enumerate(division.laws))
         for _, first, second, rows in sorted(options, key=lambda each: each[0])[: len(surprise)]:
-            laws, merged = (
-                self._emissions.fitted(rows, self._settled),
-                np.where(labels == second, first, labels),
-            )
-            lost = (self._emissions.surprise(laws) - own)[rows].sum() + laws.cost
-            found.append(
-                (
-                    lost - division.laws[first].cost - division.laws[second].cost + self._structure(merged),
-                    merged,
-                )
-            )
-        for stage, laws in enumerate(division.laws):
+            both = self._emissions.fitted(rows, self._settled)
+            merged = np.where(labels == second, first, labels)
+            lost = (self._emissions.surprise(both) - own)[rows].sum()
+            size = cost_of([both, *(laws[k] for k in laws.keys() - {first, second})])
+            found.append((lost + size + self._structure(merged), merged))
+        for stage in laws:
             others = np.where(np.arange(len(surprise))[:, None] == stage, np.inf, surprise)
             rest = np.where(labels == stage, others.argmin(axis=0), labels)
-            lost = (surprise[rest, self._rows] - own).sum() - laws.cost
-            found.append((lost + self._structure(np.where(labels == stage, rest[0], labels)), rest))
+            lost = (surprise[rest, self._rows] - own).sum()
+            size = cost_of(laws[k] for k in laws.keys() - {stage})
+            found.append((lost + size + self._structure(np.where(labels == stage, rest[0], labels)), rest))
         return [labels for _, labels in sorted(found, key=lambda each: each[0])[:_MOST_TRIED]]
 
     def _starts(self) -> Iterator[Indices]:
