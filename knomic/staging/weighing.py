@@ -17,7 +17,7 @@ from knomic.program.terms import TRUE, Const
 from knomic.verdict.faults import encoded, errors_of
 from knomic.verdict.following import follow
 
-_SOUND = 0.05  # the share of its switches that an agent may miss, and still have the stages right
+_SOUND = 0.2  # the share of its switches that an agent may miss, and still have the stages right
 
 
 class Weight(NamedTuple):

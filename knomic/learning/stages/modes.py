@@ -56,7 +56,7 @@ class Track:
         self._later = np.diff(self._episode, prepend=-1) == 0
         self._sent = np.where(ordinary(series.data) | np.isnan(series.data), series.data, np.inf)
         self._few = bool(series.labels) or len(np.unique(self._sent)) <= FEW_VALUES
-        self.pulses, self._data = self._without_pulses()
+        self.pulses, self._data = self._without_pulses(sloppy)
         self._step = 0.0 if self._few else resolution(self._data)[0]
         if sloppy:
             self._data = self._without_slips()
@@ -99,6 +99,8 @@ class Track:
     def _level(self, row: int, value: float) -> Mode:
         if given := [mode for mode, fits in self._settings if fits[row]]:
             return given[0]
+        if value in self._names:
+            return Mode("held")
         if self._few or value in self._common:
             return Mode("steady", float(value))
         if (law := int(self._following[row])) >= 0:
@@ -137,6 +139,14 @@ class Track:
         """The values that most episodes have."""
         counts = Counter(self._sent[self._levels].tolist())
         return {value for value, count in counts.items() if count > len(self._episodes) / 2}
+
+    @cached_property
+    def _names(self) -> set[float]:
+        """Texts that each turn up in few episodes, if there are many such. They name things, and no modes."""
+        pairs = np.unique((self._sent + 1j * self._episode)[np.isfinite(self._sent)])
+        counts = Counter(pairs.real.tolist() if self.series.labels else ())
+        rare = {value for value, count in counts.items() if count <= len(self._episodes) / 2}
+        return rare if len(rare) > FEW_VALUES else set()
 
     @cached_property
     def _settings(self) -> list[tuple[Mode, Mask]]:
@@ -207,8 +217,8 @@ class Track:
             longest = np.maximum(longest, lengths)
         return laws
 
-    def _without_pulses(self) -> tuple[Mask, Floats]:
-        """A one-off command starts something, and its end means nothing."""
+    def _without_pulses(self, sloppy: bool) -> tuple[Mask, Floats]:
+        """A one-off command starts something. Its end means nothing, unless an exact expert sends another."""
         data = np.nan_to_num(self._sent, nan=np.pi)
         runs = runs_of(data, self._episodes)
         _, which = np.unique(data[runs.start], return_inverse=True)
@@ -217,10 +227,11 @@ class Track:
         once = brief[which] & (which != rest) & (runs.lengths == 1) & ~np.isnan(self._sent[runs.start])
         between = (np.roll(which, -1) == rest) & (np.roll(which, 1) == rest)
         # The values of a moving number also last a row each, but come one after another.
-        if not self._few and between[once].sum() <= _PULSES * once.sum():
-            once[:] = False
+        moving = not self._few and between[once].sum() <= _PULSES * once.sum()
+        resting = self._sent[runs.start[np.argmax(which == rest)]]
+        once &= not moving and (sloppy or np.isnan(resting))
         pulses = np.isin(np.arange(len(data)), runs.start[once])
-        return pulses, np.where(pulses, self._sent[runs.start[np.argmax(which == rest)]], self._sent)
+        return pulses, np.where(pulses, resting, self._sent)
 
     def _without_slips(self) -> Floats:
         data = np.nan_to_num(self._data, nan=np.pi)
@@ -245,6 +256,7 @@ class Track:
             turned = np.sign(self._moves) != np.sign(self._moves[np.roll(latest(self._moves != 0), 1)])
             self.bends |= steps
             breaks = np.where(steps, turned, breaks)
+        breaks &= ~self._adjustments()
         return np.asarray(breaks | ((laws != np.roll(laws, 1)) & (np.minimum(laws, np.roll(laws, 1)) >= 0)))
 
     def _jumps(self) -> Mask:
@@ -276,6 +288,15 @@ class Track:
             corners[rows + (side < 0)] |= brisk & (even | (own & (side > 0))) & (moves[:, 0] != 0)
             self.bends[rows % count] = True
         return corners[:-1]
+
+    def _adjustments(self) -> Mask:
+        """The changes of a value that goes from one level of its own to the next, through many."""
+        stretches = self._stretches
+        own = (stretches.lengths >= LASTING) & ~np.isin(self._data[stretches.start], list(self._common))
+        rows = stretches.start[own & np.roll(own, 1) & self._later[stretches.start]]
+        rows = rows[(self._following[rows] < 0) & (self._following[rows - 1] < 0)]
+        levels = len(np.unique(self._data[rows] + 1j * self._episode[rows]))
+        return np.isin(np.arange(len(self._data)), rows) & (levels >= _STAIRS * len(self._episodes))
 
     def _staircases(self, least: float) -> Iterator[Mask]:
         """For each step that is taken from many levels, its rows."""
