@@ -44,11 +44,15 @@ class Result(NamedTuple):
     irrelevant: tuple[str, ...] | None = None  # those that its lines mention, where the task names any
 
 
-def results(trial: Trial, draws: Iterable[int], missions: int = 30, judged: bool = True) -> list[Result]:
+def results(
+    trial: Trial, draws: Iterable[int], missions: int = 30, judged: bool = True, labelled: bool = True
+) -> list[Result]:
     """One for each independent draw of demonstrations."""
     kind, found = KINDS[trial.task], []
     for draw in draws:
         tables = demonstrations(kind, trial.demos, draw, trial.sloppy)
+        if not labelled:
+            tables = [each.select([e for e in each.column_names if e != "operator"]) for each in tables]
         if trial.learner != "knomic":
             found.append(Result(draw, success_rate(kind, LEARNERS[trial.learner](tables), missions)))
             continue
@@ -147,6 +151,7 @@ def plot(rates: Mapping[Trial, float], learners: Sequence[str], tasks: Sequence[
 @click.option("--first-draw", default=0)
 @click.option("--missions", default=30, help="Unseen missions for each draw.")
 @click.option("--verdict/--no-verdict", default=True, help="It takes several more learnings for each agent.")
+@click.option("--unlabelled", is_flag=True, help="Hide the annotations.")
 @click.option("--workers", default=2)
 @click.option("--plot", "picture", type=click.Path(path_type=Path), help="Also plot 1 to 40 demonstrations.")
 def main(
@@ -159,6 +164,7 @@ def main(
     first_draw: int,
     missions: int,
     verdict: bool,
+    unlabelled: bool,
     workers: int,
     picture: Path | None,
 ) -> None:
@@ -168,7 +174,11 @@ def main(
     trials = [Trial(learner, task, *demos) for demos, learner, task in product(needed, learners, tasks)]
     with ProcessPoolExecutor(workers) as pool:
         score = partial(
-            results, draws=range(first_draw, first_draw + draws), missions=missions, judged=verdict
+            results,
+            draws=range(first_draw, first_draw + draws),
+            missions=missions,
+            judged=verdict,
+            labelled=not unlabelled,
         )
         found = dict(zip(progress(trials, "Scoring"), pool.map(score, trials), strict=True))
     rates = {trial: fmean(each.success for each in own) for trial, own in found.items()}

@@ -78,7 +78,9 @@ class ChanceSwitches:
                 end, following = stop, stage
                 for way, rows, wait in zip(ways, due, waits, strict=True):
                     if way.source == stage:
-                        waited = row + max(int(np.searchsorted(time[row:stop], time[row] + wait[row] - 1e-9)), 1)
+                        waited = row + max(
+                            int(np.searchsorted(time[row:stop], time[row] + wait[row] - 1e-9)), 1
+                        )
                         if (next_row := rows[np.searchsorted(rows, waited)]) < end:
                             end, following = next_row, way.target
                 stages[row:end], row, stage = stage, end, following
@@ -173,7 +175,11 @@ class ChanceSwitches:
 
         def at_level(level: float) -> Way:
             return way._replace(
-                factors=(*way.factors[:k], replace(factor, level=level, width=max(factor.width, blur / 2)), *way.factors[k + 1 :])
+                factors=(
+                    *way.factors[:k],
+                    replace(factor, level=level, width=max(factor.width, blur / 2)),
+                    *way.factors[k + 1 :],
+                )
             )
 
         wrong = np.array(

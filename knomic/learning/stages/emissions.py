@@ -21,7 +21,10 @@ _MOST_TERMS, _MOST_PAIRS, _MOST_FITTED = 2, 120, 300
 _LIMITS = (0.4, 0.75)  # the quantiles of a gap at which it may be limited
 _KNEES = (0.15, 0.3, 0.5, 0.7, 0.85)  # and those of an input
 _LUCK, _LEAST_ROWS = 0.8, 6  # the share of the noise that a law may leave, and its rows for each term
-_BETWEEN, _GRADED = 0.4, 0.2  # of a term's range on either side of its middle, and the rows that must be there
+_BETWEEN, _GRADED = (
+    0.4,
+    0.2,
+)  # of a term's range on either side of its middle, and the rows that must be there
 _FINEST = 0.02  # of a command's spread, below which no error counts
 _TAILS = 8.0  # the degrees of freedom of the errors
 _SLEWS = np.array([1.8, 2.5, 3.5, 5.0, 8.0, 12.0])  # in a step, as multiples of the noise
@@ -108,7 +111,8 @@ class Emissions:
 
     def fitted(self, rows: Indices, settled: Mask, most: int = _MOST_TERMS) -> Laws:
         """To some rows. A number is fitted only where it has `settled`."""
-        given, terms, choices = np.zeros(self.sent.shape), {}, np.zeros(len(self))
+        given, choices = np.zeros(self.sent.shape), np.zeros(len(self))
+        terms: dict[tuple[int, int], float] = {}
         for k in range(len(given)):
             own = rows[settled[k, rows] & self._known[k, rows]]
             given[k], atoms = self._law(k, own if len(own) > len(rows) / 4 else rows, most)

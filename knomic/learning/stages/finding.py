@@ -5,9 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from knomic.learning.preparing.timeline import Indices, Timeline
+from knomic.learning.preparing.timeline import Indices
 from knomic.learning.search.promptness import is_prompt
-from knomic.learning.stages.chance import ChanceSwitches
 from knomic.learning.stages.emissions import is_noisy
 from knomic.learning.stages.foreseeing import foreseen
 from knomic.learning.stages.naming import in_order, stage_names

@@ -30,7 +30,9 @@ def foreseen(trace: Trace, catalogue: Catalogue, labels: Indices) -> Indices:
         if (stages == labels).mean() > _WELL:
             break
         confused = np.triu(_counts(stages, labels) + _counts(labels, stages), 1)
-        pairs = zip(*np.unravel_index(np.argsort(-confused, axis=None)[:_MOST_TRIED], confused.shape), strict=True)
+        pairs = zip(
+            *np.unravel_index(np.argsort(-confused, axis=None)[:_MOST_TRIED], confused.shape), strict=True
+        )
         trials = [played(np.where(labels == second, first, labels)) for first, second in pairs]
         if (best := max(trials, key=lambda each: each[0]))[0] < told - _SLIGHT:
             break

@@ -94,7 +94,9 @@ class _Model:
         labels = np.zeros(len(self._rows), np.intp)
         laws = self._emissions.fitted(self._rows, np.ones_like(self._settled), _LONGEST_LAW)
         surprise = self._emissions.surprise(laws)
-        return Division(labels, [laws], surprise[None], surprise.sum() + cost_of([laws]) + self._structure(labels))
+        return Division(
+            labels, [laws], surprise[None], surprise.sum() + cost_of([laws]) + self._structure(labels)
+        )
 
     def settled(self, labels: Indices, turns: int = _TURNS) -> Division:
         """Fit the laws to the stages and the stages to the laws, in turn."""

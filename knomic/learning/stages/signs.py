@@ -28,7 +28,9 @@ def sign_of(timeline: Timeline, catalogue: Catalogue, source: int, target: int) 
     if len(starts) < _LEAST_SEEN:
         return None
     kept = before.rows[:: len(before) // _MOST_MOMENTS + 1]
-    after = np.minimum(starts[:, None] + np.arange(_SOON), timeline.episodes.stop[timeline.episode[starts], None] - 1)
+    after = np.minimum(
+        starts[:, None] + np.arange(_SOON), timeline.episodes.stop[timeline.episode[starts], None] - 1
+    )
     rows = np.r_[kept, after.ravel()]
     sensors = np.array(catalogue.numbers)[~catalogue.is_param & (catalogue.doubt == 0)].tolist()
     rates = [(Rate(Input(name)), priors.OPERATION) for name in sensors]
@@ -36,7 +38,10 @@ def sign_of(timeline: Timeline, catalogue: Catalogue, source: int, target: int) 
     values = np.r_[features.values, -features.values]
     usual = values[:, : len(kept)]
     peaks, spreads = np.fmax.reduce(usual, axis=1), np.nanstd(usual, axis=1)
-    shown = values[:, len(kept) :].reshape(len(values), *after.shape) > (peaks + _MARGIN[1] * spreads)[:, None, None]
+    shown = (
+        values[:, len(kept) :].reshape(len(values), *after.shape)
+        > (peaks + _MARGIN[1] * spreads)[:, None, None]
+    )
     delays = np.where(shown.any(axis=2), shown.argmax(axis=2), _SOON)
     costs = np.tile(features.free_cost, 2)
     usable = ((delays < _SOON).mean(axis=1) > _USUALLY) & np.isfinite(costs) & (spreads > 0)
