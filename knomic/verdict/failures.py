@@ -56,7 +56,8 @@ def soundest_lesson(trace: Trace, learn: Relearning) -> Lesson:
         bold = lesson(won | added)
         after = _faults(bold, trace, bold.episodes).keys()
         spoiled = (after & won) - before.keys()
-        given_up = added & overrun and _reasons(cautious.knowledge) - _reasons(bold.knowledge)
+        lost = _reasons(cautious.knowledge) - _reasons(bold.knowledge)
+        given_up = added & overrun and (lost or bold.knowledge.patience > cautious.knowledge.patience)
         gains = len((before.keys() & added) - after) > len(after & added)
         if not (spoiled or given_up) and (scarce or gains):
             return bold
