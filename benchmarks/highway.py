@@ -66,7 +66,7 @@ def idm_and_mobil(world: Any) -> Callable[[Inputs], Values]:
     return drive
 
 
-def scored(world: Any, policy: Any, missions: int) -> list[object]:
+def scored(world: Any, policy: Any, missions: int) -> list[str]:
     score = knomic.run(world, policy, seed=FIRST_MISSION, episodes=missions)
     return [f"{score.mean_reward:.1f}", f"{sum(not each.success for each in score.outcomes)} of {missions}"]
 
@@ -89,7 +89,7 @@ def main(demos: int, first_seed: int, missions: int, peer: bool) -> None:
             )
             rows.append([name, "the expert", *scored(tested, expert(tested), missions), ""])
             with learned.agent() as agent:
-                rows.append([name, "knomic", *scored(tested, agent, missions), lines])
+                rows.append([name, "knomic", *scored(tested, agent, missions), str(lines)])
             if peer:
                 rows.append([name, "trees", *scored(tested, trees_from(trace, 1.0), missions), ""])
     click.echo(markdown(["expert", "driver", "mean reward", "crashes", "lines"], rows))

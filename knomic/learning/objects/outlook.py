@@ -66,7 +66,7 @@ class Outlook:
                 and {pick.objects, *conjuncts(pick.where)} not in asked
             ):
                 self.senses.add(
-                    Sense(Some(pick.objects, pick.where)), priors.MEMBER if filtered else -priors.AWAITED
+                    Sense(Some(pick.objects, pick.where)), priors.MEMBER if filtered else -priors.ANY_AT_ALL
                 )
 
     def view(self, switching: bool) -> tuple[Timeline, Catalogue]:

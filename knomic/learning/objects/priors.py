@@ -26,6 +26,7 @@ AWAITED = 1.0  # less than nothing, for a test that some object passes whenever 
 
 # What is made of the objects that pass.
 SOME, COUNT, TOTAL, PICK = 0.5, 2.0, 2.5, 2.0
+ANY_AT_ALL = 2.0  # less, for asking only whether there is anything to choose
 MOST = 0.3  # the nearest, cheapest or earliest is wanted more often than the opposite
 MEMBER = 1.6  # in all, to ask about an object that is picked already
 SHARED = 1.5  # less, for each key or test that another pick has too
