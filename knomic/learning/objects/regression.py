@@ -1,69 +1,36 @@
 """The pick or the tally that an action's value follows, where no command says which objects it is about."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import combinations
 
 import numpy as np
 
 from knomic.learning.objects import priors
 from knomic.learning.objects.following import follow
-from knomic.learning.objects.measures import Measure
 from knomic.learning.objects.picking import Picked
-from knomic.learning.objects.residue import EXACT, Residue
+from knomic.learning.objects.regressors import Filter, Regressor, RegressorSearch
+from knomic.learning.objects.residue import Residue
 from knomic.learning.objects.retracing import retraced
-from knomic.learning.objects.scene import Scene, of_objects
+from knomic.learning.objects.scene import Scene
 from knomic.learning.objects.senses import Sense
-from knomic.learning.objects.tallies import Tally, TallyKind, tally_kinds, weighed_means
-from knomic.learning.objects.vocabulary import Vocabulary, limit_between
-from knomic.learning.preparing.timeline import Floats, Indices, Mask, Timeline
+from knomic.learning.objects.tallies import Tally, TallyKind
+from knomic.learning.objects.vocabulary import Vocabulary
+from knomic.learning.preparing.timeline import Indices, Timeline
 from knomic.learning.terms.algebra import is_call
-from knomic.learning.terms.gauges import Test
-from knomic.program.logic import all_of, conjuncts
 from knomic.program.objects import ID, Field, Key, Least, Mean, Most, Pick
 from knomic.program.terms import TRUE, Starts, Term, parts_of, rewritten
 
-_BEAM, _STEPS, _MOST_FAMILIAR = 4, 4, 6
-_PLAIN_TESTS, _PLAIN_MEASURES, _PLAIN_KEYS, _MOST_COLUMNS = 36, 10, 24, 10
-_AS_GOOD = 0.95
-_LEVELS, _MOST_MEASURED = 40, 2
 _CLOSE, _ROUGH = 0.02, 0.35  # the most that may be left of the variance which the other inputs leave
-_PAIRED_TESTS, _PAIRED_KEYS = 18, 12
-_ALIKE = 0.98  # the share of objects on which two tests agree, for one to stand for both
-
-Filter = tuple[Test, ...]
+_AS_GOOD = 0.95  # the share of a pick's saving that another must have, to take its place
+_FINALISTS = 4
 
 
-@dataclass(frozen=True)
-class Regressor:
-    """A tally, or the fields of the object that a key picks."""
-
-    form: TallyKind | tuple[Key, float]
-    where: Filter = ()
-
-    def __hash__(self) -> int:
-        """Hashing terms is slow, and one search makes each form and test but once."""
-        return hash((id(self.form), *map(id, self.where)))
-
-
-class Regression:
-    """A beam search, in which each step adds a test to the filter, or tries everything else under it."""
+class Regression(RegressorSearch):
+    """Takes from the search only what also fits episodes that it has not seen."""
 
     def __init__(self, timeline: Timeline, vocabulary: Vocabulary, residue: Residue, rough: bool) -> None:
-        """A `rough` fit is too little to set a threshold by, so it has only the tests that need none."""
-        self._vocabulary, self._residue, self._rough = vocabulary, residue, rough
-        self.objects, self.rows = vocabulary.objects, residue.rows
+        super().__init__(timeline, vocabulary, residue, rough)
         self.retraced: list[Picked] = []  # with their rivals
         self._most = _ROUGH if rough else _CLOSE
-        self._scene = Scene(timeline, vocabulary.objects, residue.rows)
-        plain = [each for each in vocabulary.measures if each.ranks and each.term != Field(ID)]
-        self._measures = plain[:_PLAIN_MEASURES]
-        fields = [each.term for each in plain if isinstance(each.term, Field)][:_MOST_COLUMNS]
-        self._columns = np.array([self._scene.values(each) for each in fields]).reshape(
-            len(fields), len(self._scene)
-        )
-        self._totals: dict[Regressor, tuple[float, float]] = {}  # with the share that each leaves
 
     def of_picks(self, picks: Mapping[Pick, Indices]) -> tuple[Sense, ...]:
         """A measure of an object that is picked already, if the action follows that."""
@@ -140,7 +107,7 @@ class Regression:
         """The best few, each with its cost."""
         self._search_with_measures()
         picking = [each for each in self._ranked() if not isinstance(each.form, TallyKind)]
-        return {self._pick(each): self._cost(each) for each in picking[: 2 * _BEAM]}
+        return {self._pick(each): self._cost(each) for each in picking[: 2 * _FINALISTS]}
 
     def saving_by(self, pick: Pick) -> float:
         """In nats. Nothing, unless little is left."""
@@ -149,214 +116,9 @@ class Regression:
 
     def leaning(self) -> Pick | None:
         """The best pick, if it pays for itself."""
-        self._forms = [*self._vocabulary.keys[:_PLAIN_KEYS]]
+        self._forms = [each for each in self._forms if not isinstance(each, TallyKind)]
         best = self._search()
         return self._pick(best) if self._totals[best][0] < 0 else None
-
-    def _search_with_measures(self) -> list[Measure]:
-        """Gives those that stand beside a picked object's fields. It searches only once."""
-        if not self._totals:
-            self._measured = self._telling_measures()
-            self._columns = np.vstack([self._columns, *(self._scene.values(e.term) for e in self._measured)])
-            self._search()
-        return self._measured
-
-    def _finalists(self) -> list[Regressor]:
-        """The best few with each number of tests."""
-        ranked = self._ranked()
-        sizes = sorted({len(each.where) for each in ranked})
-        return [each for size in sizes for each in [e for e in ranked if len(e.where) == size][:_BEAM]]
-
-    def _telling_measures(self) -> list[Measure]:
-        """Such as a distance or a bearing: those that do best alone, of whichever object a key picks."""
-        scene, measures = self._scene, self._derived
-        keys = [key for key, _ in self._vocabulary.keys[:_PLAIN_KEYS]]
-        if not (measures and keys):
-            return []
-        filters = [TRUE, *self._familiar, *(each.condition for each in self._tests[:_PLAIN_MEASURES])]
-        objects = np.array([scene.first_by((key,), scene.truth((e,))) for key in keys for e in filters])
-        objects = np.unique(objects, axis=0)
-        left = [
-            self._residue.left_by(of_objects(scene.values(each.term), objects)[:, None]).min()
-            for each in measures
-        ]
-        totals = self._total(np.array(left), np.array([each.cost for each in measures]))
-        return [measures[k] for k in np.argsort(totals, kind="stable")[:_MOST_MEASURED]]
-
-    def _search(self) -> Regressor:
-        self._try([Regressor(form) for form in self._forms])
-        for whole, cost in self._familiar.items():
-            always = (self._scene.count_of(self._scene.truth((whole,))) > 0).all()
-            where = tuple(
-                Test(e, (-priors.AWAITED if always else cost) / len(conjuncts(whole)))
-                for e in conjuncts(whole)
-            )
-            self._try([Regressor(form, where) for form in self._forms])
-        self._try(self._paired())
-        seen: set[Regressor] = set()
-        for _ in range(_STEPS):
-            for picking in (True, False):
-                ranked = [
-                    e for e in self._ranked() if e not in seen and isinstance(e.form, TallyKind) != picking
-                ]
-                for each in (
-                    list({e.form: e for e in reversed(ranked)}.values())[-_BEAM:]
-                    if len(seen) < 2 * _BEAM
-                    else ranked[:2]
-                ):
-                    seen.add(each)
-                    self._expand(each)
-            self._retune(self._ranked()[0])
-            if self._totals[self._ranked()[0]][1] * self._residue.share <= 2 * EXACT:
-                break
-        self._expand(self._ranked()[0])
-        return self._ranked()[0]
-
-    @cached_property
-    def _familiar(self) -> dict[Term, float]:
-        return dict(sorted(self._vocabulary.familiar.items(), key=lambda each: each[1])[:_MOST_FAMILIAR])
-
-    @cached_property
-    def _derived(self) -> Sequence[Measure]:
-        return [each for each in (*self._vocabulary.measures, *self._vocabulary.bearings) if not each.plain]
-
-    @cached_property
-    def _forms(self) -> list[TallyKind | tuple[Key, float]]:
-        extremes = (
-            TallyKind(form, priors.SOME + e.cost, e.term, e.unit)
-            for e in self._measures
-            for form in (Least, Most)
-        )
-        return [
-            *tally_kinds(self._vocabulary, 2 * _PLAIN_MEASURES),
-            *extremes,
-            *weighed_means(self._vocabulary),
-            *self._vocabulary.keys[:_PLAIN_KEYS],
-        ]
-
-    @cached_property
-    def _tests(self) -> list[Test]:
-        return [
-            *self._vocabulary.priced_tests()[:_PLAIN_TESTS],
-            *(() if self._rough else self._vocabulary.coarse_tests),
-        ]
-
-    def _paired(self) -> list[Regressor]:
-        """The best picks under every pair of the plainest tests, since neither test may help alone."""
-        scene, tests, keys = self._scene, list[Test](), self._vocabulary.keys[:_PAIRED_KEYS]
-        for test in self._tests:
-            agreements = (np.mean(self._mask((test,)) == self._mask((each,))) for each in tests)
-            tests += [test] * bool(len(tests) < _PAIRED_TESTS and max(agreements, default=0) < _ALIKE)
-        pairs = list(combinations(tests, 2))
-        passing = scene.grid(np.array([self._mask(each) for each in pairs], bool).reshape(-1, len(scene)))
-        found = []
-        for key in keys if pairs else ():
-            ranks = np.where(passing, np.nan_to_num(scene.grid(scene.ranks(key[0])), nan=np.inf), np.inf)
-            objects = np.where(
-                ranks.min(axis=1) < np.inf, scene.lists.offsets[:-1] + ranks.argmin(axis=1), -1
-            )
-            left = self._residue.left_by(self._fields_of(objects))
-            found.append(Regressor(key, pairs[int(left.argmin())]))
-        return found
-
-    def _ranked(self) -> list[Regressor]:
-        """The best first, and of those that leave the same only the cheapest."""
-        found: dict[float, Regressor] = {}
-        for regressor, (_, left) in sorted(self._totals.items(), key=lambda each: each[1]):
-            found.setdefault(left, regressor)
-        return list(found.values())
-
-    def _expand(self, regressor: Regressor) -> None:
-        form, where = regressor.form, regressor.where
-        self._try([Regressor(form, (*where, each)) for each in self._tests if each not in where])
-        self._try([Regressor(each, where) for each in self._forms])
-        self._try([Regressor(form, where[:k] + where[k + 1 :]) for k in range(len(where))])
-
-    def _retune(self, regressor: Regressor) -> None:
-        """Each threshold, set to the roundest of the levels that do best."""
-        for place, test in enumerate(regressor.where):
-            if threshold := test.threshold:
-                before, after = regressor.where[:place], regressor.where[place + 1 :]
-                values = threshold.sign * self._scene.values(threshold.gauge.term)
-                values = np.unique(
-                    values[self._scene.truth(e.condition for e in before + after) & (values == values)]
-                )
-                for _ in range(2):
-                    levels = (
-                        values[np.unique(np.linspace(0, len(values) - 1, _LEVELS).astype(np.intp))]
-                        if len(values)
-                        else values
-                    )
-                    passing = self._mask(before + after) & (
-                        threshold.sign * self._scene.values(threshold.gauge.term) >= levels[:, None]
-                    )
-                    if len(levels) < 2:
-                        break
-                    left = self._left(regressor.form, passing)
-                    good = np.flatnonzero(left <= left.min() * 1.02)
-                    low, high = levels[max(good[0] - 1, 0)], levels[min(good[-1], len(levels) - 1)]
-                    if low < high:
-                        self._try(
-                            [
-                                Regressor(
-                                    regressor.form, (*before, limit_between(threshold, low, high), *after)
-                                )
-                            ]
-                        )
-                    values = values[(values >= low) & (values <= levels[min(good[-1] + 1, len(levels) - 1)])]
-
-    def _mask(self, where: Filter) -> Mask:
-        return self._scene.truth(each.condition for each in where)
-
-    def _try(self, regressors: Sequence[Regressor]) -> None:
-        for picking in (True, False):
-            fresh = [
-                e for e in regressors if isinstance(e.form, TallyKind) != picking and e not in self._totals
-            ]
-            if fresh:
-                blocks = np.array([self._block(each.form, self._mask(each.where)) for each in fresh])
-                left = self._residue.left_by(blocks)
-                totals = self._total(left, np.array([self._cost(each) for each in fresh]))
-                self._totals |= zip(fresh, zip(totals.tolist(), left.tolist(), strict=True), strict=True)
-
-    def _left(self, form: TallyKind | tuple[Key, float], masks: Mask) -> Floats:
-        return self._residue.left_by(np.array([self._block(form, each) for each in masks]))
-
-    def _objects_of(self, pick: Pick) -> Indices:
-        """On the rows in question."""
-        if not pick.held:
-            return self._scene.best(pick)
-        whole = Scene(self._scene.timeline, self.objects)
-        objects = follow(whole, pick).after[self.rows]
-        return np.where(
-            objects < 0, -1, objects - whole.lists.offsets[self.rows] + self._scene.lists.offsets[:-1]
-        )
-
-    def _block(self, form: TallyKind | tuple[Key, float], passing: Mask) -> Floats:
-        if isinstance(form, TallyKind):
-            return self._scene.folded(form.form, form.part, passing)[None]
-        return self._fields_of(self._scene.first_by((form[0],), passing))
-
-    def _fields_of(self, objects: Indices) -> Floats:
-        """By any leading axes, then field, then row. The last field says whether there is an object."""
-        absent = np.r_[np.full(len(self._columns), np.nan), 0]
-        table = np.c_[np.vstack([self._columns, np.ones(len(self._scene))]), absent]
-        fields: Floats = np.moveaxis(table[:, objects], 0, -2)
-        return fields
-
-    def _cost(self, regressor: Regressor) -> float:
-        form = regressor.form
-        own = form.cost if isinstance(form, TallyKind) else form[1] + priors.PICK + priors.WEIGHT
-        return own + sum(each.cost for each in regressor.where)
-
-    def _total(self, left: Floats, cost: Floats | float) -> Floats:
-        return cost - self._residue.saving(left)
-
-    def _pick(self, regressor: Regressor) -> Pick:
-        assert not isinstance(regressor.form, TallyKind)
-        return Pick(
-            self._scene.objects, (regressor.form[0],), all_of(*(e.condition for e in regressor.where))
-        )
 
     def settled(
         self, pick: Pick, served: "Sequence[Regression]" = (), others: "Sequence[Regression]" = ()
@@ -386,6 +148,22 @@ class Regression:
         options.append(Pick(pick.objects, pick.keys, pick.where, keep=pick.where))
         left = self._residue.left_by(np.array([self._fields_of(self._objects_of(each)) for each in options]))
         return options[int(self._total(left, np.where(np.arange(len(options)), priors.KEPT, 0)).argmin())]
+
+    def _finalists(self) -> list[Regressor]:
+        """The best few with each number of tests."""
+        ranked = self._ranked()
+        sizes = sorted({len(each.where) for each in ranked})
+        return [each for size in sizes for each in [e for e in ranked if len(e.where) == size][:_FINALISTS]]
+
+    def _objects_of(self, pick: Pick) -> Indices:
+        """On the rows in question."""
+        if not pick.held:
+            return self._scene.best(pick)
+        whole = Scene(self._scene.timeline, self.objects)
+        objects = follow(whole, pick).after[self.rows]
+        return np.where(
+            objects < 0, -1, objects - whole.lists.offsets[self.rows] + self._scene.lists.offsets[:-1]
+        )
 
 
 def _averaged(term: Term, objects: str, where: Term) -> Term:
