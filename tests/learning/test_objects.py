@@ -1,14 +1,17 @@
 import random
 
+import numpy as np
 import pyarrow as pa
 import pytest
 
 import knomic
 from benchmarks.batches.objects import AirDefence, Marina
 from benchmarks.harness import clip, demonstrations, success_rate
+from knomic.learning.objects.tracks import track_tests
 from knomic.program.objects import Field
 from knomic.program.parsing import parse_program
 from knomic.program.terms import parts_of
+from knomic.program.words import words
 from knomic.targets.python import python_agent
 from tests.learning import crowds
 
@@ -47,6 +50,19 @@ def test_a_held_pick_wins_in_soar_and_says_what_is_open():
     assert "target stays with its contact, but choosing afresh on each step fits as well" in str(learned)
     with learned.agent() as agent:
         assert success_rate(AirDefence, lambda: agent.reset() or agent.step, 2) == 1
+
+
+def test_a_sloppy_experts_brief_operator_lasts_until_it_has_acted():
+    agent = python_agent(knomic.learn(demonstrations(AirDefence, 8, sloppy=True)).program)
+    assert success_rate(AirDefence, lambda: agent.reset() or agent.step, 3) == 1
+
+
+def test_values_that_mostly_keep_to_a_few_are_tracks():
+    rng = random.Random(0)
+    between = [rng.uniform(-4, 4) for _ in range(30)]
+    tests = track_tests(Field("y"), np.array([-4.0, 0.0, 4.0] * 60 + between))
+    assert [words(each) for each in tests] == ["abs(y + 4) < 2", "abs(y) < 2", "abs(y - 4) < 2"]
+    assert not track_tests(Field("y"), np.array(between))
 
 
 def test_a_filter_that_only_the_refusals_show_is_the_picks_too():

@@ -35,7 +35,9 @@ def readings(frame: Frame, series: Series, late: bool) -> Iterator[Reading]:
     # Someone who sees a command's effect late sends it again until they do.
     stutter = sent & (data[rows] == data[rows - 1]) & late
     if (
-        stutter & (data[rows] == data[rows - LAG - 1]) & (data[rows] == data[rows - LAG])
+        stutter
+        & (data[rows] == data.take(rows - LAG - 1, mode="wrap"))
+        & (data[rows] == data.take(rows - LAG, mode="wrap"))
     ).sum() > 0.1 * sent.sum():
         stutter[:] = False
     fresh, allowed = sent & ~stutter, 0.25 * late * sent.sum()
