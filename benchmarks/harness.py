@@ -49,6 +49,10 @@ class Task:
         """The operator, which is empty in a task with no annotation, and the commands."""
         raise NotImplementedError
 
+    def person(self, s: Values) -> tuple[str, Values]:
+        """Who demonstrates. A task may put a model of a person here."""
+        return self.expert(s)
+
     def enter(self, mode: str) -> None:
         self.mode, self.since = mode, self.time
 
@@ -93,7 +97,7 @@ def demonstrate(kind: type[Task], seed: int, sloppy: bool) -> pa.Table | None:
         seen.append(task.sense())
         if sloppy:
             lag = int(clip(lag + rng.choice((-1, 0, 0, 1)), 0, min(2, task.t)))
-        operator, action = task.expert({**seen[-1 - lag], **task.params})
+        operator, action = task.person({**seen[-1 - lag], **task.params})
         if sloppy and actions and rng.random() < 0.02:
             action = rng.choice(actions[-20:])
         operators.append(operator)

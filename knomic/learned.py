@@ -193,7 +193,7 @@ class Learned:
         if knowledge.styles:
             yield f"The demonstrations fall into {len(knowledge.styles)} styles. The first was learned."
             yield from (f"  style {k}: {', '.join(names)}" for k, names in enumerate(knowledge.styles, 1))
-        yield from map(str, knowledge.doubts)
+        yield from map(str, filter(None, (knowledge.person, *knowledge.doubts)))
 
     def __str__(self) -> str:
         """The program without its declarations, then all that is in doubt."""

@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 from knomic.interfaces.columns import Column
 from knomic.interfaces.paths import OperatorPath, join_path
+from knomic.learning.people.person import Person
 from knomic.learning.terms.algebra import Conjunction, of_inputs_alone
 from knomic.program.logic import conjuncts, disjuncts
 from knomic.program.statements import Ending, Let, Selection, Start, Timing
@@ -87,6 +88,7 @@ class Knowledge:
         default_factory=dict
     )  # the tally or picks behind a sensor
     patience: int = 0  # the rows by which the expert's switches and commands may be out of step
+    person: Person | None = None  # who worked sticks or keys by hand
     doubts: list[Doubt] = field(default_factory=list)
     set_aside: tuple[str, ...] = ()  # demonstrations that contradict the rest
     unannotated: tuple[str, ...] = ()  # left out, since the others are annotated

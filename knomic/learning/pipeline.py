@@ -1,6 +1,5 @@
 """The default method, from a trace to knowledge."""
 
-import warnings
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,8 +13,11 @@ from knomic.learning.laws.realignment import realigned
 from knomic.learning.laws.restraint import restrain
 from knomic.learning.levels.classes import classify
 from knomic.learning.levels.selections import Selections
+from knomic.learning.people.lesson import learn_from_person
+from knomic.learning.people.recognition import is_by_hand
 from knomic.learning.preparing.alignment import aligned
 from knomic.learning.preparing.limits import check_size
+from knomic.learning.preparing.magnitudes import quietly
 from knomic.learning.preparing.perceptions import before_switches
 from knomic.learning.preparing.timeline import Timeline
 from knomic.learning.search.dissent import Disagreement, deepest_disagreement, switch_dissent
@@ -45,6 +47,9 @@ class _Lesson:
 def learn_knowledge(trace: Trace) -> Knowledge:
     """Learn from all the demonstrations, or from those that agree if some plainly go against them."""
     check_size(whole := trace)
+    with quietly():
+        if is_by_hand(trace):
+            return learn_from_person(trace)
     lesson, set_aside, styles = _learn(trace), list[str](), list[tuple[str, ...]]()
     for _ in range(_PASSES):
         if not (lesson.disagreement and lesson.divided) or len(trace.episodes) < 3:
@@ -67,8 +72,7 @@ def learn_knowledge(trace: Trace) -> Knowledge:
 
 
 def _learn(trace: Trace) -> _Lesson:
-    # Absent values are NaN, so a mean of none is no accident.
-    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+    with quietly():
         annotated, catalogue = Timeline.of(trace), Catalogue(trace)
         if (timeline := aligned(annotated)).drift and is_prompt(annotated, catalogue, surely=True):
             timeline = annotated

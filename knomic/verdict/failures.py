@@ -17,7 +17,7 @@ from knomic.program.statements import Program
 from knomic.program.terms import Call, Const, Input, Term, parts_of
 from knomic.traces.declared import has_failed
 from knomic.traces.trace import NO_EXAMPLE, Trace
-from knomic.verdict.faults import Fault, faults_of, ranges_of
+from knomic.verdict.faults import Fault, fault_finder
 from knomic.verdict.following import Straying
 from knomic.verdict.judging import Relearning
 
@@ -74,11 +74,8 @@ def _with_other_operators(trace: Trace, failed: set[int], won: set[int]) -> set[
 def _faults(lesson: Lesson, trace: Trace, episodes: Sequence[int]) -> dict[int, list[Fault]]:
     """Of each episode that its agent does not repeat."""
     found, numbers = defaultdict(list), {trace.episodes[k].name: k for k in episodes}
-    with np.errstate(all="ignore"):
-        for each in faults_of(
-            lesson.program, trace.select(episodes), lesson.knowledge.patience, ranges_of(trace)
-        ):
-            found[numbers[each.episode]].append(each)
+    for each in fault_finder(lesson.knowledge, trace)(lesson.program, episodes):
+        found[numbers[each.episode]].append(each)
     return dict(found)
 
 

@@ -1,62 +1,55 @@
 """Where a program departs from each demonstration by enough to matter."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from knomic.interfaces.paths import OperatorPath
+from knomic.learning.knowledge import Knowledge
 from knomic.learning.preparing.alignment import aligned
+from knomic.learning.preparing.magnitudes import quietly
 from knomic.learning.preparing.timeline import Floats, Timeline
 from knomic.program.objects import ID
 from knomic.program.statements import Program
 from knomic.traces.trace import Series, Trace
-from knomic.verdict.following import Straying, follow
+from knomic.verdict.following import Fault as Fault
+from knomic.verdict.following import action_faults, follow
+from knomic.verdict.hands import Replays
 
 CLOSE = 0.01
 """A number is right within this share of its action's range."""
 SHARE = 0.05
 """An operator fails at an action that is wrong on more than this share of its steps."""
-_LAPSES = 0.25  # of an operator's runs, in which a late expert may itself have overlooked the cause
+
+Finder = Callable[[Program, Sequence[int]], list[Fault]]
+"""Finds a program's faults in the episodes of these numbers."""
 
 
-@dataclass(frozen=True)
-class Fault:
-    """In one demonstration: `wrong` of an operator's `total` steps at an action, or runs at switching."""
+def fault_finder(knowledge: Knowledge, trace: Trace) -> Finder:
+    """It allows for what is known of the expert who made the trace."""
+    with quietly():
+        replays, ranges = knowledge.person and Replays(knowledge.person, trace), ranges_of(trace)
 
-    episode: str
-    operator: OperatorPath
-    at: str | Straying
-    wrong: int
-    total: int
-    error: float | None = None  # the median on the wrong steps, for a number
+    def faults(program: Program, episodes: Sequence[int]) -> list[Fault]:
+        with quietly():
+            if replays:
+                return replays.faults(program, episodes)
+            return [*faults_of(program, trace.select(episodes), knowledge.patience, ranges)]
 
-    @property
-    def switching(self) -> bool:
-        return isinstance(self.at, Straying)
+    return faults
 
 
 def faults_of(program: Program, trace: Trace, patience: int, ranges: dict[str, float]) -> Iterator[Fault]:
     """An expert with `patience` is late by up to so many rows, and may slip."""
     timeline = aligned(Timeline.of(trace)) if patience else Timeline.of(trace)
-    done, names = follow(program, timeline, patience), [each.name for each in trace.episodes]
-    for (path, how), rows in done.strayed.items():
-        runs = np.bincount(timeline.episode[timeline.runs[path].start], minlength=len(names))
-        wrong = np.minimum(np.bincount(timeline.episode[list(rows)], minlength=len(names)), runs)
-        for k in np.flatnonzero(wrong > _LAPSES * runs * bool(patience)):
-            yield Fault(names[k], path, how, int(wrong[k]), int(runs[k]))
-    group = timeline.episode[: len(trace)] * len(timeline.leaves) + timeline.leaf
+    done = follow(program, timeline, patience, range(len(trace.episodes)))
+    yield from done.faults(timeline, lapses=bool(patience))
     for name, series in timeline.commands.items():
-        sent = encoded(series, [each.get(name) for each in done.commands])
+        sent = done.sent(series)
         errors = errors_of(series, sent, patience)
         judged = done.along & timeline.example & ~(np.isnan(sent) & np.isnan(series.data))
-        off = judged & (errors > CLOSE * ranges[name])
-        wrong, total = (np.bincount(group, each).astype(int) for each in (off, judged))
-        for each in np.flatnonzero(wrong > SHARE * total + patience / 2):
-            k, leaf = np.divmod(each, len(timeline.leaves))
-            error = float(np.median(errors[off & (group == each)]))
-            counts = int(wrong[each]), int(total[each])
-            yield Fault(names[k], timeline.leaves[leaf], name, *counts, error if error < np.inf else None)
+        yield from action_faults(
+            timeline, name, judged, errors > CLOSE * ranges[name], errors, SHARE, patience / 2
+        )
 
 
 def ranges_of(trace: Trace) -> dict[str, float]:
@@ -73,11 +66,6 @@ def ranges_of(trace: Trace) -> dict[str, float]:
 
 def _are_ids(values: Floats, ids: list[Floats]) -> bool:
     return any(np.isin(np.unique(values), each).mean() > 0.5 for each in ids)
-
-
-def encoded(series: Series, values: list[object]) -> Floats:
-    codes: dict[object, float] = {label: code for code, label in enumerate(series.labels)}
-    return np.array([each if each is None or not codes else codes.get(each, -1) for each in values], float)
 
 
 def errors_of(series: Series, sent: Floats, patience: int) -> Floats:

@@ -12,7 +12,7 @@ from knomic.learning.knowledge import Doubt, Knowledge, Operator
 from knomic.program.statements import Program
 from knomic.program.terms import Const, Input, parts_of, rewritten
 from knomic.traces.trace import Trace
-from knomic.verdict.faults import Fault, faults_of, ranges_of
+from knomic.verdict.faults import Fault, fault_finder
 from knomic.verdict.following import Straying
 
 _FOLDS, _FEW = 4, 8
@@ -58,11 +58,7 @@ class Judgement:
 
 def judge(program: Program, knowledge: Knowledge, trace: Trace, relearn: Relearning) -> Judgement:
     """Many demonstrations are judged by a few of them first, since what holds from few holds from more."""
-    count, ranges = len(trace.episodes), ranges_of(trace)
-
-    def faults(agent: Program, episodes: Sequence[int]) -> list[Fault]:
-        with np.errstate(all="ignore"):
-            return [*faults_of(agent, trace.select(episodes), knowledge.patience, ranges)]
+    count, faults = len(trace.episodes), fault_finder(knowledge, trace)
 
     def held_out(folds: list[range], most: int) -> Judgement:
         found, again = list[Fault](), {(each.episode, each.operator, each.at) for each in own}

@@ -84,7 +84,7 @@ def _laws_once(operators: Sequence[s.Operator], names: Names) -> tuple[s.Operato
     shared = {
         law: names.take_slug(f"{action} law")
         for (action, law), count in uses.items()
-        if count > 1 and any(map(_is_number, t.parts_of(law))) and not isinstance(law, t.Const)
+        if count > 1 and any(map(_is_number, t.parts_of(law))) and not isinstance(law, t.Const | t.Compare)
     }
     return _with_lets(operators, {law: t.Named(name) for law, name in shared.items()}, shared)
 

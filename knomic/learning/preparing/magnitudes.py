@@ -1,5 +1,8 @@
 """Numbers of any size: how precise they are, and which of them stand far from all the rest."""
 
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -10,6 +13,13 @@ from knomic.traces.trace import Series
 _WILD = 1e6  # times the spread of the other values
 _PROBED = 2000
 _WHOLE: WeakKeyDictionary[Series, NDArray[np.object_]] = WeakKeyDictionary()
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Absent values are NaN, so a mean of none is no accident."""
+    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        yield
 
 
 def is_vast(series: Series) -> bool:

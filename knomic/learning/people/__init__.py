@@ -1,0 +1,1 @@
+"""Learning what a person meant, from demonstrations with sticks and keys."""
