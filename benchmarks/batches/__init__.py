@@ -8,6 +8,8 @@ from benchmarks.batches import (
     objects_1,
     objects_2,
     objects_3,
+    piloted,
+    piloted_1,
     plants,
     second,
     sixth,
@@ -15,7 +17,21 @@ from benchmarks.batches import (
 )
 from benchmarks.batches.plant import Task
 
-_MODULES = (plants, first, second, third, fourth, fifth, sixth, objects, objects_1, objects_2, objects_3)
+_MODULES = (
+    plants,
+    first,
+    second,
+    third,
+    fourth,
+    fifth,
+    sixth,
+    objects,
+    objects_1,
+    objects_2,
+    objects_3,
+    piloted,
+    piloted_1,
+)
 
 
 def _batches() -> dict[str, dict[str, type[Task]]]:

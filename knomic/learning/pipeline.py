@@ -47,9 +47,8 @@ class _Lesson:
 def learn_knowledge(trace: Trace) -> Knowledge:
     """Learn from all the demonstrations, or from those that agree if some plainly go against them."""
     check_size(whole := trace)
-    with quietly():
-        if is_by_hand(trace):
-            return learn_from_person(trace)
+    if is_by_hand(trace):
+        return learn_from_person(trace)
     lesson, set_aside, styles = _learn(trace), list[str](), list[tuple[str, ...]]()
     for _ in range(_PASSES):
         if not (lesson.disagreement and lesson.divided) or len(trace.episodes) < 3:

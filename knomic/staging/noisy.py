@@ -29,7 +29,7 @@ class NoisyMaterial(Material):
     def knowledge_from(self, trace: Trace) -> Knowledge:
         knowledge = super().knowledge_from(trace)
         paths = {*knowledge.operators} - {()}
-        if len(paths) < 2 or max(map(len, paths)) > 1 or not is_noisy(trace):
+        if knowledge.person or len(paths) < 2 or max(map(len, paths)) > 1 or not is_noisy(trace):
             return knowledge
         timeline = Timeline.of(trace)
         if paths != {*timeline.leaves} or (wrong := self._wrong(knowledge, timeline)) < _NEGLIGIBLE * len(

@@ -13,7 +13,8 @@ from knomic.program.naming import Names
 from knomic.program.statements import Program
 from knomic.targets.python import python_agent
 from knomic.traces.trace import Trace
-from knomic.verdict.faults import CLOSE, encoded, errors_of, ranges_of
+from knomic.verdict.faults import CLOSE, errors_of, ranges_of
+from knomic.verdict.following import encoded
 
 _MOSTLY = 0.6  # of a stage's steps
 

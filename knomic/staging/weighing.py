@@ -14,7 +14,7 @@ from knomic.learning.stages.pricing import STAGE, UNEXPLAINED
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.program.logic import conjuncts, disjuncts
 from knomic.program.terms import TRUE, Const
-from knomic.verdict.faults import encoded, errors_of
+from knomic.verdict.faults import errors_of
 from knomic.verdict.following import follow
 
 _SOUND = 0.2  # the share of its switches that an agent may miss, and still have the stages right
@@ -35,8 +35,8 @@ def weighed(material: Material, episodes: Sequence[int]) -> Weight:
     done = follow(program, timeline, knowledge.patience)
     strayed, errors = len(set().union(*done.strayed.values())), 0.0
     rows = np.flatnonzero(timeline.example)
-    for name, series in trace.actions.items():
-        sent = encoded(series, [each.get(name) for each in done.commands])
+    for series in trace.actions.values():
+        sent = done.sent(series)
         slack = (
             2 * resolution(series.data)[1] + 3e-7 * np.abs(series.data[rows]) if not series.labels else 0.0
         )

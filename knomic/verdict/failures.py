@@ -17,8 +17,8 @@ from knomic.program.statements import Program
 from knomic.program.terms import Call, Const, Input, Term, parts_of
 from knomic.traces.declared import has_failed
 from knomic.traces.trace import NO_EXAMPLE, Trace
-from knomic.verdict.faults import Fault, fault_finder
-from knomic.verdict.following import Straying
+from knomic.verdict.faults import fault_finder
+from knomic.verdict.following import Fault, Straying
 from knomic.verdict.judging import Relearning
 
 _ENOUGH = 3  # successes to learn from, however many others failed

@@ -11,8 +11,7 @@ from knomic.learning.preparing.timeline import Floats, Timeline
 from knomic.program.objects import ID
 from knomic.program.statements import Program
 from knomic.traces.trace import Series, Trace
-from knomic.verdict.following import Fault as Fault
-from knomic.verdict.following import action_faults, follow
+from knomic.verdict.following import Fault, action_faults, follow
 from knomic.verdict.hands import Replays
 
 CLOSE = 0.01
@@ -41,7 +40,7 @@ def fault_finder(knowledge: Knowledge, trace: Trace) -> Finder:
 def faults_of(program: Program, trace: Trace, patience: int, ranges: dict[str, float]) -> Iterator[Fault]:
     """An expert with `patience` is late by up to so many rows, and may slip."""
     timeline = aligned(Timeline.of(trace)) if patience else Timeline.of(trace)
-    done = follow(program, timeline, patience, range(len(trace.episodes)))
+    done = follow(program, timeline, patience)
     yield from done.faults(timeline, lapses=bool(patience))
     for name, series in timeline.commands.items():
         sent = done.sent(series)

@@ -64,9 +64,12 @@ class Following:
 
     def sent(self, series: Series) -> Floats:
         """What the program sent for an action, as its series would hold that."""
-        codes: dict[object, float] = {label: code for code, label in enumerate(series.labels)}
-        values = (each.get(series.column.name) for each in self.commands)
-        return np.array([e if e is None or not codes else codes.get(e, -1) for e in values], float)
+        return encoded(series, [each.get(series.column.name) for each in self.commands])
+
+
+def encoded(series: Series, values: Sequence[object]) -> Floats:
+    codes: dict[object, float] = {label: code for code, label in enumerate(series.labels)}
+    return np.array([each if each is None or not codes else codes.get(each, -1) for each in values], float)
 
 
 def action_faults(
@@ -90,14 +93,14 @@ def action_faults(
         )
 
 
-def follow(program: Program, timeline: Timeline, patience: int, episodes: Sequence[int]) -> Following:
-    """Through some episodes. The program may switch up to `patience` rows before or after the expert."""
+def follow(program: Program, timeline: Timeline, patience: int, episodes: Sequence[int] = ()) -> Following:
+    """Through some episodes or all. It may switch up to `patience` rows before or after the expert."""
     trace, agent = timeline.trace, Follower(lowered(program))
     read = {name: each for name, each in trace.given.items() if name in {*agent.INPUTS, agent.TIME_INPUT}}
     leaves = [timeline.leaves[each] for each in timeline.leaf.tolist()]
     entries = np.repeat(timeline.segments.start, timeline.segments.lengths).tolist()
     result = Following(np.zeros(len(trace), bool), [{}] * len(trace))
-    for episode in (trace.episodes[k] for k in episodes):
+    for episode in [trace.episodes[k] for k in episodes] or trace.episodes:
         agent.reset()
         first, stop = episode.start, episode.stop
         for row, (time, inputs) in enumerate(rows_of(trace, read, first, stop), first):

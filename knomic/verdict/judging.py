@@ -12,8 +12,8 @@ from knomic.learning.knowledge import Doubt, Knowledge, Operator
 from knomic.program.statements import Program
 from knomic.program.terms import Const, Input, parts_of, rewritten
 from knomic.traces.trace import Trace
-from knomic.verdict.faults import Fault, fault_finder
-from knomic.verdict.following import Straying
+from knomic.verdict.faults import fault_finder
+from knomic.verdict.following import Fault, Straying
 
 _FOLDS, _FEW = 4, 8
 _NEAR = 0.1  # the share by which two readings of one threshold may differ

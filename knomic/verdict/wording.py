@@ -6,7 +6,7 @@ from statistics import median
 from knomic.interfaces.paths import join_path
 from knomic.program.statements import IDLE
 from knomic.program.words import counted
-from knomic.verdict.faults import Fault
+from knomic.verdict.following import Fault
 from knomic.verdict.judging import Judgement, Verdict
 
 _MOST_LISTED = 8

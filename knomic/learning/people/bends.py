@@ -55,7 +55,7 @@ def bends(sensors: Sequence[Basic], errors: Sequence[Basic], params: Sequence[Ba
         for second in (*sensors, *errors, *params):
             if inputs_of(first.term) <= inputs_of(second.term):
                 continue
-            cost = first.cost + second.cost + _BEND
+            cost = first.cost + second.cost + 2 * _BEND
             if second in params or first.number < second.number:
                 yield Bend(call("*", first.term, second.term), cost, first.number, second.side)
             for _, size in _sizes(second, _LEAST_DIVISOR) if second.side or second in errors else ():

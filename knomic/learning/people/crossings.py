@@ -15,7 +15,7 @@ from knomic.learning.preparing.timeline import Floats, Indices, Mask, Timeline, 
 from knomic.learning.terms.frame import Frame
 
 _EDGES = np.array([-1.7, -1.1, -0.7, -0.45, -0.25, -0.05, 0.15, 0.35, 0.6, 0.9])  # seconds from a decision
-_TAILS = 4.0  # degrees of freedom of the doubt about its time
+_MISPLACED, _WIDER = 0.12, 2.5  # the share of decisions whose time is off by so many times its doubt
 _EARLY, _ASTRAY = 0.0005, 0.003  # densities, for each second: of a test that holds long before, or is off
 _IGNORED = 0.003  # the chance that a test holds and nothing follows
 _AFTER_HANDS = 0.12  # what turns true once the hands have moved is more often their effect
@@ -94,19 +94,20 @@ class Decisions:
     def _middles(self) -> Floats:
         """Of each slot, in rows from the stop. The first holds all that is long before."""
         edges = self._edges
-        return np.r_[edges[0], (edges[:-1] + 1 + edges[1:]) / 2]
+        return np.concatenate([edges[:1], (edges[:-1] + 1 + edges[1:]) / 2])
 
     @cached_property
     def _densities(self) -> Floats:
         """For each shift and stretch, the likelihood if the test first holds in each slot, or last never."""
         spreads, middles = np.hypot(self.spreads, 0.8)[:, None], self._middles
         off = (middles - _SHIFTS[:, None, None] / self.step) / spreads
-        usual = 0.375 / spreads / self.step * (1 + off**2 / _TAILS) ** -2.5
+        usual = (1 - _MISPLACED) * _student(off) + _MISPLACED * _student(off / _WIDER) / _WIDER
+        usual /= spreads * self.step
         never = ((0, 0), (0, 0), (0, 1))
         made = np.pad(usual * np.where(off > 1.3, _AFTER_HANDS, 1), never) + _ASTRAY
         made[..., 0] = _EARLY
         unmade = np.c_[np.where(middles < -self.grace[:, None], _IGNORED, 1), np.ones(len(spreads))]
-        return np.where(self.made[:, None], made, unmade)
+        return np.asarray(np.where(self.made[:, None], made, unmade))
 
     @property
     def ceiling(self) -> float:
@@ -154,6 +155,11 @@ class Decisions:
         odds[:, 0] = 0
         times = self.stop + odds @ self._middles / (odds.sum(axis=1) + 2 * _ASTRAY)
         return times, likelihoods[:, shift] > _UNEXPLAINED
+
+
+def _student(offsets: Floats) -> Floats:
+    """The density of Student's t with four degrees of freedom."""
+    return np.asarray(0.375 * (1 + offsets**2 / 4) ** -2.5)
 
 
 def passing(peaks: Floats, levels: Floats | float, blurs: Floats | float) -> Floats:

@@ -11,7 +11,7 @@ from knomic.learning.people.flight import Flight
 from knomic.learning.people.parts import READINESS, Parts
 from knomic.learning.people.samples import Presses, Sample
 from knomic.learning.people.sharing import Steering
-from knomic.learning.preparing.timeline import Floats
+from knomic.learning.preparing.timeline import Floats, Indices
 
 _SHORTEST, _LONGEST = 0.1, 1.2  # seconds
 _SPREAD = 0.2  # of the logarithm of a delay, about what the reactions suggest
@@ -37,11 +37,11 @@ def with_delays(flight: Flight, rough: Iterable[tuple[Steering, Mapping[Operator
     return replace(flight, delay=delay, key_delay=key_delay)
 
 
-def _smoothly(lags: Floats, losses: Floats, fine: Floats) -> Floats:
+def _smoothly(lags: Indices, losses: Floats, fine: Floats) -> Floats:
     return np.asarray(np.polyval(np.polyfit(lags, losses, min(5, len(lags) - 1)), fine))
 
 
-def _losses(parts: Parts, sample: Sample, law: Law, earlier: Floats) -> Floats:
+def _losses(parts: Parts, sample: Sample, law: Law, earlier: Indices) -> Floats:
     """If the law went by the inputs of so many rows earlier."""
     first = parts.quantities.frame.first[sample.rows]
     rows = np.clip(sample.rows - earlier[:, None], first, len(parts.quantities.frame) - 1)

@@ -32,7 +32,7 @@ from knomic.traces.runs import Runs
 
 _CHOICE = 6.0  # nats, for a test that chooses among the places that one cause leads to
 _IDLE = 0.1  # of its reach and of the time: a control that is used less is at rest in a stage
-_ALWAYS = 0.85  # the share of the rows with its symbol on which a stage must run, to be selected by it
+_OVERRULED = 0.15  # the share of a stage on which a symbol may call for another
 _SOON = 0.3  # seconds
 _MOST_RUNS = 40
 _SETTLED, _MARGIN = 0.3, 1.3  # an error's share of what it was at first; how much more may be left
@@ -90,8 +90,11 @@ class Endings:
         for when, then in dict.fromkeys((e.when, e.thens[0]) for e in endings if len(e.thens) == 1):
             target, symbolic = then.targets[0], inputs_of(when) <= set(self._catalogue.symbols)
             if symbolic and of_inputs_alone(when) and target in children:
-                holds, running = frame.truth((when,)), timeline.under(target)[timeline.leaf[frame.rows]]
-                if holds.any() and running[holds].mean() > _ALWAYS:
+                holds, leaf = frame.truth((when,)), timeline.leaf[frame.rows]
+                shares = np.bincount(leaf, holds, len(timeline.leaves)) / np.bincount(
+                    leaf, None, len(timeline.leaves)
+                )
+                if holds.any() and not (shares[~timeline.under(target)] > _OVERRULED).any():
                     operators[parent].choices.insert(0, Selection(target, when))
                     for child in children:
                         operators[child].endings = [

@@ -8,7 +8,7 @@ import numpy as np
 
 from knomic.learning.people.parts import NONE, ONE, READINESS, Parts
 from knomic.learning.people.samples import OPEN, Deflections, Limits, Presses, Sample
-from knomic.learning.preparing.timeline import Floats, Mask
+from knomic.learning.preparing.timeline import Floats, Indices, Mask
 
 Shape = tuple[int, ...]
 """The parts that a law adds up, in order."""
@@ -159,7 +159,7 @@ class LawSearch:
             found += [tuple(k if each == part else each for each in shape) for k in near]
         return found
 
-    def _designs(self, shapes: Sequence[Shape]) -> tuple[Floats, Floats]:
+    def _designs(self, shapes: Sequence[Shape]) -> tuple[Indices, Floats]:
         width = max(1, *map(len, shapes))
         table = np.array([(*each, *[NONE] * (width - len(each))) for each in shapes])
         if "_library" in vars(self):
@@ -176,20 +176,17 @@ class LawSearch:
             return
         table, designs = self._designs(fresh)
         gains, scored = solved(self._sample, designs)
-        varying = (table > READINESS).any(axis=1)[:, None]
-        low, high = (
-            np.where(varying, e, end) for e, end in zip(self._sample.limits_for(scored), OPEN, strict=True)
-        )
-        misfits = self._sample.losses(np.clip(scored, low, high)).sum(axis=1)
-        sizes = self._costs[table].sum(axis=1) + [_AGAIN * self._parts.overlaps(each) for each in fresh]
-        if (table > READINESS).any():
-            alone = (table > READINESS).sum(axis=1) == 1
-            sizes += self._surcharges[table].sum(axis=1) + _IDLE * alone * self._parts.capped[table].any(
-                axis=1
-            )
+        counts, parts = np.count_nonzero(table > READINESS, axis=1), self._parts
+        ends = zip(self._sample.limits_for(scored), OPEN, strict=True)
+        low, high = (np.where(counts[:, None] > 0, limits, unlimited) for limits, unlimited in ends)
+        sent = np.clip(scored, low, high)
+        misfits = self._sample.losses(sent).sum(axis=1)
+        sizes = self._costs[table].sum(axis=1) + [_AGAIN * parts.overlaps(each) for each in fresh]
+        if counts.any():
+            sizes += self._surcharges[table].sum(axis=1)
             sizes += np.maximum(np.sign(gains) * self._following[table], 0).sum(axis=1)
-            steering = self._parts.moved[table].any(axis=1)
-            sizes += _IDLE * (varying[:, 0] & self._sample.are_level(np.clip(scored, low, high), steering))
+            level = (counts > 0) & self._sample.are_level(sent, np.asarray(parts.moved[table].any(axis=1)))
+            sizes += _IDLE * (level | ((counts == 1) & parts.capped[table].any(axis=1)))
         for k, shape in enumerate(fresh):
             limits = float(low[k, 0]), float(high[k, 0])
             law = Law(shape, gains[k, : len(shape)], limits, float(sizes[k]), float(misfits[k]))

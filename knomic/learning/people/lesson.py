@@ -23,6 +23,7 @@ from knomic.learning.people.sticks import Hand, StickLaws
 from knomic.learning.people.taps import Tap, snapped
 from knomic.learning.people.work import Work
 from knomic.learning.preparing.alignment import aligned
+from knomic.learning.preparing.magnitudes import quietly
 from knomic.learning.preparing.perceptions import with_trace
 from knomic.learning.preparing.timeline import Timeline
 from knomic.learning.terms.algebra import owned_by
@@ -34,6 +35,7 @@ from knomic.support.progress import reached
 from knomic.traces.trace import Series, Trace
 
 
+@quietly()
 def learn_from_person(trace: Trace) -> Knowledge:
     return _Lesson(Flight.of(trace)).learned()
 

@@ -123,8 +123,9 @@ def signs_of(
     rows = window.clip(np.minimum(first + 2 * span, stop - 1), stop - 1)  # the first move is from no stage
     after = window[:, span : 2 * reach + span + 1] - at[:, None]
     likely = np.exp(-0.5 * (after * step / _EXPECTED) ** 2)
-    for control in (*sticks, *keys):
-        if keyed := isinstance(control, Key):
+    for control in list[Stick | Key]((*sticks, *keys)):
+        keyed = isinstance(control, Key)
+        if isinstance(control, Key):
             change = (
                 _PRESS * np.diff(control.pressed(trace)[rows].astype(float))[:, span - 1 : 2 * reach + span]
             )

@@ -22,6 +22,8 @@ _NUMBER, _OFFSET = 4.0, 4.0
 _UNMOVED = 2.0  # for a sensor that no control moves
 _AFAR = 3.0  # for a difference that no run brings near zero, and so is no error
 _SIZE, _LIMITED = 4.0, 3.5  # for a quantity without its sign, and for one within limits
+_DOUBTFUL = 15.0
+_WANTED = 1.0  # less than elsewhere, for a parameter alone
 _FAMILIAR = 1.0  # less, for a quantity that another stage uses
 
 _LEVELS, _LEVEL_RATIO = 11, 1.4  # at which an error may be limited
@@ -41,6 +43,7 @@ class Parts:
         self.quantities, known = quantities, quantities.catalogue
         sensed = np.array([bool(each - known.params) for each in quantities.inputs], bool)
         costs = quantities.costs + _NUMBER + _SIZE * quantities.absolute - DRIVEN * moved
+        costs -= _WANTED * (quantities.plain & ~sensed)
         costs += _UNMOVED * (sensed & ~quantities.moved.any(axis=0))
         units = dict(zip(known.numbers, known.units.tolist(), strict=True))
         steered = {units[name] for name in quantities.sensors(moved)}
@@ -103,6 +106,12 @@ class Parts:
             bounds += ((-each, each, scale) for each in levels)
         return bounds
 
+    @property
+    def plain_costs(self) -> Floats:
+        """With everything dear but the quantities that the control moves."""
+        plain = (self.moved & ~self.quantities.bent[self.quantity]) | (self.quantity < 0)
+        return np.asarray(self.costs + _DOUBTFUL * ~plain)
+
     def costs_beside(self, familiar: Collection[int]) -> Floats:
         """Where some parts are in use for this control, the like of them are cheaper."""
         return np.asarray(self.costs - _FAMILIAR * np.isin(self.quantity, self._used(familiar)))
@@ -151,7 +160,10 @@ class Parts:
     def term(self, part: int) -> Term:
         if part < _FIXED:
             return Const(int(part != NONE))
-        inner, scale = self.quantities.gauges[self.quantity[part]].term, self._scales[self._scale[part]]
+        inner, scale = (
+            self.quantities.gauges[int(self.quantity[part])].term,
+            self._scales[int(self._scale[part])],
+        )
         low, high = float(self._low[part]), float(self._high[part])
         if np.isfinite(low) != np.isfinite(high):
             return call("max", inner, Const(low)) if np.isfinite(low) else call("min", inner, Const(high))

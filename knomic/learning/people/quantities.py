@@ -1,6 +1,7 @@
 """The quantities that a person may steer by, and the parts of a law that are made of them."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
@@ -27,8 +28,21 @@ _CLOSED = 1.0  # less or more, as some stage closes a gap or none does
 
 NEAR = 0.3
 """The share of its size within which an error has been brought near zero."""
+_NOISE = 0.02  # of a range
 _VARIED = 0.05  # the share of its spread by which a reading must vary to be worth keeping
 _MOST_BENT, _MOST_STAGES = 6, 12
+
+
+def gauges_of(features: Features) -> dict[int, Gauge]:
+    """By their rows. The size of what only noise takes past zero is left out."""
+    low, high = np.fmin.reduce(features.values, axis=1), np.fmax.reduce(features.values, axis=1)
+    gauges = {k: features.threshold(k, 1).gauge for k in np.flatnonzero(features.free_cost < np.inf).tolist()}
+    one_sided = {
+        e
+        for k, e in gauges.items()
+        if min(-low[k], high[k]) < _NOISE * (high[k] - low[k]) and e.right is None
+    }
+    return {k: e for k, e in gauges.items() if not (e.absolute and replace(e, absolute=False) in one_sided)}
 
 
 class Quantities:
@@ -39,8 +53,7 @@ class Quantities:
         rows = np.arange(len(timeline.leaf))
         self.frame = Frame(timeline, rows, timeline.segments.start[flight.run_of(rows)])
         features = Features(self.frame, catalogue, Context([(Elapsed(OWN), _TIMER)], entries=[OWN]))
-        free = np.flatnonzero(np.isfinite(features.free_cost))
-        gauges = {int(k): features.threshold(k, 1).gauge for k in free}
+        gauges = gauges_of(features)
         kept = [k for k, each in gauges.items() if not (each.ratio or (each.stepped and _is_timed(each)))]
         self.gauges = [gauges[k] for k in kept]
         turned = [Gauge(each) for each in self._turned()]

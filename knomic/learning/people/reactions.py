@@ -47,11 +47,9 @@ def _usual(seconds: Floats, least: float) -> float | None:
     return float(seconds[alike].mean()) if steady else None
 
 
-def _opening_rows(timeline: Timeline, step: float) -> Floats:
-    episodes = timeline.episodes
-    return np.minimum(
-        episodes.start[:, None] + np.arange(round(1.5 * _LONGEST / step)), episodes.stop[:, None] - 1
-    )
+def _opening_rows(timeline: Timeline, step: float) -> Indices:
+    rows = timeline.episodes.start[:, None] + np.arange(round(1.5 * _LONGEST / step))
+    return np.asarray(np.minimum(rows, timeline.episodes.stop[:, None] - 1))
 
 
 def _first_moves(timeline: Timeline, step: float, sticks: Sequence[Stick]) -> Iterator[Floats]:

@@ -5,13 +5,16 @@ import numpy as np
 from knomic.learning.people.controls import Key, Stick, controls_of
 from knomic.learning.people.moves import signs_of
 from knomic.learning.people.thinning import seconds_a_row, thinned
+from knomic.learning.preparing.magnitudes import quietly
 from knomic.learning.preparing.timeline import Floats, Timeline
 from knomic.traces.runs import runs_of
 from knomic.traces.trace import Trace
 
-_SLOWEST, _FASTEST = 0.11, 0.001  # seconds a row. In slower traces a person is only a few steps late
+_SLOWEST, _FASTEST = 0.11, 1e-4  # seconds a row. In slower traces a person is only a few steps late
 _SHORTEST = 3.0  # seconds that a demonstration, and a fifth of which a stage, lasts as a rule
-_PROBED, _WINDOW, _WINDOWS = 30_000, 120, 12  # rows; rows; how many
+_PROBED = 600.0  # seconds of the demonstrations
+_WINDOW, _WINDOWS = 120, 12  # readings in which tremor is sought, and how many such stretches
+_FINEST = 0.021  # seconds between the readings in which tremor is sought
 _PROMPT = 0.4  # the share of switches with a jump on their very row, from which the expert is a program
 _LOOSE, _LOOSE_ROWS = 0.13, 2.5  # the spread of a person's annotations exceeds so many seconds and rows
 _FLICKERING = 0.2  # the share of a key's spells that last one row, which no finger manages
@@ -20,12 +23,13 @@ _ROUGH = 0.7  # its third differences against its first, in a hand
 _WHITE, _DRIVEN = -0.3, 0.45  # correlations of its steps: with the step before, and with a sensor's
 
 
+@quietly()
 def is_by_hand(trace: Trace) -> bool:
     """Whether a fast trace has a stick that trembles, or annotations that are only near the hands' moves."""
     step = seconds_a_row(trace)
     if not _FASTEST < step < _SLOWEST or len(trace) * step < _SHORTEST * len(trace.episodes):
         return False
-    trace = trace.select(range(sum(each.start < _PROBED for each in trace.episodes)))
+    trace = trace.select(range(sum(each.start * step < _PROBED for each in trace.episodes)))
     timeline, (sticks, keys) = Timeline.of(trace), controls_of(trace)
     if np.median(timeline.segments.lengths) * step < _SHORTEST / 5 or _is_prompt(timeline, sticks, keys):
         return False
@@ -53,8 +57,9 @@ def _is_prompt(timeline: Timeline, sticks: list[Stick], keys: list[Key]) -> bool
 
 def _trembles(trace: Trace, stick: Stick) -> bool:
     """Whether it wanders: neither smoothly, nor afresh on each row, nor with the noise of a sensor."""
-    count = min(len(trace), _PROBED) // _WINDOW
-    rows = np.arange(count * _WINDOW).reshape(count, _WINDOW)
+    stride = max(int(_FINEST / seconds_a_row(trace)), 1)
+    count = len(trace) // (_WINDOW * stride)
+    rows = stride * np.arange(count * _WINDOW).reshape(count, _WINDOW)
     steps = np.diff(stick.deflection(trace)[rows])
     moving = np.flatnonzero((steps != 0).mean(axis=1) > _MOVING)
     if len(moving) < max(count / 5, 1):

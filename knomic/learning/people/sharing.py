@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import permutations
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from knomic.interfaces.paths import OperatorPath
 from knomic.learning.people.fitting import Law, LawSearch, Shape, misfit, scores
 from knomic.learning.people.parts import Parts
 from knomic.learning.people.samples import Presses, Sample
-from knomic.learning.preparing.timeline import Mask
+from knomic.learning.preparing.timeline import Floats, Mask
 from knomic.learning.search.splits import Splitter
 from knomic.learning.terms.algebra import OWN, Conjunction
 from knomic.learning.terms.catalogue import opposite
@@ -29,6 +30,7 @@ _GOING_ON, _UNSTEERED = (
 _SLACK = 12.0  # that fitting a law again may win back
 _CASE, _LATCHING = 6.0, 12.0  # for a test within a stage, and for one that its own command makes true
 _POOR = 15.0  # what a stage must leave beyond the noise before it is split
+_SHORT, _FULL = 3, 7  # rounds of a search
 _MOST_TESTS, _DEEPEST, _LEAST_WEIGHT = 3, 2, 2.0
 
 Stages = tuple[OperatorPath, ...]
@@ -51,44 +53,46 @@ class Steering:
     ) -> None:
         """`usual` is the misfit that noise alone leaves on a moment of weight one."""
         self.parts, self._sample, self._usual, self._finish = parts, sample, usual, finish
-        self._timeline, self._costs = parts.quantities.frame.timeline, parts.costs
+        self._timeline = parts.quantities.frame.timeline
 
     def within(self, stages: Stages) -> Sample:
         own = np.array([each in stages for each in self._timeline.leaves])
         return self._sample[own[self._timeline.leaf[self._sample.rows]]]
 
-    def _best(self, sample: Sample, seeds: Iterable[Shape] = (), rounds: int = 7) -> Law:
-        return self._finish(sample, LawSearch(self.parts, sample, self._costs).best(seeds, rounds))
+    def _best(
+        self, sample: Sample, seeds: Iterable[Shape] = (), rounds: int = _FULL, costs: Floats | None = None
+    ) -> Law:
+        search = LawSearch(self.parts, sample, self.parts.costs if costs is None else costs)
+        return self._finish(sample, search.best(seeds, rounds) if rounds else search.among(seeds))
 
     def rough(self) -> dict[OperatorPath, Law]:
-        """Each stage alone, in a short search."""
+        """Each stage alone, in a short search among parts that cannot pass for a hand's gain."""
+        samples, costs = {each: self.within((each,)) for each in self._timeline.runs}, self.parts.plain_costs
         return {
-            each: self._best(own, rounds=3)
-            for each in self._timeline.runs
-            if len(own := self.within((each,)))
+            each: self._best(own, rounds=_SHORT, costs=costs) for each, own in samples.items() if len(own)
         }
 
     def pieces(self, rough: Mapping[OperatorPath, Law]) -> dict[OperatorPath, list[Piece]]:
+        """Each stage alone, then the laws that they can share, and then the cases of those that fit badly."""
         groups = dict[Stages, Law]()
         for stage in (each for each in rough if len(self.within((each,)))):
-            others = [law.shape for each, law in rough.items() if each != stage]
-            self._costs = self.parts.costs_beside({part for shape in others for part in shape})
-            groups[stage,] = self._best(self.within((stage,)), [rough[stage].shape, *others])
-        self._costs = self.parts.costs
-        merged = self._merged(groups)
-        homes = {stage: self._home(stage, merged) for stages in merged for stage in stages}
-        found = {}
-        for home in dict.fromkeys(homes.values()):
-            stages = tuple(stage for stage in homes if homes[stage] == home)
-            law, sample = merged[home], self.within(stages)
-            if len(stages) > 1 and not law.constant:
-                law = self._best(self.within(home), [law.shape]) if len(home) > 1 else law
-            found |= {stage: [Piece((), law, sample)] for stage in stages}
-        known = [pieces[0].law.shape for pieces in found.values()]
-        for stage, (piece,) in found.items():
-            own = self.within((stage,))
-            cost = misfit(self.parts, own, piece.law) + piece.law.size * (len(own) == len(piece.sample))
-            found[stage] = self._split(stage, Piece((), piece.law, own), cost, known) or [piece]
+            shapes = [law.shape for each, law in rough.items() if each != stage]
+            costs = self.parts.costs_beside({part for shape in shapes for part in shape})
+            groups[stage,] = self._best(self.within((stage,)), [rough[stage].shape, *shapes], costs=costs)
+        groups = {
+            stages: self._best(self.within(stages), [law.shape])
+            if len(stages) > 1 and not law.constant
+            else law
+            for stages, law in self._merged(groups).items()
+        }
+        found, known = dict[OperatorPath, list[Piece]](), [law.shape for law in groups.values()]
+        for stage in (stage for stages in groups for stage in stages):
+            home, own = self._home(stage, groups), self.within((stage,))
+            law = groups[home]
+            cost = misfit(self.parts, own, law) + law.size * (home == (stage,))
+            found[stage] = self._split(Piece((), law, own), cost, known) or [
+                Piece((), law, self.within(home))
+            ]
         return found
 
     def _home(self, stage: OperatorPath, groups: Mapping[Stages, Law]) -> Stages:
@@ -100,45 +104,49 @@ class Steering:
             law, others = groups[stages], set(stages) - {stage}
             loss = misfit(self.parts, sample, law, lenient=True)
             if law.constant:
-                return loss + _APART + _LENIENCE * sample.weights.sum() + _UNSTEERED * sample.corrections
-            return (
-                loss
-                + law.size * (not others)
-                - _GOING_ON * (bool(others & {*before}) + bool(others & {*after}) / 2)
-            )
+                return (
+                    loss + _APART + _LENIENCE * float(sample.weights.sum()) + _UNSTEERED * sample.corrections
+                )
+            nearness = bool(others & {*before}) + bool(others & {*after}) / 2
+            return loss + law.size * (not others) - _GOING_ON * nearness
 
-        shown = (each for each in groups if np.std(self.within(each).wanted) > np.std(sample.wanted))
-        return min(
-            [own, *(each for each in shown if self.parts.moved[list(groups[each].shape)].any())], key=cost
-        )
+        livelier = (each for each in groups if np.std(self.within(each).wanted) > np.std(sample.wanted))
+        steering = (each for each in livelier if self.parts.moved[list(groups[each].shape)].any())
+        return min([own, *steering], key=cost)
 
     def _merged(self, groups: dict[Stages, Law]) -> dict[Stages, Law]:
         """Those two groups join first of which one does best by the other's law."""
         samples = {stages: self.within(stages) for stages in groups}
         losses: dict[tuple[Stages, Stages], float] = {}
+
+        def omitted(stages: Stages) -> float:
+            return _UNSTEERED * samples[stages].corrections * groups[stages].constant
+
+        def settles(host: Stages, guest: Stages) -> bool:
+            """Whether the guest may hold what the host has reached. Together they may show a new law."""
+            after = {each for stage in host for each in self._timeline.neighbours(stage)[1]}
+            calmer = np.abs(samples[guest].wanted).mean() < np.abs(samples[host].wanted).mean() / 2
+            return bool(calmer and not after.isdisjoint(guest) and not groups[host].constant)
+
         while len(groups) > 1:
-            for host, guest in ((a, b) for a in groups for b in groups if a != b and (a, b) not in losses):
-                losses[host, guest] = misfit(self.parts, samples[guest], groups[host]) - groups[guest].cost
-                losses[host, guest] -= (
-                    _UNSTEERED * samples[guest].corrections * (groups[guest].constant > groups[host].constant)
-                )
-            pairs = [pair for pair in losses if pair[0] in groups and pair[1] in groups]
-            host, guest = min(pairs, key=lambda pair: losses[pair] - 0.01 * groups[pair[0]].size)
+            for host, guest in (pair for pair in permutations(groups, 2) if pair not in losses):
+                loss = misfit(self.parts, samples[guest], groups[host]) - groups[guest].cost
+                loss -= omitted(guest) * (not groups[host].constant)
+                losses[host, guest] = min(loss, _SLACK) if settles(host, guest) else loss
+            host, guest = min(permutations(groups, 2), key=losses.__getitem__)
             if losses[host, guest] > _SLACK:
                 break
             sample, shapes = self.within(both := host + guest), [groups[host].shape, groups[guest].shape]
-            law = self._finish(sample, LawSearch(self.parts, sample, self._costs).among(shapes))
-            omitted = sum(samples[each].corrections for each in (host, guest) if groups[each].constant)
-            if law.cost < groups[host].cost + groups[guest].cost + _APART + _UNSTEERED * omitted * (
-                not law.constant
-            ):
+            law = self._best(sample, shapes, rounds=2 * (losses[host, guest] == _SLACK))
+            apart = groups[host].cost + groups[guest].cost + _APART
+            if law.cost < apart + (omitted(host) + omitted(guest)) * (not law.constant):
                 del groups[host], groups[guest]
                 groups[both], samples[both] = law, sample
             else:
                 losses[host, guest] = losses[guest, host] = np.inf
         return groups
 
-    def _split(self, stage: OperatorPath, piece: Piece, cost: float, known: list[Shape]) -> list[Piece]:
+    def _split(self, piece: Piece, cost: float, known: list[Shape]) -> list[Piece]:
         """The pieces that do better than `cost`, if any do."""
         sample, catalogue = piece.sample, self.parts.quantities.catalogue
         if len(piece.when) == _DEEPEST or cost < self._usual * sample.weights.sum() + _POOR:
@@ -158,7 +166,7 @@ class Steering:
             return []
         conditions = test.condition, opposite(test.condition, catalogue)
         halves = [Piece((*piece.when, c), law, s) for c, law, s in zip(conditions, laws, sides, strict=True)]
-        return [e for half in halves for e in self._split(stage, half, half.law.cost, known) or [half]]
+        return [e for half in halves for e in self._split(half, half.law.cost, known) or [half]]
 
     def _tests(self, piece: Piece, worth: float) -> Iterator[Test]:
         """Those that best part the commands, and where the law fits from where it does not."""
@@ -187,15 +195,13 @@ class Steering:
 
     def _latches(self, test: Test, sample: Sample, passes: Mask) -> bool:
         """Whether the command on each side of the test drives its quantity further into that side."""
-        quantities, parts = self.parts.quantities, self.parts
-        sent = sample.wanted * sample.sides if isinstance(sample, Presses) else sample.wanted
-        alike = [k for k, names in enumerate(quantities.inputs) if names == inputs_of(test.condition)]
-        for k in (k for k in alike if not (quantities.absolute[k] or quantities.bent[k])):
-            values = quantities.values[k, sample.rows]
-            driven = parts.signs[k] * np.nanmean(values[passes] - np.nanmean(values[~passes]))
-            outward = parts.signs[k] * np.sign(values) * sent
-            further = np.nanmean(np.abs(values[passes])) - np.nanmean(np.abs(values[~passes]))
-            if test.threshold and test.threshold.gauge.absolute:
-                return bool(further * (np.nanmean(outward[passes]) - np.nanmean(outward[~passes])) > 0)
-            return bool(driven * (sent[passes].mean() - sent[~passes].mean()) > 0)
-        return False
+        quantities, names = self.parts.quantities, inputs_of(test.condition)
+        straight = np.flatnonzero(~quantities.absolute & ~quantities.bent)
+        if (number := next((k for k in straight if quantities.inputs[k] == names), None)) is None:
+            return False
+        values, sent = quantities.values[number, sample.rows], sample.wanted
+        pushes = self.parts.signs[number] * (sent * sample.sides if isinstance(sample, Presses) else sent)
+        if test.threshold and test.threshold.gauge.absolute:
+            values, pushes = np.abs(values), pushes * np.sign(values)
+        higher, harder = (np.nanmean(each[passes]) - np.nanmean(each[~passes]) for each in (values, pushes))
+        return bool(higher * harder > 0)

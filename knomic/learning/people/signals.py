@@ -7,6 +7,7 @@ import numpy as np
 
 from knomic.learning import priors
 from knomic.learning.people.crossings import Decisions
+from knomic.learning.people.quantities import gauges_of
 from knomic.learning.preparing.timeline import Floats, Indices, Mask
 from knomic.learning.terms.algebra import remembers, weighted_sum
 from knomic.learning.terms.catalogue import Catalogue
@@ -64,9 +65,9 @@ class Signals:
         self._mark = np.zeros(len(self.values))  # the size of what a gauge is measured from
         self.timed = np.zeros(len(self.values), bool)
         self._added: dict[int, OpenThreshold] = {}
-        self._gauges = {
-            int(k): features.threshold(k, 1).gauge for k in np.flatnonzero(features.free_cost < np.inf)
-        }
+        self._gauges = gauges_of(features)
+        for k in set(np.flatnonzero(features.free_cost < np.inf).tolist()) - self._gauges.keys():
+            self.zero[self._both(k)] = self.free[self._both(k)] = np.inf
         self._weigh()
         for k in range(len(features)) if against.banned else ():
             if not inputs_of(self.against_zero(k)).isdisjoint(against.banned):
@@ -98,7 +99,7 @@ class Signals:
             elif isinstance(gauge.right, Input) and not (gauge.ratio or gauge.absolute or gauge.period):
                 self._mark[both] = self._size(gauge.right)
             for mask in (mask for own, mask in stalled if own == names and not gauge.absolute):
-                self.values[np.ix_(both, mask)] = np.nan
+                self.values[np.array(both)[:, None], mask] = np.nan
             self.zero[both] += extra
             self.free[both] += extra
 

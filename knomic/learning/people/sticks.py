@@ -75,7 +75,9 @@ class Hand:
         ends = [
             end for end in (self.stick.low, self.stick.high) if end and np.mean(sent / end > 0.995) > 0.005
         ]
-        return np.any([sent / end > _AT_STOP for end in ends], axis=0) & np.ones(len(sent), bool)
+        return np.asarray(
+            np.any([np.zeros(len(sent), bool), *(sent / end > _AT_STOP for end in ends)], axis=0)
+        )
 
     def measured(self, flight: Flight, meant: Floats) -> "Hand":
         """With the gains and the tremor that are left by what was `meant` on each row, or NaN."""
