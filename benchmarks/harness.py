@@ -97,7 +97,7 @@ def demonstrate(kind: type[Task], seed: int, sloppy: bool) -> pa.Table | None:
         seen.append(task.sense())
         if sloppy:
             lag = int(clip(lag + rng.choice((-1, 0, 0, 1)), 0, min(2, task.t)))
-        operator, action = task.person({**seen[-1 - lag], **task.params})
+        operator, action = kind.person(task, {**seen[-1 - lag], **task.params})
         if sloppy and actions and rng.random() < 0.02:
             action = rng.choice(actions[-20:])
         operators.append(operator)

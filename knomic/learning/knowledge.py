@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from knomic.interfaces.columns import Column
 from knomic.interfaces.paths import OperatorPath, join_path
-from knomic.learning.people.person import Person
+from knomic.learning.person import Person
 from knomic.learning.terms.algebra import Conjunction, of_inputs_alone
 from knomic.program.logic import conjuncts, disjuncts
 from knomic.program.statements import Ending, Let, Selection, Start, Timing

@@ -8,11 +8,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from knomic.learning.people.controls import Key
 from knomic.learning.people.flight import Flight
-from knomic.learning.people.person import Person
 from knomic.learning.people.sticks import Hand
 from knomic.learning.people.taps import is_worked
+from knomic.learning.person import Key, Person
 from knomic.learning.preparing.timeline import Floats, Mask
 from knomic.program.statements import Program
 from knomic.traces.trace import Trace

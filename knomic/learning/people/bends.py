@@ -13,7 +13,7 @@ from knomic.learning.terms.rounding import significant
 from knomic.program.memory import Integral
 from knomic.program.terms import Call, Const, Term, call, inputs_of
 
-_BEND, _TRIM = 3.0, 5.0  # nats, beyond those of naming the quantities
+_BEND, _SIDE = 6.0, 1.0  # nats, beyond those of naming the quantities
 _LEAST_DIVISOR = 0.02  # of its largest
 _ONE_SIDED = 0.05  # of its largest: how far a quantity may stray to its other side
 
@@ -44,7 +44,11 @@ class Bend(NamedTuple):
 def bends(sensors: Sequence[Basic], errors: Sequence[Basic], params: Sequence[Basic]) -> Iterator[Bend]:
     """Of the sensors and errors that controls move, and of the parameters."""
     for each in errors:
-        yield Bend(Integral(each.term, OWN), each.cost + _TRIM, each.number, 1)
+        yield Bend(Integral(each.term, OWN), each.cost + _BEND, each.number, 1)
+    for each in params:
+        least = significant(float(np.nanmin(np.abs(each.values))) / 2, 1)
+        if not each.side and least and len(np.unique(np.abs(each.values))) > 1:  # only its sign may count
+            yield Bend(call("clip", each.term, Const(-least), Const(least)), each.cost + _SIDE, each.number, 1)
     for each in (*sensors, *errors):
         for side, size in _sizes(each, 0.0):
             yield Bend(call("sqrt", size), each.cost + _BEND, each.number, side)
@@ -55,7 +59,7 @@ def bends(sensors: Sequence[Basic], errors: Sequence[Basic], params: Sequence[Ba
         for second in (*sensors, *errors, *params):
             if inputs_of(first.term) <= inputs_of(second.term):
                 continue
-            cost = first.cost + second.cost + 2 * _BEND
+            cost = first.cost + second.cost + _BEND
             if second in params or first.number < second.number:
                 yield Bend(call("*", first.term, second.term), cost, first.number, second.side)
             for _, size in _sizes(second, _LEAST_DIVISOR) if second.side or second in errors else ():

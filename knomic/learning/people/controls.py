@@ -1,11 +1,9 @@
 """Which actions are sticks, and which are keys."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from knomic.learning.preparing.timeline import Floats, Mask
-from knomic.learning.terms.frame import latest
+from knomic.learning.person import Key, Stick
+from knomic.learning.preparing.timeline import Floats
 from knomic.learning.terms.rounding import roundest
 from knomic.traces.runs import episodes_of, runs_where
 from knomic.traces.trace import Series, Trace
@@ -13,38 +11,6 @@ from knomic.traces.trace import Series, Trace
 _MOST_POSITIONS = 8  # of a key or a lever
 _LEAST_SENT = 0.1  # the share of steps on which a stick is sent, if only as it changes
 _STEADY = 0.06  # of a stick's travel: how far it strays when it is let go
-
-
-@dataclass(frozen=True)
-class Stick:
-    """An action of many values. `low` and `high` are the ends of its travel, measured from `rest`."""
-
-    action: str
-    rest: float
-    low: float
-    high: float
-
-    @property
-    def reach(self) -> float:
-        return max(-self.low, self.high)
-
-    def deflection(self, trace: Trace) -> Floats:
-        """A command holds until it is replaced."""
-        data, episodes = trace.actions[self.action].data, episodes_of(trace)
-        sent = latest(np.isfinite(data))
-        return np.where(sent >= np.repeat(episodes.start, episodes.lengths), data[sent] - self.rest, 0.0)
-
-
-@dataclass(frozen=True)
-class Key:
-    """One value of an action that has few. `down` and `rest` are as in its series."""
-
-    action: str
-    down: float
-    rest: float
-
-    def pressed(self, trace: Trace) -> Mask:
-        return np.asarray(trace.actions[self.action].data == self.down)
 
 
 def controls_of(trace: Trace) -> tuple[list[Stick], list[Key]]:

@@ -8,10 +8,11 @@ from functools import cached_property
 import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
-from knomic.learning.people.controls import Key, Stick, controls_of
+from knomic.learning.people.controls import controls_of
 from knomic.learning.people.moves import Moves, moves_of
 from knomic.learning.people.reactions import Estimate, combined, flag_changes, reactions
 from knomic.learning.people.thinning import placed, seconds_a_row, thinned
+from knomic.learning.person import Key, Stick
 from knomic.learning.preparing.timeline import Floats, Indices, Mask, Timeline
 from knomic.traces.trace import Trace
 

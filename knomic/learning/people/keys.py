@@ -8,7 +8,6 @@ from itertools import combinations
 import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
-from knomic.learning.people.controls import Key
 from knomic.learning.people.fitting import LawSearch, misfit
 from knomic.learning.people.flight import Flight
 from knomic.learning.people.parts import ONE, READINESS, Parts
@@ -17,6 +16,7 @@ from knomic.learning.people.samples import Presses
 from knomic.learning.people.sharing import Piece, Steering
 from knomic.learning.people.taps import is_worked, rhythm, snapped
 from knomic.learning.people.writing import summed
+from knomic.learning.person import Key
 from knomic.learning.terms.algebra import owned_by, remembers
 from knomic.learning.terms.gauges import Gauge
 from knomic.learning.terms.rounding import roundest

@@ -11,17 +11,16 @@ from knomic.learning.drafting.evidence import constant_parameters, occurrences
 from knomic.learning.knowledge import Action, Case, Doubt, Knowledge, Operator
 from knomic.learning.laws.actions import Actions
 from knomic.learning.laws.bounds import keep_within_bounds
-from knomic.learning.people.controls import Key
 from knomic.learning.people.delays import with_delays
 from knomic.learning.people.endings import Endings
 from knomic.learning.people.flight import Flight
 from knomic.learning.people.keys import KeyLaws, key_groups
 from knomic.learning.people.parts import Parts
-from knomic.learning.people.person import Person, Tremor
 from knomic.learning.people.quantities import Quantities
 from knomic.learning.people.sticks import Hand, StickLaws
 from knomic.learning.people.taps import Tap, snapped
 from knomic.learning.people.work import Work
+from knomic.learning.person import Key, Person, Tremor
 from knomic.learning.preparing.alignment import aligned
 from knomic.learning.preparing.magnitudes import quietly
 from knomic.learning.preparing.perceptions import with_trace

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knomic.learning.people.controls import Key, Stick
+from knomic.learning.person import Key, Stick
 from knomic.learning.preparing.timeline import Floats, Indices, Timeline
 
 _REACH = 1.5  # seconds from an annotation within which the hands are looked for
 _EXPECTED = 0.6  # and how far off it is thought to be beforehand
+_AGREED, _UNRELATED = 0.2, 0.08  # seconds within which kinds of switch agree, and the odds that one does not
 _SPAN = 0.3  # seconds over which a stick is averaged on each side of a move
 _TAP = 0.8  # the longest press that is a tap
 SHARP = 0.14
@@ -72,8 +73,8 @@ def moves_of(
     more = [each for each in more if abs(each) < _SPAN / step]
     lead += sum(more) / (len(more) + _USUAL_WEIGHT)
     ahead = 0.0 if keyed else lead
-    usual = sorted(({kind: each + ahead for kind, each in by_key.items()} | by_stick).values()) or [0.0]
-    offset = float(np.mean(usual[len(usual) // 4 : len(usual) - len(usual) // 4]))
+    usual = {kind: each + ahead for kind, each in by_key.items()} | by_stick
+    offset = _offset(np.array([*usual.values()]) * step) / step
 
     moved, spreads = starts.copy(), np.full(len(starts), max(looseness, SHARP / step))
     moved[runs] += offset
@@ -94,6 +95,13 @@ def moves_of(
             moved[switches[seen]] += shifts[seen] + weights @ gaps / (weights.sum() + noted**-2)
             spreads[switches[seen]] = SHARP / step
     return Moves(moved, spreads, -offset * step, looseness * step, float(lead * step), rise * step, keyed)
+
+
+def _offset(usual: Floats) -> float:
+    """The seconds after the annotation that most kinds of switch agree on, and that are not far from none."""
+    tried = np.linspace(-_REACH, _REACH, 301)
+    agreeing = np.exp(-0.5 * ((usual - tried[:, None]) / _AGREED) ** 2)
+    return float(tried[np.argmax(np.log(agreeing + _UNRELATED).sum(axis=1) - (tried / _EXPECTED) ** 2)])
 
 
 def _usual(signs: Sequence[Sign]) -> dict[int, float]:

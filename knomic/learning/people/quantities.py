@@ -30,7 +30,7 @@ NEAR = 0.3
 """The share of its size within which an error has been brought near zero."""
 _NOISE = 0.02  # of a range
 _VARIED = 0.05  # the share of its spread by which a reading must vary to be worth keeping
-_MOST_BENT, _MOST_STAGES = 6, 12
+_MOST_BENT, _MOST_STAGES = 8, 12
 
 
 def gauges_of(features: Features) -> dict[int, Gauge]:

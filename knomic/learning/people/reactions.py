@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from knomic.learning.people.controls import Key, Stick
 from knomic.learning.people.moves import Moves, switch_kinds
+from knomic.learning.person import Key, Stick
 from knomic.learning.preparing.timeline import Floats, Indices, Timeline
 
 Estimate = tuple[float, float]

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from knomic.learning.people.controls import Key, Stick, controls_of
+from knomic.learning.people.controls import controls_of
 from knomic.learning.people.moves import signs_of
 from knomic.learning.people.thinning import seconds_a_row, thinned
+from knomic.learning.person import Key, Stick
 from knomic.learning.preparing.magnitudes import quietly
 from knomic.learning.preparing.timeline import Floats, Timeline
 from knomic.traces.runs import runs_of
@@ -17,6 +18,7 @@ _WINDOW, _WINDOWS = 120, 12  # readings in which tremor is sought, and how many 
 _FINEST = 0.021  # seconds between the readings in which tremor is sought
 _PROMPT = 0.4  # the share of switches with a jump on their very row, from which the expert is a program
 _LOOSE, _LOOSE_ROWS = 0.13, 2.5  # the spread of a person's annotations exceeds so many seconds and rows
+_COARSE = 0.075  # seconds a row, beyond which a loose annotation is only a few rows off
 _FLICKERING = 0.2  # the share of a key's spells that last one row, which no finger manages
 _MOVING = 0.3  # the share of rows on which a stick that is held changes
 _ROUGH = 0.7  # its third differences against its first, in a hand
@@ -36,7 +38,7 @@ def is_by_hand(trace: Trace) -> bool:
     if sticks and np.mean([_trembles(trace, each) for each in sticks]) > 0.5:
         return True
     spells = [runs_of(each.pressed(trace), timeline.episodes).lengths for each in keys]
-    if keys and np.mean(np.concatenate(spells) == 1) > _FLICKERING:
+    if step > _COARSE or (keys and np.mean(np.concatenate(spells) == 1) > _FLICKERING):
         return False
     return _is_loose(timeline, sticks, keys, max(_LOOSE, _LOOSE_ROWS * step))
 

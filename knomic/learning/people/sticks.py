@@ -7,14 +7,13 @@ import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
 from knomic.learning.knowledge import Action, Case
-from knomic.learning.people.controls import Stick
 from knomic.learning.people.fitting import Law, scores
 from knomic.learning.people.flight import Flight
 from knomic.learning.people.parts import Parts
-from knomic.learning.people.person import Tremor
 from knomic.learning.people.samples import Deflections, Limits, Sample
 from knomic.learning.people.sharing import Piece, Steering
 from knomic.learning.people.writing import summed
+from knomic.learning.person import Stick, Tremor
 from knomic.learning.preparing.timeline import Floats, Mask
 from knomic.learning.terms.algebra import owned_by
 from knomic.learning.terms.rounding import roundest
@@ -34,7 +33,7 @@ _AT_STOP, _HIDDEN_GAIN = (
 )  # of the travel, beyond which the gain may be cut off; times the noise there
 
 
-_STEADIEST, _SHAKIEST = Tremor(0.018, 0.07, 0.08), Tremor(0.08, 0.25, 0.3)
+_STEADIEST, _SHAKIEST = Tremor(0.027, 0.07, 0.08), Tremor(0.08, 0.25, 0.3)
 
 
 @dataclass(frozen=True)

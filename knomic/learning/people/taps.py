@@ -6,10 +6,10 @@ import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
 from knomic.learning.people.causes import Cause
-from knomic.learning.people.controls import Key
 from knomic.learning.people.crossings import Decisions
 from knomic.learning.people.flight import Flight
 from knomic.learning.people.moves import SHARP
+from knomic.learning.person import Key
 from knomic.learning.preparing.timeline import Indices, Mask, Timeline
 from knomic.learning.terms.algebra import OWN, denial, wrapped
 from knomic.learning.terms.frame import Frame

@@ -8,11 +8,16 @@ import numpy as np
 from knomic.learning.people.parts import ONE, READINESS, Parts
 from knomic.learning.people.sharing import Piece
 from knomic.learning.people.writing import summed
-from knomic.learning.terms.algebra import of_inputs_alone
+from knomic.learning.terms.algebra import is_call, of_inputs_alone
 from knomic.learning.terms.gauges import Gauge
-from knomic.program.terms import Input, Term
+from knomic.program.terms import Call, Input, Term, inputs_of
 
 _FINE = 0.01  # of the spread of an error: what rounding may change
+
+
+def _is_root(term: Term) -> bool:
+    """Of an error, which a threshold can test as it is."""
+    return isinstance(term, Call) and term.function == "sqrt" and not is_call(term.arguments[0], "+")
 
 
 @dataclass
@@ -24,7 +29,7 @@ class Work:
     @property
     def compounds(self) -> list[Term]:
         alone = (each.term for each in self.gauges if each.right is None)
-        return [each for each in alone if not isinstance(each, Input) and of_inputs_alone(each)]
+        return [each for each in alone if len(inputs_of(each)) > 1 and of_inputs_alone(each) and not _is_root(each)]
 
     def add(self, parts: Parts, pieces: Iterable[Piece]) -> None:
         for piece in (each for each in pieces if not each.law.constant):
