@@ -48,7 +48,9 @@ def bends(sensors: Sequence[Basic], errors: Sequence[Basic], params: Sequence[Ba
     for each in params:
         least = significant(float(np.nanmin(np.abs(each.values))) / 2, 1)
         if not each.side and least and len(np.unique(np.abs(each.values))) > 1:  # only its sign may count
-            yield Bend(call("clip", each.term, Const(-least), Const(least)), each.cost + _SIDE, each.number, 1)
+            yield Bend(
+                call("clip", each.term, Const(-least), Const(least)), each.cost + _SIDE, each.number, 1
+            )
     for each in (*sensors, *errors):
         for side, size in _sizes(each, 0.0):
             yield Bend(call("sqrt", size), each.cost + _BEND, each.number, side)

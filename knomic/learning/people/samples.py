@@ -90,7 +90,9 @@ class Deflections(Sample):
 
     def are_level(self, scores: Floats, steering: Mask) -> Mask:
         low, high = np.quantile(scores, [0.02, 0.98], axis=1)
-        return np.asarray(high - low < np.where(steering, *_LEVEL) * np.abs(scores.mean(axis=1)) + self.noise.min())
+        return np.asarray(
+            high - low < np.where(steering, *_LEVEL) * np.abs(scores.mean(axis=1)) + self.noise.min()
+        )
 
     def losses(self, scores: Floats, lenient: bool = False) -> Floats:
         errors = (self.wanted - scores) / (self.noise + lenient * self.noise.min() / 2)

@@ -29,7 +29,11 @@ class Work:
     @property
     def compounds(self) -> list[Term]:
         alone = (each.term for each in self.gauges if each.right is None)
-        return [each for each in alone if len(inputs_of(each)) > 1 and of_inputs_alone(each) and not _is_root(each)]
+        return [
+            each
+            for each in alone
+            if len(inputs_of(each)) > 1 and of_inputs_alone(each) and not _is_root(each)
+        ]
 
     def add(self, parts: Parts, pieces: Iterable[Piece]) -> None:
         for piece in (each for each in pieces if not each.law.constant):
