@@ -117,6 +117,8 @@ class Regression(RegressorSearch):
     def leaning(self) -> Pick | None:
         """The best pick, if it pays for itself."""
         self._forms = [each for each in self._forms if not isinstance(each, TallyKind)]
+        if not self._forms:
+            return None
         best = self._search()
         return self._pick(best) if self._totals[best][0] < 0 else None
 
