@@ -77,7 +77,9 @@ def watched(used: set[str]) -> Iterator[None]:
         yield
 
 
-def changes(task: str, sloppy: bool, draw: int, missions: int) -> Iterator[tuple[str, float]]:
+def changes(
+    task: str, parts: Sequence[str], sloppy: bool, draw: int, missions: int
+) -> Iterator[tuple[str, float]]:
     """For each part that has a say in the program, the success that is lost without it."""
     tables, used = demonstrations(KINDS[task], 8 if sloppy else 4, draw, sloppy), set[str]()
 
@@ -92,7 +94,7 @@ def changes(task: str, sloppy: bool, draw: int, missions: int) -> Iterator[tuple
 
     with watched(used):
         whole = knomic.learn(tables).program
-    for name in sorted(used):
+    for name in sorted(used.intersection(parts)):
         with patch(f"knomic.learning.{PARTS[name][0]}", PARTS[name][1]):
             program = knomic.learn(tables).program
         if program.operators != whole.operators:
@@ -101,14 +103,15 @@ def changes(task: str, sloppy: bool, draw: int, missions: int) -> Iterator[tuple
 
 @click.command(help=__doc__.splitlines()[0], context_settings={"show_default": True})
 @click.option("--batch", "batches", type=click.Choice(list(BATCHES)), multiple=True, help="Not the 21 tasks.")
+@click.option("--part", "parts", type=click.Choice(list(PARTS)), multiple=True, help="By default, all.")
 @click.option("--sloppy", is_flag=True, help="From 8 sloppy demonstrations, and not 4 clean ones.")
 @click.option("--draws", default=1)
 @click.option("--missions", default=10)
-def main(batches: Sequence[str], sloppy: bool, draws: int, missions: int) -> None:
+def main(batches: Sequence[str], parts: Sequence[str], sloppy: bool, draws: int, missions: int) -> None:
     tasks = [name for batch in batches for name in BATCHES[batch]] or list(TASKS)
-    found: dict[str, list[tuple[str, float]]] = {name: [] for name in PARTS}
+    found: dict[str, list[tuple[str, float]]] = {name: [] for name in parts or PARTS}
     for task, draw in product(tasks, range(draws)):
-        for name, lost in changes(task, sloppy, draw, missions):
+        for name, lost in changes(task, list(found), sloppy, draw, missions):
             found[name].append((task, lost))
     rows = [
         [name, str(len(own)), ", ".join(f"{task} {lost:+.0%}" for task, lost in own if lost)]
