@@ -12,7 +12,7 @@ def rows() -> Iterator[list[str]]:
     for row in imitation.rows():
         measured = f"{row.share:.0%} ({row.learned:.3g} against {row.expert:.3g}, on {row.episodes} seeds)"
         yield ["learned from 8 demonstrations", f"`{row.domain}`", measured, f"{row.goal:.0%} of the expert"]
-    for task, reward, goal, rules, seconds in samuel_gym.rows():
+    for task, _, _, reward, goal, rules, seconds in samuel_gym.rows():
         yield [
             "evolved from `random`",
             task,
