@@ -29,8 +29,9 @@ _TUNING, _RACING, _CHECKING = 0.1, 0.08, 0.012  # shares of the steps: for a rou
 _WATCHED, _MOST_WATCHED = 0.004, 2000  # the share of the steps, and the most, that give a sample
 _CONTRASTED = 6  # episodes, of which some may be good and some poor
 _HARMLESS = 0.02  # a loss, as a share of the range of payoffs
-_BOLDNESS, _FOUNDING_BOLDNESS, _GROWING_BOLDNESS = 0.5, 2.0, 0.2
+_BOLDNESS, _FOUNDING_BOLDNESS, _FINE_BOLDNESS = 0.5, 2.0, 0.2
 _SETTLING = 200  # episodes for each knob, before tuning is taken to have stalled
+_STAGE, _STAGE_EPISODES = 0.15, 50  # the least share of the steps, and episodes for each knob, of one tuning
 _MOST_SETTLING = 0.6  # the share of the steps that this may take, where the start's numbers are sensible
 _CONFIDENCE = 1.0  # standard errors by which a round must gain to count as paying
 _PATIENCE = 3  # rounds that a venture gets
@@ -166,7 +167,7 @@ class ProgramPractice(Practice[s.Program]):
         self.actions = {each.name: each for each in signals(domain.actions)}
         self._inputs = {each.name: each for each in signals([*domain.sensors, *domain.params])}
         self._numbers = _numbers_after(start)
-        self._founded = False
+        self._founded = self._stalled = False
         self._sample: Sample | None = None
         self._templates: dict[int, Template] = {}
 
@@ -281,11 +282,27 @@ class ProgramPractice(Practice[s.Program]):
         least = _SETTLING * len(draft.knobs)
         if not least or (not self._founded and least * self.trials.length > _MOST_SETTLING * self.pace.steps):
             return False
-        tuning = self._tuning = self._new_tuning(draft)
-        self._sample = None  # which may be of random play
-        while self.progress < (1 if self._founded else _MOST_SETTLING) and (paid or tuning.episodes < least):
+        self._tuning, self._sample = self._new_tuning(draft), None  # the sample may be of random play
+        while self.progress < (1 if self._founded else _MOST_SETTLING) and (
+            paid or self.trials.episodes < least
+        ):
             paid = self.tune()
+        if not self.tuned:
+            self._tuning, self.boldness = None, _FINE_BOLDNESS
         return True
+
+    def tune(self) -> bool:
+        """Laws that began at random and have stalled are tuned anew, in finer moves that suit their play."""
+        if self._founded and self._stalled and self.tuned and (tuning := self._tuning):
+            taught = tuning.episodes >= _STAGE_EPISODES * len(tuning.draft.knobs)
+            if taught and tuning.steps >= _STAGE * self.pace.steps:
+                self.best, self._tuning, self.boldness = (
+                    with_last_scores_zero(self.best),
+                    None,
+                    _FINE_BOLDNESS,
+                )
+        self._stalled = not super().tune()
+        return not self._stalled
 
     def _is_ample(self) -> bool:
         """Whether the checks are long enough to tell a gain from luck."""
@@ -297,7 +314,7 @@ class ProgramPractice(Practice[s.Program]):
             self.prune(self.watch(), _CHECKING * self.pace.steps)
         before, tuning, tuned = self.best, self._tuning, self.tuned
         for program in self._mutants(1, Mutator.grown):
-            self.boldness = _GROWING_BOLDNESS
+            self.boldness = _FINE_BOLDNESS
             self._tuning, self.tuned = self._new_tuning(self.draft(program)), False
             for _ in range(_PATIENCE):
                 if self.progress < 1:

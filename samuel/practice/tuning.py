@@ -28,18 +28,19 @@ class Tuning:
         self._strategy = kind(np.zeros(count), boldness, seed=seed, population_size=max(population, 4))
         self._start, self._means = np.array(draft.values, float), [np.zeros(count)]
         self._levels: list[float] = []  # the middle payoff of each generation
-        self.steps = self.episodes = 0
+        self.steps = self.episodes = 0  # the episodes are those that taught it something
 
     def generation(self, trials: Trials, episodes: int) -> list[Standing]:
         points = [self._strategy.ask() for _ in range(self._strategy.population_size)]
         before = trials.steps
         standings = trials.play([self.draft.player(self._values(each)) for each in points], episodes)
-        self.steps, self.episodes = self.steps + trials.steps - before, self.episodes + episodes * len(points)
+        self.steps += trials.steps - before
         self._levels.append(float(np.median([each.payoff for each in standings])))
         costs = [min(-each.payoff, 1e300) for each in standings]
         if len(set(costs)) > 1:  # a tie has nothing to teach
             self._strategy.tell(list(zip(points, costs, strict=True)))
             self._means.append(self._strategy.mean.copy())
+            self.episodes += episodes * len(points)
         return standings
 
     def is_rising(self, generations: int) -> bool:
