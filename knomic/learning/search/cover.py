@@ -14,6 +14,7 @@ _CONFLICT = 2.0  # for holding on the very step of another reason that leads els
 _DEAD_END = 12.0  # for an operator with no reason ever to end, or ever to start
 _LOST_WAY = 3.0  # for a pair of operators with no reason to follow each other
 _SOURCE = 1.0  # for each operator that an interrupt is said to take over from
+_LEAST = 0.1  # for any reason, however favoured, so that one which explains nothing goes
 _PARENT_BONUS = 0.7  # a parent's ending that may be its own usually is
 
 
@@ -57,7 +58,7 @@ class Cover:
             reach = _SOURCE * len(candidate.question.sources)
         self._rewards.append(rewards)
         self._ranks.append(ranks)
-        self._costs.append(cause.cost + cause.penalty + reach)
+        self._costs.append(max(cause.cost + cause.penalty + reach, _LEAST))
         self._choices.append(0.5 if self._timeline.returns_to_source(source) else _CHOICE)
         self.pool.append(candidate)
 

@@ -114,6 +114,7 @@ def _explain(timeline: Timeline, catalogue: Catalogue, operators: Operators, del
             break
         open_rows[cover.rows] = cover.owners(cover.chosen) < 0
     cover.improve()
+    cover.chosen = [cover.chosen[k] for k in np.unique(cover.owners(cover.chosen)) if k >= 0]
     owners, chosen = cover.owners(cover.chosen), [cover.pool[k] for k in cover.chosen]
     reasons = [
         Reason(each.question, each.cause, each.rival, cover.rows[owners == number])
