@@ -16,6 +16,7 @@ from benchmarks.batches import (
     third,
 )
 from benchmarks.batches.plant import Task
+from benchmarks.tasks import TASKS
 
 _MODULES = (
     plants,
@@ -35,13 +36,10 @@ _MODULES = (
 
 
 def _batches() -> dict[str, dict[str, type[Task]]]:
-    """A task whose name an earlier batch has goes by its batch's name too."""
+    """A task whose name is already taken goes by its batch's name too."""
     batches: dict[str, dict[str, type[Task]]] = {}
     for module in _MODULES:
-        batch, taken = (
-            module.__name__.rpartition(".")[2],
-            {name for each in batches.values() for name in each},
-        )
+        batch, taken = module.__name__.rpartition(".")[2], set(TASKS).union(*batches.values())
         kinds = (each for each in vars(module).values() if isinstance(each, type) and issubclass(each, Task))
         named = {each.__name__.lower(): each for each in kinds if "expert" in vars(each)}
         batches[batch] = {f"{batch}.{name}" if name in taken else name: each for name, each in named.items()}
