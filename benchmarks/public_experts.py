@@ -2,12 +2,14 @@
 
     python -m benchmarks.public_experts
 
-The experts are Gymnasium's lunar lander heuristic and two of Meta-World's robot arm policies.
+The experts are Gymnasium's lunar lander heuristic, three of Meta-World's robot arm policies, and MiniGrid's
+BabyAI bot, which plans paths on a grid.
 """
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import redirect_stdout
 from functools import partial
 from itertools import product
 from statistics import fmean
@@ -96,11 +98,54 @@ class PickPlace(Arm):
     environment, policy = "pick-place-v3", "SawyerPickPlaceV3Policy"
 
 
+class DoorOpen(Arm):
+    environment, policy = "door-open-v3", "SawyerDoorOpenV3Policy"
+
+
+class RedBall(Task):
+    """Go to the red ball in a cluttered room. The sensors say what is near, and where the ball is seen."""
+
+    horizon = 64
+    moves = ("left", "right", "forward", "pick-up", "drop", "toggle", "done")
+    near: Mapping[str, tuple[int, int]] = {
+        "front": (3, 5),
+        "left": (2, 6),
+        "right": (4, 6),
+    }  # cells of the view
+
+    def setup(self) -> None:
+        self.env = import_extra("minigrid.envs.babyai", "bench").GoToRedBall()
+        with redirect_stdout(None):  # it reports each layout that it rejects
+            self.view = self.env.reset(seed=self.rng.getrandbits(32))[0]["image"]
+        self.bot, self.params = import_extra("minigrid.utils.baby_ai_bot", "bench").BabyAIBot(self.env), {}
+
+    def sense(self) -> Values:
+        names = import_extra("minigrid.core.constants", "bench")
+        kinds, colours = self.view[..., 0], self.view[..., 1]
+        balls = np.argwhere((kinds == names.OBJECT_TO_IDX["ball"]) & (colours == names.COLOR_TO_IDX["red"]))
+        across, ahead = (int(balls[0, 0]) - 3, 6 - int(balls[0, 1])) if len(balls) else (None, None)
+        free = {
+            f"{side}-free": bool(kinds[cell] == names.OBJECT_TO_IDX["empty"])
+            for side, cell in self.near.items()
+        }
+        return {"ball-ahead": ahead, "ball-across": across, **free}
+
+    def advance(self) -> bool | None:
+        observation, reward, ended, _, _ = self.env.step(self.moves.index(self.command.get("move", "done")))
+        self.view = observation["image"]
+        return bool(reward > 0) if ended else None
+
+    def expert(self, s: Values) -> tuple[str, Values]:
+        return "", {"move": self.moves[self.bot.replan()]}
+
+
 EXPERTS: dict[str, type[Task]] = {
     "lander": Lander,
     "lander-continuous": ContinuousLander,
     "drawer-open": DrawerOpen,
     "pick-place": PickPlace,
+    "door-open": DoorOpen,
+    "red-ball": RedBall,
 }
 CONTENDERS = {"expert": 0, "knomic": 10, "trees": 40}  # and the demonstrations that each gets
 

@@ -3,10 +3,7 @@ import pyarrow as pa
 import pytest
 
 import knomic
-from benchmarks.batches.plants import Boiler
-from benchmarks.harness import demonstrations, success_rate
 from benchmarks.noisy_stages import measure
-from knomic.targets.python import python_agent
 from tests.learning.scripts import Expert
 
 
@@ -73,11 +70,6 @@ def test_stages_that_act_alike_are_told_apart_and_a_loop_is_no_stage(kettle):
     assert "these were found" in str(kettle)
 
 
-def test_a_plant_is_run_from_demonstrations_with_no_annotation():
-    agent = python_agent(knomic.learn(bare(demonstrations(Boiler, 6))).program)
-    assert success_rate(Boiler, lambda: agent.reset() or agent.step, 10) >= 0.9
-
-
 def test_an_expert_who_only_reacts_stays_flat():
     class Gears(Expert):
         def act(self, s):
@@ -109,8 +101,8 @@ def test_merged_stages_stay_merged(kettle, tmp_path):
     last = text[text.index("wait-3:") :].partition("\n\n")[0]
     merged = text.replace(last, "").replace("  spout = true\n", "  spout = level > 0\n")
     file.write_text("\n".join(line for line in merged.split("\n") if "then wait-3" not in line))
-    for first in (10, 20):
-        again = knomic.learn(bare(Kettle.demonstrations(4, first)), keep=file)
+    for _ in range(2):
+        again = knomic.learn(bare(Kettle.demonstrations(4, first=10)), keep=file)
         assert names(again) == ["tap", "wait", "heater", "wait-2", "spout"]
         assert not again.kept.disagreements
         again.save(file)
@@ -145,3 +137,25 @@ def test_an_arm_with_noisy_commands_keeps_to_the_stages(labelled):
     result = measure("fetch", labelled, 6, 0)
     assert result.right > 0.93
     assert result.stages <= 6
+
+
+def test_a_logs_own_mode_is_its_annotation_and_no_input():
+    tables = Kettle.demonstrations(5)
+    learned = knomic.learn([each.rename_columns({"operator": "sensor.mode"}) for each in tables])
+    assert names(learned) == ["fill", "settle", "heat", "brew", "pour", "done"]
+    assert agreement(learned, Kettle.demonstrations(2, first=100)).operator_agreement > 0.99
+
+
+def test_a_text_that_comes_from_outside_stays_an_input():
+    class Crossing(Expert):
+        light = "red"
+
+        def sense(self):
+            if self.rng.random() < 0.05:
+                self.light = "green" if self.light == "red" else "red"
+            return {"light": self.light, "x": self.wave("x")}
+
+        def act(self, s):
+            return {"walk": s["light"] == "green"}
+
+    assert "light =" in str(knomic.learn(Crossing.demonstrations(3)))

@@ -12,6 +12,7 @@ from knomic.learning.laws.lateness import LAG
 from knomic.learning.laws.targets import FEW_VALUES, resolution
 from knomic.learning.preparing.magnitudes import ordinary
 from knomic.learning.preparing.timeline import Floats, Indices, Mask
+from knomic.learning.stages.multiples import Multiples
 from knomic.learning.terms.catalogue import PERIODS
 from knomic.learning.terms.frame import latest, wrap
 from knomic.traces.runs import Runs, episodes_of, runs_of
@@ -23,7 +24,7 @@ _SHARP, _ONWARD = 3.0, 0.6  # a jump is so many times the moves before it, and i
 _SLIGHT, _MOVING = 0.02, 0.1  # a share of its range is no jump, in a number that moves on this share of rows
 _NEAR = 7  # rows
 _STAIRS = 4  # different values from which one step is taken, in a staircase
-_MOST_FOLLOWED, _MOST_PROBED, _LEAST_SUPPORT = 12, 2000, 4
+_MOST_PROBED, _LEAST_SUPPORT = 2000, 4  # rows, and different values that a followed input must give
 
 
 class Mode(NamedTuple):
@@ -173,32 +174,8 @@ class Track:
     def _multiples(
         self, rows: Indices, inputs: list[Series], least: int, lags: int
     ) -> list[tuple[Mode, Mask]]:
-        """The inputs to which so many different values keep one ratio, the commonest first."""
-        rows = rows[np.unique(self._sent[rows], return_index=True)[1]]
-        support: Counter[Mode] = Counter()
-        for each in (each for each in inputs if not each.labels):
-            for lag in range(lags):
-                seen = each.data[np.maximum(rows - lag, 0)]
-                ratios = self._sent[rows] / seen
-                for digits in (2, 6):
-                    gains = _rounded(ratios, digits)
-                    telling = np.abs(self._sent[rows]) > 30 * self._step  # or any round gain would do
-                    exact = self._gives(gains * seen, self._sent[rows]) & (telling | (gains == 1))
-                    for gain, count in Counter(gains[exact].tolist()).items():
-                        support[Mode("following", gain, each.column.name)] += count
-        found: dict[Mode, Mask] = {}
-        for mode, _ in support.most_common(2 * _MOST_FOLLOWED):
-            given = mode.number * self._trace.inputs[mode.source].data
-            fits = np.any([self._gives(np.roll(given, lag), self._sent) for lag in range(lags)], axis=0)
-            found[mode] = fits & (self._sent != 0)
-        for mode in reversed([*found]):  # one that gives little of its own does so by chance, or is an echo
-            givers = np.sum([fits[rows] for fits in found.values()], axis=0)
-            if (found[mode][rows] & (givers == 1)).sum() < least:
-                del found[mode]
-        return [*found.items()][:_MOST_FOLLOWED]
-
-    def _gives(self, given: Floats, sent: Floats) -> Mask:
-        return np.asarray(np.abs(given - sent) <= 0.5001 * self._step + 2e-6 * np.abs(sent))
+        found = Multiples(self._sent, self._step, lags).of(inputs, rows, least)
+        return [(Mode("following", gain, name), fits) for (name, gain), fits in found.items()]
 
     @cached_property
     def _following(self) -> Indices:
@@ -322,8 +299,3 @@ def _around(values: Floats) -> Floats:
 
 def _decoded(series: Series) -> np.ndarray:
     return np.array([None, *series.labels], object)[np.fmax(series.data + 1, 0).astype(np.intp)]
-
-
-def _rounded(numbers: Floats, digits: int) -> Floats:
-    scale = 10.0 ** (digits - 1 - np.floor(np.log10(np.abs(numbers))))
-    return np.asarray(np.round(numbers * scale) / scale)

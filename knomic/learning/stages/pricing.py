@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
+from knomic.learning import priors
 from knomic.learning.levels.choices import Choices
 from knomic.learning.preparing.timeline import Indices, Mask, Timeline
 from knomic.learning.search.causes import Cause, find_causes
@@ -19,7 +20,7 @@ from knomic.learning.terms import memories
 from knomic.learning.terms.algebra import OWN, Conjunction, of_inputs_alone
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.families import Context
-from knomic.program.memory import SinceChange
+from knomic.program.memory import SinceChange, SinceStart
 from knomic.traces.runs import Runs, runs_of
 from knomic.traces.trace import NO_EXAMPLE, Trace
 
@@ -29,6 +30,7 @@ _CASE = 10.0  # for a rule that changes a command within a stage, beyond its cau
 _FORK = 6.0  # for each further place that a stage leads to
 _LONE = 3.0  # more, for a kind of switch that is seen once, since as many kinds are likely to be unseen
 _AGAIN = 2.0  # for a cause that is in use
+_PLAIN = 7.0  # the most that a plain cause costs, beyond naming two inputs
 UNEXPLAINED = 7.0  # for a switch with no cause
 _CHANGE, _JUMP = 9.0, 3.0  # likewise within a stage: for a new mode, and for a mere jump
 _CHATTER = 2  # changes to one mode in each episode, beyond which one with no cause counts as a jump
@@ -143,36 +145,30 @@ class Prices:
                 choices = Choices(timeline, self.catalogue, Explanation(self._delays, [], ways, 0.0), [], [])
                 choices.after(node, runs.stop[switches], runs.stop[switches])
                 options.append(joined([together, Account(rest=sum(choices.costs.values()))]))
-            apart = (
-                joined([covered(ways == each, thorough) for each in places]) if len(places) > 1 else together
-            )
-            best = min([*options, apart], key=lambda each: each.cost)
+            apart = [covered(ways == each, thorough) for each in places] if len(places) > 1 else [together]
+            best = min([*options, joined(apart)], key=lambda each: each.cost)
             if self.is_plain(best):
                 break
         return best
 
     def is_plain(self, account: Account) -> bool:
-        return not account.missed and all(
-            cost < 2 * self.catalogue.naming_cost + 7 for _, cost in account.causes
-        )
+        most = 2 * self.catalogue.naming_cost + _PLAIN
+        return not account.missed and all(cost < most for _, cost in account.causes)
 
     def _changed(self, change: "_Change") -> Account:
-        memory = [
-            (SinceChange(change.action), 0.0),
-            *((term, cost + 1) for term, cost in memories.clocks(OWN)),
-        ]
-        context = Context(
-            memory[:1] + memory[-1:], shunned=self.catalogue.echoes(self.trace.actions[change.action])
-        )
+        timers = [(SinceChange(change.action), 0.0), (SinceStart(()), priors.COUNT + priors.OPERATION)]
+        context = Context(timers, shunned=self.catalogue.echoes(self.trace.actions[change.action]))
         onsets = Onsets(
-            change.timeline, change.runs, change.wanted, self._delays, np.zeros(len(change.runs), bool)
+            change.timeline, change.runs, change.wanted, self._delays, np.zeros_like(change.wanted)
         )
         usual = _CHATTER * len(self.trace.episodes) / change.wanted.sum()
         price = _JUMP + (change.price - _JUMP) * min(usual, 1.0)
         account = self._covered(onsets, context, price, _MOST_CAUSES, False, _CASE)
-        if self.is_plain(account._replace(causes=tuple((c, cost - _CASE) for c, cost in account.causes))):
-            return account
-        return self._covered(onsets, context, price, _MOST_CAUSES, True, _CASE)
+        return (
+            account
+            if self.is_plain(account)
+            else self._covered(onsets, context, price, _MOST_CAUSES, True, _CASE)
+        )
 
     def _covered(
         self, onsets: Onsets, context: Context, price: float, most: int, thorough: bool, extra: float = 0.0
@@ -180,11 +176,8 @@ class Prices:
         """Up to `most` causes, each of which saves more than it costs. A switch with none costs `price`."""
         chosen: list[Cause] = []
         left = onsets.wanted
-        while (
-            len(chosen) < most
-            and len(onsets.frame)
-            and price * left.sum() > self.catalogue.naming_cost + extra
-        ):
+        least = self.catalogue.naming_cost + extra
+        while len(chosen) < most and len(onsets.frame) and price * left.sum() > least:
             deep = thorough and left.sum() > 2
             self.effort += self._bulk * (_DEEP if deep else 1)
             found = find_causes(onsets.wanting(left), self.catalogue, context, deep)
@@ -219,6 +212,7 @@ class Prices:
             stretches = runs_of(np.cumsum(inner | bounds))
             ends = np.append(inner, False)[stretches.stop]
             before, after = modes[stretches.start], modes[stretches.stop % len(modes)]
+            # A jump within one mode is a kind of its own.
             kinds = np.where(ends, np.where(before == after, len(modes) + after, after), -1)
             for kind in np.unique(kinds[ends]):
                 wanted, stage = kinds == kind, timeline.leaf[stretches.start]
