@@ -1,7 +1,7 @@
 """Teach agents from scripted controllers in Gymnasium, beside DAgger over trees with twice the episodes.
 
 python -m benchmarks.teaching
-python -m benchmarks.teaching --tasks
+python -m benchmarks.teaching --batch fifth
 """
 
 import math
@@ -13,10 +13,10 @@ import click
 import numpy as np
 
 import knomic
+from benchmarks.batches import BATCHES
 from benchmarks.dagger_peer import Act, dagger, mean_reward
 from benchmarks.harness import Task, Values, success_rate, unseen_seeds
 from benchmarks.tables import markdown
-from benchmarks.tasks import TASKS
 from knomic.interfaces.errors import import_extra
 from knomic.interfaces.registry import open_domain
 from knomic.targets.python import python_agent
@@ -76,7 +76,7 @@ class TaskDomain(knomic.Domain):
         super().__init__()
         sample = kind(0)
         self._kind, self.name = kind, kind.__name__
-        self.params = list(sample.params)
+        self.params, self.step_seconds = list(sample.params), sample.dt
 
     @property
     def units(self) -> dict[str, str]:
@@ -104,20 +104,27 @@ def on_task(kind: type[Task], episodes: int, trials: int, missions: int) -> list
         agent.reset()
         return agent.step
 
-    return [world.name, f"{success_rate(kind, fresh, missions):.0%}", str(taught.episodes), taught.verdict]
+    return [
+        world.name,
+        f"{success_rate(kind, fresh, missions):.0%}",
+        str(taught.episodes),
+        str(taught.best.tests),
+    ]
 
 
 @click.command(help=__doc__.splitlines()[0], context_settings={"show_default": True})
 @click.argument("names", nargs=-1)
-@click.option("--tasks", is_flag=True, help="Teach the tasks of benchmarks/tasks instead.")
+@click.option("--batch", type=click.Choice(list(BATCHES)), help="Teach its tasks instead.")
 @click.option("--episodes", default=12)
 @click.option("--trials", default=30)
 @click.option("--missions", default=100, help="Unseen episodes.")
 @click.option("--peer/--no-peer", default=True)
-def main(names: Sequence[str], tasks: bool, episodes: int, trials: int, missions: int, peer: bool) -> None:
-    if tasks:
-        rows = [on_task(TASKS[name], episodes, trials, missions) for name in names or TASKS]
-        click.echo(markdown(["task", "success", "episodes", "verdict"], rows))
+def main(
+    names: Sequence[str], batch: str | None, episodes: int, trials: int, missions: int, peer: bool
+) -> None:
+    if batch:
+        rows = [on_task(BATCHES[batch][name], episodes, trials, missions) for name in names or BATCHES[batch]]
+        click.echo(markdown(["task", "success", "episodes", "tests"], rows))
         return
     rows = [compare(name, episodes, trials, missions, peer) for name in names or ENVIRONMENTS]
     ours = ["taught", "episodes", "tests", "CPU s"]

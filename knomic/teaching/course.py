@@ -31,7 +31,7 @@ from knomic.verdict.judging import Verdict
 
 MAKER = "knomic teach"
 _DEMONSTRATIONS = 2  # before the agent first drives
-_GROWTH = 3  # a round adds one lesson for every so many that there are
+_GROWTH = 2  # a round adds one lesson for every so many that there are
 _RIVALS = 2  # earlier agents, whose disagreement with the latest marks a doubt
 _QUIET = 2  # lessons in a row with no correction, before the verdict is asked for
 
