@@ -1,14 +1,12 @@
 """Boundaries and groups, proposed from the changes in the actions alone."""
 
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from knomic.interfaces.errors import KnomicError
+from knomic.learning.preparing.magnitudes import quietly
 from knomic.learning.stages.emissions import is_noisy
 from knomic.learning.stages.modes import ABSENT, FREE, Mode
 from knomic.learning.stages.pieces import Pieces
@@ -60,7 +58,7 @@ def suggest(traces: Sources) -> Suggestion:
         raise KnomicError(
             "The traces hold no command to suggest from. Actions go in columns named action.NAME."
         )
-    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+    with quietly():
         pieces = Pieces(trace, sloppy=True)
         labels = regimes(trace, Catalogue(trace)) if is_noisy(trace) else pieces.labels()
         behaviours = [_behaviour(pieces, labels == k) for k in range(labels.max() + 1)]

@@ -1,6 +1,5 @@
 """What to learn from: the trace as it is, or with stages where it has no annotation."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from knomic.learning.material import Material
 from knomic.learning.preparing.limits import check_size
+from knomic.learning.preparing.magnitudes import quietly
 from knomic.learning.stages.finding import Finder, Stages
 from knomic.learning.stages.reports import reported_stage, without
 from knomic.program.statements import Program
@@ -20,31 +20,30 @@ from knomic.traces.declared import has_failed
 from knomic.traces.runs import episodes_of
 from knomic.traces.trace import NO_EXAMPLE, Trace
 
+_CONTRIVED = 1.2  # a flat agent that only comes near does so by the plant's habits, which costs do not show
 _FOUND = "these were found, as there is no annotation. You may rename or merge them: see --keep."
 
 
+@quietly()
 def staged(material: Material, kept: Program | None) -> Material:
     """`kept` is an earlier program, whose stages are to keep their names."""
-    trace = material.trace
+    trace, starts = material.trace, episodes_of(material.trace).start
     if material.classic or (trace.operator == NO_EXAMPLE).all():
         return material
     check_size(trace)
     material = NoisyMaterial.of(material)
-    named = np.array([*map(bool, trace.paths), False])[trace.operator]
-    annotated = np.logical_or.reduceat(named, episodes_of(trace).start)
-    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        if annotated.all() or (kept and not annotated.any() and not has_stages(kept)):
-            return material
-        bare = np.flatnonzero(~annotated).tolist()
-        corrections = all(
-            (trace.operator[e.start : e.stop] == NO_EXAMPLE).any()
-            for k, e in enumerate(trace.episodes)
-            if annotated[k]
-        )
-        found = _with_found_stages(material, bare, kept) if corrections else material
-        if annotated.any() and not {*filter(None, trace.paths)} <= {*found.trace.select(bare).paths}:
-            return guided(material, np.flatnonzero(annotated).tolist())
-        return found
+    annotated = np.logical_or.reduceat(np.array([*map(bool, trace.paths), False])[trace.operator], starts)
+    bare = np.flatnonzero(~annotated).tolist()
+    if not annotated.any():
+        return material if kept and not has_stages(kept) else _with_found_stages(material, bare, kept)
+    if not bare:
+        return material
+    # A person's take-overs from an agent carry the names of the stages that were found for it.
+    if np.logical_or.reduceat(trace.operator == NO_EXAMPLE, starts)[annotated].all():
+        found = _with_found_stages(material, bare, kept)
+        if {*filter(None, trace.paths)} <= {*found.trace.select(bare).paths}:
+            return found
+    return guided(material, np.flatnonzero(annotated).tolist())
 
 
 def _with_found_stages(material: Material, bare: Sequence[int], kept: Program | None) -> Material:
@@ -91,7 +90,9 @@ def _are_better(found: Material, flat: Material, episodes: Sequence[int], clear:
         return True
     with part("Trying one operator"):
         theirs = weighed(flat, episodes)
-    return ours.cost < theirs.cost and (remembers or not theirs.exact)
+    if theirs.exact:
+        return remembers and ours.cost < theirs.cost
+    return ours.cost < theirs.cost * (_CONTRIVED if remembers and ours.sound else 1)
 
 
 def _annotated(trace: Trace, episodes: Sequence[int], stages: Stages) -> Trace:

@@ -3,12 +3,11 @@
 from dataclasses import fields
 from typing import Self
 
-import numpy as np
-
 from knomic.checking.replaying import rows_of
 from knomic.learning.drafting.statements import drafted
 from knomic.learning.knowledge import Knowledge
 from knomic.learning.material import Material
+from knomic.learning.preparing.magnitudes import quietly
 from knomic.learning.preparing.timeline import Timeline
 from knomic.learning.stages.chance import ChanceSwitches
 from knomic.learning.stages.emissions import is_noisy
@@ -32,11 +31,10 @@ class NoisyMaterial(Material):
         if knowledge.person or len(paths) < 2 or max(map(len, paths)) > 1 or not is_noisy(trace):
             return knowledge
         timeline = Timeline.of(trace)
-        if paths != {*timeline.leaves} or (wrong := self._wrong(knowledge, timeline)) < _NEGLIGIBLE * len(
-            trace
-        ):
+        wrong = self._wrong(knowledge, timeline) if paths == {*timeline.leaves} else 0
+        if wrong < _NEGLIGIBLE * len(trace):
             return knowledge
-        with np.errstate(all="ignore"):
+        with quietly():
             switches = ChanceSwitches(timeline, Catalogue(trace))
         return switches.written_into(knowledge) if switches.wrong(switches.ways) < wrong else knowledge
 

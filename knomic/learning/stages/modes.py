@@ -47,10 +47,12 @@ ABSENT, FREE = Mode("absent"), Mode("free")
 class Track:
     """`cuts` marks the rows on which the action starts something, and `bends` those on which it may.
 
-    A `sloppy` expert's lone departures are slips, and its commands may trail their inputs.
+    A `sloppy` expert's lone departures are slips, and its commands may trail their inputs. `echoes` are
+    the sensors that only follow the action.
     """
 
-    def __init__(self, trace: Trace, series: Series, sloppy: bool) -> None:
+    def __init__(self, trace: Trace, series: Series, sloppy: bool, echoes: set[str]) -> None:
+        self._echoes = echoes
         self.series, self._trace, self._lags = series, trace, LAG if sloppy else 1
         self._episodes = episodes_of(trace)
         self._episode = np.repeat(np.arange(len(self._episodes)), self._episodes.lengths)
@@ -187,7 +189,8 @@ class Track:
         for number, (mode, fits) in enumerate(self._followed):
             runs = runs_of(fits, self._episodes)
             travel = np.add.reduceat(np.abs(self._moves) > 2 * self._step, runs.start, dtype=float)
-            copied = (mode.number == 1) & ~np.isin(self._data[runs.start], list(self._common))
+            plain = mode.number == 1 and mode.source not in self._echoes
+            copied = plain & ~np.isin(self._data[runs.start], list(self._common))
             sure = fits[runs.start] & (copied | (travel > LASTING))
             lengths = np.repeat(runs.lengths * sure, runs.lengths)
             laws[lengths > longest] = number

@@ -10,6 +10,7 @@ import numpy as np
 from knomic.learning.preparing.timeline import Floats, Indices, Mask
 from knomic.learning.stages.emissions import is_shaky
 from knomic.learning.stages.modes import LASTING, Mode, Track, numbered
+from knomic.learning.terms.catalogue import Catalogue
 from knomic.traces.runs import Runs, episodes_of
 from knomic.traces.trace import Trace
 
@@ -22,7 +23,8 @@ class Pieces:
 
     def __init__(self, trace: Trace, sloppy: bool) -> None:
         self.trace, self.sloppy = trace, sloppy
-        self.tracks = [Track(trace, each, sloppy) for each in trace.actions.values()]
+        echoes = Catalogue(trace).echoes
+        self.tracks = [Track(trace, each, sloppy, echoes(each)) for each in trace.actions.values()]
         self._opening = np.isin(np.arange(len(trace)), episodes_of(trace).start)
         self.cuts: Mask = np.array([each.cuts for each in self.tracks])
 

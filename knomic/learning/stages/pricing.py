@@ -194,9 +194,9 @@ class Prices:
         starts, total = timeline.segments.start, 0.0
         for track in self.pieces.tracks:
             modes, plain = track.modes
-            stage, mode = timeline.leaf[starts], modes[starts]
+            stage, mode = timeline.leaf[starts], (modes[starts] + 1) * plain[starts]
             counts = np.zeros((len(timeline.leaves), mode.max() + 1))
-            np.add.at(counts, (stage, mode), plain[starts])
+            np.add.at(counts, (stage, mode), 1)
             unusual = counts.sum(axis=1) - counts.max(axis=1)
             afresh = np.bincount(stage, track.cuts[starts]) > _CARRIED * np.bincount(stage)
             total += float(np.minimum(_JUMP * unusual, 2 * _CASE) @ afresh)

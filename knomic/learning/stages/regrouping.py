@@ -7,14 +7,15 @@ import numpy as np
 
 from knomic.learning.preparing.timeline import Indices, Timeline, spans
 from knomic.learning.stages.hidden import hidden_switches
-from knomic.learning.stages.modes import LASTING
+from knomic.learning.stages.modes import LASTING, Mode
 from knomic.learning.stages.pricing import Prices, edges_of, timeline_of
-from knomic.traces.runs import runs_of
+from knomic.traces.runs import episodes_of, runs_of
 
 _MOST_EFFORT = 2000
 _MOST_STAGES = 40
 _MOST_OWN = 6  # kinds of change that an action's own rules are taken to need
 _ALONE = 0.4  # the share of its changes that come with no other action's, in one that may be a loop
+_RARE = 0.25  # of the episodes
 _GAIN = 1.0  # nats
 _DEAR = 18.0  # nats for an ending, from which a stage may be hiding a switch
 
@@ -26,7 +27,8 @@ def is_orderly(labels: Indices) -> bool:
 
 def regrouped(prices: Prices) -> tuple[Indices, float]:
     """A stage's number for each row, and the cost."""
-    labels, cost = _without_loops(prices)
+    labels = _without_accidents(prices, _without_loops(prices))
+    cost = prices.total(labels) if is_orderly(labels) else np.inf
     moves = (_merged_alike, _split, _merged_neighbours, _cut)
     settled = 0 if cost < np.inf else len(moves)
     while settled < len(moves):
@@ -53,7 +55,7 @@ def _first_better(
     return None
 
 
-def _without_loops(prices: Prices) -> tuple[Indices, float]:
+def _without_loops(prices: Prices) -> Indices:
     """An action that goes its own way multiplies the kinds of switch, and is better left out."""
     pieces, ignored = prices.pieces, {*prices.pieces.chattering}
 
@@ -76,7 +78,28 @@ def _without_loops(prices: Prices) -> tuple[Indices, float]:
         price = prices.total(options[action], cost) if is_orderly(options[action]) else np.inf
         if price < cost or cost == np.inf:
             labels, ignored = options[action], {*ignored, action}
-    return labels, prices.total(labels) if is_orderly(labels) else np.inf
+    return labels
+
+
+def _without_accidents(prices: Prices, labels: Indices) -> Indices:
+    """A stage that few episodes have is part of the one before, unless it plainly acts otherwise."""
+    runs, episodes = runs_of(labels, episodes_of(prices.trace)), episodes_of(prices.trace)
+    own, episode = labels[runs.start], np.searchsorted(episodes.stop, runs.start, "right")
+    if labels.max() > _MOST_STAGES * _MOST_OWN:
+        return labels
+    modes = [prices.pieces.modes_in(labels == k) for k in range(labels.max() + 1)]
+    rare = np.bincount(np.unique(np.c_[own, episode], axis=0)[:, 0]) <= _RARE * len(episodes)
+    for run in np.flatnonzero(rare[own] & (np.diff(episode, prepend=-1) == 0)):
+        if not _differences(modes[own[run - 1]], modes[own[run]]):
+            own[run] = own[run - 1]
+    return np.repeat(own, runs.lengths)
+
+
+def _differences(first: list[set[Mode]], second: list[set[Mode]]) -> int:
+    """The actions in which two stages plainly differ."""
+    return sum(
+        bool(ours and theirs and not ours & theirs) for ours, theirs in zip(first, second, strict=True)
+    )
 
 
 def _merged(timeline: Timeline, first: int, second: int) -> Indices:
@@ -96,7 +119,7 @@ def _merged_alike(prices: Prices, timeline: Timeline) -> Iterator[list[Indices]]
     modes = [pieces.modes_in(timeline.leaf == k) for k in range(count)]
     for a, b in combinations(range(count), 2):
         near = bool(before[a] & before[b]) + bool(after[a] & after[b])
-        if near > sum(bool(x and y and not x & y) for x, y in zip(modes[a], modes[b], strict=True)):
+        if near > _differences(modes[a], modes[b]):
             yield [_merged(timeline, a, b)]
 
 
