@@ -29,14 +29,8 @@ def first(given: Any, *_: object) -> Any:
     return given
 
 
-def second(_: object, given: Any, *__: object) -> Any:
-    return given
-
-
 PARTS: dict[str, tuple[str, Callable[..., Any]]] = {
-    "a plainer test from another reason": ("search.polish._simplified", first),
-    "an ending that mirrors the way in": ("search.polish._mirrored", nothing),
-    "the other half of a goal": ("search.polish._completed", second),
+    "the other half of a goal": ("search.polish._completed", lambda candidate, _: candidate.cause),
     "an awaited effect": ("search.polish._awaited", first),
     "restraint while half a goal holds": ("pipeline.restrain", nothing),
     "switches moved by the laws": ("pipeline.realigned", first),
@@ -51,7 +45,6 @@ PARTS: dict[str, tuple[str, Callable[..., Any]]] = {
     "a parent's opening commands": ("laws.actions.Actions._opens_with", nothing),
     "priority lists": ("levels.selections.Selections._reactive", nothing),
     "levels with no memory": ("levels.selections.Selections._memoryless", nothing),
-    "interrupts around a default": ("levels.selections.Selections._around_default", nothing),
 }
 """Where each is under `knomic.learning`, and what stands in for it."""
 

@@ -1,11 +1,10 @@
 """Among reasons that fit the demonstrations equally well, those that are likelier to hold beyond them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from knomic.interfaces.paths import OperatorPath
 from knomic.learning.knowledge import Operators, action_tests
 from knomic.learning.search.causes import Cause
 from knomic.learning.search.onsets import Onsets
@@ -15,20 +14,15 @@ from knomic.learning.terms.catalogue import Catalogue, opposite
 from knomic.learning.terms.frame import Frame
 from knomic.learning.terms.gauges import Test
 from knomic.learning.terms.sides import halves
-from knomic.program.logic import flipped
 from knomic.program.terms import Compare, Term, inputs_of
 
 
 def polished(chosen: Sequence[Candidate], operators: Operators, catalogue: Catalogue) -> list[Candidate]:
     tests = [test for each in chosen for test in each.cause.tests if of_inputs_alone(test.condition)]
-    result = [
-        replace(each, cause=_completed(each, _simplified(each.cause, tests), operators)) for each in chosen
-    ]
+    result = [replace(each, cause=_completed(each, operators)) for each in chosen]
     for index, each in enumerate(result):
         if not each.cause.tests:
             result[index] = replace(each, cause=_awaited(each.cause, tests, catalogue))
-        elif len(each.cause.tests) == 1 and (mirror := _mirrored(each, result, catalogue)):
-            result[index] = replace(each, cause=mirror, rival=None)
     return [
         replace(
             each,
@@ -50,51 +44,12 @@ def as_shown(cause: Cause, catalogue: Catalogue) -> Cause:
     return cause
 
 
-def _exchanged(cause: Cause, index: int, conditions: Iterable[Term]) -> Cause | None:
-    """With the first of `conditions` that can stand in for one of its tests, and is about the same inputs."""
-    old = cause.tests[index]
-    for condition in conditions:
-        if inputs_of(condition) >= inputs_of(old.condition) != set():
-            tests = (*cause.tests[:index], Test(condition, old.cost), *cause.tests[index + 1 :])
-            trial = Cause(tests, cause.onsets)
-            if trial.gain > cause.gain - 1.5 and trial.explains_same(cause):
-                return trial
-    return None
-
-
-def _simplified(cause: Cause, known: Sequence[Test]) -> Cause:
-    """With a fitted constant replaced by a plainer test that another reason found."""
-    plain = [
-        each for test in known if not test.threshold for each in (test.condition, flipped(test.condition))
-    ]
-    for index, test in enumerate(cause.tests):
-        if test.threshold:
-            cause = _exchanged(cause, index, plain) or cause
-    return cause
-
-
-def _mirrored(goal: Candidate, others: Sequence[Candidate], catalogue: Catalogue) -> Cause | None:
-    """An operator that leads back to where it came from may end on the negation of what led into it."""
-    leading_in = (
-        test
-        for other in others
-        if _ways(other.cause) <= set(goal.question.sources)
-        and _ways(goal.cause) & set(other.question.sources)
-        for test in other.cause.conditions
-        if of_inputs_alone(test)
-    )
-    return _exchanged(goal.cause, 0, (opposite(test, catalogue) for test in leading_in))
-
-
-def _ways(cause: Cause) -> set[OperatorPath]:
-    return set(cause.onsets.timeline.destinations(cause.onsets.runs.stop[cause.explained]))
-
-
-def _completed(candidate: Candidate, cause: Cause, operators: Operators) -> Cause:
+def _completed(candidate: Candidate, operators: Operators) -> Cause:
     """A goal with its other halves, which happened to be met first in every demonstration.
 
     What an operator works on until it holds, and what always holds by the end, is part of the goal.
     """
+    cause = candidate.cause
     if candidate.question.target or not of_inputs_alone(cause.conditions):
         return cause
     runs = cause.onsets.runs[cause.explained]
