@@ -10,6 +10,7 @@ from pathlib import Path
 
 from knomic.interfaces.domain import Domain, Inputs, Values, copied
 from knomic.interfaces.episode import Moment, Outcome, play
+from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.policy import Policy
 from knomic.program.lowering import lowered
 from knomic.program.statements import Program
@@ -68,5 +69,9 @@ def record_advice(
         def observe(moment: Moment) -> None:
             recorder.add(moment._replace(actions=control.advice))
 
-        outcome = play(domain, control, seed, [observe])
+        try:
+            outcome = play(domain, control, seed, [observe])
+        except KnomicError:
+            recorder.discard()  # half a lesson is of no use, and its folder may be a temporary one
+            raise
     return recorder.path, outcome

@@ -126,3 +126,18 @@ def test_the_command_writes_an_agent_and_spares_other_files(tmp_path):
     assert knomic.run(tank.__file__, file, seed=500, episodes=3).success_rate == 1
     file.write_text("mine")
     assert CliRunner().invoke(main, line).exit_code == 2 and file.read_text() == "mine"
+
+
+def test_an_expert_whose_commands_alternate_is_not_taken_for_an_alternator():
+    taught = knomic.teach("gym:CartPole-v1", lambda obs: int(obs[2] + 0.3 * obs[3] > 0), episodes=2, trials=2)
+    assert taught.best.score.mean_reward == 500
+
+
+def test_an_experts_fault_names_no_file_that_is_gone():
+    def expert(observation):
+        if abs(observation[3]) > 0.5:
+            raise ValueError("too fast")
+        return 1
+
+    with pytest.raises(knomic.KnomicError, match=r"step \d+: ValueError: too fast\.$"):
+        knomic.teach("gym:CartPole-v1", expert, episodes=2, trials=2)

@@ -215,7 +215,9 @@ class CaseFinder:
         ):
             features.refer_to(contrasts)
             late, searched = self._late, self._tree(right, features, sums=False)
-            decision, self._late = min(decision, searched, key=lambda each: each.cost), late
+            # Lateness excuses any rule where commands alternate, so it must not displace a crisp one.
+            rivals = (decision,) if decision.crisp and self._late != late else (decision, searched)
+            decision, self._late = min(rivals, key=lambda each: each.cost), late
         return decision if decision.crisp or not thorough else with_contest(decision, features)
 
     def _tree(self, right: Mask, features: Features, sums: bool = True) -> Decision:
