@@ -2,12 +2,15 @@
 
 from math import inf, nan
 
+import numpy as np
 import pyarrow as pa
 import pytest
 
 import knomic
 from knomic import KnomicError
 from knomic.interfaces.paths import join_path
+from knomic.learning.preparing.alignment import aligned
+from knomic.learning.preparing.timeline import Timeline
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 both_methods = pytest.mark.parametrize("classic", [False, True])
@@ -120,3 +123,17 @@ def test_awkward_parameters_parents_and_parts(text, classic):
 def test_it_is_refused(columns, message, classic):
     with pytest.raises(KnomicError, match=message):
         knomic.learn(pa.table(columns), classic=classic)
+
+
+def test_a_law_that_overflows_is_passed_over():
+    table = pa.table({"episode": [0, 1], "sensor.x": [1.1e-11, 8.9e-11], "action.u": [1e308, 3.6e301]})
+    assert knomic.learn(table).verdict != "holds"
+
+
+def test_a_late_annotation_is_not_moved_onto_rows_that_are_no_example():
+    names = [name for _ in range(6) for name in halves("a", "b")]
+    operators = [names[max(row - (2, 0, 1)[row // 10 % 3], 0)] for row in range(len(names))]
+    operators[29:31] = "--"
+    timeline = Timeline.of(knomic.read_traces(pa.table({"operator": operators, "action.u": names})))
+    switches = np.flatnonzero(aligned(timeline).switch).tolist()
+    assert switches == [10, 20, 32, *range(40, 120, 10)]

@@ -196,3 +196,41 @@ def test_a_level_goes_by_the_inputs_alone_though_an_operator_below_it_also_leave
     knomic.record("navigation", None, tmp_path, range(8))
     with knomic.learn(tmp_path).agent() as agent:
         assert knomic.run("navigation", agent, seed=1000, episodes=100).success_rate > 0.75
+
+
+class AlwaysLate(Expert):
+    """It goes by the inputs of the step before."""
+
+    steps, seen = 250, None
+
+    def act(self, s):
+        s, self.seen = self.seen or s, s
+        if not self.mode or (self.mode == "rest" and s["y"] < 30):
+            self.enter("work")
+        elif self.mode == "work" and s["x"] > 70:
+            self.enter("rest")
+        return {"do": self.mode}
+
+    def sense(self):
+        return {name: self.rng.uniform(0, 100) if self.rng.random() < 0.2 else 50.0 for name in "xyz"}
+
+
+class AlwaysLateWithLaw(AlwaysLate):
+    def act(self, s):
+        before = self.seen or s
+        return super().act(s) | {"u": 3 * before["z"] + 10}
+
+    sense = Expert.sense
+
+
+class AlwaysLateOnWaves(AlwaysLate):
+    sense = Expert.sense
+
+
+@pytest.mark.parametrize("expert", [AlwaysLate, AlwaysLateOnWaves, AlwaysLateWithLaw])
+def test_an_expert_who_is_always_a_step_late_is_learned_as_if_on_time(expert):
+    learned = knomic.learn(expert.demonstrations(4))
+    lines = {line.strip() for line in str(learned).splitlines()}
+    assert {"ends when x >= 70, then rest", "ends when y <= 30, then work"} <= lines
+    assert ("u = 3 * z + 10" in lines) == (expert is AlwaysLateWithLaw)
+    assert learned.verdict == "holds"

@@ -28,7 +28,8 @@ from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.families import Context
 from knomic.learning.terms.features import Features
 from knomic.learning.terms.frame import Frame
-from knomic.program.terms import Const, Term
+from knomic.program.memory import Rate
+from knomic.program.terms import Const, Term, parts_of
 from knomic.traces.trace import Series
 
 Rivals = tuple[Term, Term]
@@ -92,15 +93,19 @@ class CaseFinder:
         if not self._sent.any():
             return []
         laws = self._finder(self._late).cover(curved=True)
-        if (
-            not self._late
-            and _uncovered(laws) > 0.1
-            and not self._prompt()
-            and _uncovered(trial := self._finder(True).cover(rich=False)) < 0.5 * _uncovered(laws)
-        ):
-            self._late = True
-            return trial
-        return laws
+        if self._late or not (trial := self._if_late(laws)):
+            return laws
+        self._late = True
+        return trial
+
+    def _if_late(self, laws: list[Law]) -> list[Law]:
+        """Those of a late expert, if they are better. `x - rate of x` only mimics one who is a step late."""
+        if (missed := _uncovered(laws)) > 0.1:
+            trial = [] if self._prompt() else self._finder(True).cover(rich=False)
+            return trial if _uncovered(trial) < 0.5 * missed else []
+        trial = self._finder(True).cover() if _use_rates(laws) else []
+        cheaper = sum(each.cost for each in trial) < sum(each.cost for each in laws)
+        return trial if cheaper and _uncovered(trial) <= missed and not _use_rates(trial) else []
 
     def _finder(self, late: bool) -> LawFinder:
         if late not in self._finders:
@@ -270,6 +275,10 @@ class CaseFinder:
 
 def _uncovered(laws: list[Law]) -> float:
     return 1 - float(np.any([law.fits for law in laws], axis=0).mean()) if laws else 1.0
+
+
+def _use_rates(laws: list[Law]) -> bool:
+    return any(isinstance(part, Rate) for law in laws for part in parts_of(law.term))
 
 
 def telling_moments(values: Floats, most: int) -> Indices:

@@ -149,7 +149,7 @@ class LinearFinder:
 
     def _likeliest(
         self, table: Quantities, squares: LeastSquares, chosen: list[int], enough: float, wanted: Floats
-    ) -> tuple[Term, float]:
+    ) -> tuple[Term, float] | None:
         """With few examples other terms fit as exactly. The likeliest gives most with the fewest digits."""
         rests = [[other for other in chosen if other != each] for each in chosen]
         swaps = [
@@ -169,8 +169,7 @@ class LinearFinder:
             for given, term, cost in self._roundings(table[np.array(option)], *squares.solve(option), wanted):
                 if best is None or cost - worth * given < best[0]:
                     best = cost - worth * given, term, cost
-        assert best
-        return best[1:]
+        return best[1:] if best else None
 
     def _roundings(
         self, terms: Quantities, exact: Floats, offset: float, wanted: Floats
@@ -183,6 +182,8 @@ class LinearFinder:
         )
         errors = np.nan_to_num(np.abs(wanted - exact @ values - offset), nan=np.inf)
         near = errors.min(axis=0) <= max(2 * allowed, np.quantile(errors.min(axis=0), 0.4))
+        if not near.any():  # the sum overflows
+            return
         nearest = errors.argmin(axis=0)[near], np.flatnonzero(near)
         roundings = (
             tuple(rounding(each, places) for each in exact)

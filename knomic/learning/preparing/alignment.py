@@ -93,8 +93,9 @@ def _placed(timeline: Timeline, chances: Floats, drift: int) -> Timeline:
 
 
 def _in_order(timeline: Timeline, rows: Indices, chances: Floats) -> Floats:
-    """Given that every run keeps at least one row."""
-    fixed = np.setdiff1d(np.append(timeline.segments.start, len(timeline.leaf)), rows)
+    """Given that every run keeps at least one row, and that no switch moves to a row that is no example."""
+    unshown = np.flatnonzero(~timeline.example)
+    fixed = np.setdiff1d(np.r_[timeline.segments.start, len(timeline.leaf), unshown, unshown + 1], rows)
     after, moved = np.searchsorted(fixed, rows), rows[:, None] + SHIFTS
     chances = (chances + 1e-9) * ((moved > fixed[after - 1, None]) & (moved < fixed[after, None]))
     ahead, behind = np.ones((2, *chances.shape))

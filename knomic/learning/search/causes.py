@@ -112,7 +112,7 @@ class Cause:
             case (Compare(left, "<" | "<=", _),) if isinstance(left, TIMERS):
                 return True
         onsets, runs = self.onsets, self.onsets.runs[self.explained]
-        if onsets.delays.exact or not self.tests or len(runs) < 3:
+        if onsets.delays.exact or onsets.delays.steady or not self.tests or len(runs) < 3:
             return False
         return bool(Frame(onsets.timeline, runs.start, runs.start).truth(self.conditions).mean() > _ALWAYS)
 

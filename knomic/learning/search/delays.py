@@ -8,17 +8,21 @@ import numpy as np
 
 from knomic.learning.preparing.timeline import Floats
 
+_UNSTEADY = 0.001  # the chance of each other delay, for an expert who keeps to one
+
 
 @dataclass(frozen=True)
 class Delays:
     """Reactions take 0 to `lag` steps. Noise in a sensor can make them seem `scatter` steps early or late.
 
     A switch that the commands do not confirm is, besides, annotated up to `drift` steps off.
+    A `steady` expert takes the whole `lag` every time.
     """
 
     lag: int = 0
     drift: int = 0
     scatter: int = 0
+    steady: bool = False
 
     @property
     def exact(self) -> bool:
@@ -40,6 +44,9 @@ class Delays:
         """
         if self.exact:
             return np.zeros((len(whereabouts), 1))
+        if self.steady:
+            usual = np.arange(self.behind, -1, -1) == (0 if prompt else self.lag)
+            return np.tile(np.log(usual + _UNSTEADY), (len(whereabouts), 1))
         reaction = np.r_[np.full(self.lag, 0.05), self.lag] if prompt and self.lag else np.ones(self.lag + 1)
         reaction = np.convolve(reaction, np.bartlett(2 * self.scatter + 3)[1:-1])
         spread = np.array([np.convolve(reaction, each) for each in np.eye(2 * self.drift + 1)])
@@ -47,3 +54,6 @@ class Delays:
         # What turns true only after the commands have changed is their effect, and hardly their cause.
         not_after = np.cumsum(chances[:, ::-1], axis=1)[:, ::-1].clip(max=0.2) / 0.2
         return np.asarray(np.log(0.92 * chances + 0.08 / chances.shape[1] * not_after + 0.001))
+
+
+STEADY = Delays(1, steady=True)

@@ -43,17 +43,19 @@ class Onsets:
         )
         self.slots = delays.behind + delays.ahead + 2
         end = timeline.episodes.stop[timeline.episode[runs.start]]
-        rows, run = spans(runs.start + 1, np.minimum(runs.stop + 1 + wanted * delays.ahead, end))
+        first = runs.start + (not delays.steady)  # a steady expert acts next on what holds as it starts
+        rows, run = spans(first, np.minimum(runs.stop + 1 + wanted * delays.ahead, end))
         slot = np.maximum(rows - runs.stop[run] + delays.behind + 1, 0)
         kept = (
             timeline.example[rows]
             & timeline.example[rows - 1]
             & ((runs.stop[run] - rows < delays.behind + 4) | (rows % stride == 0))
         )
-        kept &= (slot > 0) | (rows - runs.start[run] > delays.drift * timeline.blurred[runs.start[run]])
+        kept &= (slot > 0) | (rows - first[run] >= delays.drift * timeline.blurred[runs.start[run]])
         rows, run, self.slot = rows[kept], run[kept], slot[kept]
         self.run = run
-        self.frame = Frame(timeline, rows, runs.start[run], np.minimum(rows, runs.stop[run]) - 1)
+        entry = runs.start[run]
+        self.frame = Frame(timeline, rows, entry, np.clip(rows - 1, entry, runs.stop[run] - 1))
         cell = run * self.slots + self.slot
         self._firsts = np.flatnonzero(np.diff(cell, prepend=-1))
         self._cells = cell[self._firsts]
@@ -136,17 +138,18 @@ class Onsets:
 
     def judge(self, conditions: Conjunction) -> tuple[Indices, Floats, Floats]:
         """For each run: the slot in which a cause is acted on, the reward, and the cost if it is ignored."""
-        holds = self.frame.truth(conditions)
+        holds = self.frame.truth(conditions) if conditions else self.frame.rows > self.frame.entry
         early = np.bincount(self.run, holds & (self.slot == 0), len(self.runs))
         # A late expert can miss what holds only for a moment, and then acts when it holds again.
-        fleeting = (early > 0) & (early <= self.delays.lag + self.delays.scatter)
+        fleeting = (early > 0) & (early <= self.delays.lag + self.delays.scatter) & (not self.delays.steady)
         holds &= ~(fleeting[self.run] & (self.slot == 0))
         first = np.full(len(self.runs), self.slots)
         first[self.run[holds][::-1]] = self.slot[holds][::-1]
         usual, prompt = self._scores[:, np.arange(len(self.runs)), first]
         timed = any(isinstance(part, TIMERS) for part in parts_of(conditions))
         rewards = prompt if not conditions or (timed and prompt.sum() > usual.sum() + 1.5) else usual
-        if conditions and not self.delays.exact:  # in a brief run, what held from the start seems to fit
+        # In a brief run, what held from the start seems to fit.
+        if conditions and not (self.delays.exact or self.delays.steady):
             stale = Frame(self.timeline, self.runs.start, self.runs.start).truth(conditions)
             rewards = np.where(stale & (rewards > 0), np.maximum(rewards - _STALE, rewards / 2), rewards)
         costs = np.where(fleeting, _OVERLOOKED, IGNORED * (early > 0))

@@ -13,10 +13,11 @@ from knomic.learning.knowledge import Operators
 from knomic.learning.preparing.timeline import Indices, Timeline
 from knomic.learning.search.causes import Cause
 from knomic.learning.search.cover import Cover
-from knomic.learning.search.delays import Delays
+from knomic.learning.search.delays import STEADY, Delays
 from knomic.learning.search.polish import polished
 from knomic.learning.search.promptness import is_prompt
 from knomic.learning.search.questions import Candidate, Question, Questions
+from knomic.learning.search.steadiness import seems_steady
 from knomic.learning.terms.algebra import of_inputs_alone
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.memories import Known
@@ -81,6 +82,10 @@ def explain_switches(
         return _explain(timeline, catalogue, operators, Delays(lag, timeline.drift, scatter))
 
     best = first = explain(_LAGS[0] if late else 0)
+    if not timeline.drift and seems_steady(((each.cause, each.rows) for each in best.reasons), catalogue):
+        steady = _explain(timeline, catalogue, operators, STEADY)
+        if steady.score > best.score + 2 and _strain(steady, timeline) < _TIDY:
+            return steady
     if _strain(best, timeline) < _TIDY or is_prompt(timeline, catalogue):
         return best
     for lag in _LAGS[late:]:
