@@ -11,19 +11,20 @@ import numpy as np
 from knomic.learning import priors
 from knomic.learning.laws.curves import Curves
 from knomic.learning.laws.linear import LinearFinder
+from knomic.learning.laws.plain import PlainLaws
 from knomic.learning.laws.regressors import Regressors
 from knomic.learning.laws.shaping import Shaper
 from knomic.learning.laws.targets import Law, Target
 from knomic.learning.preparing.timeline import Floats, Indices, Mask
-from knomic.learning.terms.algebra import OWN, negated, remembers, weighted_sum
+from knomic.learning.terms.algebra import OWN, weighted_sum
 from knomic.learning.terms.frame import Frame
-from knomic.learning.terms.rounding import constant_cost, significant
+from knomic.learning.terms.rounding import significant
 from knomic.program.memory import AtStart
-from knomic.program.terms import Const, Input, LastSent, Table, Term, call, inputs_of, parts_of
+from knomic.program.terms import Const, LastSent, Term, call, inputs_of, parts_of
 from knomic.traces.runs import runs_of
 from knomic.traces.trace import Series
 
-_MOST_LAWS, _MOST_ENTRIES = 16, 12
+_MOST_LAWS = 16
 _MOST_SEARCHES, _MOST_GOALS = 4, 3
 _WORTHWHILE = 0.15  # the share of what is left that a law must give, to be more than a patch
 _STEADY = 0.85  # the share of its steps on which a value that is kept is the same
@@ -45,10 +46,8 @@ class LawFinder:
         self._regressors, self._series, self._shared = regressors, series, shared
         self._target = Target(regressors, series, rows, slack)
         self._inputs = regressors.frame.timeline.trace.inputs
-        self._linear, self._shaper = (
-            LinearFinder(self._target),
-            Shaper(self._target, partial(self._simple, kept=False)),
-        )
+        self._plain, self._linear = PlainLaws(self._target), LinearFinder(self._target)
+        self._shaper = Shaper(self._target, partial(self._plain.simple, kept=False))
         self.curves = Curves(self._target, shared)
         self._steps: list[Term] = []
         self._episode = regressors.frame.timeline.episode[regressors.frame.rows]
@@ -57,16 +56,18 @@ class LawFinder:
         """Unless `computed`, constants and copies alone. Unless `rich`, no products or memory."""
         target, laws, searches = self._target, list[Law](), _MOST_SEARCHES * computed
         left = np.ones(len(target), bool)
-        reused = [self._priced(target.law(term, priors.SHARED_LAW)) for term in (*self._shared, *self._steps)]
+        reused = [
+            self._plain.priced(target.law(term, priors.SHARED_LAW)) for term in (*self._shared, *self._steps)
+        ]
         while left.any() and len(laws) < _MOST_LAWS:
-            simple = [*self._simple(left), *reused]
+            simple = [*self._plain.simple(left), *reused]
             best = self._best([*simple, *(self._linear.shifted(left) if searches else ())], left)
-            if searches and self._missed(best, left) > 0.08:
+            if searches and target.missed(best, left) > 0.08:
                 best = self._best(
                     [best, *self._computed(left, rich and searches > 1, curved and searches > 2)], left
                 )
                 # Searching again is worth it only if this law stood in the way of another.
-                searches = searches - 1 if self._missed(best, left) < 1 - _WORTHWHILE else 0
+                searches = searches - 1 if target.missed(best, left) < 1 - _WORTHWHILE else 0
             if not (target.few or target.gain(best, left) > 0 or best.fits[left].all()):
                 break
             laws.append(replace(best, rival=self._rival(best, simple)))
@@ -97,12 +98,9 @@ class LawFinder:
             if len(np.unique(self._target.values[factors == factor])) > 2:
                 yield weighted_sum([(factor, last)])
 
-    def _missed(self, law: Law, among: Mask) -> float:
-        return float(self._target.worth @ (among & ~law.fits) / (self._target.worth @ among))
-
     def _computed(self, among: Mask, rich: bool, curved: bool) -> Iterator[Law]:
         """Tables, sums of plain terms and, unless one of those will do, products, memory and curves."""
-        yield from self._tables(among)
+        yield from self._plain.tables(among)
         if not self._series.column.numeric or len(moments := self._linear.distinct(among)) < 2:
             return
         if rich and (kept := self._worked_out_at_entry(among)):
@@ -110,7 +108,7 @@ class LawFinder:
             if kept.fits[among].mean() > 0.9 and kept.cost < _PLAIN:
                 return
         if (steady := among & ~self._target.changes).any():
-            yield from self._shaper.ramps([*self._simple(steady, kept=False)][:_MOST_GOALS])
+            yield from self._shaper.ramps([*self._plain.simple(steady, kept=False)][:_MOST_GOALS])
         most = 0.0
         for search in (self._linear.plain, self._linear.rich)[: 1 + rich]:
             for term, cost in search(moments):
@@ -180,34 +178,6 @@ class LawFinder:
         kept = target.law(AtStart(curve.term, OWN), curve.cost + priors.COPIED_AT_ENTRY)
         return max(target.law(curve.term, curve.cost), kept, key=lambda each: target.gain(each, among))
 
-    def _tables(self, among: Mask) -> Iterator[Law]:
-        """A constant for each value of a symbol or a count. Two are as well said by a test."""
-        target = self._target
-        if not 2 < len(np.unique(target.raw[among])) <= 2 * _MOST_ENTRIES:
-            return
-        for key in self._regressors.table_keys():
-            codes = self._regressors.frame.values(key.term)
-            distinct = np.unique(codes[among & (codes == codes)])
-            if not 2 < len(distinct) <= _MOST_ENTRIES:
-                continue
-            known = self._regressors.catalogue
-            entries = {
-                known.constant_for(key.term, code): self._constant(among & (codes == code))
-                for code in distinct.tolist()
-            }
-            costs = {law.term: law.cost for law in entries.values()}
-            table = Table(
-                key.term,
-                tuple((code, law.term) for code, law in entries.items()),
-                list(entries.values())[-1].term,
-            )
-            law = target.law(table, priors.TABLE + key.cost + sum(costs.values()) + len(entries))
-            repeated = len(set(zip(codes[among].tolist(), self._episode[among].tolist(), strict=True))) > len(
-                distinct
-            )
-            if repeated and len(costs) > 2 and self._missed(law, among) < 0.2:
-                yield law
-
     def _without_coincidences(self, laws: list[Law]) -> list[Law]:
         """A number for each demonstration explains nothing, and nor does a law for each."""
         own = [law for law in laws if np.ptp(self._episode[self._own_moments(law, laws)]) == 0]
@@ -257,42 +227,3 @@ class LawFinder:
         if target.changes.sum() <= 0.25 * runs * (self._regressors.lags > 1):
             return bool(target.worth @ law.fits > 0.85 * target.worth.sum())
         return bool(changes @ law.fits > 0.6 * changes.sum())
-
-    def _constant(self, among: Mask) -> Law:
-        """The commonest."""
-        values, codes = np.unique(self._target.raw[among], return_inverse=True)
-        raw = values[np.bincount(codes, self._target.worth[among]).argmax()]
-        value = self._series.decode(raw)
-        assert value is not None
-        trivial = isinstance(value, bool) or value in (0, 1)
-        return Law(
-            Const(value),
-            1.0 if trivial else 3.0 if isinstance(value, str) else constant_cost(value),
-            self._target.raw == raw,
-        )
-
-    def _simple(self, among: Mask, sign: float = 1.0, kept: bool = True) -> Iterator[Law]:
-        """The commonest constant, and the inputs that may have been passed through, now or as `kept`."""
-        target = self._target
-        yield (constant := self._constant(among))
-        if constant.fits.all() and constant.term in (Const(0), Const(True), Const(False)):
-            return  # nothing is simpler
-        probes = np.flatnonzero(among)[np.linspace(0, among.sum() - 1, 12).astype(np.intp)]
-        copies = self._regressors.copies(probes, kept)
-        near = np.isclose(sign * self._regressors.by_lag(copies), target.values[probes], 1e-6, 0).any(axis=0)
-        order = np.lexsort((copies.costs, -near.sum(axis=1)))
-        for index in order[: min(np.count_nonzero(np.asarray(near).any(axis=1)), 12)]:
-            if target.may_copy(term := copies.term(index)):
-                fits = target.law(term, 0).fits if sign > 0 else target.given_by(-self._regressors.at(term))
-                yield self._priced(Law(term if sign > 0 else negated(term), copies.costs[index], fits))
-
-    def _priced(self, law: Law) -> Law:
-        """A law that rests on more than parameters, and gives little but one value, does so by chance."""
-        given = self._target.raw[law.fits]
-        fixed = not remembers(law.term) and all(
-            self._inputs[e].column.role == "param" for e in inputs_of(law.term)
-        )
-        rare = 0.03 * (self._regressors.lags > 1) * len(given)
-        lone = len(given) and (given != np.median(given)).sum() <= rare
-        echo = isinstance(law.term, Input) and law.term.name in self._regressors.echoes
-        return replace(law, cost=law.cost + priors.COINCIDENCE * bool((lone and not fixed) or echo))

@@ -111,6 +111,10 @@ class Target:
             return self.values - self.regressors.at(term)
         return np.asarray(self.exact - self.regressors.late.exact(term).reshape(-1, len(self)), float)
 
+    def missed(self, law: Law, among: Mask) -> float:
+        """The share of some moments' worth that a law does not give."""
+        return float(self.worth @ (among & ~law.fits) / (self.worth @ among))
+
     def gain(self, law: Law, among: Mask) -> float:
         return float(self.worth @ (law.fits & among)) - law.cost
 

@@ -12,26 +12,20 @@ from knomic.learning import priors
 from knomic.learning.preparing.timeline import Floats, Indices, Mask
 from knomic.learning.search.boundaries import boundary_thresholds
 from knomic.learning.search.onsets import EXPLAINED, TIMERS, Onsets
+from knomic.learning.search.screening import Screen, tuned
+from knomic.learning.search.spells import spells
 from knomic.learning.terms.algebra import Conjunction, of_inputs_alone
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.families import Context
 from knomic.learning.terms.features import Features
-from knomic.learning.terms.frame import Frame, Spell, numbers
-from knomic.learning.terms.gauges import (
-    Gauge,
-    OpenThreshold,
-    Test,
-    about_other_things,
-    conjunction,
-    gap_prior,
-)
+from knomic.learning.terms.frame import Frame
+from knomic.learning.terms.gauges import Test, about_other_things, conjunction
 from knomic.program.logic import all_of
-from knomic.program.terms import Compare, Input
+from knomic.program.terms import Compare
 
-_ROUNDNESS = 4.0  # about the most that a threshold gains by turning out to be round
 _ALWAYS = 0.8  # of the runs of a sloppy expert
-_BEAM, _MOST_LIMITED = 4, 200
-_BRIEF, _LONGEST_SPELL = 2, 30  # steps
+_BEAM = 4
+_BRIEF = 2  # steps
 _CELLS = 3_000_000  # features times moments in one search
 
 
@@ -162,6 +156,7 @@ class _Search:
     def __init__(self, onsets: Onsets, catalogue: Catalogue, context: Context) -> None:
         self.onsets, self.catalogue = onsets, catalogue
         self.features = Features(onsets.frame, catalogue, replace(context, edges=onsets.edges))
+        self._screen = Screen(self.features, onsets)
 
     @cached_property
     def peaks(self) -> Floats:
@@ -178,12 +173,12 @@ class _Search:
     def singles(self) -> list[Cause]:
         brief = np.median(self.onsets.runs.lengths) <= self.onsets.delays.lag + self.onsets.delays.drift
         count = _BEAM * (8 if brief else 2)  # in a brief run, all that holds from its start seems to fit
-        singles = [(test,) for test in self._tests(self.peaks, self.onsets.weights(), count)]
+        singles = [(test,) for test in self._screen.best(self.peaks, self.onsets.weights(), count)]
         if not self.onsets.delays.exact:  # a short timer stands out only once it is allowed to be prompt
             singles += [
                 (test,)
                 for threshold in self.features.timers[:1]
-                if (test := _tuned(threshold, self.onsets, ()))
+                if (test := tuned(threshold, self.onsets, ()))
             ]
         found = [Cause(tests, self.onsets) for tests in [(), *singles]]
         return _ranked(found if self.onsets.delays.exact else [*map(_retuned, found)])
@@ -192,7 +187,7 @@ class _Search:
         """Beyond the single tests that were `found`. Two plain ones that will do end the search."""
         known = self.catalogue
         if not (found and found[0].complete):
-            seeds = self._tests(self.peaks, self.onsets.weights(lenient=True), 2)
+            seeds = self._screen.best(self.peaks, self.onsets.weights(lenient=True), 2)
             best = _ranked(found + [each for seed in seeds for each in self._extended((seed,))])
             if best and best[0].complete and best[0].explained.sum() > 3 and best[0].is_round(known):
                 return best
@@ -201,7 +196,10 @@ class _Search:
 
     def compounded(self, found: list[Cause]) -> list[Cause]:
         """The single tests that were `found`, with conjunctions, spells and weighted sums."""
-        seeds = [*self._tests(self.peaks, self.onsets.weights(lenient=True), _BEAM + 2), *self._necessary()]
+        seeds = [
+            *self._screen.best(self.peaks, self.onsets.weights(lenient=True), _BEAM + 2),
+            *self._screen.necessary(_BEAM - 1),
+        ]
         pairs = [each for seed in dict.fromkeys(seeds) for each in self._extended((seed,))]
         lasting = [each for seed in dict.fromkeys([*seeds, *self._steady()]) for each in self._lasting(seed)]
         both = (Test(all_of(*each.conditions), each.cost - priors.CLAUSE) for each in self._fleeting(pairs))
@@ -218,15 +216,12 @@ class _Search:
         """Each feature's peaks, then those of its negative."""
         return np.concatenate([self.onsets.peaks(values, 1), self.onsets.peaks(values, -1)])
 
-    def _signed(self, row: int) -> tuple[int, int]:
-        return (row, 1) if row < len(self.features) else (row - len(self.features), -1)
-
     def _extended(self, tests: tuple[Test, ...]) -> Iterator[Cause]:
         holds = self.onsets.frame.truth(conjunction(tests))
         if holds.all():
             return
         peaks = self._peaks(np.where(holds, self.features.values, np.nan))
-        for test in self._tests(peaks, self.onsets.weights(), 2):
+        for test in self._screen.best(peaks, self.onsets.weights(), 2):
             yield _retuned(Cause((*tests, test), self.onsets))
 
     def _steady(self) -> list[Test]:
@@ -239,7 +234,7 @@ class _Search:
         peaks = [
             self.onsets.peaks(reduce(f, recent), sign) for f, sign in ((np.minimum, 1), (np.maximum, -1))
         ]
-        return self._tests(np.concatenate(peaks), self.onsets.weights(lenient=True), 2)
+        return self._screen.best(np.concatenate(peaks), self.onsets.weights(lenient=True), 2)
 
     def _fleeting(self, causes: list[Cause]) -> list[Cause]:
         """The cheapest few of those that hold at every wanted switch, but before it too."""
@@ -249,145 +244,14 @@ class _Search:
         return sorted(early, key=lambda each: each.cost + each.penalty / 4)[:2]
 
     def _lasting(self, seed: Test) -> Iterator[Cause]:
-        """A test that held before, but never for as long, wants "for so many seconds"."""
-        onsets, known = self.onsets, self.catalogue
+        """A test of the inputs that holds too early may want "for so many seconds"."""
+        onsets = self.onsets
         if (
-            onsets.wanted.sum() < 2
-            or not of_inputs_alone(seed.condition)
-            or not Cause((seed,), onsets).refuted.any()
+            onsets.wanted.sum() > 1
+            and of_inputs_alone(seed.condition)
+            and Cause((seed,), onsets).refuted.any()
         ):
-            return
-        for test in (seed, *self._sustained(seed)):
-            spell, cost = Spell(test.condition), test.cost + priors.SPELL
-            longest = np.fmax.reduce(onsets.frame.values(spell), initial=0.0)
-            if longest > 0 and (
-                held := _tuned(
-                    OpenThreshold(Gauge(spell, stepped=True), 1, cost, 3 * longest, np.inf), onsets, ()
-                )
-            ):
-                yield Cause((Test(held.condition, held.cost, test.threshold and held.threshold),), onsets)
-            for name in (
-                np.array(known.numbers)[known.is_param & np.isin(known.units, ("s", ""))].tolist()
-                if longest > 0
-                else ()
-            ):
-                for early in (
-                    0.0,
-                    -onsets.step,
-                ):  # a count of steps reaches its limit a step sooner than a timer
-                    yield Cause(
-                        (Test(Gauge(spell, Input(name)).reaches(1, early), cost + known.naming_cost),), onsets
-                    )
-
-    def _sustained(self, seed: Test) -> Iterator[Test]:
-        """The same test, set to what held throughout some steps up to each switch."""
-        threshold, onsets = seed.threshold, self.onsets
-        if not threshold or not (contrast := onsets.contrast):
-            return
-        values = threshold.sign * onsets.frame.values(threshold.gauge.term)
-        least, seen = values, {seed.condition}
-        for steps in range(1, _LONGEST_SPELL):
-            least = np.minimum(least, values[np.maximum(np.arange(len(values)) - steps, 0)])
-            level = least[contrast.hits].min()
-            rival = np.fmax.reduce(least[contrast.others], initial=-np.inf)
-            if (
-                -np.inf < rival < level
-                and (test := threshold.set_between(rival, level)).condition not in seen
-            ):
-                seen.add(test.condition)
-                yield test
-            if len(seen) > 3:
-                return
-
-    def _tests(self, peaks: Floats, weights: Floats, count: int) -> list[Test]:
-        """The best tests of every kind: against zero, a parameter or a constant."""
-        features = self.features
-        scored: list[tuple[float, Test]] = []
-        inclusive, strict = (peaks >= 0) @ weights, (peaks > 0) @ weights
-        scores = np.maximum(inclusive, strict)
-        for row in _best(scores - np.tile(features.zero_cost, 2), count):
-            test = features.against_zero(*self._signed(row), strict[row] > inclusive[row])
-            scored.append((scores[row] - test.cost, test))
-
-        # No test can score more than the slots that its gauge reaches first, which rules most of them out.
-        by_run = peaks.reshape(len(peaks), -1, self.onsets.slots)
-        values = np.cumsum(weights.reshape(by_run.shape[1:])[:, ::-1], axis=1)[:, ::-1]
-        best = (by_run[..., 0] > -np.inf) * values[:, 0].clip(0)
-        for slot in range(1, self.onsets.slots):
-            np.maximum(best, (by_run[..., slot] > by_run[..., slot - 1]) * values[:, slot], out=best)
-        bound = best.sum(axis=1)
-        bar = max((score for score, _ in scored), default=-np.inf) - 3
-
-        hope = bound - np.tile(features.limit_cost, 2)
-        rows = np.sort(_best(np.where(hope > bar, hope, -np.inf), _MOST_LIMITED)).astype(np.intp)
-        scored += self._limit_tests(peaks, rows, weights, count)
-        rows = np.flatnonzero(bound - np.tile(features.free_cost, 2) > bar + 1)
-        low, high, totals = _gaps(peaks[rows], weights)
-        priors = gap_prior(low, high, np.tile(features.span, 2)[rows, None])
-        evidence = np.where(priors > 0, totals + np.log(priors), -np.inf).max(axis=1, initial=-np.inf)
-        evidence -= np.tile(features.free_cost, 2)[rows]
-        hopeful = evidence > max(bar, evidence.max(initial=-np.inf) - 3) - _ROUNDNESS
-        for k in _best(np.where(hopeful, evidence, -np.inf), 2 * count):
-            if setting := _setting(features.threshold(*self._signed(rows[k])), low[k], high[k], totals[k]):
-                scored.append((setting[0] - setting[1].cost, setting[1]))
-        return [test for _, test in sorted(scored, key=lambda each: -each[0])[:count]]
-
-    def _limit_tests(
-        self, peaks: Floats, rows: Indices, weights: Floats, count: int
-    ) -> list[tuple[float, Test]]:
-        features, known, onsets = self.features, self.catalogue, self.onsets
-        units, costs = np.tile(features.units, 2)[rows], np.tile(features.limit_cost, 2)
-        found = []
-        for param in (
-            np.flatnonzero(known.is_param & np.isin(known.units, units)).tolist() if len(rows) else ()
-        ):
-            alike = rows[units == known.units[param]]
-            limit = np.repeat(
-                numbers(onsets.timeline.trace.inputs[known.numbers[param]], onsets.runs.start), onsets.slots
-            )
-            for side in (1, -1) if len(alike) else ():
-                gains = (peaks[alike] >= side * limit) @ weights - costs[alike]
-                found.append((gains.max(), int(alike[gains.argmax()]), param, side))
-        tests = []
-        for gain, row, param, side in sorted(found, reverse=True)[:count]:
-            index, sign = self._signed(row)
-            tests.append((gain, features.against_limit(index, sign, param, side * sign)))
-        return tests
-
-    def _necessary(self) -> list[Test]:
-        """Tests that hold at every wanted switch, and on the fewest other steps."""
-        features, onsets = self.features, self.onsets
-        near = onsets.wanted[onsets.run] & (onsets.slot > 0)
-        if not near.any() or near.all():
-            return []
-        at_switch, elsewhere = features.values[:, near], features.values[:, ~near]
-        firsts = np.flatnonzero(np.diff(onsets.run[near], prepend=-1))
-        found: list[tuple[float, Test]] = []
-        for sign in (1, -1):
-            level = np.fmax.reduceat(sign * at_switch, firsts, axis=1).min(axis=1)
-            for costs, bar in (
-                (features.zero_cost, np.where(level >= 0, 0, np.nan)),
-                (features.free_cost + 3, level),
-            ):
-                passed = (sign * elsewhere >= bar[:, None]).mean(axis=1)
-                gains = np.where(bar == bar, -len(firsts) * np.log(passed + 0.02) - costs, -np.inf)
-                for index in _best(gains, 2):
-                    signed = sign * elsewhere[index]
-                    if costs is features.zero_cost:
-                        found.append(
-                            (gains[index], features.against_zero(index, sign, bool(level[index] > 0)))
-                        )
-                    elif (
-                        len(below := signed[np.isfinite(signed) & (signed < bar[index])])
-                        and bar[index] < np.inf
-                    ):
-                        found.append(
-                            (
-                                gains[index],
-                                features.threshold(index, sign).set_between(below.max(), bar[index]),
-                            )
-                        )
-        return [test for _, test in sorted(found, key=lambda each: -each[0])[: _BEAM - 1]]
+            yield from (Cause((test,), onsets) for test in spells(seed, onsets, self.catalogue))
 
     def _linear(self) -> Iterator[Cause]:
         """Thresholds on a weighted sum, which parts the switches from the steps before them."""
@@ -397,48 +261,8 @@ class _Search:
         used = after | (delay > delays.lag)
         weights = np.where(after | (delay <= delays.lag + 2), 1.0, 0.15)[used]
         for threshold in boundary_thresholds(self.features, np.flatnonzero(used), after[used], weights):
-            if test := _tuned(threshold, onsets, ()):
+            if test := tuned(threshold, onsets, ()):
                 yield Cause((test,), onsets)
-
-
-def _best(scores: Floats, count: int) -> list[int]:
-    order = np.argsort(-scores, kind="stable")[:count]
-    return [int(index) for index in order if scores[index] > -np.inf]
-
-
-def _gaps(peaks: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
-    """The gaps between each row's sorted peaks, highest first, and the score of a threshold in each."""
-    used = weights != 0
-    order = np.argsort(-peaks[:, used], axis=1)
-    high = np.take_along_axis(peaks[:, used], order, axis=1)
-    low = np.concatenate([high[:, 1:], np.full((len(high), 1), -np.inf)], axis=1)
-    # A threshold below every peak still shuts out lower values, on steps that other tests rule out.
-    low = np.where(low > -np.inf, low, high - np.maximum(np.abs(high) * 0.02, 1e-9))
-    return low, high, np.cumsum(weights[used][order], axis=1)
-
-
-def _setting(
-    threshold: OpenThreshold, low: Floats, high: Floats, totals: Floats
-) -> tuple[float, Test] | None:
-    """The score and test for the best stretch of gaps."""
-    real = np.flatnonzero((high > low) & np.isfinite(high))
-    if not len(real):
-        return None
-    low, high, totals = low[real], high[real], totals[real]
-    first = last = best = int(np.argmax(totals + np.log(gap_prior(low, high, threshold.span))))
-    while first and totals[first - 1] > totals[best] - 0.3:
-        first -= 1
-    while last + 1 < len(totals) and totals[last + 1] > totals[best] - 0.3:
-        last += 1
-    return float(totals[best]), threshold.set_between(float(low[last]), float(high[first]))
-
-
-def _tuned(threshold: OpenThreshold, onsets: Onsets, others: Conjunction) -> Test | None:
-    timer = isinstance(threshold.gauge.left, TIMERS)
-    values = np.where(onsets.frame.truth(others), onsets.frame.values(threshold.gauge.term), np.nan)
-    low, high, totals = _gaps(onsets.peaks(values[None], threshold.sign), onsets.weights(prompt=timer))
-    setting = _setting(threshold, low[0], high[0], totals[0])
-    return setting[1] if setting else None
 
 
 def _retuned(cause: Cause) -> Cause:
@@ -447,7 +271,7 @@ def _retuned(cause: Cause) -> Cause:
     for index, test in enumerate(tests):
         if test.threshold:
             others = conjunction((*tests[:index], *tests[index + 1 :]))
-            tests[index] = _tuned(test.threshold, cause.onsets, others) or test
+            tests[index] = tuned(test.threshold, cause.onsets, others) or test
     return max(Cause(tuple(tests), cause.onsets), cause, key=lambda each: each.gain + 0.5 * each.cost)
 
 
