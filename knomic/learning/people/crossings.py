@@ -22,7 +22,7 @@ _AFTER_HANDS = 0.12  # what turns true once the hands have moved is more often t
 _SHIFTS, _SHIFT_COSTS = np.array([0, -0.25, 0.2]), np.array([0, 1.0, 1.5])  # all may be off alike; in nats
 _UNREACHED = 0.7  # nats, for each decision at which an agent that judges exactly might wait for ever
 _UNEXPLAINED = 0.02  # the likelihood below which a decision has some other cause
-_MOST_ROWS = 1500
+_MOST_ROWS, _MOST_TELLING = 1500, 10
 
 
 @dataclass(frozen=True)
@@ -109,16 +109,21 @@ class Decisions:
         unmade = np.c_[np.where(middles < -self.grace[:, None], _IGNORED, 1), np.ones(len(spreads))]
         return np.asarray(np.where(self.made[:, None], made, unmade))
 
+    @cached_property
+    def _trust(self) -> float:
+        """Decisions of one kind are misplaced alike, so many of them tell little more than a few."""
+        return min(1.0, _MOST_TELLING / max(int(self.made.sum()), 1))
+
     @property
     def ceiling(self) -> float:
         """About the log-likelihood of the true test."""
-        return float(np.log(self._densities[0].max(axis=1)).sum() - 0.5 * self.made.sum())
+        return self._trust * float(np.log(self._densities[0].max(axis=1)).sum() - 0.5 * self.made.sum())
 
     @property
     def chance(self) -> float:
         """The log-likelihood of decisions that come at random."""
         count = int(self.made.sum())
-        return float(count * (np.log(count / ((self.stop - self.start + 1).sum() * self.step)) - 1))
+        return self._trust * float(count * (np.log(count / ((self.stop - self.start + 1).sum() * self.step)) - 1))
 
     def peaks(self, values: Floats) -> Floats:
         """For each row of values, each stretch and each slot."""
@@ -143,8 +148,8 @@ class Decisions:
 
     def fits(self, passed: Floats) -> Floats:
         """Log-likelihoods, from the chance that a test has held by each slot of each run: the last axes."""
-        by_shift = np.log(self._likelihoods(passed)).sum(axis=0) - _SHIFT_COSTS
-        unreached = (passed[..., -1] < 0.5) @ (_UNREACHED * self.made)
+        by_shift = self._trust * np.log(self._likelihoods(passed)).sum(axis=0) - _SHIFT_COSTS
+        unreached = (passed[..., -1] < 0.5) @ (self._trust * _UNREACHED * self.made)
         return np.asarray(by_shift.max(axis=1).reshape(passed.shape[:-2]) - unreached)
 
     def timed(self, passed: Floats) -> tuple[Floats, Mask]:
