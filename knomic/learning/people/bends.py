@@ -39,6 +39,8 @@ class Bend(NamedTuple):
     cost: float
     like: int
     way: int
+    factor: int | None = None  # or as this quantity is above zero or below
+    divisor: tuple[int, int] = (0, 0)  # likewise, for a control that leaves the first quantity alone
 
 
 def bends(sensors: Sequence[Basic], errors: Sequence[Basic], params: Sequence[Basic]) -> Iterator[Bend]:
@@ -63,9 +65,16 @@ def bends(sensors: Sequence[Basic], errors: Sequence[Basic], params: Sequence[Ba
                 continue
             cost = first.cost + second.cost + _BEND
             if second in params or first.number < second.number:
-                yield Bend(call("*", first.term, second.term), cost, first.number, second.side)
-            for _, size in _sizes(second, _LEAST_DIVISOR) if second.side or second in errors else ():
-                yield Bend(call("/", first.term, size), cost, first.number, 1)
+                yield Bend(call("*", first.term, second.term), cost, first.number, 1, second.number)
+            for side, size in _sizes(second, _LEAST_DIVISOR) if second.side or second in errors else ():
+                yield Bend(
+                    call("/", first.term, size),
+                    cost,
+                    first.number,
+                    1,
+                    None,
+                    (second.number, -side * first.side),
+                )
                 if first.side and second not in params:
                     yield Bend(call("/", square, size), cost, first.number, first.side)
 

@@ -19,6 +19,7 @@ from knomic.program.terms import Const, Running, Term, inputs_of
 # Costs, in nats.
 _LEAST_TEST = 3.0  # of any further test
 _AT_ONCE, _SPELL = 4.0, 4.0  # for a cause with no test, and for tests that must have held for a while
+_OFF_ZERO = 1.2  # by which another level must fit better to be taken, though zero is the likelier
 _RIVAL = 1.0  # within which another cause fits as well
 
 _SPELLS, _LONGEST_SPELL = (1.0, 1.5, 2.0, 3.0, 4.0, 5.0), 0.8  # seconds, and a share of a run
@@ -72,6 +73,8 @@ class CauseSearch:
     def best(self) -> Cause:
         """Single tests first. The search goes on for as long as a dearer cause could still win."""
         found, ceiling = _ranked([self._judged(()), *self._extended((), _SHORTLIST)]), self._decisions.ceiling
+        if timer := self._tuned(self._signals.timer, ()):
+            found = _ranked([*found, self._judged((timer,))])
         two_tests = 2 * (_LEAST_TEST + priors.CLAUSE)
         if found[0].score < ceiling - _LEAST_TEST - SLOPED:
             sloped = (self._tuned(row, ()) for row in self._signals.add_sloped())
@@ -102,7 +105,8 @@ class CauseSearch:
         for each in clauses:
             chances *= np.nan_to_num(passing(values[each.row], each.level, each.blur))
         passed = decisions.peaks(chances[None])[0].clip(0)
-        return Cause(clauses, float(decisions.fits(passed)), *decisions.timed(passed))
+        fit = float(decisions.fits(passed)) - decisions.haste(chances) * bool(clauses)
+        return Cause(clauses, fit, *decisions.timed(passed))
 
     def _extended(self, clauses: tuple[_Clause, ...], count: int) -> Iterator[Cause]:
         """With each of the few tests that promise most, and then every threshold set again."""
@@ -149,7 +153,8 @@ class CauseSearch:
         fits = self._decisions.fits(passed) - BLUR_COSTS
         masses = fits[:-1] + np.log(gap_prior(marks[:-1], marks[1:], signals.span[row]) + 1e-300)[:, None]
         evidences = np.logaddexp.reduce(masses)
-        if fits[-1].max() - signals.zero[row] >= evidences.max() - signals.free[row]:
+        by_zero, by_level = fits[-1].max() - signals.zero[row], evidences.max() - signals.free[row]
+        if by_zero >= by_level and (signals.free[row] == np.inf or fits.max() < fits[-1].max() + _OFF_ZERO):
             blur, flag = int(fits[-1].argmax()), bool(signals.free[row] == np.inf)
             cost = signals.zero[row] + BLUR_COSTS[blur]
             return _Clause(row, 0.0, blurs[-1, blur], signals.against_zero(row), cost, flag)
@@ -163,7 +168,7 @@ class CauseSearch:
         fit = np.interp(level, levels[:-1], fits[:-1, blur]) + BLUR_COSTS[blur]
         condition = threshold.set_between(float(low), float(high)).condition
         width = float(signals.blurs(row, np.array([level]))[0, blur])
-        return _Clause(row, level, width, condition, signals.free[row] + fit - evidences[blur])
+        return _Clause(row, level, width, condition, fit - max(by_zero, by_level))
 
     def _necessary(self) -> list[_Clause]:
         """Tests that hold at nearly every decision, and on the fewest other moments."""

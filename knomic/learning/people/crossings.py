@@ -21,6 +21,7 @@ _IGNORED = 0.003  # the chance that a test holds and nothing follows
 _AFTER_HANDS = 0.12  # what turns true once the hands have moved is more often their effect
 _SHIFTS, _SHIFT_COSTS = np.array([0, -0.25, 0.2]), np.array([0, 1.0, 1.5])  # all may be off alike; in nats
 _UNREACHED = 0.7  # nats, for each decision at which an agent that judges exactly might wait for ever
+_HASTY = 0.8  # nats
 _UNEXPLAINED = 0.02  # the likelihood below which a decision has some other cause
 _MOST_ROWS, _MOST_TELLING = 1500, 10
 
@@ -123,7 +124,9 @@ class Decisions:
     def chance(self) -> float:
         """The log-likelihood of decisions that come at random."""
         count = int(self.made.sum())
-        return self._trust * float(count * (np.log(count / ((self.stop - self.start + 1).sum() * self.step)) - 1))
+        return self._trust * float(
+            count * (np.log(count / ((self.stop - self.start + 1).sum() * self.step)) - 1)
+        )
 
     def peaks(self, values: Floats) -> Floats:
         """For each row of values, each stretch and each slot."""
@@ -149,8 +152,13 @@ class Decisions:
     def fits(self, passed: Floats) -> Floats:
         """Log-likelihoods, from the chance that a test has held by each slot of each run: the last axes."""
         by_shift = self._trust * np.log(self._likelihoods(passed)).sum(axis=0) - _SHIFT_COSTS
-        unreached = (passed[..., -1] < 0.5) @ (self._trust * _UNREACHED * self.made)
+        missed = (passed[..., -1] < 0.5) @ (self._trust * self.made)
+        unreached = _UNREACHED * np.maximum(missed, 3 * missed - self._trust * self.made.sum() / 2)
         return np.asarray(by_shift.max(axis=1).reshape(passed.shape[:-2]) - unreached)
+
+    def haste(self, chances: Floats) -> float:
+        """What it costs that a test holds as some stretches start, and so leaves their lengths unexplained."""
+        return self._trust * _HASTY * float(chances[np.flatnonzero(np.diff(self.run, prepend=-1))].sum())
 
     def timed(self, passed: Floats) -> tuple[Floats, Mask]:
         """For one test: the row of each decision given also when it held, and whether it explains that."""

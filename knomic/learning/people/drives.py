@@ -20,6 +20,7 @@ class Drives:
 
     signs: Floats  # +1 where more of the control makes the quantity rise, -1 where fall, and else 0
     moved: Mask  # also where the direction varies
+    echoed: Mask  # where its level is the control's, a little later
 
 
 def drives_of(timeline: Timeline, controls: Floats, values: Floats, periods: Floats, sensed: Mask) -> Drives:
@@ -28,7 +29,8 @@ def drives_of(timeline: Timeline, controls: Floats, values: Floats, periods: Flo
     rows = rows[timeline.episode[rows - _SPAN] == timeline.episode[rows + _SPAN]]
     rows = rows[:: max(len(rows) // _MOST_ROWS + 1, 2)]
     if len(rows) < 4 * _SPAN:
-        return Drives(np.zeros((len(controls), len(values))), np.ones((len(controls), len(values)), bool))
+        none = np.zeros((len(controls), len(values)))
+        return Drives(none, none == 0, none != 0)
     before, ahead = (_changes(values[:, rows + k] - values[:, rows + k - _SPAN], periods) for k in (0, _SPAN))
     worked = np.mean([controls[:, rows + k] for k in range(-1, _SPAN - 1)], axis=0)
     levels = _unit(values[:, rows]) * (periods == 0)[:, None]
@@ -53,7 +55,8 @@ def drives_of(timeline: Timeline, controls: Floats, values: Floats, periods: Flo
         inherited = signs[:, sensed][:, leader] * np.sign(link) * (np.abs(link) > _FOLLOWS)
         signs = np.where(signs != 0, signs, inherited)
     sizes = _unit(np.abs(worked)) @ _unit(np.abs(ahead)).T
-    return Drives(signs, (signs != 0) | (sizes > _ALONG))
+    echoed = (signs * (_unit(worked) @ _unit(values[:, rows + _SPAN]).T) > _ALONG) & sensed
+    return Drives(signs, (signs != 0) | (sizes > _ALONG), echoed)
 
 
 def _changes(gaps: Floats, periods: Floats) -> Floats:

@@ -1,7 +1,9 @@
 """Why each of a person's stages ends, and which comes next."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import compress
 
 import numpy as np
@@ -20,7 +22,7 @@ from knomic.learning.preparing.timeline import Floats, Indices, Mask
 from knomic.learning.search.delays import Delays
 from knomic.learning.search.switches import Explanation
 from knomic.learning.terms import memories
-from knomic.learning.terms.algebra import OWN, Conjunction, in_order, of_inputs_alone, owned_by
+from knomic.learning.terms.algebra import OWN, Conjunction, in_order, is_call, of_inputs_alone, owned_by
 from knomic.learning.terms.families import Context
 from knomic.learning.terms.gauges import Gauge
 from knomic.learning.terms.rounding import roundest
@@ -33,6 +35,8 @@ from knomic.traces.runs import Runs
 _CHOICE = 6.0  # nats, for a test that chooses among the places that one cause leads to
 _IDLE = 0.1  # of its reach and of the time: a control that is used less is at rest in a stage
 _OVERRULED = 0.15  # the share of a stage on which a symbol may call for another
+_IN_LINE, _LEAST_IN_LINE = 0.85, 5  # a correlation, and the runs that it takes
+_BENT = 3.0  # nats more, for a product or a ratio as a cause
 _SOON = 0.3  # seconds
 _MOST_RUNS = 40
 _SETTLED, _MARGIN = 0.3, 1.3  # an error's share of what it was at first; how much more may be left
@@ -62,12 +66,14 @@ class Endings:
         choices = Choices(
             timeline, self._catalogue, Explanation(Delays(scatter=1), [], np.arange(0), 0), [], []
         )
-        for stage in (each for each in timeline.runs if each in timeline.leaves):
+        self._found: dict[OperatorPath, list[Conjunction]] = defaultdict(list)
+        for stage in reversed(flight.stages):
             runs = timeline.runs[stage]
             runs = runs[np.unique(np.linspace(0, len(runs) - 1, _MOST_RUNS).astype(np.intp))]
             for cause, made in self._causes(stage, runs):
                 stops, when = runs.stop[made], self._guarded(stage, cause, runs[made])
                 self._idle -= inputs_of(when)
+                self._found[stage].append(cause.conditions)
                 if cause.exact:
                     self.starts[flight.run_of(stops)] = cause.times[made]
                 thens = tuple(Then(*each) for each in _ordered(choices.after(stage, stops, stops)))
@@ -76,7 +82,7 @@ class Endings:
         for parent in filter(timeline.children, timeline.runs):
             operators[parent].choices = [Start(*each) for each in _ordered(choices.first(parent))]
             self._select(operators, parent)
-        self.doubts += choices.doubts
+        self.doubts = [*reversed(self.doubts), *choices.doubts]
 
     def _select(self, operators: Operators, parent: OperatorPath) -> None:
         """Where stages recur, one that runs whenever a symbol calls for it takes over from any other."""
@@ -101,6 +107,25 @@ class Endings:
                             e for e in operators[child].endings if (e.when, e.thens) != (when, (then,))
                         ]
 
+    @cached_property
+    def _matches(self) -> dict[OperatorPath, list[tuple[str, str]]]:
+        """The parameters that a sensor of their unit is in line with as each stage ends."""
+        known, timeline, found = self._catalogue, self._flight.timeline, {}
+        alike = (known.units[:, None] == known.units) & known.is_param[:, None] & ~known.is_param
+        for stage in self._flight.stages:
+            stops = timeline.runs[stage].stop
+            values = self._quantities.frame[stops - 1].inputs(known.numbers)
+            lined = alike & (np.corrcoef(values) > _IN_LINE) if len(stops) >= _LEAST_IN_LINE else alike[:0]
+            found[stage] = [
+                (known.numbers[param], known.numbers[sensor]) for param, sensor in np.argwhere(lined)
+            ]
+        return found
+
+    def _elsewhere(self, stage: OperatorPath) -> dict[str, set[str]]:
+        """For each parameter that is matched at all, the sensors that match it in this stage."""
+        params = {param for own in self._matches.values() for param, _ in own}
+        return {each: {sensor for param, sensor in self._matches[stage] if param == each} for each in params}
+
     def _context(self, stage: OperatorPath) -> Context:
         """What a stage works on is the likeliest reason for its events, and then what the next does."""
         timeline, work = self._flight.timeline, self._worked[stage]
@@ -111,6 +136,7 @@ class Endings:
             **dict.fromkeys(coming, 0.0),
             **dict.fromkeys([*work.compounds, *work.sums], -priors.FAVOUR),
         }
+        gauges = {term: cost + _BENT * is_call(term, "*", "/") for term, cost in gauges.items()}
         driven = self._catalogue.driven_by(timeline.runs[stage]) - self._unmoved
         favoured = {*driven, *inputs_of([each.term for each in work.gauges]), *self._idle}
         entries = [OWN, *before[:1]]
@@ -152,7 +178,12 @@ class Endings:
             runs.stop,
             entry_spread,
         )
-        return self.cause_of(stage, decisions, [*self._effects(runs.stop[made])])
+        cause = self.cause_of(stage, decisions, banned := [*self._effects(runs.stop[made])])
+        following = set(flight.timeline.at(runs.stop[made], len(stage)))
+        if cause.clauses and all(cause.conditions in self._found[each] for each in following):
+            # It is what the next stage brings about, which would otherwise be over as it starts.
+            return self.cause_of(stage, decisions, [*banned, *inputs_of(cause.conditions)])
+        return cause
 
     def _effects(self, stops: Indices) -> Iterator[str]:
         """The flags that echo a key which is pressed because of these switches, and not before them."""
@@ -173,7 +204,9 @@ class Endings:
         changes = np.median(flight.efforts[:, after] - flight.efforts[:, before], axis=1)
         pushes = (changes * (np.abs(changes) > 2 * _IDLE)) @ quantities.signs
         effects = [resting | quantities.sensors(sign * pushes > 0) for sign in (1, -1)]
-        hindrances = Hindrances(self._unmoved, effects, banned, self._worked[stage].nulled)
+        hindrances = Hindrances(
+            self._unmoved, effects, banned, self._elsewhere(stage), self._worked[stage].nulled
+        )
         return CauseSearch(Signals(decisions, self._catalogue, self._context(stage), hindrances)).best()
 
     def _guarded(self, stage: OperatorPath, cause: Cause, runs: Runs) -> Conjunction:

@@ -16,7 +16,8 @@ _MOST_PARTS, _MOST_MOMENTS = 6, 400
 _BEAM, _CHILDREN, _FIRST, _LEADS = 3, 3, 8, 4
 _ABSENT = 0.03  # the share of moments on which a part may be absent
 _CHEAPEST = 4.0  # about the least that a part costs, in nats
-_FOLLOWING, _FOLLOWING_EACH = 6.0, 0.05  # for a law that follows its own effect: in all, and for each moment
+_FOLLOWING = 7.0  # for a law that follows its own effect
+_FOLLOWING_EACH = (0.5, 0.05)  # more for each observation: if that effect is an echo, and if not
 _AGAIN, _IDLE = 2.0, 20.0  # for using an input twice, and for a part that does next to nothing
 _STEEPER = np.array([1.0, 1.5, 2.3, 3.5])
 _HOPE = 2.0  # a part gains about so many times what a first step promises
@@ -102,8 +103,10 @@ class LawSearch:
 
     @cached_property
     def _following(self) -> Floats:
-        price = _FOLLOWING + _FOLLOWING_EACH * self._sample.weights.sum()
-        return np.asarray(price * self._parts.effects(self._sample.rows))
+        signs, echoing = self._parts.effects(self._sample.rows)
+        return np.asarray(
+            signs * (_FOLLOWING + np.where(echoing, *_FOLLOWING_EACH) * self._sample.weights.sum())
+        )
 
     @cached_property
     def _surcharges(self) -> Floats:

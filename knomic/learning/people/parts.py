@@ -20,6 +20,7 @@ _FIXED = 3
 # Costs, in nats.
 _NUMBER, _OFFSET = 4.0, 4.0
 _UNMOVED = 2.0  # for a sensor that no control moves
+_NOISE = 10.0  # for a quantity that only jitters here
 _AFAR = 3.0  # for a difference that no run brings near zero, and so is no error
 _SIZE, _LIMITED = 4.0, 3.5  # for a quantity without its sign, and for one within limits
 _DOUBTFUL = 15.0
@@ -40,6 +41,9 @@ class Parts:
         """`controls` has the number of the control, or of two opposed keys, each with its side."""
         signs = np.sign([*controls.values()] @ quantities.signs[[*controls]])
         moved = quantities.moved[[*controls]].any(axis=0)
+        echoes = set().union(*(quantities.echoes[each] for each in controls))
+        self._echoes = [k for k in np.flatnonzero(quantities.plain) if quantities.inputs[k] <= echoes]
+        self._echoing = np.array([not echoes.isdisjoint(each) for each in quantities.inputs], bool)
         self.quantities, known = quantities, quantities.catalogue
         sensed = np.array([bool(each - known.params) for each in quantities.inputs], bool)
         costs = quantities.costs + _NUMBER + _SIZE * quantities.absolute - DRIVEN * moved
@@ -135,12 +139,17 @@ class Parts:
         values[fixed] = (chosen[fixed] != NONE)[:, None]
         return np.asarray(values)
 
-    def effects(self, rows: Indices) -> Floats:
-        """For each part, from -1 to 1, how more of the control makes it go on these rows."""
-        quantities = self.quantities
-        sides = np.nan_to_num(np.sign(quantities.values[:, rows[::4]][quantities.signed]).mean(axis=1))
-        signs = self.signs * np.where(quantities.absolute, sides, 1)
-        return np.asarray(np.where(self.quantity < 0, 0, signs[self.quantity]))
+    def effects(self, rows: Indices) -> tuple[Floats, Mask]:
+        """For each part, from -1 to 1, how more of the control makes it go here. Also which hold an echo."""
+        quantities, values = self.quantities, self.quantities.values[:, rows[::4]]
+        sides = np.nan_to_num(np.sign(values[quantities.signed]).mean(axis=1))
+        signs = self.signs * np.where(quantities.signed != np.arange(len(sides)), sides, 1)
+        centred = np.nan_to_num(values - np.nanmean(values, axis=1, keepdims=True))
+        for echo in self._echoes:
+            bent = quantities.bent & [quantities.inputs[echo] <= each for each in quantities.inputs]
+            along = np.sign(centred[bent] @ centred[echo]) * self.signs[echo]
+            signs[bent] = np.where(quantities.like[bent] == echo, signs[bent], along)
+        return np.where(self.quantity < 0, 0, signs[self.quantity]), self._echoing[self.quantity]
 
     def surcharges(self, rows: Indices) -> Floats:
         """For each part, what more it costs on these rows."""
@@ -148,9 +157,12 @@ class Parts:
         sizes = np.abs(quantities.values[:, rows])
         runs = np.flatnonzero(np.diff(quantities.frame.entry[rows], prepend=-1))
         afar = np.fmin.reduceat(sizes, runs, axis=1) > NEAR * np.fmax.reduceat(sizes, runs, axis=1)
-        return np.asarray(
-            _AFAR * (quantities.paired & (afar.mean(axis=1) > 0.5))[self.quantity] * (self.quantity >= 0)
+        values = quantities.values[:, rows[np.diff(rows, prepend=-1) > 0]]
+        noise = np.nanmean(np.diff(values) ** 2, axis=1) > np.nanvar(values, axis=1)
+        more = _AFAR * (quantities.paired & (afar.mean(axis=1) > 0.5)) + _NOISE * (
+            noise & (len(runs) < len(rows) / 3)
         )
+        return np.asarray(np.where(self.quantity < 0, 0, more[self.quantity]))
 
     def overlaps(self, shape: Sequence[int]) -> int:
         """How often an input is used again."""

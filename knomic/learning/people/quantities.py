@@ -17,18 +17,19 @@ from knomic.learning.terms.families import Context
 from knomic.learning.terms.features import Features
 from knomic.learning.terms.frame import Frame
 from knomic.learning.terms.gauges import Gauge
-from knomic.program.memory import AtStart, Elapsed
+from knomic.program.memory import AtStart, Elapsed, Runs
 from knomic.program.terms import Input, Term, call, inputs_of
 
 # Costs, in nats.
 DRIVEN = 2.5
 """Less, for a quantity that the control moves."""
-_TIMER, _TURNED, _KEPT = 5.0, 4.5, 6.5  # the time in a stage; an angle with its leap elsewhere; a kept zero
+_TIMER, _TURNED, _KEPT = 4.0, 4.5, 6.5  # the time in a stage; an angle with its leap elsewhere; a kept zero
 _CLOSED = 1.0  # less or more, as some stage closes a gap or none does
 
 NEAR = 0.3
 """The share of its size within which an error has been brought near zero."""
 _NOISE = 0.02  # of a range
+_ROUNDS = 1.4  # runs in a demonstration, from which a stage goes round
 _VARIED = 0.05  # the share of its spread by which a reading must vary to be worth keeping
 _MOST_BENT, _MOST_STAGES = 8, 12
 
@@ -69,7 +70,7 @@ class Quantities:
         self.signed = np.array(
             [places.get((e.left, e.right, e.period), k) for k, e in enumerate(self.gauges)]
         )
-        """For the size of a quantity, the quantity itself."""
+        """What gives each its sign: for the size of a quantity that quantity, and for a product its factor."""
 
         recorded, periods = flight.recorded.trace, dict(zip(catalogue.numbers, catalogue.period, strict=True))
         controls = [each.deflection(recorded) for each in flight.sticks]
@@ -81,6 +82,7 @@ class Quantities:
         changing = np.array([not isinstance(each.left, Elapsed) for each in self.gauges])
         self.signs, self.moved = drives.signs[:, number] * changing, drives.moved[:, number] * changing
         """A row for each stick and then each key."""
+        self.echoes = [set().union(*(self.inputs[k] for k in own[each])) for each in drives.echoed]
         sensed = {min(self.inputs[k]): k for k in np.flatnonzero(self.plain)}
         for k in np.flatnonzero(self.paired & ~self.signs.any(axis=0)):
             gauge = self.gauges[k]
@@ -90,8 +92,13 @@ class Quantities:
                     self.signs[:, k] += side * self.signs[:, sensed[member.name]]
         closed = self._closed()
         self.costs += self.paired * np.where(closed, -_CLOSED, _CLOSED)
-        self.bent = np.zeros(len(self.gauges), bool)
+        self.like = np.full(len(self.gauges), -1)
+        """For what is worked out from others, the one that it goes with."""
         self._add(self._bends(closed))
+
+    @property
+    def bent(self) -> Mask:
+        return self.like >= 0
 
     def _bends(self, closed: Mask) -> Iterator[Bend]:
         def basics(chosen: Mask) -> list[Basic]:
@@ -109,8 +116,16 @@ class Quantities:
             basics(moved & self.plain & straight), basics(moved & aimed & closed), basics(params)
         )
 
-        # A reading may be taken as its zero as any stage starts.
+        # Where stages go round, a set-point may move on by a parameter each time.
         timeline = self.frame.timeline
+        recurring = [
+            each for each in timeline.runs if len(timeline.runs[each]) > _ROUNDS * len(timeline.episodes)
+        ]
+        for each in basics(params) if recurring else ():
+            for stage in dict.fromkeys((recurring[0], recurring[-1])):
+                yield Bend(call("*", Runs(stage), each.term), each.cost + priors.COUNT, each.number, 0)
+
+        # A reading may be taken as its zero as any stage starts.
         for each in basics(moved & self.plain & straight):
             for stage in [e for e in timeline.runs if e in timeline.leaves][:_MOST_STAGES]:
                 then = each.values[timeline.runs[stage].start]
@@ -122,17 +137,21 @@ class Quantities:
     def _add(self, more: Iterable[Bend]) -> None:
         if not (found := list(more)):
             return
-        terms, costs, likes, ways = zip(*found, strict=True)
-        self.signed = np.r_[self.signed, len(self.gauges) + np.arange(len(found))]
+        terms, costs, likes, ways, factors, divisors = zip(*found, strict=True)
+        signs, (others, other_ways) = self.signs[:, likes] * ways, np.array(divisors).T
+        signs = np.where(signs != 0, signs, self.signs[:, others] * other_ways)
+        self.signed = np.r_[
+            self.signed, [k if each is None else each for k, each in enumerate(factors, len(self.gauges))]
+        ]
         self.gauges += map(Gauge, terms)
         self.inputs += map(inputs_of, terms)
         self.values = np.vstack([self.values, *map(self.frame.values, terms)])
         self.costs = np.r_[self.costs, costs]
         self.signs, self.moved = (
-            np.c_[self.signs, self.signs[:, likes] * ways],
+            np.c_[self.signs, signs],
             np.c_[self.moved, self.moved[:, likes]],
         )
-        self.bent = np.r_[self.bent, np.ones(len(found), bool)]
+        self.like = np.r_[self.like, likes]
         self.plain, self.paired, self.absolute = (
             np.pad(e, (0, len(found))) for e in (self.plain, self.paired, self.absolute)
         )

@@ -73,8 +73,9 @@ def _since_flags(timeline: Timeline, moves: Moves, step: float) -> Iterator[Floa
 
 
 def flag_changes(timeline: Timeline) -> dict[str, Indices]:
-    """The rows on which each input that is no float changes, if it ever does."""
-    flags = {name: each.data for name, each in timeline.trace.inputs.items() if each.column.kind != "float"}
+    """The rows on which each input changes, if it ever does. A float changes only by coming and going."""
+    inputs = timeline.trace.inputs.items()
+    flags = {name: np.isnan(e.data) * 1.0 if e.column.kind == "float" else e.data for name, e in inputs}
     changed = {name: np.diff(np.nan_to_num(each, nan=-1), prepend=0) != 0 for name, each in flags.items()}
     rows = {name: np.flatnonzero(each & ~timeline.opening[:-1]) for name, each in changed.items()}
     return {name: each for name, each in rows.items() if len(each)}

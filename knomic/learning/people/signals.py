@@ -1,6 +1,6 @@
 """What a person may have been watching before some decisions: each gauge, rising and falling."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +9,7 @@ from knomic.learning import priors
 from knomic.learning.people.crossings import Decisions
 from knomic.learning.people.quantities import gauges_of
 from knomic.learning.preparing.timeline import Floats, Indices, Mask
-from knomic.learning.terms.algebra import remembers, weighted_sum
+from knomic.learning.terms.algebra import OWN, remembers, weighted_sum
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.families import Context
 from knomic.learning.terms.features import Features
@@ -26,6 +26,8 @@ BLUR_COSTS = np.array([0.0, 1.5, 4.0])
 
 # Costs, in nats.
 _FLAG, _LIMITED = 2.0, 1.0  # less: for a symbol, and for a parameter that a size or a change is held against
+_COUNTED = 2.5  # less, for a count that goes on from where it was
+_TAKEN = 3.5  # for a parameter that is plainly the level of something else
 _TWO_SIDED = 0.6  # so that a band is chosen only where both sides were shown
 _PREMATURE = 6.0  # for asking that little time has passed
 _EFFECT = 15.0  # for a sensor that the decision itself may have moved
@@ -33,6 +35,7 @@ SLOPED = 4.0
 """For a threshold that goes with another input."""
 
 _SUDDEN = 0.3  # an effect moves before a decision by less than this share of what it does after
+_STILL = 0.04  # and below this share, whatever moves it
 _SETTLED, _STALLED = 0.15, 0.02  # shares of an error at first: at which it has died away, and stops falling
 _LEAST_SLOPED, _MOST_SLOPED = 5, 6  # decisions that show a slope, and slopes that are tried
 _WATCHED = 0.7  # seconds over which the pace of a gauge is taken
@@ -45,6 +48,7 @@ class Hindrances:
     unmoved: Collection[str]  # by any control
     effects: Sequence[Collection[str]]  # those that the decision may make rise, and those it may make fall
     banned: Collection[str]
+    elsewhere: Mapping[str, Collection[str]]  # parameters that are some other level, and what may match them
     nulled: Sequence[Term]  # errors that only a late hand takes past zero
 
 
@@ -76,6 +80,11 @@ class Signals:
             if gauge.absolute or isinstance(gauge.right, AtStart):
                 self._add_limits(k, gauge)
 
+    @property
+    def timer(self) -> int:
+        """The row of the time in the stage."""
+        return next(k for k, each in self._gauges.items() if each.term == Elapsed(OWN))
+
     def _both(self, feature: int) -> list[int]:
         return [feature, feature + len(self._features)]
 
@@ -84,13 +93,18 @@ class Signals:
         peaks = decisions.peaks(self.values)
         earlier, at, later = (decisions.peaks_by(peaks, each) for each in (-1.1, 0, 1))
         sudden = np.median(at - earlier < _SUDDEN * (later - at), axis=1) > 0
-        stalled = [(inputs_of(each), self._stalled(each)) for each in against.nulled]
+        soon = decisions.peaks_by(peaks, 0.1)
+        still = np.median(soon - earlier < _STILL * (later - soon), axis=1) > 0
+        stalled = [(inputs_of(each) - known.params, self._stalled(each)) for each in against.nulled]
         for k, gauge in self._gauges.items():
             both, names = self._both(k), inputs_of(gauge.term)
             idle = bool(sensors := names - known.params) and sensors.issubset(against.unmoved)
             follows = [not gauge.stepped and not names.isdisjoint(each) for each in against.effects]
             follows = follows if isinstance(gauge.term, Input) else [any(follows)] * 2
             extra = _TWO_SIDED * gauge.absolute + priors.DRIFT * idle + _EFFECT * sudden[both] * follows
+            extra += _EFFECT * still[both] * (not gauge.stepped)
+            extra -= _COUNTED * (gauge.stepped and isinstance(gauge.right, AtStart))
+            extra += sum(self._taken(each, sensors) for each in names)
             self.timed[both] = remembers(gauge.term)
             if isinstance(gauge.left, Elapsed):
                 extra[1] += _PREMATURE
@@ -98,10 +112,14 @@ class Signals:
                 self._floor[both] = blur / (self._size(gauge.right) if gauge.ratio else 1)
             elif isinstance(gauge.right, Input) and not (gauge.ratio or gauge.absolute or gauge.period):
                 self._mark[both] = self._size(gauge.right)
-            for mask in (mask for own, mask in stalled if own == names and not gauge.absolute):
+            for mask in (mask for own, mask in stalled if own == sensors and not gauge.absolute):
                 self.values[np.array(both)[:, None], mask] = np.nan
             self.zero[both] += extra
             self.free[both] += extra
+
+    def _taken(self, name: str, sensors: Collection[str]) -> float:
+        matching = self._against.elsewhere.get(name)
+        return _TAKEN * (matching is not None and set(matching).isdisjoint(sensors))
 
     def _size(self, term: Term | None) -> float:
         values = self._features.inputs[self._known.numbers.index(min(inputs_of(term)))]
@@ -121,7 +139,12 @@ class Signals:
             return
         for k in np.flatnonzero(known.is_param & (known.units == features.units[feature]) & (known.low > 0)):
             gaps, limit = self.values[feature] - features.inputs[k], Input(known.numbers[k])
-            cost = self.free[feature] - priors.OFFSET + priors.LIMIT
+            cost = (
+                self.free[feature]
+                - priors.OFFSET
+                + priors.LIMIT
+                + self._taken(limit.name, inputs_of(gauge.term))
+            )
             cost -= _LIMITED * (1 + (limit.name in self._context.favoured))
             for sign in (1, -1) if 0 < np.mean(gaps > 0) < 1 else ():
                 threshold = OpenThreshold(
@@ -159,7 +182,8 @@ class Signals:
         signs = np.sign(np.median(advance, axis=2))
         late = (ours[:, None] - slopes[..., None] * theirs) / np.maximum(signs[..., None] * advance, 1e-100)
         spreads = np.sqrt(np.mean(late * late, axis=2) + decisions.spreads.mean() ** 2)
-        costs = self.free[rows, None] + SLOPED + [*map(self._input_cost, known.numbers)]
+        own = np.where(signs > 0, self.free[rows, None], self.free[rows + len(self._features), None])
+        costs = own + SLOPED + [*map(self._input_cost, known.numbers)]
         promise = np.nan_to_num(-len(at) * np.log(spreads) - costs, nan=-np.inf, neginf=-np.inf)
         for place in np.argsort(-promise, axis=None, kind="stable")[:_MOST_SLOPED].tolist():
             k, other = divmod(place, len(inputs))

@@ -10,7 +10,8 @@ from knomic.learning.people.sharing import Piece
 from knomic.learning.people.writing import summed
 from knomic.learning.terms.algebra import is_call, of_inputs_alone
 from knomic.learning.terms.gauges import Gauge
-from knomic.program.terms import Call, Input, Term, inputs_of
+from knomic.program.memory import AtStart, Elapsed, Integral
+from knomic.program.terms import Call, Input, Term, inputs_of, parts_of
 
 _FINE = 0.01  # of the spread of an error: what rounding may change
 
@@ -43,7 +44,7 @@ class Work:
             chief = int(np.argmax(spreads * (np.array(law.shape) > READINESS)))
             unit = law.gains[chief]
             total = summed(parts, piece.sample, law, law.gains / unit, _FINE * spreads[chief] / abs(unit))
-            if not of_inputs_alone(total):
+            if any(isinstance(each, Elapsed | Integral | AtStart) for each in parts_of(total)):
                 continue
             if len(gauges) > 1:
                 self.sums.append(total)
