@@ -40,10 +40,12 @@ def judged(tables: Sequence[pa.Table]) -> str:
 @click.option(
     "--batch", type=click.Choice([each for each in BATCHES if "piloted" in each]), default="piloted"
 )
+@click.option("--task", "tasks", multiple=True, help="By default, all of the batch.")
 @click.option("--demos", default=8)
-def main(batch: str, demos: int) -> None:
+def main(batch: str, tasks: Sequence[str], demos: int) -> None:
     rows = []
-    for name, kind in BATCHES[batch].items():
+    for name in tasks or BATCHES[batch]:
+        kind = BATCHES[batch][name]
         tables, fast = (demonstrations(each, demos) for each in (kind, at_rate(kind, _FASTER)))
         text = str(knomic.learn(tables).program)  # this also loads the learner
         lines = sum(bool(each.partition("#")[0].strip()) for each in text.splitlines())

@@ -10,6 +10,7 @@ from benchmarks.batches import (
     objects_3,
     piloted,
     piloted_1,
+    piloted_2,
     plants,
     second,
     sixth,
@@ -32,6 +33,7 @@ _MODULES = (
     objects_3,
     piloted,
     piloted_1,
+    piloted_2,
 )
 
 

@@ -60,6 +60,12 @@ def judge(program: Program, knowledge: Knowledge, trace: Trace, relearn: Relearn
     """Many demonstrations are judged by a few of them first, since what holds from few holds from more."""
     count, faults = len(trace.episodes), fault_finder(knowledge, trace)
 
+    def excused(fault: Fault, trial: Knowledge) -> bool:
+        """A person's laws are known only roughly, so one counts as wrong only if the final agent's is too."""
+        if fault.switching:
+            return _alike(fault.operator, knowledge, trial)
+        return bool(knowledge.person) and all((e.operator, e.at) != (fault.operator, fault.at) for e in own)
+
     def held_out(folds: list[range], most: int) -> Judgement:
         found, again = list[Fault](), {(each.episode, each.operator, each.at) for each in own}
         tried, planned = 0, sum(map(len, folds))
@@ -68,8 +74,7 @@ def judge(program: Program, knowledge: Knowledge, trace: Trace, relearn: Relearn
             found += (
                 each
                 for each in faults(other, left_out)
-                if (each.episode, each.operator, each.at) in again
-                or not (each.switching and _alike(each.operator, knowledge, its_knowledge))
+                if (each.episode, each.operator, each.at) in again or not excused(each, its_knowledge)
             )
             tried += len(left_out)
             if _graded(_missed(found), planned) == _graded(_missed(found) + planned - tried, planned):
@@ -81,6 +86,8 @@ def judge(program: Program, knowledge: Knowledge, trace: Trace, relearn: Relearn
         return Judgement(Verdict.FAILS, count, False, tuple(own))
     if count == 1:
         return Judgement(Verdict.UNSURE, count, False, ())
+    if knowledge.person and _missed(own) >= max(count / _FOLDS, 2):  # much is allowed for hands already
+        return Judgement(Verdict.UNSURE, count, False, tuple(own))
     if count > 2 * _FEW and (quick := held_out([range(_FEW)], _FEW)).verdict == Verdict.HOLDS:
         return quick
     return held_out(_folds(count), count)

@@ -157,7 +157,7 @@ class Decisions:
         return np.asarray(by_shift.max(axis=1).reshape(passed.shape[:-2]) - unreached)
 
     def haste(self, chances: Floats) -> float:
-        """What it costs that a test holds as some stretches start, and so leaves their lengths unexplained."""
+        """What it costs that a test holds as some stretches start, and leaves their lengths unexplained."""
         return self._trust * _HASTY * float(chances[np.flatnonzero(np.diff(self.run, prepend=-1))].sum())
 
     def timed(self, passed: Floats) -> tuple[Floats, Mask]:

@@ -70,7 +70,7 @@ class Quantities:
         self.signed = np.array(
             [places.get((e.left, e.right, e.period), k) for k, e in enumerate(self.gauges)]
         )
-        """What gives each its sign: for the size of a quantity that quantity, and for a product its factor."""
+        """What gives each its sign: for a size the quantity itself, and for a product its factor."""
 
         recorded, periods = flight.recorded.trace, dict(zip(catalogue.numbers, catalogue.period, strict=True))
         controls = [each.deflection(recorded) for each in flight.sticks]
