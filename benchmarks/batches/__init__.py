@@ -13,6 +13,7 @@ from benchmarks.batches import (
     piloted_2,
     plants,
     second,
+    seventh,
     sixth,
     third,
 )
@@ -27,6 +28,7 @@ _MODULES = (
     fourth,
     fifth,
     sixth,
+    seventh,
     objects,
     objects_1,
     objects_2,
