@@ -156,6 +156,15 @@ class WorkedOutOnce(Short):
         return {"amount": self.high if self.mode == "dose" else 0.0}
 
 
+class Schedule(Short):
+    def brief(self, uniform):
+        return {f"level-{k}": round(uniform(10, 90)) for k in (1, 2, 3)}
+
+    def act(self, s):
+        self.enter("work" if self.t % 50 >= 20 else "rest")
+        return {"power": 2 * (s[f"level-{self.t // 50 + 1}"] - s["x"]) * (self.mode == "work")}
+
+
 class Thirtieth(Short):
     def act(self, s):
         return {"power": (s["target"] - s["x"]) / 30}
@@ -182,6 +191,7 @@ class Thirtieth(Short):
         (Chain, "do = b if y"),
         (Trimmed, "last power + "),
         (WorkedOutOnce, ") at the start of dose"),
+        (Schedule, "2: level-2"),
         (Thirtieth, "(target - x) / 30"),
     ],
 )

@@ -210,6 +210,8 @@ class Regressors:
             inputs,
             source.gaps(),
             source.compounds,
+            source.scheduled,
+            moving.combined("-", replace(source.scheduled, costs=source.scheduled.costs - priors.ERROR)),
             source.counts,
             clocks,
             Quantities.of(frame, self._durations),

@@ -20,6 +20,7 @@ from knomic.learning.preparing.timeline import Floats, Indices, Mask
 from knomic.learning.terms.algebra import OWN, difference, wrapped
 from knomic.learning.terms.catalogue import PERIODS, Catalogue
 from knomic.learning.terms.frame import Frame
+from knomic.learning.terms.kin import kinds
 from knomic.program import memory as m
 from knomic.program.logic import all_of
 from knomic.program.statements import IDLE, within
@@ -32,6 +33,7 @@ from knomic.program.terms import (
     LastSent,
     Previous,
     Relation,
+    Table,
     Term,
     call,
     either,
@@ -179,7 +181,31 @@ class Source:
         """Parameters, and what is worked out from them and from counts before it is used."""
         params, counts = self.params.cheapest(_MOST_FACTORS), self.counts.cheapest(_MOST_COUNTED)
         pairs = [params.combined(function) for function in "+-*/"]
-        return Quantities.joined(params, *pairs, params.combined("*", counts), params.combined("/", counts))
+        by_count = (params.combined(function, counts) for function in "*/")
+        return Quantities.joined(params, self.scheduled, *pairs, *by_count)
+
+    @cached_property
+    def scheduled(self) -> Quantities:
+        """Numbered parameters, such as `angle-1` and `angle-2`, taken in turn as a count goes up."""
+        known = self._known
+        units = {
+            name: unit
+            for name, unit in zip(known.numbers, known.units.tolist(), strict=True)
+            if name in known.params
+        }
+        schedules = [
+            [each[k] for k in sorted(each, key=int)] for each in kinds(units) if all(map(str.isdecimal, each))
+        ]
+        counts = self.listed(self.counts.cheapest(_MOST_FACTORS)) if schedules else []
+
+        def tables(names: list[str], count: Quantity) -> Iterator[Quantity]:
+            for first in (0, 1):
+                entries = tuple((Const(k), Input(name)) for k, name in enumerate(names, first))
+                yield Quantity(Table(count.term, entries, Input(names[-1])), count.cost, units[names[0]])
+
+        return Quantities.of(
+            self._frame, (e for names in schedules for count in counts for e in tables(names, count))
+        )
 
     def kept(self, sensor: Quantity) -> Iterator[Quantity]:
         """A sensor as it was when an operator started or ended, and its highs and lows."""
