@@ -23,6 +23,7 @@ CONSTANTS: dict[str, bool | float | None] = {
     "pi": pi,
     "tau": tau,
 }
+_MOST_DIGITS = 30  # of a number with no exponent
 RESERVED = frozenset(
     """always and any change each elif else every first from highest if itself last lowest new no not or
     otherwise own previous resume the time when""".split()  # noqa: SIM905
@@ -109,10 +110,12 @@ def unquoted(token: str) -> str:
 
 
 def number_words(number: float) -> str:
-    """A plain decimal, with just the digits that it takes to read the same number back."""
+    """With just the digits that it takes to read the same number back. Only a long one has an exponent."""
     if isinstance(number, int):
         return str(number)
     if abs(number) in (pi, tau):
         return "-" * (number < 0) + ("pi" if abs(number) == pi else "tau")
     digits = f"{Decimal(repr(number)):f}"
+    if len(digits) > _MOST_DIGITS:
+        return repr(number)
     return digits if "." in digits else f"{digits}.0"

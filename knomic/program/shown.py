@@ -7,7 +7,7 @@ from knomic.program.familiarity import Shown
 from knomic.program.scope import WORD, name_words, number_words, quoted, unquoted
 
 _NAME = rf"{WORD}|`(?:[^`\\]|\\.)*`"
-_NUMBER = r"-?[0-9]{1,310}(?:\.[0-9]+)?"
+_NUMBER = r"-?[0-9]{1,310}(?:\.[0-9]+)?(?:e[-+][0-9]{1,3})?"
 _VALUE = r'"(?:[^"\\]|\\.)*"|true|false'
 _LINE = re.compile(
     rf"(?P<name>{_NAME})(?: of each (?P<objects>{_NAME}))? is (?:absent$|(?:(?P<low>{_NUMBER})"
@@ -59,4 +59,4 @@ def _name(text: str) -> str:
 
 
 def _number(text: str | None) -> int | float | None:
-    return None if text is None else float(text) if "." in text else int(text)
+    return None if text is None else int(text) if text.lstrip("-").isdigit() else float(text)

@@ -98,7 +98,9 @@ class Kept:
         write_rules(path, form(self.program, path, self.source.maker(path), notes), force=True)
 
     def report(self) -> list[str]:
-        verdict = "" if self.disagreements else " No demonstration goes against your edits."
+        verdict = (
+            " No demonstration goes against your edits." if self.lines and not self.disagreements else ""
+        )
         opening = f"Kept from {self.source.path}: {counted(len(self.lines), 'statement')} of yours.{verdict}"
         return [
             opening,

@@ -1,6 +1,7 @@
 """Traces at the edges of the format give the right agent, or a message that names the cause."""
 
 from math import inf, nan
+from runpy import run_path
 
 import numpy as np
 import pyarrow as pa
@@ -137,3 +138,16 @@ def test_a_late_annotation_is_not_moved_onto_rows_that_are_no_example():
     timeline = Timeline.of(knomic.read_traces(pa.table({"operator": operators, "action.u": names})))
     switches = np.flatnonzero(aligned(timeline).switch).tolist()
     assert switches == [10, 20, 32, *range(40, 120, 10)]
+
+
+@both_methods
+def test_an_infinite_command_can_be_saved_and_exported(classic, tmp_path):
+    table = pa.table(PLAIN | {"sensor.x": halves(0.0, 3e50), "action.u": halves(inf, -inf)})
+    learned = knomic.learn(table, classic=classic)
+    assert "u = -1.7976931348623157e+308" in str(learned)
+    learned.save(tmp_path / "agent.knomic")
+    learned.save(tmp_path / "agent.py")
+    with knomic.Agent.load(tmp_path / "agent.knomic") as saved:
+        for agent in (saved, run_path(str(tmp_path / "agent.py"))["Agent"]()):
+            assert [agent.step({"x": x}, time=x)["u"] for x in (0.0, 3e50)] == [inf, -inf]
+            assert [bool(agent.unfamiliar({"x": x})) for x in (3e50, 1e60)] == [False, True]

@@ -1,6 +1,8 @@
 """Arithmetic and its numbers, written as shortly as will do."""
 
 from dataclasses import replace
+from math import copysign, isinf
+from sys import float_info
 
 from knomic.learning.terms.rounding import digits, significant
 from knomic.program.statements import Program
@@ -12,7 +14,15 @@ _NOISE = 12  # the digits beyond which a float holds only the errors of arithmet
 
 def shortened(program: Program) -> Program:
     """`0.0333333333 * x` becomes `x / 30`, and `1.4099999999999993` becomes `1.41`."""
-    return replace(program, operators=rewritten(program.operators, _shorter))
+    return replace(program, operators=rewritten(rewritten(program.operators, _finite), _shorter))
+
+
+def _finite(part: object) -> Term | None:
+    """The language has no infinity: the largest float stands for it, in inputs and in commands."""
+    match part:
+        case Const(float() as number) if isinf(number):
+            return Const(copysign(float_info.max, number))
+    return None
 
 
 def _shorter(part: object) -> Term | None:
