@@ -18,6 +18,7 @@ from knomic.learning.people.keys import KeyLaws, key_groups
 from knomic.learning.people.parts import Parts
 from knomic.learning.people.quantities import Quantities
 from knomic.learning.people.sticks import Hand, StickLaws
+from knomic.learning.people.suspects import Suspects
 from knomic.learning.people.taps import Tap, snapped
 from knomic.learning.people.work import Work
 from knomic.learning.person import Key, Person, Tremor
@@ -52,9 +53,10 @@ class _Lesson:
         hands = self._steer()
         reached("switches")
         flight, operators = self._flight, self._operators
-        endings = Endings(flight, self._quantities, self._work, operators)
+        suspects = Suspects(flight, self._quantities, self._work)
+        endings = Endings(flight, self._quantities, suspects, operators)
         timeline = flight.switching_at(endings.starts)
-        self._press(timeline, endings)
+        self._press(timeline, suspects)
         doubts = [*endings.doubts, *self._order(timeline), *constant_parameters(timeline, operators)]
         for path, operator in list(operators.items())[1:]:
             explained, total = endings.explained.get(path, (0, 0))
@@ -97,7 +99,7 @@ class _Lesson:
                 self._work[stage].add(group.parts, pieces)
         return hands
 
-    def _press(self, timeline: Timeline, endings: Endings) -> None:
+    def _press(self, timeline: Timeline, suspects: Suspects) -> None:
         """The other keys, and then the action of each."""
         flight, operators = self._flight, self._operators
         for key in flight.keys:
@@ -106,7 +108,7 @@ class _Lesson:
             ]
             pressed = snapped(flight, timeline, flight.tapped(key), awaiting)
             for stage in (each for each in flight.stages if (each, key) not in self._down):
-                tap = Tap(flight, timeline, stage, pressed, partial(endings.cause_of, stage))
+                tap = Tap(flight, timeline, stage, pressed, partial(suspects.cause_of, stage))
                 self._down[stage, key] = owned_by(tap.condition(key), stage)
         for name in dict.fromkeys(each.action for each in flight.keys):
             for stage in flight.stages:

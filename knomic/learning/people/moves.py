@@ -66,7 +66,7 @@ def moves_of(
     spread = [np.nanvar(each.after, ddof=1) for each in signs if np.isfinite(each.after).sum() > 2]
     looseness = float(np.sqrt(np.mean(spread))) if spread else _EXPECTED / 2 / step
     rise = float(np.median([each.width for each in signs if not each.keyed] or 2))
-    lasting = [each for each in signs if not each.tapped] or signs
+    lasting = [each for each in signs if not (each.tapped and sticks)] or signs
     by_stick, by_key = (_usual([each for each in lasting if each.keyed == keyed]) for keyed in (False, True))
     keyed, lead = not sticks or (not by_stick and bool(by_key)), _QUICKER / step + rise / 2
     more = [by_stick[kind] - by_key[kind] - lead for kind in by_stick if kind in by_key]
@@ -74,7 +74,8 @@ def moves_of(
     lead += sum(more) / (len(more) + _USUAL_WEIGHT)
     ahead = 0.0 if keyed else lead
     usual = {kind: each + ahead for kind, each in by_key.items()} | by_stick
-    offset = _offset(np.array([*usual.values()]) * step) / step
+    quicker = lead * keyed  # an annotation is expected about when a stick would have moved
+    offset = _offset((np.array([*usual.values()]) + quicker) * step) / step - quicker
 
     moved, spreads = starts.copy(), np.full(len(starts), max(looseness, SHARP / step))
     moved[runs] += offset
@@ -82,19 +83,26 @@ def moves_of(
         if own := [each for each in signs if each.kind == kind]:
             shifts = np.nanmedian([each.after - each.usual for each in own], axis=0)
             switches, seen = runs[kinds == kind], np.isfinite(shifts)
-            noted = max(looseness / np.sqrt(seen.sum()), SHARP / step / 2)
             gaps = np.array([each.usual + ahead * each.keyed - offset for each in own])
-            doubts = np.array([_BIAS / step / each.clarity for each in own])
-            # A move that is always far off is some other event, and a tap may be the switch's cause.
-            # Of moves that disagree, the later are more likely to follow from the earlier.
-            surprises = np.where([each.tapped for each in own], np.inf, np.abs(gaps) / (noted + doubts))
-            fitting = surprises < _SURPRISING
-            followers = gaps > gaps[fitting].min(initial=np.inf) + _SPAN / step
-            anchor = gaps[np.argmin(surprises + _FOLLOWER * followers)]
-            weights = (fitting & (np.abs(gaps - anchor) < _SPAN / step)) / doubts**2
-            moved[switches[seen]] += shifts[seen] + weights @ gaps / (weights.sum() + noted**-2)
+            noted = max(looseness / np.sqrt(seen.sum()), SHARP / step / 2)
+            moved[switches[seen]] += shifts[seen] + _common_shift(own, gaps * step, noted * step) / step
             spreads[switches[seen]] = SHARP / step
     return Moves(moved, spreads, -offset * step, looseness * step, float(lead * step), rise * step, keyed)
+
+
+def _common_shift(signs: Sequence[Sign], gaps: Floats, noted: float) -> float:
+    """For one kind of switch, from its signs' gaps to the annotations, whose mean is within `noted`.
+
+    A move that is always far off is some other event, and a tap may be the switch's cause. Of moves that
+    disagree, the later are more likely to follow from the earlier.
+    """
+    doubts = np.array([_BIAS / each.clarity for each in signs])
+    surprises = np.where([each.tapped for each in signs], np.inf, np.abs(gaps) / (noted + doubts))
+    fitting = surprises < _SURPRISING
+    followers = gaps > gaps[fitting].min(initial=np.inf) + _SPAN
+    anchor = gaps[np.argmin(surprises + _FOLLOWER * followers)]
+    weights = (fitting & (np.abs(gaps - anchor) < _SPAN)) / doubts**2
+    return float(weights @ gaps / (weights.sum() + noted**-2))
 
 
 def _offset(usual: Floats) -> float:

@@ -72,10 +72,20 @@ class Quantities:
         )
         """What gives each its sign: for a size the quantity itself, and for a product its factor."""
 
+        self.plain = np.array([isinstance(each.term, Input) for each in self.gauges], bool)
+        self._find_drives(flight)
+        closed = self._closed()
+        self.costs += self.paired * np.where(closed, -_CLOSED, _CLOSED)
+        self.like = np.full(len(self.gauges), -1)
+        """For what is worked out from others, the one that it goes with."""
+        self._add(self._bends(closed))
+
+    def _find_drives(self, flight: Flight) -> None:
+        """A difference that is not seen to be moved is moved as its two sides are."""
+        timeline, catalogue = flight.timeline, self.catalogue
         recorded, periods = flight.recorded.trace, dict(zip(catalogue.numbers, catalogue.period, strict=True))
         controls = [each.deflection(recorded) for each in flight.sticks]
         controls += (each.pressed(recorded).astype(float) for each in flight.keys)
-        self.plain = np.array([isinstance(each.term, Input) for each in self.gauges], bool)
         turning = np.array([e.period or periods.get(getattr(e.left, "name", ""), 0.0) for e in self.gauges])
         own, number = np.unique(self.signed, return_inverse=True)
         drives = drives_of(timeline, np.array(controls), self.values[own], turning[own], self.plain[own])
@@ -90,11 +100,6 @@ class Quantities:
                 if isinstance(member, Input) and member.name in sensed:
                     self.moved[:, k] |= self.moved[:, sensed[member.name]]
                     self.signs[:, k] += side * self.signs[:, sensed[member.name]]
-        closed = self._closed()
-        self.costs += self.paired * np.where(closed, -_CLOSED, _CLOSED)
-        self.like = np.full(len(self.gauges), -1)
-        """For what is worked out from others, the one that it goes with."""
-        self._add(self._bends(closed))
 
     @property
     def bent(self) -> Mask:

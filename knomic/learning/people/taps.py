@@ -152,7 +152,7 @@ class Tap:
             return all_of(*press)
         decisions = self._decisions(runs, start, stop, released)
         cause, spread = self._search(decisions, ()), max(float(seconds.std()), SHARP)
-        if press and -len(seconds) * (np.log(spread) + 1.4) - _TIMED > cause.score:
+        if press and -len(seconds) * np.log(spread * np.sqrt(2 * np.pi * np.e)) - _TIMED > cause.score:
             return self._pulse(action, down, press, float(np.mean(seconds)))
         release = flipped(cause.conditions[0]) if len(cause.conditions) == 1 else denial(*cause.conditions)
         if not press or later:
