@@ -93,11 +93,12 @@ def moves_of(
 def _common_shift(signs: Sequence[Sign], gaps: Floats, noted: float) -> float:
     """For one kind of switch, from its signs' gaps to the annotations, whose mean is within `noted`.
 
-    A move that is always far off is some other event, and a tap may be the switch's cause. Of moves that
-    disagree, the later are more likely to follow from the earlier.
+    A move that is always far off is some other event, and an early tap may be the switch's cause. Of moves
+    that disagree, the later are more likely to follow from the earlier.
     """
     doubts = np.array([_BIAS / each.clarity for each in signs])
-    surprises = np.where([each.tapped for each in signs], np.inf, np.abs(gaps) / (noted + doubts))
+    causing = (gaps < -_SPAN / 2) & [each.tapped for each in signs]
+    surprises = np.where(causing, np.inf, np.abs(gaps) / (noted + doubts))
     fitting = surprises < _SURPRISING
     followers = gaps > gaps[fitting].min(initial=np.inf) + _SPAN
     anchor = gaps[np.argmin(surprises + _FOLLOWER * followers)]

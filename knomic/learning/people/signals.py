@@ -91,7 +91,7 @@ class Signals:
     def _weigh(self) -> None:
         decisions, against, known = self.decisions, self._against, self._known
         peaks = decisions.peaks(self.values)
-        earlier, at, later = (decisions.peaks_by(peaks, each) for each in (-1.1, 0, 1))
+        earlier, at, later = (decisions.peaks_by(peaks, each) for each in (-1.1, -0.2, 1))
         sudden = np.median(at - earlier < _SUDDEN * (later - at), axis=1) > 0
         soon = decisions.peaks_by(peaks, 0.1)
         still = np.median(soon - earlier < _STILL * (later - soon), axis=1) > 0
