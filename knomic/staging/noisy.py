@@ -16,10 +16,11 @@ from knomic.targets.python import python_agent
 from knomic.traces.trace import Trace
 
 _NEGLIGIBLE = 0.01  # the share of steps in a wrong stage
+_TRUST = 2.0  # crisp causes that are fitted to chance do so many times worse on new demonstrations
 
 
 class NoisyMaterial(Material):
-    """Where the commands are noisy, its agents switch by likely causes if those keep better to the stages."""
+    """Where the commands are noisy, its agents switch by likely causes unless crisp ones do far better."""
 
     @classmethod
     def of(cls, material: Material) -> Self:
@@ -36,7 +37,9 @@ class NoisyMaterial(Material):
             return knowledge
         with quietly():
             switches = ChanceSwitches(timeline, Catalogue(trace))
-        return switches.written_into(knowledge) if switches.wrong(switches.ways) < wrong else knowledge
+        return (
+            switches.written_into(knowledge) if switches.wrong(switches.ways) < _TRUST * wrong else knowledge
+        )
 
     def _wrong(self, knowledge: Knowledge, timeline: Timeline) -> int:
         """The steps on which its agent is in another stage than the expert."""

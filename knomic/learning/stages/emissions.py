@@ -7,9 +7,11 @@ import numpy as np
 
 from knomic.learning import priors
 from knomic.learning.formulas.squares import LeastSquares
+from knomic.learning.laws.lateness import LAG
 from knomic.learning.laws.targets import FEW_VALUES
 from knomic.learning.preparing.magnitudes import quantities
 from knomic.learning.preparing.timeline import Floats, Indices, Mask
+from knomic.learning.stages.multiples import Multiples
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.frame import wrap
 from knomic.traces.runs import episodes_of
@@ -42,9 +44,12 @@ def is_shaky(trace: Trace, series: Series) -> bool:
     moves = np.nan_to_num(np.diff(series.data), posinf=0, neginf=0)
     if not is_number(series) or (moves[1:] * moves[:-1] < 0).mean() < _SHAKY:
         return False
-    numeric = [
-        each.data for each in trace.inputs.values() if each.column.role == "sensor" and not each.labels
-    ]
+    sensors = [each for each in trace.inputs.values() if each.column.role == "sensor" and not each.labels]
+    rows = 1 + np.flatnonzero(moves)[:: len(moves) // _MOST_FITTED + 1]
+    late = Multiples(series.data, 0.0, LAG).of(sensors, rows, _LEAST_ROWS)
+    if sum(fits[rows].mean() for fits in late.values()) > _OWN:  # it is exact, and only late
+        return False
+    numeric = [each.data for each in sensors]
     jitter = np.nan_to_num(np.diff([series.data, *numeric]), posinf=0, neginf=0)
     jitter = jitter[:, (moves != 0) & (np.abs(moves) <= np.quantile(np.abs(moves), 0.9))]
     jitter = jitter[:, :: jitter.shape[1] // (10 * _MOST_FITTED) + 1]
