@@ -105,7 +105,9 @@ class LawFinder:
             return
         if rich and (kept := self._worked_out_at_entry(among)):
             yield kept
-            if kept.fits[among].mean() > 0.9 and kept.cost < _PLAIN:
+            # Of a prompt expert, a formula that misses a few values may be a plainer law bent by rounding.
+            given = kept.fits[among]
+            if (given.all() if self._regressors.lags == 1 else given.mean() > 0.9) and kept.cost < _PLAIN:
                 return
         if (steady := among & ~self._target.changes).any():
             yield from self._shaper.ramps([*self._plain.simple(steady, kept=False)][:_MOST_GOALS])
