@@ -18,7 +18,7 @@ from knomic.learning.terms.gauges import Gauge
 from knomic.learning.terms.references import Contrast, References
 from knomic.learning.terms.source import Quantity
 from knomic.program.memory import AtStart, Runs
-from knomic.program.terms import Compare, Const, Input, Present, Term
+from knomic.program.terms import Compare, Const, Input, Present, Term, inputs_of
 
 _TIME_UNITS = ("s", "", "ms", "min", "h")
 
@@ -143,10 +143,8 @@ class Families:
 
     def _shows_presence(self, flag: Term, truth: Mask) -> bool:
         """A test that only tells whether its input is there gives way to the one that says so."""
-        match flag:
-            case Compare(Input(name)) if name in self._known.sometimes_absent:
-                return np.array_equal(truth, self._frame.truth((Present(Input(name)),)))
-        return False
+        absent = inputs_of(flag) & self._known.sometimes_absent if isinstance(flag, Compare) else ()
+        return any(np.array_equal(truth, self._frame.truth((Present(Input(name)),))) for name in absent)
 
     def _memory(self) -> Iterator[Family]:
         """Timers and counts: against a constant, a parameter, and a multiple of one."""
