@@ -5,8 +5,10 @@ import pyarrow as pa
 import pytest
 
 import knomic
-from benchmarks.batches.objects import AirDefence, Marina
+from benchmarks.batches.objects import AirDefence, Marina, Triage
+from benchmarks.batches.objects_1 import Lift
 from benchmarks.harness import clip, demonstrations, success_rate
+from knomic.learning.objects.perception import perceived
 from knomic.learning.objects.tracks import track_tests
 from knomic.program.objects import Field
 from knomic.program.parsing import parse_program
@@ -48,6 +50,7 @@ def test_a_held_pick_wins_in_soar_and_says_what_is_open():
     pick = "the contact with least range, where engaged = false and iff = hostile, chosen when engage starts"
     assert f"let target = {pick}" in str(learned)
     assert "target stays with its contact, but choosing afresh on each step fits as well" in str(learned)
+    assert "ends when target is absent, then search" in str(learned)
     with learned.agent() as agent:
         assert success_rate(AirDefence, lambda: agent.reset() or agent.step, 2) == 1
 
@@ -132,3 +135,54 @@ def test_lists_that_tell_nothing_are_declared_and_left_alone(things):
     table = pa.table({"sensor.thing": [things] * 20, "sensor.x": range(20), "action.u": range(0, 40, 2)})
     with knomic.learn(table).agent() as agent:
         assert agent.step({"thing": things, "x": 30}) == {"u": 60}
+
+
+def test_a_product_whose_rounding_often_ties_is_exact():
+    assert "dose = round(target.weight * mg_per_kg, 0.1)" in str(knomic.learn(demonstrations(Triage, 4, 10)))
+
+
+def test_a_pick_that_later_ones_leave_no_choice_to_is_dropped(monkeypatch):
+    monkeypatch.setattr("knomic.learning.objects.perception.Survey.run", lambda _: [])  # only to save time
+    picks = perceived(knomic.read_traces(demonstrations(Lift, 4, 3))).picks.values()
+    assert picks
+    assert "the calls with most abs(floor - mean over calls of floor)" not in map(words, picks)
+
+
+def test_keys_of_few_values_are_unsure_until_a_tie_is_shown():
+    apart = [([(k % 3, 5), (3, 4 + 2 * (k % 2))][:: 1 - 2 * (k > 1)], int(k > 1)) for k in range(4)]
+    learned = knomic.learn(choices(apart, apart[::-1]))
+    assert '"the thing with least a". Two are likely to tie' in str(learned)
+    assert learned.verdict == "unsure"
+    tied = [([(k % 3, 4 + 2 * k), (k % 3, 2 + 2 * k), (3, 1)], 1) for k in range(4)]
+    learned = knomic.learn(choices(apart + tied, tied + apart))
+    assert "the thing with least a, then least b\n" in str(learned)
+    assert "likely to tie" not in str(learned)
+
+
+ODDITIES = {
+    "ids of 64 bits": lambda things, _: [each | {"id": 2**60 + each["id"]} for each in things],
+    "ids that are text": lambda things, _: [each | {"id": f"c{each['id'] % 97}"} for each in things],
+    "ids that repeat": lambda things, _: [each | {"id": 20 + each["id"] % 3} for each in things],
+    "some ids absent": lambda things, _: [things[0] | {"id": None}, *things[1:]],
+    "each listed twice": lambda things, _: things * 2,
+    "a field always absent": lambda things, _: [each | {"b": None} for each in things],
+    "often empty": lambda things, step: things * (step % 3 > 0),
+}
+
+
+@pytest.mark.parametrize("steps", [1, 12])
+@pytest.mark.parametrize("oddity", ODDITIES)
+def test_odd_lists_give_the_same_pick_in_any_order(oddity, steps):
+    def tables(order):
+        rng, rows = random.Random(0), []
+        for step in range(24):
+            things = [{"id": k, "a": rng.random(), "b": rng.random()} for k in rng.sample(range(10, 99), 4)]
+            things = ODDITIES[oddity](things, step)
+            taken = min(things, key=lambda each: each["a"], default={"id": None})
+            rows.append({"sensor.thing": things[::order], "action.take": taken["id"]})
+        return [pa.Table.from_pylist(rows[start : start + steps]) for start in range(0, 24, steps)]
+
+    first, second = (knomic.learn(tables(order)) for order in (1, -1))
+    assert "let target = the thing with least a\n" in str(first)
+    assert "take = target.id" in str(first)
+    assert str(first) == str(second)

@@ -8,11 +8,13 @@ import numpy as np
 
 from knomic.learning.objects.scene import Scene, of_objects
 from knomic.learning.objects.vocabulary import Vocabulary
+from knomic.learning.preparing.magnitudes import is_vast
 from knomic.learning.preparing.timeline import Floats, Indices, Mask
 from knomic.learning.terms.frame import numbers
 from knomic.program.objects import ID, Field
 from knomic.program.terms import Term
 from knomic.traces.runs import Runs, runs_of
+from knomic.traces.trace import Series
 
 LAG = 2
 """How many rows old the inputs of a sloppy expert may be."""
@@ -134,18 +136,16 @@ def _as_one(first: Attention, second: Attention) -> Attention | None:
 def _copying(scene: Scene, vocabulary: Vocabulary) -> Iterator[Attention]:
     """For each operator and action that copies a value of some object. Ids come first."""
     timeline, found = scene.timeline, list[tuple[bool, float, int, Attention]]()
-    fields = [Field(name) for name, each in scene.lists.fields.items() if each.column.kind != "bool"]
-    derived = [each.term for each in (*vocabulary.measures[:_MOST_COPIED], *vocabulary.bearings)]
     for action, series in timeline.commands.items():
-        sent = np.where(timeline.example, numbers(series, np.arange(len(timeline.leaf))), np.nan)
-        values = _Values(scene, sent)
-        if series.column.kind == "bool" or not values.counts.any():
+        if series.column.kind == "bool":
             continue
-        slack = _rounding(sent) if series.column.numeric else 0.0
-        terms = list(dict.fromkeys([*fields, *derived] if series.column.numeric else fields))
-        marks = [values.marks(scene.values(term), slack) for term in terms]
+        sent, sources, slack = _sources(scene, vocabulary, series)
+        if not (values := _Values(scene, sent)).counts.any():
+            continue
+        terms, marks = list(sources), [values.marks(each, slack) for each in sources.values()]
+        derived = [not isinstance(each, Field) for each in terms]
         shares = np.array([values.shares(each) for each in marks]).reshape(len(terms), len(values.counts))
-        shares[len(fields) :] -= _COPIED * (1 + (values.counts < _FEW_VALUES))  # as there are so many to try
+        shares[derived] -= _COPIED * (1 + (values.counts < _FEW_VALUES))  # as there are so many to try
         for leaf in np.flatnonzero(shares.max(axis=0, initial=0) >= _COPIED).tolist():
             best = int(shares[:, leaf].argmax())
             marked = marks[best] & (timeline.leaf == leaf)[scene.owner]
@@ -153,6 +153,27 @@ def _copying(scene: Scene, vocabulary: Vocabulary) -> Iterator[Attention]:
                 attention = Attention(scene, marked, frozenset([(leaf, action, terms[best])]), novelty)
                 found.append((terms[best] != Field(ID), -novelty, len(found), attention))
     return (each[-1] for each in sorted(found))
+
+
+def _sources(
+    scene: Scene, vocabulary: Vocabulary, action: Series
+) -> tuple[Floats, dict[Term, Floats], float]:
+    """What an action sends, the values of the terms that it may copy, and by how much it may differ."""
+    fields, example = scene.lists.fields, scene.timeline.example
+    vast = {name: each for name, each in fields.items() if is_vast(each)}
+    if vast and is_vast(action):  # floats cannot tell such ids apart, so each goes by the action's own code
+        codes: dict[object, int] = {label: code for code, label in enumerate(action.labels)}
+        coded: dict[Term, Floats] = {
+            Field(name): np.array([codes.get(each.decode(k), np.nan) for k in each.data.tolist()])
+            for name, each in vast.items()
+        }
+        return np.where(example, action.data, np.nan), coded, 0.0
+    sent = np.where(example, numbers(action, np.arange(len(example))), np.nan)
+    terms: list[Term] = [Field(name) for name, each in fields.items() if each.column.kind != "bool"]
+    if action.column.numeric:
+        terms += (each.term for each in (*vocabulary.measures[:_MOST_COPIED], *vocabulary.bearings))
+    slack = _rounding(sent) if action.column.numeric else 0.0
+    return sent, {term: scene.values(term) for term in terms}, slack
 
 
 class _Values:
@@ -209,7 +230,8 @@ class _Values:
 
 def _rounding(sent: Floats) -> float:
     """How far a command may lie from the value that it was rounded from."""
-    values = np.unique(sent[np.isfinite(sent)])
+    if not len(values := np.unique(sent[np.isfinite(sent)])):
+        return 0.0
     places = next((k for k in range(_MOST_DECIMALS) if np.allclose(values, values.round(k), 1e-12, 0)), None)
     if places is None:
         return 1e-6 * float(np.abs(values).max())

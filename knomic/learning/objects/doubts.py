@@ -14,6 +14,8 @@ from knomic.program.terms import inputs_of
 from knomic.program.words import counted, words
 
 _TOSS_UP = 0.7  # a rival that is no dearer than this is about as likely
+_OFTEN_LEVEL = 0.15  # the chance that two objects are level by the keys, from which ties matter
+_RULED_OUT = 4.0  # so many ties were to be expected, and none came, if the world has none
 
 
 def pick_doubts(picked: Picked, name: str) -> Iterator[Doubt]:
@@ -34,6 +36,9 @@ def pick_doubts(picked: Picked, name: str) -> Iterator[Doubt]:
         )
         yield Doubt(operator, f"{text} Demonstrate a choice among several.", decisive=not equal)
         return
+    if _leaves_ties_open(picked):
+        text = f'{name} is "{words(pick.afresh)}". Two are likely to tie, and that was never shown.'
+        yield Doubt(operator, f"{text} Demonstrate a choice between two that tie.", decisive=True)
     close = [each.pick for each in picked.rivals if each.cost < priors.RIVAL]
     if rival := next(
         (each for each in close if _goes_by(each) - _goes_by(pick) and _goes_by(pick) - _goes_by(each)), None
@@ -46,6 +51,24 @@ def pick_doubts(picked: Picked, name: str) -> Iterator[Doubt]:
     if pick.held and pick.afresh in close:
         text = f"{name} stays with its {pick.objects}, but choosing afresh on each step fits as well."
         yield Doubt(operator, f"{text} Demonstrate it where a better {pick.objects} turns up meanwhile.")
+
+
+def _leaves_ties_open(picked: Picked) -> bool:
+    """Whether its keys have so few values that it may be luck that they settled every choice."""
+    pick, attention, scene = picked.pick, picked.attention, picked.attention.scene
+    passing = scene.truth((pick.where,))
+    counts = scene.count_of(passing)
+    choosing = attention.attended & (np.diff(counts, prepend=0) > 0) & (not pick.held)
+    choosing[attention.onsets] = True
+    tied = scene.count_of(scene.leading(pick.keys, passing)) > 1
+    if not pick.keys or tied[choosing if pick.held else attention.attended].any():
+        return False
+    marks = [scene.timeline.episode[scene.owner], attention.who, *map(scene.ranks, pick.keys)]
+    ranks = np.unique(np.array(marks).T[passing & choosing[scene.owner]], axis=0)[:, 2:]
+    alike = np.unique(ranks, axis=0, return_counts=True)[1]
+    chance = alike @ (alike - 1) / max(len(ranks) * (len(ranks) - 1), 1)
+    rivals = np.maximum(counts[choosing] - 1, 0).sum()
+    return bool(chance > _OFTEN_LEVEL and chance * rivals < _RULED_OUT)
 
 
 def _goes_by(pick: Pick) -> set[tuple[str, str]]:

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from knomic.learning import priors
-from knomic.learning.objects.conditions import ConditionSearch, Finding
+from knomic.learning.objects.conditions import ConditionSearch
 from knomic.learning.objects.contrasts import Contrast
+from knomic.learning.objects.filters import Finding
 from knomic.learning.objects.scene import Scene
 from knomic.learning.objects.vocabulary import Vocabulary
 from knomic.learning.preparing.perceptions import Perception

@@ -1,6 +1,5 @@
 """From a trace with lists of objects to one with only sensors: the stages of the search, in order."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -16,6 +15,7 @@ from knomic.learning.objects.surveying import Entry, Survey
 from knomic.learning.objects.values import add_regressors, leaning_picks
 from knomic.learning.objects.vocabulary import Vocabulary
 from knomic.learning.preparing.alignment import aligned
+from knomic.learning.preparing.magnitudes import quietly
 from knomic.learning.preparing.timeline import Timeline
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.program.logic import conjuncts
@@ -30,7 +30,7 @@ _MOSTLY = 0.7
 def perceived(trace: Trace) -> Perceived:
     if not any(len(lists.rows) for lists in trace.objects.values()):
         return Perceived(replace(trace, objects={}))
-    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+    with quietly():
         timeline, catalogue = aligned(Timeline.of(trace)), Catalogue(trace)
         filled = (name for name, lists in trace.objects.items() if len(lists.rows))
         vocabularies = {name: Vocabulary(timeline, name, catalogue) for name in filled}

@@ -9,6 +9,7 @@ import numpy as np
 
 from knomic.learning.objects import priors
 from knomic.learning.objects.attention import LAG, Attention
+from knomic.learning.objects.covering import MOST_PICKS, Pool
 from knomic.learning.objects.following import choosing_rows, follow
 from knomic.learning.objects.ranking import Choices, Ranker, Ranking
 from knomic.learning.objects.scene import Scene, fields_of, of_objects
@@ -20,10 +21,9 @@ from knomic.learning.terms.rounding import roundest
 from knomic.program.logic import all_of, any_of, conjuncts, disjuncts
 from knomic.program.objects import ID, Field, Least, Most, Pick
 from knomic.program.terms import FALSE, TRUE, Compare, Const, Ends, Starts, Term, parts_of
-from knomic.traces.runs import runs_where
 
 _CELLS = 1500  # objects in one search
-_FEWEST, _MOST_TIMES, _MOST_PICKS = 24, 3, 4
+_FEWEST, _MOST_TIMES = 24, 3
 _PLAIN = 12.0  # a dearer pick may be standing in for a simpler one
 _MISSED = 0.1  # the share of its choices in which a sloppy expert may go wrong
 _STEADY = 0.93  # the share of rows on which a held object must be the one that is attended to
@@ -66,25 +66,23 @@ class Picker:
         self._attention, self._vocabulary, self._awaited = attention, vocabulary, awaited
         self._scene, self._timeline = attention.scene, attention.scene.timeline
         self._lag = LAG * bool(self._timeline.drift)
-        self._miss = priors.SLIP if self._lag else priors.MISS
-        self._pool: dict[Pick, Ranking] = {}
-        self._wrong: dict[Pick, Mask] = {}
-        self._losses: dict[Pick, Floats] = {}
+        self._pool = Pool(attention)
         self._tried: set[bytes] = set()
 
     def picks(self) -> list[Picked]:
         attended = self._attention.attended
         self._search(attended)
         for groups in (self._by_onset, self._by_leaf, self._by_rest):
-            cover = self._cover()
-            plain = groups == self._by_rest or all(self._pool[each].cost < _PLAIN for each in cover)
-            if plain and self._loss(self._unexplained(cover)).sum() < 2 * self._miss * (1 + self._lag):
+            cover = self._pool.cover()
+            plain = groups == self._by_rest or all(self._pool.costs[each] < _PLAIN for each in cover)
+            if plain and self._pool.loss_of(cover, attended) < 2 * self._pool.miss * (1 + self._lag):
                 break
             for rows in groups():
                 self._search(rows & attended)
-        cover = self._cover()
-        by_chance = self._total(cover) > self._attention.novelty and not self._attention.is_certain
-        return [] if by_chance else [self._picked(pick, cover) for pick in cover]
+        cover = self._pool.cover()
+        by_chance = self._pool.total(cover) > self._attention.novelty and not self._attention.is_certain
+        found = () if by_chance else (self._picked(pick, cover) for pick in cover)
+        return [each for each in found if each.attention.attended.any()]  # later picks may take all its rows
 
     def explains(self, picks: Sequence[Picked]) -> bool:
         allowed = _MISSED * len(self._attention.onsets) * bool(self._lag)
@@ -106,9 +104,9 @@ class Picker:
         """Within one operator, by the value of each other command, and then what is still unexplained."""
         for name, series in self._timeline.commands.items():
             values = np.unique(series.data[self._attention.attended])
-            if name not in self._attention.actions and 1 < len(values) <= _MOST_PICKS:
+            if name not in self._attention.actions and 1 < len(values) <= MOST_PICKS:
                 yield from (series.data == value for value in values)
-        yield self._unexplained(self._cover())
+        yield self._pool.unexplained(self._pool.cover())
 
     def _search(self, rows: Mask) -> None:
         if not rows.any() or rows.tobytes() in self._tried:
@@ -121,9 +119,9 @@ class Picker:
             chosen = _held(attention, choosing_rows(self._timeline, when))[0]
             choosing = np.flatnonzero(self._scene.count_of(chosen))
             for ranking in self._rankings(choosing, np.ones(len(choosing)), chosen):
-                self._offer(ranking, cost + priors.NO_ID * (by != ID), when=when, by=by)
-                self._offer(ranking, priors.AFRESH)
-        if times and self._loss(self._unexplained(self._cover()) & rows).sum() < self._miss:
+                self._pool.offer(ranking, cost + priors.NO_ID * (by != ID), when=when, by=by)
+                self._pool.offer(ranking, priors.AFRESH)
+        if times and self._pool.loss_of(self._pool.cover(), rows) < self._pool.miss:
             return
         stretches = attention.stretches
         every, stretch = spans(stretches.start, stretches.stop)
@@ -135,8 +133,8 @@ class Picker:
             _FRESH_WORTH * (1 if attention.identity else 3) / np.bincount(stretch)[stretch], 1
         )
         for ranking in self._rankings(every, weights, attention.marked):
-            self._offer(ranking, priors.AFRESH)
-        if attention.identity and self._loss(self._unexplained(self._cover()) & rows).sum() >= self._miss:
+            self._pool.offer(ranking, priors.AFRESH)
+        if attention.identity and self._pool.loss_of(self._pool.cover(), rows) >= self._pool.miss:
             onsets = attention.onsets
             for ranking in self._rankings(onsets, np.ones(len(onsets)), attention.marked)[:_MOST_TIMES]:
                 where = ranking.pick.where
@@ -144,14 +142,14 @@ class Picker:
                     [where, TRUE, *conjuncts(where), *self._margins(attention, ranking.pick)]
                 ):
                     for when, cost in ((FALSE, 0.0), *((e, priors.KEY) for e in self._entrances(attention))):
-                        self._offer(
+                        self._pool.offer(
                             ranking,
                             priors.KEPT + cost + priors.WEIGHT * _has_tally(keep),
                             when=when,
                             keep=keep,
                             by=by,
                         )
-                self._offer(ranking, priors.AFRESH)
+                self._pool.offer(ranking, priors.AFRESH)
 
     def _margins(self, attention: Attention, pick: Pick) -> Iterator[Term]:
         """Tests that keep an object until another is better by so much, or by so many times."""
@@ -190,7 +188,8 @@ class Picker:
         events = [*self._entrances(attention), *map(Starts, nodes), *map(Ends, nodes)]
         attended, found = np.flatnonzero(attention.attended), {}
         for when in dict.fromkeys(events):
-            choosing = choosing_rows(timeline, when)
+            if (choosing := choosing_rows(timeline, when)).all():
+                continue  # as in episodes of one row, which show no staying
             times = latest(choosing | timeline.opening[:-1])[attended]
             fresh = times.tobytes() not in found and choosing[times].mean() > _STEADY
             if fresh and _held(attention, choosing)[1] > (_STEADY if self._lag else 0.99):
@@ -222,105 +221,21 @@ class Picker:
         )
         marked = np.isin(stamps, (scene.owner * len(who) + who)[chosen])
         return Ranker(
-            Choices(sample, marked, weights, self._miss), self._vocabulary, self._awaited
+            Choices(sample, marked, weights, self._pool.miss), self._vocabulary, self._awaited
         ).rankings()
 
-    def _offer(self, ranking: Ranking, cost: float, **holding: object) -> None:
-        pick = replace(ranking.pick, **holding)  # type: ignore[arg-type]
-        cost += ranking.cost + ranking.luck
-        if pick not in self._pool or cost < self._pool[pick].cost:
-            self._pool[pick] = Ranking(pick, cost)
-            self._mistakes(pick)
-
-    def _mistakes(self, pick: Pick) -> Mask:
-        """The rows on which it has another object than the expert, for longer than lateness explains."""
-        if pick not in self._wrong:
-            attention, timeline = self._attention, self._timeline
-            wrong = attention.attended & ~np.append(attention.marked, False)[follow(self._scene, pick).after]
-            runs = runs_where(wrong, timeline.episodes)
-            brief = runs[runs.lengths <= self._lag]
-            wrong[spans(brief.start, brief.stop)[0]] = False
-            self._wrong[pick], self._losses[pick] = wrong, self._loss(wrong)
-        return self._wrong[pick]
-
-    def _loss(self, wrong: Mask) -> Floats:
-        """For each leaf. A wrong object costs a miss, shared among the operators that stay with it."""
-        timeline, spell = self._timeline, self._spells(rows := np.flatnonzero(wrong))
-        return np.bincount(
-            timeline.leaf[rows], self._miss / np.bincount(spell)[spell] + 0.02, len(timeline.leaves)
-        ).astype(float)
-
-    def _spells(self, rows: Indices) -> Indices:
-        """Numbers the rows by the choice that they go back to."""
-        if self._attention.identity:
-            return np.searchsorted(self._attention.onsets, rows, "right")
-        return np.cumsum(np.diff(rows, prepend=-2) > 1)
-
-    def _owners(self, cover: Sequence[Pick]) -> list[Mask]:
-        """The rows of each pick: the operators where it does best, and elsewhere what only it explains."""
-        leaf, attended = self._timeline.leaf, self._attention.attended
-        losses = np.array([self._losses[each] for each in cover])
-        owner = losses.argmin(axis=0)[leaf]
-        poor = (losses.min(axis=0) > np.maximum(0.2 * self._loss(attended), 2 * self._miss))[leaf]
-        for index, pick in enumerate(cover):
-            wrong = np.array([self._wrong[each] for each in cover])[owner, np.arange(len(leaf))]
-            owner[poor & wrong & ~self._wrong[pick]] = index
-        return [attended & (owner == index) for index in range(len(cover))]
-
-    def _unexplained(self, cover: Sequence[Pick]) -> Mask:
-        wrong = self._attention.attended.copy()
-        for pick, rows in zip(cover, self._owners(cover) if cover else (), strict=True):
-            wrong[rows] = self._wrong[pick][rows]
-        return wrong
-
-    def _total(self, cover: Sequence[Pick]) -> float:
-        """Where several picks share an operator, it takes something to say which one applies."""
-        costs = sum(self._pool[each].cost + priors.PICK for each in cover)
-        if len(cover) > 1:
-            parts = [part for each in cover for part in (*each.keys, *conjuncts(each.where))]
-            later = sum(sorted(max(self._pool[each].cost, 0) for each in cover)[:-1])
-            costs -= min(priors.SHARED * (len(parts) - len(set(parts))), later / 2)
-            owner, starts = np.argmax(self._owners(cover), axis=0), self._attention.stretches.start
-            counts = np.zeros((len(self._timeline.leaves), len(cover)))
-            np.add.at(counts, (self._timeline.leaf[starts], owner[starts]), 1)
-            costs -= float(np.nansum(counts * np.log(counts / counts.sum(axis=1, keepdims=True))))
-        return costs + float(self._loss(self._unexplained(cover)).sum())
-
-    def _cover(self) -> list[Pick]:
-        """The cheapest set of picks, greedily, with each then replaced by any that is better."""
-        cover: list[Pick] = []
-        while self._pool and len(cover) < _MOST_PICKS:
-            larger = self._extended(cover)
-            for _ in cover:
-                larger = min([*larger[1:], larger[0]], self._extended(larger[1:]), key=self._total)
-            if self._total(larger) >= self._total(cover):
-                break
-            cover = larger
-        return cover
-
-    def _extended(self, cover: list[Pick]) -> list[Pick]:
-        """With one more, of those that would do best if each operator, or each row, could have its own."""
-        by_leaf = np.min([self._loss(self._attention.attended), *(self._losses[e] for e in cover)], axis=0)
-        wrong = np.all([self._attention.attended, *(self._wrong[each] for each in cover)], axis=0)
-        hopes = (
-            lambda pick: self._pool[pick].cost + np.minimum(by_leaf, self._losses[pick]).sum(),
-            lambda pick: self._pool[pick].cost + self._loss(wrong & self._wrong[pick]).sum(),
-        )
-        hopeful = dict.fromkeys(pick for hope in hopes for pick in sorted(self._pool, key=hope)[:_MOST_PICKS])
-        return min(([*cover, each] for each in hopeful), key=self._total)
-
     def _picked(self, pick: Pick, cover: list[Pick]) -> Picked:
-        total, place = self._total(cover), cover.index(pick)
+        total, place = self._pool.total(cover), cover.index(pick)
         others = (
-            Ranking(each, self._total([*cover[:place], each, *cover[place + 1 :]]) - total)
-            for each in self._pool
+            Ranking(each, self._pool.total([*cover[:place], each, *cover[place + 1 :]]) - total)
+            for each in self._pool.costs
             if each != pick
         )
         rivals = sorted((each for each in others if each.cost < 2 * priors.RIVAL), key=lambda each: each.cost)
-        rows = self._owners(cover)[place]
-        missed = len(np.unique(self._spells(np.flatnonzero(self._wrong[pick] & rows))))
+        rows = self._pool.owners(cover)[place]
+        missed = self._pool.missed(pick, rows)
         whole = self._vocabulary.completed(_undone(pick, self._scene), self._scene, rows)
-        return Picked(whole, self._pool[pick].cost, self._attention.on(rows), missed, tuple(rivals))
+        return Picked(whole, self._pool.costs[pick], self._attention.on(rows), missed, tuple(rivals))
 
 
 def _undone(pick: Pick, scene: Scene) -> Pick:

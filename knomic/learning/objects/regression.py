@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from knomic.learning.objects import priors
+from knomic.learning.objects.filters import Filter
 from knomic.learning.objects.following import follow
 from knomic.learning.objects.picking import Picked
-from knomic.learning.objects.regressors import Filter, Regressor, RegressorSearch
+from knomic.learning.objects.regressors import Regressor, RegressorSearch
 from knomic.learning.objects.residue import Residue
 from knomic.learning.objects.retracing import retraced
 from knomic.learning.objects.scene import Scene

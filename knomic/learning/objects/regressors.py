@@ -8,6 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from knomic.learning.objects import priors
+from knomic.learning.objects.filters import Filter, condition_of
 from knomic.learning.objects.measures import Measure
 from knomic.learning.objects.residue import EXACT, Residue
 from knomic.learning.objects.scene import Scene, of_objects
@@ -15,7 +16,7 @@ from knomic.learning.objects.tallies import TallyKind, tally_kinds, weighed_mean
 from knomic.learning.objects.vocabulary import Vocabulary, limit_between
 from knomic.learning.preparing.timeline import Floats, Indices, Mask, Timeline
 from knomic.learning.terms.gauges import Test
-from knomic.program.logic import all_of, conjuncts
+from knomic.program.logic import conjuncts
 from knomic.program.objects import ID, Field, Key, Least, Most, Pick
 from knomic.program.terms import TRUE, Term
 
@@ -24,8 +25,6 @@ _PLAIN_TESTS, _PLAIN_MEASURES, _PLAIN_KEYS, _MOST_COLUMNS = 36, 10, 24, 10
 _LEVELS, _MOST_MEASURED = 40, 2
 _PAIRED_TESTS, _PAIRED_KEYS = 18, 12
 _ALIKE = 0.98  # the share of objects on which two tests agree, for one to stand for both
-
-Filter = tuple[Test, ...]
 
 
 @dataclass(frozen=True)
@@ -241,6 +240,4 @@ class RegressorSearch:
 
     def _pick(self, regressor: Regressor) -> Pick:
         assert not isinstance(regressor.form, TallyKind)
-        return Pick(
-            self._scene.objects, (regressor.form[0],), all_of(*(e.condition for e in regressor.where))
-        )
+        return Pick(self._scene.objects, (regressor.form[0],), condition_of(regressor.where))

@@ -104,6 +104,10 @@ class Scene(Frame):
         return self.first_by(pick.keys, self.truth((pick.where,)))
 
     def first_by(self, keys: Iterable[o.Key], passing: Mask) -> Indices:
+        return self.first_of(self.leading(keys, passing))
+
+    def leading(self, keys: Iterable[o.Key], passing: Mask) -> Mask:
+        """The objects that no other comes before, of those that pass."""
         ranks = [self.ranks(key) for key in keys]
         for values in ranks:
             passing = passing & (values == values)
@@ -111,7 +115,7 @@ class Scene(Frame):
             passing = passing & (
                 values <= self._extreme_of(np.where(passing, values, np.nan), np.fmin)[self.owner]
             )
-        return self.first_of(passing)
+        return passing
 
     def first_of(self, marked: Mask) -> Indices:
         found, objects = np.full(len(self.shown), -1), np.flatnonzero(marked)[::-1]

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from knomic.learning.objects import priors
-from knomic.learning.objects.conditions import Finding
 from knomic.learning.objects.contrasts import (
     Contrast,
     action_contrasts,
@@ -14,13 +13,13 @@ from knomic.learning.objects.contrasts import (
     label_contrasts,
     switch_contrasts,
 )
+from knomic.learning.objects.filters import Finding, condition_of
 from knomic.learning.objects.outlook import Outlook
 from knomic.learning.objects.parting import Parter, Parting
 from knomic.learning.objects.scene import Scene, spread
 from knomic.learning.preparing.timeline import Indices
 from knomic.learning.terms.algebra import OWN, of_inputs_alone
 from knomic.learning.terms.families import Context
-from knomic.program.logic import all_of
 from knomic.program.memory import Elapsed
 from knomic.program.objects import Some
 from knomic.program.terms import Term, parts_of
@@ -157,7 +156,7 @@ class Survey:
             senses.add_fields(pick, cost)
         if finding.where:
             objects = next(part.objects for part in parts_of(term) if hasattr(part, "objects"))
-            outlook.make_familiar(objects, all_of(*(each.condition for each in finding.where)))
+            outlook.make_familiar(objects, condition_of(finding.where))
         if finding.where and isinstance(term, Some) and contrast.question != "while":
             holds = Scene(senses.timeline, term.objects, contrast.rows).tally(term) > 0
             for side in (contrast.positive, ~contrast.positive):

@@ -7,6 +7,7 @@ import numpy as np
 
 from knomic.learning.objects import priors
 from knomic.learning.objects.contrasts import Contrast
+from knomic.learning.objects.filters import condition_of
 from knomic.learning.objects.lawful import SLIPS
 from knomic.learning.objects.outlook import Outlook
 from knomic.learning.objects.regression import Regression
@@ -15,7 +16,6 @@ from knomic.learning.objects.scene import spread
 from knomic.learning.objects.vocabulary import Vocabulary
 from knomic.learning.preparing.timeline import Floats, Indices
 from knomic.learning.terms.frame import Frame, numbers
-from knomic.program.logic import all_of
 from knomic.program.objects import Pick
 
 _CELLS, _FEWEST_ROWS, _FEWEST_VALUES = 1200, 60, 5
@@ -145,7 +145,7 @@ def _regress(outlook: Outlook, regression: Regression, rough: bool) -> bool:
         if pick:
             outlook.add_measures(pick, cost=cost)
             outlook.unnamed += regression.retraced
-        passing = pick.where if pick else all_of(*(each.condition for each in where))
+        passing = pick.where if pick else condition_of(where)
         outlook.make_familiar(regression.objects, passing, cost)
     for sense in senses:
         outlook.senses.add(sense, cost)
