@@ -14,6 +14,7 @@ Shape = tuple[int, ...]
 """The parts that a law adds up, in order."""
 _MOST_PARTS, _MOST_MOMENTS = 6, 400
 _BEAM, _CHILDREN, _FIRST, _LEADS = 3, 3, 8, 4
+_LEAP = 3  # of the other limits that a part may have, every so many is tried
 _ABSENT = 0.03  # the share of moments on which a part may be absent
 _CHEAPEST = 4.0  # about the least that a part costs, in nats
 _FOLLOWING = 7.0  # for a law that follows its own effect
@@ -158,7 +159,7 @@ class LawSearch:
         parts, found = self._parts, []
         for part in (each for each in shape if parts.limited[each]):
             family = np.flatnonzero(parts.quantity == parts.quantity[part]).tolist()
-            near = (k for k in family if abs(k - part) <= 2 or k == family[0])
+            near = (k for k in family if abs(k - part) <= 2 or (k - family[0]) % _LEAP == 0)
             found += [tuple(k if each == part else each for each in shape) for k in near]
         return found
 

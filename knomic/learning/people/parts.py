@@ -23,7 +23,8 @@ _UNMOVED = 2.0  # for a sensor that no control moves
 _NOISE = 10.0  # for a quantity that only jitters here
 _AFAR = 3.0  # for a difference that no run brings near zero, and so is no error
 _SIZE, _LIMITED = 4.0, 3.5  # for a quantity without its sign, and for one within limits
-_DOUBTFUL = 15.0
+_LOPSIDED = 10.0  # for a part with which opposed keys would not mirror each other
+_DOUBTFUL = 15.0  # in a rough pass, for whatever might pass for a gain
 _WANTED = 1.0  # less than elsewhere, for a parameter alone
 _FAMILIAR = 1.0  # less, for a quantity that another stage uses
 
@@ -53,6 +54,8 @@ class Parts:
         steered = {units[name] for name in quantities.sensors(moved)}
         strange = [bool(each) and steered.isdisjoint(map(units.get, each)) for each in quantities.inputs]
         costs += priors.OTHER_UNIT * (np.array(strange) & ~moved)
+        if len(controls) > 1:
+            costs += _LOPSIDED * np.array([*map(self._is_lopsided, quantities.inputs)])
         self.signs, self._scales = signs, self._limits(moved)
         self._scale_values = np.array([quantities.frame.values(each) for each in self._scales])
         errors = np.flatnonzero(moved & ~quantities.absolute & ~quantities.bent)
@@ -68,10 +71,18 @@ class Parts:
         self.moved = moved[self.quantity] & (self.quantity >= 0)
         self.capped = self.limited & (self._scale == 0)
         """Limited by a constant, which a law of one part has no need of."""
-        self.families = np.flatnonzero(
-            np.r_[True, np.diff(2 * self.quantity + self.limited) != 0] | (quantity < 0)
-        )
+        unlike = np.diff([self.quantity, self.limited, self._scale], prepend=-1).any(axis=0)
+        self.families = np.flatnonzero(unlike | (quantity < 0))
         """The first part of each run of those that differ only in their limits."""
+
+    def _is_lopsided(self, inputs: Collection[str]) -> bool:
+        """Whether it sets a sensor that goes both ways against a parameter that is only ever a size."""
+        known = self.quantities.catalogue
+        own = np.isin(known.numbers, list(inputs))
+        two_way = np.minimum(-known.low, known.high) > np.maximum(-known.low, known.high) / 2
+        return bool(
+            (own & two_way & ~known.is_param).any() and (own & known.is_param & (known.low > 0)).any()
+        )
 
     def _limits(self, moved: Mask) -> list[Term]:
         """One, and the parameters that have the unit of a sensor which the control moves."""

@@ -20,6 +20,7 @@ _PROMPT = 0.4  # the share of switches with a jump on their very row, from which
 _LOOSE, _LOOSE_ROWS = 0.13, 2.5  # the spread of a person's annotations exceeds so many seconds and rows
 _COARSE = 0.075  # seconds a row, beyond which a loose annotation is only a few rows off
 _FLICKERING = 0.2  # the share of a key's spells that last one row, which no finger manages
+_LEAP, _LEAPING = 0.4, 0.001  # of a stick's reach, and the share of rows on which that is often
 _MOVING = 0.3  # the share of rows on which a stick that is held changes
 _ROUGH = 0.7  # its third differences against its first, in a hand
 _WHITE, _DRIVEN = -0.3, 0.45  # correlations of its steps: with the step before, and with a sensor's
@@ -34,6 +35,8 @@ def is_by_hand(trace: Trace) -> bool:
     trace = trace.select(range(sum(each.start * step < _PROBED for each in trace.episodes)))
     timeline, (sticks, keys) = Timeline.of(trace), controls_of(trace)
     if np.median(timeline.segments.lengths) * step < _SHORTEST / 5 or _is_prompt(timeline, sticks, keys):
+        return False
+    if any(_leaps(trace, each) for each in sticks):
         return False
     if sticks and np.mean([_trembles(trace, each) for each in sticks]) > 0.5:
         return True
@@ -55,6 +58,12 @@ def _is_prompt(timeline: Timeline, sticks: list[Stick], keys: list[Key]) -> bool
         steps = np.abs(np.diff(stick.deflection(timeline.trace)[rows[:, None] + np.arange(-4, 1)]))
         sudden |= steps[:, -1] > 5 * steps[:, :-1].max(axis=1, initial=0) + 0.01 * stick.reach
     return bool(len(rows) and sudden.mean() > _PROMPT)
+
+
+def _leaps(trace: Trace, stick: Stick) -> bool:
+    """Whether it often jumps away for one row and back, which no hand can."""
+    steps = np.diff(stick.deflection(trace)) / stick.reach
+    return bool(np.mean(np.minimum(steps[1:] * np.sign(-steps[:-1]), np.abs(steps[:-1])) > _LEAP) > _LEAPING)
 
 
 def _trembles(trace: Trace, stick: Stick) -> bool:
@@ -90,7 +99,7 @@ def _agreement(first: Floats, second: Floats) -> Floats:
 
 
 def _is_loose(timeline: Timeline, sticks: list[Stick], keys: list[Key], seconds: float) -> bool:
-    """Whether at nearly every kind of switch the hands move now before the annotation, and now after it."""
+    """Whether at most kinds of switch the hands move now before the annotation, and now after it."""
     if timeline.switch.sum() < 3:
         return False
     thin, starts = thinned(timeline)
@@ -99,4 +108,4 @@ def _is_loose(timeline: Timeline, sticks: list[Stick], keys: list[Key], seconds:
         gaps = sign.after[np.isfinite(sign.after)] * step
         spread = float(gaps.std(ddof=1) if len(gaps) > 3 else np.sqrt(np.mean(gaps**2)))
         spreads[sign.kind] = min(spread, spreads.get(sign.kind, spread))
-    return bool(spreads) and bool(np.mean(np.array([*spreads.values()]) > seconds) > 0.7)
+    return bool(spreads) and bool(np.mean(np.array([*spreads.values()]) > seconds) >= 0.5)
