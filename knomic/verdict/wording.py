@@ -38,7 +38,8 @@ def _grounds(judgement: Judgement) -> str:
     if judgement.held_out:
         return f"Of {tried} left out of trial learnings, {judgement.tried - missed} could be repeated."
     if missed:
-        return f"The agent departs from {missed} of the {tried} that it was learned from."
+        which = f"{missed} of the {tried}" if judgement.tried > 1 else "the one demonstration"
+        return f"The agent departs from {which} that it was learned from."
     return "One demonstration leaves none to test the agent on."
 
 

@@ -56,6 +56,8 @@ class Choices:
         targets = timeline.destinations(rows)
         frame = Frame(timeline, noticed, runs.start[np.searchsorted(runs.stop, rows)], rows - 1)
         before, after = timeline.neighbours(node)
+        if len(set(targets)) == 1 and not any(each.target == node for each in self._interrupts):
+            return [((), (targets[0],))]
         siblings = [each for each in timeline.children(node[:-1]) if each != node]
         flags = memories.recency([after, before, siblings, *([each] for each in siblings)])
         memory = [*memories.clocks(node), *memories.tallies(timeline, node)]

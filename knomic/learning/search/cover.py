@@ -16,6 +16,7 @@ _LOST_WAY = 3.0  # for a pair of operators with no reason to follow each other
 _SOURCE = 1.0  # for each operator that an interrupt is said to take over from
 _LEAST = 0.1  # for any reason, however favoured, so that one which explains nothing goes
 _PARENT_BONUS = 0.7  # a parent's ending that may be its own usually is
+_MOST_TRIED, _MOST_AFRESH = 100, 20  # candidates to swap in, and to choose afresh around
 
 
 class Cover:
@@ -42,6 +43,7 @@ class Cover:
         self._ranks: list[Floats] = []
         self._costs: list[float] = []
         self._choices: list[float] = []
+        self._values: dict[tuple[float | None, ...], float] = {}
         self._missed = 8.0 if delays.exact else 0.0  # an exact expert has a cause for everything
 
     def offer(self, candidate: Candidate) -> None:
@@ -73,6 +75,11 @@ class Cover:
 
     def value(self, chosen: Sequence[int], missed: float | None = None) -> float:
         """The rewards less all costs. `missed` overrides the cost of a switch with no reason."""
+        if (key := (missed, *chosen)) not in self._values:
+            self._values[key] = self._value(chosen, missed)
+        return self._values[key]
+
+    def _value(self, chosen: Sequence[int], missed: float | None) -> float:
         ranks = self._table(self._ranks, chosen)
         owners = ranks.argmax(axis=0)
         leads = np.zeros((len(ranks), self._places), bool)
@@ -115,19 +122,27 @@ class Cover:
 
     def improve(self) -> None:
         """Swap in a candidate that lets dearer ones go, or choose afresh around one that reaches further."""
+        if not self.pool:
+            return
         self.chosen, best = self._pruned(self.chosen, self.chosen)
-        holds, changed = np.array(self._ranks) > 0, True
+        holds, changed, tried = np.array(self._ranks) > 0, True, set[tuple[int, ...]]()
+        worths = np.sum(self._rewards, axis=-1) - self._costs
+        hopeful = sorted(np.argsort(-worths, kind="stable")[: _MOST_TRIED + 4 * len(self.chosen)].tolist())
+        afresh = 0
         while changed:
             changed = False
-            for index in range(len(self.pool)):
+            for index in hopeful:
                 before = self.chosen
-                if index in before:
-                    continue
                 overlapping = np.compress(holds[before] @ holds[index], before).tolist()
+                # What came to nothing beside the same rivals will do so again.
+                if index in before or (trial := (index, *sorted(overlapping))) in tried:
+                    continue
+                tried.add(trial)
                 options = [self._pruned([*before, index], overlapping)]
                 if (
                     len(overlapping) > 1
                     and holds[index].sum() > holds[overlapping][:, holds[index]].sum(axis=1).max()
+                    and (afresh := afresh + 1) <= _MOST_AFRESH
                 ):
                     self.chosen = [index, *(k for k in before if k not in overlapping)]
                     while self.extend():

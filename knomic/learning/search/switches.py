@@ -14,6 +14,7 @@ from knomic.learning.preparing.timeline import Indices, Timeline
 from knomic.learning.search.causes import Cause
 from knomic.learning.search.cover import Cover
 from knomic.learning.search.delays import STEADY, Delays
+from knomic.learning.search.estimates import Estimate
 from knomic.learning.search.polish import polished
 from knomic.learning.search.promptness import is_prompt
 from knomic.learning.search.questions import Candidate, Question, Questions
@@ -23,6 +24,7 @@ from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.memories import Known
 
 _UNEXPLAINED = 4.0  # what an unexplained switch costs when kinds of delay are compared, in nats
+_ESTIMATED, _THIN = 1.0, 5.5  # the same for an estimated one, and what a thin reason costs for each
 _LAGS = (2, 5, 12, 30)
 _TIDY = 0.08
 
@@ -125,7 +127,9 @@ def _explain(timeline: Timeline, catalogue: Catalogue, operators: Operators, del
         Reason(each.question, each.cause, each.rival, cover.rows[owners == number])
         for number, each in enumerate(polished(chosen, operators, catalogue))
     ]
-    return Explanation(delays, reasons, cover.rows[owners < 0], cover.value(cover.chosen, _UNEXPLAINED))
+    estimated = sum(len(each.rows) for each in reasons if isinstance(each.cause, Estimate))
+    score = cover.value(cover.chosen, _UNEXPLAINED) - _ESTIMATED * estimated
+    return Explanation(delays, reasons, cover.rows[owners < 0], score)
 
 
 def _known(reasons: Sequence[Reason | Candidate]) -> Known:
@@ -144,6 +148,8 @@ def _strain(explanation: Explanation, timeline: Timeline) -> float:
     strained = len(explanation.unexplained)
     for reason in explanation.reasons:
         alike = max(kinds[timeline.leaf[row - 1], timeline.leaf[row]] for row in reason.rows[:5])
-        thin = alike > 1 and reason.cause.cost > 5.5 * len(reason.rows)
+        thin = isinstance(reason.cause, Estimate) or (
+            alike > 1 and reason.cause.cost > _THIN * len(reason.rows)
+        )
         strained += int(reason.cause.refuted.sum()) + len(reason.rows) * thin
     return strained / max(len(rows), 1)

@@ -1,7 +1,9 @@
 """The timers, counts and history that an expert might go by, though no sensor shows them."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from heapq import nsmallest
 from itertools import permutations
+from operator import itemgetter
 
 from knomic.interfaces.paths import OperatorPath
 from knomic.learning.preparing.timeline import Timeline
@@ -14,7 +16,7 @@ from knomic.program.terms import Compare, Const, Running, Term
 
 Known = Sequence[tuple[Term, OperatorPath, bool]]
 """Tests of the inputs that are in use, each with an operator that uses it and whether it starts one."""
-_MOST_NEIGHBOURS = 5
+_MOST_NEIGHBOURS, _MOST_KNOWN, _MOST_BOUNDS = 5, 32, 16
 
 
 def ancestors(node: OperatorPath) -> list[OperatorPath]:
@@ -24,19 +26,23 @@ def ancestors(node: OperatorPath) -> list[OperatorPath]:
 
 def familiar(known: Known, node: OperatorPath) -> list[tuple[Term, float]]:
     """A test that is in use is likelier than others, and the more so the nearer to `node` it is used."""
-    costs: dict[Term, float] = {}
-    for test, user, starts in known:
+
+    def cost(user: OperatorPath, starts: bool) -> float:
         near = within(user, node[:-1]) or within(node, user[:-1])
-        cost = 0.4 if not near else -1.3 if starts or user == node else -0.4
+        return 0.4 if not near else -1.3 if starts or user == node else -0.4
+
+    priced = [(test, cost(user, starts)) for test, user, starts in known]
+    costs: dict[Term, float] = {}
+    for test, own in priced if len(priced) <= _MOST_KNOWN else nsmallest(_MOST_KNOWN, priced, itemgetter(1)):
         for each in (test, flipped(test)):
-            costs[each] = min(cost, costs.get(each, cost))
+            costs[each] = min(own, costs.get(each, own))
     return [*costs.items(), *_intervals(costs)]
 
 
 def _intervals(costs: dict[Term, float]) -> Iterator[tuple[Term, float]]:
     """Two thresholds on one term may be the ends of a range, which is then tested as one."""
     bounds = [each for each in costs if isinstance(each, Compare) and isinstance(each.right, Const)]
-    for low, high in permutations(bounds, 2):
+    for low, high in permutations(sorted(bounds, key=costs.__getitem__)[:_MOST_BOUNDS], 2):
         if (
             low.left == high.left
             and low.relation[0] == ">"
