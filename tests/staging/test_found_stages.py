@@ -159,3 +159,10 @@ def test_a_text_that_comes_from_outside_stays_an_input():
             return {"walk": s["light"] == "green"}
 
     assert "light =" in str(knomic.learn(Crossing.demonstrations(3)))
+
+
+def test_stages_are_named_in_the_users_own_script():
+    tables = [each.drop_columns(["operator", "action.lamp"]) for each in Kettle.demonstrations(4)]
+    learned = knomic.learn([each.rename_columns({"action.tap": "action.水"}) for each in tables])
+    assert names(learned)[0] == "水"
+    assert learned.agreement.action_agreement == 1

@@ -22,7 +22,8 @@ def stage_names(pieces: Pieces, labels: Indices) -> list[str]:
     traits = _traits(pieces, labels)
     firsts, names, used = Counter(own[0] for own in traits), [], Counter[str](RESERVED)
     for own in traits:
-        name = slug(" ".join(own[: 1 if firsts[own[0]] == 1 else _MOST_PARTS]))
+        words = " ".join(own[: 1 if firsts[own[0]] == 1 else _MOST_PARTS])
+        name = slug(words) if words.isascii() else "-".join(words.split())
         used[name] += 1
         names.append(name if used[name] == 1 else f"{name}-{used[name]}")
     return names if len(set(names)) == len(names) else [f"{each}-{k}" for k, each in enumerate(names, 1)]
