@@ -5,7 +5,7 @@ import pyarrow as pa
 import pytest
 
 import knomic
-from benchmarks.batches.objects import AirDefence, Marina, Triage
+from benchmarks.batches.objects import AirDefence, Marina, NodePatch, Triage
 from benchmarks.batches.objects_1 import Lift
 from benchmarks.harness import clip, demonstrations, success_rate
 from knomic.learning.objects.perception import perceived
@@ -186,3 +186,8 @@ def test_odd_lists_give_the_same_pick_in_any_order(oddity, steps):
     assert "let target = the thing with least a\n" in str(first)
     assert "take = target.id" in str(first)
     assert str(first) == str(second)
+
+
+def test_a_check_that_often_passes_at_once_is_still_what_a_sloppy_expert_waits_for():
+    learned = knomic.learn(demonstrations(NodePatch, 8, 12, sloppy=True))
+    assert "ends when no node where healthy = false\n" in str(learned)

@@ -19,6 +19,7 @@ TIMERS = (Elapsed, SinceStart, SinceEnd, TimeSpent, SinceChange, Spell, Held, Ti
 EXPLAINED = 3.0
 """What it is worth that a switch has any cause."""
 _STALE = 1.5  # for a cause that already held as the run started
+_AWAITED = 3  # runs that wait for a cause, to show that the others only found it met
 _MOST_RUNS = 40
 
 
@@ -151,6 +152,7 @@ class Onsets:
         # In a brief run, what held from the start seems to fit.
         if conditions and not (self.delays.exact or self.delays.steady):
             stale = Frame(self.timeline, self.runs.start, self.runs.start).truth(conditions)
+            stale &= np.count_nonzero(~stale & (rewards > 0)) < _AWAITED
             rewards = np.where(stale & (rewards > 0), np.maximum(rewards - _STALE, rewards / 2), rewards)
         costs = np.where(fleeting, _OVERLOOKED, IGNORED * (early > 0))
         return first, rewards * self.wanted, costs - rewards * self.astray
