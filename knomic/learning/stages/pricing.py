@@ -219,7 +219,8 @@ class Prices:
                 among = np.isin(stage, stage[wanted]) & (before != kind)
                 rows = stretches.stop[wanted]
                 usual = len(np.unique(timeline.episode[rows])) / len(timeline.episodes)
-                sure = max((plain[rows] & plain[rows - 1]).mean(), usual**2 * (kind < len(modes)))
+                regular = kind < len(modes) or len(rows) <= _CHATTER * len(timeline.episodes)
+                sure = max((plain[rows] & plain[rows - 1]).mean(), usual**2 * regular)
                 price = _JUMP + (_CHANGE - _JUMP) * sure
                 yield _Change(timeline, track.series.column.name, stretches[among], wanted[among], price)
 
