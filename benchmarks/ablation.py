@@ -44,6 +44,7 @@ PARTS: dict[str, tuple[str, Callable[..., Any]]] = {
     "held values": ("laws.actions.held_cases", lambda *_: ()),
     "a parent's opening commands": ("laws.actions.Actions._opens_with", nothing),
     "priority lists": ("levels.selections.Selections._reactive", nothing),
+    "interrupts around a default": ("levels.selections.Selections._around_default", nothing),
     "levels with no memory": ("levels.selections.Selections._memoryless", nothing),
 }
 """Where each is under `knomic.learning`, and what stands in for it."""

@@ -1,6 +1,8 @@
 import re
 from pathlib import Path
 
+import knomic
+
 PAGE = (Path(__file__).parents[2] / "docs" / "bridges.md").read_text(encoding="utf-8")
 
 
@@ -9,4 +11,5 @@ def test_the_python_example_runs(tmp_path, monkeypatch):
     exec(re.search("```python\n(.*?)```", PAGE, re.DOTALL)[1], names := {})
     assert names["plan"].rules
     assert Path("refined.soar").read_text() == names["refined"].text
-    assert names["refined"].after >= names["refined"].before > 0.3
+    assert names["refined"].after >= names["refined"].before
+    assert knomic.run("evasion", "refined.soar", episodes=200).mean_reward > 0.3

@@ -29,7 +29,7 @@ def test_derived_sensors_are_computed_in_soar(tmp_path):
     """
     learned = learn_from(Closing, hints=hints(tmp_path, text))
     assert "power = load" in str(learned)
-    assert "select cruise if eta > 10" in str(learned)
+    assert "select cruise if eta >= 10" in str(learned)
     with learned.agent() as agent:
         agent.step({"own.range": 5.0, "closing-speed": 1.0, "z": 2.0})
         assert agent.step({"own.range": 5.0, "closing-speed": 0.0, "z": 2.0}) == {"power": 10.0}

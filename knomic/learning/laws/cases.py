@@ -19,7 +19,7 @@ from knomic.learning.laws.lateness import LAG, allowing_for_lateness, misplaced
 from knomic.learning.laws.openings import opening_case
 from knomic.learning.laws.regressors import Regressors
 from knomic.learning.laws.scoring import TIDY, gives, misfit, size_of
-from knomic.learning.laws.targets import Law
+from knomic.learning.laws.targets import FEW_VALUES, Law
 from knomic.learning.preparing.timeline import Floats, Indices, Mask
 from knomic.learning.search.dissent import action_dissent
 from knomic.learning.search.promptness import is_prompt
@@ -129,6 +129,8 @@ class CaseFinder:
             or len(fit.wrong) > _ROUGH * len(self._frame)
         )
         if not (numeric and doubtful and len(np.unique(self._wanted)) > 2):
+            return fit
+        if not fit.approximate and len(np.unique(self._series.data)) <= FEW_VALUES:  # a choice among codes
             return fit
         options = [fit.cases, tuple(self._approximate(self._sent, context))]
         if trimmed := self._finder(self._late).trimming:

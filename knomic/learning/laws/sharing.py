@@ -120,7 +120,8 @@ class Sharing:
                 mean_error(self._frames[leaf], self._series, each, self._late) for each in (model, own)
             )
             return bool(ours <= (1 + _MOST_LOST) * theirs + 1)
-        idle = not inputs_of(model) and len(model) == 1  # it would lose just the steps that matter
+        # One that holds its value would lose just the steps that matter.
+        idle = model[-1].value == LastSent(self._series.column.name) and not (self._late and model[1:])
         return bool(ours >= max(theirs - (_LOST_IDLY if idle else _MOST_LOST), 0.5))
 
     def _is_sound(self, model: Model, leaves: Iterable[OperatorPath]) -> bool:

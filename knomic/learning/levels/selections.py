@@ -14,6 +14,7 @@ from knomic.learning.preparing.timeline import Timeline
 from knomic.learning.search.switches import Explanation, Reason
 from knomic.learning.terms.algebra import Conjunction, denial, in_order, of_inputs_alone, owned_by
 from knomic.learning.terms.catalogue import Catalogue, opposite
+from knomic.learning.terms.frame import Frame
 from knomic.program.logic import all_of, any_of, flipped
 from knomic.program.statements import Ending, Selection, Start, Then, within
 from knomic.program.terms import FALSE, Input, Present, Term, inputs_of
@@ -77,7 +78,10 @@ class Selections:
         if selections := self._reactive(parent) or self._memoryless(parent):
             return [*selections]
         interrupts = [each for each in self._interrupts if each.target[:-1] == parent]
-        starts = self._choices.first(parent)
+        if starts := self._around_default(parent, interrupts):
+            for way in (way for child in self._timeline.children(parent) for way in self._ways[child]):
+                way.choices = [] if way.depths == {len(parent) + 1} else way.choices
+        starts = starts or self._choices.first(parent)
         return [*self._interrupting(parent, interrupts), *(Start(*each) for each in _ordered(starts))]
 
     def _interrupting(self, parent: OperatorPath, interrupts: list[Interrupt]) -> list[Selection]:
@@ -155,6 +159,23 @@ class Selections:
 
     def _opposite(self, *conditions: Term) -> Term:
         return opposite(conditions[0], self._catalogue) if len(conditions) == 1 else denial(*conditions)
+
+    def _around_default(self, parent: OperatorPath, interrupts: list[Interrupt]) -> list[Choice]:
+        """The first interrupt that is due, or else a default operator, if every vacancy was filled so."""
+        timeline, children = self._timeline, self._timeline.children(parent)
+        defaults = [each for each in children if all(each != interrupt.target for interrupt in interrupts)]
+        if len(defaults) != 1 or not interrupts or not all(of_inputs_alone(each.when) for each in interrupts):
+            return []
+        starts = np.concatenate([timeline.runs[each].start for each in children])
+        starts = np.setdiff1d(starts, np.concatenate([each.reason.rows for each in interrupts]))
+        frame = Frame(timeline, starts, starts)
+        due = np.array([*(frame.truth(each.when) for each in interrupts), np.ones(len(starts), bool)])
+        targets = [*(each.target for each in interrupts), *defaults]
+        chosen = timeline.at(starts, len(parent) + 1)
+        agreement = np.mean([targets[k] == each for k, each in zip(due.argmax(axis=0), chosen, strict=True)])
+        if agreement < (1.0 if self._explanation.delays.exact else 0.85):
+            return []
+        return [*((each.when, (each.target,)) for each in interrupts), ((), (defaults[0],))]
 
 
 def _any(alternatives: list[Conjunction] | tuple[Conjunction, ...]) -> Term:
