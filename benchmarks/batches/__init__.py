@@ -1,6 +1,7 @@
 """Batches of tasks that a model wrote without sight of the learner. A batch is frozen before it is scored."""
 
 from benchmarks.batches import (
+    eighth,
     fifth,
     first,
     fourth,
@@ -29,6 +30,7 @@ _MODULES = (
     fifth,
     sixth,
     seventh,
+    eighth,
     objects,
     objects_1,
     objects_2,

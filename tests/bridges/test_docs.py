@@ -12,4 +12,4 @@ def test_the_python_example_runs(tmp_path, monkeypatch):
     assert names["plan"].rules
     assert Path("refined.soar").read_text() == names["refined"].text
     assert names["refined"].after >= names["refined"].before
-    assert knomic.run("evasion", "refined.soar", episodes=200).mean_reward > 0.3
+    assert knomic.check("learned.soar", "runs").action_agreement > 0.9
