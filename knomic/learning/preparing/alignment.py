@@ -16,6 +16,7 @@ _INEXACT, _BIASED = 2.5, 1.5  # nats: for annotations that scatter, and for each
 _STRAY = 0.003  # the chance of each shift beyond the usual ones
 _SHARP = 0.75  # the chance of its own row, below which a switch is blurred
 _MISLEADING, _CREDIT = 0.05, 1.0  # the chance that a sound clue misleads, and the log odds that one is sound
+_NEAR = 0.1  # what a row near a switch counts for
 _FEW_VALUES = 8
 
 
@@ -39,7 +40,7 @@ def aligned(timeline: Timeline) -> Timeline:
     usual, moved = np.tile(_even(bias, scatter), (len(rows), 1)), timeline
     categories = [_categories(series) for series in timeline.trace.actions.values()]
     for _ in range(2):
-        chances = _weighed(usual, _typicality(timeline, moved.leaf, rows, categories), kinds)
+        chances = _weighed(usual, _typicality(timeline, moved, drift, categories), kinds)
         moved = _placed(timeline, marks.whereabouts(chances), drift)
     return moved
 
@@ -118,12 +119,16 @@ def _categories(series: Series) -> Indices:
     return np.where(np.isnan(values), _FEW_VALUES + 1, np.where(common, rank, _FEW_VALUES))[index]
 
 
-def _typicality(timeline: Timeline, leaf: Indices, rows: Indices, categories: list[Indices]) -> Floats:
+def _typicality(timeline: Timeline, moved: Timeline, drift: int, categories: list[Indices]) -> Floats:
     """For the rows around each switch, the log odds that their commands are the old operator's."""
+    rows, leaf = np.flatnonzero(timeline.switch), moved.leaf
     window, kinds = around(timeline, rows), _FEW_VALUES + 2
+    # The rows in question must not vouch for themselves, unless their operator has no others.
+    weights = np.ones(len(leaf))
+    weights[(np.flatnonzero(moved.switch)[:, None] + np.arange(-drift, drift)).clip(0, len(leaf) - 1)] = _NEAR
     odds = np.zeros(window.shape)
     for category in categories:
-        counts = np.bincount(leaf * kinds + category, minlength=len(timeline.leaves) * kinds)
+        counts = np.bincount(leaf * kinds + category, weights, minlength=len(timeline.leaves) * kinds)
         counts = counts.reshape(-1, kinds)
         chances = np.log(counts / counts.sum(axis=1, keepdims=True) + 0.03)
         old, new = (chances[timeline.leaf[rows + k, None], category[window]] for k in (-1, 0))
