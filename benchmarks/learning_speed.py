@@ -49,7 +49,7 @@ def compare(files: Sequence[Path], sides: Sequence[str], runs: int, rules: Path)
             f"{peak / 1e6:.0f}",
             f"{peak / size:.1f}x",
         ]
-        for side, (seconds, peak) in costs.items()
+        for side, (seconds, peak, _) in costs.items()
     ]
 
 
