@@ -66,7 +66,7 @@ def _with_found_stages(material: Material, bare: Sequence[int], kept: Program | 
     if kept:
         stages = under_kept_names(stages, kept, material.whole.select(sought))
     found = replace(material, trace=_annotated(material.trace, sought, stages), origin=_FOUND)
-    if not (kept or finder.noisy or _are_better(found, material, sought, stages.clear)):
+    if not (kept or finder.noisy or _are_better(found, material, sought, stages.clear, finder.reactive)):
         return material
     return found if sought == bare else guided(found, sought)
 
@@ -81,10 +81,14 @@ def _with_reported_stages(material: Material, name: str) -> Material:
     )
 
 
-def _are_better(found: Material, flat: Material, episodes: Sequence[int], clear: bool) -> bool:
+def _are_better(
+    found: Material, flat: Material, episodes: Sequence[int], clear: bool, reactive: bool
+) -> bool:
     """Stages that go by the present inputs alone are only the cases of one operator, and must do better."""
     with part("Trying the stages"):
         ours = weighed(found, episodes)
+    if reactive and not (ours.tidy or ours.exact):  # stages that leave a thicket of rules explain nothing
+        return False
     remembers = any(each.endings for each in found.learned(episodes)[1].operators.values())
     if clear and ours.sound and remembers:
         return True
