@@ -37,9 +37,8 @@ def unit_of(term: t.Term, program: Program, units: Mapping[tuple[bool, str], str
             | m.Highest(part)
             | m.Lowest(part)
             | m.Change(part)
+            | m.Smoothed(part)
         ):
-            return inner(part)
-        case m.Smoothed(part):
             return inner(part)
         case m.Rate(part) | m.Integral(part):
             return (unit := inner(part)) and unit + ("/s" if isinstance(term, m.Rate) else " s")

@@ -9,12 +9,13 @@ from knomic.checking.replaying import rows_of
 from knomic.interfaces.domain import Inputs, Values
 from knomic.program.statements import Program
 from knomic.targets.python import python_agent
+from knomic.targets.runtime import present
 from knomic.traces.trace import NO_EXAMPLE, Episode, Trace
 from knomic.verdict.faults import CLOSE, ranges_of
 
 
 def issued(commands: Values) -> dict[str, Any]:
-    return {name: value for name, value in commands.items() if value is not None and value == value}
+    return {name: value for name, value in commands.items() if present(value)}
 
 
 def error(first: Any, second: Any, extent: float) -> float:

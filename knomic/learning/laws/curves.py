@@ -15,7 +15,7 @@ from knomic.learning.formulas.noise import Noise
 from knomic.learning.formulas.seeds import sums
 from knomic.learning.formulas.shapes import Formula
 from knomic.learning.laws.targets import Target
-from knomic.learning.preparing.timeline import Floats, Indices, Mask
+from knomic.learning.preparing.timeline import Floats, Indices, Mask, spread
 from knomic.learning.terms.algebra import is_call, remembers, unshaped
 from knomic.learning.terms.source import Quantities
 from knomic.program.memory import AtEnd, AtStart, Rate, Smoothed
@@ -209,18 +209,19 @@ class Curves:
         steady = stretches.lengths.mean() > 8
         chosen = moments[free & (ends | (not steady))] if free.sum() > 3 else moments[ends]
         most = int(np.clip(len(chosen) // 6, _FEWEST_SAMPLED, _MOST_SAMPLED))
-        return chosen[np.unique(np.linspace(0, len(chosen) - 1, most).astype(np.intp))]
+        return spread(chosen, most)
 
     def _saturated(self, moments: Indices) -> Mask:
         """Those at a demonstration's highest or lowest value, if it stays there and also goes between."""
         values, saturated = self.target.values[moments], np.zeros(len(moments), bool)
+        ordered = np.sort(values)
         for part in np.split(
             np.arange(len(moments)), np.flatnonzero(np.diff(self._frame.first[moments])) + 1
         ):
             distinct, counts = np.unique(values[part], return_counts=True)
             for end in (0, -1):
                 shared = len(set(self._frame.first[moments[values == distinct[end]]].tolist())) > 1
-                far = distinct[end] == np.sort(values)[end]
+                far = distinct[end] == ordered[end]
                 if (shared and far) or (
                     len(distinct) > 2 and counts[end] >= max(_LEAST_HELD, 2 * np.median(counts))
                 ):

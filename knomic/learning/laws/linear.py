@@ -8,7 +8,7 @@ from knomic.learning import priors
 from knomic.learning.formulas.squares import EXACT, LeastSquares
 from knomic.learning.laws.regressors import CLOSE
 from knomic.learning.laws.targets import Law, Target
-from knomic.learning.preparing.timeline import Floats, Indices, Mask
+from knomic.learning.preparing.timeline import Floats, Indices, Mask, spread
 from knomic.learning.terms.algebra import linear_term, summands, weighted_sum
 from knomic.learning.terms.catalogue import PERIODS
 from knomic.learning.terms.frame import wrap
@@ -59,7 +59,7 @@ class LinearFinder:
             if found := self._fit(table, values[steady], lag, 1) or self._fit(table, values[steady], lag, 2):
                 yield found
         for piece in self._pieces(moments, 4):
-            piece = _spread(piece, _MOST_ROWS)
+            piece = spread(piece, _MOST_ROWS)
             yield from self._sums(self._regressors.plain(piece), piece, (1, 2, _MOST_TERMS))
 
     def rich(self, moments: Indices) -> Iterator[tuple[Term, float]]:
@@ -67,7 +67,7 @@ class LinearFinder:
         frame = self._regressors.frame
         moments = moments[frame.rows[moments] > frame.first[moments]] if len(moments) > 12 else moments
         for piece in self._pieces(moments, 2):
-            piece = _spread(piece, _MOST_RICH_ROWS)
+            piece = spread(piece, _MOST_RICH_ROWS)
             yield from self._sums(self._regressors.rich(piece), piece, (1, 2, 4))
 
     def _pieces(self, moments: Indices, count: int) -> Iterator[Indices]:
@@ -224,7 +224,3 @@ def _roundest_offset(gaps: Floats, allowed: float) -> float:
     middle = float(gaps.max() + gaps.min()) / 2
     offsets = (0.0, *(significant(middle, places) for places in (1, 2, 3, 4, 6, 9, 12)))
     return next((each for each in offsets if np.abs(gaps - each).max() <= allowed), significant(middle, 6))
-
-
-def _spread(moments: Indices, most: int) -> Indices:
-    return moments[np.unique(np.linspace(0, len(moments) - 1, most).astype(np.intp))]

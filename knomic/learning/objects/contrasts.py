@@ -8,8 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from knomic.learning.objects.attention import LAG
-from knomic.learning.objects.scene import spread
-from knomic.learning.preparing.timeline import Floats, Indices, Mask, Timeline
+from knomic.learning.preparing.timeline import Floats, Indices, Mask, Timeline, spread
 from knomic.learning.terms.frame import latest
 from knomic.traces.runs import runs_of
 

@@ -192,7 +192,7 @@ class FilterSearch:
     @property
     def _promising(self) -> list[Filter]:
         """The best filters so far, and those less their last test."""
-        best = [each.where for each in sorted(self._filters.values(), key=lambda each: each.total)[:2]]
+        best = [each.where for each in self._ranked()[:2]]
         return [where for each in best for where in (each, each[:-1]) if where]
 
 

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from knomic.learning.objects import priors
-from knomic.learning.objects.scene import Scene, spread
+from knomic.learning.objects.scene import Scene
 from knomic.learning.objects.scoring import weighted_keys
 from knomic.learning.objects.vocabulary import Vocabulary, limit_between
-from knomic.learning.preparing.timeline import Floats, Mask
+from knomic.learning.preparing.timeline import Floats, Mask, spread
 from knomic.learning.terms.gauges import OpenThreshold, Test
 from knomic.program.logic import all_of, any_of, conjuncts
 from knomic.program.objects import ID, Field, Key, Pick

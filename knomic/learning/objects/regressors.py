@@ -14,7 +14,7 @@ from knomic.learning.objects.residue import EXACT, Residue
 from knomic.learning.objects.scene import Scene, of_objects
 from knomic.learning.objects.tallies import TallyKind, tally_kinds, weighed_means
 from knomic.learning.objects.vocabulary import Vocabulary, limit_between
-from knomic.learning.preparing.timeline import Floats, Indices, Mask, Timeline
+from knomic.learning.preparing.timeline import Floats, Indices, Mask, Timeline, spread
 from knomic.learning.terms.gauges import Test
 from knomic.program.logic import conjuncts
 from knomic.program.objects import ID, Field, Key, Least, Most, Pick
@@ -178,11 +178,7 @@ class RegressorSearch:
                     values[self._scene.truth(e.condition for e in before + after) & (values == values)]
                 )
                 for _ in range(2):
-                    levels = (
-                        values[np.unique(np.linspace(0, len(values) - 1, _LEVELS).astype(np.intp))]
-                        if len(values)
-                        else values
-                    )
+                    levels = spread(values, _LEVELS)
                     passing = self._mask(before + after) & (
                         threshold.sign * self._scene.values(threshold.gauge.term) >= levels[:, None]
                     )

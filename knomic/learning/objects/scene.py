@@ -157,10 +157,5 @@ def of_objects(values: NDArray[Any], objects: Indices) -> Floats:
     return np.append(values, np.nan)[objects].astype(float)
 
 
-def spread(rows: NDArray[Any], most: int) -> NDArray[Any]:
-    """At most so many of them, evenly apart."""
-    return rows if len(rows) <= most else rows[np.linspace(0, len(rows) - 1, most).astype(np.intp)]
-
-
 def fields_of(whole: object) -> set[str]:
     return {part.name for part in t.parts_of(whole) if isinstance(part, o.Field)}

@@ -16,8 +16,8 @@ from knomic.learning.objects.contrasts import (
 from knomic.learning.objects.filters import Finding, condition_of
 from knomic.learning.objects.outlook import Outlook
 from knomic.learning.objects.parting import Parter, Parting
-from knomic.learning.objects.scene import Scene, spread
-from knomic.learning.preparing.timeline import Indices
+from knomic.learning.objects.scene import Scene
+from knomic.learning.preparing.timeline import Indices, spread
 from knomic.learning.terms.algebra import OWN, of_inputs_alone
 from knomic.learning.terms.families import Context
 from knomic.program.memory import Elapsed

@@ -12,9 +12,8 @@ from knomic.learning.objects.lawful import SLIPS
 from knomic.learning.objects.outlook import Outlook
 from knomic.learning.objects.regression import Regression
 from knomic.learning.objects.residue import Odds, Residue
-from knomic.learning.objects.scene import spread
 from knomic.learning.objects.vocabulary import Vocabulary
-from knomic.learning.preparing.timeline import Floats, Indices
+from knomic.learning.preparing.timeline import Floats, Indices, spread
 from knomic.learning.terms.frame import Frame, numbers
 from knomic.program.objects import Pick
 

@@ -11,9 +11,9 @@ import numpy as np
 from knomic.learning.objects import priors
 from knomic.learning.objects.following import follow
 from knomic.learning.objects.measures import Measure, Measurer
-from knomic.learning.objects.scene import Scene, fields_of, spread
+from knomic.learning.objects.scene import Scene, fields_of
 from knomic.learning.objects.tracks import track_tests
-from knomic.learning.preparing.timeline import Mask, Timeline
+from knomic.learning.preparing.timeline import Mask, Timeline, spread
 from knomic.learning.terms.algebra import negated, weighted_sum
 from knomic.learning.terms.catalogue import PERIODS, Catalogue
 from knomic.learning.terms.gauges import Gauge, OpenThreshold, Test

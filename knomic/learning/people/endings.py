@@ -13,7 +13,7 @@ from knomic.learning.people.crossings import Decisions
 from knomic.learning.people.flight import Flight
 from knomic.learning.people.quantities import Quantities
 from knomic.learning.people.suspects import Suspects
-from knomic.learning.preparing.timeline import Floats, Mask
+from knomic.learning.preparing.timeline import Floats, Mask, spread
 from knomic.learning.search.delays import Delays
 from knomic.learning.search.switches import Explanation
 from knomic.learning.terms.algebra import Conjunction, in_order, of_inputs_alone, owned_by
@@ -52,7 +52,7 @@ class Endings:
 
     def _endings(self, stage: OperatorPath, choices: Choices) -> Iterator[Ending]:
         runs = self._flight.timeline.runs[stage]
-        runs = runs[np.unique(np.linspace(0, len(runs) - 1, _MOST_RUNS).astype(np.intp))]
+        runs = runs[spread(np.arange(len(runs)), _MOST_RUNS)]
         for cause, made in self._causes(stage, runs):
             stops, when = (
                 runs.stop[made],

@@ -150,3 +150,8 @@ class Timeline(OperatorRuns):
         before = set(self.at(runs.start[self.switch[runs.start]] - 1, len(node)))
         after = set(self.at(runs.stop[self.switch[runs.stop]], len(node)))
         return [each for each in self.runs if each in before], [each for each in self.runs if each in after]
+
+
+def spread(rows: NDArray[Any], most: int) -> NDArray[Any]:
+    """At most so many of them, evenly apart."""
+    return rows if len(rows) <= most else rows[np.linspace(0, len(rows) - 1, most).astype(np.intp)]

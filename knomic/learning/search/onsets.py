@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from knomic.learning.preparing.timeline import Floats, Indices, Mask, Timeline, spans
+from knomic.learning.preparing.timeline import Floats, Indices, Mask, Timeline, spans, spread
 from knomic.learning.search.delays import Delays
 from knomic.learning.terms.algebra import Conjunction
 from knomic.learning.terms.frame import Frame, Spell
@@ -106,7 +106,9 @@ class Onsets:
     def sample(self, rows: int) -> Onsets:
         """Itself, or for a long recording evenly spread runs of it, thinned to about so many rows."""
         chosen = np.sort(
-            np.concatenate([_spread(np.flatnonzero(self.wanted == each)) for each in (True, False)])
+            np.concatenate(
+                [spread(np.flatnonzero(self.wanted == each), _MOST_RUNS) for each in (True, False)]
+            )
         )
         stride = int((self.runs.stop - self.runs.start)[chosen].sum()) // rows + 1
         if stride == 1 and len(chosen) == len(self.runs):
@@ -172,7 +174,3 @@ def _apart(stops: Floats, starts: Floats) -> Floats:
         return stops
     padded = np.pad(stops, ((0, 0), (width // 2, width // 2)))
     return np.transpose([(padded[:, k : k + width] * starts).sum(axis=1) for k in range(width)])
-
-
-def _spread(items: Indices) -> Indices:
-    return items[np.linspace(0, len(items) - 1, min(len(items), _MOST_RUNS)).astype(np.intp)]

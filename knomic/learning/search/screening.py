@@ -32,7 +32,7 @@ class Screen:
         inclusive, strict = (peaks >= 0) @ weights, (peaks > 0) @ weights
         scores = np.maximum(inclusive, strict)
         for row in _best(scores - np.tile(features.zero_cost, 2), count):
-            test = features.against_zero(*self._signed(row), strict[row] > inclusive[row])
+            test = features.against_zero(*features.signed(row), strict[row] > inclusive[row])
             scored.append((scores[row] - test.cost, test))
 
         # No test can score more than the slots that its gauge reaches first, which rules most of them out.
@@ -54,7 +54,7 @@ class Screen:
         evidence -= np.tile(features.free_cost, 2)[rows]
         hopeful = evidence > max(bar, evidence.max(initial=-np.inf) - 3) - _ROUNDNESS
         for k in _best(np.where(hopeful, evidence, -np.inf), 2 * count):
-            if setting := _setting(features.threshold(*self._signed(rows[k])), low[k], high[k], totals[k]):
+            if setting := _setting(features.threshold(*features.signed(rows[k])), low[k], high[k], totals[k]):
                 scored.append((setting[0] - setting[1].cost, setting[1]))
         return [test for _, test in sorted(scored, key=lambda each: -each[0])[:count]]
 
@@ -76,7 +76,7 @@ class Screen:
                 found.append((gains.max(), int(alike[gains.argmax()]), param, side))
         tests = []
         for gain, row, param, side in sorted(found, reverse=True)[:count]:
-            index, sign = self._signed(row)
+            index, sign = features.signed(row)
             tests.append((gain, features.against_limit(index, sign, param, side * sign)))
         return tests
 
@@ -114,9 +114,6 @@ class Screen:
                             )
                         )
         return [test for _, test in sorted(found, key=lambda each: -each[0])[:count]]
-
-    def _signed(self, row: int) -> tuple[int, int]:
-        return (row, 1) if row < len(self._features) else (row - len(self._features), -1)
 
 
 def _best(scores: Floats, count: int) -> list[int]:

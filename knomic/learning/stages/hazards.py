@@ -104,7 +104,7 @@ class Hazards:
             near = _surprise(passed, others) + _surprise(count - passed, weights.sum() - others) / 2
             best = np.fmin(best, np.where(passed > count / 3, near, np.inf))
         for row in np.argsort(best + costs, kind="stable")[:_MOST_FITTED]:
-            index, sign = (row, 1) if row < len(features) else (row - len(features), -1)
+            index, sign = features.signed(row)
             if np.isfinite(best[row] + costs[row]) and flags[row]:
                 yield Factor(None, features.against_zero(index, sign, False).condition, 1, costs[row])
             elif np.isfinite(best[row] + costs[row]):

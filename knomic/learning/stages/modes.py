@@ -96,7 +96,8 @@ class Track:
         """Whether a value was jumped to or from, and is not just where a moving number came to rest."""
         stretch = np.searchsorted(self._stretches.start, row, "right") - 1
         start, stop = self._stretches.start[stretch], self._stretches.stop[stretch]
-        ends = (self.cuts | ~self._later)[[start, stop % len(self.cuts)]]
+        bounds = [start, stop % len(self.cuts)]
+        ends = self.cuts[bounds] | ~self._later[bounds]
         return bool(self._lasts[row] and (ends.all() or (ends.any() and self._data[row] in self._common)))
 
     def _level(self, row: int, value: float) -> Mode:

@@ -66,8 +66,9 @@ def _without_loops(prices: Prices) -> Indices:
     alone = pieces.cuts & (pieces.cuts.sum(axis=0) == 1)
     tried = ignored | set(np.flatnonzero(alone.sum(axis=1) <= _ALONE * pieces.cuts.sum(axis=1)).tolist())
     while options := {k: pieces.labels({*ignored, k}) for k in range(len(pieces.tracks)) if k not in tried}:
+        now = kinds(labels)
         savings = {
-            k: kinds(labels) - kinds(each) - min(kinds(pieces.tracks[k].modes[0]), _MOST_OWN)
+            k: now - kinds(each) - min(kinds(pieces.tracks[k].modes[0]), _MOST_OWN)
             for k, each in options.items()
         }
         tried.add(action := max(savings, key=savings.__getitem__))
@@ -83,7 +84,8 @@ def _without_loops(prices: Prices) -> Indices:
 
 def _without_accidents(prices: Prices, labels: Indices) -> Indices:
     """A stage that few episodes have is part of the one before, unless it plainly acts otherwise."""
-    runs, episodes = runs_of(labels, episodes_of(prices.trace)), episodes_of(prices.trace)
+    episodes = episodes_of(prices.trace)
+    runs = runs_of(labels, episodes)
     own, episode = labels[runs.start], np.searchsorted(episodes.stop, runs.start, "right")
     if labels.max() > _MOST_STAGES * _MOST_OWN:
         return labels

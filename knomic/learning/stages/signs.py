@@ -48,6 +48,6 @@ def sign_of(timeline: Timeline, catalogue: Catalogue, source: int, target: int) 
     if not usable.any():
         return None
     row = int(np.where(usable, delays.sum(axis=1) + costs, np.inf).argmin())
-    index, sign = (row, 1) if row < len(features) else (row - len(features), -1)
+    index, sign = features.signed(row)
     level = roundest(*(peaks[row] + each * spreads[row] for each in _MARGIN))
     return Factor(features.threshold(index, sign).gauge, None, sign, costs[row], level)

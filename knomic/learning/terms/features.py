@@ -41,6 +41,10 @@ class Features:
         self._families += (family for each in contrasts for family in self._source.referred(each))
         self._join()
 
+    def signed(self, row: int) -> tuple[int, int]:
+        """The feature and the sign of a row, where `values` is followed by its negation."""
+        return (row, 1) if row < len(self) else (row - len(self), -1)
+
     def _join(self) -> None:
         families, catalogue = self._families, self.catalogue
         self._offsets = list(accumulate((len(family.values) for family in families), initial=0))

@@ -12,7 +12,7 @@ from math import pi
 
 from knomic.learning import priors
 from knomic.learning.terms.algebra import difference, negated, wrapped
-from knomic.program.terms import Const, Input, Term, call
+from knomic.program.terms import Const, Input, Term, call, distance
 
 Compound = tuple[Term, float, str]
 """A term, its cost beyond that of naming one input, and its unit."""
@@ -91,8 +91,7 @@ def _polar(
     angles: Mapping[str, str],
 ) -> Iterator[Compound]:
     """The length of a vector, and its bearing by each convention."""
-    squares = reduce(lambda a, b: call("+", a, b), (call("*", each, each) for each in parts))
-    yield call("sqrt", squares), priors.KIN, own
+    yield distance(parts), priors.KIN, own
     for unit in sorted(set(angles.values())):
         for way in (parts[:2], parts[1::-1], backwards[:2], backwards[1::-1]):
             turn = call("atan2", *way)

@@ -14,7 +14,7 @@ import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
 from knomic.learning import priors
-from knomic.learning.preparing.timeline import Floats, Indices, Mask
+from knomic.learning.preparing.timeline import Floats, Indices, Mask, spread
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.frame import Frame
 from knomic.learning.terms.gauges import Gauge, OpenThreshold
@@ -56,10 +56,8 @@ class References:
         home: OperatorPath | None,
         favoured: Sequence[str] | set[str] = (),
     ) -> None:
-        chosen = _spread(np.arange(len(contrast.hits)), _MOST_HITS)
-        moments = np.r_[
-            contrast.hits[chosen], contrast.before[chosen], _spread(contrast.others, _MOST_OTHERS)
-        ]
+        chosen = spread(np.arange(len(contrast.hits)), _MOST_HITS)
+        moments = np.r_[contrast.hits[chosen], contrast.before[chosen], spread(contrast.others, _MOST_OTHERS)]
         self._frame, self._known, self._home, self._count = frame[moments], catalogue, home, len(chosen)
         self._source = Source(self._frame, catalogue, home, favoured)
         others = len(moments) - 2 * self._count
@@ -263,7 +261,3 @@ class References:
             + log(len(self._known.keys) + 1)
         )
         return Found(Gauge(term, table), cost + sum(costs), np.inf, "?", 0.0)
-
-
-def _spread(items: Indices, most: int) -> Indices:
-    return items[np.linspace(0, len(items) - 1, min(len(items), most)).astype(np.intp)]
