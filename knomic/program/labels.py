@@ -12,7 +12,7 @@ _MOST_PARTS = 4
 def words_for(machine: m.Machine, term: t.Term) -> str:
     """The program's own, where it has a few. A long term, or one of our making, is told by its parts."""
     match term:
-        case t.Named(name) | t.Input(name) | m.Each(_, name) | m.Sent(name):
+        case t.Named(name) | t.Input(name) | m.Each(_, name) | m.Sent(name) | m.Drawn(name):
             return name
         case m.Before(name):
             return f"previous {name}"
@@ -34,6 +34,8 @@ def words_for(machine: m.Machine, term: t.Term) -> str:
             return label_for(f"{words_for(machine, left)} {relation} {other}")
         case t.Call("seconds", (t.Clock(), then)):
             return f"time since {words_for(machine, then)}"
+        case t.Call("wrap", (angle, *_)):
+            return f"wrapped {words_for(machine, angle)}"
         case t.Call() | t.Cases():
             sources = (
                 e for e in t.parts_of(term) if isinstance(e, t.Named | t.Input | m.Each | m.Before | Member)

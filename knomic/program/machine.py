@@ -35,6 +35,13 @@ class Sent(Term):
 
 
 @dataclass(frozen=True)
+class Drawn(Term):
+    """The value that was drawn by lot for an action on this step. No program has one, and only Soar can."""
+
+    action: str
+
+
+@dataclass(frozen=True)
 class Spent(Term):
     """The present run of an operator has sent a marked case of the action."""
 

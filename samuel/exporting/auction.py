@@ -1,7 +1,6 @@
 """The general rules of an exported plan: from the bids on each option to its odds, as in CPS."""
 
 from knomic.soar.syntax import literal
-from knomic.soar.writing.frame import REMOVE_COMPLETED
 from samuel.plan import HOPELESS, Plan
 
 _FINEST = 2**30  # the largest exponent to which a fractional bias is scaled up
@@ -74,17 +73,17 @@ sp {{auction*power*finish
 -->
    (<option> ^odds <odds>)}}
 
-# Each step has a fresh ^round, on which the actions that have been drawn are marked.
+# Each step has a fresh place for its draws. That they are ^due makes the commands wait for them.
 
-sp {{elaborate*round
-   (state <s> ^superstate nil ^io.input-link.clock.step <step>)
+sp {{auction*step
+   (state <s> ^superstate nil ^phase choose)
 -->
-   (<s> ^round <round>)}}
+   (<s> ^drawn <drawn> ^due true)}}
 
-sp {{elaborate*top-state
+sp {{auction*top-state
    (state <s> ^superstate nil)
 -->
-   (<s> ^options <options> ^best <best> ^wrapped <wrapped>)}}"""
+   (<s> ^options <options> ^best <best>)}}"""
 
 
 def auction_blocks(plan: Plan) -> list[str]:
@@ -96,4 +95,4 @@ def auction_blocks(plan: Plan) -> list[str]:
     least = literal(HOPELESS ** (1 / plan.bias) if plan.bias else 0.0)
     odds = _ODDS.format(bias=plan.bias, least=least, base=base, exponent=round(exponent))
     exploring = [_PARTIAL] * plan.partial_matching + [_RANDOM] * plan.random_rule
-    return "\n\n".join([_OFFERS, *exploring, odds, REMOVE_COMPLETED]).split("\n\n")
+    return "\n\n".join([_OFFERS, *exploring, odds]).split("\n\n")

@@ -1,185 +1,138 @@
-"""The Soar rules of a plan that draws lots, which no program can: options, bids on them, and the draw."""
+"""What the Soar rules of a plan that draws lots add to any agent's: options, bids on them, and the draw.
+
+The values are drawn while operators are chosen. The agent then acts, as a program does, by sending them.
+"""
 
 from collections.abc import Iterator, Mapping
 
+from knomic.interfaces.columns import Column
 from knomic.interfaces.paths import join_path
-from knomic.program.naming import Names
-from knomic.program.statements import STEP_INPUT, command_of
+from knomic.program import machine as m
+from knomic.program import terms as t
+from knomic.program.logic import all_of, negation
+from knomic.program.statements import Declaration, Program
 from knomic.soar.settings import DRAW_SETTINGS, SETTINGS
-from knomic.soar.syntax import attribute_path, comment, literal, rule_name
+from knomic.soar.syntax import comment, literal
+from knomic.soar.writing.agent_file import shared_blocks
+from knomic.soar.writing.commands import Commands
+from knomic.soar.writing.elaborations import Elaborations
+from knomic.soar.writing.frame import FRAME_NAMES, frame_rules
+from knomic.soar.writing.rule import Rule
+from knomic.soar.writing.vocabulary import Vocabulary
 from samuel.attributes import Attribute, Cells, Kind, members
+from samuel.conditions import condition_of
 from samuel.exporting.auction import auction_blocks
-from samuel.exporting.readings import one_of, sensor_tests, wrapping
 from samuel.plan import FAINTEST, Plan, PlanRule
 from samuel.plan_file import otherwise_lines, rule_text, veto_text
 
 
-def bidding_blocks(plan: Plan) -> list[str]:
+def bidding_blocks(plan: Plan) -> Iterator[str]:
     """Comments, settings and one production each."""
-    return [block for block in _Writer(plan).blocks() if block]
+    words = Vocabulary(_sending_what_is_drawn(plan), FRAME_NAMES)
+    commands, bids = Commands(words), _Bids(plan, words)
+    yield f"{SETTINGS}\n{DRAW_SETTINGS}"
+    for action in plan.actions:
+        yield from bids.blocks(action)
+    yield from map(str, commands.applications(t.EPISODE))
+    yield from shared_blocks(commands, Elaborations(words))
+    yield from auction_blocks(plan)
+    yield from frame_rules(words, deep=False)
 
 
-class _Writer:
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
-        self._names = Names()
-        self._bodies: set[str] = set()
-        inputs = [STEP_INPUT, *(sensor.name for sensor in plan.sensors)]
-        self._parents = {name for name in inputs if any(other.startswith(f"{name}.") for other in inputs)}
+def _sending_what_is_drawn(plan: Plan) -> m.Machine:
+    """A grid's values may be of several types. As text, they go in and out unconverted."""
+    columns = [Column("sensor", each.name, "text") for each in plan.sensors]
+    columns += [Column("action", each.name, "text") for each in plan.actions]
+    sends = {each.name: m.Send(t.TRUE, m.Drawn(each.name), t.TRUE, marks=False) for each in plan.actions}
+    block = m.Block(actions=[m.Action(name, t.TRUE, [send]) for name, send in sends.items()])
+    return m.Machine(Program((), tuple(map(Declaration, columns))), blocks={t.EPISODE: block})
 
-    def blocks(self) -> Iterator[str]:
-        plan = self._plan
-        yield f"{SETTINGS}\n{DRAW_SETTINGS}"
-        ranked = sorted(plan.rules, key=lambda rule: -rule.strength)
-        rules = {action: [rule for rule in ranked if rule.action == action.name] for action in plan.actions}
-        commands: dict[str, list[str]] = {}
-        for action in plan.actions:
-            commands.setdefault(command_of(action.name), []).append(action.name)
-        for action in plan.actions:
-            yield from self._action(action, rules[action], alone=len(commands[command_of(action.name)]) == 1)
-        for command, parts in commands.items():
-            yield from self._assembly(command, parts) if len(parts) > 1 else ()
-        for action in plan.actions if plan.partial_matching else ():
-            yield from self._near_misses(action, rules[action])
-        for sensor in plan.sensors:
-            if sensor.kind == Kind.CYCLIC and any(
-                sensor.name in e.conditions for e in plan.rules + plan.vetoes
-            ):
-                yield comment(f"{sensor.name} is cyclic, with a period of {sensor.period:.12g}.")
-                yield self._production(("wrap", sensor.name), wrapping(sensor))
-        yield from auction_blocks(plan)
 
-    def _production(self, name: tuple[str, ...], body: str) -> str:
-        """Nothing for a repeat, which Soar would drop with a warning."""
-        if body in self._bodies:
-            return ""
-        self._bodies.add(body)
-        return f"sp {{{self._names.take(rule_name('plan', *name))}\n{body}}}"
+class _Bids:
+    def __init__(self, plan: Plan, vocabulary: Vocabulary) -> None:
+        self._plan, self._words = plan, vocabulary
+        self._written: set[tuple[t.Term, str, Cells, str]] = set()  # Soar drops a repeat, with a warning
 
-    def _words(self, rule: PlanRule) -> str:
-        return rule_text(self._plan, rule).replace("\n", " ")
-
-    def _action(self, action: Attribute, rules: list[PlanRule], alone: bool) -> Iterator[str]:
-        operator, name = f"choose-{action.name}", literal(action.name)
-        vetoes = {
-            veto_text(self._plan, e).replace("\n", " "): e
-            for e in self._plan.vetoes
-            if e.action == action.name
-        }
-        lines = ["selected once a step, with a value drawn from the bids", *vetoes, *map(self._words, rules)]
-        lines += otherwise_lines(self._plan)
+    def blocks(self, action: Attribute) -> Iterator[str]:
+        plan, operator = self._plan, f"choose-{action.name}"
+        rules = sorted((e for e in plan.rules if e.action == action.name), key=lambda rule: -rule.strength)
+        vetoes = {_one_line(veto_text(plan, e)): e for e in plan.vetoes if e.action == action.name}
+        said = [_one_line(rule_text(plan, rule)) for rule in rules]
+        lines = ["selected once a step, with a value drawn from the bids", *vetoes, *said]
         title = f"operator {join_path((operator,))}: repeatable"
-        yield "\n".join(map(comment, [title, *(f"  {line}" for line in lines)]))
+        yield "\n".join(map(comment, [title, *(f"  {line}" for line in [*lines, *otherwise_lines(plan)])]))
         for number, (words, veto) in enumerate(vetoes.items(), 1):
-            body = self._on_options(action, veto, veto.conditions, "", "^forbidden true")
-            if production := self._production((action.name, "never", str(number)), body):
-                yield from (comment(words), production)
-        for number, rule in enumerate(rules, 1):
-            body = self._bid(action, rule, rule.conditions, "bid")
-            if production := self._production((action.name, str(number)), body):
-                yield from ("\n".join(map(comment, [*rule.note.splitlines(), self._words(rule)])), production)
-        options = "".join(
-            f"\n   (<options> ^{name} <option-{cell}>) (<option-{cell}> ^value {literal(value)})"
-            for cell, value in enumerate(action.values, 1)
-        )
-        yield self._production((action.name, "options"), f"   (state <s> ^options <options>)\n-->{options}")
-        yield self._production(
-            (action.name, "select"),
-            f"""\
-   (state <s> ^options.{name} <option> ^round <round>)
-   (<round> -^drawn {name})
-   (<option> ^value <value> ^odds <odds>)
--->
-   (<s> ^operator <o> + = <odds>)
-   (<o> ^name {literal(operator)} ^value <value>)""",
-        )
-        head, place = literal(command_of(action.name)), _place(action.name)
-        if alone:
-            owner, made = "^io.output-link <out>", f"(<out> ^{head}.{attribute_path(place)} <value>)"
-        else:
-            inner, _, leaf = f"{command_of(action.name)}.{place}".rpartition(".")
-            owner, made = f"^round.draft.{attribute_path(inner)} <part>", f"(<part> ^{literal(leaf)} <value>)"
-            made += f"\n   (<round> ^pending {head})"
-        yield self._production(
-            (action.name, "apply"),
-            f"""\
-   (state <s> ^operator <o> ^round <round> {owner})
-   (<o> ^name {literal(operator)} ^value <value>)
--->
-   (<round> ^drawn {name})
-   {made}""",
-        )
-
-    def _bid(self, action: Attribute, rule: PlanRule, conditions: Mapping[str, Cells], bid: str) -> str:
-        allowed = " -^forbidden" * any(veto.action == action.name for veto in self._plan.vetoes)
-        made = f"^{bid} {literal(float(max(rule.strength, FAINTEST)))}"
-        return self._on_options(action, rule, conditions, allowed, made)
-
-    def _on_options(
-        self, action: Attribute, rule: PlanRule, conditions: Mapping[str, Cells], test: str, made: str
-    ) -> str:
-        """The body of a rule that marks each of the rule's values, where the conditions hold."""
-        links: dict[str, None] = {}
-        clauses = []
-        for sensor in (each for each in self._plan.sensors if each.name in conditions):
-            if tests := sensor_tests(sensor, conditions[sensor.name], self._parents):
-                owner, link = (
-                    ("<wrapped>", "wrapped") if sensor.kind == Kind.CYCLIC else ("<in>", "io.input-link")
-                )
-                links[f" ^{link} {owner}"] = None
-                clauses.append(f"   ({owner} {' '.join(tests)})\n")
-        return f"""\
-   (state <s> ^options.{literal(action.name)} <option>{"".join(links)})
-{"".join(clauses)}   (<option> ^value {one_of([action.values[cell] for cell in members(rule.values)])}{test})
--->
-   (<option> {made})"""
+            if marking := self._marking(action, veto, veto.conditions, "forbidden", "never", str(number)):
+                yield from (comment(words), marking)
+        for number, (words, rule) in enumerate(zip(said, rules, strict=True), 1):
+            if marking := self._marking(action, rule, rule.conditions, "bid", str(number)):
+                yield from ("\n".join(map(comment, [*rule.note.splitlines(), words])), marking)
+        may_all_miss = vetoes or all(rule.conditions for rule in rules)
+        if plan.partial_matching and may_all_miss and (misses := list(self._near_misses(action, rules))):
+            yield comment(f"Partial matching for {action.name}: its rules again, each less one condition.")
+            yield from misses
+        yield from map(str, self._draw(action, operator))
 
     def _near_misses(self, action: Attribute, rules: list[PlanRule]) -> Iterator[str]:
-        vetoed = any(veto.action == action.name for veto in self._plan.vetoes)
-        if not (vetoed or all(rule.conditions for rule in rules)) or all(
-            len(rule.conditions) < 2 for rule in rules
-        ):
-            return  # one rule always matches, or none can match in part
-        yield comment(f"Partial matching for {action.name}: its rules again, each less one condition.")
         for number, rule in enumerate(rules, 1):
             for dropped in sorted(rule.conditions) if len(rule.conditions) > 1 else ():
                 rest = {name: cells for name, cells in rule.conditions.items() if name != dropped}
-                body = self._bid(action, rule, rest, "partial-bid")
-                yield self._production((action.name, str(number), "without", dropped), body)
+                if bid := self._marking(action, rule, rest, "partial-bid", str(number), "without", dropped):
+                    yield bid
 
-    def _assembly(self, command: str, parts: list[str]) -> Iterator[str]:
-        """The parts of one command are drawn into a draft, which goes out whole."""
-        head, operator = literal(command), literal(f"send-{command}")
-        paths = [(command, *_place(part).split(".")) for part in parts]
-        objects = sorted({path[:depth] for path in paths for depth in range(len(path))})
-        made = "".join(
-            f"\n   (<part-{objects.index(path[:-1])}> ^{literal(path[-1])} <part-{number}>)"
-            for number, path in enumerate(objects)
-            if path
+    def _marking(
+        self, action: Attribute, rule: PlanRule, conditions: Mapping[str, Cells], mark: str, *name: str
+    ) -> str:
+        """A production that marks each of the rule's values where the conditions hold. None for a repeat."""
+        tested = (each for each in self._plan.sensors if each.name in conditions)
+        when = all_of(*(_condition(each, conditions[each.name]) for each in tested))
+        is_bid = mark != "forbidden"
+        made = f"^{mark} {literal(float(max(rule.strength, FAINTEST)) if is_bid else True)}"
+        if when == t.FALSE or (key := (when, action.name, rule.values, made)) in self._written:
+            return ""
+        self._written.add(key)
+        values = [literal(action.values[cell]) for cell in members(rule.values)]
+        production = self._rule(action, *name)
+        production.test("<s>", f"^options.{literal(action.name)} <option>")
+        production.require(when, defining=True)
+        production.test(
+            "<option>", f"^value << {' '.join(values)} >>" if values[1:] else f"^value {values[0]}"
         )
-        yield comment(f"The parts of {command} go out as one command, when all have been drawn.")
-        yield self._production(
-            (command, "draft"), f"   (state <s> ^round <round>)\n-->\n   (<round> ^draft <part-0>){made}"
-        )
-        yield self._production(
-            (command, "send", "select"),
-            f"""\
-   (state <s> ^round.pending {head})
--->
-   (<s> ^operator <o> + < =)
-   (<o> ^name {operator})""",
-        )
-        yield self._production(
-            (command, "send", "apply"),
-            f"""\
-   (state <s> ^operator.name {operator} ^round <round> ^io.output-link <out>)
-   (<round> ^draft.{head} <command>)
--->
-   (<round> ^pending {head} -)
-   (<out> ^{head} <command>)""",
-        )
+        if is_bid and any(veto.action == action.name for veto in self._plan.vetoes):
+            production.test("<option>", "-^forbidden")
+        production.make("<option>", made)
+        return str(production)
+
+    def _draw(self, action: Attribute, operator: str) -> Iterator[Rule]:
+        name, identity = literal(action.name), f"^name {literal(operator)} ^value <value>"
+        options = self._rule(action, "options")
+        options.test("<s>", "^options <options>")
+        for number, value in enumerate(action.values, 1):
+            options.make("<options>", f"^{name} <option-{number}>")
+            options.make(f"<option-{number}>", f"^value {literal(value)}")
+        select = self._rule(action, "select")
+        select.test(select.drawn, f"-^{name}")
+        select.test("<s>", f"^options.{name} <option>")
+        select.test("<option>", "^value <value>", "^odds <odds>")
+        select.make("<s>", "^operator <o> + = <odds>")
+        select.make("<o>", identity)
+        apply = self._rule(action, "apply")
+        apply.test("<s>", "^operator <o>")
+        apply.test("<o>", identity)
+        apply.make(apply.drawn, f"^{name} <value>")
+        yield from (options, select, apply)
+
+    def _rule(self, action: Attribute, *name: str) -> Rule:
+        return Rule(self._words, "plan", action.name, *name, on_top=True)
 
 
-def _place(action: str) -> str:
-    """The path from an action's command to its value."""
-    return action.partition(".")[2] if "." in action else "value"
+def _condition(sensor: Attribute, cells: Cells) -> t.Term:
+    """Several ranges are said by the gaps between them, which one production can test."""
+    condition = condition_of(sensor, cells)
+    if sensor.kind == Kind.STRUCTURED or not isinstance(condition, t.Or):
+        return condition
+    return all_of(condition_of(sensor, sensor.every), negation(condition_of(sensor, sensor.every & ~cells)))
+
+
+def _one_line(text: str) -> str:
+    return text.replace("\n", " ")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from knomic.exporting.export import FORMS, check_suffix, save_program
 from knomic.interfaces.errors import KnomicError
+from knomic.program.limits import check_action_name
 from knomic.program.lowering import lowered
 from knomic.program.statements import Program
 from knomic.program.tokens import ProgramError
@@ -63,9 +64,7 @@ def export(plan: AnyPlan | str | Path, path: str | Path | None = None, force: bo
 def _program(plan: Plan) -> Program | None:
     """None if the plan draws lots, or has an attribute of mixed types."""
     for action in plan.actions:
-        head, *parts = action.name.split(".")
-        if "status" in parts or any(part.startswith("knomic-") for part in (head, *parts)):
-            raise KnomicError(f"A host would not take {action.name!r}: status and knomic-... are reserved.")
+        check_action_name(action.name, [each.name for each in plan.actions])
     declarations = list(grid_declarations(plan))
     mixed = any(len(set(map(type, each.values))) > 1 for each in plan.actions)
     if not (draws_lots(plan) or mixed) and len(declarations) == len(plan.sensors) + len(plan.actions):

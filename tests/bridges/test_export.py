@@ -2,6 +2,7 @@ import json
 import math
 import random
 from collections import Counter
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -157,6 +158,27 @@ def test_a_plan_that_draws_no_lots_is_a_program_in_any_form(tmp_path):
         assert "  a = 1 if x < 1.5\n  a = 2 otherwise\n" in str(knomic.load_program(tmp_path / name))
     with pytest.raises(knomic.KnomicError, match="draws lots"):
         samuel.export(parse_plan(GRID + "OTHERWISE random"), tmp_path / "b.py")
+
+
+def test_values_of_mixed_types_keep_them():
+    kinds = Attribute("kind", Kind.STRUCTURED, (5, "5", 2.5, "five"))
+    rules = (PlanRule({"kind": 1 << cell}, "kind", 1 << 3 - cell) for cell in range(4))
+    plan = Plan((kinds,), (kinds,), tuple(rules), random_rule=False)
+    with knomic.Agent.from_source(samuel.export(plan).text) as agent:
+        sent = [agent.step({"kind": each}) for each in (5, 5.0, "5", 2.5, "five", 6)]
+    assert repr([each.get("kind") for each in sent]) == repr(["five", "five", 2.5, "5", 5, None])
+
+
+def test_an_export_with_general_rules_of_its_own_still_opens(tmp_path):
+    stored = Path(__file__).with_name("format-2-bidding.soar")
+    samuel.export(parse_plan(GRID + "IF x = [0..1] THEN a = [1, 2] OTHERWISE random"), tmp_path / "new.soar")
+    draws = []
+    for file in (stored, tmp_path / "new.soar"):
+        assert [each.name for each in knomic.show(file).operators] == ["choose-a"]
+        with knomic.Agent.load(file) as agent:
+            agent.reset(1)
+            draws.append([{agent.step({"x": x})["a"] for _ in range(40)} for x in (0, 3)])
+    assert draws[0] == draws[1] == [{1, 2}, {0, 1, 2, 3}]
 
 
 def test_the_command_keeps_an_edited_file(tmp_path):

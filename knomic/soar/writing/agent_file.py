@@ -44,12 +44,16 @@ def soar_sections(program: Program) -> Iterator[tuple[OperatorPath, list[str]]]:
         blocks += map(str, commands.applications(path))
         blocks += map(str, switches.goal_rules(path) if path else ())
         yield path, [*blocks, *map(str, elaborations.new_rules())]
-    if shared := [*commands.shared_rules(), *elaborations.shared_rules(), *elaborations.new_rules()]:
-        yield (
-            EPISODE,
-            [comment("Memory, objects and commands that several operators share"), *map(str, shared)],
-        )
+    if shared := shared_blocks(commands, elaborations):
+        yield EPISODE, shared
     yield EPISODE, [*frame_rules(words, bool(switches.passed_through)), _quoted(closing_lines(program))]
+
+
+def shared_blocks(commands: Commands, elaborations: Elaborations) -> list[str]:
+    """Call it after all other rules have been written, as they ask for what it provides."""
+    rules = [*commands.shared_rules(), *elaborations.shared_rules(), *elaborations.new_rules()]
+    title = comment("Memory, objects and commands that several operators share")
+    return [title, *map(str, rules)] if rules else []
 
 
 def _quoted(lines: Iterable[str]) -> str:

@@ -217,7 +217,6 @@ _UNRIVALLED = """
      (<new> ^<< depth stop >>)}"""
 """After tallies, a switch is proposed in mid-application, when Soar may leave the old operator selected."""
 
-REMOVE_COMPLETED = _FRAME[_FRAME.index("sp {{remove*completed-command") :].format()
 FRAME_NAMES = " ".join(re.findall(r"sp \{\{(\S+)", _FRAME)) + " step*look"
 
 

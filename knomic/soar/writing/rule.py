@@ -54,6 +54,10 @@ class Rule(Production):
     def input_link(self) -> str:
         return self.fixture("io.input-link", "<in>")
 
+    @property
+    def drawn(self) -> str:
+        return self.fixture("drawn", "<drawn>")
+
     def each(self, objects: str) -> str:
         """The object in question, with what has been worked out for it."""
         return self.fixture(self._words.each(objects), "<each>")
@@ -89,12 +93,12 @@ class Rule(Production):
                 case t.Present(term):
                     self._present(term)
                 case t.Not(t.Or(alternatives)):
-                    self.require(all_of(*map(negation, alternatives)))
+                    self.require(all_of(*map(negation, alternatives)), defining)
                 case t.Not(t.Starts(t.EPISODE)):
                     self.test(self.top, "^begun true")
                 case t.Not(denied):
                     inner = self.negation()
-                    inner.require(denied)
+                    inner.require(denied, defining)
                     self.forbid(inner)
                 case t.Running(operator):
                     self.test(self.top, f"^running.{words.key_attribute} {words.key(operator)}")
@@ -164,6 +168,8 @@ class Rule(Production):
                 return self.fixture("before", "<before>"), words.defined(name)
             case m.Sent(action):
                 return self.fixture("issued", "<issued>"), literal(action)
+            case m.Drawn(action):
+                return self.drawn, literal(action)
             case m.Each(objects, field):
                 self._whole.test(self.each(objects), "^object <object>")
                 return "<object>", attribute_path(field)
@@ -190,7 +196,7 @@ class Rule(Production):
 
     def _compare(self, condition: t.Compare) -> None:
         left, relation = condition.left, condition.relation
-        right, numeric = self.value(condition.right), self._is_number(left)
+        right, numeric = self.value(condition.right), self._is_numeric(condition)
         if relation == "!=" and numeric:
             self._present(left)
             equal = self.negation()
@@ -208,7 +214,8 @@ class Rule(Production):
             owner, f"^{attribute} {tests[0]}" if len(tests) == 1 else f"^{attribute} {{ {' '.join(tests)} }}"
         )
 
-    def _is_number(self, term: t.Term) -> bool:
+    def _is_numeric(self, condition: t.Compare) -> bool:
+        term = condition.right if isinstance(condition.right, t.Const) else condition.left
         return isinstance(term, t.Call) or self._words.machine.sort_of(term) in ("int", "float")
 
 
