@@ -27,7 +27,7 @@ from samuel.ordered import (
 )
 from samuel.plan import Plan
 from samuel.practice.laws import founding_lines
-from samuel.practice.lines import lines_of, numbered, rule_count, with_lines
+from samuel.practice.lines import fixed_lines, lines_of, numbered, rule_count, with_lines
 from samuel.practice.players import Player, Template, Version
 from samuel.practice.practice import GENERATIONS, Generation, Pace, ProgramPractice
 from samuel.practice.scores import without_zero_scores
@@ -164,7 +164,10 @@ class _Run:
             watched = trials.watch(practice.player(practice.best), min(_TIDYING * self._steps / 5, 4000))
             practice.prune(watched, 0.7 * _TIDYING * self._steps)
         best = without_zero_scores(practice.best)
-        best = replace(best, operators=without_idle_numbers(best.operators))
+        fixed = fixed_lines(best)
+        best = with_lines(
+            best, {e.line: without_idle_numbers(e) for _, e in lines_of(best) if e.line not in fixed}
+        )
         best = replace(with_shares(best, watched), learned=(), evidence={})
         return OrderedPlan(with_used_declarations(best), trials.domain.name)
 

@@ -1,12 +1,13 @@
 """A program's lines, known by their numbers while practice changes them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from itertools import count
 
 from knomic.interfaces.paths import OperatorPath
 from knomic.program import statements as s
 from knomic.program import terms as t
+from knomic.program.references import lets_used
 
 
 def lines_of(program: s.Program) -> Iterator[tuple[OperatorPath, s.Statement]]:
@@ -21,6 +22,12 @@ def numbered(program: s.Program) -> s.Program:
         for each in program.operators
     )
     return replace(program, operators=tuple(operators))
+
+
+def fixed_lines(program: s.Program, locked: Collection[int] = ()) -> set[int]:
+    """Those that practice leaves alone: vetoes, advice, the `locked`, and every let that any of them uses."""
+    lines = [e for _, e in lines_of(program) if e.advice or e.line in locked or isinstance(e, s.Veto)]
+    return {each.line for each in (*lines, *lets_used(lines, program.lets).values())}
 
 
 def with_lines(program: s.Program, lines: Mapping[int, s.Statement | None]) -> s.Program:

@@ -17,7 +17,7 @@ from knomic.program.references import inputs_read
 from samuel.ordered import without_hidden_cases
 from samuel.practice.guards import Guard, guards
 from samuel.practice.laws import MOST_FEATURES, bare, linear_test, takes_laws, within_range
-from samuel.practice.lines import lines_of, with_lines, with_new_line
+from samuel.practice.lines import fixed_lines, lines_of, with_lines, with_new_line
 from samuel.practice.sample import Sample
 from samuel.practice.scores import contests, rivals
 from samuel.practice.sums import drawn_sum, short, weighted_sum, weights
@@ -50,6 +50,7 @@ class Mutator:
         self._columns = {each.name: each for each in self._program.columns if each.role == "action"}
         self._actions = {name: actions.get(name, Signal(name)) for name in self._columns}
         self._lines, self._locked = list(lines_of(self._program)), locked
+        self._fixed = fixed_lines(self._program, locked)
         self._inputs, self._scored = list(sample.inputs), contests(self._program)
         self._read = sorted(inputs_read(self._program.operators, self._program.lets) & {*self._inputs})
         self._changes: dict[Callable[[], s.Program], float] = {
@@ -116,7 +117,7 @@ class Mutator:
     def _is_free(self, line: s.Statement) -> bool:
         """A case that stands beside a kept one could undo it, and so only has its numbers moved."""
         beside = isinstance(line, s.Command) and self._is_kept(line.action)
-        return not (line.advice or line.line in self._locked or beside or self._is_scored(line))
+        return not (line.line in self._fixed or beside or self._is_scored(line))
 
     def _is_scored(self, line: s.Statement) -> bool:
         """Whether it is one of the cases by which an action goes to the highest score."""
@@ -289,9 +290,7 @@ class Mutator:
     def _add_branch(self) -> s.Program:
         path = self._stack[: self._pick(range(1, len(self._stack) + 1))]
         ending = s.Ending(self._tests(), (s.Then((self._neighbour(path),)),), line=next(self._numbers))
-        if any(
-            each.line in self._locked or each.advice for each in self._program.by_path[path].all(s.Ending)
-        ):
+        if any(each.line in self._fixed for each in self._program.by_path[path].all(s.Ending)):
             raise Impossible
         return with_new_line(self._program, path, ending, None)
 

@@ -19,7 +19,7 @@ from knomic.targets.evaluating import Evaluator
 from knomic.targets.python import python_agent
 from samuel.ordered import without_hidden_cases
 from samuel.practice.laws import bare, takes_laws
-from samuel.practice.lines import lines_of, with_lines
+from samuel.practice.lines import fixed_lines, lines_of, with_lines
 from samuel.practice.sample import Sample
 from samuel.practice.scores import contests, without_scores
 from samuel.practice.sums import short, weighted_sum, weights
@@ -142,15 +142,16 @@ def _sums(line: s.Statement) -> Iterator[tuple[int | None, t.Term]]:
 def _removals(sample: Sample) -> Iterator[tuple[float, _Removal]]:
     """Each with a guess at how much it matters."""
     scores = {name for contest in contests(sample.program).values() for name in contest}
-    for _, line in lines_of(sample.program):
-        if isinstance(line, s.Command) and not line.advice:
+    fixed = fixed_lines(sample.program)
+    for line in (each for _, each in lines_of(sample.program) if each.line not in fixed):
+        if isinstance(line, s.Command):
             yield from [(-1.0, _Removal(line.line))] * (
                 line.when != t.TRUE
             )  # a domain may count on a default
             yield from ((0.0, _Removal(line.line, place)) for place in range(len(conjuncts(line.when))))
         if isinstance(line, s.Let) and line.name in scores:
             yield -2.0, _Removal(line.line)
-        for place, total in _sums(line) if not line.advice else ():
+        for place, total in _sums(line):
             parts = [(weight, feature) for weight, feature in weights(total) if feature]
             for weight, feature in parts if len(weights(total)) > 1 else ():
                 say = (

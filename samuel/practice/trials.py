@@ -9,7 +9,6 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtrit
 
 from knomic.interfaces.domain import Domain
 from knomic.interfaces.episode import Moment
@@ -62,6 +61,8 @@ class Standing(NamedTuple):
 
     def beats(self, first: "Standing") -> bool:
         """It earns more than luck explains, by the paired t-test, and succeeds no less often."""
+        from scipy.special import stdtrit
+
         errors = float(stdtrit(max(self.episodes - 1, 1), _SURE))
         return self.lead(first, errors) > 0 and not self.success < first.success
 
