@@ -25,8 +25,7 @@ def condition_of(sensor: Attribute, cells: Cells, listed: bool = False) -> t.Ter
         return any_of(*(t.Compare(reading, "=", t.Const(sensor.values[cell])) for cell in members(cells)))
     if cells == sensor.every:
         return t.Present(reading)
-    if sensor.kind == Kind.CYCLIC and not listed:
-        reading = t.call("wrap", reading, t.Const(sensor.start), t.Const(sensor.start + sensor.period))
+    reading = reading if listed else wrapped(sensor)
 
     def bound(cell: int, upward: bool) -> t.Term:
         if cell == (0 if upward else len(sensor.edges)):
@@ -51,7 +50,7 @@ def thresholds(condition: t.Term, sensor: Attribute) -> Iterator[Threshold]:
     for part in t.parts_of(condition):
         if not isinstance(part, t.Compare) or t.inputs_of(part.left) != {sensor.name}:
             continue
-        if sensor.kind == Kind.CYCLIC and part.left != _wrapped(sensor):
+        if sensor.kind == Kind.CYCLIC and part.left != wrapped(sensor):
             raise OffGrid(part)
         if isinstance(part.right, t.Const) and isinstance(number := part.right.value, int | float):
             yield from [Threshold(number)] * (part.relation not in (">", "<="))
@@ -82,7 +81,8 @@ def cells_of(condition: t.Term, sensors: Mapping[str, Attribute]) -> list[dict[s
     raise OffGrid(condition)
 
 
-def _wrapped(sensor: Attribute) -> t.Term:
+def wrapped(sensor: Attribute) -> t.Term:
+    """Its reading, which for a cyclic one is brought into the turn that its cells cover."""
     turn = (sensor.start, sensor.start + sensor.period) if sensor.kind == Kind.CYCLIC else ()
     return t.call("wrap", t.Input(sensor.name), *map(t.Const, turn)) if turn else t.Input(sensor.name)
 
@@ -94,12 +94,12 @@ def _is_plain(condition: t.Term, sensor: Attribute) -> bool:
         case t.Not(part):
             return _is_plain(part, sensor)
         case t.Present(reading) | t.Compare(reading, _, t.Const()):
-            return reading in (t.Input(sensor.name), _wrapped(sensor))
+            return reading in (t.Input(sensor.name), wrapped(sensor))
     return False
 
 
 def _holds(condition: t.Term, sensor: Attribute, reading: t.Const) -> bool:
-    return given(condition, {t.Input(sensor.name): reading, _wrapped(sensor): reading}) == t.TRUE
+    return given(condition, {t.Input(sensor.name): reading, wrapped(sensor): reading}) == t.TRUE
 
 
 def _intersection(parts: tuple[dict[str, Cells], ...]) -> dict[str, Cells]:

@@ -34,8 +34,6 @@ def words_for(machine: m.Machine, term: t.Term) -> str:
             return label_for(f"{words_for(machine, left)} {relation} {other}")
         case t.Call("seconds", (t.Clock(), then)):
             return f"time since {words_for(machine, then)}"
-        case t.Call("wrap", (angle, *_)):
-            return f"wrapped {words_for(machine, angle)}"
         case t.Call() | t.Cases():
             sources = (
                 e for e in t.parts_of(term) if isinstance(e, t.Named | t.Input | m.Each | m.Before | Member)

@@ -20,7 +20,7 @@ from knomic.soar.writing.frame import FRAME_NAMES, frame_rules
 from knomic.soar.writing.rule import Rule
 from knomic.soar.writing.vocabulary import Vocabulary
 from samuel.attributes import Attribute, Cells, Kind, members
-from samuel.conditions import condition_of
+from samuel.conditions import condition_of, wrapped
 from samuel.exporting.auction import auction_blocks
 from samuel.plan import FAINTEST, Plan, PlanRule
 from samuel.plan_file import otherwise_lines, rule_text, veto_text
@@ -45,7 +45,8 @@ def _sending_what_is_drawn(plan: Plan) -> m.Machine:
     columns += [Column("action", each.name, "text") for each in plan.actions]
     sends = {each.name: m.Send(t.TRUE, m.Drawn(each.name), t.TRUE, marks=False) for each in plan.actions}
     block = m.Block(actions=[m.Action(name, t.TRUE, [send]) for name, send in sends.items()])
-    return m.Machine(Program((), tuple(map(Declaration, columns))), blocks={t.EPISODE: block})
+    labels = {wrapped(each): f"wrapped {each.name}" for each in plan.sensors if each.kind == Kind.CYCLIC}
+    return m.Machine(Program((), tuple(map(Declaration, columns))), blocks={t.EPISODE: block}, labels=labels)
 
 
 class _Bids:
@@ -93,14 +94,12 @@ class _Bids:
         self._written.add(key)
         values = [literal(action.values[cell]) for cell in members(rule.values)]
         production = self._rule(action, *name)
-        production.test("<s>", f"^options.{literal(action.name)} <option>")
+        option = production.bind("option", "<s>", f"options.{literal(action.name)}")
         production.require(when, defining=True)
-        production.test(
-            "<option>", f"^value << {' '.join(values)} >>" if values[1:] else f"^value {values[0]}"
-        )
+        production.test(option, f"^value << {' '.join(values)} >>" if values[1:] else f"^value {values[0]}")
         if is_bid and any(veto.action == action.name for veto in self._plan.vetoes):
-            production.test("<option>", "-^forbidden")
-        production.make("<option>", made)
+            production.test(option, "-^forbidden")
+        production.make(option, made)
         return str(production)
 
     def _draw(self, action: Attribute, operator: str) -> Iterator[Rule]:

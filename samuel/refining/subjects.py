@@ -7,13 +7,15 @@ from pathlib import Path
 from knomic.interfaces.domain import signals
 from knomic.interfaces.errors import KnomicError
 from knomic.program.statements import Program
-from knomic.soar.agent_files import held_program, is_program_file
+from knomic.rules.lifting.retuning import retuned
+from knomic.soar.agent_files import held_program, is_program_file, quoted_program
 from knomic.soar.header import read_header, read_rule_text
 from knomic.soar.parsing.reading import read_rules
 from samuel.exporting.export import EXPORTED
 from samuel.plan_file import is_plan
 from samuel.practice.drafts import Draft
 from samuel.practice.knobs import Knob
+from samuel.practice.lines import fixed_lines, numbered
 from samuel.practice.players import Player
 from samuel.practice.practice import Practice
 from samuel.practice.sample import spreads
@@ -27,11 +29,25 @@ def open_subject(path: str | Path) -> tuple[Program | str, Sequence[str]]:
     if is_plan(text):
         raise KnomicError(f"{path} is a plan, and not an agent. Improve it with `samuel evolve`.")
     notes = header.notes if (header := read_header(text, str(path))) else ()
-    if program := held_program(path):
+    if program := held_program(path) or _guarded_program(path, text):
         return program, notes
     if any(note.startswith(EXPORTED) for note in notes):
         raise KnomicError(f"{path} is an exported plan. Improve the plan with `samuel evolve` instead.")
     return one_text(read_rules(path)), notes
+
+
+def _guarded_program(path: str | Path, text: str) -> Program | None:
+    """That of edited rules with vetoes or advice, whose numbers could not be told from the others."""
+    quoted = quoted_program(text, str(path))
+    if not (quoted and fixed_lines(numbered(quoted))):
+        return None
+    file = read_rules(path)
+    if program := None if file.skipped else retuned(quoted, file):
+        return program
+    raise KnomicError(
+        f"{path} holds `never` lines or advice, and more than its numbers has been edited, so practice "
+        "could undo them. Make the edit in the agent's .knomic form, and refine that."
+    )
 
 
 class RuleDraft(Draft):

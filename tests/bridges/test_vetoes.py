@@ -83,6 +83,18 @@ def test_refining_changes_the_structure_and_breaks_no_veto(advised):
     check_every_form(refined.program, advised.parent)
 
 
+def test_editing_the_soar_rules_does_not_free_a_veto(advised):
+    knomic.export(knomic.load_program(advised), rules := advised.with_suffix(".soar"))
+    rules.write_text(rules.read_text().replace("\nsp {", "\n# my note\nsp {", 1))
+    refined = samuel.refine(world := Tempting(), rules, steps=3000)
+    assert refined.after > refined.before and world.breaches == 0
+    rules.write_text(
+        rules.read_text().replace("\nsp {", "\nsp {mine (state <s> ^a 1) --> (<s> ^b 2)}\nsp {", 1)
+    )
+    with pytest.raises(knomic.KnomicError, match="practice could undo them"):
+        samuel.refine(world, rules, steps=3000)
+
+
 def test_evolving_and_tidying_break_no_veto(advised):
     start = OrderedPlan(knomic.load_program(advised))
     evolved = samuel.evolve(world := Tempting(), start, samuel.Settings(steps=12_000, seed=1))

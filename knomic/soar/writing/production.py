@@ -21,7 +21,7 @@ class Production:
         self._negations: list[str] = []
         self._actions: dict[str, list[str]] = {}
         self._bound: dict[Hashable, str] = {}
-        self._variables = Names("s o top in out now before each object other drawn option")
+        self._variables = Names("s o top in out now before each object other")
         self._whole = self  # the rule itself, where this is one of its negations
 
     def test(self, owner: str, *tests: str) -> None:

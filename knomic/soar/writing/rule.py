@@ -56,7 +56,7 @@ class Rule(Production):
 
     @property
     def drawn(self) -> str:
-        return self.fixture("drawn", "<drawn>")
+        return self.bind("drawn", self.top, "drawn")
 
     def each(self, objects: str) -> str:
         """The object in question, with what has been worked out for it."""
