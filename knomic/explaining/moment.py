@@ -3,6 +3,7 @@
 import operator
 import re
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import TypeAlias
 
 from knomic.interfaces.domain import Value
@@ -10,7 +11,7 @@ from knomic.soar.agent import Agent
 from knomic.soar.parsing.model import Constraint, Element, Pattern, Term, is_number, is_variable, term_value
 from knomic.soar.stack import selected_operators
 from knomic.soar.syntax import literal
-from knomic.soar.working_memory import is_identifier, read_memory
+from knomic.soar.working_memory import Memory, is_identifier, read_memory
 
 Binding: TypeAlias = dict[Term, Term]
 
@@ -26,10 +27,16 @@ class MemorySnapshot:
         self.inputs = inputs
         self.operators = selected_operators(stack)
         self.states: list[Term] = re.findall(r"^ *: +==>S: (\w+)", stack, re.MULTILINE)
-        self._memory = read_memory(agent.execute, self.states[-1], DEPTH)
-        for name, value in inputs.items():
+        self._printed = agent.execute(f"print --internal --depth {DEPTH} {self.states[-1]}")
+
+    @cached_property
+    def _memory(self) -> Memory:
+        """Parsed on first use, since a later switch supersedes most snapshots."""
+        memory = read_memory(lambda _: self._printed, self.states[-1], DEPTH)
+        for name, value in self.inputs.items():
             if isinstance(value, float):
-                self._restore(("io", "input-link", *map(literal, name.split("."))), value)
+                self._restore(memory, ("io", "input-link", *map(literal, name.split("."))), value)
+        return memory
 
     def matches(self, pattern: Pattern, binding: Binding) -> Iterator[Binding]:
         """Each way in which `pattern` matches, given `binding`."""
@@ -37,11 +44,11 @@ class MemorySnapshot:
             if all(next(self.matches(each, found), None) is None for each in pattern.negations):
                 yield found
 
-    def _restore(self, path: tuple[Term, ...], number: float) -> None:
+    def _restore(self, memory: Memory, path: tuple[Term, ...], number: float) -> None:
         holders = self.states[:1]
         for step in path[:-1]:
-            holders = [each.value for at in holders for each in self._memory[at] if each.attribute == step]
-        for elements in (self._memory[holder] for holder in holders):
+            holders = [each.value for at in holders for each in memory[at] if each.attribute == step]
+        for elements in (memory[holder] for holder in holders):
             for index, each in enumerate(elements):
                 if each.attribute == path[-1] and is_number(each.value):
                     elements[index] = each._replace(value=repr(float(literal(number))))

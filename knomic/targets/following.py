@@ -1,7 +1,6 @@
 """A program's Python form that can be led: someone else chooses its operators, and its memory goes along."""
 
 from collections.abc import Container, Mapping
-from copy import copy
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -82,7 +81,8 @@ class Follower(runtime.Runtime):
         super()._switch(depth, target)
 
     def _moment(self) -> ProgramMoment:
-        state, frozen = self._state, copy(self._state)
+        state, frozen = self._state, object.__new__(runtime.State)  # `copy` would take a fifth of a step
+        frozen.__dict__ = state.__dict__.copy()
         frozen.started, frozen.ended = set(state.started), set(state.ended)
         frozen.finished, frozen.spent = set(state.finished), set(state.spent)
         return ProgramMoment(self.stack, frozen)

@@ -25,7 +25,6 @@ from knomic.teaching.likeness import agreement
 from knomic.teaching.pruning import count_tests, prunings
 from knomic.teaching.scouting import contenders, doubtful_first, is_telling, score
 from knomic.teaching.teachers import EXACT, HumanTeacher, Lesson, ProgramTeacher, Teacher
-from knomic.traces.trace import Trace
 from knomic.verdict.faults import ranges_of
 from knomic.verdict.judging import Verdict
 
@@ -148,6 +147,7 @@ class _Course:
         self._lessons: list[Lesson] = []
         self._rounds: list[Round] = []
         self._scores: dict[str, Score] = {}
+        self._agreements: dict[Program, list[float]] = {}
 
     def taught_by(self, teacher: Teacher, budget: int, hints: Hints) -> Iterator[Round]:
         seeds, pupil = self._first_seeds[:budget], None
@@ -167,12 +167,11 @@ class _Course:
             seeds = self._next_seeds()[:wanted]
 
     def result(self) -> Taught:
-        trace = self._rounds[-1].learned.trace
-        best = self._best(self._rounds, trace)
+        best = self._best(self._rounds)
         smaller = list(self._halved(best))
         rounds = (*self._rounds, *smaller)
         seeds = tuple(each.outcome.seed for each in self._lessons)
-        return Taught(self._best(rounds, trace) if smaller else best, rounds, seeds)
+        return Taught(self._best(rounds) if smaller else best, rounds, seeds)
 
     def _fresh(self, number: int) -> list[int]:
         return list(islice(self._unplayed, number))
@@ -203,17 +202,23 @@ class _Course:
         quiet = not any(each.corrected for each in recent) and (expert_loses or not loses)
         return [] if quiet and latest.learned.verdict == Verdict.HOLDS else [each.seed for each in played]
 
+    def _agreement(self, program: Program) -> list[float]:
+        """With each of the lessons, once the last has been given."""
+        if program not in self._agreements:
+            self._agreements[program] = agreement(program, self._rounds[-1].learned.trace)
+        return self._agreements[program]
+
     def _halved(self, whole: Round) -> Iterator[Round]:
         """Its prunings, each with half the tests of the last. An exact agent is left whole."""
         learned, tests = whole.learned, whole.tests
-        if not is_telling(whole.score) or min(agreement(learned.program, learned.trace)) >= EXACT:
+        if not is_telling(whole.score) or min(self._agreement(learned.program)) >= EXACT:
             return
         for program in prunings(learned.program, learned.trace):
             if count_tests(program) <= tests // 2:
                 tests = count_tests(program)
                 yield replace(self._round(learned.revised(program)), episodes=whole.episodes)
 
-    def _best(self, rounds: Sequence[Round], trace: Trace) -> Round:
+    def _best(self, rounds: Sequence[Round]) -> Round:
         """Of those that play best, one that repeats every lesson, and then the smallest and the latest."""
         limit = self._max_tests
         allowed = [each for each in rounds if limit is None or each.tests <= limit]
@@ -224,7 +229,7 @@ class _Course:
             )
 
         def rank(each: Round) -> tuple[bool, float, int, int]:
-            shares = agreement(each.learned.program, trace)
+            shares = self._agreement(each.learned.program)
             likeness = 0.0 if is_telling(each.score) else sum(shares)
             return min(shares) < EXACT, -likeness, each.tests, -each.episodes
 
