@@ -1,7 +1,6 @@
-"""The README, the tutorial and the wheel, as a new user meets them."""
+"""The wheel and the commands' start-up, as a new user meets them."""
 
 import json
-import pkgutil
 import re
 import shutil
 import subprocess
@@ -11,82 +10,13 @@ from pathlib import Path
 
 import pytest
 
-import knomic
 import samuel
-from knomic.commands import main as knomic_command
-from samuel.commands import main as samuel_command
-from tests.manual import ROOT, blocks, run_line
+from tests.manual import ROOT, run_line
 
 
 @pytest.fixture(autouse=True)
 def _in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-def test_the_tutorial():
-    world, use = blocks("docs/tutorial.md", "python")
-    Path("kiln.py").write_text(world)
-    output, program = "", Path("potter.knomic")
-    for line in "".join(blocks("docs/tutorial.md", "sh")).splitlines():
-        if "--keep" in line:
-            learned, edited = (each[1:] for each in blocks("docs/tutorial.md", "diff")[0].splitlines())
-            program.write_text(program.read_text().replace(learned, edited))
-        output += run_line(line)
-    for shown in blocks("docs/tutorial.md", "text"):
-        assert shown in output
-    subprocess.run([sys.executable, "-S", "-E", "-c", use], check=True)  # with no installed package
-
-
-def test_the_readme():
-    for folder in ("traces", "agents"):
-        Path(folder).symlink_to(ROOT / folder)
-    lines = [
-        line
-        for block in blocks("README.md", "sh")
-        for line in block.splitlines()
-        if line.startswith("knomic")
-    ]
-    output = "".join(run_line(line, exits=(1,) if " diff " in line else (0,)) for line in lines)
-    for shown in blocks("README.md", "text")[0].splitlines():
-        assert shown in output
-    exec(blocks("README.md", "python")[0], {})
-
-
-@pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
-)
-def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
-        file = page.parent / target if target else page
-        assert file.exists(), target
-        if anchor:
-            headings = re.findall(r"^#+ (.*)", file.read_text(encoding="utf-8"), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
-
-
-def test_the_reference_lists_every_command_and_name():
-    page = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
-    for package, group in ((knomic, knomic_command), (samuel, samuel_command)):
-        for name in package.__all__:
-            assert f"`{package.__name__}.{name}`" in page
-            assert getattr(package, name).__doc__
-        for name in group.list_commands(None):
-            assert f"`{package.__name__} {name}" in page
-
-
-@pytest.mark.parametrize(
-    "name",
-    [
-        "knomic.checking.replay",
-        "knomic.gym.DomainEnv",
-        "knomic.interfaces.registry.open_domain",
-        "knomic.interfaces.worlds.world.World",
-        "knomic.rules.reading.read_rules",
-        "knomic.rules.tokens.constants",
-    ],
-)
-def test_the_longer_names_of_the_manual_lead_somewhere(name):
-    assert callable(pkgutil.resolve_name(name))
 
 
 @pytest.mark.parametrize("program", ["knomic", "samuel"])

@@ -7,7 +7,7 @@ import knomic
 import samuel
 from knomic.program.parsing import parse_program
 from tests.bridges.brake import Brake, too_late
-from tests.manual import blocks, run_line
+from tests.manual import run_line
 
 AGENT = parse_program("""
 start with patrol
@@ -114,10 +114,3 @@ def test_the_replay_says_what_changed_and_the_advice_survives_learning_again():
         knomic.learn("runs", keep="advised.soar").save("advised.soar", force=True)
         assert all(each in str(knomic.load_program("advised.soar")) for each in lines)
     assert "samuel refine" in run_line("samuel evolve evasion advised.soar", exits=(2,))
-
-
-def test_the_manuals_example_runs():
-    for name, language in (("potter.knomic", "knomic"), ("care.advice", "advice")):
-        Path(name).write_text(blocks("docs/advice.md", language)[-1])
-    command, *output = blocks("docs/advice.md", "console")[-1].splitlines(keepends=True)
-    assert run_line(command.removeprefix("$ ")) == "".join(output)

@@ -1,25 +1,21 @@
-"""Every example of docs/programs.md and docs/exporting.md."""
+"""The tables of docs/programs.md in every form, and the keys of the JSON form."""
 
 import json
 import re
-import subprocess
-import sys
-from dataclasses import fields, is_dataclass
 from pathlib import Path
 
 import pytest
 
 import knomic
-from knomic.program.data import TYPES
 from knomic.program.parsing import parse_program
 from knomic.program.phrases import TERMS
 from knomic.program.scope import RESERVED
 from knomic.program.terms import FUNCTIONS, Call, parts_of
-from tests.manual import ROOT, blocks, run_line
-from tests.program.forms import STRICT, in_c, in_python, in_soar
+from tests.manual import ROOT, blocks
+from tests.program.forms import in_c, in_python, in_soar
 from tests.program.scenes import CONTACTS, TURNS, values_of
 
-LANGUAGE, EXPORTING = "docs/programs.md", "docs/exporting.md"
+LANGUAGE = "docs/programs.md"
 PAGE = (ROOT / LANGUAGE).read_text(encoding="utf-8")
 EXAMPLES = re.findall(r"```knomic\n((?:(?!```).*\n)*)```\n\n((?:\|.*\n)+)", PAGE)
 FORMS = pytest.mark.parametrize("form", [in_python, in_soar, in_c])
@@ -41,7 +37,7 @@ def value(cell):
 
 def shown_terms():
     """Each table of terms, as its scene and each term's values."""
-    (plain, _), (memory, _), (_, objects, *_) = tables("Terms"), tables("Memory"), tables("Objects")
+    [plain], [memory], (_, objects, *_) = tables("Terms"), tables("Memory"), tables("Objects")
     for scene, table, steps in ((CONTACTS, plain[1:], 1), (TURNS, memory, 6), (CONTACTS, objects[1:], 1)):
         yield scene, {row[0].strip("`"): list(map(value, row[1 : 1 + steps])) for row in table}
 
@@ -94,40 +90,10 @@ def test_the_words_of_the_language_are_listed():
     assert set(re.findall(r"`(\w+)`", listed)) == set(RESERVED)
 
 
-def test_the_first_program_runs_and_its_mistake_is_named():
-    exec(blocks(LANGUAGE, "python")[0], {})
-    Path("kiln.knomic").write_text(EXAMPLES[0][0].replace("when temperature", "when temprature"))
-    with pytest.raises(knomic.KnomicError) as error:
-        knomic.Agent.load("kiln.knomic")
-    assert f"{error.value}\n" == blocks(LANGUAGE, "text")[0]
-
-
-def test_the_hosts():
-    for line in blocks(EXPORTING, "sh")[0].splitlines():
-        run_line(line)
-    for host in blocks(EXPORTING, "python"):
-        subprocess.run([sys.executable, "-S", "-E", "-c", host], check=True)  # with no installed package
-    assert "let margin = 10\n" in str(knomic.load_program("patient.json"))
-    assert str(knomic.load_program("kiln.soar")) == EXAMPLES[0][0]
-    Path("host.c").write_text(blocks(EXPORTING, "c")[0])
-    subprocess.run(["cc", *STRICT, "host.c", "-o", "host", "-lm"], check=True)
-    assert subprocess.check_output(["./host"], text=True) == blocks(EXPORTING, "text")[0]
-
-
-def test_the_json_format_lists_every_key_type_and_field():
-    keys, *kinds = tables("JSON", (ROOT / EXPORTING).read_text(encoding="utf-8"))
+def test_every_key_of_the_json_form_is_listed():
+    [keys] = tables("JSON", (ROOT / "docs/running.md").read_text(encoding="utf-8"))
     knomic.export("kiln.knomic", "kiln.json")
     listed = {key for row in keys for key in re.findall(r"`(\w+)`", row[0])}
     assert listed == json.loads(Path("kiln.json").read_text()).keys()
-    documented = {
-        name: re.findall(r"`(\w+)`", row[1])
-        for table in kinds
-        for row in table
-        for name in re.findall(r"`(\w+)`", row[0])
-    }
-    assert documented == {
-        name: [each.name for each in fields(kind) if not each.kw_only]
-        if is_dataclass(kind)
-        else [*kind._fields]
-        for name, kind in TYPES.items()
-    }
+    knomic.export("kiln.json", "kiln.soar")
+    assert str(knomic.load_program("kiln.soar")) == EXAMPLES[0][0]

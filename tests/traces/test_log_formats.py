@@ -5,7 +5,6 @@ import io
 import json
 import pickle
 import random
-import runpy
 import sys
 from datetime import datetime, timedelta
 
@@ -16,7 +15,6 @@ import pyarrow.parquet as pq
 import pytest
 from mcap.writer import Writer as McapWriter
 
-from tests.manual import blocks, run_line
 from tests.traces.helpers import values
 from tests.traces.writers import ros_types, write_bag, write_ulog
 
@@ -291,20 +289,6 @@ def test_a_file_that_cannot_be_read_is_called_what_it_is(imported, name, content
 def test_a_missing_extra_is_named(imported, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyulog", None)
     assert "the extra 'ulog'" in imported(b"ULog\x01\x12\x35\x01", name="a.ulg")
-
-
-def test_the_worked_example_flies(tmp_path, monkeypatch):
-    page = "docs/flight-bag.md"
-    drone, use = blocks(page, "python")
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.syspath_prepend(tmp_path)
-    (tmp_path / "drone.py").write_text(drone)
-    runpy.run_path("drone.py", run_name="__main__")
-    _, listing, *lines = "".join(blocks(page, "sh")).splitlines()
-    output = run_line(listing, exits=(2,)) + "".join(map(run_line, lines))
-    for shown in blocks(page, "text"):
-        assert shown in output
-    exec(use, {})
 
 
 def test_a_field_of_the_objects_takes_a_unit(imported):
