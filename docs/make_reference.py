@@ -99,6 +99,12 @@ def signature(name: str, function: ast.FunctionDef) -> str:
     return f"{name}({arguments})" + (f" -> {returns}" if returns != "None" else "")
 
 
+def attributes_set(function: ast.FunctionDef) -> list[str]:
+    attributes = (each for each in ast.walk(function) if isinstance(each, ast.Attribute))
+    stored = (each for each in attributes if isinstance(each.ctx, ast.Store))
+    return sorted(each.attr for each in stored if ast.unparse(each.value) == "self")
+
+
 def members(kind: type) -> dict[str, tuple[str, str]]:
     """By name, each member's form and description, with those that it inherits from a class of ours."""
     found = {}
@@ -114,6 +120,9 @@ def members(kind: type) -> dict[str, tuple[str, str]]:
                 form = f"{name}: {ast.unparse(node.returns)}" if is_value else signature(name, node)
                 owned = form if node.name == "__init__" else f"{kind.__name__}.{form}"
                 found[name] = owned, ast.get_docstring(node) or ""
+                if node.name == "__init__":
+                    for each in attributes_set(node):
+                        found.setdefault(each, (f"{kind.__name__}.{each}", ""))
     return {name: each for name, each in found.items() if not name.startswith("_") and name not in INTERNAL}
 
 
@@ -130,7 +139,7 @@ def entry(name: str, thing: Any) -> Iterator[str]:
     if inspect.isclass(thing):
         is_result = name == thing.__name__  # which users never make themselves
         listed = [each for key, each in members(thing).items() if not (is_result and key == name)]
-        yield "\n".join(f"- `{form}` {' '.join(text.split())}".rstrip() for form, text in listed)
+        yield "\n".join(f"- `{form}`: {' '.join(text.split())}".removesuffix(": ") for form, text in listed)
 
 
 def named_classes(thing: Any) -> set[type]:
