@@ -11,7 +11,7 @@ from knomic.program.words import counted
 from knomic.rules.canonical import match_same
 from knomic.rules.collector import collector_paused
 from knomic.rules.counterparts import Counterparts
-from knomic.rules.lifting import HARMLESS_CALLS, Lifted, lift_file, lift_rules
+from knomic.rules.lifting import HARMLESS_CALLS, Lifted, Translated, lift_file, lift_rules
 from knomic.rules.meaning.discrepancy import Discrepancy
 from knomic.rules.meaning.finding import discrepancies
 from knomic.rules.meaning.witnesses import Parting, with_steps
@@ -166,7 +166,8 @@ class Difference:
     def lifted(self) -> tuple[Lifted, Lifted]:
         """Rules spell out what a program's phrases mean, so if one side's are lifted, the other's are too."""
         header = self.files[0].header or self.files[1].header
-        ours, theirs = both = [lift_file(each, header) for each in self.files]
+        translated: Translated = {}
+        ours, theirs = both = [lift_file(each, header, (), translated) for each in self.files]
         if ours.as_written or theirs.as_written:
             ours, theirs = (
                 each if each.file else lift_rules(file) for each, file in zip(both, self.files, strict=True)

@@ -19,13 +19,13 @@ from knomic.rules.lifting.lifted import Lifted, Obstacle
 from knomic.rules.lifting.phrasing import finished, phrased, register_phrase
 from knomic.rules.lifting.retuning import retuned
 from knomic.rules.lifting.sequences import TooMany
-from knomic.rules.lifting.translating import CLOCK, OPERATOR, Translation, translate
+from knomic.rules.lifting.translating import CLOCK, OPERATOR, Translated, Translation, translate
 from knomic.rules.places import state_links
 from knomic.soar.agent_files import held_program, is_program_file, quoted_program
 from knomic.soar.header import Header
 from knomic.soar.parsing.reading import RuleFile, read_rules
 
-__all__ = ["HARMLESS_CALLS", "Lifted", "Obstacle", "lift", "lift_file", "lift_rules"]
+__all__ = ["HARMLESS_CALLS", "Lifted", "Obstacle", "Translated", "lift", "lift_file", "lift_rules"]
 
 HARMLESS_CALLS = ("write", "log", "crlf", "trace")
 
@@ -35,25 +35,35 @@ def lift(path: str | Path, columns: Sequence[Column] = ()) -> Lifted:
     return Lifted(program) if (program := held_program(path)) else lift_file(read_rules(path), None, columns)
 
 
-def lift_file(file: RuleFile, like: Header | None = None, columns: Sequence[Column] = ()) -> Lifted:
+def lift_file(
+    file: RuleFile,
+    like: Header | None = None,
+    columns: Sequence[Column] = (),
+    translated: Translated | None = None,
+) -> Lifted:
     """The program in the comments counts only while the rules are those that it gives."""
     if is_program_file(file.path):
         return lift(file.path)
     program = quoted_program(file.texts[file.path], str(file.path))
     if program and not (file.header and file.header.intact):
         program = None if file.skipped else retuned(program, file)
-    return Lifted(program) if program else lift_rules(file, like, columns)
+    return Lifted(program) if program else lift_rules(file, like, columns, translated)
 
 
-def lift_rules(file: RuleFile, like: Header | None = None, columns: Sequence[Column] = ()) -> Lifted:
+def lift_rules(
+    file: RuleFile,
+    like: Header | None = None,
+    columns: Sequence[Column] = (),
+    translated: Translated | None = None,
+) -> Lifted:
     """From the rules, and any header. A file with none has `columns`, and the clock that `like` names."""
     header, links = file.header, state_links(file.rules)
     clock = (
         (named.step_input, named.time_input) if (named := header or like) else (s.STEP_INPUT, s.TIME_INPUT)
     )
     columns = header.columns if header else columns
-    inputs = {each.name: each for each in columns if each.role != "action"}
-    rules = [translate(rule, links, inputs | {clock[1]: CLOCK}) for rule in file.rules]
+    inputs = {each.name: each for each in columns if each.role != "action"} | {clock[1]: CLOCK}
+    rules = list(translate(file.rules, links, inputs, {} if translated is None else translated))
     read = sorted({name for each in rules for name in each.read})
     draft = Draft(file, columns, *clock, read)
     if is_framed(rules):
@@ -76,10 +86,11 @@ def _dialect(rules: list[Translation]) -> type[Framed]:
 
 
 def _finished(draft: Draft, rules: list[Translation], framed: Framed | None) -> Lifted:
+    owners = {rule: path for path, own in reversed(draft.rules.items()) for rule in own}
     for each in rules:
-        for call in (call for call in each.rule.calls if call.function not in HARMLESS_CALLS):
-            owner = next((path for path, own in draft.rules.items() if each.rule in own), t.EPISODE)
-            draft.cannot_lift(owner, each, f"calls {call.function}")
+        for call in each.rule.calls:
+            if call.function not in HARMLESS_CALLS:
+                draft.cannot_lift(owners.get(each.rule, t.EPISODE), each, f"calls {call.function}")
     operators = _operators(draft)
     loose = tuple(finished(each, loosely=True) for each in operators)
     declared, untyped = declarations(

@@ -260,12 +260,12 @@ class HandCoded(SortedRules):
             self.draft.cannot_lift(t.EPISODE, each, "links states or clears commands only at times")
         followed = {*self._features, *self._samples, OPERATOR}
         for each, writes in self._writes.items():
-            owner = self._first_path(each)
             for write in writes if each.persists or each.proposes or not self._elaborates(each) else ():
                 place = write.target.place
                 known = place in followed and place[0] not in self.unknown.difference(OPERATOR)
                 if not (each in self.used and (known or action_of(write) or place[:1] == OPERATOR)):
-                    self.draft.cannot_lift(owner, each, _what(write))
+                    self.draft.cannot_lift(self._first_path(each), each, _what(write))
+                    break
         for each, writes in self._writes.items() if self.draft.unlifted else ():
             given = [w for w in writes if w.referent or _is_parameter(w)]
             if given and each.proposes:

@@ -1,7 +1,7 @@
 """What rules store on a state, put in terms of the inputs: a flag gives way to its test."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import islice
 
 from knomic.interfaces.paths import OperatorPath
@@ -90,7 +90,7 @@ class Resolver:
             self.draft.approximates((), self.writers[place][index][0], second)
         plainer = [(without_idle_presence(when, value), value) for when, value in cases]
         in_order = cases if clashes else ordered(cases if any(overlaps(plainer)) else plainer)
-        return self._named_if_large(chosen(*(t.Case(*each) for each in in_order)), place[-1])
+        return self._named_if_large(chosen(*(t.Case(*each) for each in in_order)), lambda: place[-1])
 
     def _known(self, term: t.Term) -> t.Term | None:
         match term:
@@ -128,7 +128,7 @@ class Resolver:
         ]
         if len(ways) > 1:
             ways.sort(key=repr)
-        return any_of(own or t.FALSE, self._named_if_large(any_of(*ways), plain_words(right)))
+        return any_of(own or t.FALSE, self._named_if_large(any_of(*ways), lambda: plain_words(right)))
 
     def _present(self, stored: Stored) -> t.Term:
         if (own := self.test(stored, "!=", ANYTHING)) is not None and stored.place not in self.writers:
@@ -166,9 +166,9 @@ class Resolver:
             self._cache[each, term] = result, self._opaque[start : start + 1]
         return result
 
-    def _named_if_large(self, term: t.Term, name: str) -> t.Term:
+    def _named_if_large(self, term: t.Term, name: Callable[[], str]) -> t.Term:
         small = isinstance(term, t.Compare | t.Const) or not any(islice(t.parts_of(term), MOST_PARTS, None))
-        return term if small else self.draft.named(name, term)
+        return term if small else self.draft.named(name(), term)
 
     def opaque(self, text: str) -> t.Term:
         self._opaque.append(text)

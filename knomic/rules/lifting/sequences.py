@@ -6,6 +6,7 @@ Every combination of operators and features that the rules can reach is visited,
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import product
 from typing import NamedTuple, TypeAlias
 
@@ -139,7 +140,7 @@ class Sequences:
     def _ways_out(self, path: OperatorPath, features: Features) -> Iterator[tuple[OperatorPath, s.Ending]]:
         if path and (proposed := self._proposals[path].under(features)) != t.TRUE:
             options = self._options(path[:-1], features, features, path)
-            yield path, _ending(negation(proposed), options)
+            yield path, _ending(negation(proposed), *options)
         together = defaultdict(list)
         for effect in self._effects.get(path, ()):
             if (when := effect.when.under(features)) != t.FALSE and _applied([effect], features) != features:
@@ -161,7 +162,7 @@ class Sequences:
                     else:
                         onward.append((unmet, t.EPISODE))
             if onward:
-                yield path, _ending(when, [each for each in onward if each[1]])
+                yield path, _ending(when, *(each for each in onward if each[1]))
 
     def _waves(
         self, path: OperatorPath, before: Features, features: Features, fired: set[Translation]
@@ -225,7 +226,8 @@ def _applied(effects: Sequence[Effect], features: Features) -> Features:
     return features.difference(*(each.removed for each in effects)).union(*(each.added for each in effects))
 
 
-def _ending(when: t.Term, options: Options) -> s.Ending:
+@lru_cache(1 << 12)
+def _ending(when: t.Term, *options: tuple[t.Term, OperatorPath]) -> s.Ending:
     return s.Ending(when, tuple(s.Then((target,), each) for each, target in ordered(options, when)))
 
 

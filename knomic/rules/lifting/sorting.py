@@ -26,6 +26,7 @@ class SortedRules(Resolver):
         self, draft: Draft, rules: Sequence[Translation], links: frozenset[str], remembers: bool
     ) -> None:
         self._links = links
+        self._known_owners: dict[Translation, list[str | None]] = {}
         self._proposals: dict[str, list[Translation]] = defaultdict(list)
         self._preferences: dict[str, list[tuple[Translation, Write]]] = defaultdict(list)
         self._carriers: list[Place] = []  # such as `^operator.actions`, whose parts a general rule sends
@@ -135,21 +136,24 @@ class SortedRules(Resolver):
 
     def _owners(self, each: Translation) -> list[str | None]:
         """The operators under which a rule acts. None is the episode."""
-        names = self._named(each, {SELECTED}) or ([] if each.on_top else self._named(each, STATE_NAMES))
-        return [*names] if names or each.selected else [None]
+        if each not in self._known_owners:
+            names = self._named(each, {SELECTED}) or ([] if each.on_top else self._named(each, STATE_NAMES))
+            self._known_owners[each] = [*names] if names or each.selected else [None]
+        return self._known_owners[each]
 
 
 def _not_in_substates(rules: Sequence[Translation]) -> set[str]:
-    """The attributes that rules test on their own state, and that nothing gives a substate."""
-    given, made = set(), {"io", "name", ANY}
+    """The attributes that rules test on their own state, and that only the top state is given."""
+    given, made, anywhere = set(), {"io", "name", ANY}, {"io", "name", "top-state"}
     for each in rules:
         for target, value, *_ in each.writes:
-            attribute = target.place[0]
+            anywhere.add(attribute := target.place[0])
             if not each.on_top and (attribute != "io" or len(target.place) == 1):
                 given.add(attribute)
             if not (isinstance(value, Stored) and value.place in ((attribute,), ("superstate", attribute))):
                 made.add(attribute)  # and not merely handed down
     tested = set[str]().union(*(each.own for each in rules))
+    tested = tested if ANY in anywhere else tested & anywhere
     return set() if ANY in given else tested - (given & made) - (SOARS_OWN - {"io", "top-state"})
 
 
@@ -165,7 +169,7 @@ def _names(test: t.Term, places: Set[Place]) -> list[str]:
     return names
 
 
-@lru_cache(64)
+@lru_cache(1 << 12)
 def facts_in(state: OperatorPath, selected: str | None = None) -> Facts:
     """What a rule finds in the state below an operator. The top state's name is a feature like any other."""
     facts: dict[Place, str | None] = {("superstate",): "a state" if state else "nil", ("type",): "state"}

@@ -1,17 +1,17 @@
 """One rule as a condition and some writes. What it reads from a state stays `Stored`, to be resolved."""
 
-from collections.abc import Callable, Iterator, Mapping, Set
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Set
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial, reduce
-from typing import NamedTuple, cast
+from typing import NamedTuple, TypeAlias, cast
 
 from knomic.interfaces.columns import Column
 from knomic.program import terms as t
 from knomic.program.logic import all_of, any_of, negation
-from knomic.program.simplifying import compared
+from knomic.program.simplifying import compared, present
 from knomic.program.words import words
 from knomic.rules.lifting.lifted import OTHER_TYPE
-from knomic.rules.places import ANY, INPUT, OUTPUT, Place
+from knomic.rules.places import ANY, INPUT, LONGEST, OUTPUT, Place
 from knomic.soar.parsing import model
 from knomic.soar.parsing.model import Rule, term_text, term_value
 
@@ -51,6 +51,7 @@ class Translation:
     writes: list[Write]
     read: set[str]  # the inputs whose every change makes the rule fire again
     on_top: bool
+    proposes: bool
     selected: bool  # it tests a selected operator
     local: bool  # it reads or writes its own state, which need not be the top one
     caveat: str  # why the condition may not be just the rule's
@@ -62,21 +63,28 @@ class Translation:
         flags = self.rule.flags
         return ":o-support" in flags or (self.selected and ":i-support" not in flags and not self.proposes)
 
-    @property
-    def proposes(self) -> bool:
-        return any(w.target.place == OPERATOR and w.value is NEW and w.preference == "+" for w in self.writes)
-
     def written(self, *place: str) -> list[t.Term]:
         return [w.value for w in self.writes if w.target.place == place and w.preference == "+"]
 
 
-def translate(rule: Rule, links: frozenset[str], inputs: Mapping[str, Column]) -> Translation:
+Translated: TypeAlias = dict[Hashable, dict[int, Translation]]
+"""The work that files share, on the rules that were parsed as twins."""
+
+
+def translate(
+    rules: Iterable[Rule], links: frozenset[str], inputs: Mapping[str, Column], translated: Translated
+) -> Iterator[Translation]:
     """`links` are the attributes that lead to another state."""
-    return _Translator(rule, links, inputs).translation()
+    twins = translated.setdefault((links, tuple(inputs.items())), {})
+    for rule in rules:
+        if twin := twins.get(key := id(rule.conditions)):
+            yield replace(twin, rule=rule)
+        else:
+            yield twins.setdefault(key, _Translator(rule, links, inputs).translation())
 
 
 def _lacking(rule: Rule, links: frozenset[str], inputs: Mapping[str, Column], absent: Set[str]) -> t.Term:
-    return _Translator(rule, links, inputs, absent).translation().condition
+    return _Translator(rule, links, inputs, absent).condition()
 
 
 def text_of(term: t.Term | None) -> str | None:
@@ -97,6 +105,7 @@ def _constant(symbol: str) -> t.Const:
 
 
 _stored = lru_cache(maxsize=1 << 14)(Stored)  # rules mostly walk the same few paths
+_input = lru_cache(maxsize=1 << 14)(t.Input)
 
 
 class _Translator:
@@ -116,12 +125,16 @@ class _Translator:
         self._on_top = (own, "superstate", "nil", False) in scope.elements
         self._bound[own] = _stored(())
 
+    def condition(self) -> t.Term:
+        return self._condition(self._rule.conditions, positive=True)
+
     def translation(self) -> Translation:
-        condition = self._condition(self._rule.conditions, positive=True)
+        condition = self.condition()
         leaves = (self._bound.get(each.value) for each in self._rule.conditions.elements)
         read = {".".join(each.place[2:]) for each in leaves if each and each.place[:2] == INPUT}
         writes = list(self._writes())
-        traits = self._on_top, self._selected, self._local, self._caveat, self._own
+        proposes = any(w.target.place == OPERATOR and w.value is NEW and w.preference == "+" for w in writes)
+        traits = self._on_top, proposes, self._selected, self._local, self._caveat, self._own
         lacking = partial(_lacking, self._rule, self._links, self._inputs)
         return Translation(self._rule, condition, writes, read, *traits, lacking)
 
@@ -155,9 +168,7 @@ class _Translator:
                 else:
                     bound[value] = self._picked(place, value, scope) if place.place in _RECORDS else place
                     if value not in tested and place.place not in _FIXTURES:
-                        tests.append(
-                            t.TRUE if self._term(place) == t.Clock() else t.Present(self._term(place))
-                        )
+                        tests.append(present(self._term(place)))
             if len(later) == len(waiting):
                 bound[later[0].holder] = Stored(("?",))
             waiting = later
@@ -225,13 +236,11 @@ class _Translator:
     def _term(self, place: Stored) -> t.Term:
         if place.place[:2] != INPUT or ANY in place.place or place.place == INPUT:
             return place
-        if any(
-            (column := self._inputs.get(".".join(place.place[2:end]))) and column.kind == "objects"
-            for end in range(3, len(place.place) + 1)
-        ):
-            return place
-        column = self._inputs.get(name := ".".join(place.place[2:]))
-        return t.Clock() if column is CLOCK else t.Input(name)
+        for end in range(3, len(place.place) + 1):
+            column = self._inputs.get(name := ".".join(place.place[2:end]))
+            if column and column.kind == "objects":
+                return place
+        return t.Clock() if column is CLOCK else _input(name)
 
     def _value(self, value: model.Value) -> t.Term:
         if isinstance(value, str):
@@ -270,7 +279,8 @@ class _Translator:
                     continue
                 target = self._step(places[holder], attribute if isinstance(attribute, str) else "<")
                 if isinstance(value, str) and value in holders and value not in places:
-                    places[value] = target
+                    deep = len(target.place) > LONGEST and target.place[:2] != OUTPUT  # as in a linked list
+                    places[value] = _NOWHERE if deep else target
                     if target.place != OPERATOR:
                         continue
                 removed = self._choices.get(value, ()) if preference == "-" and isinstance(value, str) else ()

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from itertools import product
 
 from knomic.interfaces.columns import Column
@@ -50,6 +50,7 @@ class _Comparison:
     ) -> None:
         self._params = {name for name, each in columns.items() if each.role == "param"}
         self._integers = {t.Input(name) for name, each in columns.items() if each.kind == "int"}
+        self._has_example = cache(lambda condition: example(condition, self._integers) is not None)
         declared = (each for side in (first, second) for each in side.declarations)
         self._texts: dict[t.Term, list[str]] = defaultdict(list)
         for each in (each for each in declared if each.column.role != "action"):
@@ -97,7 +98,7 @@ class _Comparison:
         return min((view.said(quantity, path) for view in self._views), key=len)
 
     def _possible(self, *conditions: t.Term) -> bool:
-        return example(all_of(*conditions), self._integers) is not None
+        return self._has_example(all_of(*conditions))
 
     def _levels(self, stack: OperatorPath) -> list[OperatorPath]:
         return [stack[:depth] for depth in range(1, len(stack) + 1) if stack[:depth] in self._shared]
@@ -172,20 +173,24 @@ class _Comparison:
         exits = [
             list(self._all_exits(view, stack, own)) for view, own in zip(self._views, leaving, strict=True)
         ]
-        for (source, one), (_, other) in product(*exits):
+        for (source, one, ours_shared), (rival, other, theirs_shared) in product(*exits):
+            if (ours_shared and len(source) <= len(rival)) or (theirs_shared and len(rival) <= len(source)):
+                continue  # an exit that both have rules out all others, at its level and below
             if one.depth == other.depth:
                 self._compare_targets(source, one, other, known)
             elif self._possible(where := all_of(one.when, other.when, known)):
                 path = stack[: min(one.depth, other.depth)]
-                terms = [[e.when for _, e in side if e.depth <= len(path)] for side in exits]
+                terms = [[e.when for _, e, _ in side if e.depth <= len(path)] for side in exits]
                 self._note_ending(path, stack, where, (terms[0], terms[1]), stack)
 
     def _all_exits(
         self, view: View, stack: OperatorPath, leaving: list[t.Term]
-    ) -> Iterator[tuple[OperatorPath, Switch]]:
+    ) -> Iterator[tuple[OperatorPath, Switch, bool]]:
+        """Each with its operator, and whether both agents have it."""
         for index, path in enumerate(self._levels(stack)):
             for each in view.exits(path, stack):
-                yield path, each._replace(when=all_of(each.when, *map(negation, leaving[:index])))
+                shared = all(each in side.exits(path, stack) for side in self._views)
+                yield path, each._replace(when=all_of(each.when, *map(negation, leaving[:index]))), shared
 
     def _compare_targets(
         self, source: OperatorPath | None, one: Switch, other: Switch, context: t.Term

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Set
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from knomic.interfaces.paths import OperatorPath
@@ -43,6 +43,7 @@ class View:
         self.program, self._renamed, self._params = program, renamed, params
         self._lets: dict[str, t.Term] = {}
         self._names: dict[t.Term, t.Term] = {}  # of memory, which reads better by its name
+        self.exits = cache(self._exits)
         required = program.required
         self.operators = {
             renamed.get(each.path, each.path): self._written_out(
@@ -93,7 +94,7 @@ class View:
         )
         return [each for each in ways if each.when != t.FALSE]
 
-    def exits(self, path: OperatorPath, stack: OperatorPath) -> list[Switch]:
+    def _exits(self, path: OperatorPath, stack: OperatorPath) -> list[Switch]:
         """The exclusive ways in which its parent's selections and its own endings end an operator."""
         selections = self.operators[path[:-1]].all(s.Selection) if path[:-1] in self.operators else []
         held = (

@@ -27,11 +27,17 @@ _AFTER_VALUES = frozenset({"^", "-", ")", END})
 _PREFERENCES = frozenset("+-!~<>=")
 
 
-Parsed: TypeAlias = dict[tuple[str | int, ...], Rule]
-"""Rules already parsed, by their words. Two that differ only in names and layout share their parts."""
+Parsed: TypeAlias = dict[str | tuple[str | int, ...], Rule]
+"""Rules already parsed, by text and by words. Those that differ only in names and layout share parts."""
 
 
 def parse_rule(source: Source, parsed: Parsed) -> Rule:
+    if twin := parsed.get(source.body):
+        return Rule(twin.name, twin.flags, twin.conditions, twin.makes, twin.calls, source)
+    return parsed.setdefault(source.body, _parse(source, parsed))
+
+
+def _parse(source: Source, parsed: Parsed) -> Rule:
     try:
         tokens = tokenize(source.body)
         if len(tokens) > MAX_TOKENS:
