@@ -18,7 +18,10 @@ from knomic.commands._terminal import echo
     help="The file to write.",
 )
 @click.option(
-    "--traces", multiple=True, metavar="DIR", help="Take the types of a hand-coded agent's inputs from these."
+    "--traces",
+    multiple=True,
+    metavar="DIR",
+    help="Take a hand-coded agent's types from these, and check the result on them.",
 )
 @force_option
 def command(agent: str, output: Path, traces: tuple[str, ...], force: bool) -> None:
@@ -33,5 +36,6 @@ def command(agent: str, output: Path, traces: tuple[str, ...], force: bool) -> N
     """
     from knomic.exporting.export import export
 
-    export(agent, output, force, traces or None)
-    echo(f"Wrote {output}")
+    caveats = export(agent, output, force, traces or None)
+    for line in (f"Wrote {output}", *caveats):
+        echo(line)

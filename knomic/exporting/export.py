@@ -9,7 +9,7 @@ from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.spelling import misspelling_of
 from knomic.program.data import to_data
 from knomic.program.statements import Program
-from knomic.rules.programs import load_program
+from knomic.rules.programs import program_of
 from knomic.soar.header import write_rules
 from knomic.soar.writing.agent_file import soar_text
 from knomic.support import files
@@ -22,16 +22,19 @@ EXPORT = "knomic export"
 
 def export(
     agent: str | Path | Program, path: str | Path, force: bool = False, traces: "Sources | None" = None
-) -> None:
+) -> list[str]:
     """Write an agent as `.knomic`, `.soar`, `.py`, `.c` or `.json`.
 
     Without `force`, only a file that an export made, and that nobody has edited, is replaced. `traces` give
-    the types of the inputs and actions of hand-coded rules.
+    the types of the inputs and actions of hand-coded rules. Rules that a program may not follow exactly are
+    exported if it does so on all the traces, and the result is then the lines that say where it may not.
     """
     form_of(path)
-    save_program(
-        agent if isinstance(agent, Program) else load_program(agent, traces), path, EXPORT, force=force
+    program, caveats = (
+        (agent, []) if isinstance(agent, Program) else program_of(agent, traces, on_evidence=True)
     )
+    save_program(program, path, EXPORT, caveats, force)
+    return caveats
 
 
 def save_program(

@@ -7,6 +7,7 @@ from functools import cache
 from itertools import islice
 from pathlib import Path
 
+import pyarrow.parquet as pq
 import pytest
 
 import knomic
@@ -204,6 +205,35 @@ def test_a_trace_gives_the_types_that_hand_coded_rules_do_not_show(name, recordi
         knomic.load_program(AGENTS / f"{name}.soar")
     program = knomic.load_program(AGENTS / f"{name}.soar", written(tmp_path, recording, "run.csv"))
     assert {"seek-target", "roam"} & {path[0] for path in program.by_path if path}
+
+
+def test_goal_rules_are_exported_where_recordings_bear_the_program_out(tmp_path):
+    expert, program = AGENTS / "air-combat.soar", tmp_path / "expert.knomic"
+    with pytest.raises(knomic.KnomicError, match="export --traces"):
+        knomic.export(expert, program)
+    flight, other = sorted(FLIGHTS.glob("*.parquet"))[:2]
+    checked, *doubts = knomic.export(expert, program, traces=flight)
+    assert f"all {len(read_traces(flight)):,} recorded steps" in checked
+    assert "init-agent*goal" in doubts[0]
+    unseen = knomic.check(program, other)
+    assert unseen.operator_agreement == unseen.action_agreement == 1
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        (
+            slice(4, 60),
+            r"at time 8, Soar runs create-agent.* the program runs init-agent.*\n  init-agent\*goal",
+        ),
+        (slice(0, 60), r"intercept never runs in the traces, and intercept\*remove\S+ \(line \d+\)"),
+    ],
+)
+def test_goal_rules_are_refused_where_recordings_differ_or_are_silent(rows, cause, tmp_path):
+    flight = pq.read_table(min(FLIGHTS.glob("*.parquet")))[rows]
+    with pytest.raises(knomic.KnomicError, match=cause):
+        knomic.export(AGENTS / "air-combat.soar", tmp_path / "expert.py", traces=flight)
+    assert not (tmp_path / "expert.py").exists()
 
 
 def test_rules_that_only_a_replay_tells_apart_are_not_exported(tmp_path):
