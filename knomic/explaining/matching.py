@@ -6,7 +6,7 @@ from knomic.explaining.moment import Binding, MemorySnapshot
 from knomic.explaining.results import Check, RuleMatch
 from knomic.interfaces.domain import Value
 from knomic.interfaces.spelling import is_supplied
-from knomic.rules.clauses import Clause, clauses, terms
+from knomic.rules.clauses import Clause, clauses
 from knomic.rules.places import INPUT
 from knomic.rules.roles import Analysis
 from knomic.rules.wording import Wording
@@ -51,7 +51,7 @@ class RuleMatcher:
         held = Pattern(constraints=states)
         lost: set[Term] = set()  # objects that were not found, so that nothing more can be said of them
         for clause in clauses(wording):
-            if lost.intersection(terms(clause.test)):
+            if lost.intersection(clause.test.terms()):
                 continue
             reached = Pattern(
                 list(dict.fromkeys(held.elements + clause.way)), held.constraints, held.negations
@@ -73,7 +73,7 @@ class RuleMatcher:
 
     def _check(self, wording: Wording, clause: Clause, holds: bool, binding: Binding, follow: bool) -> Check:
         analysis, footprint, feature = self._analysis, wording.footprint, clause.feature
-        used = set(terms(clause.test))
+        used = set(clause.test.terms())
         elements = [e for scope in clause.test.scopes() for e in scope.elements]
         goals = analysis.goals.places
         values: dict[str, Value | None] = {}

@@ -11,7 +11,6 @@ from itertools import count
 from typing import TypeAlias, TypeVar
 
 from knomic.interfaces.errors import KnomicError
-from knomic.rules.clauses import terms
 from knomic.soar.parsing.model import Call, Pattern, Rule, Value
 
 Fact: TypeAlias = tuple[str, ...]  # its kind, then terms. Whatever starts with `<` can be renamed
@@ -47,7 +46,7 @@ def match_same(first: Iterable[Rule], second: Iterable[Rule]) -> dict[Rule, Rule
 
 def _sketch(rule: Rule) -> int:
     """Equal for rules that are the same, and quick: it takes in only the constants that are tested."""
-    return hash(frozenset([term for term in terms(rule.conditions) if term[0] != "<"]))
+    return hash(frozenset([term for term in rule.conditions.terms() if term[0] != "<"]))
 
 
 def _pair(

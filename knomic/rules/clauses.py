@@ -1,6 +1,5 @@
 """A rule's conditions, cut into tests that can each be judged alone."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from knomic.rules.flow import Feature
@@ -43,12 +42,6 @@ def clauses(wording: Wording) -> list[Clause]:
     return sorted(found, key=lambda each: (not each.context, not (each.feature and each.feature.value)))
 
 
-def terms(pattern: Pattern) -> Iterator[Term]:
-    for scope in pattern.scopes():
-        yield from (term for element in scope.elements for term in element.terms)
-        yield from (term for each in scope.constraints for term in (each.subject, *each.operands))
-
-
 def _constraints_on(element: Element, pattern: Pattern) -> list[Constraint]:
     return [
         each
@@ -58,7 +51,7 @@ def _constraints_on(element: Element, pattern: Pattern) -> list[Constraint]:
 
 
 def _way(test: Pattern, binders: dict[Term, Element]) -> list[Element]:
-    way, pending = [], list(terms(test))
+    way, pending = [], list(test.terms())
     while pending:
         element = binders.get(pending.pop())
         if element and element not in way and element not in test.elements:

@@ -127,11 +127,7 @@ class Footprint:
     @cached_property
     def mentions(self) -> Counter[Term]:
         """How often the conditions mention each term."""
-        scopes = list(self.rule.conditions.scopes())
-        terms = [term for scope in scopes for element in scope.elements for term in element.terms]
-        return Counter(
-            terms + [t for scope in scopes for c in scope.constraints for t in (c.subject, *c.operands)]
-        )
+        return Counter(self.rule.conditions.terms())
 
     @cached_property
     def carried(self) -> set[Value]:

@@ -1,21 +1,29 @@
-"""A rule's conditions and actions in plain words."""
+"""One Soar rule's conditions and actions as terms, which the program's printer puts into words.
+
+The phrases here are only for what the language lacks: places in working memory, states, goal features and
+preferences. They are `Opaque` terms.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Iterable, Iterator
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from knomic.program import terms as t
+from knomic.program.logic import all_of, any_of, negation
+from knomic.program.memory import Elapsed
+from knomic.program.words import Level, words
 from knomic.rules.flow import Feature
+from knomic.rules.lifting.translating import RELATIONS, called, constant
 from knomic.rules.places import Footprint, Place, Write, dotted
 from knomic.rules.roles import Analysis
-from knomic.soar.parsing.model import Call, Pattern, Rule, Term, Value, is_variable
+from knomic.soar.parsing.model import Call, Make, Pattern, Rule, Term, Value, is_number, is_variable
 
 MAX_EXPANSION = 2
 """How many layers of flags and derived values are replaced by their definitions."""
 MAX_ALTERNATIVES = 4
-EVERY_STEP = "on every step"
 
-_OPPOSITES = {"present": "absent", "achieved": "not achieved", "running": "not running"}
+_OPERATOR = ("operator",)
 _PREFERENCES = {
     "+": "proposed",
     "-": "rejected",
@@ -29,20 +37,36 @@ _COMPARED = {">": "better than", "<": "worse than", "=": "as good as"}
 
 class Statement(NamedTuple):
     subject: str  # what it is about. Statements of two rules with one subject are shown side by side
+    term: t.Term
     text: str
-    context: bool = False  # it says where or how often the rule applies
+    context: bool  # it says where or how often the rule applies
 
 
-_TOP = Statement("state", "the state is the top one", context=True)
+@lru_cache(1 << 14)
+def _text(term: t.Term) -> str:
+    """A phrase that stands alone needs no brackets."""
+    return term.text if isinstance(term, t.Opaque) else words(term, level=Level.AND)
+
+
+def _statement(subject: str, term: t.Term | str, context: bool = False) -> Statement:
+    term = t.Opaque(term) if isinstance(term, str) else term
+    return Statement(subject, term, _text(term), context)
+
+
+def _about(name: t.Term, term: t.Term | str) -> Statement:
+    return _statement(_text(name), term)
+
+
+def _subjects(said: Iterable[Statement]) -> str:
+    return ", ".join(sorted({each.subject for each in said}))
+
+
+_TOP = _statement("state", "the state is the top one", context=True)
 _STATES: dict[tuple[Place, tuple[Term, ...]], Statement] = {
     (("superstate",), ("nil",)): _TOP,
-    (("type",), ("state",)): Statement("state", "in any state", context=True),
+    (("type",), ("state",)): _statement("state", "in any state", context=True),
 }
-
-
-def _state_of(operators: list[str], state: str) -> Statement:
-    either = " or ".join(operators)
-    return Statement(either, f"{either} is {state}" if len(operators) == 1 else f"({either}) is {state}")
+_ACHIEVED = " is achieved"
 
 
 class Wording:
@@ -53,6 +77,11 @@ class Wording:
         self.footprint = Footprint(rule, ()) if literal else analysis.footprints[rule]
 
     @cached_property
+    def _proposed(self) -> set[Term]:
+        scopes = self.footprint.rule.conditions.scopes()
+        return {each.value for scope in scopes for each in scope.elements if each.acceptable}
+
+    @cached_property
     def _used(self) -> set[Value]:
         rule = self.footprint.rule
         return {*rule.values(), *(make.holder for make in rule.makes)}
@@ -61,34 +90,34 @@ class Wording:
         return self.say(self.footprint.rule.conditions)
 
     def actions(self) -> list[Statement]:
-        rule = self.footprint.rule
-        said = [self.action(write) for write in self.footprint.writes if write.place != ("operator",)]
-        for make in rule.makes:
-            if self.footprint.place(make.holder, make.attribute) == ("operator",):
-                how = _PREFERENCES.get(make.preference, "indifferent")
-                if (
-                    make.preference == "="
-                    and make.referent
-                    and self.footprint.origin(make.referent) != ("operator",)
-                ):
-                    how = f"worth {self.value(make.referent)}"
-                elif make.referent is not None:
-                    how = f"{_COMPARED[make.preference]} {self.value(make.referent)}"
-                said.append(Statement(f"preference {make.preference}", f"the operator is {how}"))
-        said += (Statement(call.function, self.value(call)) for call in rule.calls)
-        return said + [Statement(flag, flag) for flag in sorted(rule.flags)]
+        footprint, rule = self.footprint, self.footprint.rule
+        said = [self._action(write) for write in footprint.writes if write.place != _OPERATOR]
+        said += (
+            self._preference(e) for e in rule.makes if footprint.place(e.holder, e.attribute) == _OPERATOR
+        )
+        said += (_statement(call.function, self._term(call)) for call in rule.calls)
+        return said + [_statement(flag, flag) for flag in sorted(rule.flags)]
 
-    def action(self, write: Write) -> Statement:
+    def _preference(self, make: Make) -> Statement:
+        how = _PREFERENCES.get(make.preference, "indifferent")
+        if make.preference == "=" and make.referent and self.footprint.origin(make.referent) != _OPERATOR:
+            how = f"worth {self.value(make.referent)}"
+        elif make.referent is not None:
+            how = f"{_COMPARED[make.preference]} {self.value(make.referent)}"
+        name = " or ".join(self._operator_names(make.value)) or "the operator"
+        return _statement(f"preference {make.preference}", f"{name} is {how}")
+
+    def _action(self, write: Write) -> Statement:
         footprint = self.footprint
         column = None if self.literal else self.analysis.outputs.column(footprint, write)
-        subject = column or "^" + dotted(write.place)
+        target = t.Input(column) if column else t.Opaque("^" + dotted(write.place))
         if write.preference == "-":
-            old = "the old " + subject if footprint.origin(write.value) == write.place else None
-            return Statement(f"remove {subject}", f"remove {old or f'{subject} {self.value(write.value)}'}")
+            name, old = _text(target), footprint.origin(write.value) == write.place
+            what = f"the old {name}" if old else f"{name} {self.value(write.value)}"
+            return _statement(f"remove {name}", f"remove {what}")
         if footprint.is_new(write.value):
-            return Statement(subject, f"{subject} = {'true' if column else 'a new object'}")
-        value = self.value(write.value)
-        return Statement(subject, f"{subject} = {value[1:-1] if value[0] == '(' else value}")
+            return _about(target, t.Compare(target, "=", t.TRUE if column else t.Opaque("a new object")))
+        return _about(target, t.Compare(target, "=", self._term(write.value)))
 
     def say(self, pattern: Pattern) -> list[Statement]:
         """Any part of the rule's conditions."""
@@ -96,20 +125,22 @@ class Wording:
         for holder, attribute, value, acceptable in pattern.elements:
             place = footprint.place(holder, attribute)
             if acceptable:
-                said.append(Statement("proposed", f"{self._name(place)} is proposed", context=True))
+                said.append(_statement("proposed", f"{self.value(value)} is proposed", context=True))
             if not is_variable(value):
-                said += self._one_of(place, (value,))
+                said += self._one_of(holder, place, (value,))
             elif footprint.places.get(value, ()) not in (place, ()):
-                said.append(Statement(name := self._name(place), f"{name} = {self.value(value)}"))
+                said.append(_about(name := self._name(place), t.Compare(name, "=", self._term(value))))
             elif value in footprint.held or (place in self.analysis.labels.records and not self.literal):
                 continue
-            elif (name := self._name(place)) == self.analysis.flow.step_input:
-                said.append(Statement(name, EVERY_STEP, context=True))
+            elif (
+                isinstance(name := self._name(place), t.Input) and name.name == self.analysis.flow.step_input
+            ):
+                said.append(_statement(name.name, "on every step", context=True))
             elif footprint.mentions[value] == 1 and value not in self._used:
-                said.append(Statement(name, f"{name} is present"))
+                said.append(_about(name, t.Present(name)))
         said += self._constraints(pattern)
         said += map(self._negation, pattern.negations)
-        return list(dict.fromkeys(said))
+        return list({each.text: each for each in said}.values())
 
     def _constraints(self, pattern: Pattern) -> Iterator[Statement]:
         tests: dict[Term, set[tuple[str, tuple[Term, ...]]]] = defaultdict(set)
@@ -117,37 +148,32 @@ class Wording:
             if relation not in ("state", "impasse"):
                 tests[subject].add((relation, operands))
         for subject, own in tests.items():
-            name = self.value(subject)
+            name, place = self._term(subject), self.footprint.origin(subject)
             for relation, operands in sorted(own, key=lambda test: (test[0][0] != ">", test)):
-                if relation == "<<" and (place := self.footprint.origin(subject)):
-                    yield from self._one_of(place, operands)
-                    continue
-                if relation == "<>" and {*map(self.footprint.origin, (subject, *operands))} == {
-                    ("operator",)
-                }:
-                    yield Statement(name, "they are two operators")
-                    continue
-                if relation == "<>" and self.value(operands[0]) == name:
-                    yield Statement(name, f"two values of {name} differ")
-                    continue
+                others = list(map(self._term, operands))
                 pinned = relation in (">=", "<=") and {(">=", operands), ("<=", operands)} <= own
-                verb = "=" if relation == "<<" or (pinned and not self.literal) else relation
-                yield Statement(name, f"{name} {verb} {' or '.join(map(self.value, operands))}".rstrip())
+                if relation == "<<" and place:
+                    holders = (e.holder for e in pattern.elements if e.value == subject)
+                    yield from self._one_of(next(holders, ""), place, operands)
+                elif relation == "<>" and place == self.footprint.origin(operands[0]) == _OPERATOR:
+                    yield _about(name, "they are two operators")
+                elif relation == "<>" and others == [name]:
+                    yield _about(name, f"two values of {_text(name)} differ")
+                elif relation == "<<" or (pinned and not self.literal):
+                    yield _about(name, any_of(*(t.Compare(name, "=", each) for each in others)))
+                elif relation in RELATIONS:
+                    yield _about(name, t.Compare(name, RELATIONS[relation], others[0]))
+                else:
+                    yield _about(name, " ".join([_text(name), relation, *map(_text, others)]))
 
     def _negation(self, pattern: Pattern) -> Statement:
         if vacancy := self._vacancy(pattern):
             return vacancy
-        said = self.say(pattern)
-        subject = ", ".join(sorted({each.subject for each in said}))
-        text = " and ".join(each.text for each in said) or " and ".join(self._links(pattern))
-        if len(said) == 1 and said[0].context and said[0].subject == "operator":
-            return Statement(subject, " is not ".join(text.rsplit(" is ", 1)))
-        if len(said) == 1:
-            for state, opposite in _OPPOSITES.items():
-                if text == f"{subject} is {state}":
-                    return Statement(subject, f"{subject} is {opposite}")
-        return Statement(
-            subject, f"not {text}" if len(said) == 1 and text[0] + text[-1] == "()" else f"not ({text})"
+        match said := self.say(pattern):
+            case [Statement(subject, t.Opaque(text))] if text == subject + _ACHIEVED:
+                return _statement(subject, f"{subject} is not achieved")
+        return _statement(
+            _subjects(said), negation(all_of(*([e.term for e in said] or self._links(pattern))))
         )
 
     def _vacancy(self, pattern: Pattern) -> Statement | None:
@@ -172,43 +198,43 @@ class Wording:
                 return None
         if is_variable(parents[0]):
             here = labels.is_context(footprint.origin(parents[0])) and not pattern.negations
-            return Statement("operator", "no operator is running yet at this level") if here else None
+            return _statement("operator", "no operator is running yet at this level") if here else None
         what = f"sub-operator of {labels.names[parents[0]]}" if parents[0] in labels.names else "operator"
-        return Statement(what, f"no {what} is {'unfinished' if pattern.negations else 'running yet'}")
+        return _statement(what, f"no {what} is {'unfinished' if pattern.negations else 'running yet'}")
 
-    def _links(self, pattern: Pattern) -> Iterator[str]:
+    def _links(self, pattern: Pattern) -> Iterator[t.Term]:
         for holder, attribute, value, _ in pattern.elements:
-            yield f"^{dotted(self.footprint.place(holder, attribute))} = {self.value(value)}"
+            place = t.Opaque(f"^{dotted(self.footprint.place(holder, attribute))}")
+            yield t.Compare(place, "=", self._term(value))
 
-    def _one_of(self, place: Place, values: tuple[Term, ...]) -> list[Statement]:
+    def _one_of(self, holder: Term, place: Place, values: tuple[Term, ...]) -> list[Statement]:
         """A test for a constant, or for one of several."""
+        if place == (*_OPERATOR, "name") and holder in self._proposed:
+            return [_statement("proposed", f"{' or '.join(values)} is proposed", context=True)]
         if not self.literal and place[0] != "io" and values and (meant := self._meaning(place, values)):
             return meant
         name = self._name(place)
-        return [
-            Statement(
-                name, f"{name} = {values[0]}" if len(values) == 1 else f"{name} in ({', '.join(values)})"
-            )
-        ]
+        return [_about(name, any_of(*(t.Compare(name, "=", self._term(each)) for each in values)))]
 
     def _meaning(self, place: Place, values: tuple[Term, ...]) -> list[Statement]:
         """What a test of the agent's own memory comes to, if that can be said more plainly."""
         labels, goals = self.analysis.labels, self.analysis.goals
         if (place, values) in _STATES:
             return [_STATES[place, values]]
-        if labels.is_context(place) and (
-            place == ("name",) or all(value in labels.names for value in values)
-        ):
+        known = all(value in labels.names for value in values)
+        if labels.is_context(place) and (known or place == ("name",)):
             names = sorted({labels.names.get(value, value) for value in values})
-            either = " or ".join(names)
-            if place == ("name",) and self._names_top_state(values):
+            either, running = " or ".join(names), any_of(*(t.Running((each,)) for each in names))
+            if place != ("name",):
+                own = self._is_about(names)
+                return [_statement("operator" if own else either, running, context=own)]
+            if self._names_top_state(values):
                 return [_TOP]
-            if place == ("name",) or self._is_about(names):
-                state = "the parent" if place == ("name",) else "running"
-                return [Statement("operator", f"{either} is {state}", context=True)]
-            return [_state_of(names, "running")]
+            phrase = f"{either} is the parent" if known else f"the state is named {either}"
+            return [_statement("operator", phrase, context=True)]
         if all(owners := [goals.operators(place, value) for value in values]):
-            return [_state_of(sorted({name for names in owners for name in names}), "achieved")]
+            names = sorted({name for names in owners for name in names})
+            return [_statement(" or ".join(names), any_of(*(t.Opaque(each + _ACHIEVED) for each in names)))]
         if (key := (place, values, self.depth)) not in self.analysis.words:
             self.analysis.words[key] = self._defined(Feature(place, values[0])) if len(values) == 1 else []
         return list(self.analysis.words[key])
@@ -218,12 +244,8 @@ class Wording:
         options = [[each for each in wording.conditions() if not each.context] for wording, _ in definitions]
         if len(options) < 2:
             return options[0] if options else []
-        either = " or ".join(sorted(" and ".join(each.text for each in option) for option in options))
-        return [
-            Statement(
-                ", ".join(sorted({each.subject for option in options for each in option})), f"({either})"
-            )
-        ]
+        ways = sorted((all_of(*(each.term for each in option)) for option in options), key=_text)
+        return [_statement(_subjects(each for option in options for each in option), any_of(*ways))]
 
     def _is_about(self, operators: list[str]) -> bool:
         rule = self.footprint.rule
@@ -249,26 +271,27 @@ class Wording:
             (Wording(analysis, each.rule, depth=self.depth + 1), write) for each, write in writers if simple
         ]
 
-    def _name(self, place: Place) -> str:
+    def _name(self, place: Place) -> t.Term:
         if (key := (place, self.literal, self.depth)) not in self.analysis.words:
             self.analysis.words[key] = self._find_name(place)
-        return str(self.analysis.words[key])
+        name: t.Term = self.analysis.words[key]
+        return name
 
-    def _find_name(self, place: Place) -> str:
+    def _find_name(self, place: Place) -> t.Term:
         if not self.literal and place:
             if name := self.analysis.flow.input_name(place):
-                return name
+                return t.Input(name)
             match self.definitions(Feature(place, None)):
                 case [(wording, write)] if isinstance(write.value, Call) or wording.footprint.origin(
                     write.value
                 ):
                     if all(each.context for each in wording.conditions()):
-                        return wording.value(write.value)
+                        return wording._term(write.value)
             if place[0] == "operator" and place[:2] in self.analysis.labels.records and place[2:]:
-                return f"this run's ^{dotted(place[2:])}"
-        return "^" + dotted(place) if place else "a state"
+                return t.Opaque(f"this run's ^{dotted(place[2:])}")
+        return t.Opaque("^" + dotted(place) if place else "a state")
 
-    def timed(self, variable: Term) -> str | None:
+    def _timed(self, variable: Term) -> str | None:
         """The operator whose running time `variable` holds: the clock, less a time in its record."""
         footprint, analysis = self.footprint, self.analysis
         if self.literal or (place := footprint.origin(variable))[:-1] not in analysis.labels.records:
@@ -286,20 +309,27 @@ class Wording:
         return next((analysis.labels.names[name] for name in names if name in analysis.labels.names), None)
 
     def value(self, value: Value) -> str:
+        return _text(self._term(value))
+
+    def _term(self, value: Value) -> t.Term:
         if isinstance(value, Call):
-            arguments = [self.value(argument) for argument in value.arguments]
-            if value.function in ("+", "-", "*", "/", "mod", "div") and len(arguments) > 1:
-                return f"({f' {value.function} '.join(arguments)})"
-            return f"{value.function}({', '.join(arguments)})"
+            arguments = tuple(map(self._term, value.arguments))
+            plain = None if self.literal else called(value.function, arguments)
+            return plain or t.Call(value.function, arguments)
         if not is_variable(value):
-            return value
-        if (place := self.footprint.places.get(value)) == ("operator",):
-            for element in self.footprint.held.get(value, ()):
-                if element.attribute == "name" and (names := self.footprint.constants(element.value)):
-                    return " or ".join(names)
-        if operator := self.timed(value):
-            return f"time in {operator}"
+            is_whole_float = self.literal and is_number(value) and value.endswith(".0")  # to Soar, no integer
+            return t.Opaque(value) if is_whole_float else constant(value)
+        if (place := self.footprint.places.get(value)) == _OPERATOR:
+            return t.Opaque(" or ".join(self._operator_names(value)) or "an operator")
+        if operator := self._timed(value):
+            return Elapsed((operator,))
         if place is None:  # it stands for an attribute
             held = (e for elements in self.footprint.held.values() for e in elements if e.attribute == value)
-            return next((f"the attribute at ^{dotted(self.footprint.place(*e[:2]))}" for e in held), "*")
-        return "an operator" if place == ("operator",) else self._name(place)
+            places = (f"the attribute at ^{dotted(self.footprint.place(*e[:2]))}" for e in held)
+            return t.Opaque(next(places, "*"))
+        return self._name(place)
+
+    def _operator_names(self, operator: Value) -> tuple[Term, ...]:
+        held = self.footprint.held.get(operator, ()) if isinstance(operator, str) else ()
+        names = (self.footprint.constants(each.value) for each in held if each.attribute == "name")
+        return next(filter(None, names), ())

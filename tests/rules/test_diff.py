@@ -61,7 +61,10 @@ def test_conditions_are_compared_through_flags(tmp_path):
 
 def test_a_change_that_plain_words_hide_is_shown_as_written(tmp_path):
     [pair] = against_hand(tmp_path, HAND.replace(GOAL, GOAL.replace("^flag", "^top-state.flag"))).changed
-    assert (pair.conditions.extra, pair.conditions.missing) == (["^top-state.flag = high"], ["^flag = high"])
+    assert (pair.conditions.extra, pair.conditions.missing) == (
+        ["[^top-state.flag] = high"],
+        ["[^flag] = high"],
+    )
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial, reduce
-from typing import NamedTuple, TypeAlias, cast
+from typing import NamedTuple, TypeAlias
 
 from knomic.interfaces.columns import Column
 from knomic.program import terms as t
@@ -23,7 +23,7 @@ _CONTEXT = ("name", "id", "operator", "superstate", "problem-space")  # each sta
 _KEYS = ("id", "name", "action", "parent")  # what tells a record from the others, best first
 _RECORDS = {("running",), ("sent",), PROPOSED}
 _FIXTURES = {(), ("io",), INPUT, OUTPUT, ("top-state",)}
-_RELATIONS = {"<": "<", "<=": "<=", ">": ">", ">=": ">=", "=": "=", "<>": "!="}
+RELATIONS: dict[str, t.Relation] = {"<": "<", "<=": "<=", ">": ">", ">=": ">=", "=": "=", "<>": "!="}
 _CHAINED = ("+", "-", "*", "min", "max")
 _PLAIN_CALLS = {"/": 2, "abs": 1, "sqrt": 1, "sin": 1, "cos": 1, "atan2": 2, "int": 1}
 
@@ -100,8 +100,22 @@ def plain_words(term: t.Term) -> str:
 
 
 @lru_cache(maxsize=1 << 14)
-def _constant(symbol: str) -> t.Const:
+def constant(symbol: str) -> t.Const:
     return t.Const({"true": True, "false": False}.get(symbol, term_value(symbol)))
+
+
+def called(function: str, arguments: tuple[t.Term, ...]) -> t.Term | None:
+    """One of Soar's functions, if the language has it."""
+    match function, arguments:
+        case (("float" | "+" | "*" | "min" | "max"), (only,)):
+            return only
+        case "round-off", (number, t.Const(1)):
+            return t.call("round", number)
+        case "-", (only,):
+            return t.call("-", only)
+        case _, (_, _, *_) if function in _CHAINED:
+            return reduce(lambda left, right: t.call(function, left, right), arguments)
+    return t.Call(function, arguments) if _PLAIN_CALLS.get(function) == len(arguments) else None
 
 
 _stored = lru_cache(maxsize=1 << 14)(Stored)  # rules mostly walk the same few paths
@@ -162,7 +176,7 @@ class _Translator:
                     return t.FALSE
                 self._selected |= positive and place.place[-1:] == OPERATOR
                 if value[0] != "<":
-                    tests.append(self._compare(place, "=", _constant(value)))
+                    tests.append(self._compare(place, "=", constant(value)))
                 elif value in bound:
                     tests.append(self._compare(place, "=", self._term(bound[value])))
                 else:
@@ -210,15 +224,15 @@ class _Translator:
             if relation == "<<":
                 if positive:
                     self._choices[subject] = operands
-                yield any_of(*(self._compare(place, "=", _constant(each)) for each in operands))
-            elif relation not in _RELATIONS:
+                yield any_of(*(self._compare(place, "=", constant(each)) for each in operands))
+            elif relation not in RELATIONS:
                 yield t.Opaque(f"^{'.'.join(place.place)} {relation}")
             elif (
                 relation[1:] == "=" and (subject, "><"[relation == ">="] + "=", operands) in scope.constraints
             ):
                 yield compared(self._term(place), "=", self._value(operands[0]))  # 5 and 5.0 alike
             else:
-                yield self._compare(place, cast(t.Relation, _RELATIONS[relation]), self._value(operands[0]))
+                yield self._compare(place, RELATIONS[relation], self._value(operands[0]))
 
     def _compare(self, place: Stored, relation: t.Relation, right: t.Term) -> t.Term:
         left = self._term(place)
@@ -245,21 +259,10 @@ class _Translator:
     def _value(self, value: model.Value) -> t.Term:
         if isinstance(value, str):
             if value[0] != "<":
-                return _constant(value)
+                return constant(value)
             return self._term(self._bound[value]) if value in self._bound else NEW
-        function, arguments = value.function, tuple(map(self._value, value.arguments))
-        match function, arguments:
-            case (("float" | "+" | "*" | "min" | "max"), (only,)):
-                return only
-            case "round-off", (number, t.Const(1)):
-                return t.call("round", number)
-            case "-", (only,):
-                return t.call("-", only)
-            case _, (_, _, *_) if function in _CHAINED:
-                return reduce(lambda left, right: t.call(function, left, right), arguments)
-        if _PLAIN_CALLS.get(function) == len(arguments):
-            return t.Call(function, arguments)
-        return t.Opaque(f"({function} ...)")
+        arguments = tuple(map(self._value, value.arguments))
+        return called(value.function, arguments) or t.Opaque(f"({value.function} ...)")
 
     def _writes(self) -> Iterator[Write]:
         """An object that the rule puts somewhere has its parts there."""

@@ -69,6 +69,15 @@ class Pattern:
         for negation in self.negations:
             yield from negation.scopes()
 
+    def terms(self) -> list[Term]:
+        """Every mention of a term, in its negations too."""
+        found = [term for element in self.elements for term in element[:3]]
+        for subject, _, operands in self.constraints:
+            found += (subject, *operands)
+        for negation in self.negations:
+            found += negation.terms()
+        return found
+
 
 class Call(NamedTuple):
     function: str
