@@ -13,6 +13,7 @@ MISSED = 3.5
 """How many of its usual gaps a steady source may stay silent, and still be thought alive."""
 _FEWEST_GAPS = 3
 _FEWEST_READINGS = 8  # to tell a quantity that is always changing from a switch
+_MOST_READINGS = 50_000  # likewise. Counting them all would take several times the column's memory
 
 
 def period_of(times: NDArray[Any], share: float = 0.6) -> float | None:
@@ -36,7 +37,8 @@ def cadence_of(times: NDArray[Any], columns: Sequence[pa.Array], codes: NDArray[
     """Of the rows on which some of these columns are stated. A thermostat may well switch at even gaps."""
     columns = [each for each in columns if each.null_count < len(each)]
     repeats = np.logical_and.reduce([restated(each, codes) for each in columns]).any()
-    varied = len(times) >= _FEWEST_READINGS and any(2 * len(each.unique()) > len(each) for each in columns)
+    samples = (each[:_MOST_READINGS] for each in columns)
+    varied = len(times) >= _FEWEST_READINGS and any(2 * len(each.unique()) > len(each) for each in samples)
     if period_of(times) and (repeats or varied):
         return "steady"
     changes = np.count_nonzero(np.diff(codes) == 0)

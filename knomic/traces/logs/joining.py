@@ -147,8 +147,9 @@ def _topic(log: Log, tables: Sequence[Log], labels: list[str]) -> _Topic:
     moments = _Moments(_episodes_of(log, ticks, tables, labels), ticks)
     if not (actions := log.having("action")) or not len(rows := np.flatnonzero(commanded_rows(log))):
         return _Topic(log, moments, np.arange(0), None)
-    cadence = cadence_of(ticks[rows], [each.values.take(rows) for each in actions], moments.episodes[rows])
-    return _Topic(log, moments, rows, cadence)
+    values = [each.values if len(rows) == len(ticks) else each.values.take(rows) for each in actions]
+    commanded = moments.take(rows)
+    return _Topic(log, moments, rows, cadence_of(commanded.ticks, values, commanded.episodes))
 
 
 def _episodes_of(

@@ -67,7 +67,12 @@ class _Bag:
 
     def read(self, path: Path) -> None:
         version = 1 if path.suffix == ".bag" else 2
-        with import_extra(f"rosbags.rosbag{version}", "ros").Reader(path) as reader:
+        opener = import_extra(f"rosbags.rosbag{version}", "ros").Reader
+        if version == 1:
+            from knomic.traces.logs.formats.ros1_index import PackedReader
+
+            opener = PackedReader
+        with opener(path) as reader:
             topics = {}
             for each in self._needed(reader.connections):
                 encoding = "ros1" if version == 1 else each.ext.serialization_format
