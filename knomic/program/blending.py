@@ -24,7 +24,7 @@ def counterpart(line: s.Statement, among: Sequence[s.Statement], marker: Marker)
 
 def followed(cases: Lines, later: Lines) -> Lines:
     """The later ones are left out where they would never be reached."""
-    return cases if any(map(_always_holds, cases)) else (*cases, *later)
+    return cases if any(map(always_holds, cases)) else (*cases, *later)
 
 
 def interleaved(choice: Choice, fresh: Lines, marker: Marker) -> Lines:
@@ -35,12 +35,12 @@ def interleaved(choice: Choice, fresh: Lines, marker: Marker) -> Lines:
             if (twin := counterpart(line, fresh, marker)) in lines:
                 at = max(at, lines.index(twin) + 1)
         elif index and all(each in choice.own for each in choice.lines[index:]):
-            below_all = any(map(_always_holds, choice.lines[:index]))  # as a way out from a veto
+            below_all = any(map(always_holds, choice.lines[:index]))  # as a way out from a veto
             lines.insert(len(lines) if below_all else _open_cases(lines), line)
         else:
             lines.insert(at := min(at, _open_cases(lines)), line)
             at += 1
-    last = next((k for k, each in enumerate(lines) if each in choice.own and _always_holds(each)), len(lines))
+    last = next((k for k, each in enumerate(lines) if each in choice.own and always_holds(each)), len(lines))
     kept = (each for k, each in enumerate(lines) if k <= last or each in choice.own)
     return tuple(dict.fromkeys(kept)) if set(fresh) & set(choice.own) else tuple(kept)
 
@@ -62,7 +62,7 @@ def revised(choice: Choice, fresh: Lines, marker: Marker, is_new: Callable[[Oper
     for index, line in enumerate(fresh):
         targets = targets_of(line)
         opens = targets and all(map(is_new, targets)) and reached.isdisjoint(targets)
-        if line not in lines and not _always_holds(line) and (opens or line in _novel(choice, fresh, marker)):
+        if line not in lines and not always_holds(line) and (opens or line in _novel(choice, fresh, marker)):
             earlier = (counterpart(each, lines, marker) for each in fresh[:index])
             at = max((lines.index(each) + 1 for each in earlier if each), default=0)
             while at < len(lines) and lines[at] in added:  # these keep their priority
@@ -95,11 +95,11 @@ def _with_new_ways(line: s.Statement, fresh: Lines, is_new: Callable[[OperatorPa
     return replace(line, thens=(*ways, *line.thens)) if ways else line
 
 
-def _always_holds(line: s.Statement) -> bool:
+def always_holds(line: s.Statement) -> bool:
     once = isinstance(line, s.Command) and line.timing == s.Timing.ONCE
     return getattr(line, "when", None) == TRUE and not (once or isinstance(line, s.Veto))
 
 
 def _open_cases(lines: Sequence[s.Statement]) -> int:
     """How many stand above the first that always holds."""
-    return next((index for index, each in enumerate(lines) if _always_holds(each)), len(lines))
+    return next((index for index, each in enumerate(lines) if always_holds(each)), len(lines))

@@ -30,7 +30,7 @@ class ProgramChoices(NamedTuple):
     commands: list[dict[str, Value]]  # that it would send under the expert's operators
     strayed: Mask
     wrong: dict[str, Mask]
-    error: dict[str, NDArray[np.float64]]  # of a wrong number
+    error: dict[str, NDArray[np.float64]]  # of a wrong number. A missing one is off by the action's spread
 
 
 class Demonstrations:
@@ -69,9 +69,12 @@ class Demonstrations:
             expected, got = ([each.get(name) for each in side] for side in (self.sent, commands))
             wrong[name] = self.runs.example & mismatches(self.trace, name, expected, got)
             error[name] = np.zeros(len(got))
+            numbers = [each for each in expected if isinstance(each, int | float)] or [0]
+            spread = max(numbers) - min(numbers)
             for row in np.flatnonzero(wrong[name]).tolist():
-                if isinstance(a := expected[row], int | float) and isinstance(b := got[row], int | float):
-                    error[name][row] = abs(a - b)
+                a, b = expected[row], got[row]
+                comparable = isinstance(a, int | float) and isinstance(b, int | float)
+                error[name][row] = abs(a - b) if comparable else spread  # type: ignore[operator]
         return ProgramChoices(stacks, commands, strayed & self.runs.example, wrong, error)
 
     def under(self, operator: OperatorPath) -> Mask:
@@ -87,12 +90,17 @@ class Demonstrations:
             return all(self.sends_as_well(fit, rival, name, rows) for name in self.trace.actions)
         steps, others = (int((each.strayed & rows).sum()) for each in (fit, rival))
         switches = rows & self.runs.switch[:-1]
-        return _by_chance(steps, others) and _no_more(fit.strayed & switches, rival.strayed & switches)
+        missed, rivals = fit.strayed & switches, rival.strayed & switches
+        if steps < others:  # where both miss many, a few more are noise
+            return _by_chance(int(missed.sum()), int(rivals.sum()))
+        return _by_chance(steps, others) and _no_more(missed, rivals)
 
     def sends_as_well(self, fit: ProgramChoices, rival: ProgramChoices, action: str, rows: Mask) -> bool:
         if action not in self.trace.actions:
             return action not in fit.wrong or not (fit.wrong[action] & rows).any()
         errors, others = (float(each.error[action][rows].sum()) for each in (fit, rival))
+        if _SLACK * errors < others:  # clearly nearer, even if exact less often
+            return True
         return _no_more(fit.wrong[action] & rows, rival.wrong[action] & rows) and errors <= _SLACK * others
 
 

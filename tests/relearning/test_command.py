@@ -7,6 +7,8 @@ import pyarrow as pa
 import pytest
 
 import knomic
+from benchmarks.batches.plants import Autoclave
+from benchmarks.harness import demonstrations
 from tests.bridges.brake import Brake, too_late
 from tests.manual import ROOT, blocks, run_line
 
@@ -43,6 +45,15 @@ def test_more_demonstrations_leave_every_line_and_the_disagreement_is_reported()
     assert "peak - 22" in Path("a.knomic").read_text().splitlines()[line - 1]
     assert found["line"] == line and found["expected"] == "fire/soak" and "kiln-000" in found["episode"]
     assert f"Disagrees: line {line}, `ends when" in run_line("knomic learn runs --keep a.knomic -o b.knomic")
+
+
+def test_more_demonstrations_move_only_the_thresholds_that_they_go_against():
+    shown = demonstrations(Autoclave, 6, draw=400)
+    knomic.learn(shown[:4]).save("four.knomic")
+    knomic.learn(shown, keep="four.knomic").save("six.knomic")
+    pairs = zip(statements("four.knomic"), statements("six.knomic"), strict=True)
+    assert all(new.startswith("let ") for old, new in pairs if old != new)
+    assert knomic.check("six.knomic", shown).action_agreement == 1
 
 
 def test_no_command_loses_an_edit():

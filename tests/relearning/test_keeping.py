@@ -220,6 +220,39 @@ def test_of_one_choice_only_the_line_that_fits_worse_changes():
     assert body() == changed(LEARNED, "pump = 5", "pump = 6")
 
 
+@pytest.mark.parametrize(
+    "also",
+    [
+        ("heat < 10", "not (heat >= 10)"),
+        ("  pump = 1 if", "  pump = 9 if level > 500\n  pump = 1 if"),
+        (
+            "  pump = 0 if heat > limit\n  pump = 1 if heat < 10\n  pump = 6 otherwise\n",
+            "",
+            "  stir:\n",
+            "  stir:\n    pump = 0 if heat > limit\n    pump = 1 if heat < 10\n    pump = 6 otherwise\n",
+        ),
+    ],
+    ids=["other words", "an idle case", "another level"],
+)
+def test_a_line_that_nothing_goes_against_stays_beside_one_that_must_change(also):
+    relearn("pump = 5", "pump = 6", *also)
+    assert body() == changed(LEARNED, "pump = 5", "pump = 6")
+
+
+def test_a_case_that_is_not_shown_again_stays_beside_one_that_must_change():
+    rare = ("  pump = 1 if", "  pump = 9 if alarm\n  pump = 1 if")
+    knomic.export(fingerprinted(parse_program(changed(LEARNED, *rare))), FILE, force=True)
+    relearn("pump = 5", "pump = 6")
+    assert body() == changed(LEARNED, *rare, "pump = 5", "pump = 6")
+
+
+def test_a_threshold_that_only_one_of_its_lines_needs_changed_still_stands_once():
+    idle = ("valve = shut if heat > limit", "valve = shut if level > limit + 100")
+    knomic.export(fingerprinted(parse_program(changed(LEARNED, *idle))), FILE, force=True)
+    relearn(*idle, "limit = 30", "limit = 20")
+    assert body() == changed(LEARNED, *idle, "limit = 30", "limit = 20")
+
+
 def test_an_unedited_case_beside_an_edited_one_is_learned_again():
     edit("pump = 5", "pump = 6")
     for _ in range(2):

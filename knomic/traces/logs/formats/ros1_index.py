@@ -22,7 +22,9 @@ class PackedReader(Reader):
 
     def open(self) -> None:
         super().open()
-        indexes: dict[int, Any] = {each: _in_order(self._packed.pop(each, array("q"))) for each in self.indexes}
+        indexes: dict[int, Any] = {
+            each: _in_order(self._packed.pop(each, array("q"))) for each in self.indexes
+        }
         self.indexes = indexes
 
     def read_index_data(self, pos: int, indexes: dict[int, list[IndexData]]) -> None:
