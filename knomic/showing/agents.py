@@ -33,6 +33,7 @@ class SoarRule(NamedTuple):
     line: int = 0  # in its file, where it was read from one
     obstacle: str = ""  # what it does that the program's lines do not say: "tests ^map.square"
     words: str = ""  # for the whole rule, where the lines do not even say what it means
+    file: str = ""  # that holds it, if it is one that the agent's own file sources
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,10 @@
 """`knomic.show`: what an agent or a trace holds."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +16,7 @@ from knomic.program.shown import extent_words
 from knomic.program.statements import IDLE
 from knomic.program.terms import EPISODE
 from knomic.program.words import counted
-from knomic.showing.agents import AgentFile, read_agent
+from knomic.showing.agents import AgentFile, SoarRule, read_agent
 from knomic.showing.lines import lines_of
 
 if TYPE_CHECKING:
@@ -111,8 +113,10 @@ def describe_agent(agent: AgentFile, trace: "Trace | None" = None) -> Overview:
             node.add(line.text, line.number or None)
         for text in agent.accounts.get(path, ()):
             node.add(text)
-        for rule in (each for each in rules if each.words):
-            node.add(f"rule {rule.name}: {rule.words}", rule.line)
+        for _, (rule, *others) in groupby((each for each in rules if each.words), _template):
+            where = f" in {rule.file}" * bool(rule.file)
+            more = f"; and {counted(len(others), 'more rule')} from the same gp" * bool(others)
+            node.add(f"rule {rule.name}{where}: {rule.words}{more}", rule.line)
         for text in findings(program, path):
             node.add(text)
         if path:
@@ -133,6 +137,11 @@ def describe_agent(agent: AgentFile, trace: "Trace | None" = None) -> Overview:
     return overview
 
 
+def _template(rule: SoarRule) -> tuple[str, int, str]:
+    """It is the same for all the rules that one `gp` makes, which are numbered."""
+    return rule.file, rule.line, re.sub(r"\*\d+$", "", rule.name)
+
+
 def caveats(agent: AgentFile) -> Iterator[str]:
     file = agent.source
     if agent.edited and file:
@@ -147,7 +156,7 @@ def caveats(agent: AgentFile) -> Iterator[str]:
         )
         yield f"The lines are worked out from the Soar rules alone{unknown}."
     if unsaid := {rule.name for own in agent.rules.values() for rule in own if rule.words}:
-        yield f"No line can say what {len(unsaid):,} of them do. Each is given by its name."
+        yield f"No line can say what {len(unsaid):,} of them do. They are given by name."
     inexact = {
         rule.name: rule.obstacle
         for own in agent.rules.values()

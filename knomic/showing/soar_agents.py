@@ -62,7 +62,14 @@ def _rules(lifted: Lifted, analysis: Analysis) -> dict[OperatorPath, list[SoarRu
     for rule in analysis.file.rules:
         reason = obstacles[rule].reason if rule in obstacles else ""
         words = _in_words(Wording(analysis, rule)) if rule in unlifted else ""
-        made = SoarRule(rule.name, f"sp {{{rule.source.body}}}", rule.source.line, reason, words)
+        made = SoarRule(
+            rule.name,
+            f"sp {{{rule.source.body}}}",
+            rule.source.line,
+            reason,
+            words,
+            analysis.file.sourced_name(rule),
+        )
         paths = [path for path in owners[rule] if path and path in lifted.program.by_path]
         for path in dict.fromkeys(paths or [by_name.get(analysis.jobs[rule][0].operator or "", EPISODE)]):
             rules[path].append(made)

@@ -300,6 +300,6 @@ def test_what_cannot_be_lifted_is_opaque_and_listed(tmp_path):
         (("fetch", "scoop"), "scoop*goal"),
         ((), "map"),
     }
-    assert "ends when [^map.lake dry]" in str(lifted.program)
+    assert "ends when [^map.lake = dry]" in str(lifted.program)
     with pytest.raises(knomic.KnomicError, match="no program can say"):
         lowered(lifted.program)

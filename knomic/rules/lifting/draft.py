@@ -42,10 +42,15 @@ class Draft:
 
     def cannot_lift(self, operator: OperatorPath, each: Translation, reason: str, tie: bool = False) -> None:
         if each.rule not in self.unlifted or self.unlifted[each.rule].tie > tie:
-            self.unlifted[each.rule] = Obstacle(operator, each.rule, reason, tie)
+            self.unlifted[each.rule] = Obstacle(
+                operator, each.rule, reason, tie, self.file.sourced_name(each.rule)
+            )
 
     def approximates(self, operator: OperatorPath, each: Translation, reason: str) -> None:
-        self.approximate.setdefault(each.rule, Obstacle(operator, each.rule, reason))
+        if each.rule not in self.approximate:
+            self.approximate[each.rule] = Obstacle(
+                operator, each.rule, reason, file=self.file.sourced_name(each.rule)
+            )
 
     def owns(self, operator: OperatorPath, each: Translation) -> None:
         self.rules[operator][each.rule] = None

@@ -18,6 +18,7 @@ class Obstacle(NamedTuple):
     rule: Rule
     reason: str  # it follows the rule's name: "depends on ^map.square"
     tie: bool = False  # the program says all that the rule does, and only a tie with another is opaque
+    file: str = ""  # that holds the rule, if it is one that the agent's own file sources
 
     @property
     def of_type(self) -> bool:
@@ -25,7 +26,8 @@ class Obstacle(NamedTuple):
         return self.reason.endswith(OTHER_TYPE)
 
     def __str__(self) -> str:
-        return f"{self.rule.name} (line {self.rule.source.line}) {self.reason}"
+        where = f"{self.file}, " * bool(self.file) + f"line {self.rule.source.line}"
+        return f"{self.rule.name} ({where}) {self.reason}"
 
 
 @dataclass(frozen=True)

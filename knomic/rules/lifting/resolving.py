@@ -116,9 +116,9 @@ class Resolver:
             return own
         if own is None and (value := self.value(stored)) is not None:
             return compared(value, relation, right)
-        if own is None and place[0] in self.unknown:
-            shown = plain_words(right) if relation == "=" else f"{relation} {plain_words(right)}"
-            return self.opaque(f"^{'.'.join(place)} {shown}")
+        if own is None and self._is_unknown(place):
+            shown = right.text if isinstance(right, t.Opaque) else plain_words(right)
+            return self.opaque(f"^{'.'.join(place)} {relation} {shown}")
         if place in self._computed:
             return compared(self.stored_value(place), relation, right)
         exact = relation == "=" and isinstance(right, t.Const)
@@ -135,7 +135,7 @@ class Resolver:
             return own
         if own is None and (value := self.value(stored)) is not None:
             return present(value)
-        if own is None and stored.place[0] in self.unknown:
+        if own is None and self._is_unknown(stored.place):
             return self.opaque(f"^{'.'.join(stored.place)}")
         if stored.place in self._computed:
             return present(self.stored_value(stored.place))
@@ -145,9 +145,13 @@ class Resolver:
     def _value(self, stored: Stored) -> t.Term:
         if (own := self.value(stored)) is not None:
             return own
-        if not stored.place or stored.place[0] in self.unknown:
+        if not stored.place or self._is_unknown(stored.place):
             return self.opaque(f"^{'.'.join(stored.place)}")
         return self.stored_value(stored.place)
+
+    def _is_unknown(self, place: Place) -> bool:
+        """An attribute that is given a value from elsewhere may point to an object, with parts of its own."""
+        return place[0] in self.unknown or (len(place) > 1 and place[:1] in self._computed)
 
     def _of_writer(self, each: Translation, term: t.Term) -> t.Term:
         if isinstance(term, t.Const):

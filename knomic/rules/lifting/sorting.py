@@ -17,6 +17,7 @@ from knomic.rules.places import ANY, OUTPUT, Place
 
 STATE_NAMES = {("name",), ("superstate", "operator", "name")}
 SELECTED = (*OPERATOR, "name")
+_ABOVE = ("superstate", *OPERATOR)
 
 
 class SortedRules(Resolver):
@@ -42,9 +43,12 @@ class SortedRules(Resolver):
         self._samples: dict[Place, tuple[Translation, Write]] = {}
         self._paths: dict[str, list[OperatorPath]] = defaultdict(list)
         self._not_in_substates = _not_in_substates(rules)
+        self.unknown.update(_set_unseen(rules))
         self._file_rules(set(others).difference(elaborations), rules, remembers)
 
     def test(self, stored: Stored, relation: t.Relation, right: t.Term) -> t.Term | None:
+        if stored.place == ("type",) and (relation, right) in (("=", t.Const("state")), ("!=", ANYTHING)):
+            return t.TRUE  # rules may give it further values
         if stored.place in self._features and stored.place[0] not in self.unknown:
             features = self._features[stored.place]
             if relation == "=" and isinstance(right, t.Const):
@@ -86,10 +90,7 @@ class SortedRules(Resolver):
             return place[:2] == OUTPUT
         if not isinstance(value, Stored):
             return place[:2] == OUTPUT and any(each.startswith("knomic-") for each in place)
-        return self._links.issuperset(value.place) or value.place in (
-            place,
-            ("superstate", "operator", *place),
-        )
+        return self._links.issuperset(value.place) or value.place in (place, (*_ABOVE, *place))
 
     def _elaborates(self, each: Translation) -> bool:
         return all(
@@ -142,6 +143,15 @@ class SortedRules(Resolver):
         return self._known_owners[each]
 
 
+def _set_unseen(rules: Sequence[Translation]) -> set[str]:
+    """The attributes that a substate takes from its operator, or that a rule may set without naming them."""
+    writes = [w for each in rules for w in each.writes if w.preference == "+"]
+    named = {w.target.place[0] for w in writes}
+    taken = {w.target.place[0] for w in writes if isinstance(w.value, Stored) and w.value.place[:2] == _ABOVE}
+    tested = set[str]().union(*(each.own for each in rules if ANY in named))
+    return (taken | (tested - named)) - {"name"}
+
+
 def _not_in_substates(rules: Sequence[Translation]) -> set[str]:
     """The attributes that rules test on their own state, and that only the top state is given."""
     given, made, anywhere = set(), {"io", "name", ANY}, {"io", "name", "top-state"}
@@ -172,7 +182,7 @@ def _names(test: t.Term, places: Set[Place]) -> list[str]:
 @lru_cache(1 << 12)
 def facts_in(state: OperatorPath, selected: str | None = None) -> Facts:
     """What a rule finds in the state below an operator. The top state's name is a feature like any other."""
-    facts: dict[Place, str | None] = {("superstate",): "a state" if state else "nil", ("type",): "state"}
+    facts: dict[Place, str | None] = {("superstate",): "a state" if state else "nil"}
     facts["top-state", "superstate"] = "nil"
     if state:
         facts |= dict.fromkeys(STATE_NAMES, state[-1]) | {("top-state", *SELECTED): state[0]}

@@ -61,7 +61,7 @@ class _Comparison:
             path for path in self._views[0].operators if path in self._views[1].operators
         )
         self._alike = {
-            path for path in self._shared if _alike(*(view.steering(path) for view in self._views))
+            path for path in self._shared if _steered_alike(*(view.steering(path) for view in self._views))
         }
         self._found: dict[tuple[OperatorPath, Aspect, str | None], _Found] = {}
         self._opened_otherwise: dict[
@@ -80,10 +80,7 @@ class _Comparison:
         self._compare_commands(stacks)
         for (path, aspect, action), found in self._found.items():
             ours, theirs = (set(tests_of(each)) for each in found.terms)
-            if all(
-                any(isinstance(e, t.Opaque) and not e.text.startswith(TIE) for e in t.parts_of(list(own)))
-                for own in (ours - theirs, theirs - ours)
-            ):
+            if all(any(map(_is_unlifted, own)) for own in (ours - theirs, theirs - ours)):
                 continue  # it lies in what could not be lifted
             said = [found.sides(view, True) for view in self._views]
             said = said if said[0] != said[1] else [found.sides(view, False) for view in self._views]
@@ -307,11 +304,25 @@ class _Comparison:
         )
 
 
+def _is_unlifted(test: t.Term) -> bool:
+    return any(isinstance(each, t.Opaque) and not each.text.startswith(TIE) for each in t.parts_of(test))
+
+
+def _tests(statements: list[s.Statement]) -> set[t.Term]:
+    return {each for each in t.parts_of(statements) if isinstance(each, t.Compare | t.Present | t.Opaque)}
+
+
 def _alike(ours: list[s.Statement], theirs: list[s.Statement]) -> bool:
     """Whether there is nothing to compare."""
     if ours == theirs:
         return True
-    tests, others = (
-        {e for e in t.parts_of(side) if isinstance(e, t.Compare | t.Opaque)} for side in (ours, theirs)
-    )
-    return tests == others and sum(isinstance(each, t.Opaque) for each in tests) > MOST_OPAQUE
+    tests = _tests(ours)
+    return tests == _tests(theirs) and sum(isinstance(each, t.Opaque) for each in tests) > MOST_OPAQUE
+
+
+def _steered_alike(ours: list[s.Statement], theirs: list[s.Statement]) -> bool:
+    """Switches that differ only in tests that could not be lifted are left to their rules too."""
+    if _alike(ours, theirs):
+        return True
+    apart = _tests(ours) ^ _tests(theirs)
+    return bool(apart) and all(map(_is_unlifted, apart))

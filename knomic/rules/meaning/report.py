@@ -12,6 +12,8 @@ from knomic.rules.printing import MAX_LISTED, Line, rule_lines, skipped_lines
 
 MOST_SHOWN = 50
 """Of the differences, and of the changed rules that could not be lifted."""
+LONGEST = 500
+"""Characters that one side of a difference may take."""
 
 
 def report_lines(difference: Difference) -> Iterator[Line]:
@@ -21,16 +23,20 @@ def report_lines(difference: Difference) -> Iterator[Line]:
         # A difference at an edge takes one line less.
         yield each.heading + (f": {witness_words(each)}" if each.only else ""), "cyan"
         yield from (
-            (f"  {name:{width}}  {said}", "")
+            (f"  {name:{width}}  {_cut(said)}", "")
             for name, said in zip(names, (each.first, each.second), strict=True)
         )
         if not each.only and witness_words(each):
-            yield f"  {witness_words(each)}", "bright_black"
+            yield f"  {_cut(witness_words(each))}", "bright_black"
     if (more := len(difference.differences) - MOST_SHOWN) > 0:
         yield f"There are {more:,} more, which --json lists.", ""
     yield from ((each, "yellow") for each in [*difference.upsets[:MAX_LISTED], difference.untried] if each)
     yield from _unlifted_lines(difference)
     yield from skipped_lines(difference)
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= LONGEST else f"{text[:LONGEST].rpartition(' ')[0]} ... (--json has the rest)"
 
 
 def witness_words(each: Discrepancy) -> str:

@@ -1,6 +1,7 @@
 """Reading an agent's rules from its files. No command in them is run."""
 
 import math
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -45,6 +46,10 @@ class RuleFile:
     texts: dict[Path, str]  # every file that was read. Offsets count characters of these texts
     skipped: list[Skipped]
     header: Header | None  # of a learned file
+
+    def sourced_name(self, rule: Rule) -> str:
+        """The file that holds a rule, as seen from this one. Empty if it is this one."""
+        return "" if rule.source.path == self.path else os.path.relpath(rule.source.path, self.path.parent)
 
 
 def read_rules(path: str | Path, parsed: Parsed | None = None) -> RuleFile:
