@@ -61,6 +61,13 @@ def _subjects(said: Iterable[Statement]) -> str:
     return ", ".join(sorted({each.subject for each in said}))
 
 
+def _denial(said: list[Statement]) -> Statement:
+    subject = _subjects(said)
+    if [each.text for each in said] == [subject + _ACHIEVED]:
+        return _statement(subject, f"{subject} is not achieved")
+    return _statement(subject, negation(all_of(*(each.term for each in said))))
+
+
 _TOP = _statement("state", "the state is the top one", context=True)
 _STATES: dict[tuple[Place, tuple[Term, ...]], Statement] = {
     (("superstate",), ("nil",)): _TOP,
@@ -169,12 +176,12 @@ class Wording:
     def _negation(self, pattern: Pattern) -> Statement:
         if vacancy := self._vacancy(pattern):
             return vacancy
-        match said := self.say(pattern):
-            case [Statement(subject, t.Opaque(text))] if text == subject + _ACHIEVED:
-                return _statement(subject, f"{subject} is not achieved")
-        return _statement(
-            _subjects(said), negation(all_of(*([e.term for e in said] or self._links(pattern))))
-        )
+        if not (said := self.say(pattern)):
+            return _statement("", negation(all_of(*self._links(pattern))))
+        if (key := ("not", *[each.text for each in said])) not in self.analysis.words:
+            self.analysis.words[key] = _denial(said)
+        denial: Statement = self.analysis.words[key]
+        return denial
 
     def _vacancy(self, pattern: Pattern) -> Statement | None:
         """The negation of a record of any operator under one parent, or of any that is not achieved."""
@@ -211,6 +218,13 @@ class Wording:
         """A test for a constant, or for one of several."""
         if place == (*_OPERATOR, "name") and holder in self._proposed:
             return [_statement("proposed", f"{' or '.join(values)} is proposed", context=True)]
+        if self.analysis.labels.is_context(place):  # what that comes to depends on the rule
+            return self._tested(place, values)
+        if (key := (place, values, self.literal, self.depth)) not in self.analysis.words:
+            self.analysis.words[key] = self._tested(place, values)
+        return list(self.analysis.words[key])
+
+    def _tested(self, place: Place, values: tuple[Term, ...]) -> list[Statement]:
         if not self.literal and place[0] != "io" and values and (meant := self._meaning(place, values)):
             return meant
         name = self._name(place)
@@ -235,9 +249,7 @@ class Wording:
         if all(owners := [goals.operators(place, value) for value in values]):
             names = sorted({name for names in owners for name in names})
             return [_statement(" or ".join(names), any_of(*(t.Opaque(each + _ACHIEVED) for each in names)))]
-        if (key := (place, values, self.depth)) not in self.analysis.words:
-            self.analysis.words[key] = self._defined(Feature(place, values[0])) if len(values) == 1 else []
-        return list(self.analysis.words[key])
+        return self._defined(Feature(place, values[0])) if len(values) == 1 else []
 
     def _defined(self, feature: Feature) -> list[Statement]:
         definitions = self.definitions(feature)

@@ -3,6 +3,7 @@
 import pytest
 
 import knomic
+from knomic.interfaces.domain import AGENTS
 from knomic.rules.lifting import lift
 from knomic.rules.meaning.report import LONGEST, report_lines
 from tests.rules.samples import written
@@ -29,6 +30,16 @@ def test_what_is_set_indirectly_is_not_taken_for_absent(test, setter, opaque, tm
     lifted = lift(written(tmp_path, GO % test + f"sp {{set (state <s> {setter})}}"))
     assert f"select go if {opaque}" in str(lifted.program)
     assert "go" in [each.rule.name for each in lifted.unlifted]
+
+
+def test_shortcuts_to_the_links_are_followed(tmp_path):
+    text = (AGENTS / "evasion.soar").read_text()
+    short = text.replace("io.input-link", "il").replace("io.output-link", "ol")
+    short += "sp {short (state <s> ^superstate nil ^io <io>) (<io> ^input-link <i> ^output-link <o>) --> "
+    path = written(tmp_path, short + "(<s> ^il <i> ^ol <o>)}")
+    assert "io.input-link" in text
+    assert knomic.load_program(path) == knomic.load_program(AGENTS / "evasion.soar")
+    assert lift(written(tmp_path, short + "(<s> ^il <i> <o> ^ol <o>)}")).unlifted
 
 
 def test_the_rules_of_one_gp_take_one_line(tmp_path):

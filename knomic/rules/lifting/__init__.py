@@ -63,7 +63,7 @@ def lift_rules(
     )
     columns = header.columns if header else columns
     inputs = {each.name: each for each in columns if each.role != "action"} | {clock[1]: CLOCK}
-    rules = list(translate(file.rules, links, inputs, {} if translated is None else translated))
+    rules = translate(file.rules, links, inputs, {} if translated is None else translated)
     read = sorted({name for each in rules for name in each.read})
     draft = Draft(file, columns, *clock, read)
     if is_framed(rules):

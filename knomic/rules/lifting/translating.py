@@ -1,6 +1,7 @@
 """One rule as a condition and some writes. What it reads from a state stays `Stored`, to be resolved."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Set
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial, reduce
 from typing import NamedTuple, TypeAlias
@@ -71,20 +72,46 @@ Translated: TypeAlias = dict[Hashable, dict[int, Translation]]
 """The work that files share, on the rules that were parsed as twins."""
 
 
+class _Setting(NamedTuple):
+    """What a rule's paths lead to, in its file."""
+
+    links: frozenset[str]  # the attributes that lead to another state
+    inputs: Mapping[str, Column]
+    shortcuts: Mapping[str, Place]  # the attributes of a state that stand for the input or output link
+
+
 def translate(
-    rules: Iterable[Rule], links: frozenset[str], inputs: Mapping[str, Column], translated: Translated
-) -> Iterator[Translation]:
+    rules: Sequence[Rule], links: frozenset[str], inputs: Mapping[str, Column], translated: Translated
+) -> list[Translation]:
     """`links` are the attributes that lead to another state."""
-    twins = translated.setdefault((links, tuple(inputs.items())), {})
-    for rule in rules:
-        if twin := twins.get(key := id(rule.conditions)):
-            yield replace(twin, rule=rule)
-        else:
-            yield twins.setdefault(key, _Translator(rule, links, inputs).translation())
+
+    def each_with(shortcuts: Mapping[str, Place]) -> Iterator[Translation]:
+        setting = _Setting(links, inputs, shortcuts)
+        twins = translated.setdefault((links, tuple(inputs.items()), tuple(shortcuts.items())), {})
+        for rule in rules:
+            if twin := twins.get(key := id(rule.conditions)):
+                yield replace(twin, rule=rule)
+            else:
+                yield twins.setdefault(key, _Translator(rule, setting).translation())
+
+    plain = list(each_with({}))
+    return list(each_with(shortcuts)) if (shortcuts := _shortcuts(plain)) else plain
 
 
-def _lacking(rule: Rule, links: frozenset[str], inputs: Mapping[str, Column], absent: Set[str]) -> t.Term:
-    return _Translator(rule, links, inputs, absent).condition()
+def _shortcuts(rules: list[Translation]) -> dict[str, Place]:
+    """Such as `^il`, where rules only ever give that the input link, and test nothing to do so."""
+    given = defaultdict(set)
+    for each in rules:
+        for target, value, preference, *_ in each.writes:
+            place = value.place if isinstance(value, Stored) else None
+            if len(target.place) == 1 and (place != target.place or preference != "+"):
+                sure = place in (INPUT, OUTPUT) and each.condition in _ALWAYS and not each.persists
+                given[target.place[0]].add(place if sure else None)
+    return {name: place for name, (place, *others) in given.items() if place and not others and name != ANY}
+
+
+def _lacking(rule: Rule, setting: _Setting, absent: Set[str]) -> t.Term:
+    return _Translator(rule, setting, absent).condition()
 
 
 def text_of(term: t.Term | None) -> str | None:
@@ -123,10 +150,9 @@ _input = lru_cache(maxsize=1 << 14)(t.Input)
 
 
 class _Translator:
-    def __init__(
-        self, rule: Rule, links: frozenset[str], inputs: Mapping[str, Column], absent: Set[str] = frozenset()
-    ) -> None:
-        self._rule, self._links, self._inputs, self._absent = rule, links, inputs, absent
+    def __init__(self, rule: Rule, setting: _Setting, absent: Set[str] = frozenset()) -> None:
+        self._rule, self._setting, self._absent = rule, setting, absent
+        self._links, self._inputs, self._shortcuts = setting
         self._own: set[str] = set()
         self._bound: dict[str, Stored] = {}
         self._choices: dict[str, tuple[str, ...]] = {}
@@ -134,7 +160,7 @@ class _Translator:
         self._caveat = ""
         scope = rule.conditions
         states = [each.subject for each in scope.constraints if each.relation in ("state", "impasse")]
-        above = {each.value for each in scope.elements if each.attribute in links}
+        above = {each.value for each in scope.elements if each.attribute in self._links}
         own = next((each for each in states if each not in above), states[0] if states else "")
         self._on_top = (own, "superstate", "nil", False) in scope.elements
         self._bound[own] = _stored(())
@@ -149,7 +175,7 @@ class _Translator:
         writes = list(self._writes())
         proposes = any(w.target.place == OPERATOR and w.value is NEW and w.preference == "+" for w in writes)
         traits = self._on_top, proposes, self._selected, self._local, self._caveat, self._own
-        lacking = partial(_lacking, self._rule, self._links, self._inputs)
+        lacking = partial(_lacking, self._rule, self._setting)
         return Translation(self._rule, condition, writes, read, *traits, lacking)
 
     def _condition(self, scope: model.Pattern, positive: bool) -> t.Term:
@@ -203,7 +229,7 @@ class _Translator:
         ):
             self._local |= place[-1] == "superstate" and step not in self._links
             place = ()
-        return _stored((*place, step), holder.record)
+        return _stored((not place and self._shortcuts.get(step)) or (*place, step), holder.record)
 
     def _is_value(self, variable: str) -> bool:
         place = self._bound[variable].place
@@ -297,5 +323,6 @@ class _Translator:
 
 
 _NOWHERE = Stored(("?",))
+_ALWAYS = (t.TRUE, t.Compare(Stored(("superstate",)), "=", t.Const("nil")))
 CLOCK = Column("sensor", "the time", "float", "s")
 """Stands among the inputs under the name of the one that holds the time."""
