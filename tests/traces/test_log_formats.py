@@ -295,3 +295,9 @@ def test_a_field_of_the_objects_takes_a_unit(imported):
     log = b'{"u": 1, "seen": [{"id": 1, "range": 2.5}]}\n{"u": 2, "seen": []}\n'
     fields = imported(log, "--action u --unit seen.range=km", "a.jsonl").objects["seen"].fields
     assert {name: each.column.unit for name, each in fields.items()} == {"id": "", "range": "km"}
+
+
+def test_numbers_stored_as_text_in_a_workbook_share_their_decimal_mark(imported, tmp_path):
+    frame = pd.DataFrame({"temp": ["20,5", "21,25"], "level": ["1.200", 17], "u": [0, 1]})
+    frame.to_excel(tmp_path / "a.xlsx", index=False)
+    assert values(imported(tmp_path / "a.xlsx", "--action u"), "level") == [1200, 17]

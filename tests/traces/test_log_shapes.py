@@ -235,7 +235,7 @@ def test_json_in_a_cell(imported, write):
         (table("time,temp,u", [(t // 4, x, u) for t, x, u in ROWS]), "", "the time of the row above"),
         (table("time,temp,u", [(t + 900 * (t > 9), x, u) for t, x, u in ROWS]), "", "--split-on-gap"),
         (table("frame,temp,u", ROWS), "", "Left 'frame' out"),
-        (table("nr,temp,u", ROWS), "", "rises by one on every row"),
+        (table("nr,temp,u", ROWS), "", "rises by one from row to row"),
         (table("armed,u", [(t > 9, u) for t, _, u in ROWS]), "--episode armed", "wherever it changes"),
         (table("run,temp,u", ROWS), "--episode run", "about a row each"),
         (table("echo,u", zip(HEATER, HEATER, strict=True)), "", "equals the command"),
@@ -343,3 +343,43 @@ def test_a_long_log_reads_as_a_short_one_does(imported, monkeypatch, name):
     assert f"row {1701 + (name == 'log.csv')}" in imported(bad, "--action u", name)
     monkeypatch.setattr(text_format, "islice", lambda file, _: file)
     assert (contents(imported(text, "--action u", name)), imported.output) == (contents(long), report)
+
+
+@pytest.mark.parametrize(
+    ("first", "summary"),
+    [
+        ("2024-03-14 08:00:{:02}", [("Total", 800, 20)]),
+        ("{}", [("Average", 20.1, 0.5), ("Max:", 24, 1)]),
+        ("run", [("Total", None, sum(HEATER))]),
+    ],
+)
+def test_a_summary_below_the_rows_is_no_data(imported, first, summary):
+    rows = [(first.format(time), *rest) for time, *rest in ROWS]
+    trace = imported(table("stamp,temp,heater", [*rows, *summary]), "--action heater")
+    assert values(trace, "heater") == HEATER and "as a summary" in imported.output
+
+
+def test_a_last_mode_called_max_is_data(imported):
+    trace = imported("mode,temp,heater\nlow,1,1\nlow,2,1\nlow,3,1\nmax,4,0\n", "--action heater")
+    assert values(trace, "mode")[-1] == "max"
+
+
+def test_a_word_among_times_is_told_to_be_skipped(imported):
+    assert "--skip-row 4`" in imported("time,x,u\n0,1,1\n1,2,0\npause,3,1\n3,4,0\n", "--action u")
+
+
+def test_words_that_differ_only_in_unseen_characters_are_one(imported):
+    trace = imported("mode,u\nwarm up,1\nwarm up,1\nwarm\xa0up,0\nwarm up\0,0\n", "--action u")
+    assert values(trace, "mode") == ["warm up"] * 4
+
+
+def test_a_code_for_no_reading_and_a_counter_that_wraps_are_remarked_on(imported):
+    log = table("nr,temp,u", [((240 + k) % 256, -999 if k == 5 else temp, u) for k, temp, u in ROWS])
+    imported(log, "--action u")
+    assert "`--missing=-999`" in imported.output and "if it is a counter" in imported.output
+    assert values(imported(log, "--action u --missing=-999"), "temp")[5] is None
+
+
+def test_a_log_that_begins_in_the_repeated_hour_is_not_two_episodes(imported):
+    rows = [(f"2024-10-27 02:{minute:02}:00", minute, 1) for minute in (0, 20, 40, 0, 20, 40)]
+    assert "--time-zone" in imported(table("time,x,u", rows), "--action u")

@@ -233,6 +233,9 @@ class CellReader:
     def _error(self, column: LogColumn, cell: str, problem: str, option: str, value: str) -> KnomicError:
         purpose = "it means absent" if option == "--missing" else "it is"
         row = column.values.index(cell).as_py()
+        if column.role == "time" and option == "--missing":  # a time can be neither absent nor text
+            cure = f"`knomic import --skip-row {self._log.rows[row]}` leaves the row out"
+            return self._log.error(row, column, f"{cell!r} {problem}. {cure}.")
         heading = f" If the row is no data, `--skip-row {self._log.rows[0]}` leaves it out."
         return self._log.error(
             row,
@@ -258,8 +261,8 @@ def _composed(word: str) -> str:
 
 
 def _caseless(word: str) -> str:
-    """Single letters, such as keys, keep their case."""
-    word = _composed(word)
+    """Single letters, such as keys, keep their case. Fixed-width exports pad with NUL."""
+    word = " ".join(_composed(word).rstrip("\0").split())
     return word.casefold() if len(word) > 1 else word
 
 

@@ -1,5 +1,6 @@
 """What is implausible in a log's columns."""
 
+import re
 from collections import defaultdict
 
 import numpy as np
@@ -17,6 +18,7 @@ MANY_SENSORS = 100
 _SAMPLE = 5000  # rows
 _FEWEST_ROWS = 20  # to judge a column by its values alone
 _NEARLY_ALL = 0.9
+_NO_READING = re.compile(r"-?9{3,}(\.(9+|25))?|-?3276[78]|65535")
 
 
 def screen_sensors(log: Log) -> list[LogColumn]:
@@ -29,8 +31,8 @@ def screen_sensors(log: Log) -> list[LogColumn]:
             column.set_aside(why)
             column.role = SPARE if log.topic else column.role
             aside.append(column)
-        elif len(values) >= _FEWEST_ROWS and _share_of_steps(values, within, ones=True) == 1:
-            column.notes.append("rises by one on every row: --ignore it if it is a counter")
+        elif len(values) >= _FEWEST_ROWS and _share_of_steps(values, within, ones=True) >= _NEARLY_ALL:
+            column.notes.append("rises by one from row to row: --ignore it if it is a counter")
     return aside
 
 
@@ -49,6 +51,8 @@ def remark_on_columns(log: Log) -> None:
             )
     for alike in lookalikes(each.name for each in learned):
         log.losses.append(f"The columns {listed_names(alike)} look alike, and stay apart.")
+    for column in (each for each in log.having("sensor") if holds_numbers(each.values)):
+        _remark_on_extremes(log, column)
     _remark_on_commands(log)
     if len(sensors := log.having("sensor")) > MANY_SENSORS:
         log.notes.append(
@@ -59,6 +63,19 @@ def remark_on_columns(log: Log) -> None:
         log.losses.append("There is no sensor, so an agent could go only by the clock.")
     if len(log.starts) > max(len(log.rows) / 2, 2):
         log.losses.append(f"{counted(len(log.starts), 'episode')} have about a row each. Is --episode right?")
+
+
+def _remark_on_extremes(log: Log, column: LogColumn) -> None:
+    """Such as -999, where it lies further from the other readings than they do from each other."""
+    for extreme in set(pc.min_max(column.values).as_py().values()) - {None}:
+        if _NO_READING.fullmatch(text := f"{extreme:.10g}"):
+            others = pc.min_max(column.values.filter(pc.not_equal(column.values, extreme))).as_py()
+            low, high = others["min"], others["max"]
+            if low is not None and max(low - extreme, extreme - high) > high - low > 0:
+                log.losses.append(
+                    f"{column.name!r} is sometimes {text}, far from its other values. If that means no "
+                    f"reading, give `--missing={text}`."
+                )
 
 
 def _remark_on_commands(log: Log) -> None:

@@ -50,7 +50,7 @@ def put_in_order(log: Log, options: LogOptions) -> None:
     ticks = log.times.ticks
     if len(back) >= max(_SHUFFLED * moves, 3) and np.median(ticks[back]) > np.quantile(ticks, _SHUFFLED / 2):
         return _sort(log, back)  # where short episodes would each go back to the earliest time
-    restarts = back[_are_restarts(ticks, back)]
+    restarts = back[_are_restarts(ticks, back) & ~_clocks_went_back(log.times, back)]
     if len(restarts) and not log.having("episode"):
         _restart(log, restarts)
     if len(back := _backwards(log, log.times)):
@@ -104,6 +104,13 @@ def _are_restarts(ticks: NDArray[Any], back: NDArray[np.intp]) -> NDArray[np.boo
     return np.asarray((ticks[back] < ticks[0] + step) & carries_on & ~fits_before)
 
 
+def _clocks_went_back(times: Times, back: NDArray[np.intp]) -> NDArray[np.bool_]:
+    step = typical_step(times.ticks)
+    fallen = to_seconds(times.ticks[back - 1] - times.ticks[back] + step, times.unit)
+    slack = to_seconds(np.array([step / 2]), times.unit)[0]
+    return np.asarray((np.abs(fallen - _HOUR) <= slack) & (times.local and slack < _HOUR / 4 + 1))
+
+
 def _restart(log: Log, rows: NDArray[np.intp]) -> None:
     log.notes.append(f"Started a new episode where time starts again, at {listed_rows(log.rows[rows])}.")
     split_episodes(log, rows)
@@ -121,18 +128,14 @@ def _refuse_doubtful(log: Log, times: Times, back: NDArray[np.intp]) -> None:
     ticks, step, first = times.ticks, typical_step(times.ticks), log.first
     bounds = np.unique(np.r_[log.starts, back, len(ticks)])
     distinct = (np.diff(ticks) != 0).mean() > 0.95
+    for row in back[_clocks_went_back(times, back)][:1]:
+        raise _error(
+            log, row, "If the clocks went back, name the zone with `--time-zone`, such as Europe/Berlin"
+        )
     for row, place in zip(back.tolist(), np.searchsorted(bounds, back).tolist(), strict=True):
         before, after = ticks[bounds[place - 1] : row], ticks[row : bounds[place + 1]]
         ahead = np.searchsorted(before, after[-1], "right") - np.searchsorted(before, after[0])
         behind = np.searchsorted(after, before[-1], "right") - np.searchsorted(after, before[0])
-        fallen = to_seconds(before[-1:] - after[:1] + step, times.unit)[0]
-        if (
-            times.local
-            and abs(fallen - _HOUR) <= to_seconds(np.array([step / 2]), times.unit)[0] < _HOUR / 4 + 1
-        ):
-            raise _error(
-                log, row, "If the clocks went back, name the zone with `--time-zone`, such as Europe/Berlin"
-            )
         twice = distinct and after[0] in before
         if min(ahead, behind) > _LATE_ROWS or (twice and behind > 1):
             cure = "If an episode starts there, use `--split-on-restart`. If not, `--sort` merges the rows"

@@ -25,6 +25,7 @@ from knomic.traces.logs.formats.header import (
     units_above,
     units_below,
 )
+from knomic.traces.logs.formats.summary import drop_summary
 from knomic.traces.logs.formats.text import FIRST_LINES, Block, lines_of, read_blocks
 from knomic.traces.logs.log import Log, LogColumn, listed_rows, spellings
 from knomic.traces.logs.numerals import has_decimals, plain_numbers
@@ -69,6 +70,7 @@ def parse_delimited(name: str, blocks: Iterator[Block], options: LogOptions, num
     if not len(log.rows):
         raise KnomicError(f"{name} has no rows below its header.")
     log.notes, log.losses = notes + body.notes(), body.losses
+    drop_summary(log)
     log.semicolons, log.points = header.delimiter == ";", body.points
     for column, title, unit in zip(log.columns, header.titles, chain(units, [""] * body.width), strict=False):
         column.name, own_unit = split_title(title)

@@ -34,7 +34,7 @@ _UNREAD = {
     rb"\x80[\x02-\x05]": "a Python pickle, which could run any code and is never opened",
     rb"\x89HDF\r\n": "an HDF5 file, which KnoMic reads only within a Minari dataset's folder",
     rb"SQLite format 3\0": "an SQLite database, which KnoMic reads only as a ROS 2 bag's .db3 file",
-    rb"PK\x03\x04": "a zip archive, or a damaged one, and neither a workbook nor NumPy's arrays",
+    rb"PK\x03\x04": "a zip archive, and neither a whole workbook nor NumPy's arrays. Unpack any log in it",
     rb"\x1f\x8b": "compressed with gzip. Unpack it, or end its name in .gz",
     rb"version https://git-lfs": "only a Git LFS pointer. Fetch its content with `git lfs pull`",
 }

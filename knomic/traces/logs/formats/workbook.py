@@ -78,11 +78,12 @@ def _sheet(name: str, rows: list[list[Any]], options: LogOptions) -> Log:
     text = io.StringIO()
     writer = csv.writer(text, delimiter="\t", lineterminator="\n")
     writer.writerows(zip(*map(_cells, zip(*rows, strict=True)), strict=True))
+    points = any(type(cell) is float and not cell.is_integer() for row in rows for cell in row)
     rows.clear()
     text.seek(0)
     blocks = blocks_of(name, text, FIRST_LINES + (options.header_row or 0))
     log = parse_delimited(name, blocks, replace(options, delimiter="\t"))
-    log.points = True
+    log.points |= points  # numbers that are stored as text may have either mark
     return log
 
 

@@ -1,0 +1,44 @@
+"""The rows of totals and averages that a spreadsheet's user puts below the data."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from knomic.traces.logs.log import Log, listed_rows
+from knomic.traces.logs.numerals import plain_numbers
+
+_LABEL = re.compile(
+    r"((grand |sub)?totals?|sum|average|avg|mean|median|min(imum)?|max(imum)?|count|st(d|dev)):?",
+    re.IGNORECASE,
+)
+_MOST_ROWS = 10
+
+
+def drop_summary(log: Log) -> None:
+    """A label such as `max` may be a mode, so it must stand below times or numbers, or beside sums."""
+    stop = len(log.rows)
+    for column in (each for each in log.columns if pa.types.is_string(each.values.type)):
+        cells = column.values[-_MOST_ROWS:].to_pylist()
+        count = next((k for k, cell in enumerate(reversed(cells)) if not _LABEL.fullmatch(cell or "")), 0)
+        if not count:
+            continue
+        data = column.values[: len(log.rows) - count]
+        figures = column is log.columns[0] and pc.all(pc.match_substring_regex(data, r"^\d")).as_py()
+        if figures or (cells[-count] not in data.unique().to_pylist() and _holds_sums(log, len(data))):
+            stop = min(stop, len(data))
+    if stop < len(log.rows):
+        log.losses.append(f"Skipped {listed_rows(log.rows[stop:])}, as a summary of the rows above.")
+        log.take(np.arange(stop))
+
+
+def _holds_sums(log: Log, row: int) -> bool:
+    """Whether one of its numbers is the sum of several above it."""
+    for column in log.columns:
+        values = plain_numbers(column.values) if pa.types.is_string(column.values.type) else column.values
+        if values is not None and values[row].is_valid:
+            above = np.asarray(values[:row].drop_null(), float)
+            if np.count_nonzero(above) > 2 and np.isclose(above.sum(), values[row].as_py()):
+                return True
+    return False
