@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from knomic.rules.behaviour import Behaviour
     from knomic.traces.sources import Sources
 
+_UPKEEP = "links states or clears commands as no rule of the other does"
+
 
 class Side:
     """How the rules of one file fare against the other's. Each answer is worked out when it is asked for."""
@@ -189,7 +191,10 @@ class Difference:
 
     @cached_property
     def upsets(self) -> list[str]:
-        """What one file has amiss in the bookkeeping that KnoMic writes, and the other has not."""
+        """What one file has amiss in the bookkeeping that KnoMic writes, and the other has not.
+
+        Hand-coded bookkeeping counts if nothing else differs, and unlifted rules may depend on it.
+        """
         if self.identical:
             return []
         sides = [
@@ -197,6 +202,10 @@ class Difference:
             | {(e.operator, e.reason): str(e) for e in side.approximate if side.as_written}
             for side in self.lifted
         ]
+        if any(each.unlifted for each in self.lifted) and not (self.unlifted_changes or self.differences):
+            matched = {*self._matches, *self._matches.values()}
+            for own, side, name in zip(sides, self.lifted, ("first", "second"), strict=True):
+                own |= {(e.name, name): f"{e.name} {_UPKEEP}" for e in side.upkeep if e not in matched}
         return [
             f"In {name}, {words}."
             for name, own, other in zip(self.names, sides, sides[::-1], strict=True)

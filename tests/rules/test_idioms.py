@@ -67,6 +67,14 @@ def test_switches_that_differ_only_in_working_memory_are_compared_as_rules(tmp_p
     assert ("  if    missing    not ([^jug.level] = 1)", "red") in report_lines(difference)
 
 
+def test_a_change_to_the_upkeep_of_unlifted_rules_is_named(tmp_path):
+    rules = GO % "^top-state.jug" + JUG + "sp {stop (state <s> ^jug.level 2) --> (halt)}\n"
+    link = "sp {link (state <s> ^superstate %s) --> (<s> ^top-state <s>)}"
+    difference = knomic.diff(*(written(tmp_path, rules + link % e, f"{e}.soar") for e in ("nil", "none")))
+    assert not difference.alike
+    assert difference.upsets[1].startswith("In none.soar, link links states")
+
+
 def test_a_very_long_condition_is_cut(tmp_path):
     many = " ".join(f"^io.input-link.x{k} > 1" for k in range(100))
     files = written(tmp_path, GO % many, "a.soar"), written(tmp_path, GO % "^type state", "b.soar")

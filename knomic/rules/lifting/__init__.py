@@ -112,6 +112,7 @@ def _finished(draft: Draft, rules: list[Translation], framed: Framed | None) -> 
         tuple(untyped),
         isinstance(framed, Format2),
         tuple(draft.lacking),
+        tuple(draft.upkeep),
     )
 
 

@@ -35,6 +35,7 @@ class Draft:
         self.unlifted: dict[Rule, Obstacle] = {}
         self.approximate: dict[Rule, Obstacle] = {}
         self.lacking: list[str] = []
+        self.upkeep: list[Rule] = []
         self.integral: dict[str, bool] = {}  # whether every rule for an action writes an integer
         self._names, self._let_names = Names(), dict[t.Term, str]()
         for name in (*inputs, *(each.name for each in self.columns)):

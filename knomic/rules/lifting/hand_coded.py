@@ -256,6 +256,7 @@ class HandCoded(SortedRules):
 
     def _list_the_rest(self) -> None:
         """What nothing uses is idle, unless something opaque may depend on it."""
+        self.draft.upkeep = [each.rule for each, writes in self._writes.items() if each.writes and not writes]
         for each in self._conditional_upkeep():
             self.draft.cannot_lift(t.EPISODE, each, "links states or clears commands only at times")
         followed = {*self._features, *self._samples, OPERATOR}

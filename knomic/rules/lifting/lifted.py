@@ -46,6 +46,7 @@ class Lifted:
     untyped: tuple[Column, ...] = ()  # declared as numbers, though nothing shows their type
     as_written: bool = False  # the rules are such as KnoMic writes from a program
     lacking: tuple[str, ...] = ()  # the general rules that a learned file needs, and does not have
+    upkeep: tuple[Rule, ...] = ()  # the hand-coded rules that are taken to link states or clear commands
 
     @property
     def exact(self) -> bool:
