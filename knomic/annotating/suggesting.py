@@ -59,8 +59,8 @@ def suggest(traces: Sources) -> Suggestion:
             "The traces hold no command to suggest from. Actions go in columns named action.NAME."
         )
     with quietly():
-        pieces = Pieces(trace, sloppy=True)
-        labels = regimes(trace, Catalogue(trace)) if is_noisy(trace) else pieces.labels()
+        pieces = Pieces(trace, catalogue := Catalogue(trace), sloppy=True)
+        labels = regimes(trace, catalogue) if is_noisy(trace) else pieces.labels()
         behaviours = [_behaviour(pieces, labels == k) for k in range(labels.max() + 1)]
     names: dict[str, str] = {}
     episodes: dict[str, list[Segment]] = {}

@@ -21,6 +21,7 @@ from knomic.traces.runs import episodes_of
 from knomic.traces.trace import NO_EXAMPLE, Trace
 
 _CONTRIVED = 1.2  # a flat agent that only comes near does so by the plant's habits, which costs do not show
+_PER_RUN = 1.0  # nats. Exact rules that cost less for each change of mode are not fitted to the changes
 _FOUND = "these were found, as there is no annotation. You may rename or merge them: see --keep."
 
 
@@ -52,16 +53,16 @@ def _with_found_stages(material: Material, bare: Sequence[int], kept: Program | 
     sought = won if len(won) >= len(bare) / 2 else bare
     trace = material.on_clock(sought)
     reached("Seeking stages")
-    if (finder := Finder(trace)).hopeless:
+    if (finder := Finder(trace, lambda: material.seen(sought).trace)).hopeless:
         return material
     if len(bare) == len(material.trace.episodes) and (report := reported_stage(finder.pieces)):
         return _with_reported_stages(material, report.column.name)
-    if not kept and (finder.reactive or trace.objects):
+    if not kept and (finder.reactive or trace.objects or finder.few):
         with part("Trying one operator"):
             flat = weighed(material, sought)
-        if flat.exact and flat.tidy:
+        if flat.exact and (flat.tidy or flat.cost < _PER_RUN * finder.runs):
             return material
-    if not (stages := finder.stages(material.seen(sought).trace)):
+    if not (stages := finder.stages()):
         return material
     if kept:
         stages = under_kept_names(stages, kept, material.whole.select(sought))

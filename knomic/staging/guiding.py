@@ -61,7 +61,8 @@ def _exact(timeline: Timeline) -> tuple[Floats, Floats, Indices, Mask]:
 
     Then which of the two each row is, and the rows whose commands are like no operator's.
     """
-    pieces, count, example = Pieces(timeline.trace, sloppy=False), len(timeline.leaves), timeline.example
+    pieces = Pieces(timeline.trace, Catalogue(timeline.trace), sloppy=False)
+    count, example = len(timeline.leaves), timeline.example
     surprise, cuts = np.zeros((count, len(example))), np.zeros(len(example), bool)
     for track in pieces.tracks:
         modes, plain = track.modes

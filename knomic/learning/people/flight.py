@@ -133,6 +133,13 @@ class Flight:
 
     def inside(self, keys: bool) -> Floats:
         """For each row, from 0 to 1, how surely its commands are those of its own stage."""
+        return self._insides[keys]
+
+    @cached_property
+    def _insides(self) -> tuple[Floats, Floats]:
+        return self._inside(keys=False), self._inside(keys=True)
+
+    def _inside(self, keys: bool) -> Floats:
         timeline, rows = self.timeline, np.arange(len(self._last))
         run = self.run_of(rows)
         start, stop = timeline.segments.start[run], timeline.segments.stop[run]

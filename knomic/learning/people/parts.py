@@ -139,7 +139,7 @@ class Parts:
 
     def values(self, rows: Indices, parts: Sequence[int] | None = None) -> Floats:
         chosen = np.arange(len(self.costs)) if parts is None else np.array(parts, np.intp)
-        values = self.quantities.values[:, rows][self.quantity[chosen]]
+        values = self.quantities.values[np.ix_(self.quantity[chosen], rows)]
         if len(limited := np.flatnonzero(self.limited[chosen])):
             own = chosen[limited]
             scales = self._scale_values[:, rows][self._scale[own]]

@@ -1,5 +1,6 @@
 """From a trace with no annotation to a stage for each row."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,7 +14,7 @@ from knomic.learning.stages.naming import in_order, stage_names
 from knomic.learning.stages.pieces import Pieces
 from knomic.learning.stages.pricing import Prices, timeline_of
 from knomic.learning.stages.regimes import regimes
-from knomic.learning.stages.regrouping import is_orderly, regrouped
+from knomic.learning.stages.regrouping import first_grouping, is_orderly, regrouped
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.traces.runs import episodes_of, runs_of
 from knomic.traces.trace import Trace
@@ -35,47 +36,59 @@ class Stages:
 class Finder:
     """What the commands alone show is quick to work out, and often settles that there are no stages."""
 
-    def __init__(self, trace: Trace) -> None:
-        self._trace, self.noisy = trace, is_noisy(trace)
-        self.pieces = Pieces(trace, sloppy=False)
-
-    @cached_property
-    def _calm(self) -> Indices:
-        """The pieces, going by the actions that do not chatter."""
-        return self.pieces.labels(self.pieces.chattering)
+    def __init__(self, trace: Trace, seen: Callable[[], Trace]) -> None:
+        """`seen` gives the trace with any sensors that stand for its objects, which is slower to work out."""
+        self._trace, self._seen, self.noisy = trace, seen, is_noisy(trace)
+        self._catalogue = Catalogue(trace)
+        self.pieces = Pieces(trace, self._catalogue, sloppy=False)
 
     @property
     def hopeless(self) -> bool:
-        return not self.noisy and not self._calm.any()
+        return not self.noisy and not self.pieces.calm.any()
 
     @property
     def reactive(self) -> bool:
         """Whether it looks as if a flat agent might well do."""
-        kinds, episodes = self._calm.max() + 1, episodes_of(self._trace)
-        repeats = len(runs_of(self._calm, episodes)) / kinds / len(episodes)
+        kinds = self.pieces.calm.max() + 1
+        repeats = self.runs / kinds / len(self._trace.episodes)
         return not self.noisy and bool(kinds <= _FEW or repeats >= _REPEATS)
 
-    def stages(self, seen: Trace) -> Stages | None:
-        """`seen` is the trace, with any sensors that stand for its objects. None, if there is just one."""
-        pieces = self.pieces
+    @property
+    def runs(self) -> int:
+        return len(runs_of(self.pieces.calm, episodes_of(self._trace)))
+
+    @property
+    def few(self) -> bool:
+        """Whether few stages are left without the actions that go their own way. This takes some search."""
+        return not self.noisy and len(np.unique(self._first)) <= _FEW
+
+    def stages(self) -> Stages | None:
+        """None, if there is just one."""
+        pieces, seen = self.pieces, self._seen()
         if self.noisy:
             labels, clear = regimes(seen, catalogue := Catalogue(seen)), True
             labels = foreseen(seen, catalogue, labels) if np.ptp(labels) and is_orderly(labels) else labels
         else:
-            prices = self._prices(seen)
-            (labels, cost), pieces = regrouped(prices), prices.pieces
+            prices = self._prices
+            (labels, cost), pieces = regrouped(prices, self._first), prices.pieces
             clear = prices.total(np.zeros_like(labels), _CLEARLY * cost) == np.inf
         if not np.ptp(labels) or not is_orderly(labels):
             return None
         labels = in_order(labels, episodes_of(seen).start)
         return Stages(labels, stage_names(pieces, labels), clear)
 
-    def _prices(self, seen: Trace) -> Prices:
+    @cached_property
+    def _first(self) -> Indices:
+        return first_grouping(self._prices)
+
+    @cached_property
+    def _prices(self) -> Prices:
         """For an exact expert, unless it does not act at once and is more cheaply taken to be sloppy."""
-        exact, lenient = Prices(self.pieces, seen), Pieces(self._trace, sloppy=True)
-        labels = lenient.labels(lenient.chattering)
+        seen = self._seen()
+        exact, lenient = Prices(self.pieces, seen), Pieces(self._trace, self._catalogue, sloppy=True)
+        labels = lenient.calm
         if not is_orderly(labels) or is_prompt(timeline_of(seen, labels), exact.catalogue):
             return exact
         sloppy = Prices(lenient, seen)
         bar = sloppy.total(labels)
-        return exact if is_orderly(self._calm) and exact.total(self._calm, bar) < bar else sloppy
+        return exact if is_orderly(self.pieces.calm) and exact.total(self.pieces.calm, bar) < bar else sloppy

@@ -21,10 +21,9 @@ _MOST_ALIKE = 4  # pieces in a row that only jumps set apart. Any more, and the 
 class Pieces:
     """`modes` has a row for each of the `runs`, and `cuts` a row for each of the `tracks`."""
 
-    def __init__(self, trace: Trace, sloppy: bool) -> None:
+    def __init__(self, trace: Trace, catalogue: Catalogue, sloppy: bool) -> None:
         self.trace, self.sloppy = trace, sloppy
-        echoes = Catalogue(trace).echoes
-        self.tracks = [Track(trace, each, sloppy, echoes(each)) for each in trace.actions.values()]
+        self.tracks = [Track(trace, each, sloppy, catalogue.echoes(each)) for each in trace.actions.values()]
         self._opening = np.isin(np.arange(len(trace)), episodes_of(trace).start)
         self.cuts: Mask = np.array([each.cuts for each in self.tracks])
 
@@ -32,6 +31,11 @@ class Pieces:
     def chattering(self) -> Sequence[int]:
         """The actions that change too often to show a stage."""
         return np.flatnonzero(self.cuts.mean(axis=1) > _CHATTER).tolist()
+
+    @cached_property
+    def calm(self) -> Indices:
+        """The labels, going by the actions that do not chatter."""
+        return self.labels(self.chattering)
 
     def usual_modes(self, rows: Mask) -> list[Mode | None]:
         """Each action's mode on most of these rows, if it has one. A shaky number may stay near a level."""

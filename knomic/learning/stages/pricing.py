@@ -93,9 +93,7 @@ class Prices:
     def __init__(self, pieces: Pieces, trace: Trace) -> None:
         self.pieces, self.trace, self.effort = pieces, trace, 0.0
         self._bulk = max(len(trace) / _USUAL_ROWS, 1.0) ** 0.5
-        self.catalogue = Catalogue(
-            replace(self.trace, operator=pieces.labels(pieces.chattering).astype(np.int32))
-        )
+        self.catalogue = Catalogue(replace(self.trace, operator=pieces.calm.astype(np.int32)))
         self._delays = Delays(2 * pieces.sloppy)
         self._accounts: dict[bytes, Account] = {}
 

@@ -25,9 +25,13 @@ def is_orderly(labels: Indices) -> bool:
     return len(np.unique(labels)) <= _MOST_STAGES and len(labels) >= LASTING * len(runs_of(labels))
 
 
-def regrouped(prices: Prices) -> tuple[Indices, float]:
-    """A stage's number for each row, and the cost."""
-    labels = _without_accidents(prices, _without_loops(prices))
+def first_grouping(prices: Prices) -> Indices:
+    """A stage's number for each row, from the modes of the actions that show stages."""
+    return _without_accidents(prices, _without_loops(prices))
+
+
+def regrouped(prices: Prices, labels: Indices) -> tuple[Indices, float]:
+    """Better labels, and their cost."""
     cost = prices.total(labels) if is_orderly(labels) else np.inf
     moves = (_merged_alike, _split, _merged_neighbours, _cut)
     settled = 0 if cost < np.inf else len(moves)
@@ -62,7 +66,7 @@ def _without_loops(prices: Prices) -> Indices:
     def kinds(labels: Indices) -> int:
         return len(edges_of(timeline_of(prices.trace, labels)))
 
-    labels, cost = pieces.labels(ignored), np.inf
+    labels, cost = pieces.calm, np.inf
     alone = pieces.cuts & (pieces.cuts.sum(axis=0) == 1)
     tried = ignored | set(np.flatnonzero(alone.sum(axis=1) <= _ALONE * pieces.cuts.sum(axis=1)).tolist())
     while options := {k: pieces.labels({*ignored, k}) for k in range(len(pieces.tracks)) if k not in tried}:

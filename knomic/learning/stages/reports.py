@@ -29,10 +29,10 @@ def reported_stage(pieces: Pieces) -> Series | None:
         switches = timeline.switch[:-1]
         if switches.sum() > 2 and cuts[switches].mean() > _MOSTLY and switches[cuts].mean() > 1 - _MOSTLY:
             prices = Prices(pieces, timeline.trace)
-            accounts = [prices.ending(timeline, each) for each in timeline.leaves]
-            sensed = [of_inputs_alone(tests) for each in accounts for tests, _ in each.causes]
-            if all(map(prices.is_plain, accounts)) and np.mean(sensed) >= 0.5:
-                return series
+            if all(prices.is_plain(prices.ending(timeline, each)) for each in timeline.leaves):
+                causes = (cause for each in timeline.leaves for cause in prices.ending(timeline, each).causes)
+                if np.mean([of_inputs_alone(tests) for tests, _ in causes]) >= 0.5:
+                    return series
     return None
 
 
