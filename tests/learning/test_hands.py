@@ -9,9 +9,11 @@ import pytest
 
 import knomic
 from benchmarks.batches.piloted import Inspection, Lander, PickPlace, Piloted
+from benchmarks.batches.piloted_2 import Angler
 from benchmarks.harness import clip, demonstrations, success_rate
 from benchmarks.learners import in_soar
 from knomic.learning.hints import Hints
+from knomic.learning.people.drives import trailing
 from knomic.learning.people.recognition import is_by_hand
 from knomic.program.parsing import parse_program
 from knomic.targets.python import python_agent
@@ -141,6 +143,18 @@ def test_a_wrong_stick_and_a_missing_tap_are_faults(line, wrong, at):
     faults = fault_finder(learned.knowledge, learned.trace)
     assert len(faults(learned.program, range(8))) < 2
     assert sum(each.at == at for each in faults(parse_program("\n".join(text)), range(8))) > 5
+
+
+def test_a_flag_is_an_echo_though_only_one_of_its_values_follows_the_key():
+    learned = knomic.learn(demonstrations(Angler, 8, 50))
+    assert "ends when float_dip >=" in str(learned).partition("watch_float:")[2].partition("strike:")[0]
+
+
+def test_a_sensor_that_trails_the_stick_is_an_effect_and_one_that_leads_it_is_not():
+    stick, rows = np.sin(np.arange(200) / 5), np.arange(10, 190)
+    assert trailing(
+        stick, np.array([stick[rows - 4], -stick[rows - 4], stick[rows + 4]]), rows, 4
+    ).tolist() == [1, -1, 0]
 
 
 def by_hand(tables):

@@ -25,6 +25,7 @@ _RIVAL = 1.0  # within which another cause fits as well
 _SPELLS, _LONGEST_SPELL = (1.0, 1.5, 2.0, 3.0, 4.0, 5.0), 0.8  # seconds, and a share of a run
 _SHORTLIST, _BEAM, _SEEDS, _LEVELS = 5, 2, 5, 32
 _LIKELY = (0.5, 0.8)  # quantiles of a level. The hands moved later than the eye saw, so later is the safer
+_REACTING, _PART_WAY = (-0.05, 0.35), 0.35  # seconds around a decision, and a share of the rise in them
 _NEAR = (-0.35, 0.45)  # seconds around a decision, at some moment of which its cause holds
 _PASSED, _TELLING = 0.1, 1 / 3  # a seed gains this share of the surprise that it holds; its least chance
 
@@ -166,9 +167,19 @@ class CauseSearch:
         if threshold.gauge.stepped and not isinstance(threshold.gauge.left, Elapsed):
             low, high = np.ceil(level) - 1, np.ceil(level)
         fit = np.interp(level, levels[:-1], fits[:-1, blur]) + BLUR_COSTS[blur]
-        condition = threshold.set_between(float(low), float(high)).condition
+        more = 0.0 if signals.timed[row] else self._margin(peaks, float(high))
+        condition = threshold.set_between(float(low) + more, float(high) + more).condition
         width = float(signals.blurs(row, np.array([level]))[0, blur])
         return _Clause(row, level, width, condition, fit - max(by_zero, by_level))
+
+    def _margin(self, peaks: Floats, level: float) -> float:
+        """The person's hands moved well past the level, and succeeded. An agent is safest part way there."""
+        seen, moved = (self._decisions.peaks_by(peaks[None], each)[0] for each in _REACTING)
+        known = np.isfinite(seen)
+        if not known.any():
+            return 0.0
+        room = np.quantile(moved[known], 0.2) - level
+        return max(min(_PART_WAY * float(np.median((moved - seen)[known])), float(room)), 0.0)
 
     def _necessary(self) -> list[_Clause]:
         """Tests that hold at nearly every decision, and on the fewest other moments."""

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knomic.learning.preparing.timeline import Floats, Mask, Timeline
+from knomic.learning.preparing.timeline import Floats, Indices, Mask, Timeline
 from knomic.learning.terms.frame import wrap
 
 _SPAN = 4  # thinned rows over which a quantity is watched
 _MOST_ROWS = 1500
 _DRIVEN = 0.08  # the share of what is otherwise unexplained that a control must explain
 _LESSER = 0.2  # and of what the strongest control explains
+_SOONER = 0.15  # by which an effect goes better with the control before it than with the one after
 _FOLLOWS, _ALONG = 0.75, 0.55  # correlations: of a rate with a sensor, and of sizes alone
 
 
@@ -57,6 +58,16 @@ def drives_of(timeline: Timeline, controls: Floats, values: Floats, periods: Flo
     sizes = _unit(np.abs(worked)) @ _unit(np.abs(ahead)).T
     echoed = (signs * (_unit(worked) @ _unit(values[:, rows + _SPAN]).T) > _ALONG) & sensed
     return Drives(signs, (signs != 0) | (sizes > _ALONG), echoed)
+
+
+def trailing(control: Floats, values: Floats, rows: Indices, span: int) -> Floats:
+    """For each row of `values`, the sign with which it goes with the control `span` rows before, or else 0.
+
+    A cause goes better with the control as long after.
+    """
+    shifted = control[np.clip(rows + np.array([[-span], [span]]), 0, len(control) - 1)]
+    earlier, later = _unit(shifted) @ _unit(values).T
+    return np.asarray(np.sign(earlier) * (np.abs(earlier) > np.maximum(_ALONG, np.abs(later) + _SOONER)))
 
 
 def _changes(gaps: Floats, periods: Floats) -> Floats:

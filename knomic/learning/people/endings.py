@@ -58,7 +58,7 @@ class Endings:
                 runs.stop[made],
                 (*cause.conditions, *self._suspects.guards(stage, cause, runs[made])),
             )
-            self._suspects.idle -= inputs_of(when)
+            self._suspects.take(when)
             self._found[stage].append(cause.conditions)
             self._note(stage, cause, made)
             if cause.exact:

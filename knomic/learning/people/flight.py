@@ -95,14 +95,17 @@ class Flight:
 
     @cached_property
     def echoes(self) -> dict[Key, dict[str, Indices]]:
-        """The symbols and counts that change as soon as each key does, and the rows on which they change."""
+        """The counts and the values of symbols that come as soon as each key changes, and their rows."""
         trace, found = self.recorded.trace, {key: dict[str, Indices]() for key in self.keys}
         for name, rows in flag_changes(self.recorded).items():
+            series = trace.inputs[name]
+            codes = np.zeros(len(rows)) if series.column.numeric else series.data[rows]
+            to = np.fmax(codes + 1, 0).astype(np.intp)
             for key in self.keys:
                 edges = np.flatnonzero(np.diff(key.pressed(trace), prepend=False))
                 soon = np.searchsorted(edges, rows, "right") > np.searchsorted(edges, rows - self.rows(_ECHO))
-                if soon.mean() > _MOSTLY:
-                    found[key][name] = rows
+                if (echoing := np.bincount(to, soon) > np.maximum(_MOSTLY * np.bincount(to), 1)).any():
+                    found[key][name] = rows[echoing[to]]
         return found
 
     @cached_property

@@ -17,7 +17,7 @@ from knomic.learning.people.flight import Flight
 from knomic.learning.people.keys import KeyLaws, key_groups
 from knomic.learning.people.parts import Parts
 from knomic.learning.people.quantities import Quantities
-from knomic.learning.people.sticks import Hand, StickLaws
+from knomic.learning.people.sticks import Hand, StickLaws, one_person
 from knomic.learning.people.suspects import Suspects
 from knomic.learning.people.taps import Tap, snapped
 from knomic.learning.people.work import Work
@@ -85,6 +85,7 @@ class _Lesson:
         hands = [
             each.hand.measured(flight, each.meant(laws)) for each, laws in zip(sticks, rough, strict=False)
         ]
+        hands = one_person(hands)
         flight = self._flight = with_delays(flight, zip(steerings, rough, strict=True))
         quantities.retime(flight)
 

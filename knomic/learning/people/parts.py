@@ -11,6 +11,7 @@ from knomic.learning.preparing.timeline import Floats, Indices, Mask
 from knomic.learning.terms.algebra import weighted_sum
 from knomic.learning.terms.gauges import Gauge
 from knomic.learning.terms.rounding import significant
+from knomic.program.memory import Integral
 from knomic.program.terms import Const, Input, Term, call, inputs_of
 
 NONE, ONE, READINESS = 0, 1, 2
@@ -20,6 +21,7 @@ _FIXED = 3
 # Costs, in nats.
 _NUMBER, _OFFSET = 4.0, 4.0
 _UNMOVED = 2.0  # for a sensor that no control moves
+_ADRIFT = 6.0  # for the integral of an error that this control cannot correct
 _NOISE = 10.0  # for a quantity that only jitters here
 _AFAR = 3.0  # for a difference that no run brings near zero, and so is no error
 _SIZE, _LIMITED = 4.0, 3.5  # for a quantity without its sign, and for one within limits
@@ -47,7 +49,8 @@ class Parts:
         self._echoing = np.array([not echoes.isdisjoint(each) for each in quantities.inputs], bool)
         self.quantities, known = quantities, quantities.catalogue
         sensed = np.array([bool(each - known.params) for each in quantities.inputs], bool)
-        costs = quantities.costs + _NUMBER + _SIZE * quantities.absolute - DRIVEN * moved
+        costs = quantities.costs + _NUMBER + _SIZE * quantities.absolute - DRIVEN * (moved & ~self._echoing)
+        costs += _ADRIFT * (~moved & [isinstance(each.left, Integral) for each in quantities.gauges])
         costs -= _WANTED * (quantities.plain & ~sensed)
         costs += _UNMOVED * (sensed & ~quantities.moved.any(axis=0))
         units = dict(zip(known.numbers, known.units.tolist(), strict=True))
@@ -56,6 +59,7 @@ class Parts:
         costs += priors.OTHER_UNIT * (np.array(strange) & ~moved)
         if len(controls) > 1:
             costs += _LOPSIDED * np.array([*map(self._is_lopsided, quantities.inputs)])
+        self._controls = controls
         self.signs, self._scales = signs, self._limits(moved)
         self._scale_values = np.array([quantities.frame.values(each) for each in self._scales])
         errors = np.flatnonzero(moved & ~quantities.absolute & ~quantities.bent)
@@ -160,6 +164,7 @@ class Parts:
             bent = quantities.bent & [quantities.inputs[echo] <= each for each in quantities.inputs]
             along = np.sign(centred[bent] @ centred[echo]) * self.signs[echo]
             signs[bent] = np.where(quantities.like[bent] == echo, signs[bent], along)
+        signs = np.where(signs != 0, signs, quantities.trailing(self._controls, np.unique(rows)))
         return np.where(self.quantity < 0, 0, signs[self.quantity]), self._echoing[self.quantity]
 
     def surcharges(self, rows: Indices) -> Floats:

@@ -1,6 +1,6 @@
 """The quantities that a person may steer by, and the parts of a law that are made of them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import compress
 
@@ -8,9 +8,9 @@ import numpy as np
 
 from knomic.learning import priors
 from knomic.learning.people.bends import Basic, Bend, bends
-from knomic.learning.people.drives import drives_of
+from knomic.learning.people.drives import drives_of, trailing
 from knomic.learning.people.flight import Flight
-from knomic.learning.preparing.timeline import Mask
+from knomic.learning.preparing.timeline import Floats, Indices, Mask
 from knomic.learning.terms.algebra import OWN, difference, is_call, remembers, wrapped
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.families import Context
@@ -86,9 +86,10 @@ class Quantities:
         recorded, periods = flight.recorded.trace, dict(zip(catalogue.numbers, catalogue.period, strict=True))
         controls = [each.deflection(recorded) for each in flight.sticks]
         controls += (each.pressed(recorded).astype(float) for each in flight.keys)
+        self._controls, self._span = np.array(controls), flight.rows(flight.delay)
         turning = np.array([e.period or periods.get(getattr(e.left, "name", ""), 0.0) for e in self.gauges])
         own, number = np.unique(self.signed, return_inverse=True)
-        drives = drives_of(timeline, np.array(controls), self.values[own], turning[own], self.plain[own])
+        drives = drives_of(timeline, self._controls, self.values[own], turning[own], self.plain[own])
         changing = np.array([not isinstance(each.left, Elapsed) for each in self.gauges])
         self.signs, self.moved = drives.signs[:, number] * changing, drives.moved[:, number] * changing
         """A row for each stick and then each key."""
@@ -100,6 +101,11 @@ class Quantities:
                 if isinstance(member, Input) and member.name in sensed:
                     self.moved[:, k] |= self.moved[:, sensed[member.name]]
                     self.signs[:, k] += side * self.signs[:, sensed[member.name]]
+
+    def trailing(self, controls: Mapping[int, int], rows: Indices) -> Floats:
+        """The sign with which each quantity trails some controls on these rows, or else 0."""
+        worked = [*controls.values()] @ self._controls[[*controls]]
+        return trailing(worked, self.values[:, rows], rows, self._span)
 
     @property
     def bent(self) -> Mask:

@@ -1,6 +1,6 @@
 """A stick's laws, under a hand that trembles and whose gain differs from one demonstration to the next."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
 
 import numpy as np
@@ -25,6 +25,7 @@ _USUAL = 0.4  # the misfit that noise alone leaves, in nats for each observation
 _LIMIT = 2.5  # what a limit must gain, in nats
 _GAIN_SPREAD, _GAIN_DOUBT = 0.15, 0.05  # among demonstrations, and of what one stage says of the gain
 _ONE_WAY = 0.12  # of its reach: how far a stick that goes only one way trembles the other
+_UNEVEN = 1.3  # times the tremor of the steadiest stick, which another may have
 _WILDEST = 4.0  # variances that one error counts for at most
 _FINE = 0.005  # of its reach: what rounding may change
 _AT_STOP, _HIDDEN_GAIN = (
@@ -105,6 +106,13 @@ class Hand:
             Tremor(*np.sqrt(shares).tolist()),
             gains / gains[np.bincount(timeline.episode, known) > 0].mean(),
         )
+
+
+def one_person(hands: Sequence[Hand]) -> list[Hand]:
+    """A stick that seems far shakier than the steadiest has a law that the rough pass missed."""
+    tremors = np.array([astuple(each.tremor) for each in hands]).reshape(-1, 3)
+    most = np.maximum(_UNEVEN * tremors.min(axis=0, initial=np.inf), astuple(Tremor()))
+    return [replace(e, tremor=Tremor(*np.minimum(astuple(e.tremor), most).tolist())) for e in hands]
 
 
 class StickLaws:

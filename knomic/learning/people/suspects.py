@@ -1,5 +1,6 @@
 """What is likely to be the cause of a decision in each stage, and what cannot be."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
@@ -17,7 +18,7 @@ from knomic.learning.people.signals import Hindrances, Signals
 from knomic.learning.people.work import Work
 from knomic.learning.preparing.timeline import Indices
 from knomic.learning.terms import memories
-from knomic.learning.terms.algebra import OWN, is_call
+from knomic.learning.terms.algebra import OWN, Conjunction, is_call
 from knomic.learning.terms.families import Context
 from knomic.learning.terms.gauges import Gauge
 from knomic.learning.terms.rounding import roundest
@@ -32,14 +33,23 @@ _LAST = 0.5  # seconds at the end of a run, in which an error that dies away has
 
 
 class Suspects:
-    """`idle` are the parameters that nothing uses yet. Each is there for a reason, so they are likelier."""
+    """A parameter is there for one reason, so one that nothing uses yet is likelier."""
 
     def __init__(self, flight: Flight, quantities: Quantities, worked: Mapping[OperatorPath, Work]) -> None:
         self._flight, self._quantities, self._worked = flight, quantities, worked
         known = self._catalogue = quantities.catalogue
         moved = quantities.sensors(quantities.moved.any(axis=0))
         self._unmoved = set(compress(known.numbers, ~known.is_whole)) - moved
-        self.idle = known.params - inputs_of([each.term for work in worked.values() for each in work.gauges])
+        self._taken: dict[str, set[str]] = defaultdict(set)  # the sensors that each is the level of
+        self._idle = known.params - inputs_of([each.term for work in worked.values() for each in work.gauges])
+
+    def take(self, tests: Conjunction) -> None:
+        """These end a stage."""
+        params = self._catalogue.params
+        for names in map(inputs_of, tests):
+            self._idle -= names
+            for param in names & params:
+                self._taken[param] |= names - params
 
     def echoes(self, stops: Indices) -> Iterator[str]:
         """The flags that echo a key which is pressed because of these switches, and not before them."""
@@ -83,7 +93,8 @@ class Suspects:
     def _elsewhere(self, stage: OperatorPath) -> dict[str, set[str]]:
         """For each parameter that is matched at all, the sensors that match it in this stage."""
         params = {param for own in self._matches.values() for param, _ in own}
-        return {each: {sensor for param, sensor in self._matches[stage] if param == each} for each in params}
+        here = {each: {sensor for param, sensor in self._matches[stage] if param == each} for each in params}
+        return here | {each: here.get(each, set()) | sensors for each, sensors in self._taken.items()}
 
     def _context(self, stage: OperatorPath) -> Context:
         """What a stage works on is the likeliest reason for its events, and then what the next does."""
@@ -97,7 +108,7 @@ class Suspects:
         }
         gauges = {term: cost + _BENT * is_call(term, "*", "/") for term, cost in gauges.items()}
         driven = self._catalogue.driven_by(timeline.runs[stage]) - self._unmoved
-        favoured = {*driven, *inputs_of([each.term for each in work.gauges]), *self.idle}
+        favoured = {*driven, *inputs_of([each.term for each in work.gauges]), *self._idle}
         entries = [OWN, *before[:1]]
         return Context(
             memories.clocks(stage)[:-1], [], entries, favoured, errors=errors, gauges=[*gauges.items()]
