@@ -18,7 +18,7 @@ from knomic.staging.weighing import weighed
 from knomic.support.progress import part, reached
 from knomic.traces.declared import has_failed
 from knomic.traces.runs import episodes_of
-from knomic.traces.trace import NO_EXAMPLE, Trace
+from knomic.traces.trace import NO_EXAMPLE
 
 _CONTRIVED = 1.2  # a flat agent that only comes near does so by the plant's habits, which costs do not show
 _PER_RUN = 1.0  # nats. Exact rules that cost less for each change of mode are not fitted to the changes
@@ -64,9 +64,14 @@ def _with_found_stages(material: Material, bare: Sequence[int], kept: Program | 
             return material
     if not (stages := finder.stages()):
         return material
+    found = _with_stages(material, sought, stages)
+    if finer := finder.unmerged(stages):  # a merger is priced without the laws that it will need
+        with part("Trying the stages"):
+            ours, other = weighed(found, sought), _with_stages(material, sought, finer)
+            if not ours.exact and weighed(other, sought).cost < ours.cost:
+                stages, found = finer, other
     if kept:
-        stages = under_kept_names(stages, kept, material.whole.select(sought))
-    found = replace(material, trace=_annotated(material.trace, sought, stages), origin=_FOUND)
+        found = _with_stages(material, sought, under_kept_names(stages, kept, material.whole.select(sought)))
     if not (kept or finder.noisy or _are_better(found, material, sought, stages.clear, finder.reactive)):
         return material
     return found if sought == bare else guided(found, sought)
@@ -100,6 +105,8 @@ def _are_better(
     return ours.cost < theirs.cost * (_CONTRIVED if remembers and ours.sound else 1)
 
 
-def _annotated(trace: Trace, episodes: Sequence[int], stages: Stages) -> Trace:
+def _with_stages(material: Material, episodes: Sequence[int], stages: Stages) -> Material:
+    trace = material.trace
     rows = np.concatenate([np.arange(trace.episodes[k].start, trace.episodes[k].stop) for k in episodes])
-    return trace.annotated(rows, stages.labels, [(each,) for each in stages.names])
+    paths = [(each,) for each in stages.names]
+    return replace(material, trace=trace.annotated(rows, stages.labels, paths), origin=_FOUND)

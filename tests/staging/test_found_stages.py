@@ -4,6 +4,9 @@ import pytest
 
 import knomic
 from benchmarks.noisy_stages import measure
+from knomic.learning.hints import Hints
+from knomic.learning.preparing.magnitudes import quietly
+from knomic.learning.stages.finding import Finder
 from tests.learning.scripts import Expert
 
 
@@ -68,6 +71,23 @@ def test_stages_that_act_alike_are_told_apart_and_a_loop_is_no_stage(kettle):
     assert agreement(kettle, bare(Kettle.demonstrations(3, first=100))).action_agreement > 0.995
     assert kettle.verdict == "holds"
     assert "these were found" in str(kettle)
+
+
+class Gradual(Kettle):
+    """Its tap opens and shuts by fifths."""
+
+    tap = 0
+
+    def act(self, s):
+        commands = super().act(s)
+        self.tap = int(np.clip(self.tap + (20 if commands["tap"] else -20), 0, 100))
+        return {**commands, "tap": self.tap}
+
+
+def test_the_steps_of_a_short_ramp_are_no_stages():
+    trace = Hints.of(None).read(bare(Gradual.demonstrations(4)))[0]
+    with quietly():
+        assert Finder(trace, lambda: trace).pieces.cuts[list(trace.actions).index("tap")].sum() <= 3 * 4
 
 
 def test_an_expert_who_only_reacts_stays_flat():

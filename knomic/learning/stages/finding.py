@@ -72,9 +72,17 @@ class Finder:
             prices = self._prices
             (labels, cost), pieces = regrouped(prices, self._first), prices.pieces
             clear = prices.total(np.zeros_like(labels), _CLEARLY * cost) == np.inf
+        return self._named(pieces, labels, clear)
+
+    def unmerged(self, stages: Stages) -> Stages | None:
+        """The first grouping, if it has more of them."""
+        finer = not self.noisy and len(np.unique(self._first)) > len(stages.names)
+        return self._named(self._prices.pieces, self._first, stages.clear) if finer else None
+
+    def _named(self, pieces: Pieces, labels: Indices, clear: bool) -> Stages | None:
         if not np.ptp(labels) or not is_orderly(labels):
             return None
-        labels = in_order(labels, episodes_of(seen).start)
+        labels = in_order(labels, episodes_of(self._trace).start)
         return Stages(labels, stage_names(pieces, labels), clear)
 
     @cached_property

@@ -15,6 +15,7 @@ from knomic.learning.preparing.timeline import Floats, Indices, Mask
 from knomic.learning.stages.multiples import Multiples
 from knomic.learning.terms.catalogue import PERIODS
 from knomic.learning.terms.frame import latest, wrap
+from knomic.learning.terms.rounding import significant
 from knomic.traces.runs import Runs, episodes_of, runs_of
 from knomic.traces.trace import Series, Trace
 
@@ -22,6 +23,7 @@ _PULSES = 0.6  # of its runs last one row, in a value that is a one-off command
 LASTING = 3  # rows, for which a number must stay to be more than a moment of a moving one
 _SHARP, _ONWARD = 3.0, 0.6  # a jump is so many times the moves before it, and is not followed by this share
 _SLIGHT, _MOVING = 0.02, 0.1  # a share of its range is no jump, in a number that moves on this share of rows
+_RAMPING = 0.25  # of the moves
 _NEAR = 7  # rows
 _STAIRS = 4  # different values from which one step is taken, in a staircase
 _MOST_PROBED, _LEAST_SUPPORT = 2000, 4  # rows, and different values that a followed input must give
@@ -58,7 +60,8 @@ class Track:
         self._episode = np.repeat(np.arange(len(self._episodes)), self._episodes.lengths)
         self._later = np.diff(self._episode, prepend=-1) == 0
         self._sent = np.where(ordinary(series.data) | np.isnan(series.data), series.data, np.inf)
-        self._few = bool(series.labels) or len(np.unique(self._sent)) <= FEW_VALUES
+        few = len(np.unique(self._sent)) <= FEW_VALUES
+        self._few = bool(series.labels) or (few and not _ramps(self._sent))
         self.pulses, self._data = self._without_pulses(sloppy)
         self._step = 0.0 if self._few else resolution(self._data)[0]
         if sloppy:
@@ -172,7 +175,14 @@ class Track:
     def _followed(self) -> list[tuple[Mode, Mask]]:
         rows = np.flatnonzero((self._moves != 0) & (self._data != 0))
         sensors = [e for e in self._trace.inputs.values() if e.column.role == "sensor"]
-        return self._multiples(rows[:: len(rows) // _MOST_PROBED + 1], sensors, _LEAST_SUPPORT, self._lags)
+        rows = rows[:: len(rows) // _MOST_PROBED + 1]
+        # Some odd gain gives a few rows of any one episode.
+        return [
+            (mode, fits)
+            for mode, fits in self._multiples(rows, sensors, _LEAST_SUPPORT, self._lags)
+            if mode.number == significant(mode.number, 2)
+            or len(np.unique(self._episode[rows[fits[rows]]])) >= len(self._episodes) / 2
+        ]
 
     def _multiples(
         self, rows: Indices, inputs: list[Series], least: int, lags: int
@@ -294,6 +304,13 @@ def numbered(items: Iterable[Hashable]) -> Indices:
     """Equal items get equal numbers, from 0 in the order in which they come."""
     numbers: dict[Hashable, int] = {}
     return np.array([numbers.setdefault(each, len(numbers)) for each in items], np.intp)
+
+
+def _ramps(values: Floats) -> bool:
+    """Whether it often moves by even steps on row after row, and so only passes through its values."""
+    moves = np.round(np.diff(values), 9)
+    onward = (moves[2:] != 0) & (moves[2:] == moves[1:-1]) & (moves[2:] == moves[:-2])
+    return bool(onward.sum() > _RAMPING * np.count_nonzero(moves))
 
 
 def _around(values: Floats) -> Floats:
