@@ -14,12 +14,14 @@ import numpy as np
 
 import knomic
 from benchmarks.batches import BATCHES
-from benchmarks.dagger_peer import Act, dagger, mean_reward
+from benchmarks.dagger_peer import Act, dagger, mean_reward, rollout
 from benchmarks.harness import Task, Values, success_rate, unseen_seeds
 from benchmarks.tables import markdown
 from knomic.interfaces.errors import import_extra
 from knomic.interfaces.registry import open_domain
 from knomic.targets.python import python_agent
+
+_NETWORK_SEEDS = range(500_000, 500_020)
 
 
 def balance(observation: Any) -> int:
@@ -50,13 +52,31 @@ ENVIRONMENTS: dict[str, Act | None] = {
 }
 
 
-def compare(name: str, episodes: int, trials: int, missions: int, peer: bool) -> list[str]:
+def as_network(env: Any, script: Act) -> Act:
+    """A network of two hidden layers, trained to imitate a script on its episodes."""
+    networks, discrete = import_extra("sklearn.neural_network", "bench"), not env.action_space.shape
+    seen = np.array([each for seed in _NETWORK_SEEDS for each in rollout(env, script, seed)[0]])
+    mean, spread = seen.mean(axis=0), seen.std(axis=0)
+    model = (networks.MLPClassifier if discrete else networks.MLPRegressor)((32, 32), random_state=0)
+    model.fit((seen - mean) / spread, np.squeeze([*map(script, seen)]))
+
+    def act(observation: Any) -> Any:
+        action = model.predict([(observation - mean) / spread])
+        return (
+            int(action[0]) if discrete else action.ravel().clip(env.action_space.low, env.action_space.high)
+        )
+
+    return act
+
+
+def compare(name: str, episodes: int, trials: int, missions: int, peer: bool, network: bool) -> list[str]:
     env, unseen = import_extra("gymnasium", "bench").make(name), unseen_seeds(missions)
 
     def heuristic(observation: Any) -> Any:
         return import_extra("gymnasium.envs.box2d.lunar_lander", "bench").heuristic(env, observation)
 
-    expert, start = ENVIRONMENTS[name] or heuristic, process_time()
+    script = ENVIRONMENTS[name] or heuristic
+    expert, start = as_network(env, script) if network else script, process_time()
     with open_domain(f"gym:{name}") as world:
         taught = knomic.teach(world, expert, episodes=episodes, trials=trials)
         seconds = process_time() - start
@@ -119,14 +139,21 @@ def on_task(kind: type[Task], episodes: int, trials: int, missions: int) -> list
 @click.option("--trials", default=30)
 @click.option("--missions", default=100, help="Unseen episodes.")
 @click.option("--peer/--no-peer", default=True)
+@click.option("--network", is_flag=True, help="The expert is a network that imitates the script.")
 def main(
-    names: Sequence[str], batch: str | None, episodes: int, trials: int, missions: int, peer: bool
+    names: Sequence[str],
+    batch: str | None,
+    episodes: int,
+    trials: int,
+    missions: int,
+    peer: bool,
+    network: bool,
 ) -> None:
     if batch:
         rows = [on_task(BATCHES[batch][name], episodes, trials, missions) for name in names or BATCHES[batch]]
         click.echo(markdown(["task", "success", "episodes", "tests"], rows))
         return
-    rows = [compare(name, episodes, trials, missions, peer) for name in names or ENVIRONMENTS]
+    rows = [compare(name, episodes, trials, missions, peer, network) for name in names or ENVIRONMENTS]
     ours = ["taught", "episodes", "tests", "CPU s"]
     click.echo(markdown(["environment", "expert", *ours, f"DAgger from {2 * episodes}", "tests"], rows))
 
