@@ -15,13 +15,12 @@ from knomic.learning.levels.classes import classify
 from knomic.learning.levels.selections import Selections
 from knomic.learning.people.lesson import learn_from_person
 from knomic.learning.people.recognition import is_by_hand
-from knomic.learning.preparing.alignment import aligned
 from knomic.learning.preparing.limits import check_size
 from knomic.learning.preparing.magnitudes import quietly
 from knomic.learning.preparing.perceptions import before_switches
 from knomic.learning.preparing.timeline import Timeline
 from knomic.learning.search.dissent import Disagreement, deepest_disagreement, switch_dissent
-from knomic.learning.search.promptness import is_prompt
+from knomic.learning.search.promptness import in_step
 from knomic.learning.search.switches import explain_switches
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.program.statements import Selection
@@ -72,9 +71,8 @@ def learn_knowledge(trace: Trace) -> Knowledge:
 
 def _learn(trace: Trace) -> _Lesson:
     with quietly():
-        annotated, catalogue = Timeline.of(trace), Catalogue(trace)
-        if (timeline := aligned(annotated)).drift and is_prompt(annotated, catalogue, surely=True):
-            timeline = annotated
+        catalogue = Catalogue(trace)
+        timeline = in_step(Timeline.of(trace), catalogue)
         operators = {path: Operator(path) for path in timeline.runs}
         reached("actions")
         actions = Actions(timeline, catalogue, operators)

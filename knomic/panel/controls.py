@@ -6,9 +6,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from time import monotonic
 
-from knomic.interfaces.domain import Domain, Signal, Value, Values, signals
+from knomic.interfaces.domain import Domain, Inputs, Signal, Value, Values, signals
 from knomic.interfaces.errors import KnomicError, suggestion
 from knomic.panel.hierarchy import LETTERS
+from knomic.panel.naming import ObjectName, id_of, naming_actions, objects_in
 from knomic.panel.scene import KeyHint, words
 
 _MOST_SWITCHES = 6  # an action with more choices is a dial
@@ -69,6 +70,12 @@ class Controls:
     def __init__(self, domain: Domain, reserved: Collection[str]) -> None:
         self._actions = {action.name: action for action in signals(domain.actions)}
         self._own_keys = bool(domain.keys)
+        self._naming = {
+            each.name: actions
+            for each in signals((*domain.sensors, *domain.params))
+            if (actions := naming_actions(each, list(self._actions.values())))
+        }
+        self._present: list[ObjectName] = []
         self.bound: dict[str, Control] = {
             key.lower(): ButtonControl(each) for key, each in domain.keys.items()
         }
@@ -86,6 +93,35 @@ class Controls:
         }
         self._once: dict[str, Value | None] = {}
         self._down: dict[str, float] = {}
+        self._named: dict[str, ObjectName] = {}  # by action
+
+    def see(self, inputs: Inputs) -> None:
+        """Note which objects there are. A command that names one is given no longer once that has gone."""
+        ids = ((name, id_of(each)) for name in self._naming for each in objects_in(inputs, name))
+        self._present = [ObjectName(name, each) for name, each in ids if each is not None]
+        for action in [action for action, each in self._named.items() if each not in self._present]:
+            self._set(action, None, once=True)
+
+    def actions_for(self, named: ObjectName) -> list[str]:
+        """Those that can name this object."""
+        return [
+            each for each in self._naming.get(named.objects, ()) if _admits(self._actions[each], named.id)
+        ]
+
+    def name(self, named: ObjectName, action: str, once: bool = False) -> None:
+        """Give the object's id as the action's value, or take it back if that is so already."""
+        if action not in (actions := self.actions_for(named)):
+            raise KnomicError(f"{named.objects} {named.id} can be named by: {', '.join(actions)}.")
+        if self._named.get(action) == named and action in self.coming:
+            self._set(action, None, once=True)
+        else:
+            self._set(action, named.id, once or self._own_keys)
+            self._named[action] = named
+
+    @property
+    def named(self) -> list[ObjectName]:
+        """The objects that the commands of the next step name."""
+        return [each for action, each in self._named.items() if self.coming.get(action) == each.id]
 
     def press(self, key: str, once: bool = False) -> None:
         self._down[key] = monotonic()
@@ -105,8 +141,10 @@ class Controls:
         name, _, written = map(str.strip, text.partition("="))
         if name not in self._actions:
             raise KnomicError(f"There is no action {name!r}. {suggestion(name, self._actions)}")
-        value = _value(self._actions[name], written) if written else None
+        named = next((e for e in self._present if str(e.id) == written and name in self.actions_for(e)), None)
+        value = named.id if named else _value(self._actions[name], written) if written else None
         self._set(name, value, once or self._own_keys or value is None)
+        self._named |= {name: named} if named else {}
 
     @property
     def coming(self) -> dict[str, Value]:
@@ -140,11 +178,15 @@ class Controls:
                     )
                 case TypedControl(action):
                     legend.append(KeyHint(key, f"type a value for {action}"))
-        return legend
+        return legend + [
+            KeyHint("click", f"a row of {objects}: {' or '.join(actions)}")
+            for objects, actions in self._naming.items()
+        ]
 
     def _set(self, action: str, value: Value | None, once: bool) -> None:
         self._standing.pop(action, None)
         self._once.pop(action, None)
+        self._named.pop(action, None)
         if value is not None:
             (self._once if once else self._standing)[action] = value
 
@@ -184,6 +226,12 @@ def _notches(action: Signal) -> Sequence[float]:
     return notches[:-1] if action.cyclic else notches
 
 
+def _admits(action: Signal, value: Value) -> bool:
+    if action.low is not None and action.high is not None:
+        return type(value) in (int, float) and action.low <= value <= action.high  # type: ignore[operator]
+    return not action.choices or value in action.choices
+
+
 def _value(action: Signal, written: str) -> Value:
     if written in action.choices:
         return written
@@ -191,9 +239,8 @@ def _value(action: Signal, written: str) -> Value:
         value = json.loads(written.lower())
     except ValueError:
         value = written
-    if action.low is not None and action.high is not None:
-        if type(value) not in (int, float) or not action.low <= value <= action.high:
+    if not _admits(action, value):
+        if action.low is not None and action.high is not None:
             raise KnomicError(f"{action.name} takes a number from {action.low:g} to {action.high:g}.")
-    elif action.choices and value not in action.choices:
         raise KnomicError(f"{action.name} takes one of: {', '.join(map(str, action.choices))}.")
     return value if isinstance(value, bool | int | float) else written

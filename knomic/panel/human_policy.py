@@ -1,6 +1,7 @@
 """A person at the panel, as a policy: flying alone, or watching an agent and free to take over."""
 
 from enum import Enum
+from functools import partial
 from pathlib import Path
 from time import monotonic
 
@@ -10,8 +11,9 @@ from knomic.interfaces.paths import OperatorPath, split_path
 from knomic.interfaces.policy import Policy
 from knomic.panel.controls import Controls, TypedControl
 from knomic.panel.hierarchy import Hierarchy
+from knomic.panel.naming import ObjectName
 from knomic.panel.scene import KeyHint, Scene, clock
-from knomic.panel.window import Close, Event, OperatorClick, Press, Release, Window
+from knomic.panel.window import Close, Event, ObjectClick, OperatorClick, Press, Release, Window
 
 _FRAME = 1 / 30
 _LINGER = 3.0  # seconds for which an episode's end stays up, if nobody has touched the panel
@@ -56,6 +58,7 @@ class HumanPolicy:
 
     def step(self, inputs: Values, time: float | None = None) -> Values:
         self._scene.advance(self._domain, inputs)
+        self._controls.see(inputs)
         self._scene.clock = clock(f"seed {self._seed}", self._steps, time or 0.0)
         if self._agent:  # which goes on seeing under the person, so that it can be handed back to
             self._proposed = self._agent.step(inputs, time)
@@ -106,7 +109,7 @@ class HumanPolicy:
                 break
 
     def _handle(self, event: Event) -> None:
-        self._attended |= isinstance(event, Press | OperatorClick)
+        self._attended |= isinstance(event, Press | OperatorClick | ObjectClick)
         match event:
             case Close():
                 self._choice = EpisodeChoice.QUIT
@@ -114,6 +117,8 @@ class HumanPolicy:
                 self._controls.release(key)
             case OperatorClick(path) if self.in_control:
                 self.operators = path
+            case ObjectClick(named, shift) if self.in_control and not self._outcome:
+                self._name_object(named, shift)
             case Press(key, shift, ctrl):
                 asked, self._unconfirmed = self._unconfirmed, None
                 if ctrl or key not in self._controls.bound:
@@ -157,6 +162,13 @@ class HumanPolicy:
         else:
             self.operators = self._hierarchy.marked_by(key) or self.operators
 
+    def _name_object(self, named: ObjectName, once: bool) -> None:
+        if len(actions := self._controls.actions_for(named)) == 1:
+            self._controls.name(named, actions[0], once)
+        elif actions:
+            question = f"Name {named.objects} {named.id} by {' or '.join(actions)}:"
+            self._window.ask(question, partial(self._controls.name, named))
+
     def _name_operator(self, text: str, _: bool) -> None:
         self.operators = split_path(text)
         self._hierarchy.add(self.operators)
@@ -167,6 +179,7 @@ class HumanPolicy:
         scene.operator_keys = self._hierarchy.keys if mine else {}
         scene.controls = self._controls.legend() if mine else ()
         scene.commands = self._controls.coming if mine else self._proposed
+        scene.named = self._controls.named if mine else ()
         scene.message = self._window.question or self._message()
         scene.keys = [
             KeyHint(f"ctrl+{key}" if key in self._controls.bound else key, does) for key, does in self._keys()

@@ -11,6 +11,7 @@ from pygame import Rect, Surface
 
 from knomic.interfaces.domain import Signal, Value, is_objects, signals
 from knomic.panel.canvas import FAINT, GROUND, INK, LEAST_ROW, TINT, TONES, cells, cut, write
+from knomic.panel.naming import ObjectName, id_of, objects_in
 from knomic.panel.scene import Scene, reading
 from knomic.program.objects import ID
 
@@ -24,8 +25,11 @@ def columns_needed(scene: Scene, height: int) -> int:
     return -(-len(_rows(scene)) // max(1, height // (LEAST_ROW + 1)))
 
 
-def paint_instruments(surface: Surface, area: Rect, scene: Scene, scroll: int) -> None:
-    rows = _rows(scene)
+def paint_instruments(
+    surface: Surface, area: Rect, scene: Scene, scroll: int
+) -> list[tuple[ObjectName, Rect]]:
+    """Gives where the objects with an id are."""
+    rows, places = _rows(scene, scroll), []
     roomy = -(-len(rows) * 26 // max(1, area.height))
     columns = max(1, min(roomy, (area.width + 16) // _NARROWEST))
     for row, cell in cells(surface, area, rows, columns, 64 if area.width > _PLOTTED else 30, scroll):
@@ -34,7 +38,11 @@ def paint_instruments(surface: Surface, area: Rect, scene: Scene, scroll: int) -
         elif isinstance(row, Signal):
             _paint_instrument(surface, cell, row, scene)
         else:
-            _paint_object(surface, cell, row)
+            if row.named in scene.named:
+                pygame.draw.rect(surface, TINT, cell)
+            _paint_object(surface, cell.copy(), row)
+            places += [(row.named, cell)] if row.named else []
+    return places
 
 
 class _ObjectRow(NamedTuple):
@@ -42,13 +50,13 @@ class _ObjectRow(NamedTuple):
 
     texts: Sequence[str]
     heading: bool = False
+    named: ObjectName | None = None
 
 
-def _rows(scene: Scene) -> list[Signal | str | _ObjectRow]:
+def _rows(scene: Scene, scroll: int = 0) -> list[Signal | str | _ObjectRow]:
     sensors, params = ([each for each in group if not each.fields] for group in (scene.sensors, scene.params))
-    lists = (
-        row for each in (*scene.sensors, *scene.params) if each.fields for row in _list_rows(each, scene)
-    )
+    listed = (each for each in (*scene.sensors, *scene.params) if each.fields)
+    lists = (row for each in listed for row in _list_rows(each, scene, scroll))
     return [
         *lists,
         *(["Sensors"] * (len(sensors) < len(scene.sensors) and bool(sensors))),
@@ -58,17 +66,18 @@ def _rows(scene: Scene) -> list[Signal | str | _ObjectRow]:
     ]
 
 
-def _list_rows(signal: Signal, scene: Scene) -> Iterator[str | _ObjectRow]:
+def _list_rows(signal: Signal, scene: Scene, scroll: int) -> Iterator[str | _ObjectRow]:
     """A table with as many lines as it has lately needed, so that what is below it keeps still."""
-    lists = [each if is_objects(each := inputs.get(signal.name, ())) else () for inputs in scene.history]
+    longest = max(len(each) if is_objects(each := e.get(signal.name, ())) else 0 for e in scene.history)
     fields = sorted(signals(signal.fields), key=lambda each: each.name != ID)
-    objects = sorted(lists[-1], key=lambda each: str(each.get(ID)).zfill(20))
-    yield f"{signal.name}: {len(objects)}"
+    objects = objects_in(scene.history[-1], signal.name)
+    hidden = max(len(objects) - _MOST_OBJECTS, 0)
+    yield f"{signal.name}: {len(objects)}" + ", scroll" * bool(hidden)
     yield _ObjectRow([each.name for each in fields], heading=True)
-    for place in range(min(max(map(len, lists)), _MOST_OBJECTS)):
-        yield _ObjectRow(
-            [reading(objects[place].get(e.name)) for e in fields] if place < len(objects) else []
-        )
+    for each in objects[min(scroll, hidden) :][:_MOST_OBJECTS]:
+        named = None if (own := id_of(each)) is None else ObjectName(signal.name, own)
+        yield _ObjectRow([reading(each.get(field.name)) for field in fields], named=named)
+    yield from [_ObjectRow([])] * (min(longest, _MOST_OBJECTS) - len(objects))
 
 
 def _paint_object(surface: Surface, cell: Rect, row: _ObjectRow) -> None:

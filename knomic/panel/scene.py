@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from numbers import Real
+from numbers import Integral, Real
 from typing import Literal, NamedTuple
 
 from knomic.interfaces.domain import Domain, Inputs, Signal, Value, Values, copied, signals
 from knomic.interfaces.drawing import Picture
 from knomic.interfaces.paths import OperatorPath
+from knomic.panel.naming import ObjectName
 
 HISTORY = 120
 """The steps that an instrument's plot looks back over."""
@@ -48,6 +49,7 @@ class Scene:
     strip: Strip | None = None
     message: str = ""
     keys: Sequence[KeyHint] = ()  # the panel's own
+    named: Sequence[ObjectName] = ()  # the objects that the commands name
 
     @classmethod
     def of(cls, domain: Domain) -> "Scene":
@@ -70,6 +72,8 @@ def reading(value: Value | None) -> str:
         return value
     if isinstance(value, bool) or not isinstance(value, Real):
         return str(value).lower()
+    if isinstance(value, Integral):  # it may be an id, of which every digit counts
+        return str(value)
     return f"{value:.0f}" if 1000 <= abs(value) < 1e9 else f"{value + 0:.4g}"
 
 

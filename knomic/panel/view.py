@@ -10,6 +10,7 @@ from knomic.interfaces.paths import OperatorPath
 from knomic.panel import canvas
 from knomic.panel.canvas import FAINT, GROUND, INK, PAPER, RULE, TINT, TONES, card, cells, cut, keycap, write
 from knomic.panel.instruments import COLUMN, columns_needed, paint_curve, paint_instruments
+from knomic.panel.naming import ObjectName
 from knomic.panel.scene import Scene, Strip, words
 from knomic.panel.world import paint_world
 
@@ -24,6 +25,7 @@ class PanelLayout:
     """Where the things that can be clicked are."""
 
     operators: list[tuple[OperatorPath, Rect]] = field(default_factory=list)
+    objects: list[tuple[ObjectName, Rect]] = field(default_factory=list)
     strip: Rect = field(default_factory=lambda: Rect(0, 0, 0, 0))
 
 
@@ -51,7 +53,7 @@ def paint(surface: Surface, scene: Scene, scroll: int = 0) -> PanelLayout:
         wanted = max(300, COLUMN * columns_needed(scene, area.height - 32) + 10)
         world = cut(area, "left", max(area.width * 2 // 5, area.width - wanted - _GAP), _GAP)
         paint_world(surface, card(surface, world), scene.picture)
-    paint_instruments(surface, card(surface, area, "Instruments"), scene, scroll)
+    layout.objects = paint_instruments(surface, card(surface, area, "Instruments"), scene, scroll)
     return layout
 
 

@@ -8,6 +8,7 @@ import pygame
 
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.paths import OperatorPath
+from knomic.panel.naming import ObjectName
 from knomic.panel.scene import Scene
 from knomic.panel.view import SIZE, PanelLayout, paint
 
@@ -31,6 +32,13 @@ class OperatorClick(NamedTuple):
     path: OperatorPath
 
 
+class ObjectClick(NamedTuple):
+    """A click on an object's row."""
+
+    named: ObjectName
+    shift: bool = False
+
+
 class Seek(NamedTuple):
     """A click or drag on the timeline."""
 
@@ -41,7 +49,7 @@ class Close:
     pass
 
 
-Event = Press | Release | OperatorClick | Seek | Close
+Event = Press | Release | OperatorClick | ObjectClick | Seek | Close
 
 
 class Window:
@@ -110,6 +118,8 @@ class Window:
                 yield from (
                     OperatorClick(path) for path, row in self._layout.operators if row.collidepoint(event.pos)
                 )
+                shift, rows = bool(pygame.key.get_mods() & pygame.KMOD_SHIFT), self._layout.objects
+                yield from (ObjectClick(named, shift) for named, row in rows if row.collidepoint(event.pos))
 
     def _type(self, event: pygame.Event, on_answer: Callable[[str, bool], None]) -> None:
         if event.type == pygame.TEXTINPUT:

@@ -326,6 +326,7 @@ class Reducer:
             self._scope.fields[pick.objects],
             replace(place, objects=pick.objects, name="", label=""),
         )
+        followed: t.Term = t.TRUE
         if pick.held:
             if pick.by not in fields:
                 raise ProgramError(
@@ -343,11 +344,13 @@ class Reducer:
                 stays = o.Some(pick.objects, all_of(t.Compare(mark, "=", t.Itself()), pick.keep))
                 chosen = t.Register(best, t.either(stays, t.Itself(), best), pick.when)
             kept = self._typed(chosen, _Place(label=f"{place.label} id")).term
-            pick = o.Pick(pick.objects, where=t.Compare(mark, "=", kept))
+            followed = t.Compare(mark, "=", kept)
         keys = [self._key(key, each) for key in pick.keys]
-        where = all_of(pick.where, *map(t.Present, keys))
+        where = passing = all_of(followed, pick.where, *map(t.Present, keys))
         for key in keys:
             where = all_of(where, t.Compare(key, "<=", o.Least(pick.objects, key, where)))
+        if pick.held:  # of several with its id it has the best, and it stays with one that no longer passes
+            where = any_of(where, all_of(followed, o.NoneOf(pick.objects, passing)))
         first = m.First(pick.objects, self._truth(where, each))
         definition = m.Definition(first, "object", ties=[o.ID] * (o.ID in fields))
         return Reduced(t.Named(self._add(place.label, definition, place)), "object")

@@ -191,3 +191,37 @@ def test_odd_lists_give_the_same_pick_in_any_order(oddity, steps):
 def test_a_check_that_often_passes_at_once_is_still_what_a_sloppy_expert_waits_for():
     learned = knomic.learn(demonstrations(NodePatch, 8, 12, sloppy=True))
     assert "ends when no node where healthy = false\n" in str(learned)
+
+
+def test_a_held_pick_is_recorded_and_learned_though_ids_repeat(tmp_path):
+    def demonstrate(seed, count, act):
+        rng = random.Random(seed)
+        for _ in range(6):
+            things = [
+                {"id": k, "a": rng.random(), "at": rng.random()} for k in rng.sample(range(9, 99), count)
+            ]
+            job = min(things, key=lambda each: each["a"])
+            things.append({"id": job["id"], "a": 1 + rng.random(), "at": rng.random()})
+            for step in range(4):
+                act({"thing": things, "ready": step < 3}, job if step < 3 else None)
+                things = [*things, {"id": 100 + step, "a": -rng.random(), "at": rng.random()}]
+
+    with knomic.Recorder(tmp_path / "run.parquet") as recorder:
+        demonstrate(
+            0,
+            4,
+            lambda seen, job: recorder.add(
+                sensors=seen,
+                actions={"take": job and job["id"], "go": job and job["at"]},
+                operator="fetch" if job else "rest",
+            ),
+        )
+    sent, wanted = [], []
+    with knomic.learn(tmp_path / "run.parquet").agent() as agent:
+
+        def step(seen, job):
+            sent.append(agent.step(seen))
+            wanted.append({"take": job["id"], "go": job["at"]} if job else {})
+
+        demonstrate(1, 9, step)
+    assert sent == wanted

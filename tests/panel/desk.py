@@ -36,6 +36,9 @@ class Desk:
     def press(self, *keys):
         self.xdotool("key", "--delay", DELAY, *keys)
 
+    def click(self, x, y):
+        self.window("mousemove", "--window", "%1", x, y, "click", 1)
+
     def answer(self, text):
         self.xdotool("type", "--delay", DELAY, text)
         self.press("Return")

@@ -9,11 +9,18 @@ import time
 from pathlib import Path
 
 import pyarrow.parquet as pq
+from pygame import Surface
 
 import knomic
+from knomic.panel.controls import Controls
+from knomic.panel.naming import ObjectName
+from knomic.panel.scene import KeyHint, Scene
+from knomic.panel.view import SIZE, paint
 from tests.panel.tank import Tank, keeper
+from tests.panel.yard import Yard
 
 TANK = Path(__file__).with_name("tank.py")
+YARD = TANK.with_name("yard.py")
 IN, SHUT, OUT = "qwe"
 
 
@@ -173,3 +180,34 @@ def test_the_correction_of_an_agent_with_no_operators_has_none_either(desk, tmp_
     with knomic.learn(tmp_path / "traces").agent() as agent:
         for alarm in (True, False):
             assert knomic.run(Tank(alarm=alarm), agent, seed=100, episodes=10).success_rate == 1
+
+
+def place_of(named, scroll=0):
+    domain = Yard()
+    scene = Scene.of(domain)
+    scene.advance(domain, domain.reset(0))
+    scene.controls, scene.keys = Controls(domain, "n").legend(), [KeyHint("space", "run")]
+    return dict(paint(Surface(SIZE), scene, scroll).objects)[named].center
+
+
+def test_a_click_on_an_object_names_it_until_it_goes(desk, tmp_path):
+    with desk.knomic("record", YARD, "human"):
+        desk.click(*place_of(ObjectName("bay", 3)))
+        desk.steps(1)
+        desk.click(*place_of(ObjectName("crate", "12")))  # which two actions can name
+        desk.answer("park")
+        desk.press(*["BackSpace"] * 4)
+        desk.answer("lift")
+        desk.press("period", "slash")
+        desk.answer("weigh=true")
+        desk.click(*place_of(ObjectName("bay", 3)))
+        desk.press("period", "period", "Escape")
+        desk.output()
+    (trace,) = (tmp_path / "traces").iterdir()
+    assert column(trace, "action.park") == [3, 3, None, None]
+    assert column(trace, "action.lift") == [None, "12", "12", None]
+    assert column(trace, "action.weigh") == [None, None, "true", "true"]
+
+
+def test_a_long_list_scrolls_to_its_last_object():
+    assert place_of(ObjectName("bay", 20), scroll=9) == place_of(ObjectName("bay", 12))

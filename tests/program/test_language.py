@@ -111,11 +111,25 @@ ON_SKIES = {
     "worst.id": [6, _, _],
     "other.range": [40, _, _],
 }
+REPEATED_IDS = Scene(
+    RADAR + "\nlet held = the contact with most range, where iff = hostile, kept until it goes",
+    [
+        ({"contact": contacts(*listed)}, 0)
+        for listed in (
+            [(7, 10, "friend"), (7, 30, "hostile"), (7, 20, "hostile"), (7, 60, "friend")],
+            [(8, 90, "hostile"), (7, 5, "friend"), (7, 25, "hostile")],
+            [(8, 90, "hostile"), (7, 5, "friend")],
+        )
+    ],
+)
+ON_REPEATED_IDS = {"held.range": [30, 25, 5], "count of contact": [4, 3, 2]}
 
 
 @FORMS
 @pytest.mark.parametrize(
-    ("scene", "terms"), [(NUMBERS, ON_NUMBERS), (TURNS, ON_TURNS), (SKIES, ON_SKIES)], ids=range(3)
+    ("scene", "terms"),
+    [(NUMBERS, ON_NUMBERS), (TURNS, ON_TURNS), (SKIES, ON_SKIES), (REPEATED_IDS, ON_REPEATED_IDS)],
+    ids=range(4),
 )
 def test_terms(scene, terms, form, tmp_path):
     assert values_of(terms, scene, form, tmp_path) == terms

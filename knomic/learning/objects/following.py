@@ -41,7 +41,16 @@ def follow(scene: Scene, pick: Pick, shown: Indices | None = None) -> Followed:
         earlier = np.where(choosing, np.where(opening, np.nan, np.roll(kept, 1)), kept)
     else:
         kept, earlier = _kept(scene, marks, scene.truth((pick.keep,)), taken, choosing)
-    return Followed(*(scene.first_of(marks == each[scene.owner]) for each in (kept, earlier)))
+    return Followed(*(_best_of(scene, pick, marks == each[scene.owner]) for each in (kept, earlier)))
+
+
+def _best_of(scene: Scene, pick: Pick, followed: Mask) -> Indices:
+    """Several objects may have the id that is followed."""
+    first = scene.first_of(followed)
+    if np.count_nonzero(followed) == np.count_nonzero(first >= 0):
+        return first
+    best = scene.first_by(pick.keys, followed & scene.truth((pick.where,)))
+    return np.where(best < 0, first, best)
 
 
 def _kept(scene: Scene, marks: Floats, fit: Mask, taken: Floats, choosing: Mask) -> tuple[Floats, Floats]:

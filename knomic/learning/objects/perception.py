@@ -14,9 +14,9 @@ from knomic.learning.objects.scene import Scene, fields_of
 from knomic.learning.objects.surveying import Entry, Survey
 from knomic.learning.objects.values import add_regressors, leaning_picks
 from knomic.learning.objects.vocabulary import Vocabulary
-from knomic.learning.preparing.alignment import aligned
 from knomic.learning.preparing.magnitudes import quietly
 from knomic.learning.preparing.timeline import Timeline
+from knomic.learning.search.promptness import in_step
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.program.logic import conjuncts
 from knomic.program.objects import Member, Pick
@@ -31,7 +31,8 @@ def perceived(trace: Trace) -> Perceived:
     if not any(len(lists.rows) for lists in trace.objects.values()):
         return Perceived(replace(trace, objects={}))
     with quietly():
-        timeline, catalogue = aligned(Timeline.of(trace)), Catalogue(trace)
+        catalogue = Catalogue(trace)
+        timeline = in_step(Timeline.of(trace), catalogue)
         filled = (name for name, lists in trace.objects.items() if len(lists.rows))
         vocabularies = {name: Vocabulary(timeline, name, catalogue) for name in filled}
         picked = _named_picks(timeline, vocabularies)

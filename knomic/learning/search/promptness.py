@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from knomic.learning.preparing.alignment import aligned
 from knomic.learning.preparing.timeline import Indices, Mask, Timeline
 from knomic.learning.search.causes import find_causes
 from knomic.learning.search.delays import Delays
@@ -14,6 +15,12 @@ from knomic.learning.terms.memories import clocks
 _LEAST_ENDINGS, _MOST_ASKED = 3, 12
 _SHARP, _BLUNT = 0.75, -0.9  # nats: for each ending that one test explains, and for an operator with none
 _MOST_TELLING, _SURE = 6, 6.0  # endings of one operator, and nats
+
+
+def in_step(annotated: Timeline, catalogue: Catalogue) -> Timeline:
+    """With its annotations moved to where the commands switch, unless the expert is surely prompt."""
+    timeline = aligned(annotated)
+    return annotated if timeline.drift and is_prompt(annotated, catalogue, surely=True) else timeline
 
 
 def is_prompt(timeline: Timeline, catalogue: Catalogue, surely: bool = False) -> bool:
