@@ -9,7 +9,7 @@ from knomic.learning.drafting.safeguards import safeguarded
 from knomic.learning.drafting.statements import drafted
 from knomic.learning.knowledge import Knowledge
 from knomic.learning.objects.perceived import Perceived, with_derived
-from knomic.learning.objects.perception import perceived
+from knomic.learning.objects.perception import perceived, second_look
 from knomic.learning.pipeline import learn_knowledge
 from knomic.program.statements import Program
 from knomic.program.terms import Term
@@ -48,7 +48,9 @@ class Material:
     def learned(self, episodes: Sequence[int]) -> tuple[Program, Knowledge]:
         """What these of its episodes teach."""
         if (key := tuple(episodes)) not in self._lessons:
-            self._lessons[key] = self._lesson(self.seen(episodes))
+            lesson = self._lesson(seen := self.seen(episodes))
+            anew = second_look(self.on_clock(episodes), seen, lesson[0]) if seen.picked else None
+            self._lessons[key] = self._lesson(anew) if anew else lesson
         return self._lessons[key]
 
     def on_clock(self, episodes: Sequence[int]) -> Trace:

@@ -225,3 +225,49 @@ def test_a_held_pick_is_recorded_and_learned_though_ids_repeat(tmp_path):
 
         demonstrate(1, 9, step)
     assert sent == wanted
+
+
+def test_a_dearer_key_that_fits_is_a_doubt_only_if_it_differs_in_a_larger_crowd():
+    def learned(shift):
+        steps = [([(10 * k + n, 99 - shift * k - 2 * n) for n in (2, 0, 5)], 1) for k in range(4)]
+        return knomic.learn(choices(steps, steps[::-1]))
+
+    apart, together = learned(-20), learned(20)
+    assert 'is "the thing with least a", but "the thing with most b" fits as well' in str(apart)
+    assert apart.verdict == "unsure"
+    assert "fits as well" not in str(together)
+    assert together.verdict == "holds"
+
+
+def test_of_two_keys_that_fit_the_one_with_no_other_use_is_taken():
+    for used, other in ("ab", "ba"):
+        tables = choices(ALIKE, ALIKE[::-1])
+        for k, table in enumerate(tables):
+            rows = zip(table["sensor.thing"].to_pylist(), table["action.take"].to_pylist(), strict=True)
+            copied = [each[used] for things, taken in rows for each in things if each["id"] == taken]
+            tables[k] = table.append_column("action.size", pa.array(copied))
+        assert f"let target = the thing with least {other}\n" in str(knomic.learn(tables))
+
+
+def test_an_object_that_was_always_on_one_side_is_closed_in_on_from_the_other_too():
+    def demonstrate(gap, act):
+        for _ in range(25):
+            near = abs(gap) < 0.1
+            things = [{"gap": gap, "size": 5.0}, {"gap": -7 - 2 * gap * gap, "size": 1.0}]
+            act(things, "grip" if near else "align", {"move": 0.0 if near else 0.3 * gap, "grip": near})
+            gap *= 1 if near else 0.7
+
+    tables = []
+    for gap in (3.0, 4.4, 1.9, 5.3):
+        tables.append(rows := [])
+        demonstrate(
+            gap,
+            lambda things, stage, sent, rows=rows: rows.append(
+                {"sensor.thing": things, "operator": stage} | {f"action.{k}": v for k, v in sent.items()}
+            ),
+        )
+    stages = []
+    with knomic.learn([pa.Table.from_pylist(each) for each in tables]).agent() as agent:
+        demonstrate(-3.0, lambda things, stage, _: stages.append(agent.step({"thing": things})["grip"]))
+    assert stages[:9] == [False] * 9
+    assert stages[-1]

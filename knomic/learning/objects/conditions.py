@@ -146,7 +146,7 @@ class ConditionSearch(FilterSearch):
         scene = self._scene
         simplest = sorted(self._seeds, key=lambda each: (self._cost(each), len(each)))[:SEEDS]
         for where in {self._key(each): each for each in (*simplest, *self._promising)}.values():
-            for key, cost in self._vocabulary.keys[:_PLAIN_KEYS]:
+            for key, cost in self._vocabulary.settling_keys[:_PLAIN_KEYS]:
                 cost += priors.PICK + self._cost(where)
                 settled = any(is_symbolic(e) and fields_of(e.condition) == fields_of(key) for e in where)
                 if cost + priors.THRESHOLD + priors.WEIGHT < self._bar and not settled:

@@ -1,19 +1,23 @@
 """What the demonstrations leave open about a pick."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from math import exp
 
 import numpy as np
 
 from knomic.learning.knowledge import Doubt
 from knomic.learning.objects import priors
 from knomic.learning.objects.picking import Picked
-from knomic.learning.objects.scene import fields_of
+from knomic.learning.objects.scene import Scene
 from knomic.program.logic import conjuncts
 from knomic.program.objects import Pick
 from knomic.program.terms import inputs_of
 from knomic.program.words import counted, words
 
-_TOSS_UP = 0.7  # a rival that is no dearer than this is about as likely
+_CROWDS = 200
+_MODESTY = 1.5  # the costs are rough, so a dearer rival is taken to be this much less dear
+_GUESS, _WORTH_SAYING = 0.2, 0.03  # chances of taking the wrong object
 _OFTEN_LEVEL = 0.15  # the chance that two objects are level by the keys, from which ties matter
 _RULED_OUT = 4.0  # so many ties were to be expected, and none came, if the world has none
 
@@ -39,15 +43,13 @@ def pick_doubts(picked: Picked, name: str) -> Iterator[Doubt]:
     if _leaves_ties_open(picked):
         text = f'{name} is "{words(pick.afresh)}". Two are likely to tie, and that was never shown.'
         yield Doubt(operator, f"{text} Demonstrate a choice between two that tie.", decisive=True)
+    if risks := _risks(picked):
+            print("   risk", name, round(sum(risks.values()), 2))
+        rival, decisive = max(risks, key=risks.__getitem__), sum(risks.values()) > _GUESS
+        text = f'{name} is "{words(pick.afresh)}", but "{words(rival)}" fits as well.'
+        if decisive or risks[rival] > _WORTH_SAYING:
+            yield Doubt(operator, f"{text} Demonstrate a choice where the two differ.", decisive=decisive)
     close = [each.pick for each in picked.rivals if each.cost < priors.RIVAL]
-    if rival := next(
-        (each for each in close if _goes_by(each) - _goes_by(pick) and _goes_by(pick) - _goes_by(each)), None
-    ):
-        guess = any(e.pick == rival and e.cost < _TOSS_UP for e in picked.rivals) and fields_of(
-            rival.keys
-        ) != fields_of(pick.keys)
-        text = f'{name} is "{words(pick.afresh)}", but "{words(rival.afresh)}" fits as well.'
-        yield Doubt(operator, f"{text} Demonstrate a choice where the two differ.", decisive=guess)
     if pick.held and pick.afresh in close:
         text = f"{name} stays with its {pick.objects}, but choosing afresh on each step fits as well."
         yield Doubt(operator, f"{text} Demonstrate it where a better {pick.objects} turns up meanwhile.")
@@ -71,7 +73,22 @@ def _leaves_ties_open(picked: Picked) -> bool:
     return bool(chance > _OFTEN_LEVEL and chance * rivals < _RULED_OUT)
 
 
-def _goes_by(pick: Pick) -> set[tuple[str, str]]:
-    """What its keys read, and what its filter does."""
-    parts = (("key", pick.keys), ("filter", pick.where))
-    return {(role, name) for role, part in parts for name in fields_of(part) | inputs_of(part)}
+def _risks(picked: Picked) -> dict[Pick, float]:
+    """For each rival, the chance that it is the expert's way and takes another object in a larger crowd."""
+    own, odds = picked.pick.afresh, dict[Pick, float]()
+    for each in reversed(picked.rivals):
+        odds[each.pick.afresh] = exp(-each.cost / _MODESTY)
+    crowds, total = _crowds(picked), sum((odds | {own: 1.0}).values())
+    taken = crowds.best(own)
+    differing = {
+        each: np.mean((crowds.best(each) != taken)[taken >= 0]) for each in odds if (taken >= 0).any()
+    }
+    return {each: float(share) * odds[each] / total for each, share in differing.items() if share}
+
+
+def _crowds(picked: Picked) -> Scene:
+    """Moments of choice, each joined by the objects of another."""
+    scene, rng = picked.attention.scene, np.random.default_rng(0)
+    pairs = rng.choice(picked.attention.stretches.start, (_CROWDS, 2))
+    lists = scene.lists.take(pairs.ravel())
+    return Scene(scene.timeline, scene.objects, pairs[:, 0], replace(lists, offsets=lists.offsets[::2]))

@@ -10,7 +10,11 @@ from typing import Any
 import numpy as np
 
 from knomic.learning.knowledge import Doubt, Knowledge
+from knomic.learning.objects.arrivals import from_either_side
+from knomic.learning.objects.doubts import pick_doubts
+from knomic.learning.objects.picking import Picked
 from knomic.learning.objects.senses import of_pick
+from knomic.learning.preparing.magnitudes import quietly
 from knomic.learning.preparing.perceptions import Perception
 from knomic.program import objects as o
 from knomic.program import statements as s
@@ -33,12 +37,15 @@ class Perceived:
     trace: Trace
     picks: Mapping[str, o.Pick] = field(default_factory=dict)
     terms: Mapping[str, t.Term] = field(default_factory=dict)
-    doubts: tuple[Doubt, ...] = ()
+    picked: Mapping[str, Picked] = field(default_factory=dict)  # those picks that the expert is seen to make
+    signed: Collection[str] = ()  # the sensors that stand for a field which takes both signs
 
     def program(self, drafted: s.Program) -> s.Program:
         """With a `let` for each pick that it needs, and for each long term that it uses more than once."""
         if not self.terms:
             return drafted
+        members = [name for name, term in self.terms.items() if isinstance(term, o.Member)]
+        drafted = from_either_side(drafted, self.trace, members, self.signed)
         parts = list(t.parts_of(drafted.operators))
         uses = Counter(each.name for each in parts if isinstance(each, t.Input))
         uses.subtract(
@@ -64,11 +71,13 @@ class Perceived:
 
     def knowledge(self, found: Knowledge, program: s.Program) -> Knowledge:
         """With the doubts about the picks that `program` makes, and with what each sensor stands for."""
-        own = [
-            each
-            for each in self.doubts
-            if any(name in each.text for name in self.picks.keys() & program.lets)
-        ]
+        with quietly():
+            own = [
+                e
+                for name, each in self.picked.items()
+                if name in program.lets
+                for e in pick_doubts(each, name)
+            ]
         doubts = [
             each
             for each in (self._reworded(e, program.lets) for e in found.doubts)

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from knomic.learning.objects.attention import Attention, attentions
-from knomic.learning.objects.doubts import pick_doubts
 from knomic.learning.objects.outlook import Outlook
 from knomic.learning.objects.perceived import Perceived
 from knomic.learning.objects.picking import Picked, Picker
 from knomic.learning.objects.scene import Scene, fields_of
 from knomic.learning.objects.surveying import Entry, Survey
+from knomic.learning.objects.unread import Unread, readings_of, unread_beside
 from knomic.learning.objects.values import add_regressors, leaning_picks
 from knomic.learning.objects.vocabulary import Vocabulary
 from knomic.learning.preparing.magnitudes import quietly
@@ -20,6 +20,7 @@ from knomic.learning.search.promptness import in_step
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.program.logic import conjuncts
 from knomic.program.objects import Member, Pick
+from knomic.program.statements import Program
 from knomic.program.terms import inputs_of
 from knomic.traces.declared import with_ranges_of
 from knomic.traces.trace import Trace
@@ -27,14 +28,14 @@ from knomic.traces.trace import Trace
 _MOSTLY = 0.7
 
 
-def perceived(trace: Trace) -> Perceived:
+def perceived(trace: Trace, unread: Unread | None = None) -> Perceived:
     if not any(len(lists.rows) for lists in trace.objects.values()):
         return Perceived(replace(trace, objects={}))
     with quietly():
         catalogue = Catalogue(trace)
         timeline = in_step(Timeline.of(trace), catalogue)
         filled = (name for name, lists in trace.objects.items() if len(lists.rows))
-        vocabularies = {name: Vocabulary(timeline, name, catalogue) for name in filled}
+        vocabularies = {name: Vocabulary(timeline, name, catalogue, unread or {}) for name in filled}
         picked = _named_picks(timeline, vocabularies)
         outlook, entries = _surveyed(timeline, vocabularies, picked)
         again = [_reconsidered(each, vocabularies[each.pick.objects], entries) for each in picked]
@@ -43,13 +44,32 @@ def perceived(trace: Trace) -> Perceived:
     senses = outlook.senses
     named = [(new, senses.picks[old.pick]) for old, new in zip(picked, again, strict=True)]
     named += [(each, senses.picks[each.pick]) for each in outlook.unnamed if each.pick in senses.picks]
-    doubts = dict.fromkeys(doubt for each in named for doubt in pick_doubts(*each))
     picks = {name: pick for pick, name in senses.picks.items()}
     fields = {
         k: f"{picks[e.pick].objects}.{e.field}" for k, e in senses.terms.items() if isinstance(e, Member)
     }
     seen = replace(trace, inputs={**trace.inputs, **senses.series}, objects={})
-    return Perceived(with_ranges_of(seen, fields), picks, senses.terms, tuple(doubts))
+    return Perceived(
+        with_ranges_of(seen, fields),
+        picks,
+        senses.terms,
+        {name: each for each, name in reversed(named)},
+        senses.signed,
+    )
+
+
+def second_look(trace: Trace, seen: Perceived, program: Program) -> Perceived | None:
+    """Perceived anew, if a choice may as well go by a field or a parameter for which `program` has no use."""
+    picks = {k: e.term for k, e in program.lets.items() if k in seen.picked and isinstance(e.term, Pick)}
+    unread = unread_beside(picks.values(), program, trace)
+    idle = {each for each, worth in unread.items() if worth} - readings_of(program.operators)
+    with quietly():
+        for each in (seen.picked[name] for name in picks if idle):
+            each.vocabulary.unread, each.vocabulary.familiar = unread, {}
+            again = Picker(each.attention, each.vocabulary, each.awaited).picks()
+            if len(again) == 1 and again[0].missed <= each.missed and readings_of(again[0].pick) & idle:
+                return perceived(trace, unread)
+    return None
 
 
 def _surveyed(
@@ -85,7 +105,9 @@ def _named_picks(timeline: Timeline, vocabularies: dict[str, Vocabulary]) -> lis
         if found:
             informed = Outlook(timeline, vocabularies, found, len(found) + 1).senses.timeline
             objects = attention.scene.objects
-            vocabulary = Vocabulary(informed, objects, Catalogue(informed.trace))
+            vocabulary = Vocabulary(
+                informed, objects, Catalogue(informed.trace), vocabularies[objects].unread
+            )
             picker = Picker(replace(attention, scene=Scene(informed, objects)), vocabulary)
             if (better := picker.picks()) and (
                 not picks or sum(e.total for e in better) < sum(e.total for e in picks)

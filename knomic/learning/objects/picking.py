@@ -25,6 +25,7 @@ from knomic.program.terms import FALSE, TRUE, Compare, Const, Ends, Starts, Term
 _CELLS = 1500  # objects in one search
 _FEWEST, _MOST_TIMES = 24, 3
 _PLAIN = 12.0  # a dearer pick may be standing in for a simpler one
+_REMOTE = 4.0  # a way of choosing that is dearer by so much is no rival
 _MISSED = 0.1  # the share of its choices in which a sloppy expert may go wrong
 _STEADY = 0.93  # the share of rows on which a held object must be the one that is attended to
 _DONE = 0.7  # the share of the chosen objects on which a flag must turn
@@ -39,6 +40,8 @@ class Picked:
     cost: float
     attention: Attention
     missed: int  # of the choices
+    vocabulary: Vocabulary
+    awaited: Sequence[Pick]
     rivals: tuple[Ranking, ...] = ()  # that explain it nearly as well, each with how much dearer it is
 
     @property
@@ -231,11 +234,19 @@ class Picker:
             for each in self._pool.costs
             if each != pick
         )
-        rivals = sorted((each for each in others if each.cost < 2 * priors.RIVAL), key=lambda each: each.cost)
+        rivals = sorted((each for each in others if each.cost < _REMOTE), key=lambda each: each.cost)
         rows = self._pool.owners(cover)[place]
         missed = self._pool.missed(pick, rows)
         whole = self._vocabulary.completed(_undone(pick, self._scene), self._scene, rows)
-        return Picked(whole, self._pool.costs[pick], self._attention.on(rows), missed, tuple(rivals))
+        return Picked(
+            whole,
+            self._pool.costs[pick],
+            self._attention.on(rows),
+            missed,
+            self._vocabulary,
+            self._awaited,
+            tuple(rivals),
+        )
 
 
 def _undone(pick: Pick, scene: Scene) -> Pick:

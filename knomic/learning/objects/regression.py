@@ -132,7 +132,7 @@ class Regression(RegressorSearch):
         if not (found := retraced(held := self._held(pick), timeline, self._vocabulary, rows, leaves)):
             return held
         old, new = (sum(each.saving_by(option) for each in others or [self]) for option in (held, found.pick))
-        if new < _AS_GOOD * old or not new:
+        if new < _AS_GOOD * old or not new or not found.pick.keys:
             return held
         self.retraced.append(found)
         return found.pick

@@ -66,7 +66,7 @@ class RegressorSearch:
     def _telling_measures(self) -> list[Measure]:
         """Such as a distance or a bearing: those that do best alone, of whichever object a key picks."""
         scene, measures = self._scene, self._derived
-        keys = [key for key, _ in self._vocabulary.keys[:_PLAIN_KEYS]]
+        keys = [key for key, _ in self._vocabulary.settling_keys[:_PLAIN_KEYS]]
         if not (measures and keys):
             return []
         filters = [TRUE, *self._familiar, *(each.condition for each in self._tests[:_PLAIN_MEASURES])]
@@ -127,7 +127,7 @@ class RegressorSearch:
             *tally_kinds(self._vocabulary, 2 * _PLAIN_MEASURES),
             *extremes,
             *weighed_means(self._vocabulary),
-            *self._vocabulary.keys[:_PLAIN_KEYS],
+            *self._vocabulary.settling_keys[:_PLAIN_KEYS],
         ]
 
     @cached_property
@@ -138,28 +138,29 @@ class RegressorSearch:
         ]
 
     def _paired(self) -> list[Regressor]:
-        """The best picks under every pair of the plainest tests, since neither test may help alone."""
-        scene, tests, keys = self._scene, list[Test](), self._vocabulary.keys[:_PAIRED_KEYS]
+        """For each key, the best of the plainest tests and the best pair, since neither may help alone."""
+        scene, tests, keys = self._scene, list[Test](), self._vocabulary.settling_keys[:_PAIRED_KEYS]
         for test in self._tests:
             agreements = (np.mean(self._mask((test,)) == self._mask((each,))) for each in tests)
             tests += [test] * bool(len(tests) < _PAIRED_TESTS and max(agreements, default=0) < _ALIKE)
-        pairs = list(combinations(tests, 2))
-        passing = scene.grid(np.array([self._mask(each) for each in pairs], bool).reshape(-1, len(scene)))
+        filters = [*combinations(tests, 1), *combinations(tests, 2)]
+        passing = scene.grid(np.array([self._mask(each) for each in filters], bool).reshape(-1, len(scene)))
         found = []
-        for key in keys if pairs else ():
+        for key in keys if filters else ():
             ranks = np.where(passing, np.nan_to_num(scene.grid(scene.ranks(key[0])), nan=np.inf), np.inf)
             objects = np.where(
                 ranks.min(axis=1) < np.inf, scene.lists.offsets[:-1] + ranks.argmin(axis=1), -1
             )
             left = self._residue.left_by(self._fields_of(objects))
-            found.append(Regressor(key, pairs[int(left.argmin())]))
+            found.append(Regressor(key, filters[int(left[: len(tests)].argmin())]))
+            found.append(Regressor(key, filters[int(left.argmin())]))
         return found
 
     def _ranked(self) -> list[Regressor]:
-        """The best first, and of those that leave the same only the cheapest."""
-        found: dict[float, Regressor] = {}
+        """The best first, and of the picks or the tallies that leave the same only the cheapest."""
+        found: dict[tuple[float, bool], Regressor] = {}
         for regressor, (_, left) in sorted(self._totals.items(), key=lambda each: each[1]):
-            found.setdefault(left, regressor)
+            found.setdefault((left, isinstance(regressor.form, TallyKind)), regressor)
         return list(found.values())
 
     def _expand(self, regressor: Regressor) -> None:

@@ -11,6 +11,7 @@ from knomic.learning.preparing.timeline import Floats, Indices, Mask, Timeline
 from knomic.learning.terms.frame import Frame, number_for, numbers
 from knomic.program import objects as o
 from knomic.program import terms as t
+from knomic.traces.trace import ObjectLists
 
 SHARE, RANGE, WEIGHED = "share", "range", "weighed"
 _DECIMALS = 9  # beyond which a difference of two readings is only rounding
@@ -22,10 +23,13 @@ class Scene(Frame):
     A grid has a column for each of those rows, and as many places as the fullest has objects.
     """
 
-    def __init__(self, timeline: Timeline, objects: str, shown: Indices | None = None) -> None:
-        lists = timeline.trace.objects[objects]
+    def __init__(
+        self, timeline: Timeline, objects: str, shown: Indices | None = None, lists: ObjectLists | None = None
+    ) -> None:
+        """`lists` has other objects for those rows than they really had."""
+        real = timeline.trace.objects[objects]
         self.objects, self.shown = objects, np.arange(len(timeline.leaf)) if shown is None else shown
-        self.lists = lists if shown is None else lists.take(shown)
+        self.lists = lists or (real if shown is None else real.take(shown))
         self.owner = self.lists.rows
         self.place = np.arange(len(self.owner)) - self.lists.offsets[self.owner]
         self._known: dict[int, Floats] = {}

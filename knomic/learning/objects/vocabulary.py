@@ -13,6 +13,7 @@ from knomic.learning.objects.following import follow
 from knomic.learning.objects.measures import Measure, Measurer
 from knomic.learning.objects.scene import Scene, fields_of
 from knomic.learning.objects.tracks import track_tests
+from knomic.learning.objects.unread import Unread
 from knomic.learning.preparing.timeline import Mask, Timeline, spread
 from knomic.learning.terms.algebra import negated, weighted_sum
 from knomic.learning.terms.catalogue import PERIODS, Catalogue
@@ -39,12 +40,14 @@ _PROBED = 2500  # objects from which to judge what varies
 _MOST_MEASURES, _MOST_TESTS, _MOST_KEYS = 110, 420, 70
 _MOST_SYMBOLS, _MOST_CODES = 12, 6
 _COARSE_MEASURES, _COARSE_LEVELS = 10, 8
+_OFTEN = 0.3
 
 
 class Vocabulary:
     """Each list is cheapest first. What is in use becomes `familiar`, and so cheaper."""
 
-    def __init__(self, timeline: Timeline, objects: str, catalogue: Catalogue) -> None:
+    def __init__(self, timeline: Timeline, objects: str, catalogue: Catalogue, unread: Unread) -> None:
+        self.unread = unread
         counts = timeline.trace.objects[objects].counts
         filled = np.flatnonzero(counts)
         self.objects, self.widest = objects, int(counts.max(initial=1))
@@ -89,7 +92,7 @@ class Vocabulary:
     @cached_property
     def keys(self) -> list[tuple[Key, float]]:
         terms = [
-            (each.term, each.cost + priors.WEIGHT * _is_direction(each))
+            (each.term, each.cost + priors.WEIGHT * (_is_direction(each) + _is_signed_angle(each)))
             for each in self.measures
             if each.ranks
         ]
@@ -108,6 +111,17 @@ class Vocabulary:
             for term, cost in list(found.values())[:_MOST_KEYS]
             for end in ("least", "most")
         ]
+
+    @cached_property
+    def settling_keys(self) -> list[tuple[Key, float]]:
+        """Those that can pick an object alone."""
+        return [each for each in self.keys if not self.ties(each[0])]
+
+    def ties(self, key: Key) -> bool:
+        """Whether several objects are often level at the front."""
+        scene = self._scene
+        leaders = scene.count_of(scene.leading((key,), np.ones(len(scene), bool)))
+        return bool(np.count_nonzero(leaders > 1) > _OFTEN * np.count_nonzero(scene.lists.counts > 1))
 
     def completed(self, pick: Pick, whole: Scene, used: Mask) -> Pick:
         """With the test that each parameter is there for, if its object passes wherever it is `used`."""
@@ -252,6 +266,11 @@ def limit_between(threshold: OpenThreshold, low: float, high: float) -> Test:
 
 def _is_direction(measure: Measure) -> bool:
     return measure.unit in PERIODS and isinstance(measure.term, Field)
+
+
+def _is_signed_angle(measure: Measure) -> bool:
+    """To be furthest round to one side is seldom a reason to be chosen."""
+    return measure.unit in PERIODS and not measure.gauge.absolute
 
 
 def _mirrored(test: Term, field: Field) -> Term:
