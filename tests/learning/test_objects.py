@@ -10,6 +10,7 @@ from benchmarks.batches.objects_1 import Lift
 from benchmarks.harness import clip, demonstrations, success_rate
 from knomic.learning.objects.perception import perceived
 from knomic.learning.objects.tracks import track_tests
+from knomic.program.logic import conjuncts
 from knomic.program.objects import Field
 from knomic.program.parsing import parse_program
 from knomic.program.terms import parts_of
@@ -250,10 +251,12 @@ def test_of_two_keys_that_fit_the_one_with_no_other_use_is_taken():
 
 
 def test_an_object_that_was_always_on_one_side_is_closed_in_on_from_the_other_too():
+    rng = random.Random(0)
+
     def demonstrate(gap, act):
         for _ in range(25):
             near = abs(gap) < 0.1
-            things = [{"gap": gap, "size": 5.0}, {"gap": -7 - 2 * gap * gap, "size": 1.0}]
+            things = [{"gap": e, "ripe": e == gap} for e in (gap, rng.uniform(-9, 9), rng.uniform(-9, 9))]
             act(things, "grip" if near else "align", {"move": 0.0 if near else 0.3 * gap, "grip": near})
             gap *= 1 if near else 0.7
 
@@ -271,3 +274,8 @@ def test_an_object_that_was_always_on_one_side_is_closed_in_on_from_the_other_to
         demonstrate(-3.0, lambda things, stage, _: stages.append(agent.step({"thing": things})["grip"]))
     assert stages[:9] == [False] * 9
     assert stages[-1]
+
+
+def test_a_test_that_stood_in_for_being_done_gives_way_to_the_flag():
+    picks = perceived(knomic.read_traces(demonstrations(AirDefence, 4, 1))).picks
+    assert set(map(words, conjuncts(picks["target"].where))) == {"iff = hostile", "engaged = false"}

@@ -15,11 +15,11 @@ from knomic.traces.trace import Trace
 
 
 def from_either_side(
-    program: Program, trace: Trace, members: Collection[str], signed: Collection[str]
+    program: Program, trace: Trace, added: Collection[str], signed: Collection[str]
 ) -> Program:
-    """An operator that steers a gap to a picked object towards zero ends when the gap's size is small.
+    """An operator that steers a gap to an object towards zero ends when the gap's size is small.
 
-    `members` are the sensors that stand for fields of such objects. A `signed` one is itself a gap.
+    `added` are the sensors that come from objects. A `signed` one is itself a gap.
     """
     timeline = before_switches(Timeline.of(trace))
 
@@ -28,7 +28,7 @@ def from_either_side(
             gap
             for command in operator.all(Command)
             for gap in _steered(command.value, program.lets)
-            if (read := inputs_of(gap)) & set(signed if len(read) == 1 else members)
+            if (read := inputs_of(gap)) & set(signed if len(read) == 1 else added)
         ]
         if not steered or operator.path not in timeline.runs:
             return operator
@@ -37,7 +37,9 @@ def from_either_side(
         frame = Frame(timeline, rows, rows)
 
         def both(test: object) -> Term | None:
-            for gap in steered if isinstance(test, Compare) else ():
+            if not isinstance(test, Compare):
+                return None
+            for gap in steered:
                 if (wider := _within(test, gap)) and np.array_equal(
                     frame.truth([wider]), frame.truth([test])
                 ):
@@ -63,7 +65,7 @@ def _steered(law: Term, lets: Mapping[str, Let]) -> Iterator[Term]:
         case Call("clip" | "min" | "max" as function, (inner, *limits)):
             sides = {"clip": (-1, 1), "min": (1,), "max": (-1,)}[function]
             if all(
-                not isinstance(e, Const) or side * float(e.value) > 0
+                not isinstance(e, Const) or side * summands(e)[1] > 0
                 for e, side in zip(limits, sides, strict=False)
             ):
                 yield from _steered(inner, lets)

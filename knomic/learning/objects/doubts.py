@@ -15,7 +15,7 @@ from knomic.program.objects import Pick
 from knomic.program.terms import inputs_of
 from knomic.program.words import counted, words
 
-_CROWDS = 200
+_SCENES, _FULLEST = 200, 20
 _MODESTY = 1.5  # the costs are rough, so a dearer rival is taken to be this much less dear
 _GUESS, _WORTH_SAYING = 0.2, 0.03  # chances of taking the wrong object
 _OFTEN_LEVEL = 0.15  # the chance that two objects are level by the keys, from which ties matter
@@ -44,7 +44,6 @@ def pick_doubts(picked: Picked, name: str) -> Iterator[Doubt]:
         text = f'{name} is "{words(pick.afresh)}". Two are likely to tie, and that was never shown.'
         yield Doubt(operator, f"{text} Demonstrate a choice between two that tie.", decisive=True)
     if risks := _risks(picked):
-            print("   risk", name, round(sum(risks.values()), 2))
         rival, decisive = max(risks, key=risks.__getitem__), sum(risks.values()) > _GUESS
         text = f'{name} is "{words(pick.afresh)}", but "{words(rival)}" fits as well.'
         if decisive or risks[rival] > _WORTH_SAYING:
@@ -74,21 +73,34 @@ def _leaves_ties_open(picked: Picked) -> bool:
 
 
 def _risks(picked: Picked) -> dict[Pick, float]:
-    """For each rival, the chance that it is the expert's way and takes another object in a larger crowd."""
+    """For each rival, the chance that it is the expert's way and takes another object in a larger crowd.
+
+    One that agrees on any two of the objects that were shown is the same way in other words.
+    """
     own, odds = picked.pick.afresh, dict[Pick, float]()
     for each in reversed(picked.rivals):
         odds[each.pick.afresh] = exp(-each.cost / _MODESTY)
-    crowds, total = _crowds(picked), sum((odds | {own: 1.0}).values())
-    taken = crowds.best(own)
-    differing = {
-        each: np.mean((crowds.best(each) != taken)[taken >= 0]) for each in odds if (taken >= 0).any()
-    }
-    return {each: float(share) * odds[each] / total for each, share in differing.items() if share}
+    pairs, crowds = (
+        _scenes(picked, 2, mixed=False),
+        _scenes(picked, min(2 * picked.vocabulary.widest, _FULLEST), mixed=True),
+    )
+    total = sum((odds | {own: 1.0}).values())
+    differing = (each for each in odds if _share_apart(pairs, own, each))
+    return {each: _share_apart(crowds, own, each) * odds[each] / total for each in differing}
 
 
-def _crowds(picked: Picked) -> Scene:
-    """Moments of choice, each joined by the objects of another."""
-    scene, rng = picked.attention.scene, np.random.default_rng(0)
-    pairs = rng.choice(picked.attention.stretches.start, (_CROWDS, 2))
-    lists = scene.lists.take(pairs.ravel())
-    return Scene(scene.timeline, scene.objects, pairs[:, 0], replace(lists, offsets=lists.offsets[::2]))
+def _scenes(picked: Picked, count: int, mixed: bool) -> Scene:
+    """Moments of choice, with objects drawn from all of them. A `mixed` one has each field from another."""
+    scene, starts, rng = picked.attention.scene, picked.attention.stretches.start, np.random.default_rng(0)
+    lists = scene.lists.take(starts)
+    drawn = rng.integers(lists.offsets[-1], size=_SCENES * count)
+    fields = {k: each.take(rng.permutation(drawn) if mixed else drawn) for k, each in lists.fields.items()}
+    lists = replace(lists, offsets=count * np.arange(_SCENES + 1), fields=fields)
+    return Scene(scene.timeline, scene.objects, rng.choice(starts, _SCENES), lists)
+
+
+def _share_apart(scenes: Scene, own: Pick, rival: Pick) -> float:
+    """Of the scenes, those in which the two take different objects."""
+    ours, theirs = (scenes.leading(each.keys, scenes.truth((each.where,))) for each in (own, rival))
+    first, second, both = (scenes.count_of(each) > 0 for each in (ours, theirs, ours & theirs))
+    return float(np.mean(first & second & ~both))

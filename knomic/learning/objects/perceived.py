@@ -38,14 +38,13 @@ class Perceived:
     picks: Mapping[str, o.Pick] = field(default_factory=dict)
     terms: Mapping[str, t.Term] = field(default_factory=dict)
     picked: Mapping[str, Picked] = field(default_factory=dict)  # those picks that the expert is seen to make
-    signed: Collection[str] = ()  # the sensors that stand for a field which takes both signs
+    signed: Collection[str] = ()  # the sensors that stand for a measure which takes both signs
 
     def program(self, drafted: s.Program) -> s.Program:
         """With a `let` for each pick that it needs, and for each long term that it uses more than once."""
         if not self.terms:
             return drafted
-        members = [name for name, term in self.terms.items() if isinstance(term, o.Member)]
-        drafted = from_either_side(drafted, self.trace, members, self.signed)
+        drafted = from_either_side(drafted, self.trace, self.terms, self.signed)
         parts = list(t.parts_of(drafted.operators))
         uses = Counter(each.name for each in parts if isinstance(each, t.Input))
         uses.subtract(

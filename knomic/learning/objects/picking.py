@@ -237,7 +237,7 @@ class Picker:
         rivals = sorted((each for each in others if each.cost < _REMOTE), key=lambda each: each.cost)
         rows = self._pool.owners(cover)[place]
         missed = self._pool.missed(pick, rows)
-        whole = self._vocabulary.completed(_undone(pick, self._scene), self._scene, rows)
+        whole = self._vocabulary.completed(self._with_undone(pick, rows), self._scene, rows)
         return Picked(
             whole,
             self._pool.costs[pick],
@@ -248,18 +248,37 @@ class Picker:
             tuple(rivals),
         )
 
+    def _with_undone(self, pick: Pick, rows: Mask) -> Pick:
+        """Less any test that was only standing in for not being done yet."""
+        if (whole := _undone(pick, self._scene)) == pick:
+            return pick
+        awaited = {test for each in self._awaited for test in conjuncts(each.where)}
+
+        def shown(option: Pick, waiting: bool) -> Indices:
+            """Its objects and, for a test that is waited for, whether there is any to choose meanwhile."""
+            offered = self._scene.best(option)[~self._attention.attended & waiting] >= 0
+            return np.append(follow(self._scene, option).after[rows], offered)
+
+        for test in conjuncts(pick.where):
+            looser = replace(whole, where=all_of(*(each for each in conjuncts(whole.where) if each != test)))
+            if np.array_equal(shown(looser, test in awaited), shown(whole, test in awaited)):
+                whole = looser
+        return whole
+
 
 def _undone(pick: Pick, scene: Scene) -> Pick:
     """A flag or a status that the work on an object changes marks it as done, and not to be chosen again."""
     if pick.when == FALSE:
         return pick
-    choosing, objects = choosing_rows(scene.timeline, pick.when), follow(scene, pick).after
+    choosing, (objects, former) = choosing_rows(scene.timeline, pick.when), follow(scene, pick)
     rows = np.flatnonzero(objects >= 0)
     firsts = np.flatnonzero(choosing[rows])
-    lasts = np.r_[firsts[1:], len(rows)] - 1
+    lasts = rows[np.r_[firsts[1:], len(rows)][: len(firsts)] - 1]
+    left = np.append(former, -1)[lasts + 1]  # it may be seen to be done only as the next is chosen
+    spells = objects[rows[firsts]], np.where(left < 0, objects[lasts], left)
     for name, series in scene.lists.fields.items():
         if not series.column.numeric and name not in fields_of(pick) and len(firsts):
-            before, after = (series.data[objects[rows[each]]] for each in (firsts, lasts))
+            before, after = (series.data[each] for each in spells)
             if (before == before[0]).all() and np.mean(after != before[0]) > _DONE:
                 test = Compare(Field(name), "=", Const(series.decode(before[0])))
                 pick = replace(pick, where=all_of(pick.where, test))

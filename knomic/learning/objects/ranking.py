@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from knomic.learning.objects import priors
 from knomic.learning.objects.scene import Scene
 from knomic.learning.objects.scoring import weighted_keys
-from knomic.learning.objects.unread import readings_of, worth_of
+from knomic.learning.objects.unread import Unread, joint_worth, worth_of
 from knomic.learning.objects.vocabulary import Vocabulary, limit_between
 from knomic.learning.preparing.timeline import Floats, Mask, spread
 from knomic.learning.terms.gauges import OpenThreshold, Test
@@ -83,7 +83,7 @@ class Ranker:
         """The tests and keys of `awaited` picks are known to matter, so it is leaving one out that costs."""
         self._choices, self._vocabulary, scene = choices, vocabulary, choices.scene
         self._keys: list[tuple[Key, float]] = []
-        self._key_readings: list[set[Term]] = []
+        self._key_worths: list[Unread] = []
         self._tying: dict[int, bool] = {}
         self._ranks = np.empty((0, *scene.present.shape))
         self._add_keys(
@@ -118,11 +118,11 @@ class Ranker:
         self._test_costs = np.array(
             [*(tests[k].cost for k in usable), *(each.cost + priors.THRESHOLD for each, *_ in limits)]
         )
-        self._test_readings = [
-            self._unread_in(each.condition if isinstance(each, Test) else each[0].gauge.term)
+        self._test_worths = [
+            worth_of(each.condition if isinstance(each, Test) else each[0].gauge.term, vocabulary.unread)
             for each in self._tests
         ]
-        self._test_hopes = self._hopes(self._test_costs, self._test_readings)
+        self._test_hopes = self._test_costs - [joint_worth([each]) for each in self._test_worths]
         self._base_cost += priors.AWAITED * len(expected)
         self._totals: dict[_Rule, float] = {}
 
@@ -197,7 +197,8 @@ class Ranker:
             priors.SECOND_KEY * (len(rule.keys) - 1) if rule.keys else priors.NO_KEY
         )
         tests = self._test_costs[sorted(rule.tests)].sum()
-        return float(self._base_cost + keys + tests + self._tie_cost(rule) - self._worth(rule))
+        worths = [*(self._key_worths[k] for k in rule.keys), *(self._test_worths[k] for k in rule.tests)]
+        return float(self._base_cost + keys + tests + self._tie_cost(rule) - joint_worth(worths))
 
     def _tie_cost(self, rule: _Rule) -> float:
         for last in rule.keys[-1:]:
@@ -205,19 +206,6 @@ class Ranker:
                 self._tying[last] = self._vocabulary.ties(self._keys[last][0])
             return priors.TYING * self._tying[last]
         return 0.0
-
-    def _worth(self, rule: _Rule) -> float:
-        """Of reading what nothing else does."""
-        parts = (*(self._key_readings[k] for k in rule.keys), *(self._test_readings[k] for k in rule.tests))
-        return worth_of(set[Term]().union(*parts), self._vocabulary.unread)
-
-    def _unread_in(self, term: Term) -> set[Term]:
-        unread = self._vocabulary.unread
-        return readings_of(term) & unread.keys() if unread else set()
-
-    def _hopes(self, costs: Floats, readings: Sequence[set[Term]]) -> Floats:
-        """The least that each may add to a rule's cost."""
-        return costs - np.array([worth_of(each, self._vocabulary.unread) for each in readings])
 
     def _passing(self, tests: frozenset[int]) -> Mask:
         passing: Mask = self._truth[list(tests)].all(axis=0) & self._choices.scene.present
@@ -264,9 +252,9 @@ class Ranker:
             [self._ranks, scene.grid(np.where(np.isnan(ranks), np.inf, ranks), np.inf)]
         )
         self._keys += keys
-        self._key_readings += (self._unread_in(key.term) for key, _ in keys)
+        self._key_worths += (worth_of(key.term, self._vocabulary.unread, is_key=True) for key, _ in keys)
         self._key_costs = np.array([cost for _, cost in self._keys])
-        self._key_hopes = self._hopes(self._key_costs, self._key_readings)
+        self._key_hopes = self._key_costs - [joint_worth([each]) for each in self._key_worths]
 
     def _spares_the_chosen(self, truth: Mask) -> Mask:
         choices = self._choices

@@ -36,7 +36,7 @@ class Senses:
         self.followed: dict[o.Pick, Followed] = {}
         self.terms: dict[str, t.Term] = {}
         self.series: dict[str, Series] = {}
-        self.signed: set[str] = set()  # those of picked objects that take both signs among all objects
+        self.signed: set[str] = set()  # those of a measure that takes both signs among all objects
         self._added: set[tuple[t.Term, o.Pick | None]] = set()
         self._names = Names(" ".join(RESERVED))
         for column in timeline.trace.columns:
@@ -64,6 +64,10 @@ class Senses:
             term,
             replace(series, column=replace(series.column, name=name), cost=cost),
         )
+        measure = sense.term if sense.pick else getattr(sense.term, "term", None)
+        if measure and (objects := getattr(sense.pick or sense.term, "objects", "")):
+            values = Scene(self.timeline, objects).values(measure)
+            self.signed |= {name} if (values < 0).any() and (values > 0).any() else set()
         trace = self.timeline.trace
         self.timeline = with_trace(
             self.timeline, replace(trace, inputs={**trace.inputs, name: self.series[name]})
@@ -89,8 +93,6 @@ class Senses:
         else:
             name = self._names.take_slug(f"{owner} {_label(sense.term)}")
             whole = Series(Column("sensor", "", "float", sense.unit), scene.values(sense.term))
-        if (whole.data < 0).any() and (whole.data > 0).any():
-            self.signed.add(name)
         after, before = (of_objects(whole.data, each) for each in self.followed[pick])
         column, term = replace(whole.column, role="sensor"), of_pick(sense.term, owner)
         earlier = None if np.array_equal(after, before, equal_nan=True) else before

@@ -1,7 +1,7 @@
 """What was recorded is mostly there for something. If nothing else reads it, the choice of object may."""
 
 from collections.abc import Collection, Mapping
-from math import log
+from math import fsum, log
 from typing import TypeAlias
 
 from knomic.learning.objects import priors
@@ -34,5 +34,13 @@ def readings_of(whole: object) -> set[Term]:
     return {each for each in parts if isinstance(each, Field | Input)}
 
 
-def worth_of(readings: Collection[Term], unread: Unread) -> float:
-    return sum(sorted(unread.get(each, 0.0) for each in readings))
+def worth_of(term: Term, unread: Unread, is_key: bool = False) -> Unread:
+    """What it gains by each that it reads. Any field can be worked into a key, so that gains only half."""
+    readings = readings_of(term) if unread else set()
+    shared = is_key and sum(isinstance(each, Field) for each in readings) > 1
+    return {each: unread[each] / (1 + shared) for each in readings & unread.keys()}
+
+
+def joint_worth(worths: Collection[Unread]) -> float:
+    """Each field and parameter counts once."""
+    return fsum(max(each.get(term, 0) for each in worths) for term in set[Term]().union(*worths))
