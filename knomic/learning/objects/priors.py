@@ -33,6 +33,7 @@ SHARED = 1.5  # less, for each key or test that another pick has too
 KEY, SECOND_KEY, NO_KEY = 0.7, 1.5, 2.2
 TYING = 1.5  # more, for a last key by which objects are often level
 UNREAD_FIELD, UNREAD_PARAMETER = 2.5, 3.3  # less, for reading one that nothing else in the program does
+WORKED_IN = 0.65  # the share of that for a key of several fields
 WEIGHED = 2.0  # more, for a mean in which one field weighs another
 NO_ID = 1.0  # for staying with an object that has no id
 AFRESH, KEPT = 0.5, 2.0  # more than a pick that is made as an operator starts

@@ -35,10 +35,10 @@ def readings_of(whole: object) -> set[Term]:
 
 
 def worth_of(term: Term, unread: Unread, is_key: bool = False) -> Unread:
-    """What it gains by each that it reads. Any field can be worked into a key, so that gains only half."""
+    """What it gains by each that it reads. Any field can be worked into a key, so that gains less."""
     readings = readings_of(term) if unread else set()
     shared = is_key and sum(isinstance(each, Field) for each in readings) > 1
-    return {each: unread[each] / (1 + shared) for each in readings & unread.keys()}
+    return {each: unread[each] * (priors.WORKED_IN if shared else 1) for each in readings & unread.keys()}
 
 
 def joint_worth(worths: Collection[Unread]) -> float:
