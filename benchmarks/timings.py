@@ -1,13 +1,13 @@
-"""Time each command and each main Python entry point, on a small input and on a large one.
+"""Time each command and each Python entry point, on a small input and on one ten times as large.
 
     python -m benchmarks.timings
 
-Large is ten times the usual size, except for `evolve` and `refine`, which would take minutes. A command is
-timed as a whole process. A Python call is timed in a process of its own, after one call that has done the
-imports. What needs a display is left out.
+A command is timed as a whole process. A Python call is timed in a process of its own, after one call that has
+done the imports, and with one worker. What needs a display is left out.
 """
 
 import gc
+import re
 import resource
 import shutil
 import tempfile
@@ -34,6 +34,7 @@ from knomic.running.playing import opened
 
 Result = TypeVar("Result")
 SEED = 7000
+EPISODES, ROWS, RULES = 2, 1300, 52  # of the small inputs
 
 
 class Case(NamedTuple):
@@ -41,88 +42,102 @@ class Case(NamedTuple):
 
     unit: str
     small: int
-    large: int
     command: str = ""
     call: str = ""
 
 
-def _on_traces(command: str = "", call: str = "") -> Case:
-    return Case("episodes", 1, 40, command, call)
-
+once = partial(Case, "", 0)
+on_traces = partial(Case, "episodes", EPISODES)
+on_rows = partial(Case, "rows", ROWS)
+on_rules = partial(Case, "rules", RULES)
+on_programs = partial(Case, "operators", 20)
 
 CASES = [
-    Case("", 0, 0, "knomic --help"),
-    Case("", 0, 0, "samuel --help"),
-    Case("", 0, 0, "knomic demo -o {out}"),
-    _on_traces(
+    once("knomic --help"),
+    once("samuel --help"),
+    once("knomic demo -o {out}"),
+    on_traces(
         "knomic record air-combat -o {out} --episodes {n}",
         "knomic.record('air-combat', None, '{out}', range({n}))",
     ),
-    Case(
-        "rows",
-        650,
-        26000,
+    on_rows(call="knomic.Recorder: record_rows('{out}.parquet', {n})"),
+    on_rows(
         "knomic import {n}.csv -o {out} --time time --operator operator",
         "knomic.import_log('{n}.csv', '{out}', time='time', operator='operator')",
     ),
-    _on_traces("knomic annotate traces-{n} --suggest -o {out}.txt", "knomic.suggest('traces-{n}')"),
-    Case(
-        "rows",
-        650,
-        26000,
+    on_traces("knomic annotate traces-{n} --suggest -o {out}.txt", "knomic.suggest('traces-{n}')"),
+    on_rows(
         "knomic annotate {n}.parquet marks.txt -o {out}",
         "knomic.annotate('{n}.parquet', 'marks.txt', '{out}')",
     ),
-    _on_traces(call="knomic.read_traces('traces-{n}')"),
-    _on_traces("knomic learn traces-{n} -o {out}.soar", "knomic.learn('traces-{n}')"),
+    on_traces(call="knomic.read_traces('traces-{n}')"),
+    on_traces("knomic learn traces-{n} -o {out}.soar", "knomic.learn('traces-{n}')"),
+    on_traces("knomic learn traces-{n} --keep edited.knomic -o {out}.knomic"),
+    Case("episodes", 1, call="knomic.Learner: learn_online({n})"),
     Case(
         "episodes",
         1,
-        100,
+        "knomic teach evasion -o {out}.knomic --episodes {n} --trials 3",
+        "knomic.teach('evasion', episodes={n}, trials=3)",
+    ),
+    on_traces(
         "knomic run air-combat learned.soar --episodes {n}",
         "knomic.run('air-combat', 'learned.soar', episodes={n})",
     ),
-    _on_traces("knomic check learned.soar traces-{n}", "knomic.check('learned.soar', 'traces-{n}')"),
-    Case("rules", 52, 5200, "knomic diff {n}.soar {n}b.soar", "knomic.diff('{n}.soar', '{n}b.soar')"),
-    Case("rules", 52, 5200, "knomic show {n}.soar", "knomic.show('{n}.soar')"),
-    Case("rules", 52, 5200, call="knomic.Agent.load('{n}.soar').close()"),
-    _on_traces(
-        "knomic show learned.soar traces-{n} --html {out}.html",
-        "knomic.show_page('learned.soar', 'traces-{n}')",
-    ),
-    Case(
-        "rows",
-        650,
-        26000,
+    on_traces("knomic check learned.soar traces-{n}", "knomic.check('learned.soar', 'traces-{n}')"),
+    on_rows(
         "knomic explain learned.soar {n}.parquet --at {n}",
         "knomic.explain('learned.soar', '{n}.parquet', {n})",
     ),
-    Case(
-        "episodes",
-        1,
-        30,
-        "knomic conform evasion --episodes {n}",
-        "knomic.check_domain('evasion', episodes={n})",
+    on_rules("knomic diff {n}.soar {n}b.soar", "knomic.diff('{n}.soar', '{n}b.soar')"),
+    on_traces("knomic diff learned.soar edited.knomic --traces traces-{n}"),
+    on_rules(call="knomic.diff_page(knomic.diff('{n}.soar', '{n}b.soar'))"),
+    on_rules("knomic show {n}.soar", "knomic.show('{n}.soar')"),
+    on_traces(
+        "knomic show learned.soar traces-{n} --html {out}.html",
+        "knomic.show_page('learned.soar', 'traces-{n}')",
     ),
-    Case("", 0, 0, "samuel compile evasion", "samuel.compile_advice(evasion)"),
+    on_rules(call="knomic.Agent.load('{n}.soar').close()"),
+    on_programs(call="knomic.load_program('{n}.knomic')"),
+    on_programs("knomic export {n}.knomic -o {out}.soar", "knomic.export('{n}.knomic', '{out}.py')"),
+    on_programs("knomic export {n}.knomic -o {out}.c"),
+    Case(
+        "episodes", 3, "knomic conform evasion --episodes {n}", "knomic.check_domain('evasion', episodes={n})"
+    ),
+    on_traces(
+        "samuel advise learned.soar care.advice traces-{n} -o {out}.knomic",
+        "samuel.advise('learned.soar', 'care.advice', 'traces-{n}')",
+    ),
+    once("samuel compile evasion", "samuel.compile_advice(evasion)"),
+    Case("episodes", 4, call="samuel.imitate(evasion, 'evasions-{n}')"),
     Case(
         "episodes",
-        100,
-        10000,
+        1000,
         "samuel run evasion --episodes {n}",
         "samuel.run(evasion, samuel.load_plan('advice.plan'), {n})",
     ),
     Case(
-        "generations",
-        1,
-        100,
-        "samuel evolve evasion -o {out}.plan --classic --generations {n}",
-        "samuel.evolve(evasion, None, samuel.Settings(generations={n}, classic=True))",
+        "steps",
+        100_000,
+        "samuel evolve evasion -o {out}.plan --steps {n}",
+        "samuel.evolve(evasion, None, samuel.Settings(steps={n}), workers=1)",
     ),
-    Case("", 0, 0, "samuel export advice.plan -o {out}.soar", "samuel.export('advice.plan')"),
-    Case("steps", 3000, 30000, "samuel refine evasion evasion.soar -o {out}.soar --steps {n} --population 8"),
-    Case("test episodes", 100, 10000, "samuel experiment figure-4 -o {out} --test-episodes {n}"),
+    Case("generations", 2, "samuel evolve evasion -o {out}.plan --classic --generations {n}"),
+    once("samuel export advice.plan -o {out}.soar", "samuel.export('advice.plan')"),
+    Case(
+        "steps",
+        3000,
+        "samuel refine evasion evasion.soar -o {out}.soar --steps {n}",
+        "samuel.refine(evasion, 'evasion.soar', steps={n}, workers=1)",
+    ),
+    Case(
+        "test episodes",
+        100,
+        "samuel experiment figure-4 -o {out} --test-episodes {n}",
+        "samuel.experiment('figure-4', '{out}', samuel.Settings(test_episodes={n}), workers=1)",
+    ),
 ]
+_TELLING = ("--suggest", "--html", "--keep", "--traces", "--classic", "{out}.c")
 
 
 def apart(work: Callable[..., Result], *arguments: object) -> Result:
@@ -138,17 +153,27 @@ def make_inputs() -> None:
 
     from benchmarks.diff_speed import EXPERT, large_agent, write
 
-    files = [each.path for each in knomic.record("air-combat", None, "traces-40", range(SEED, SEED + 40))]
-    Path("traces-1").mkdir()
-    shutil.copy(files[0], "traces-1")
-    knomic.learn(files[:4]).save("learned.soar")
+    for domain, stem, small in (("air-combat", "traces", EPISODES), ("evasion", "evasions", 4)):
+        recorded = knomic.record(domain, None, f"{stem}-{10 * small}", range(SEED, SEED + 10 * small))
+        Path(f"{stem}-{small}").mkdir()
+        for each in recorded[:small]:
+            shutil.copy(each.path, f"{stem}-{small}")
+    files = sorted(Path(f"traces-{10 * EPISODES}").iterdir())
+    learned = knomic.learn(files[:4])
+    learned.save("learned.soar")
+    Path("edited.knomic").write_text(
+        re.sub(r"(?m)^(let [\w-]+ = )(\d+)", r"\g<1>1\2", str(learned.program), count=1)
+    )
+    Path("care.advice").write_text("IF altitude < 500 THEN NEVER set-gear = up.\n")
+    for count in (20, 200):
+        Path(f"{count}.knomic").write_text(long_program(count))
     table = pa.concat_tables([pq.read_table(files[0])] * 100)
-    for rows in (650, 26000):
+    for rows in (ROWS, 10 * ROWS):
         long = table[:rows].drop_columns("time").append_column("time", pa.array(range(1, rows + 1)))
         pq.write_table(long.replace_schema_metadata(), f"{rows}.parquet")
         pyarrow.csv.write_csv(long, f"{rows}.csv")
     Path("marks.txt").write_text("1 first\n300 second\n")
-    for rules in (52, 5200):
+    for rules in (RULES, 10 * RULES):
         write(Path(f"{rules}.soar"), bodies := large_agent(rules), None)
         write(Path(f"{rules}b.soar"), bodies, changed_every=10)
     shutil.copy(EXPERT.with_name("evasion.soar"), ".")
@@ -156,6 +181,29 @@ def make_inputs() -> None:
         samuel.save_plan(plan := samuel.open_start(evasion), "advice.plan")
         samuel.run(evasion, plan, 1)  # Numba compiles once after an install, which is not what is timed
         samuel.evolve(evasion, plan, samuel.Settings(generations=1, population=4, classic=True))
+        samuel.evolve(evasion, None, samuel.Settings(steps=100_000), workers=1)
+
+
+def long_program(count: int) -> str:
+    stages = (
+        f"s{k}:\n  u = {k} * x if y > {k}\n  u = last u otherwise\n"
+        f"  ends when x >= {k} for 2 s, then s{(k + 1) % count}\n"
+        for k in range(count)
+    )
+    return "\n".join(["start with s0", *stages, "sensor x: number", "sensor y: number", "action u: number"])
+
+
+def record_rows(path: str, rows: int) -> None:
+    sensors = {f"x{k}": k / 7 for k in range(100)}
+    with knomic.Recorder(path) as recorder:
+        for row in range(rows):
+            recorder.add(row, sensors, {"u": row})
+
+
+def learn_online(episodes: int) -> None:
+    learner = knomic.Learner()
+    for file in sorted(Path(f"traces-{10 * EPISODES}").iterdir())[:episodes]:
+        learner.add_episode(file)
 
 
 def _filled(text: str, size: int) -> str:
@@ -169,13 +217,14 @@ def time_command(command: str, sizes: list[int]) -> list[Cost]:
 
 
 def time_call(call: str, sizes: list[int]) -> list[Cost]:
-    names: dict[str, Any] = {"knomic": knomic, "samuel": samuel, "gc": gc}
+    names: dict[str, Any] = dict(globals())
     if "(evasion" in call:
         names["evasion"] = open_domain("evasion")
     costs = []
     for size in (sizes[0], *sizes):
-        seconds = timeit.timeit(_filled(call, size), "gc.enable()", number=1, globals=names)
-        costs.append(Cost(seconds, _own_peak()))
+        code, start = _filled(call.rpartition(": ")[2], size), process_time()
+        seconds = timeit.timeit(code, gc.enable, number=1, globals=names)
+        costs.append(Cost(seconds, _own_peak(), process_time() - start))
     return costs[1:]
 
 
@@ -183,29 +232,28 @@ def _own_peak() -> int:
     return peak_bytes(resource.getrusage(resource.RUSAGE_SELF))
 
 
-def entry_points(only: str) -> Iterator[list[str]]:
+def entry_points(only: str, cpu: bool) -> Iterator[list[str]]:
     for case in CASES:
-        sizes = [case.small, case.large] if case.unit else [0]
-        size = f"{case.small:,} and {case.large:,} {case.unit}" if case.unit else ""
+        sizes = [case.small, 10 * case.small] if case.unit else [0]
+        size = f"{sizes[0]:,} and {sizes[1]:,} {case.unit}" if case.unit else ""
         for text, timer in ((case.command, time_command), (case.call, time_call)):
             if text and only in text:
-                costs = timer(text, sizes) if timer is time_command else apart(timer, text, sizes)
-                cells = [
-                    cell for each in costs for cell in (f"{each.seconds:.3f}", _megabytes(each.peak_bytes))
-                ]
-                yield [f"`{_title(text)}`", size, *cells, "", ""][:6]
+                cells = [f"`{_title(text)}`", size]
+                for cost in timer(text, sizes) if timer is time_command else apart(timer, text, sizes):
+                    cells += [f"{cost.cpu_seconds if cpu else cost.seconds:.3f}", _megabytes(cost.peak_bytes)]
+                yield [*cells, "", ""][:6]
 
 
 def _title(text: str) -> str:
-    words = text.partition("(")[0].split()
-    return " ".join([*words[:2], *(word for word in words[2:] if word in ("--suggest", "--html"))])
+    words = re.split("[(:]", text)[0].split()
+    return " ".join([*words[:2], *(word.replace("{out}", "-o *") for word in words[2:] if word in _TELLING)])
 
 
 def _megabytes(size: int) -> str:
     return f"{size / 1e6:.1f}"
 
 
-def recording_cost(episodes: int = 10, rounds: int = 7) -> list[list[str]]:
+def recording_cost(episodes: int = 3, rounds: int = 7) -> list[list[str]]:
     """`run` and `record` take turns at the same missions, and each keeps its best round."""
     clocks = {"on the clock": perf_counter, "CPU, all threads": process_time, "CPU, the loop": thread_time}
 
@@ -246,16 +294,18 @@ def memory_growth(steps: int, resets: int) -> list[str]:
 
 
 @click.command(help=__doc__.splitlines()[0])
-@click.option("--only", default="", help="Only the entry points with this text, or `recording` or `memory`.")
-def main(only: str) -> None:
+@click.option("--only", default="", help="Only the entry points with this text, or `recording`.")
+@click.option("--cpu", is_flag=True, help="Give CPU seconds, for a machine that is busy.")
+@click.option("--memory", is_flag=True, help="Instead, watch an agent's memory over a million steps.")
+def main(only: str, cpu: bool, memory: bool) -> None:
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         apart(make_inputs)
-        if rows := list(entry_points(only)):
+        if not memory and (rows := list(entry_points(only, cpu))):
             click.echo(markdown(["entry point", "sizes", "small, s", "MB", "large, s", "MB"], rows) + "\n")
-        if only in ("", "recording"):
+        if not memory and only in ("", "recording"):
             headings = ["an air-combat step", "run, µs", "record, µs", "recording costs"]
             click.echo(markdown(headings, apart(recording_cost)) + "\n")
-        if only in ("", "memory"):
+        if memory:
             with ThreadPoolExecutor() as pool:  # side by side, since neither is timed
                 rows = list(pool.map(partial(apart, memory_growth), (1_000_000, 300_000), (1, 1000)))
             click.echo(markdown(["agent steps", "resets", "MB after a tenth", "MB at the end"], rows))

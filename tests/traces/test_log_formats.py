@@ -5,6 +5,7 @@ import io
 import json
 import pickle
 import random
+import struct
 import sys
 from datetime import datetime, timedelta
 
@@ -14,6 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from mcap.writer import Writer as McapWriter
+from rosbags import rosbag1
 
 from tests.traces.helpers import values
 from tests.traces.writers import ros_types, write_bag, write_ulog
@@ -301,3 +303,16 @@ def test_numbers_stored_as_text_in_a_workbook_share_their_decimal_mark(imported,
     frame = pd.DataFrame({"temp": ["20,5", "21,25"], "level": ["1.200", 17], "u": [0, 1]})
     frame.to_excel(tmp_path / "a.xlsx", index=False)
     assert values(imported(tmp_path / "a.xlsx", "--action u"), "level") == [1200, 17]
+
+
+def test_a_ros1_bag_of_many_chunks_in_no_order(imported, tmp_path):
+    store, order = ros_types(1), np.random.default_rng(0).permutation(600).tolist()
+    with rosbag1.Writer(path := tmp_path / "run.bag") as writer:
+        writer.chunk_threshold = 2000
+        x, u = (writer.add_connection(each, "std_msgs/msg/Int32", typestore=store) for each in "xu")
+        for k in order:
+            writer.write(x, 2 * k * 10**9, struct.pack("<i", k % 7))
+            writer.write(u, (2 * k + 1) * 10**9, struct.pack("<i", -k))
+    trace = imported(path, "--action u")
+    assert values(trace, "u.data") == [-k for k in range(600)]
+    assert values(trace, "x.data") == [k % 7 for k in range(600)]
