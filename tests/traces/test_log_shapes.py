@@ -369,7 +369,7 @@ def test_a_word_among_times_is_told_to_be_skipped(imported):
 
 
 def test_words_that_differ_only_in_unseen_characters_are_one(imported):
-    trace = imported("mode,u\nwarm up,1\nwarm up,1\nwarm\xa0up,0\nwarm up\0,0\n", "--action u")
+    trace = imported("mode,u\nwarm\xa0up,1\nwarm up,1\nwarm\xa0up,0\nwarm up\0,0\n", "--action u")
     assert values(trace, "mode") == ["warm up"] * 4
 
 

@@ -251,9 +251,10 @@ def _by_use(texts: pa.Array) -> list[str]:
 
 
 def _one_spelling(words: Sequence[str], key: Callable[[str], str]) -> dict[str, str]:
-    """Each word's first spelling among those with its key."""
+    """Each word's first spelling among those with its key, where those with unseen characters come last."""
     first: dict[str, str] = {}
-    return {word: first.setdefault(key(word), word) for word in words}
+    ranked = sorted(words, key=str.isprintable, reverse=True)
+    return {word: first.setdefault(key(word), word) for word in ranked}
 
 
 def _composed(word: str) -> str:
