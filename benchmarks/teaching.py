@@ -5,6 +5,7 @@ python -m benchmarks.teaching --batch fifth
 """
 
 import math
+import warnings
 from collections.abc import Sequence
 from time import process_time
 from typing import Any
@@ -57,8 +58,11 @@ def as_network(env: Any, script: Act) -> Act:
     networks, discrete = import_extra("sklearn.neural_network", "bench"), not env.action_space.shape
     seen = np.array([each for seed in _NETWORK_SEEDS for each in rollout(env, script, seed)[0]])
     mean, spread = seen.mean(axis=0), seen.std(axis=0)
-    model = (networks.MLPClassifier if discrete else networks.MLPRegressor)((32, 32), random_state=0)
-    model.fit((seen - mean) / spread, np.squeeze([*map(script, seen)]))
+    model = (networks.MLPClassifier if discrete else networks.MLPRegressor)(
+        hidden_layer_sizes=(32, 32), random_state=0
+    )
+    with warnings.catch_warnings(action="ignore"):  # it need not converge
+        model.fit((seen - mean) / spread, np.squeeze([*map(script, seen)]))
 
     def act(observation: Any) -> Any:
         action = model.predict([(observation - mean) / spread])
