@@ -18,7 +18,7 @@ from samuel.practice.players import Player, Template, Version
 from samuel.practice.sample import Sample
 from samuel.practice.scores import with_last_scores_zero
 from samuel.practice.tidying import SLIGHT, simpler_programs, without_dead_rules
-from samuel.practice.trials import PLAIN, Episode, Standing, Trials, joined
+from samuel.practice.trials import PLAIN, Episode, Lead, Standing, Trials, joined
 from samuel.practice.tuning import Tuning, population_for
 
 Agent = TypeVar("Agent")
@@ -29,14 +29,16 @@ _TUNING, _RACING, _CHECKING = 0.1, 0.08, 0.012  # shares of the steps: for a rou
 _WATCHED, _MOST_WATCHED = 0.004, 2000  # the share of the steps, and the most, that give a sample
 _CONTRASTED = 6  # episodes, of which some may be good and some poor
 _HARMLESS = 0.02  # a loss, as a share of the range of payoffs
-_BOLDNESS, _FOUNDING_BOLDNESS, _FINE_BOLDNESS = 0.5, 2.0, 0.2
+_BOLDNESS, _FOUNDING_BOLDNESS, _FINE_BOLDNESS = 0.5, 1.0, 0.2
 _SETTLING = 200  # episodes for each knob, before tuning is taken to have stalled
-_STAGE, _STAGE_EPISODES = 0.15, 50  # the least share of the steps, and episodes for each knob, of one tuning
+_STAGE_EPISODES = 40  # the fewest for each knob, in one stage of tuning
+_FIRST_STAGE, _LAST_STAGE = 0.6, 0.15  # a stage's boldness, at the start of practice and at its end
 _MOST_SETTLING = 0.6  # the share of the steps that this may take, where the start's numbers are sensible
 _CONFIDENCE = 1.0  # standard errors by which a round must gain to count as paying
 _PATIENCE = 3  # rounds that a venture gets
 _LEAST_CHECKS = 8  # episodes
 _MOST_PRUNING = 5000  # episodes
+_WITNESSES = 3  # episodes in which changes paid
 _REPLAYS = 2  # of a check that leaves doubt
 PRICE = 0.0001  # of each line and each reading of an input, as a share of the range of payoffs
 
@@ -65,8 +67,9 @@ class Practice(Generic[Agent]):
         self.on_generation: Callable[[Generation], object] = lambda generation: None
         self.boldness, self._rng = _BOLDNESS, np.random.default_rng(seed)
         self._tuning: Tuning | None = None
-        self._head_start = _SENSIBLE
+        self._founded = False  # whether the numbers began at random
         self.tuned = False  # whether the best agent is just an earlier stage of the present tuning
+        self._gains: list[Lead] = []  # for each change that was taken, where it paid most
 
     def player(self, agent: Agent) -> Player:
         raise NotImplementedError
@@ -93,6 +96,17 @@ class Practice(Generic[Agent]):
         )
         return bred if pace.by_generations else max(bred, self.trials.steps / pace.steps)
 
+    def holds_its_gains(self, agent: Agent) -> bool:
+        """Whether it does as well as the best where changes paid most, which may be in rare episodes."""
+        harmless = _HARMLESS * (self.trials.best - self.trials.worst)
+        players = [self.player(self.best), self.player(agent)]
+        for gain, seed in sorted(self._gains)[-_WITNESSES:]:
+            if gain > harmless:
+                old, new = self.trials.play(players, range(seed, seed + 1))
+                if new.payoff < old.payoff - gain / 2:
+                    return False
+        return True
+
     def run(self) -> None:
         while self.progress < 1:
             self.tune()
@@ -107,23 +121,23 @@ class Practice(Generic[Agent]):
         tuning = self._tuning = self._tuning or self._new_tuning(self.draft())
         goal, bred = min(self.progress + _TUNING, 1.0), 0
         while True:
-            episodes = self.pace.episodes or self.trials.affordable(self._effort(tuning) / tuning.population)
+            episodes = self.pace.episodes or self.trials.affordable(self._effort() / tuning.population)
             standings = tuning.generation(self.trials, episodes)
             self.generations, bred = self.generations + 1, bred + 1
             if self.progress >= goal:
                 rival = self.agent(tuning.draft, tuning.values(bred // 3))
                 rising = tuning.is_rising(bred)
-                doubt = _CONFIDENCE if not self.tuned else -_CONFIDENCE if rising else 0.0
+                doubt = _CONFIDENCE if not self.tuned else -_CONFIDENCE if rising or self._founded else 0.0
                 paid = self._check(rival, standings, doubt)
                 self.tuned |= self.best is rival
                 return paid or rising
             self.on_generation(Generation(standings, None))
 
-    def _effort(self, tuning: Tuning) -> float:
-        """The steps for its next generation."""
+    def _effort(self) -> float:
+        """The steps for the next generation."""
         if self.pace.generations:
             return self.pace.steps / self.pace.generations
-        age = min(tuning.steps / self.pace.steps + self._head_start, 1.0)
+        age = min(self.progress + (0.0 if self._founded else _SENSIBLE), 1.0)
         return self.pace.steps * (_FIRST_EFFORT + (_LAST_EFFORT - _FIRST_EFFORT) * age)
 
     def _new_tuning(self, draft: Draft) -> Tuning:
@@ -141,11 +155,14 @@ class Practice(Generic[Agent]):
         players = [self.player(self.best), self.player(rival)]
         extra = max(self.price(rival) - self.price(self.best), 0.0)
         old, new = self.trials.play(players, episodes)
+        widest = self.trials.widest_lead
         for _ in range(_REPLAYS * (confidence > 0)):
             if new.lead(old, 0) > extra >= new.lead(old, PLAIN):
                 old, new = joined([old, new], self.trials.play(players, episodes))
+                widest = max(widest, self.trials.widest_lead)
         if won := new.lead(old, confidence) > extra:
             self.best = rival
+            self._gains.append(widest)
         self.on_generation(Generation(standings, new if won else old))
         return won and new.lead(old, _CONFIDENCE) > extra
 
@@ -167,7 +184,6 @@ class ProgramPractice(Practice[s.Program]):
         self.actions = {each.name: each for each in signals(domain.actions)}
         self._inputs = {each.name: each for each in signals([*domain.sensors, *domain.params])}
         self._numbers = _numbers_after(start)
-        self._founded = self._stalled = False
         self._sample: Sample | None = None
         self._templates: dict[int, Template] = {}
 
@@ -269,7 +285,7 @@ class ProgramPractice(Practice[s.Program]):
 
     def found(self, program: s.Program, episodes: Sequence[Episode]) -> None:
         """Start from one whose numbers are just random. `episodes` show the inputs that occur."""
-        self.best, self._numbers, self._head_start = program, _numbers_after(program), 0.0
+        self.best, self._numbers = program, _numbers_after(program)
         self.sample_of(program, episodes)
         self._founded, self.tuned, self.boldness = True, True, _FOUNDING_BOLDNESS
 
@@ -292,17 +308,17 @@ class ProgramPractice(Practice[s.Program]):
         return True
 
     def tune(self) -> bool:
-        """Laws that began at random and have stalled are tuned anew, in finer moves that suit their play."""
-        if self._founded and self._stalled and self.tuned and (tuning := self._tuning):
-            taught = tuning.episodes >= _STAGE_EPISODES * len(tuning.draft.knobs)
-            if taught and tuning.steps >= _STAGE * self.pace.steps:
-                self.best, self._tuning, self.boldness = (
-                    with_last_scores_zero(self.best),
-                    None,
-                    _FINE_BOLDNESS,
-                )
-        self._stalled = not super().tune()
-        return not self._stalled
+        """Laws that began at random are tuned in stages, each in finer moves that suit the latest play.
+
+        One long tuning would keep the units of random play, and a score's size would drift without limit.
+        """
+        if self._founded:
+            tuning = self._tuning
+            if self.tuned and tuning and tuning.episodes >= _STAGE_EPISODES * len(tuning.draft.knobs):
+                self.best, self._tuning = with_last_scores_zero(self.best), None
+            if not self._tuning:
+                self.boldness = _FIRST_STAGE * (_LAST_STAGE / _FIRST_STAGE) ** self.progress
+        return super().tune()
 
     def _is_ample(self) -> bool:
         """Whether the checks are long enough to tell a gain from luck."""

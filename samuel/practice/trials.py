@@ -72,6 +72,11 @@ def joined(total: Sequence[Standing], more: list[Standing]) -> list[Standing]:
     return [a.joined(b) for a, b in zip(total, more, strict=True)] if total else more
 
 
+class Lead(NamedTuple):
+    gain: float
+    seed: int
+
+
 class Episode(NamedTuple):
     moments: list[Moment]
     payoff: float
@@ -91,6 +96,7 @@ class Trials:
         self.length = 1.0  # the mean number of steps in the latest episodes
         self.worst, self.best = math.inf, -math.inf  # payoffs of single episodes
         self.last_seeds = range(0)
+        self.widest_lead = Lead(0.0, 0)  # of the last player on the first, in the latest episodes played
         self.log: list[Any] = []
         self.alone_until = 0.0  # by the clock
         self._pickled = pack(domain) if workers else b""
@@ -208,6 +214,8 @@ class Trials:
             with policy_of(portable(players[0])) as policy:
                 self._episode(Limited(policy, math.inf), seeds[int(failed.argmax())])
         self.episodes, self.length = self.episodes + results[..., 2].size, float(results[..., 2].mean())
+        leads = np.subtract(*np.nan_to_num(_payoffs(results[[-1, 0]]), posinf=0, neginf=0))
+        self.widest_lead = Lead(float(leads.max()), seeds[int(leads.argmax())])
         if (payoffs := _payoffs(results)[np.isfinite(results[..., 0])]).size:
             self.worst, self.best = (
                 min(self.worst, float(payoffs.min())),

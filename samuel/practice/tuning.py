@@ -28,13 +28,11 @@ class Tuning:
         self._strategy = kind(np.zeros(count), boldness, seed=seed, population_size=max(population, 4))
         self._start, self._means = np.array(draft.values, float), [np.zeros(count)]
         self._levels: list[float] = []  # the middle payoff of each generation
-        self.steps = self.episodes = 0  # the episodes are those that taught it something
+        self.episodes = 0  # those that taught it something
 
     def generation(self, trials: Trials, episodes: int) -> list[Standing]:
         points = [self._strategy.ask() for _ in range(self._strategy.population_size)]
-        before = trials.steps
         standings = trials.play([self.draft.player(self._values(each)) for each in points], episodes)
-        self.steps += trials.steps - before
         self._levels.append(float(np.median([each.payoff for each in standings])))
         costs = [min(-each.payoff, 1e300) for each in standings]
         if len(set(costs)) > 1:  # a tie has nothing to teach

@@ -216,7 +216,9 @@ def _undo_idle_changes(
     trials, plainer = practice.trials, dict(undone(practice.best))
     episodes = trials.affordable(steps / 2 / (len(plainer) + 1), 2)
     best, *others = trials.play([*map(practice.player, [practice.best, *plainer.values()])], episodes)
+    seeds = trials.last_seeds
     for key, alone in zip(plainer, others, strict=True):
         if alone.lead(best, 1.0) >= 0 and (agent := dict(undone(practice.best)).get(key)) is not None:
-            [standing] = trials.play([practice.player(agent)], trials.last_seeds)
-            practice.best = agent if standing.payoff >= best.payoff else practice.best
+            [standing] = trials.play([practice.player(agent)], seeds)
+            if standing.payoff >= best.payoff and practice.holds_its_gains(agent):
+                practice.best = agent
