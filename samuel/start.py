@@ -1,5 +1,6 @@
 """From what a user names as a start to a plan."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeAlias
@@ -42,7 +43,10 @@ def open_start(
         return load_plan(file)
     if file:
         refuse_agent(file)
-    return compile_advice(domain, file, on_grid=on_grid, survey=survey).plan
+    compiled = compile_advice(domain, file, on_grid=on_grid, survey=survey)
+    for warning in compiled.warnings if file else ():
+        logging.getLogger("knomic").warning("%s", warning)
+    return compiled.plan
 
 
 def may_have_given(start: Start, plan: Plan) -> bool:

@@ -22,6 +22,12 @@ class Compilation:
     unused: tuple[Sentence, ...]  # the file's nonop rules that led to no op rule
     conflicts: tuple[Conflict, ...] = ()  # advice of an ordered plan that other advice always overrules
 
+    @property
+    def warnings(self) -> list[str]:
+        """Of each statement that has no effect."""
+        unused = (f"{each.place}: no advice made use of this nonop rule." for each in self.unused)
+        return [*unused, *map(str, self.conflicts)]
+
 
 def compile_advice(
     domain: Domain, advice: str | Path | None = None, *, on_grid: bool = False, survey: Survey | None = None

@@ -39,10 +39,8 @@ def command(
         compiled = samuel.compile_advice(world, advice)
     if output:
         samuel.save_plan(compiled.plan, output, force, COMPILE)
-    for unused in compiled.unused:
-        echo(f"Warning: {unused.place}: no advice made use of this nonop rule.", err=True)
-    for conflict in compiled.conflicts:
-        echo(f"Warning: {conflict}", err=True)
+    for warning in compiled.warnings:
+        echo(f"Warning: {warning}", err=True)
     if as_json:
         rules = [
             {"if": list(map(str, rule.conditions)), "then": rule.consequent}

@@ -272,10 +272,12 @@ class ProgramPractice(Practice[s.Program]):
         """Go on with the smallest form of the best program that loses no more than its size is worth."""
         whole = with_last_scores_zero(without_dead_rules(self.best))
         simpler = simpler_programs(self.sample_of(whole, watched), self.actions)
-        self.best, self._tuning, self.tuned = whole, None, False
+        alike = [each for each, change in simpler.items() if not change]
+        self.best, self._tuning, self.tuned = alike[-1], None, False  # in case the steps run out
         steps = min(steps, 0.7 * (self.trials.limit - self.trials.steps))
         episodes = min(self.trials.affordable(steps / len(simpler)), _MOST_PRUNING)
         standings = self.trials.play([*map(self.player, simpler)], episodes)
+        self.best = whole
         for (rival, change), standing in zip(simpler.items(), standings, strict=True):
             lead = standing.lead(standings[0], -1.5 * _CONFIDENCE if change <= SLIGHT else 0.0)
             if lead + self.price(whole) - self.price(rival) >= 0 and (

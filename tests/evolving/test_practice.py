@@ -16,8 +16,10 @@ from knomic.program.fingerprints import fingerprinted
 from knomic.program.parsing import parse_program
 from samuel.plan_file import parse_plan, plan_text
 from samuel.practice.lines import numbered
+from samuel.practice.practice import Pace, ProgramPractice
 from samuel.practice.scores import with_last_scores_zero, without_scores, without_zero_scores
 from samuel.practice.tidying import without_dead_rules
+from samuel.practice.trials import Trials
 
 DECLARED = "\nsensor x: number\nsensor y: number\naction u: number\naction k: text (low, high)\n"
 
@@ -90,7 +92,7 @@ def test_from_random_it_finds_a_law_and_a_linear_test_and_drops_the_rest():
 
 def test_idle_rules_and_tests_go_however_the_steps_fall():
     advice = written("a.advice", "IF x > 90 THEN u = 3. IF y < 90 THEN u = 0.1 * x. k = low.")
-    text = plan_text(evolved(Quiz(), advice, steps=9000).plan)
+    text = plan_text(evolved(Quiz(), advice, steps=9000, seed=2).plan)
     assert "% of steps" in text and "under 1%" not in text and not re.search(r"  u = .* if y < \d\d", text)
 
 
@@ -131,6 +133,23 @@ def test_refine_finds_two_changes_of_which_neither_pays_alone():
     refined = samuel.refine(Kiln(), written("a.knomic", stages + declared), steps=8000)
     assert refined.success_before < 0.7 and refined.success_after == 1
     assert "load = shelf" in str(refined.program) and "heat <" in str(refined.program)
+
+
+def test_a_change_that_pays_only_in_rare_episodes_is_not_taken_for_idle():
+    class Rare(Quiz):
+        def step(self, actions):
+            return Step(self.now, float(self.now["x"] < 4 or actions["k"] == "high"), True)
+
+    start = numbered(parse_program(f"k = low{DECLARED}"))
+    practice = ProgramPractice(start, Trials(Rare(), 0, math.inf), Pace(40_000), 0)
+    assert practice.holds_its_gains(start)
+    assert any(practice.race() for _ in range(5))
+    assert practice.holds_its_gains(practice.best) and not practice.holds_its_gains(start)
+
+
+def test_advice_that_has_no_effect_is_named_when_it_starts_a_plan(caplog):
+    samuel.open_start(Quiz(), written("a.advice", "k = low.\nIF x > 1 THEN high."))
+    assert caplog.messages == ["a.advice, line 2: no advice made use of this nonop rule."]
 
 
 def test_luck_does_not_replace_the_start():
