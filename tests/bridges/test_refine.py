@@ -221,7 +221,8 @@ def test_a_program_is_refined_with_no_kernel_for_its_versions_and_saved_in_any_f
 
 
 def test_an_edited_rule_file_keeps_its_comments_and_stays_marked_as_edited():
-    knomic.export(parse_program(PROGRAM), "edited.soar")
+    unguarded = [line for line in PROGRAM.splitlines() if not line.startswith(("  never", "  advice"))]
+    knomic.export(parse_program("\n".join(unguarded)), "edited.soar")
     Path("edited.soar").write_text(Path("edited.soar").read_text() + "# mine\n")
     refined = samuel.refine(Brake(), "edited.soar", **QUICK)
     assert refined.kept and "\n# mine\n" in refined.text and not read_header(refined.text).intact
