@@ -178,7 +178,8 @@ class CauseSearch:
         known = np.isfinite(seen)
         if not known.any():
             return 0.0
-        room = np.quantile(moved[known], 0.2) - level
+        furthest = peaks[self._decisions.made, -1][known].min()  # which every demonstration came to
+        room = min(np.quantile(moved[known], 0.2) - level, (furthest - level) / 2)
         return max(min(_PART_WAY * float(np.median((moved - seen)[known])), float(room)), 0.0)
 
     def _necessary(self) -> list[_Clause]:
