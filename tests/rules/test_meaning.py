@@ -114,7 +114,7 @@ def test_one_change_is_one_difference(old, new, operator, aspect, second, only, 
 
 def test_a_declared_type_that_rounds_a_command_is_a_difference(tmp_path):
     [found] = against_kiln(tmp_path, "power: number", "power: integer").differences
-    assert found.aspect == "trial" and "power" in found.first
+    assert found.aspect == "command" and found.second.endswith("rounded to an integer")
 
 
 def test_a_made_up_text_is_one_that_the_input_takes(tmp_path):

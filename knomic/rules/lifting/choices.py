@@ -57,7 +57,7 @@ def ordered(
     result, waiting = [], [each for each in cases if each[0] != t.FALSE]
     if len(waiting) > MOST_SHORTENED or (len(waiting) > 1 and any(is_opaque(each[0]) for each in waiting)):
         return waiting
-    while waiting:
+    while waiting and not (result and result[-1][0] == t.TRUE):
         shorter = [shortened(when, context) for when, _ in waiting[:_CONSIDERED]]
         index = min(range(len(shorter)), key=lambda k: _weight(shorter[k])) if len(shorter) > 1 else 0
         result.append((shorter[index], waiting.pop(index)[1]))

@@ -73,7 +73,8 @@ class Draft:
         """The cases, made exclusive. `sources` has each one's operator, rule and outcome in words."""
         result = list(cases)
         for first, second in overlaps(cases):
-            result[first] = giving_way(result[first][0], cases[second][0], sources[first][2]), cases[first][1]
+            outcome = sources[first][2] + " by lot" * all(sources[k][1].indifferent for k in (first, second))
+            result[first] = giving_way(result[first][0], cases[second][0], outcome), cases[first][1]
             for own, other in ((first, second), (second, first)):
                 self.cannot_lift(*sources[own][:2], f"can tie with {sources[other][1].rule.name}", tie=True)
         return result

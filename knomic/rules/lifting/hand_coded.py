@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import permutations
+from typing import TypeAlias
 
 from knomic.interfaces.paths import OperatorPath
 from knomic.program import statements as s
@@ -21,6 +21,7 @@ from knomic.rules.lifting.sorting import SELECTED, STATE_NAMES, SortedRules, fac
 from knomic.rules.lifting.translating import NEW, OPERATOR, Stored, Translation, Write, text_of
 
 _RANKS = {"!": 3, ">": 2, "<": 0}  # of an operator with that preference; any other has 1
+Beaten: TypeAlias = dict[OperatorPath, list[t.Term]]  # the conditions on which each operator loses
 _STATE_NAME = Stored(("name",))
 _AT_ONCE = (
     "may fire on its operator's first step, so that Soar passes over an operator that a program would run"
@@ -76,22 +77,24 @@ class HandCoded(SortedRules):
             )
 
     def _level(self, rules: dict[OperatorPath, list[Translation]]) -> Iterator[tuple[OperatorPath, t.Term]]:
-        """An operator is selected where it is proposed, and no other that is proposed is preferred."""
+        """An operator is selected where it is proposed, and survives Soar's preferences in their order."""
         proposed = {}
         for path, own in rules.items():
             ways = [self._condition(each, path, facts_in(path[:-1])) for each in own]
             proposed[path] = any_of(*(sorted(ways, key=repr) if len(ways) > 1 else ways))
+            for each in (each for each in own if each.persists):
+                self.draft.cannot_lift(path, each, "keeps its operator proposed after it has ceased to match")
         ranks = {path: self._rank(path, own) for path, own in rules.items()}
-        beaten = defaultdict(list)
+        rejected, betters = defaultdict(list), defaultdict(list)
         for path in rules:
             for each, write in self._preferences.get(path[-1], ()):
                 other = write.referent.record if isinstance(write.referent, Stored) else None
                 rival = (*path[:-1], other[1]) if other else None
                 if write.preference in ("<", ">") and rival in rules and rival:
                     better, worse = (path, rival) if write.preference == ">" else (rival, path)
-                    beaten[worse].append(all_of(proposed[better], self._preferred(each, path)))
-                elif write.preference == "-":
-                    beaten[path].append(self._preferred(each, path))
+                    betters[worse].append((better, self._preferred(each, path)))
+                elif write.preference == "-" or (write.preference == "~" and ranks[path] != _RANKS["!"]):
+                    rejected[path].append(self._preferred(each, path))
                 elif (
                     write.preference in _RANKS
                     and not write.referent
@@ -100,10 +103,20 @@ class HandCoded(SortedRules):
                     ranks[path] = _RANKS[write.preference]
                 elif write.preference in _RANKS:
                     self.draft.cannot_lift(path, each, "prefers an operator to all others at times")
+                elif write.preference == "~":
+                    self.draft.cannot_lift(path, each, "prohibits an operator that is required")
+
+        def without(left: dict[OperatorPath, t.Term], beaten: Beaten) -> dict[OperatorPath, t.Term]:
+            losing = (path for path in beaten if ranks[path] != _RANKS["!"])
+            return left | {path: all_of(left[path], *map(negation, beaten[path])) for path in losing}
+
+        left = without(proposed, rejected)
+        left = without(
+            left, {path: [all_of(left[e], when) for e, when in own] for path, own in betters.items()}
+        )
         if len(set(ranks.values())) > 1:
-            for worse, better in permutations(rules, 2):
-                beaten[worse] += [proposed[better]] * (ranks[better] > ranks[worse])
-        yield from ((path, all_of(proposed[path], *map(negation, beaten.get(path, ())))) for path in rules)
+            left = without(left, {path: [left[e] for e in rules if ranks[e] > ranks[path]] for path in rules})
+        yield from left.items()
 
     def _rank(self, path: OperatorPath, proposals: list[Translation]) -> int:
         marks = (
@@ -141,9 +154,8 @@ class HandCoded(SortedRules):
                     path, self._proposals[path[-1]][0], "has too many rivals to rule out a tie"
                 )
             return options
-        return self.draft.untied(
-            options, [(path, self._proposals[path[-1]][0], path[-1]) for _, path in options]
-        )
+        rules = {path: min(self._proposals[path[-1]], key=lambda e: e.indifferent) for _, path in options}
+        return self.draft.untied(options, [(path, rules[path], path[-1]) for _, path in options])
 
     def _select(self, parent: OperatorPath, options: Options) -> None:
         """A level that goes by the inputs alone. One whose rules are not all lifted is left as it is."""

@@ -64,6 +64,10 @@ class Translation:
         flags = self.rule.flags
         return ":o-support" in flags or (self.selected and ":i-support" not in flags and not self.proposes)
 
+    @property
+    def indifferent(self) -> bool:
+        return any(each.preference == "=" for each in self.writes)
+
     def written(self, *place: str) -> list[t.Term]:
         return [w.value for w in self.writes if w.target.place == place and w.preference == "+"]
 

@@ -9,6 +9,8 @@ from knomic.program.logic import any_of
 from knomic.program.solving import shortened
 from knomic.rules.meaning.view import View
 
+BY_RUN = (s.Timing.ONCE, s.Timing.ON_ENTRY_AND_CHANGE)
+"""The timings that start afresh with each run of the operator in which they stand."""
 _LONGEST_LIST = 3  # of the ways in which an operator starts
 
 
@@ -72,12 +74,17 @@ def ending_words(view: View, owners: list[OperatorPath], stack: OperatorPath, na
     return "; ".join(said) or "has no ending of its own"
 
 
-def command_words(stack: OperatorPath, action: str, timed: bool, view: View, named: bool) -> str:
+def command_words(stack: OperatorPath, action: str, timed: bool, owned: bool, view: View, named: bool) -> str:
     said: list[str] = []
-    for index, (when, value, timing, _) in enumerate(view.cases(stack, action)):
+    for index, (when, value, timing, owner) in enumerate(view.cases(stack, action)):
         proviso = _proviso(view, when, stack, named) or " otherwise" * bool(index)
         shown = timed or timing != s.Timing.EVERY_STEP
-        said.append(f"{view.said(value, stack, named)}{proviso}" + f", {timing}" * shown)
+        span = f" in each run of {view.name(owner)}" if owner else " in the episode"
+        said.append(
+            f"{view.said(value, stack, named)}{proviso}"
+            + f", {timing}" * shown
+            + span * (owned and timing in BY_RUN)
+        )
         if when == t.TRUE and timing != s.Timing.ONCE:
             break
     return f"{action} = {'; '.join(said)}" if said else f"does not send {action}"

@@ -14,10 +14,10 @@ from knomic.program.logic import all_of, any_of, exclusive, negation
 from knomic.program.simplifying import chosen
 from knomic.program.solving import disagree, example, unequal
 from knomic.rules.lifting.choices import TIE
-from knomic.rules.meaning.describing import command_words, ending_words, openings_words, starts_words
+from knomic.rules.meaning.describing import BY_RUN, command_words, ending_words, openings_words, starts_words
 from knomic.rules.meaning.discrepancy import Aspect, Discrepancy
 from knomic.rules.meaning.view import Sent, Switch, View, renamed_operators
-from knomic.rules.meaning.witnesses import extent, made_up, tests_of
+from knomic.rules.meaning.witnesses import extent, made_up, realistic, tests_of
 
 MOST_OPAQUE = 6
 """Statements with more opaque tests than this, and the same tests on both sides, are left to their rules."""
@@ -50,7 +50,13 @@ class _Comparison:
     ) -> None:
         self._params = {name for name, each in columns.items() if each.role == "param"}
         self._integers = {t.Input(name) for name, each in columns.items() if each.kind == "int"}
-        self._has_example = cache(lambda condition: example(condition, self._integers) is not None)
+        self._floats = {t.Input(name) for name, each in columns.items() if each.kind == "float"}
+        self._kinds = [
+            {e.name: e.kind for e in side.columns if e.role == "action"} for side in (first, second)
+        ]
+        self._has_example = cache(
+            lambda condition: example(*realistic(condition, self._integers)) is not None
+        )
         declared = (each for side in (first, second) for each in side.declarations)
         self._texts: dict[t.Term, list[str]] = defaultdict(list)
         for each in (each for each in declared if each.column.role != "action"):
@@ -177,6 +183,8 @@ class _Comparison:
                 self._compare_targets(source, one, other, known)
             elif self._possible(where := all_of(one.when, other.when, known)):
                 path = stack[: min(one.depth, other.depth)]
+                if path not in self._shared:
+                    continue  # that only one agent has it is a difference already
                 terms = [[e.when for _, e, _ in side if e.depth <= len(path)] for side in exits]
                 self._note_ending(path, stack, where, (terms[0], terms[1]), stack)
 
@@ -252,6 +260,7 @@ class _Comparison:
                     path
                     for path in levels
                     if not _alike(one.commanding(path, action), other.commanding(path, action))
+                    or (self._retyped(action) and one.commanding(path, action))
                 ]
                 if owners or len(levels) <= len(stack):
                     for aspect, found in self._compare_action(stack, action):
@@ -264,7 +273,15 @@ class _Comparison:
     def _compare_action(self, stack: OperatorPath, action: str) -> Iterator[tuple[Aspect, _Found]]:
         written = [view.cases(stack, action) for view in self._views]
         sides = [[self._plainly_timed(each, len(side)) for each in side] for side in written]
-        if [each[:3] for each in sides[0]] == [each[:3] for each in sides[1]]:
+        if self._retyped(action):
+            sides = [
+                [e._replace(value=self._rounded(e.value)) for e in side]
+                if kinds.get(action) == "int"
+                else side
+                for side, kinds in zip(sides, self._kinds, strict=True)
+            ]
+        owned = any(self._renewed_apart(*pair) for pair in product(*sides))
+        if [each[:3] for each in sides[0]] == [each[:3] for each in sides[1]] and not owned:
             return
         if any(len({each.timing == s.Timing.ONCE for each in side}) > 1 for side in sides):
             sides = [
@@ -280,16 +297,46 @@ class _Comparison:
         values = [chosen(*(t.Case(each.when, each.value) for each in side)) for side in sides]
         tried = [list(zip(exclusive(each.when for each in side), side, strict=True)) for side in sides]
         timed = any_of(
-            *(all_of(a, b, t.Present(x.value)) for (a, x), (b, y) in product(*tried) if x.timing != y.timing)
+            *(
+                all_of(a, b, t.Present(x.value))
+                for (a, x), (b, y) in product(*tried)
+                if x.timing != y.timing or self._renewed_apart(x, y)
+            )
         )
         checks: tuple[tuple[Aspect, t.Term], ...] = (("command", unequal(*values)), ("timing", timed))
-        said = partial(command_words, stack, action, timed != t.FALSE)
+        said = partial(self._command_words, stack, action, timed != t.FALSE, owned)
         for aspect, where in checks:
             if self._possible(where, context):
                 yield aspect, _Found(all_of(where, context), (terms[0], terms[1]), said)
                 return
         if self._possible(checks[0][1], *(t.Present(t.Input(name)) for name in t.inputs_of(sides))):
             yield "command", _Found(checks[0][1], (terms[0], terms[1]), said, idle=True)
+
+    def _command_words(
+        self, stack: OperatorPath, action: str, timed: bool, owned: bool, view: View, named: bool
+    ) -> str:
+        rounded = self._retyped(action) and self._kinds[self._views.index(view)][action] == "int"
+        rounded = rounded and any(self._rounded(e.value) != e.value for e in view.cases(stack, action))
+        return command_words(stack, action, timed, owned, view, named) + ", rounded to an integer" * rounded
+
+    def _retyped(self, action: str) -> bool:
+        return {each.get(action) for each in self._kinds} == {"int", "float"}
+
+    def _renewed_apart(self, one: Sent, other: Sent) -> bool:
+        """Whether both are sent anew with each run, of operators whose runs are not the same."""
+        by_run = one.timing in BY_RUN and other.timing in BY_RUN and one.owner != other.owner
+        return by_run and any(view.renews(min(one.owner, other.owner, key=len)) for view in self._views)
+
+    def _rounded(self, value: t.Term) -> t.Term:
+        """As an action that takes integers sends it."""
+        fractions = (
+            (isinstance(each, t.Const) and isinstance(each.value, float))
+            or (isinstance(each, t.Input) and each in self._floats)
+            or (isinstance(each, t.Call) and each.function in ("/", "sqrt", "sin", "cos", "atan2"))
+            for each in t.parts_of(value)
+        )
+        whole = isinstance(value, t.Call) and value.function in ("round", "floor")
+        return t.call("round", value) if any(fractions) and not whole else value
 
     def _plainly_timed(self, case: Sent, cases: int) -> Sent:
         """A value that cannot change is sent once, if it is sent at first and whenever it changes."""

@@ -148,6 +148,11 @@ class View:
             cases.append(Sent(when, self._on(each.value, stack, vacant=True), each.timing, path))
         return [each for each in cases if each.when != t.FALSE]
 
+    def renews(self, outer: OperatorPath) -> bool:
+        """Whether an operator inside another can start later than that did."""
+        inside = [each for path, each in self.operators.items() if s.within(path, outer)]
+        return any(e.all(s.Selection) or (len(e.path) > len(outer) and e.all(s.Ending)) for e in inside)
+
     def _along(self, stack: OperatorPath) -> Iterator[OperatorPath]:
         return (stack[:depth] for depth in range(len(stack) + 1) if stack[:depth] in self.operators)
 

@@ -3,15 +3,22 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import permutations
 from typing import NamedTuple
 
 from knomic.interfaces.domain import Value
 from knomic.interfaces.paths import OperatorPath
+from knomic.program import memory as m
 from knomic.program import statements as s
 from knomic.program import terms as t
-from knomic.program.logic import all_of
+from knomic.program.logic import all_of, any_of, negation
+from knomic.program.objects import Count
 from knomic.program.solving import example, possible
+from knomic.rules.meaning.arithmetic import holds_on, on_inputs
 from knomic.rules.meaning.discrepancy import Discrepancy, Extent, Witness
+
+_COUNTS = Count | m.Runs | m.Onsets
+_TIMES = m.SinceStart | m.SinceEnd | m.TimeSpent | m.TimeWith
 
 
 class Parting(NamedTuple):
@@ -54,19 +61,42 @@ def extent(where: t.Term, differing: Collection[t.Term]) -> Extent | None:
     )
 
 
+def realistic(condition: t.Term, integers: Collection[t.Term]) -> tuple[t.Term, set[t.Term]]:
+    """A condition with what is always so of the counts, times and waits in it, and its whole quantities."""
+    parts = dict.fromkeys(e for e in t.parts_of(condition) if isinstance(e, _COUNTS | _TIMES | m.Held))
+    facts: list[t.Term] = [t.Not(t.Compare(e, "<", m.ZERO)) for e in parts if not isinstance(e, m.Held)]
+    waits = [each for each in parts if isinstance(each, m.Held)]
+    facts += (any_of(t.Not(each), each.condition) for each in waits)
+    facts += (
+        any_of(t.Not(one), other, negation(t.Compare(one.seconds, ">=", other.seconds)))
+        for one, other in permutations(waits, 2)
+        if one.condition == other.condition
+    )
+    return all_of(condition, *facts), {*integers, *(e for e in parts if isinstance(e, _COUNTS))}
+
+
 def made_up(
     where: t.Term,
     subjects: Collection[t.Term],
     integers: Collection[t.Term],
     texts: Mapping[t.Term, Sequence[str]],
     said: Callable[[t.Term], str],
-) -> Witness:
-    """With as few inputs absent as it takes. One that only the context tests is left out if it is absent."""
+) -> Witness | None:
+    """With as few inputs absent as it takes. One that only the context tests is left out if it is absent.
+
+    None if no inputs are found that give the arithmetic such values as set the agents apart.
+    """
+    where, integers = realistic(where, integers)
     wanted = t.inputs_of(list(subjects))
     unwanted = (t.Not(t.Present(t.Input(name))) for name in sorted(t.inputs_of(where) - wanted))
     given = all_of(*(t.Present(t.Input(name)) for name in sorted(wanted)))
     tries = (all_of(where, given, *unwanted), all_of(where, given), where)
-    values = next((found for each in tries if (found := example(each, integers)) is not None), {})
+    solved = next((found for each in tries if (found := example(each, integers)) is not None), {})
+    if (values := on_inputs(where, solved, integers)) is None:
+        return None
+    for latest in [each for each in values if isinstance(each, m.Latest)]:
+        last = values.pop(latest)
+        values |= {m.Latest(path, latest.among): repr(path) == last for path in latest.among}
     comparisons = (each for each in t.parts_of(where) if isinstance(each, t.Compare))
     paired = {side for e in comparisons if not isinstance(e.right, t.Const) for side in (e.left, e.right)}
     tested_for = {each.value for each in t.parts_of(where) if isinstance(each, t.Const)}
@@ -83,7 +113,7 @@ def made_up(
         if not idle and not isinstance(quantity, t.Running):
             tested = quantity in subjects or t.inputs_of(quantity) <= wanted
             (own if tested else context)[said(quantity)] = value
-    return Witness(own, context)
+    return Witness(own, context) if own else Witness(context, {})
 
 
 def with_steps(found: Sequence[Discrepancy], partings: Iterable[Parting]) -> list[Discrepancy]:
@@ -92,7 +122,7 @@ def with_steps(found: Sequence[Discrepancy], partings: Iterable[Parting]) -> lis
     firsts: dict[int, Parting] = {}
     for parting in partings:
         for index, each in enumerate(found):
-            if _concerns(each, parting) and example(each.where, fixed=parting.inputs) is not None:
+            if _concerns(each, parting) and holds_on(each.where, parting.inputs):
                 steps[index] += parting.steps
                 firsts.setdefault(index, parting)
     result = list(found)

@@ -1,0 +1,97 @@
+"""The solver lets arithmetic take any value. Here it takes only those that the inputs give it."""
+
+import random
+from collections.abc import Collection, Mapping
+from functools import lru_cache
+from typing import Any
+
+from knomic.interfaces.columns import Column
+from knomic.program import statements as s
+from knomic.program import terms as t
+from knomic.program.solving import Example, example
+from knomic.program.tokens import ProgramError
+from knomic.targets.python import python_agent
+from knomic.targets.runtime import Runtime
+
+MOST_TRIES = 200
+
+
+def holds_on(condition: t.Term, inputs: Mapping[str, Any]) -> bool:
+    """Whether it can hold on a step with just these inputs."""
+    return example(_worked_out(condition, inputs), fixed=inputs) is not None
+
+
+def on_inputs(condition: t.Term, solved: Example, integers: Collection[t.Term]) -> Example | None:
+    """The solver's example, with inputs in place of their arithmetic. None if no such inputs are found."""
+    formulas = {each: value for each, value in solved.items() if _calculator(each)}
+    if not formulas:
+        return solved
+    rng, names = random.Random(0), sorted(t.inputs_of(list(formulas)))
+    constants = [each.value for each in t.parts_of(condition) if isinstance(each, t.Const)]
+    near = [0, 1, *(each for each in constants if type(each) in (int, float))]
+    for attempt in range(MOST_TRIES):
+        inputs: dict[str, Any] = {name: solved.get(t.Input(name), 1) for name in names}
+        for name in (name for name in names if attempt and inputs[name] is not None and rng.random() < 0.6):
+            inputs[name] = rng.choice(near) * rng.choice((1, -1, 2, 200)) + rng.choice((0, 1, -1))
+        for formula, wanted in formulas.items() if attempt % 2 == 0 else ():
+            _aim(formula, wanted, rng.choice(sorted(t.inputs_of(formula))), inputs)
+        for name in (name for name in names if t.Input(name) in integers and inputs[name] is not None):
+            inputs[name] = round(inputs[name])
+        given: Example = {t.Input(name): value for name, value in inputs.items()}
+        pins = (
+            t.Not(t.Present(e)) if value is None else t.Compare(e, "=", t.Const(value))
+            for e, value in given.items()
+        )
+        if (rest := example(t.And((*pins, _worked_out(condition, inputs))), integers)) is not None:
+            return rest | given
+    return None
+
+
+def _aim(formula: t.Term, wanted: Any, name: str, inputs: dict[str, Any]) -> None:
+    """Move one input to where a straight formula has a value."""
+    if wanted is None or inputs[name] is None:
+        return
+    here, there = (_value(formula, inputs | {name: inputs[name] + step}) for step in (0, 1))
+    if None not in (here, there) and here != there:
+        inputs[name] = round(inputs[name] + (wanted - here) / (there - here), 6)
+
+
+def _worked_out(condition: t.Term, inputs: Mapping[str, Any]) -> t.Term:
+    def change(part: Any) -> t.Term | None:
+        if isinstance(part, t.Term) and not isinstance(part, _IN_THE_STEP):
+            return part
+        known = isinstance(part, t.Call) and _calculator(part) and t.inputs_of(part) <= inputs.keys()
+        return t.Const(_value(part, inputs)) if known else None
+
+    return t.rewritten(condition, change)
+
+
+_IN_THE_STEP = t.And | t.Or | t.Not | t.Compare | t.Present | t.Cases | t.Call
+
+
+def _value(formula: t.Term, inputs: Mapping[str, Any]) -> Any:
+    numbers = {name: inputs[name] for name in t.inputs_of(formula)}
+    calculator = _calculator(formula)
+    usable = calculator and not any(isinstance(each, str) for each in numbers.values())
+    return calculator.step(numbers).get("value") if calculator and usable else None
+
+
+@lru_cache(1 << 10)
+def _calculator(term: t.Term) -> Runtime | None:
+    """An agent that sends a term's value, if that is arithmetic on inputs alone."""
+    plain = isinstance(term, t.Call) and all(
+        isinstance(e, t.Call | t.Input | t.Const) for e in t.parts_of(term)
+    )
+    if not (plain and t.inputs_of(term)):
+        return None
+    columns = [Column("sensor", name, "float") for name in t.inputs_of(term)] + [
+        Column("action", "value", "float")
+    ]
+    try:
+        return python_agent(
+            s.Program(
+                (s.Operator(t.EPISODE, (s.Command("value", term),)),), tuple(map(s.Declaration, columns))
+            )
+        )
+    except (ProgramError, KeyError):  # a function of Soar's that the language lacks
+        return None
