@@ -76,3 +76,18 @@ def test_an_exported_program_has_no_line_that_is_never_reached(tmp_path):
     trace = written(tmp_path, "sensor.x,action.u\n20,0\n600,0\n50,0\n", "run.csv")
     knomic.export(written(tmp_path, rules), tmp_path / "kiln.knomic", traces=trace)
     assert "ends when x > 570, then cool" in str(knomic.load_program(tmp_path / "kiln.knomic"))
+
+
+@pytest.mark.parametrize(
+    ("first", "second"), [("time in a >= 0", "true"), ("runs of a > 1", "runs of a >= 2")]
+)
+def test_times_are_never_negative_and_counts_are_whole(first, second, tmp_path):
+    texts = (f"start with a\na:\n  u = 1 if {each}{TYPES}" for each in (first, second))
+    assert knomic.diff(*both(tmp_path, *texts)).differences == []
+
+
+def test_a_proposal_that_persists_is_not_lifted(tmp_path):
+    [obstacle] = lift(
+        written(tmp_path, proposal("a", "x > 5").replace("(state", ":o-support (state"))
+    ).unlifted
+    assert "keeps its operator proposed" in obstacle.reason

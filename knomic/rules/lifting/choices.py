@@ -54,7 +54,8 @@ def ordered(
     cases: Sequence[tuple[t.Term, Outcome]], context: t.Term = t.TRUE
 ) -> list[tuple[t.Term, Outcome]]:
     """Exclusive cases, the simplest first, without the tests that follow from the failure of those before."""
-    result, waiting = [], [each for each in cases if each[0] != t.FALSE]
+    result: list[tuple[t.Term, Outcome]] = []
+    waiting = [each for each in cases if each[0] != t.FALSE]
     if len(waiting) > MOST_SHORTENED or (len(waiting) > 1 and any(is_opaque(each[0]) for each in waiting)):
         return waiting
     while waiting and not (result and result[-1][0] == t.TRUE):

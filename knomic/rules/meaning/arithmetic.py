@@ -28,7 +28,7 @@ def on_inputs(condition: t.Term, solved: Example, integers: Collection[t.Term]) 
         return solved
     rng, names = random.Random(0), sorted(t.inputs_of(list(formulas)))
     constants = [each.value for each in t.parts_of(condition) if isinstance(each, t.Const)]
-    near = [0, 1, *(each for each in constants if type(each) in (int, float))]
+    near: list[Any] = [0, 1, *(each for each in constants if type(each) in (int, float))]
     for attempt in range(MOST_TRIES):
         inputs: dict[str, Any] = {name: solved.get(t.Input(name), 1) for name in names}
         for name in (name for name in names if attempt and inputs[name] is not None and rng.random() < 0.6):

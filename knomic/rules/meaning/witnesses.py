@@ -64,7 +64,7 @@ def extent(where: t.Term, differing: Collection[t.Term]) -> Extent | None:
 def realistic(condition: t.Term, integers: Collection[t.Term]) -> tuple[t.Term, set[t.Term]]:
     """A condition with what is always so of the counts, times and waits in it, and its whole quantities."""
     parts = dict.fromkeys(e for e in t.parts_of(condition) if isinstance(e, _COUNTS | _TIMES | m.Held))
-    facts: list[t.Term] = [t.Not(t.Compare(e, "<", m.ZERO)) for e in parts if not isinstance(e, m.Held)]
+    facts: list[t.Term] = [t.Compare(e, ">=", m.ZERO) for e in parts if not isinstance(e, m.Held)]
     waits = [each for each in parts if isinstance(each, m.Held)]
     facts += (any_of(t.Not(each), each.condition) for each in waits)
     facts += (
