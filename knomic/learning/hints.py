@@ -19,6 +19,7 @@ from knomic.learning.objects.scene import Scene
 from knomic.learning.preparing.timeline import Timeline
 from knomic.learning.terms.algebra import negated
 from knomic.learning.terms.frame import Frame
+from knomic.program.habits import SIGNS
 from knomic.program.objects import Field
 from knomic.program.terms import Call, Const, Input, Term, call, inputs_of, rewritten
 from knomic.support.files import read_text
@@ -30,6 +31,9 @@ _ARITY: dict[Literal["abs", "sqrt", "sin", "cos", "atan2", "min", "max"], int] =
     "abs": 1, "sqrt": 1, "sin": 1, "cos": 1, "atan2": 2, "min": 2, "max": 2,
 }  # fmt: skip
 _LONGEST = 500
+_ODD_SPACE = re.compile(
+    r"""("(?:\\.|[^"\\\n])*"|'[^'\n]*')|[^\S\0-\x7f]"""
+)  # such as no-break, outside quotes
 _GRAMMAR = f"Use numbers, inputs, + - * /, ** 2, brackets, wrap and {', '.join(_ARITY)}."
 
 
@@ -49,7 +53,7 @@ class Hints:
     def load(cls, path: str | Path) -> Hints:
         """Read a TOML file with any of `ignore = [...]`, `[units]` and `[derived]`."""
         try:
-            document = tomllib.loads(read_text(Path(path)))
+            document = tomllib.loads(_ODD_SPACE.sub(lambda found: found[1] or " ", read_text(Path(path))))
         except (ValueError, RecursionError) as error:
             raise KnomicError(f"{path} is not valid TOML: {error}.") from error
         for key in sorted(document.keys() - vars(cls()).keys()):
@@ -145,8 +149,11 @@ class _Expression:
         code = re.sub(
             rf"`([^`]*)`|(?<![\w.])({pattern})(?![\w.]|\s*\()", self._set_aside, " ".join(text.splitlines())
         )
+        code = " ".join(code.split())
+        for sign in re.findall(r"[^\0-\x7f]", code)[:1]:
+            raise self._refusal(f"has the sign {sign!r} (U+{ord(sign):04X}). {SIGNS.get(sign, _GRAMMAR)}")
         try:
-            self.term = self._term(ast.parse(code.strip(), mode="eval").body)
+            self.term = self._term(ast.parse(code, mode="eval").body)
         except (SyntaxError, ValueError, RecursionError, MemoryError, OverflowError):
             raise self._refusal(f"is not arithmetic. {_GRAMMAR}") from None
         if not inputs_of(self.term):

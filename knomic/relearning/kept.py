@@ -26,7 +26,7 @@ from knomic.support import files
 from knomic.traces.sources import Sources
 from knomic.traces.trace import Trace
 
-_KEEP, _IN_PLACE = f"{LEARN} --keep", f"{LEARN} --keep in place"
+_KEEP, _IN_PLACE = f"{LEARN} --keep", f"{LEARN} --keep FILE -o FILE"
 
 
 class KeptFile:

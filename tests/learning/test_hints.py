@@ -43,6 +43,7 @@ def test_derived_sensors_are_computed_in_soar(tmp_path):
         ("max(x, y) - min(x, abs(-y))", 1),
         ("wrap(100 * x)", -60),
         ("x-1e-1", 2.9),
+        ("\xa0x\xa0-\u202fabs\xa0(y)", -1),
     ],
 )
 def test_arithmetic_means_the_same_to_the_learner_and_to_soar(expression, value):
@@ -55,6 +56,11 @@ def test_arithmetic_means_the_same_to_the_learner_and_to_soar(expression, value)
     )
     with knomic.learn(table, hints=derived).agent() as agent:
         assert agent.step({"x": 3.0, "y": 4.0})["out"] == pytest.approx(value)
+
+
+def test_a_no_break_space_is_a_space_unless_it_is_in_a_name(tmp_path):
+    (file := tmp_path / "hints.toml").write_text('\xa0ignore\xa0=\xa0["a\xa0b"]', encoding="utf-8")
+    assert knomic.Hints.load(file).ignore == ("a\xa0b",)
 
 
 class Sum(Expert):
@@ -84,6 +90,7 @@ def test_an_ignored_column_is_not_used():
         ("[derived]\nd = 'open(z)'", "not arithmetic"),
         ("[derived]\nd = 'z ** z'", "not arithmetic"),
         ("[derived]\nd = '1 + 2'", "uses no input"),
+        ("[derived]\nd = 'z \u2212 2'", r"U\+2212\). Write - instead"),
     ],
 )
 def test_a_bad_hint_is_named(tmp_path, text, message):

@@ -3,10 +3,12 @@
 import gzip
 import io
 import json
+import lzma
 import pickle
 import random
 import struct
 import sys
+import zipfile
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -25,6 +27,13 @@ FRAME = pd.DataFrame(
 )
 
 
+def zipped(texts):
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        for name, text in texts.items():
+            archive.writestr(name, text)
+    return content.getvalue()
+
+
 def objects(trace, name):
     lists = trace.to_table()[f"sensor.{name}"].to_pylist()
     return [each or [] for each in lists]
@@ -38,6 +47,11 @@ def objects(trace, name):
         ("a.feather", FRAME.to_feather),
         ("a.dat", FRAME.set_index("time").to_feather),
         ("a.csv.gz", FRAME.to_csv),
+        ("A.CSV.GZ", FRAME.to_csv),
+        ("a.csv.xz", FRAME.to_csv),
+        ("a.csv.zip", FRAME.to_csv),
+        ("a.zip", lambda path: path.write_bytes(zipped({"in/b.json": FRAME.to_json(), "in/.DS_Store": ""}))),
+        ("a.json", lambda path: FRAME.to_json(path, orient="index")),
         ("a.json", lambda path: FRAME.to_json(path, orient="records", indent=2)),
         ("a.json", lambda path: FRAME.to_json(path, orient="split")),
         ("a.json", FRAME.to_json),
@@ -55,6 +69,24 @@ def test_one_table_in_each_format(imported, tmp_path, name, write):
     assert repr((trace.time.tolist(), found)) == repr(
         (FRAME.time.tolist(), FRAME[["gear", "level", "u"]].to_dict("list"))
     )
+
+
+@pytest.mark.parametrize("orient", ["columns", "index", "split"])
+def test_the_index_of_pandas_json_may_be_the_time(imported, orient):
+    frame = FRAME.drop(columns="time")
+    stamps = [f"2024-05-01T08:00:{each:02}.000" for each in (0, 7, 14)]
+    for index in (stamps, [1_714_550_400_000 + 7000 * each for each in range(3)]):
+        trace = imported(frame.set_axis(index).to_json(orient=orient), "--action u", "a.json")
+        assert (trace.time.tolist(), list(trace.inputs)) == ([0, 7, 14], ["gear", "level"])
+    text = frame.set_axis([0, 0.5, 2]).to_json(orient=orient)
+    assert list(imported(text, "--action u", "a.json").inputs) == ["gear", "level"]
+    assert "--time index" in imported.output
+    assert imported(text, "--action u --time index --skip-row 2", "a.json").time.tolist() == [0, 2]
+
+
+def test_an_unnamed_index_of_floats_is_no_sensor(imported, tmp_path):
+    FRAME.drop(columns="time").set_axis([0, 0.5, 2]).to_parquet(tmp_path / "a.parquet")
+    assert list(imported(tmp_path / "a.parquet", "--action u").inputs) == ["gear", "level"]
 
 
 def test_a_workbook_of_several_sheets(imported, tmp_path):
@@ -278,6 +310,10 @@ def test_lists_of_objects_are_sensors(imported, tmp_path, name):
         ("a.db3", b"SQLite format 3\0", "not a whole ROS bag"),
         ("a.feather", b"ARROW1\0\0", "not a whole Feather file"),
         ("a.csv.gz", gzip.compress(b"x,u\n1,2\n")[:-9], "Cannot read"),
+        ("a.csv.xz", lzma.compress(b"x,u\n1,2\n")[:-9], "Cannot read"),
+        ("a.zip", zipped({"a.csv": "x,u\n1,2\n"}).replace(b"1,2", b"1,3"), "Cannot read"),
+        ("a.zip", zipped({"a.csv": "x,u\n1,2\n", "b.csv": "x,u\n1,2\n"}), "holds one log"),
+        ("a.zip", zipped({"a.parquet": "PAR1"}), "Unpack it first"),
         ("a.json", b'[{"u": 1},\n{"u"', "not whole JSON"),
     ],
     ids=lambda each: each if isinstance(each, str) else "",

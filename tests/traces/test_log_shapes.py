@@ -383,3 +383,22 @@ def test_a_code_for_no_reading_and_a_counter_that_wraps_are_remarked_on(imported
 def test_a_log_that_begins_in_the_repeated_hour_is_not_two_episodes(imported):
     rows = [(f"2024-10-27 02:{minute:02}:00", minute, 1) for minute in (0, 20, 40, 0, 20, 40)]
     assert "--time-zone" in imported(table("time,x,u", rows), "--action u")
+
+
+@pytest.mark.parametrize(("last", "levels"), [("max,2", [1, 9, 4, 2]), ("Max,9", [1, 9, 4])])
+def test_a_last_setting_of_max_is_told_from_a_summary(imported, last, levels):
+    assert (
+        values(imported(f"fan,level\n1,1\n2,9\n3,4\n{last}\n", "--action fan --text fan"), "level") == levels
+    )
+
+
+@pytest.mark.parametrize(("header", "between"), [("Datum;Uhrzeit", ";"), ("Zeitpunkt", " ")])
+def test_dates_and_clocks_are_the_time_by_any_name(imported, header, between):
+    moments = [("26.03.2024", "00:00:10"), ("26.03.2024", "00:00:00")]
+    moments += [("25.03.2024", f"23:59:{second:02}") for second in range(50, -1, -10)]
+    rows = (f"{between.join(each)};{row * row};{row % 2}\n" for row, each in enumerate(moments))
+    text = f"{header};Stand;Pumpe\n{''.join(rows)}"
+    assert imported(text).endswith("Likely commands: --action Pumpe\n")
+    trace = imported(text, "--action Pumpe")
+    assert (trace.time.tolist(), list(trace.inputs)) == (list(range(0, 80, 10)), ["Stand"])
+    assert values(trace, "Stand")[0] == 49

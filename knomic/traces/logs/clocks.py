@@ -10,7 +10,7 @@ import pyarrow as pa
 from knomic.interfaces.errors import KnomicError
 from knomic.traces.format import time_unit
 from knomic.traces.logs.cells import CellReader
-from knomic.traces.logs.conventions import CLOCK, DATE, TIME, called, fits
+from knomic.traces.logs.conventions import CLOCK, DATE, DATE_CELL, TIME, begins_with, called, fits
 from knomic.traces.logs.log import Log, LogColumn, listed_names
 from knomic.traces.logs.options import LogOptions
 from knomic.traces.logs.times import fraction_unit, read_times
@@ -107,12 +107,13 @@ def _candidates(log: Log, free: list[LogColumn]) -> Iterator[list[LogColumn]]:
     yield from (
         [each] for each in free if each not in named and (fits(CLOCK, each.name) or _holds_dates(each))
     )
+    for place, column in enumerate(free):  # a time of day by any name, with the date on its left
+        if column not in named and begins_with(r"\d\d?:\d\d:\d\d([.,]\d+)?\s*([AaPp][Mm])?", column):
+            yield [*(each for each in free[:place][-1:] if begins_with(DATE_CELL, each)), column]
 
 
 def _holds_dates(column: LogColumn) -> bool:
-    if pa.types.is_string(column.values.type):
-        return bool(re.match(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d", column.values[0].as_py() or ""))
-    return bool(pa.types.is_timestamp(column.values.type))
+    return pa.types.is_timestamp(column.values.type) or begins_with(rf"{DATE_CELL}[ T]\d\d?:\d\d.*", column)
 
 
 def _date_beside(log: Log, clocks: Sequence[LogColumn]) -> list[LogColumn]:

@@ -16,6 +16,7 @@ CLOCK = re.compile(
     rf"(.*_)?(time_?stamp(_sample)?|stamp|date_?time){_UNIT}|(.*_)?time_(utc|unix|boot){_UNIT}"
 )
 DATE = re.compile(r"(lcl_|local_|utc_)?date")
+DATE_CELL = r"\d{1,4}[-./]\d\d?[-./]\d{2,4}"
 EPISODE = re.compile(r"(episode|ep|traj|trajectory)_?(index|idx|id|no|num|number)")
 END_FLAG = re.compile(
     r"(next_|is_|episode_)?(dones?|terminals?|terminat(ed|ions?)|truncat(ed|ions?))|timeouts|is_last"
@@ -23,9 +24,9 @@ END_FLAG = re.compile(
 START_FLAG = re.compile(r"is_first|episode_starts?")
 COUNTER = re.compile(
     r"(.*_)?(index|idx|seq|sequence|counter|frames?|steps?|samples?|rows?|ticks?|records?|iteration|packet)"
-    r"(_?(no|num|number|id|count))?|id|i|n|no|count|unnamed_0|index_level_0"
+    r"(_?(no|num|number|id|count))?|id|i|n|no|count|unnamed_0"
 )
-INDEX = re.compile(r"(frame|task|episode)_index")
+INDEX = re.compile(r"(frame|task|episode)_index|index_level_0")
 FUTURE = re.compile(r"next_(obs|observations?|states?|success)(_.*)?")
 ACTION = re.compile(r"actions?")
 TAG = re.compile(
@@ -46,6 +47,11 @@ def fits(pattern: re.Pattern[str], name: str) -> bool:
     """Names are compared as `lower_case_words`."""
     words = loose(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name))
     return bool(pattern.fullmatch(re.sub(r"[\W_]+", "_", words).strip("_")))
+
+
+def begins_with(pattern: str, column: LogColumn) -> bool:
+    """Whether its first cell is such a text."""
+    return isinstance(cell := column.values[0].as_py(), str) and bool(re.fullmatch(pattern, cell))
 
 
 def lookalikes(texts: Iterable[str]) -> list[list[str]]:

@@ -6,7 +6,7 @@ import textwrap
 import pyarrow as pa
 
 from knomic.interfaces.errors import KnomicError
-from knomic.traces.logs.conventions import COMMAND, REPLY, fits
+from knomic.traces.logs.conventions import COMMAND, DATE_CELL, REPLY, begins_with, fits
 from knomic.traces.logs.log import SPARE, Log, LogColumn, counted
 
 _MOST_LIKELY = 12
@@ -59,7 +59,9 @@ def _folded(names: list[str]) -> list[str]:
 
 def _likely(table: Log) -> list[str]:
     """By their names or, failing that, the switches: columns with few values."""
-    moving = [each for each in table.having("sensor") if _variety(each) > 1]
+    moving = [
+        each for each in table.having("sensor") if _variety(each) > 1 and not begins_with(DATE_CELL, each)
+    ]
     if table.topic and all(each.name.startswith(table.topic) for each in moving):
         return [table.topic] if moving and _sounds_like_one(table.topic) else []
     named = [each.name for each in moving if _sounds_like_one(each.name)]

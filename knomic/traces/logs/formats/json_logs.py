@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ import pyarrow.json
 
 from knomic.interfaces.errors import KnomicError
 from knomic.traces.logs.formats.json_episodes import is_list_of, steps_of
+from knomic.traces.logs.formats.packing import suffix_of
 from knomic.traces.logs.formats.text import Block, lines_of, read_blocks
 from knomic.traces.logs.log import Log, LogColumn, listed_names, listed_rows
 from knomic.traces.logs.nested import columns_of, flattened, stated
@@ -22,6 +23,7 @@ from knomic.traces.logs.stacking import stacked
 
 _COMMENTS = re.compile(r"\A(\s*(#|//).*\n)*")
 _SPACE = re.compile(r"[\s,]*")
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\d|\d{10}")  # as pandas writes a date
 
 
 def read_json(path: Path, options: LogOptions) -> Log:
@@ -45,7 +47,7 @@ def _is_document(text: str, path: Path) -> bool:
     if line.startswith("["):
         return True
     if not rest:
-        return ".json" in path.suffixes
+        return suffix_of(path) == ".json"
     return line.startswith("{") and not line.rstrip(", ").endswith("}")
 
 
@@ -161,14 +163,19 @@ def _from_document(name: str, document: Any, options: LogOptions) -> Log:
     if steps_of(document):
         return _from_rows(name, [document], options)
     if is_list_of(document.get("data"), list) and is_list_of(document.get("columns"), str):
-        return _from_rows(name, [document["columns"], *document["data"]], options)
+        log = _from_rows(name, [document["columns"], *document["data"]], options)
+        return _with_index(log, document.get("index"), len(document["data"]))
+    parts = list(document.values())
+    if is_list_of(parts, dict) and _is_index(parts[0]):  # pandas keeps each column by its index
+        columns = {key: [part.get(index) for index in parts[0]] for key, part in document.items()}
+        return _with_index(_from_columns(name, columns, options), list(parts[0]), len(parts[0]))
+    if is_list_of(parts, dict) and _is_index(document):  # or each row
+        log = _from_rows(name, parts, options)
+        return log if steps_of(parts[0]) else _with_index(log, list(document), len(parts))
     tables = {key: part for key, part in document.items() if is_list_of(part, dict)}
     columns = _as_columns(document)
     if columns and not (tables.keys() >= columns.keys()):
-        log = Log.of(name, [], len(next(iter(columns.values()))))
-        log.columns = [column for key, part in columns.items() for column in columns_of(key, part)]
-        log.take(np.flatnonzero(~np.isin(log.rows, options.skip_row)))
-        tables = columns
+        log, tables = _from_columns(name, columns, options), columns
     elif len(tables) == 1:
         log = _from_rows(name, next(iter(tables.values())), options)
     elif tables:
@@ -186,13 +193,35 @@ def _topics(name: str, tables: dict[str, Any]) -> Iterator[Log]:
 
 
 def _as_columns(document: dict[str, Any]) -> dict[str, Any]:
-    """The longest lists, or the dicts in which pandas keeps each column by its index."""
-    parts = list(document.values())
-    if is_list_of(parts, dict) and len(parts[0]) > 1 and all(key[:1].isdecimal() for key in parts[0]):
-        return {key: [part.get(index) for index in parts[0]] for key, part in document.items()}
-    longest = max((len(part) for part in parts if isinstance(part, list)), default=0)
+    """The longest lists."""
+    longest = max((len(part) for part in document.values() if isinstance(part, list)), default=0)
     columns = {key: part for key, part in document.items() if isinstance(part, list) and len(part) == longest}
     return columns if len(columns) > 1 and longest > 1 else {}
+
+
+def _from_columns(name: str, columns: dict[str, Any], options: LogOptions) -> Log:
+    log = Log.of(name, [], len(next(iter(columns.values()))))
+    log.columns = [column for key, part in columns.items() for column in columns_of(key, part)]
+    log.take(np.flatnonzero(~np.isin(log.rows, options.skip_row)))
+    return log
+
+
+def _is_index(keys: Collection[str]) -> bool:
+    return len(keys) > 1 and all(key.removeprefix("-")[:1].isdecimal() for key in keys)
+
+
+def _with_index(log: Log, index: Any, count: int) -> Log:
+    """With pandas' labels of its `count` rows, unless they only number them. They may be the time."""
+    labels = list(map(str, index)) if isinstance(index, list) else []
+    if len(labels) == count and log.rows.max(initial=0) <= count and labels != list(map(str, range(count))):
+        title = "timestamp" if _MOMENT.match(labels[0]) else "index"
+        if not log.matches(title):
+            log.columns.insert(
+                0, column := LogColumn(title, pa.array(labels).take(log.rows - 1), typed=False)
+            )
+            if title == "index":
+                column.set_aside("pandas' index: give `--time index` if it is the time")
+    return log
 
 
 def _from_rows(name: str, rows: list[Any], options: LogOptions) -> Log:

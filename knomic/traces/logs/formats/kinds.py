@@ -1,7 +1,6 @@
 """Which reader a file or folder needs. A file is known by how it begins, whatever it is called."""
 
 import re
-import zipfile
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,6 +10,7 @@ from knomic.traces.logs.formats import arrow_logs, bags, lerobot, numpy_logs
 from knomic.traces.logs.formats.delimited import read_delimited
 from knomic.traces.logs.formats.json_logs import read_json
 from knomic.traces.logs.formats.minari_dataset import find_dataset, read_minari
+from knomic.traces.logs.formats.packing import members, packed_name, suffix_of
 from knomic.traces.logs.formats.text import opening_bytes
 from knomic.traces.logs.formats.ulog import read_ulog
 from knomic.traces.logs.formats.workbook import read_workbook
@@ -21,7 +21,6 @@ from knomic.traces.sources import PARQUET, files_in
 from knomic.traces.stream import STREAM_SUFFIX
 
 JSON = (".jsonl", ".ndjson", ".json")
-COMPRESSED = (".gz", ".bz2", ".zst", ".lz4")
 _BAGS = {b"#ROSBAG V": ".bag", b"\x89MCAP": ".mcap", b"SQLite format 3\0": ".db3"}
 _READERS = {
     b"ULog\x01\x12\x35": read_ulog,
@@ -34,7 +33,7 @@ _UNREAD = {
     rb"\x80[\x02-\x05]": "a Python pickle, which could run any code and is never opened",
     rb"\x89HDF\r\n": "an HDF5 file, which KnoMic reads only within a Minari dataset's folder",
     rb"SQLite format 3\0": "an SQLite database, which KnoMic reads only as a ROS 2 bag's .db3 file",
-    rb"PK\x03\x04": "a zip archive, and neither a whole workbook nor NumPy's arrays. Unpack any log in it",
+    rb"PK\x03\x04": "a zip archive, which is read only if it is whole, holds one log and ends in .zip",
     rb"\x1f\x8b": "compressed with gzip. Unpack it, or end its name in .gz",
     rb"version https://git-lfs": "only a Git LFS pointer. Fetch its content with `git lfs pull`",
 }
@@ -62,15 +61,14 @@ def read_logs(sources: Sequence[Path], options: LogOptions) -> Log:
 
 def stem_of(source: Path) -> str:
     name = Path(source.absolute().name.removesuffix(STREAM_SUFFIX))
-    return Path(name.stem).stem if name.suffix in COMPRESSED else name.stem
+    return name.stem.removesuffix(Path(packed_name(source) or "").suffix)
 
 
 def read_log(source: Path, options: LogOptions) -> Log:
     if source.is_dir() or not source.exists():
         return _read_folder(source, options)
-    opening, suffixes = opening_bytes(source), [each.lower() for each in source.suffixes[-2:]]
-    suffix = next((each for each in reversed(suffixes) if each not in COMPRESSED), "")
-    if source.suffix in COMPRESSED and opening.startswith((b"PAR1", *_BAGS, *_READERS)):
+    opening, suffix = opening_bytes(source), suffix_of(source)
+    if packed_name(source) and opening.startswith((b"PAR1", b"PK\x03\x04", *_BAGS, *_READERS)):
         raise KnomicError(f"{source} is compressed, and only a text log is read so. Unpack it first.")
     if opening.startswith(b"PAR1") or (suffix in PARQUET and not opening.startswith(b"version ")):
         if root := lerobot.dataset_root(source):
@@ -87,10 +85,10 @@ def read_log(source: Path, options: LogOptions) -> Log:
         if opening.startswith(mark) and ending != ".db3":
             raise KnomicError(f"{source} is a ROS bag. End its name in {ending}, once it is whole.")
     if opening.startswith(b"PK"):
-        members = _members(source)
-        if suffix == ".npz" or (members and all(each.endswith(".npy") for each in members)):
+        names = members(source)
+        if suffix == ".npz" or (names and all(each.endswith(".npy") for each in names)):
             return numpy_logs.read_numpy(source, options)
-        if suffix.startswith((".xls", ".ods")) or {"content.xml", "xl/workbook.xml"} & set(members):
+        if suffix.startswith((".xls", ".ods")) or {"content.xml", "xl/workbook.xml"} & set(names):
             return read_workbook(source, options)
     for pattern, what in _UNREAD.items():
         if re.match(pattern, opening):
@@ -98,14 +96,6 @@ def read_log(source: Path, options: LogOptions) -> Log:
     if suffix in JSON or re.match(rb'(\xef\xbb\xbf)?[\s\[]*\{\s*"', opening):
         return read_json(source, options)
     return read_delimited(source, options)
-
-
-def _members(archive: Path) -> list[str]:
-    try:
-        with zipfile.ZipFile(archive) as file:
-            return file.namelist()
-    except zipfile.BadZipFile:
-        return []
 
 
 def _read_folder(source: Path, options: LogOptions) -> Log:

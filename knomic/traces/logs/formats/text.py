@@ -7,9 +7,8 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-import pyarrow as pa
-
 from knomic.interfaces.errors import KnomicError
+from knomic.traces.logs.formats.packing import unpacked
 
 FIRST_LINES = 1000
 BLOCK_SIZE = 4 << 20  # characters
@@ -36,24 +35,19 @@ def lines_of(text: str) -> list[str]:
 
 def opening_bytes(path: Path) -> bytes:
     """Of what the file holds, if its name ends in .gz or the like."""
-    try:
-        with pa.input_stream(path) as file:
-            return bytes(file.read(1 << 16))
-    except OSError as error:
-        raise KnomicError(f"Cannot read {path}: {error}") from error
+    with unpacked(path) as file:
+        return bytes(file.read(1 << 16))
 
 
 def read_blocks(path: Path, encoding: str, first_lines: int = FIRST_LINES) -> Iterator[Block]:
     try:
         _refuse_binary(path, encoding)
-        with io.TextIOWrapper(pa.input_stream(path), encoding) as file:
+        with unpacked(path) as stream, io.TextIOWrapper(stream, encoding) as file:
             yield from blocks_of(str(path), file, first_lines)
     except UnicodeError as error:
         raise _wrong_encoding(path, encoding, "such as cp1252 or utf-16") from error
     except LookupError:
         raise KnomicError(f"--encoding: there is no text encoding {encoding!r}.") from None
-    except OSError as error:
-        raise KnomicError(f"Cannot read {path}: {error}") from error
 
 
 def blocks_of(name: str, file: io.TextIOBase, first_lines: int = FIRST_LINES) -> Iterator[Block]:
