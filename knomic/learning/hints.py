@@ -31,9 +31,8 @@ _ARITY: dict[Literal["abs", "sqrt", "sin", "cos", "atan2", "min", "max"], int] =
     "abs": 1, "sqrt": 1, "sin": 1, "cos": 1, "atan2": 2, "min": 2, "max": 2,
 }  # fmt: skip
 _LONGEST = 500
-_ODD_SPACE = re.compile(
-    r"""("(?:\\.|[^"\\\n])*"|'[^'\n]*')|[^\S\0-\x7f]"""
-)  # such as no-break, outside quotes
+# A quoted text, which is kept, or else a space such as the no-break one.
+_ODD_SPACE = re.compile(r"""("(?:\\.|[^"\\\n])*"|'[^'\n]*')|[^\S\0-\x7f]""")
 _GRAMMAR = f"Use numbers, inputs, + - * /, ** 2, brackets, wrap and {', '.join(_ARITY)}."
 
 
