@@ -72,6 +72,7 @@ class Doubt:
     text: str
     unexplained: bool = False  # as opposed to explained in more ways than one
     decisive: bool = False  # the way that was taken is no more than a guess, on which much depends
+    action: str = ""  # if it is about the law of one
 
     def __str__(self) -> str:
         kind = "Unexplained" if self.unexplained else "Open"

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from knomic.interfaces.paths import OperatorPath
 from knomic.learning.drafting.evidence import constant_parameters, evidence, switch_doubts
 from knomic.learning.knowledge import Knowledge, Operator
 from knomic.learning.laws.actions import Actions
@@ -19,7 +20,7 @@ from knomic.learning.preparing.limits import check_size
 from knomic.learning.preparing.magnitudes import quietly
 from knomic.learning.preparing.perceptions import before_switches
 from knomic.learning.preparing.timeline import Timeline
-from knomic.learning.search.dissent import Disagreement, deepest_disagreement, switch_dissent
+from knomic.learning.search.dissent import Disagreement, deepest_disagreement, is_guess, switch_dissent
 from knomic.learning.search.promptness import in_step
 from knomic.learning.search.switches import explain_switches
 from knomic.learning.terms.catalogue import Catalogue
@@ -36,11 +37,16 @@ class _Lesson:
     knowledge: Knowledge
     disagreement: Disagreement | None
     sloppy: bool
+    strained: frozenset[OperatorPath]  # operators with a law or an ending that may fit by chance
 
     @property
     def divided(self) -> bool:
         """Whether they disagree on more than one doubtful point, as people always do on a few."""
         return self.disagreement is not None and self.disagreement.weight >= (3 if self.sloppy else 2)
+
+    def is_style(self, disagreement: Disagreement) -> bool:
+        """Whether they agree, and plainly so where they go against the others. Any few can be made to fit."""
+        return not self.divided and self.strained.isdisjoint(each.operator for each in disagreement.points)
 
 
 def learn_knowledge(trace: Trace) -> Knowledge:
@@ -57,9 +63,9 @@ def learn_knowledge(trace: Trace) -> Knowledge:
         others = trace.select(minority)
         if len(minority) == 1 and len(set_aside) >= max(_MOST_ASIDE * len(whole.episodes), 1):
             break
-        if len(minority) > 1 and _learn(others).divided:
+        if len(minority) > 1 and not _learn(others).is_style(lesson.disagreement):
             break
-        if (refined := _learn(rest)).divided and len(minority) > 1:
+        if not (refined := _learn(rest)).is_style(lesson.disagreement) and len(minority) > 1:
             break
         if len(minority) > 1:
             styles = [_names(rest), *styles[1:], _names(others)]
@@ -112,7 +118,9 @@ def _learn(trace: Trace) -> _Lesson:
     disagreement = deepest_disagreement(
         [*actions.dissent, *switch_dissent(timeline, explanation)], len(trace.episodes)
     )
-    return _Lesson(knowledge, disagreement, sloppy)
+    guessed = (each.question.sources for each in explanation.reasons if is_guess(each.cause))
+    strained = frozenset(each.operator for each in doubts if each.unexplained).union(*guessed)
+    return _Lesson(knowledge, disagreement, sloppy, strained)
 
 
 def _names(trace: Trace) -> tuple[str, ...]:

@@ -170,6 +170,25 @@ class Thirtieth(Short):
         return {"power": (s["target"] - s["x"]) / 30}
 
 
+class InRatio(Short):
+    def act(self, s):
+        flow = max(10.0, min(60.0, 0.7 * (s["target"] - s["x"]) + 0.2 * s["y"] + 20))
+        return {"flow": flow, "dose": flow * s["mass"]}
+
+
+class Corrected(Short):
+    def sense(self):
+        return {"x": self.wave("x"), "fix": self.wave("fix") if self.t % 40 < 25 else None}
+
+    def act(self, s):
+        return {"power": 2 * (s["target"] + (s["fix"] or 0) - s["x"])}
+
+
+class Balance(Short):
+    def act(self, s):
+        self.enter("leak" if s["x"] - s["y"] - s["z"] > -40 else "sound")
+
+
 @pytest.mark.parametrize(
     ("expert", "phrase"),
     [
@@ -192,6 +211,9 @@ class Thirtieth(Short):
         (Trimmed, "last power + "),
         (WorkedOutOnce, ") at the start of dose"),
         (Schedule, "2: level-2"),
+        (InRatio, "mass"),
+        (Corrected, "fix if fix is present otherwise 0"),
+        (Balance, "40"),
         (Thirtieth, "(target - x) / 30"),
     ],
 )
@@ -208,3 +230,20 @@ def test_an_erratic_command_is_not_taken_for_one_that_is_held():
 
     with knomic.learn(Erratic.demonstrations()).agent() as agent:
         assert agent.step({"x": 50.0, "y": 50.0, "z": 50.0})["turn"] in (45, -45, 135)
+
+
+def test_a_heading_with_no_exact_law_is_followed_through_north():
+    class Weaving(Short):
+        units = {"course": "deg", "heading": "deg"}  # noqa: RUF012
+
+        def brief(self, uniform):
+            return {"course": uniform(-60, 60) % 360}
+
+        def sense(self):
+            return {"x": self.wave("x", -1, 1)}
+
+        def act(self, s):
+            return {"heading": (s["course"] + 20 * math.tanh(2 * s["x"])) % 360}
+
+    with knomic.learn(Weaving.demonstrations(6)).agent() as agent:
+        assert agent.step({"course": 355.0, "x": 0.5})["heading"] == pytest.approx(10.2, abs=2)

@@ -27,8 +27,20 @@ def _finite(part: object) -> Term | None:
 
 def _shorter(part: object) -> Term | None:
     match part:
-        case Call("-", (first, Call("*", (Const(float() as gain), term)))) if gain < 0:
-            return _shorter(call("+", first, call("*", Const(-gain), term)))
+        case Call("+" | "-" as sign, (first, Call("*", (Const(float() | int() as gain), term)))) if gain < 0:
+            return _shorter(call("+" if sign == "-" else "-", first, call("*", Const(-gain), term)))
+        case Call("+" | "-" as sign, (first, Call("*", (Const() as gain, Call("-", (term,)))))):
+            return _shorter(call("+" if sign == "-" else "-", first, call("*", gain, term)))
+        case Call("*", (Const(float() | int() as gain), Call("-", (first, second)))) if gain < 0:
+            return _shorter(call("*", Const(-gain), call("-", second, first)))
+        case Call("*", (Const() as gain, Call("/", (Const(1), term)))):
+            return _shorter(call("/", gain, term))
+        case Call("+" | "-" as sign, (Const(float() | int() as x), Const(float() | int() as y))):
+            return _plain(Const(x + y if sign == "+" else x - y))
+        case Call("-", (Call("-", (first, second)),)):
+            return _shorter(call("-", second, first))
+        case Call("clip", (Const(float() | int() as x), Const(float() as low), Const(float() as high))):
+            return Const(min(max(x, low), high))
         case Call("*", (Const(float() as gain), term)) if digits(gain) > _LONG and digits(1 / gain) < _SHORT:
             return call("/", rewritten(term, _shorter), Const(significant(1 / gain, _SHORT)))
         case Call("/", (Const(float() as gain), term)) if digits(gain) > _LONG and digits(1 / gain) < _SHORT:

@@ -8,7 +8,7 @@ import numpy as np
 
 from knomic.interfaces.columns import Column
 from knomic.learning.drafting.defaults import with_defaults
-from knomic.learning.knowledge import Action, Case, Knowledge, Operator
+from knomic.learning.knowledge import Action, Case, Knowledge, Operator, Operators
 from knomic.learning.terms.algebra import in_order, is_call
 from knomic.program import statements as s
 from knomic.program import terms as t
@@ -26,7 +26,7 @@ def drafted(knowledge: Knowledge, trace: Trace, step_input: str, time_input: str
     derived = [s.Let(name, term) for name, term in knowledge.derived.items()]
     operators = tuple(
         s.Operator(path, (*(() if path else derived), *_statements(each)))
-        for path, each in with_defaults(knowledge.operators).items()
+        for path, each in _with_latches(with_defaults(knowledge.operators)).items()
     )
     operators = t.rewritten(operators, lambda part: _as_named(part, knowledge))
     names = Names(" ".join(RESERVED))
@@ -45,11 +45,19 @@ def drafted(knowledge: Knowledge, trace: Trace, step_input: str, time_input: str
 
 def _statements(operator: Operator) -> Iterator[s.Statement]:
     yield from operator.lets
-    for action in map(_as_latch if not operator.path else lambda each: each, operator.actions):
+    for action in operator.actions:
         for when, case in zip(in_order(each.when for each in action.cases), action.cases, strict=True):
             yield s.Command(action.name, case.value, all_of(*when), action.timing, action.override)
     yield from operator.endings
     yield from operator.choices
+
+
+def _with_latches(operators: Operators) -> Operators:
+    """A latch does not know of what other lines send, so it is only for an action that has no others."""
+    lines = Counter(action.name for each in operators.values() for action in each.actions)
+    top = operators[t.EPISODE]
+    actions = [_as_latch(each) if lines[each.name] == 1 else each for each in top.actions]
+    return operators | {t.EPISODE: replace(top, actions=actions)}
 
 
 def _as_latch(action: Action) -> Action:

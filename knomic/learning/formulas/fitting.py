@@ -58,6 +58,8 @@ class Fitter:
             if not (solved := self._solved(formula, kind, free)):
                 return None
             formula, errors, slopes, covariance = solved
+            if formula.is_swamped(self.atoms):
+                return None
             before, (misfit, kind) = kind, self.noise.judged(errors)
             if kind == before:
                 break
@@ -79,6 +81,12 @@ class Fitter:
                     fitted = trial
                     break
         return fitted
+
+    def simplest(self, fitted: Fitted, error: float) -> Formula:
+        """With each number as round as it can be, if that moves the values by no more than an `error`."""
+        numbers = fitted.formula.numbers
+        leeways = error / (np.abs(fitted.slopes).max(axis=1) + 1e-300)
+        return fitted.formula.with_numbers(np.array([_roundest(numbers, *e) for e in enumerate(leeways)]))
 
     def factor_cost(self, factor: Factor) -> float:
         named = sum(self.costs[each] + priors.OPERATION for each in factor.atoms if each != ONE)

@@ -16,6 +16,7 @@ from knomic.program.terms import Call, Const, Term, call
 
 ONE = 0
 """The atom that is always 1."""
+_SWAMPING = 1e4
 POWERS = (1.0, -1.0, 2.0, -2.0, 0.5, -0.5)
 
 
@@ -71,6 +72,10 @@ class Formula:
         return (each for product in self.products for each in product.factors)
 
     @property
+    def atoms(self) -> set[int]:
+        return {atom for each in self.factors for atom in each.atoms}
+
+    @property
     def numbers(self) -> Floats:
         """Those that are fitted: for each product, its gain and then its factors' weights."""
         return np.array(
@@ -79,6 +84,15 @@ class Formula:
                 for gain, factors in self.products
                 for number in (gain, *(weight for each in factors for weight in each.weights[1:]))
             ]
+        )
+
+    def is_swamped(self, atoms: Floats) -> bool:
+        """Whether a sum in it has so vast an offset that it stands for a constant."""
+        offsets = (
+            (each, each.weights[each.atoms.index(ONE)]) for each in self.factors if ONE in each.atoms[1:]
+        )
+        return any(
+            abs(offset) > _SWAMPING * np.abs(each.base(atoms) - offset).max() for each, offset in offsets
         )
 
     def with_numbers(self, numbers: Floats) -> Formula:

@@ -1,26 +1,42 @@
 """Each operator's actions: when it sends them, and with what values."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
 from knomic.learning.knowledge import Action, Case, Doubt, Operator, action_tests
+from knomic.learning.laws.bearings import nearest_bearing
 from knomic.learning.laws.cases import CaseFinder, Fit
 from knomic.learning.laws.holding import held_cases
-from knomic.learning.laws.scoring import TIDY
+from knomic.learning.laws.regulators import regulated
+from knomic.learning.laws.scoring import TIDY, mean_error, misfit, size_of
 from knomic.learning.laws.sharing import Model, Sharing
 from knomic.learning.laws.timings import readings
 from knomic.learning.preparing.timeline import Indices, Timeline
 from knomic.learning.search.dissent import Dissent
 from knomic.learning.terms import memories
-from knomic.learning.terms.algebra import OWN, owned_by
+from knomic.learning.terms.algebra import OWN, builds_on, is_computed, owned_by, unshaped
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.families import Context
 from knomic.learning.terms.frame import Frame
 from knomic.program.statements import Timing, command_of, within
-from knomic.program.terms import EPISODE, Compare, Const, Input, LastSent, SinceSent, Term
+from knomic.program.terms import (
+    EPISODE,
+    Compare,
+    Const,
+    Input,
+    LastSent,
+    SinceSent,
+    Starts,
+    Term,
+    inputs_of,
+    parts_of,
+    rewritten,
+)
 from knomic.program.words import words
 from knomic.traces.trace import Series
 
@@ -37,6 +53,7 @@ class Actions:
         self._timeline, self._catalogue, self._operators = timeline, catalogue, operators
         self._frames = {node: Frame.over(timeline, node) for node in timeline.runs if node}
         self._known: dict[Term, float] = {}
+        self._commanded = defaultdict[OperatorPath, list[Term]](list)  # one command may go by another
         self.late = bool(timeline.drift)
         self.doubts: list[Doubt] = []
         self.dissent: list[Dissent] = []
@@ -103,15 +120,31 @@ class Actions:
             finder, context = self._finder(_above(varied), series, frame, frame.rows, laws)
             if together := finder.shared_fit(context):
                 laws.extend(law for law in _portable_laws(together, echoes) if law not in laws)
-        for leaf in [leaf for leaf in fits if fits[leaf][1].poor and offered[leaf] < len(laws)]:
+        for leaf in [leaf for leaf in fits if fits[leaf][1].poor and laws]:
             finder = self._finder(leaf, series, self._frames[leaf], self._frames[leaf].rows, laws)[0]
+            laws += finder.borne_out(
+                [e for e in _with_other_parameters(laws, self._catalogue) if e not in laws]
+            )
             if finder.is_helped_by(laws[offered[leaf] :], fits[leaf][1]):
                 fit(leaf)
+        loose = {leaf: steady[leaf] for leaf in varied if self._is_loose(leaf, fits[leaf][1], series)}
+        for leaf, cases in regulated(loose, series, self._catalogue, self.late).items():
+            fits[leaf] = Timing.EVERY_STEP, Fit(cases, 0.0, np.arange(0))
+            del steady[leaf]
+            varied.remove(leaf)
         if varied:
             shared = self._shared(series, steady, {leaf: fits[leaf][1] for leaf in steady}, together)
             fits |= {leaf: (Timing.EVERY_STEP, each) for leaf, each in shared.items()}
         for leaf, (timing, found) in fits.items():
             self._adopt(leaf, series, found, timing)
+
+    def _is_loose(self, leaf: OperatorPath, fit: Fit, series: Series) -> bool:
+        """Whether a number's law is in doubt. A late expert's lags let any formula of its last value fit."""
+        trimmed = any(builds_on(unshaped(each.value), series.column.name) for each in fit.cases)
+        inexact = fit.approximate or (fit.poor and (len(fit.wrong) > 0 or len(fit.cases) > 2))
+        if not series.column.numeric or not (inexact or (trimmed and self.late)):
+            return False
+        return trimmed or mean_error(self._frames[leaf], series, fit.cases, self.late) > 1
 
     def _shared(
         self,
@@ -148,8 +181,8 @@ class Actions:
             key=lambda leaf: -costs[leaf],
         )
         if untidy or sum(len(own[leaf]) > 1 for leaf in varied) > 1 + len(adopted):
-            groups = [list(frames), *([leaf] for leaf in untidy[:_MOST_APART] if len(frames) > 1)]
-            models += (self._held(series, each) for each in groups)
+            groups = [tuple(frames), tuple(varied), *((leaf,) for leaf in untidy[:_MOST_APART])]
+            models += (self._held(series, each) for each in dict.fromkeys(groups))
             adopted = sharing.adoptions(filter(None, models), own, costs, varied)
         if len(frames) == len(self._timeline.leaves) and (found := sharing.interlock(own | adopted)):
             self._operators[EPISODE].actions.append(Action(series.column.name, found[:1], override=True))
@@ -193,6 +226,7 @@ class Actions:
         self, node: OperatorPath, series: Series, frame: Frame, sources: Indices, shared: list[Term]
     ) -> tuple[CaseFinder, Context]:
         entries = [OWN, *memories.ancestors(node)]
+        shared = [*shared, *self._commanded[node]] if series.column.numeric else shared
         finder = CaseFinder(frame, series, sources, self._catalogue, entries, shared, self.late, node)
         timers = [(term, cost + 1) for term, cost in memories.clocks(node)[:-1]]
         return finder, Context(
@@ -218,14 +252,33 @@ class Actions:
             )
             if recalled.cost < fit.cost and len(recalled.wrong) <= 0.1 * len(fit.wrong):
                 fit = recalled
+        if fit.approximate and np.array_equal(sources, frame.rows):
+            fit = self._as_turn(node, series, frame, fit)
         self.late |= fit.late
         return fit
+
+    def _as_turn(self, node: OperatorPath, series: Series, frame: Frame, fit: Fit) -> Fit:
+        """The same, unless the action is a heading that is better given by its turn from some bearing."""
+        if not (bearing := nearest_bearing(frame, series, self._catalogue)):
+            return fit
+        finder, context = self._finder(node, bearing.turns, frame, frame.rows, [])
+        turn = finder.fit(context)
+        if not turn.cases or LastSent(series.column.name) in parts_of(turn.cases):
+            return fit
+
+        def cost(option: Fit) -> float:
+            return size_of(option.cases, self._catalogue) + misfit(frame, series, option.cases, self.late)
+
+        return min(fit, replace(turn, cases=tuple(map(bearing.heading, turn.cases))), key=cost)
 
     def _adopt(self, node: OperatorPath, series: Series, fit: Fit, timing: Timing) -> None:
         name, share = series.column.name, len(fit.wrong) / len(self._frames[node])
         sure = not fit.approximate and fit.cost < 2 * TIDY
         if fit.cases:
             self._operators[node].actions.append(Action(name, owned_by(fit.cases, node), timing, sure=sure))
+        if timing == Timing.EVERY_STEP and not fit.approximate:
+            laws = [each.value for each in fit.cases if each.when != (Starts(OWN),)]
+            self._commanded[node] += filter(is_computed, laws if len(laws) == 1 else ())
         if fit.dissenters:
             shown = frozenset(self._timeline.episode[self._timeline.runs[node].start].tolist())
             self.dissent.append(Dissent(node, name, fit.dissenters, shown - fit.dissenters, fit.reconciled))
@@ -234,13 +287,13 @@ class Actions:
             text = (
                 f'{name} goes by "{first}", but "{second}" fits as well. Demonstrate it where the two differ.'
             )
-            self.doubts.append(Doubt(node, text))
+            self.doubts.append(Doubt(node, text, action=name))
         if fit.approximate:
             text = f"no exact law gives {name}, so it is approximated. A derived sensor may help."
-            self.doubts.append(Doubt(node, text, unexplained=True))
+            self.doubts.append(Doubt(node, text, unexplained=True, action=name))
         elif share > 0.1 or (not fit.cases and len(fit.wrong) >= len(self._timeline.runs[node])):
             text = f"no crisp rule explains {name}: the best small tree misses {len(fit.wrong)} of its steps."
-            self.doubts.append(Doubt(node, text, unexplained=True))
+            self.doubts.append(Doubt(node, text, unexplained=True, action=name))
 
 
 def _above(leaves: Sequence[OperatorPath]) -> OperatorPath:
@@ -248,6 +301,16 @@ def _above(leaves: Sequence[OperatorPath]) -> OperatorPath:
     return next(
         first[:k] for k in range(len(first), -1, -1) if all(within(each, first[:k]) for each in leaves)
     )
+
+
+def _with_other_parameters(laws: Sequence[Term], catalogue: Catalogue) -> Iterator[Term]:
+    """Each law with one parameter for another of its unit, as where each operator has its own goal."""
+    units = dict(zip(catalogue.numbers, catalogue.units.tolist(), strict=True))
+    params = sorted(catalogue.params & units.keys())
+    for law in laws:
+        for old, new in product(sorted(inputs_of(law).intersection(params)), params):
+            if old != new and units[old] == units[new] and not isinstance(law, Input):
+                yield rewritten(law, {Input(old): Input(new)}.get)
 
 
 def _portable_laws(fit: Fit, echoes: set[str]) -> Iterator[Term]:

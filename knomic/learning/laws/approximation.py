@@ -31,6 +31,7 @@ class Approximation(Piecewise[Model]):
     def __init__(self, curves: Curves, features: Features) -> None:
         super().__init__(features)
         self._curves, self._target, self._frame = curves, curves.target, features.frame
+        self._echoes = self._target.regressors.echoes
         self._finite = self._target.values[self._target.ordinary]
         self._weight = min(1.0, _MOST_EVIDENCE * len(np.unique(self._frame.first)) / len(self._frame))
 
@@ -62,7 +63,7 @@ class Approximation(Piecewise[Model]):
         curves, values = self._curves, self._target.values[moments]
         curve = curves.adapted(moments, whole.model[1]) if whole else curves.best(moments)
         if curve and not isinstance(curve.term, Const):
-            return self._piece(moments, (self._limited(curve.term, moments), curve), curve.cost)
+            return self._piece(moments, (self._limited(curve, moments), curve), curve.cost)
         level = float(np.clip(self._rounded(float(np.median(values))), values.min(), values.max()))
         return self._piece(moments, (Const(level), None), gain_cost(level))
 
@@ -85,15 +86,20 @@ class Approximation(Piecewise[Model]):
 
     def _is_limit(self, value: float) -> bool:
         values, episode = self._target.values, self._frame.first
-        at = episode[values == value]
-        if len(at) < 3 or np.ptp(at) > 0:
-            return len(at) > 2
-        return digits(value) <= _PLAIN_DIGITS and len(np.unique(values[episode == at[0]])) > 2
+        at, known = episode[values == value], self.features.catalogue
+        passed_on = (self._frame[values == value].inputs(known.numbers) == value).all(axis=1)
+        if len(at) < 3 or (value and passed_on[~np.isin(known.numbers, [*self._echoes])].any()):
+            return False
+        plain = digits(value) <= _PLAIN_DIGITS and len(np.unique(values[episode == at[0]])) > 2
+        return bool(np.ptp(at) > 0 or plain)
 
-    def _limited(self, law: Term, moments: Indices) -> Term:
+    def _limited(self, curve: Curve, moments: Indices) -> Term:
         """A value that keeps coming back is a limit. Any other is only as far as the examples went."""
-        values = self._target.values[moments]
+        law, values = curve.term, self._target.values[moments]
+        errors = nearest(self._target.gaps(law)[:, moments])
         for function, side in BOUNDS:
+            if curve.exact and not (side * errors < -self._target.negligible).any():
+                continue
             bound, widest = (side * (side * each).max() for each in (values, self._finite))
             held = [
                 end

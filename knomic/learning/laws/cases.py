@@ -15,7 +15,7 @@ from knomic.learning.laws.approximation import Approximation
 from knomic.learning.laws.clues import as_extreme, contests, contrasts_of, cycles
 from knomic.learning.laws.decisions import Decision, decide, with_contest
 from knomic.learning.laws.exact import LawFinder
-from knomic.learning.laws.lateness import LAG, allowing_for_lateness, misplaced
+from knomic.learning.laws.lateness import LAG, allowing_for_lateness, misplaced, slips
 from knomic.learning.laws.openings import opening_case
 from knomic.learning.laws.regressors import Regressors
 from knomic.learning.laws.scoring import TIDY, gives, misfit, size_of
@@ -29,13 +29,13 @@ from knomic.learning.terms.families import Context
 from knomic.learning.terms.features import Features
 from knomic.learning.terms.frame import Frame
 from knomic.program.memory import Rate
-from knomic.program.terms import Const, Term, parts_of
+from knomic.program.terms import Const, Term, inputs_of, parts_of
 from knomic.traces.trace import Series
 
 Rivals = tuple[Term, Term]
 """What was chosen, and what fits as well."""
 _ROUGH = 0.12  # the share of values without an exact law at which an action is approximated
-_MOST_SHARED = 5
+_MOST_SHARED, _MOST_PROBED = 5, 200
 _MOST_CONTRASTED = 4  # labels for whose tests it is worth searching backwards
 _CELLS = 700_000  # features times moments in one search
 
@@ -125,7 +125,7 @@ class CaseFinder:
         numeric = self._series.column.numeric and self._sent.all() and len(self._frame) > 1
         doubtful = (
             fit.approximate
-            or size_of(fit.cases, self._catalogue) > 2 * TIDY
+            or (size_of(fit.cases, self._catalogue) > 2 * TIDY and not self._is_borne_out(fit))
             or len(fit.wrong) > _ROUGH * len(self._frame)
         )
         if not (numeric and doubtful and len(np.unique(self._wanted)) > 2):
@@ -140,6 +140,11 @@ class CaseFinder:
         wrong = ~gives(self._frame, self._as_sent, cases, self._late)
         return Fit(cases, self._cost(cases), self._frame.rows[wrong], bool(wrong.mean() > _ROUGH), self._late)
 
+    def _is_borne_out(self, fit: Fit) -> bool:
+        """Whether one law gives more different values than it costs nats, which cannot be by chance."""
+        alone = not inputs_of([each.when for each in fit.cases])
+        return alone and not len(fit.wrong) and len(np.unique(self._wanted)) > fit.cost
+
     def _in_cases(self, context: Context) -> Fit:
         frame, exact = self._frame, self._laws
         rough = _uncovered(exact) > _ROUGH and bool(self._sent.any()) and self._series.column.numeric
@@ -148,6 +153,7 @@ class CaseFinder:
         for label, law in enumerate(laws):  # where such a law starts from is a question of its own
             if builds_on(law.term, self._series.column.name):
                 right[label] |= self._sent & (frame.rows == frame.entry)
+        right[: len(laws)] |= slips(frame, right.sum(axis=0) == 0)
         right[-1] = ~right.any(axis=0) & rough
         decision = self._decide(right, replace(context, gauges=contests(laws)))
         cases, fitted, used = list[Case](), np.zeros(len(frame), bool), set[Law]()
@@ -190,6 +196,17 @@ class CaseFinder:
         return any(
             gives(self._frame, self._as_sent, [Case((), law)], self._late).mean() > _ROUGH for law in fresh
         )
+
+    def borne_out(self, laws: Sequence[Term]) -> list[Term]:
+        """The one that gives the most different values, if those are too many for chance."""
+        frame = self._frame[self._sent][:: len(self._frame) // _MOST_PROBED + 1]
+        values = self._as_sent.data[frame.rows]
+
+        def count(law: Term) -> int:
+            return len(np.unique(values[gives(frame, self._as_sent, [Case((), law)], self._late)]))
+
+        best = max(laws[:_MOST_PROBED], key=count, default=None)
+        return [best] if best and count(best) > max(FEW_VALUES / 2, len(np.unique(values)) / 3) else []
 
     def shared_fit(self, context: Context) -> Fit | None:
         """For several operators together, where only a few exact laws under plain tests are of use."""

@@ -19,7 +19,7 @@ from knomic.learning.preparing.timeline import Floats, Indices, Mask, spread
 from knomic.learning.terms.algebra import is_call, remembers, unshaped
 from knomic.learning.terms.source import Quantities
 from knomic.program.memory import AtEnd, AtStart, Rate, Smoothed
-from knomic.program.terms import Call, Const, Input, Term, call, inputs_of, parts_of, rewritten
+from knomic.program.terms import Call, Const, Input, LastSent, Term, call, inputs_of, parts_of, rewritten
 from knomic.traces.runs import runs_of
 
 _FEWEST_SAMPLED, _MOST_SAMPLED = 64, 120
@@ -34,6 +34,7 @@ _TRUST, _LONG = 0.7, 3.0  # what the evidence for an inexact formula counts for,
 _STIFFEST, _FINALISTS, _MOST_PROBED = 3.0, 8, 16  # the gain of a loop, and the formulas and moments tried
 _DUST = 1e-9  # of its inputs' range, below which a term holds only the errors of arithmetic
 _FAINT = 0.01  # the gain of a loop
+_BENT, _MOSTLY, _LEAST_SHOWN = 0.2, 0.75, 20  # of a negligible error; of the moments; different values
 _FINEST = 1e-6  # of the values' spread
 
 
@@ -49,7 +50,9 @@ class Curves:
     """`shared` are laws that are in use elsewhere, of which this one may be a multiple."""
 
     def __init__(self, target: Target, shared: Sequence[Term] = ()) -> None:
-        self._shared = [unshaped(each) for each in shared if isinstance(each, Call)]
+        laws = [each for each in shared if isinstance(each, Call)]
+        others = (law for law in laws if LastSent(target.series.column.name) not in parts_of(law))
+        self._shared = list(dict.fromkeys([*map(unshaped, laws), *others]))
         self.target, self._regressors, self._frame = target, target.regressors, target.regressors.frame
         self._found: dict[bytes, Curve | None] = {}
 
@@ -117,9 +120,17 @@ class Curves:
         def in_loop(each: Fitted) -> float:
             term = each.formula.term(self._atoms[0].term, fitter.atoms)
             doubt = sum(map(self._regressors.catalogue.doubt_of, inputs_of(term)))
-            return risk(each, sum(self._loops(term, moments).values())) + _LONG * doubt
+            return risk(each, sum(self._loops(term, moments).values())) + priors.FREE * doubt
 
-        return min(nsmallest(_FINALISTS, found, key=risk), key=in_loop)
+        trusted = [each for each in found if not self._doubted[list(each.formula.atoms)].any()]
+        finalists = (each for among in (found, trusted) for each in nsmallest(_FINALISTS, among, key=risk))
+        return min({id(each): each for each in finalists}.values(), key=in_loop)
+
+    @cached_property
+    def _doubted(self) -> Mask:
+        """The atoms that rest on an input which may have nothing to do with the task."""
+        table, known = self._atoms[0], self._regressors.catalogue
+        return np.array([any(map(known.doubt_of, inputs_of(table.term(k)))) for k in range(len(table))])
 
     def _bar(self, effects: set[str], wholly: bool) -> None:
         """Of an effect, at most its gap from a parameter is of use."""
@@ -178,8 +189,13 @@ class Curves:
         if not found:
             return None
         fitter, fitted = found
-        formula = fitter.rounded(fitted).formula
-        return Curve(formula, formula.term(self._atoms[0].term, fitter.atoms), fitted.size, fitted.exact)
+        formula, size, exact = fitter.rounded(fitted).formula, fitted.size, fitted.exact
+        if not exact:  # a few moments at a wrong lag, or at a limit, may have bent the expert's own numbers
+            simplest = fitter.simplest(fitted, _BENT * self.target.negligible)
+            given = at_best_lags(values, simplest, wanted)[1] <= min(2 * floor, self.target.negligible)
+            if given.mean() > _MOSTLY and size < 2 * LONGEST and len(np.unique(wanted[given])) > _LEAST_SHOWN:
+                formula, size, exact = simplest, min(size, LONGEST), True
+        return Curve(formula, formula.term(self._atoms[0].term, fitter.atoms), size, exact)
 
     def _turn(
         self, moments: Indices, atoms: Floats, floor: float, seed: Formula, wide: bool, long: bool

@@ -10,16 +10,18 @@ import numpy as np
 
 from knomic.learning import priors
 from knomic.learning.laws.curves import Curves
+from knomic.learning.laws.lateness import slips
 from knomic.learning.laws.linear import LinearFinder
 from knomic.learning.laws.plain import PlainLaws
+from knomic.learning.laws.ratios import common_gains
 from knomic.learning.laws.regressors import Regressors
 from knomic.learning.laws.shaping import Shaper
 from knomic.learning.laws.targets import Law, Target
-from knomic.learning.preparing.timeline import Floats, Indices, Mask
-from knomic.learning.terms.algebra import OWN, weighted_sum
+from knomic.learning.preparing.timeline import Indices, Mask
+from knomic.learning.terms.algebra import OWN, builds_on, is_computed, summands, unshaped, weighted_sum
 from knomic.learning.terms.frame import Frame
 from knomic.learning.terms.rounding import significant
-from knomic.program.memory import AtStart
+from knomic.program.memory import AtStart, Change, Rate
 from knomic.program.terms import Const, LastSent, Term, call, inputs_of, parts_of
 from knomic.traces.runs import runs_of
 from knomic.traces.trace import Series
@@ -59,8 +61,15 @@ class LawFinder:
         reused = [
             self._plain.priced(target.law(term, priors.SHARED_LAW)) for term in (*self._shared, *self._steps)
         ]
+        # Another operator may never have reached a limit that this one does.
+        reused += [
+            self._shaper.clipped(law)
+            for law in reused[: len(self._shared)]
+            if is_computed(law.term) and _WORTHWHILE < law.fits.mean() < 1
+        ]
         while left.any() and len(laws) < _MOST_LAWS:
             simple = [*self._plain.simple(left), *reused]
+            searches *= not np.array_equal(slips(self._regressors.frame, left), left)
             best = self._best([*simple, *(self._linear.shifted(left) if searches else ())], left)
             if searches and target.missed(best, left) > 0.08:
                 best = self._best(
@@ -68,7 +77,8 @@ class LawFinder:
                 )
                 # Searching again is worth it only if this law stood in the way of another.
                 searches = searches - 1 if target.missed(best, left) < 1 - _WORTHWHILE else 0
-            if not (target.few or target.gain(best, left) > 0 or best.fits[left].all()):
+            worthwhile = target.few or target.gain(best, left) > 0 or best.fits[left].all()
+            if not (worthwhile and self._is_credible(best)):
                 break
             laws.append(replace(best, rival=self._rival(best, simple)))
             left &= ~best.fits
@@ -87,16 +97,13 @@ class LawFinder:
             common = sizes[np.argsort(-counts, kind="stable")[:3]]
             stepped = [weighted_sum([(1, last)], significant(size, 6)) for size in common.tolist()]
             self._steps = stepped if not target.few or len(sizes) < len(np.unique(target.values)) else []
-            self._steps += self._scalings(last, target.values / (target.values - gaps))
-        return self.cover()
-
-    def _scalings(self, last: Term, ratios: Floats) -> Iterator[Term]:
-        """By round factors that give several different values."""
-        factors = np.array([significant(each, 3) for each in np.nan_to_num(ratios, posinf=0, neginf=0)])
-        distinct, counts = np.unique(factors[(factors > 0) & (factors != 1)], return_counts=True)
-        for factor in distinct[np.argsort(-counts, kind="stable")[:2]].tolist():
-            if len(np.unique(self._target.values[factors == factor])) > 2:
-                yield weighted_sum([(factor, last)])
+            moments = self._linear.distinct(np.isfinite(gaps))
+            before, slack = (target.values - gaps)[None, None, moments], target.tolerance.max()
+            factors = common_gains(target.values[moments], before, 2 * target.slack + slack, 2)
+            self._steps += (weighted_sum([(each, last)]) for _, each in factors if 0 < each != 1)
+        plain = self.cover(computed=False)
+        given = np.any([each.fits for each in plain if not isinstance(each.term, Const)], axis=0)
+        return plain if given.mean() > _MOSTLY else self.cover()
 
     def _computed(self, among: Mask, rich: bool, curved: bool) -> Iterator[Law]:
         """Tables, sums of plain terms and, unless one of those will do, products, memory and curves."""
@@ -116,7 +123,9 @@ class LawFinder:
             for term, cost in search(moments):
                 if (law := self._target.law(term, cost)).fits[moments].mean() < _WORTHWHILE:
                     continue
-                yield (law := self._shaper.shaped(law))
+                if self._strays(law := self._shaper.shaped(law)):
+                    continue
+                yield law
                 share = law.fits[moments].mean()
                 most = max(most, share * (law.cost < _PLAIN + 0.1 * law.fits[moments].sum()))
                 if share > 0.9 and law.cost < _PLAIN + 0.1 * law.fits[moments].sum():
@@ -151,7 +160,8 @@ class LawFinder:
         )
         if not (step := finder.smooth(steady=True)) or last in parts_of(step.term):
             return None
-        return self._shaper.shaped(target.law(call("+", last, step.term), step.cost + priors.HOLD))
+        law = self._shaper.shaped(target.law(call("+", last, step.term), step.cost + priors.HOLD))
+        return None if self._strays(law) else law
 
     def smooth(self, steady: bool = False) -> Law | None:
         """The best formula of the inputs, within limits. If its errors would add up, it must be `steady`."""
@@ -203,19 +213,25 @@ class LawFinder:
         return next((each.term for each in close if inputs_of(each.term) - inputs_of(law.term)), None)
 
     def _best(self, laws: Sequence[Law], among: Mask) -> Law:
+        useful = (law for law in laws if law.fits[among].any())
+        return max(useful, key=lambda law: (self._is_credible(law), self._target.gain(law, among)))
+
+    def _is_credible(self, law: Law) -> bool:
         """With few values, a sensor often agrees with some of them by chance, so it must give nearly all."""
         target = self._target
+        if self._follows_itself(law.term) and law.term not in self._steps:
+            return self._leads(law)
+        if isinstance(law.term, Const):
+            return not target.is_passing(law)
+        sensed = any(self._inputs[name].column.role == "sensor" for name in inputs_of(law.term))
+        return not (target.few and sensed) or target.worth @ law.fits > 0.85 * target.worth.sum()
 
-        def credible(law: Law) -> bool:
-            if self._follows_itself(law.term) and law.term not in self._steps:
-                return self._leads(law)
-            sensed = any(self._inputs[name].column.role == "sensor" for name in inputs_of(law.term))
-            return not (target.few and sensed) or target.worth @ law.fits > 0.85 * target.worth.sum()
-
-        return max(
-            (law for law in laws if law.fits[among].any() and credible(law)),
-            key=lambda law: target.gain(law, among),
-        )
+    def _strays(self, law: Law) -> bool:
+        """Whether it only moves the command as the inputs move, and so never makes up a step it misses."""
+        frame, (parts, offset) = self._regressors.frame, summands(unshaped(law.term))
+        moves = [part for _, part in parts if part != LastSent(self._series.column.name)]
+        relative = 0 < len(moves) < len(parts) and all(isinstance(each, Rate | Change) for each in moves)
+        return relative and not offset and not law.fits[frame.rows > frame.entry].all()
 
     def _follows_itself(self, term: Term) -> bool:
         return LastSent(self._series.column.name) in parts_of(term) or not self._regressors.echoes.isdisjoint(
@@ -228,4 +244,9 @@ class LawFinder:
         changes, runs = target.worth * target.changes, len(set(self._regressors.frame.entry.tolist()))
         if target.changes.sum() <= 0.25 * runs * (self._regressors.lags > 1):
             return bool(target.worth @ law.fits > 0.85 * target.worth.sum())
+        if self._regressors.lags > 1 and builds_on(law.term, self._series.column.name):
+            # The rounding of two commands allows for a small change, whatever the law.
+            moves = np.abs(target.gaps(LastSent(self._series.column.name))[0])
+            large = changes * (moves > target.slack_for(law.term))
+            return bool(large @ law.fits > 0.6 * large.sum() > _WORTHWHILE * changes.sum())
         return bool(changes @ law.fits > 0.6 * changes.sum())

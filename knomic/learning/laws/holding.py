@@ -13,7 +13,7 @@ from knomic.learning.laws.exact import LawFinder
 from knomic.learning.laws.lateness import LAG
 from knomic.learning.laws.openings import opening_case
 from knomic.learning.laws.regressors import Regressors
-from knomic.learning.preparing.timeline import Mask
+from knomic.learning.preparing.timeline import MOST_SLIPS, Mask
 from knomic.learning.search.causes import find_causes
 from knomic.learning.search.delays import Delays
 from knomic.learning.search.estimates import estimates
@@ -49,6 +49,7 @@ def held_cases(
     moments = firsts[1:][events[:-1]]
     regressors = Regressors(frame[moments], catalogue, series, [], LAG * late)
     laws = LawFinder(regressors, series, rows[moments], ()).steps()
+    laws = [each for each in laws if each.fits.mean() > MOST_SLIPS * late]
     if not 0 < len(laws) <= _MOST_LAWS:
         return ()
     context = replace(context, memory=[(SinceChange(name), 0.0), *context.memory])
@@ -76,7 +77,7 @@ def _causes(onsets: Onsets, catalogue: Catalogue, context: Context) -> Iterator[
         if not (found and found[0].complete and len(found[0].tests) == 1):
             found += estimates(asked, catalogue, context)
             found.sort(key=lambda each: -each.gain)
-        if not found or not found[0].tests or found[0].gain < -found[0].cost / 2:
+        if not found or not found[0].tests or found[0].gain < -found[0].cost / 2 * onsets.delays.exact:
             return
         yield as_shown(found[0], catalogue).conditions
         open_runs = open_runs & ~found[0].explained

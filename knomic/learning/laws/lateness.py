@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from knomic.learning.preparing.timeline import Floats, Mask
+from knomic.learning.preparing.timeline import MOST_SLIPS, Floats, Mask
 from knomic.learning.terms.frame import Frame
 from knomic.traces.runs import runs_of
 from knomic.traces.trace import Series
@@ -28,6 +28,15 @@ def allowing_for_lateness(frame: Frame, series: Series, seen: Mask) -> tuple[Mas
     return right, np.where(ending & settled, 0.1, 1.0) * np.where(
         _misplaced(frame, series) & unusual, 0.05, 1.0
     )
+
+
+def slips(frame: Frame, wrong: Mask) -> Mask:
+    """Those of a late expert's mistakes that need no explaining: they are brief, and few enough."""
+    stretches = runs_of(np.where(wrong, frame.entry, -1))
+    brief = wrong & np.repeat(stretches.lengths < LAG, stretches.lengths)
+    own = np.count_nonzero(brief & ~frame.timeline.in_doubt[frame.rows])
+    expected = MOST_SLIPS * len(frame)
+    return np.asarray(brief & (own < expected + expected**0.5) & bool(frame.timeline.drift))
 
 
 def at_one_lag(values: Floats, wanted: Floats, frame: Frame) -> Floats:

@@ -6,6 +6,7 @@ import numpy as np
 
 from knomic.learning import priors
 from knomic.learning.formulas.squares import EXACT, LeastSquares
+from knomic.learning.laws.ratios import common_gains
 from knomic.learning.laws.regressors import CLOSE
 from knomic.learning.laws.targets import Law, Target
 from knomic.learning.preparing.timeline import Floats, Indices, Mask, spread
@@ -17,7 +18,7 @@ from knomic.learning.terms.source import Quantities
 from knomic.program.terms import Term, call
 
 _MOST_TERMS, _MOST_ROWS, _MOST_RICH_ROWS = 7, 160, 60
-_MOST_OPTIONS = 8
+_MOST_OPTIONS, _MOST_VOTED = 8, 2
 _TURNS, _KEPT = 7, 0.6  # of fitting again, each time to this share of the moments
 
 
@@ -54,6 +55,7 @@ class LinearFinder:
     def plain(self, moments: Indices) -> Iterator[tuple[Term, float]]:
         """Sums of the plain terms, the likeliest first."""
         values = self._target.values
+        yield from self._proportional(spread(moments, _MOST_RICH_ROWS)) if self._regressors.lags > 1 else ()
         for steady, lag in self._steady_slopes(moments) if len(moments) > 4 else ():
             table = self._regressors.plain(steady)
             if found := self._fit(table, values[steady], lag, 1) or self._fit(table, values[steady], lag, 2):
@@ -61,6 +63,12 @@ class LinearFinder:
         for piece in self._pieces(moments, 4):
             piece = spread(piece, _MOST_ROWS)
             yield from self._sums(self._regressors.plain(piece), piece, (1, 2, _MOST_TERMS))
+
+    def _proportional(self, moments: Indices) -> Iterator[tuple[Term, float]]:
+        target, errors = self._target, self._regressors.errors(moments)
+        values, slack = self._regressors.by_lag(errors), target.slack + target.tolerance.max()
+        for k, gain in common_gains(target.values[moments], values, slack, _MOST_VOTED):
+            yield weighted_sum([(gain, errors.term(k))]), 1.0 + errors.costs[k] + gain_cost(gain)
 
     def rich(self, moments: Indices) -> Iterator[tuple[Term, float]]:
         """The same with products and memory. The first step of an episode has no past, and so is left out."""

@@ -27,7 +27,10 @@ def first_value(frame: Frame, series: Series, catalogue: Catalogue, late: bool) 
     laws = (finder := LawFinder(regressors, series, frame.rows, ())).cover()
     if series.column.numeric and not (laws and laws[0].fits.mean() >= 0.5) and (law := finder.smooth()):
         return law.term
-    return laws[0].term if laws else Const(series.decode(np.sort(series.data[frame.rows])[len(frame) // 2]))
+    if laws:
+        return laws[0].term
+    middle = series.decode(np.sort(series.data[frame.rows])[len(frame) // 2])
+    return Const(significant(middle, 3) if isinstance(middle, float) else middle)
 
 
 def opening_case(
@@ -35,9 +38,10 @@ def opening_case(
 ) -> tuple[Case, ...]:
     """For the start of each run if `cases` often go wrong there, or else where nothing has been sent yet."""
     entries = frame[frame.rows == frame.entry]
+    later = entries[entries.truth((sent := Present(LastSent(series.column.name)),))]
     when: Term = Starts(OWN)
-    if not (cases and len(entries) > 1 and gives(entries, series, cases, late).mean() < _MOSTLY):
-        when = Not(Present(LastSent(series.column.name)))
+    if not (cases and len(later) > 1 and gives(later, series, cases, late).mean() < _MOSTLY):
+        when = Not(sent)
         entries = frame[frame.truth((when,))]
 
     def cost(option: Sequence[Case]) -> float:

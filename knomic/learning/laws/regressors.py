@@ -15,7 +15,7 @@ from knomic.learning.terms.catalogue import MOST_PAIRS, Catalogue
 from knomic.learning.terms.frame import Frame, wrap
 from knomic.learning.terms.source import Quantities, Quantity, Source
 from knomic.program.memory import AtStart, Elapsed, SinceEnd, SinceStart, TimeSpent
-from knomic.program.terms import EPISODE, Const, Input, LastSent, Term, call, inputs_of
+from knomic.program.terms import EPISODE, Const, Input, LastSent, Present, Term, call, either, inputs_of
 from knomic.traces.trace import Series
 
 CLOSE = 1e-4
@@ -65,7 +65,7 @@ class Regressors:
         names = [*known.numbers, *known.symbols]
         columns = [frame.timeline.trace.inputs[name].column for name in names]
         sensed = np.array([each.role != "param" for each in columns], bool)
-        doubt = np.r_[known.doubt, np.zeros(len(known.symbols))]
+        doubt = np.array([*map(known.doubt_of, names)])
         costs = np.where(sensed, priors.COPIED_SENSOR + doubt, priors.COPIED_PARAMETER)
         now = Quantities(
             lambda k: Input(names[k]), frame.inputs(names), costs, np.array([e.unit for e in columns], str)
@@ -141,9 +141,18 @@ class Regressors:
             if (np.abs(values[a] - values[b]) < CLOSE * np.abs(values[a])).all()
         )
         timer = Quantity(Elapsed(OWN), priors.COPIED_SENSOR + priors.COPIED_AT_ENTRY)
-        return Quantities.joined(
-            both, Quantities.of(frame, [timer, *close]), turns, Source(frame, known, None).compounds
+        absent = np.isnan(values).mean(axis=1)
+        or_nothing = (
+            Quantity(either(Present(now.term(k)), now.term(k), Const(0)), costs[k] + priors.OPERATION)
+            for k in np.flatnonzero((absent > 0) & (absent < 1)).tolist()
         )
+        others = Quantities.of(frame, [timer, *close, *or_nothing])
+        return Quantities.joined(both, others, turns, Source(frame, known, None).compounds)
+
+    def errors(self, moments: Indices) -> Quantities:
+        """What a command may be in proportion to: a sensor, or the gap between two inputs."""
+        source = Source(self.stacked(moments), self.catalogue, None)
+        return Quantities.joined(source.sensors, source.gaps())
 
     def rich(self, moments: Indices) -> Quantities:
         """Those, and counts, memory, errors with their integrals and rates, and products."""
@@ -154,6 +163,7 @@ class Regressors:
         shaped = [
             *(Quantity(call(f, e.term), e.cost + priors.SHAPE) for e in listed for f in ("abs", "sqrt")),
             *(Quantity(call("*", e.term, e.term), e.cost + priors.SHAPE) for e in listed),
+            *(Quantity(call("/", Const(1), e.term), e.cost + priors.OPERATION) for e in listed),
             *(
                 each
                 for sensor in listed

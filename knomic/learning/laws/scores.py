@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from knomic.learning import priors
 from knomic.learning.laws.pieces import Piece, Piecewise
 from knomic.learning.preparing.timeline import Floats, Indices
 from knomic.learning.terms.algebra import Conjunction, linear_term
@@ -37,6 +38,7 @@ class ScoreContest(Piecewise[_Scores]):
         signed = usable[known.low[usable] * known.high[usable] < 0]
         self._terms: list[Term] = [Input(known.numbers[k]) for k in usable]
         self._terms += [Call("abs", (Input(known.numbers[k]),)) for k in signed]
+        self._costs = 1 + priors.FREE * known.doubt[np.r_[usable, signed]]
         values = np.concatenate([features.inputs[usable], np.abs(features.inputs[signed])])
         self._mean, self._spread = values.mean(axis=1), np.maximum(values.std(axis=1), 1e-300)
         self._design = np.vstack(
@@ -127,7 +129,8 @@ class ScoreContest(Piecewise[_Scores]):
                     break
             if loss > before - 0.3:
                 break
-        return Piece(moments, model, errors, loss + len(model.terms) + _WEIGHT_COST * model.gains.size)
+        size = float(self._costs[model.terms].sum()) + _WEIGHT_COST * model.gains.size
+        return Piece(moments, model, errors, loss + size)
 
     def _loss(self, moments: Indices, model: _Scores) -> tuple[float, Floats]:
         """In nats, and for each moment the chance of choosing wrongly."""

@@ -23,7 +23,7 @@ TIDY = 22.0
 _MOST_ROWS = 20_000
 _PER_CHANGE, _PER_ERROR, _PER_ROW = 3.0, 0.25, 0.1  # nats, for an error's change, its size and its step
 _MISTAKE, _INEXACT = 4.0, 24.0  # for each stretch of errors, and at most for not being the expert's law
-_SLIP = 0.5  # for each step of a mistake that is no longer than a late expert's reaction
+_SLIP, _MISPLACED = 1.5, 0.5  # for each step of a late expert's brief mistake, and beside a blurred switch
 
 
 def size_of(cases: Sequence[Case], catalogue: Catalogue) -> float:
@@ -62,7 +62,7 @@ def misfit(frame: Frame, series: Series, cases: Sequence[Case], late: bool, excu
     unit = negligible(series, frame.rows, float(_slack(frame, series))) if series.column.numeric else 0.0
     return (
         error_cost(errors, frame.entry, slack, unit)
-        + _SLIP * int(brief.sum())
+        + float(np.where(frame.timeline.in_doubt[frame.rows[brief]], _MISPLACED, _SLIP).sum())
         + min(_MISTAKE * mistakes, _INEXACT)
     )
 

@@ -22,6 +22,7 @@ from knomic.learning.terms.rounding import constant_cost, digits, significant
 from knomic.program.terms import Const, LastSent, Term, call, inputs_of, parts_of
 
 BOUNDS = (("min", 1), ("max", -1))
+_MOST_CUT = 0.2  # of what a law gives, by a limit. A dead band would otherwise pass for one
 _LEAST_HELD = 3  # different values that a limit inside a law must give
 
 
@@ -34,9 +35,10 @@ class Shaper:
     def shaped(self, law: Law) -> Law:
         if law.fits.all():
             return self._wrapped(law, law)
-        if (turned := self._wrapped(law, law)) is not law:
-            return self._wrapped(self._clipped_within(law, turned), turned)
-        return self._rate_limited(self._clipped(self._clipped_within(law, law)))
+        limited = self._rate_limited(self.clipped(self._clipped_within(law, law)))
+        if (turned := self._wrapped(law, law)) is law:
+            return limited
+        return self._better(self._wrapped(self._clipped_within(law, turned), turned), limited)
 
     def ramps(self, goals: Sequence[Law]) -> Iterator[Law]:
         """Towards a constant or an input, by so much a step."""
@@ -58,7 +60,7 @@ class Shaper:
     def _better(self, law: Law, *others: Law) -> Law:
         return max([law, *others], key=lambda each: each.fits.sum() - each.cost / 5)
 
-    def _clipped(self, law: Law) -> Law:
+    def clipped(self, law: Law) -> Law:
         """With any ceiling and floor, constant or an input, that make it fit more."""
         target, known = self._target, self._regressors.catalogue
         lowest = dict(zip(known.numbers, known.low, strict=True))
@@ -72,10 +74,11 @@ class Shaper:
             clipped = {
                 target.law(call(function, law.term, each.term), law.cost + each.cost): each.term
                 for each in options
-                if of_inputs_alone(each.term)
+                if (of_inputs_alone(each.term) and known.wandering.isdisjoint(inputs_of(each.term)))
                 or (isinstance(each.term, Const) and self._is_limit(each, beyond))
             }
-            law = self._better(law, *clipped)
+            kept = (e for e in clipped if (law.fits & ~e.fits).sum() <= _MOST_CUT * law.fits.sum())
+            law = self._better(law, *kept)
             limits[side] += [clipped[law]] if law in clipped else []
         # A command that goes both ways is taken to be limited alike in both, unless it was seen not to be.
         for function, side in BOUNDS:

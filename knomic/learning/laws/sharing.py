@@ -9,11 +9,12 @@ from knomic.interfaces.paths import OperatorPath
 from knomic.learning.knowledge import Case
 from knomic.learning.laws.openings import first_value
 from knomic.learning.laws.scoring import TIDY, gives, mean_error, misfit, size_of
+from knomic.learning.preparing.timeline import Mask
 from knomic.learning.terms.algebra import OWN, builds_on, of_inputs_alone
 from knomic.learning.terms.catalogue import Catalogue, opposite
 from knomic.learning.terms.frame import Frame, numbers
 from knomic.program.memory import Elapsed, SinceChange, Tick
-from knomic.program.terms import Const, Input, LastSent, Starts, inputs_of, parts_of
+from knomic.program.terms import Const, Input, LastSent, Starts, Term, inputs_of, parts_of
 from knomic.traces.trace import Series
 
 Model: TypeAlias = tuple[Case, ...]
@@ -29,7 +30,8 @@ class Sharing:
         self, frames: Mapping[OperatorPath, Frame], series: Series, catalogue: Catalogue, late: bool
     ) -> None:
         self._frames, self._series, self._catalogue, self._late = frames, series, catalogue, late
-        self._shares: dict[tuple[OperatorPath, Model], float] = {}
+        self._rights: dict[tuple[OperatorPath, Model], Mask] = {}
+        self._firsts: dict[OperatorPath, Term | None] = {}
 
     def cost(self, leaf: OperatorPath, model: Model) -> float:
         return size_of(model, self._catalogue) + self._misfit(leaf, model)
@@ -46,7 +48,8 @@ class Sharing:
     ) -> dict[OperatorPath, Model]:
         """The leaves that are better off with one of the models, which is paid for once.
 
-        One that is not `varied` takes a model only if that was needed in two others, or is a latch.
+        One that is not `varied` takes a model only if that was needed in two others, or is a latch for all.
+        Nor does one with a single good law take a test, which may only be telling the operators apart.
         One whose own is tidy takes none but a sound one.
         """
         offers = {
@@ -59,18 +62,23 @@ class Sharing:
             for model in dict.fromkeys(models)
         }
         adopted: dict[OperatorPath, Model] = {}
+        settled = {leaf for leaf in varied if len(own[leaf]) == 1 and self._is_sound(own[leaf], [leaf])}
 
         def takers(model: Model) -> dict[OperatorPath, float]:
             savings = {
                 leaf: costs[leaf] - cost for leaf, (cost, _) in offers[model].items() if leaf not in adopted
             }
-            needing = {leaf: each for leaf, each in savings.items() if each > 0 and leaf in varied}
+            needing = {
+                leaf: each
+                for leaf, each in savings.items()
+                if leaf in varied and not (len(model) > 1 and leaf in settled)
+            }
             if not self._is_sound(model, needing):
                 return {leaf: each for leaf, each in needing.items() if costs[leaf] > TIDY}
             general = len(model) + bool(inputs_of(model)) > 1 and (
-                len(needing) > 1 or (needing and self._is_latch(model))
+                len(needing) > 1 or (needing and self._is_latch(model) and len(savings) == len(self._frames))
             )
-            return {leaf: each for leaf, each in savings.items() if each > 0} if general else needing
+            return savings if general else needing
 
         while offers:
             best = max(
@@ -120,9 +128,27 @@ class Sharing:
                 mean_error(self._frames[leaf], self._series, each, self._late) for each in (model, own)
             )
             return bool(ours <= (1 + _MOST_LOST) * theirs + 1)
+        if self._moves_given(leaf, model) < self._moves_given(leaf, own) - _MOST_LOST:
+            return False
+        if not self._usual_symbols(leaf, own) <= self._usual_symbols(leaf, model):
+            return False
         # One that holds its value would lose just the steps that matter.
         idle = model[-1].value == LastSent(self._series.column.name) and not (self._late and model[1:])
         return bool(ours >= max(theirs - (_LOST_IDLY if idle else _MOST_LOST), 0.5))
+
+    def _moves_given(self, leaf: OperatorPath, model: Model) -> float:
+        """The share of the steps on which a leaf's command changes, which are the ones that matter most."""
+        frame, sent = self._frames[leaf], self._series.data
+        moves = (sent[frame.rows] != sent[frame.rows - 1]) | (frame.rows == frame.entry)
+        return float(self._right(leaf, model)[moves].mean())
+
+    def _usual_symbols(self, leaf: OperatorPath, model: Model) -> set[float]:
+        """Those that it rightly sends in most demonstrations of a leaf, however briefly."""
+        frame = self._frames[leaf]
+        right = frame[self._right(leaf, model) & (not self._series.column.numeric)]
+        sent = np.unique(self._series.data[right.rows] + 1j * right.first).real
+        values, episodes = np.unique(sent, return_counts=True)
+        return set(values[2 * episodes > len(np.unique(frame.first))].tolist())
 
     def _is_sound(self, model: Model, leaves: Iterable[OperatorPath]) -> bool:
         """Whether it is short, goes by no clock or past value, and is all but exact where it is needed."""
@@ -137,10 +163,12 @@ class Sharing:
 
     def _given(self, leaf: OperatorPath, model: Model) -> float:
         """The share of a leaf's steps."""
-        if (leaf, model) not in self._shares:
-            given = gives(self._frames[leaf], self._series, model, self._late)
-            self._shares[leaf, model] = float(given.mean())
-        return self._shares[leaf, model]
+        return float(self._right(leaf, model).mean())
+
+    def _right(self, leaf: OperatorPath, model: Model) -> Mask:
+        if (leaf, model) not in self._rights:
+            self._rights[leaf, model] = gives(self._frames[leaf], self._series, model, self._late)
+        return self._rights[leaf, model]
 
     def _is_latch(self, model: Model) -> bool:
         return self._holds(model) and len({each.value for each in model[:-1] if inputs_of(each.when)}) > 1
@@ -159,16 +187,16 @@ class Sharing:
             self._frames[leaf], self._series, model, self._late, excused=self._late and not trailing
         )
 
+    def _first_value(self, leaf: OperatorPath) -> Term | None:
+        if leaf not in self._firsts:
+            entries = (frame := self._frames[leaf])[frame.rows == frame.entry]
+            self._firsts[leaf] = first_value(entries, self._series, self._catalogue, self._late)
+        return self._firsts[leaf]
+
     def _offer(self, leaf: OperatorPath, model: Model) -> tuple[float, Model]:
         """What it would cost a leaf to follow a model. A value that is held may be set as the leaf starts."""
         options = [(self._misfit(leaf, model), model)]
-        frame = self._frames[leaf]
-        entries = frame[frame.rows == frame.entry]
-        if (
-            self._holds(model)
-            and options[0][0]
-            and (value := first_value(entries, self._series, self._catalogue, self._late))
-        ):
+        if self._holds(model) and options[0][0] and (value := self._first_value(leaf)):
             first = Case((Starts(OWN),), value)
             cost = size_of([first], self._catalogue) + self._misfit(leaf, (first, *model))
             options.append((cost, (first, *model)))

@@ -12,14 +12,18 @@ from knomic.learning.laws.regressors import CLOSE, Regressors, name_of
 from knomic.learning.preparing.magnitudes import exact_numbers, is_single, is_vast, ordinary, rounding_error
 from knomic.learning.preparing.timeline import Floats, Indices, Mask
 from knomic.learning.terms.algebra import builds_on, is_call, is_computed, is_kept, summands
-from knomic.learning.terms.frame import latest, numbers
+from knomic.learning.terms.frame import Frame, latest, numbers
+from knomic.learning.terms.rounding import digits
 from knomic.program.terms import Term
+from knomic.traces.runs import runs_of
 from knomic.traces.trace import Series
 
 FEW_VALUES = 6
 NEGLIGIBLE = 0.005
 """Of an action's range."""
 _PROBED, _NARROWEST = 20_000, 2.0
+_STAYING, _OFTEN = 4, 0.1  # steps in a row, or a share of all, on which a value is a constant of its own
+_PLAIN_DIGITS = 6
 _FRESH, _STALE = 6.0, 0.3  # what it is worth to give a new value, and one that merely stays as it was
 
 
@@ -49,6 +53,8 @@ class Target:
         self.bases: list[tuple[Term, float, Floats]] = []
         if series.column.numeric:
             self.step, self.slack = (0.0, slack) if slack else resolution(self.values)
+            if not (slack or self.step) and self._is_computed_from_episode(frame):
+                self.step, self.slack = resolution(series.data[:_PROBED])
             moves = np.abs(np.diff(self.values, prepend=np.inf)) + np.where(
                 np.diff(frame.entry, prepend=-1), np.inf, 0
             )
@@ -71,6 +77,13 @@ class Target:
 
     def __len__(self) -> int:
         return len(self.values)
+
+    def _is_computed_from_episode(self, frame: Frame) -> bool:
+        """Whether there are several values, but too few to show a step, as where each episode has its own."""
+        return (
+            len(np.unique(self.values)) > 2
+            and self.changes.sum() < len(np.unique(frame.first)) + len(self) / 20
+        )
 
     def law(self, term: Term, cost: float) -> Law:
         slack = self.slack_for(term)
@@ -110,6 +123,17 @@ class Target:
         if self.exact is None:
             return self.values - self.regressors.at(term)
         return np.asarray(self.exact - self.regressors.late.exact(term).reshape(-1, len(self)), float)
+
+    def is_passing(self, constant: Law) -> bool:
+        """Whether the command merely came to this value: in passing, or by a sum in one demonstration."""
+        if not self.series.column.numeric:
+            return False
+        frame, [value] = self.regressors.frame, self.values[constant.fits][:1]
+        if np.ptp(frame.first) and not np.ptp(frame.first[constant.fits]) and digits(value) > _PLAIN_DIGITS:
+            return self.series.column.kind == "float" and bool(self.ordinary[constant.fits].all())
+        stays = runs_of(np.where(constant.fits, frame.entry, -1))
+        brief = stays.lengths[constant.fits[stays.start]].max() < _STAYING
+        return bool(not self.few and brief and constant.fits.mean() < _OFTEN)
 
     def missed(self, law: Law, among: Mask) -> float:
         """The share of some moments' worth that a law does not give."""

@@ -21,7 +21,8 @@ Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
 Mask: TypeAlias = NDArray[np.bool_]
 
-_MOST_SLIPS = 0.04  # lone departures on more of the steps than this are meant
+MOST_SLIPS = 0.04
+"""Lone departures on more of the steps than this are meant."""
 
 FLAT: OperatorPath = ("act",)
 """The one operator of a trace that has no annotation."""
@@ -62,7 +63,7 @@ class Timeline(OperatorRuns):
         lone &= ~(
             np.r_[False, lone[:-1]] & (data[1:-1] == np.r_[data[3:], np.nan])
         )  # a slip just after a change
-        if lone.mean() < _MOST_SLIPS:
+        if lone.mean() < MOST_SLIPS:
             meant[1:-1][lone] = data[2:][lone]
         return meant
 
@@ -101,6 +102,12 @@ class Timeline(OperatorRuns):
             padded = np.pad(known[np.searchsorted(self._switches, rows[at])], ((0, 0), (reach, reach)))
             chances[at] = padded[:, padded.shape[1] // 2 + shifts]
         return np.asarray(chances / chances.sum(axis=1, keepdims=True))
+
+    @cached_property
+    def in_doubt(self) -> Mask:
+        """The rows that may be another operator's, since a switch near them is blurred."""
+        near = np.flatnonzero(self.blurred)[:, None] + np.arange(-self.drift, self.drift)
+        return np.isin(np.arange(len(self.leaf)), near)
 
     @cached_property
     def _switches(self) -> Indices:

@@ -5,6 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
+from knomic.learning import priors
 from knomic.learning.preparing.timeline import Floats, Indices, Mask
 from knomic.learning.terms.algebra import weighted_sum
 from knomic.learning.terms.features import Features
@@ -31,14 +32,16 @@ def boundary_thresholds(
 
     rough = scaled[:, few].astype(np.float32)  # enough for choosing among sets, and far quicker
     sets = np.arange(len(whole))[:, None]
-    losses = _logistic(rough, sets, inside[few], weights[few], steps=3)[0]
+    doubts = known.doubt[whole]
+    losses = _logistic(rough, sets, inside[few], weights[few], steps=3)[0] + doubts
     leaders = set(np.argsort(losses)[: max(2, _MOST_PAIRS // len(whole))].tolist())
     sets = np.array([pair for pair in combinations(range(len(whole)), 2) if leaders.intersection(pair)])
     best = float(losses.min())
     for size in range(2, min(_MOST_TERMS, len(whole)) + 1):
-        losses = _logistic(rough, sets, inside[few], weights[few], steps=6)[0]
+        losses = _logistic(rough, sets, inside[few], weights[few], steps=6)[0] + doubts[sets].sum(axis=1)
         beam = sets[np.argsort(losses)[:3]]
         losses, gains = _logistic(scaled, beam, inside, weights, steps=16)
+        losses += doubts[beam].sum(axis=1)
         chosen, gains = beam[losses.argmin()], gains[losses.argmin()]
         if size > 2 and losses.min() > best - 0.5:
             return
@@ -50,6 +53,7 @@ def boundary_thresholds(
             order = np.argsort(-np.abs(gains))
             term = weighted_sum((rounded[k], Input(known.numbers[whole[chosen[k]]])) for k in order)
             cost = size * known.naming_cost + (size - 1) * (_WEIGHT_COST + 0.7 * (places - 1))
+            cost += doubts[chosen] @ np.where(np.abs(rounded) == 1, 1, priors.FREE)
             span = float(np.abs(relative) @ (known.high - known.low)[whole[chosen]])
             yield OpenThreshold(Gauge(term), 1 if gains[lead] > 0 else -1, cost, span, np.inf)
         grown = {

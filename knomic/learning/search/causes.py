@@ -18,12 +18,12 @@ from knomic.learning.terms.algebra import Conjunction, of_inputs_alone
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.families import Context
 from knomic.learning.terms.features import Features
-from knomic.learning.terms.frame import Frame
 from knomic.learning.terms.gauges import Test, about_other_things, conjunction
 from knomic.program.logic import all_of
-from knomic.program.terms import Compare
+from knomic.program.terms import Compare, inputs_of
 
 _ALWAYS = 0.8  # of the runs of a sloppy expert
+_AFTER = 1.0  # nats by which a cause must likelier be an effect, to be passed over
 _BEAM = 4
 _BRIEF = 2  # steps
 _CELLS = 3_000_000  # features times moments in one search
@@ -105,10 +105,25 @@ class Cause:
         match self.conditions:
             case (Compare(left, "<" | "<=", _),) if isinstance(left, TIMERS):
                 return True
-        onsets, runs = self.onsets, self.onsets.runs[self.explained]
-        if onsets.delays.exact or onsets.delays.steady or not self.tests or len(runs) < 3:
+        onsets = self.onsets
+        if onsets.delays.exact or onsets.delays.steady or not self.tests or self.explained.sum() < 3:
             return False
-        return bool(Frame(onsets.timeline, runs.start, runs.start).truth(self.conditions).mean() > _ALWAYS)
+        return bool(onsets.at_start(self.conditions)[self.explained].mean() > _ALWAYS)
+
+    @property
+    def is_effect(self) -> bool:
+        """Whether it likelier turns true just after the switches than before, and so would never come."""
+        explained, onsets = self.explained, self.onsets
+        if not (onsets.delays.ahead and inputs_of(self.conditions)):
+            return False
+        stops = onsets.runs.stop[explained]
+        return (
+            onsets.delays.lag_odds(
+                onsets.timeline.whereabouts(stops, onsets.delays.drift),
+                onsets.rows_at(self.first_slots)[explained] - stops,
+            )
+            < -_AFTER
+        )
 
     def is_round(self, catalogue: Catalogue) -> bool:
         """Whether any constant in it is so round, and so often met, that it stands for nothing else."""
@@ -142,7 +157,8 @@ def _ranked(causes: list[Cause]) -> list[Cause]:
         (
             cause
             for cause in causes
-            if cause.rewards.sum() > cause.explained.sum() and not (cause.premature or cause.memorised)
+            if cause.rewards.sum() > cause.explained.sum()
+            and not (cause.premature or cause.memorised or cause.is_effect)
         ),
         key=lambda cause: -cause.gain,
     )

@@ -15,6 +15,7 @@ _DEAD_END = 12.0  # for an operator with no reason ever to end, or ever to start
 _LOST_WAY = 3.0  # for a pair of operators with no reason to follow each other
 _SOURCE = 1.0  # for each operator that an interrupt is said to take over from
 _LEAST = 0.1  # for any reason, however favoured, so that one which explains nothing goes
+_LONE, _MANY = 3.0, 3  # for explaining only one of many switches of a sloppy expert, as much does by chance
 _PARENT_BONUS = 0.7  # a parent's ending that may be its own usually is
 _MOST_TRIED, _MOST_AFRESH = 100, 20  # candidates to swap in, and to choose afresh around
 
@@ -58,9 +59,10 @@ class Cover:
         reach = -_PARENT_BONUS * (source not in self._timeline.leaves)
         if candidate.question.target:
             reach = _SOURCE * len(candidate.question.sources)
+        lone = len(columns) == 1 and onsets.wanted.sum() > _MANY and not onsets.delays.exact
         self._rewards.append(rewards)
         self._ranks.append(ranks)
-        self._costs.append(max(cause.cost + cause.penalty + reach, _LEAST))
+        self._costs.append(max(cause.cost + cause.penalty + reach + _LONE * lone, _LEAST))
         self._choices.append(0.5 if self._timeline.returns_to_source(source) else _CHOICE)
         self.pool.append(candidate)
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knomic.learning.preparing.timeline import Floats
+from knomic.learning.preparing.timeline import Floats, Indices
 
 _UNSTEADY = 0.001  # the chance of each other delay, for an expert who keeps to one
+_SOON, _ASTRAY = 2, 0.02  # steps within which a command's effect shows, and the chance of any other
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,14 @@ class Delays:
     @property
     def behind(self) -> int:
         return self.lag + self.ahead + (not self.exact)
+
+    def lag_odds(self, whereabouts: Floats, shifts: Indices) -> float:
+        """The log odds that what comes at these shifts from some switches leads them, and does not trail."""
+        leads = np.arange(-self.drift, self.drift + 1) - shifts[:, None]
+        due = (leads >= -self.scatter) & (leads <= self.lag + self.scatter)
+        before = (whereabouts * due).sum(axis=1) / (self.lag + 2 * self.scatter + 1)
+        after = (whereabouts * ((leads < 0) & (leads >= -_SOON))).sum(axis=1) / _SOON
+        return float(np.log((before + _ASTRAY) / (after + _ASTRAY)).sum())
 
     def log_chances(self, whereabouts: Floats, prompt: bool) -> Floats:
         """For switches with these chances of each shift within the drift, longest delay first.

@@ -7,6 +7,7 @@ import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
 from knomic.learning.preparing.timeline import Indices, Mask, Timeline
+from knomic.learning.search.causes import Cause
 from knomic.learning.search.estimates import Estimate
 from knomic.learning.search.switches import Explanation
 
@@ -39,6 +40,10 @@ def action_dissent(episode: Indices, right: Mask, wrong: Mask, contrived: bool) 
     return set(present[unfitted | ((overlap < 0.25) & contrived)].tolist()), not unfitted.any()
 
 
+def is_guess(cause: Cause) -> bool:
+    return cause.cost > cause.evidence + _FIRST_GUESS
+
+
 def switch_dissent(timeline: Timeline, explanation: Explanation) -> Iterator[Dissent]:
     """For each way of going on, the episodes in which its commonest reason fails, unless another is plain."""
     rows = np.flatnonzero(timeline.switch)
@@ -53,7 +58,7 @@ def switch_dissent(timeline: Timeline, explanation: Explanation) -> Iterator[Dis
         main = max(
             set(owners[owners >= 0].tolist()), key=lambda each: (len(set(episodes[owners == each])), -each)
         )
-        if (usual := explanation.reasons[main].cause).cost > usual.evidence + _FIRST_GUESS:
+        if is_guess(explanation.reasons[main].cause):
             continue  # where the reason may be chance, it is the learner that has missed something
         agreeing = set(episodes[owners == main].tolist())
         if minority := set(episodes.tolist()) - agreeing:

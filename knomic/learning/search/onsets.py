@@ -10,7 +10,7 @@ from knomic.learning.terms.algebra import Conjunction
 from knomic.learning.terms.frame import Frame, Spell
 from knomic.learning.terms.references import Contrast
 from knomic.program.memory import Elapsed, Held, SinceChange, SinceEnd, SinceStart, Tick, TimeSpent
-from knomic.program.terms import parts_of
+from knomic.program.terms import Compare, parts_of
 from knomic.traces.runs import Runs
 
 IGNORED, _OVERLOOKED = 12.0, 4.0  # for a cause that holds with no switch following: for long, or in passing
@@ -149,15 +149,22 @@ class Onsets:
         first = np.full(len(self.runs), self.slots)
         first[self.run[holds][::-1]] = self.slot[holds][::-1]
         usual, prompt = self._scores[:, np.arange(len(self.runs)), first]
-        timed = any(isinstance(part, TIMERS) for part in parts_of(conditions))
+        awaited = [each for each in conditions if not (isinstance(each, Compare) and "<" in each.relation)]
+        timed = any(isinstance(part, TIMERS) for part in parts_of(awaited))
         rewards = prompt if not conditions or (timed and prompt.sum() > usual.sum() + 1.5) else usual
         # In a brief run, what held from the start seems to fit.
         if conditions and not (self.delays.exact or self.delays.steady):
-            stale = Frame(self.timeline, self.runs.start, self.runs.start).truth(conditions)
+            stale = self.at_start(conditions)
             stale &= np.count_nonzero(~stale & (rewards > 0)) < _AWAITED
             rewards = np.where(stale & (rewards > 0), np.maximum(rewards - _STALE, rewards / 2), rewards)
         costs = np.where(fleeting, _OVERLOOKED, IGNORED * (early > 0))
         return first, rewards * self.wanted, costs - rewards * self.astray
+
+    def at_start(self, conditions: Conjunction) -> Mask:
+        """Whether it holds as each run starts, if that is an operator's. A command may change on and on."""
+        starts, timeline = self.runs.start, self.timeline
+        entered = timeline.switch[starts] | timeline.opening[starts]
+        return np.asarray(entered & Frame(timeline, starts, starts).truth(conditions))
 
     def explained(self, first_slots: Indices) -> Mask:
         return self.wanted & (first_slots > 0) & (first_slots < self.slots)

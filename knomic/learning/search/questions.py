@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from knomic.learning.search.delays import Delays
 from knomic.learning.search.estimates import estimates
 from knomic.learning.search.onsets import Onsets
 from knomic.learning.terms import memories
-from knomic.learning.terms.algebra import OWN, is_call, linear_term, summands, unshaped
+from knomic.learning.terms.algebra import OWN, is_call, linear_term, remembers, summands, unshaped
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.families import Context
 from knomic.learning.terms.memories import Known
@@ -26,6 +27,7 @@ from knomic.program.terms import Call, Input, LastSent, Term, inputs_of, parts_o
 from knomic.traces.runs import Runs
 
 _CANDIDATES = 4
+_MOST_PARTS = 3  # of a doubtful law, if its error is to be tested
 _ESTIMATED = 1.8  # about what an estimate pays for each switch, in nats
 
 
@@ -52,25 +54,33 @@ class Questions:
     def __init__(
         self, timeline: Timeline, catalogue: Catalogue, operators: Operators, delays: Delays
     ) -> None:
-        self._timeline, self._catalogue, self._operators, self._delays = (
-            timeline,
-            catalogue,
-            operators,
-            delays,
-        )
+        self._timeline, self._catalogue, self._operators = timeline, catalogue, operators
+        self.delays = delays
         self._asked: set[tuple[Question, bytes]] = set()
         self._onsets_by_question: dict[Question, Onsets] = {}
 
+    @cached_property
+    def first_impressions(self) -> list[Candidate]:
+        """Single tests for all the switches, with nothing known yet."""
+        asked = ((each, self._onsets(each)) for each in self._questions(self._timeline.switch))
+        return [
+            candidate
+            for question, onsets in asked
+            if len(onsets.frame)
+            for candidate in self._answers(question, onsets.wanted, self._context(question, []), False)
+        ]
+
     def new_candidates(self, open_rows: Mask, known: Known) -> list[Candidate]:
         """Single tests first. The search goes further only where those leave switches unsettled."""
-        fresh = []
+        fresh, first = [], not self._asked
         for question in self._questions(open_rows):
             onsets = self._onsets(question)
             wanted = onsets.wanted & open_rows[onsets.runs.stop]
             if (key := (question, wanted.tobytes())) not in self._asked and len(onsets.frame):
                 self._asked.add(key)
                 fresh.append((question, wanted, self._context(question, known)))
-        found = [each for asked in fresh for each in self._answers(*asked, thorough=False)]
+        singles = (each for asked in fresh for each in self._answers(*asked, thorough=False))
+        found = [*(self.first_impressions if first else singles)]
         unsettled = open_rows & ~self._settled(found)
         # A parameter is there for a reason, so one that nothing uses yet is likelier than others.
         plain = [each.cause.conditions for each in found if each.cause.complete and not each.cause.fitted]
@@ -167,7 +177,7 @@ class Questions:
                     each == question.target for each in self._timeline.destinations(runs.stop[wanted])
                 ]
             astray &= ~wanted
-            self._onsets_by_question[question] = Onsets(self._timeline, runs, wanted, self._delays, astray)
+            self._onsets_by_question[question] = Onsets(self._timeline, runs, wanted, self.delays, astray)
         return self._onsets_by_question[question]
 
     def _answers(self, question: Question, wanted: Mask, context: Context, thorough: bool) -> list[Candidate]:
@@ -227,13 +237,17 @@ class Questions:
 
 def _errors_in(actions: list[Action]) -> Iterator[Term]:
     """What a law works to bring to nothing, without its gain. A plain difference is tried anyway."""
-    for law in dict.fromkeys(unshaped(case.value) for action in actions for case in action.cases):
+    for law, sure in {unshaped(e.value): action.sure for action in actions for e in action.cases}.items():
         parts, offset = summands(law)
+        if not sure and (len(parts) > _MOST_PARTS or remembers(law)):
+            continue
         gain = max((abs(each) for each, part in parts if isinstance(part, Input)), default=0)
         if (
             gain
             and len(inputs_of(law)) > 1
-            and (len(parts) > 2 or not all(isinstance(e, Input) for _, e in parts))
+            and (
+                len(parts) > 2 or sum(e for e, _ in parts) or not all(isinstance(e, Input) for _, e in parts)
+            )
         ):
             yield linear_term(
                 [significant(each / gain, 6) for each, _ in parts],

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
 from knomic.learning.knowledge import Operators
-from knomic.learning.preparing.timeline import Indices, Timeline
+from knomic.learning.preparing.timeline import Indices, Mask, Timeline
 from knomic.learning.search.causes import Cause
 from knomic.learning.search.cover import Cover
 from knomic.learning.search.delays import STEADY, Delays
@@ -25,8 +26,9 @@ from knomic.learning.terms.memories import Known
 
 _UNEXPLAINED = 4.0  # what an unexplained switch costs when kinds of delay are compared, in nats
 _ESTIMATED, _THIN = 1.0, 5.5  # the same for an estimated one, and what a thin reason costs for each
-_LAGS = (2, 5, 12, 30)
-_TIDY = 0.08
+_LAGS, _SCATTERS = (2, 5, 12, 30), (2, 6)
+_TIDY, _HOPELESS = 0.08, 0.5  # shares of the switches
+_BETTER = 2.0  # nats
 
 
 @dataclass(frozen=True)
@@ -78,42 +80,86 @@ class Explanation:
 def explain_switches(
     timeline: Timeline, catalogue: Catalogue, operators: Operators, late: bool
 ) -> Explanation:
-    """The likeliest explanation, over ever longer reaction times until that stops helping."""
+    """The likeliest explanation, over ever longer reaction times until that stops helping.
 
-    def explain(lag: int, scatter: int = 0) -> Explanation:
-        return _explain(timeline, catalogue, operators, Delays(lag, timeline.drift, scatter))
+    Single tests are quick to try, so they say which delays are worth a thorough search.
+    """
 
-    best = first = explain(_LAGS[0] if late else 0)
+    @cache
+    def asked(delays: Delays) -> Questions:
+        return Questions(timeline, catalogue, operators, delays)
+
+    @cache
+    def explain(delays: Delays, thorough: bool = True) -> Explanation:
+        return _explain(timeline, catalogue, operators, asked(delays), thorough)
+
+    def is_tidy(explanation: Explanation) -> bool:
+        return _strain(explanation, timeline) < _TIDY
+
+    def is_plain(explanation: Explanation) -> bool:
+        return all(each.cause.is_plain(catalogue) for each in explanation.reasons)
+
+    def helps(delays: Delays, best: Explanation) -> bool:
+        return (
+            explain(delays, False).score > explain(best.delays, False).score + _BETTER
+            and explain(delays).score > best.score + _BETTER
+        )
+
+    # A reaction that took as long as most runs would let anything explain them.
+    usual, shortest = np.median(timeline.segments.lengths), Delays(_LAGS[0] * late, timeline.drift)
+    longer = [replace(shortest, lag=each) for each in _LAGS[late:] if each == _LAGS[0] or each < usual / 2]
+    if _strain(explain(shortest, False), timeline) > _HOPELESS and not is_prompt(timeline, catalogue):
+        quick = max((explain(each, False) for each in (shortest, *longer)), key=lambda each: each.score)
+        sure = all(each.cause.evidence > each.cause.cost for each in quick.reasons)
+        if quick.delays.lag > _LAGS[0] and is_tidy(quick) and sure:
+            return explain(quick.delays)
+    best = first = explain(shortest)
     if not timeline.drift and seems_steady(((each.cause, each.rows) for each in best.reasons), catalogue):
-        steady = _explain(timeline, catalogue, operators, STEADY)
-        if steady.score > best.score + 2 and _strain(steady, timeline) < _TIDY:
+        steady = explain(STEADY)
+        if steady.score > best.score + _BETTER and is_tidy(steady):
             return steady
-    if _strain(best, timeline) < _TIDY or is_prompt(timeline, catalogue):
+    if is_tidy(best) or is_prompt(timeline, catalogue):
         return best
-    for lag in _LAGS[late:]:
+    for delays in longer:
         # A reaction that was longer than expected may be longer still, and costly causes can hide that.
-        plain = all(each.cause.is_plain(catalogue) for each in best.reasons)
-        if (strain := _strain(best, timeline)) < _TIDY and (plain or best is first):
+        if is_tidy(best) and (is_plain(best) or best is first):
             return best
-        if (trial := explain(lag)).score > best.score + 2:
-            best = trial
-        elif strain < 0.3:
+        if helps(delays, best):
+            best = explain(delays)
+        elif _strain(best, timeline) < 0.3:
             break
-    for scatter in (2, 6):
-        if (
-            _strain(best, timeline) < _TIDY
-            or (trial := explain(best.delays.lag, scatter)).score < best.score + 2
-        ):
+    for delays in [replace(best.delays, scatter=e) for e in _SCATTERS if best.delays.lag + 2 * e < usual]:
+        if is_tidy(best) or not helps(delays, best):
             break
-        best = trial
+        best = explain(delays)
     return best
 
 
-def _explain(timeline: Timeline, catalogue: Catalogue, operators: Operators, delays: Delays) -> Explanation:
-    questions, cover = Questions(timeline, catalogue, operators, delays), Cover(timeline, delays)
+def _explain(
+    timeline: Timeline, catalogue: Catalogue, operators: Operators, questions: Questions, thorough: bool
+) -> Explanation:
+    cover, delays = Cover(timeline, questions.delays), questions.delays
     if not len(cover.rows):
         return Explanation(delays, [], cover.rows, 0.0)
-    open_rows = timeline.switch.copy()
+    if thorough:
+        _search(cover, questions, timeline.switch.copy())
+    else:
+        for candidate in questions.first_impressions:
+            cover.offer(candidate)
+        while cover.extend():
+            pass
+    cover.chosen = [cover.chosen[k] for k in np.unique(cover.owners(cover.chosen)) if k >= 0]
+    owners, chosen = cover.owners(cover.chosen), [cover.pool[k] for k in cover.chosen]
+    reasons = [
+        Reason(each.question, each.cause, each.rival, cover.rows[owners == number])
+        for number, each in enumerate(polished(chosen, operators, catalogue) if thorough else chosen)
+    ]
+    estimated = sum(len(each.rows) for each in reasons if isinstance(each.cause, Estimate))
+    score = cover.value(cover.chosen, _UNEXPLAINED) - _ESTIMATED * estimated
+    return Explanation(delays, reasons, cover.rows[owners < 0], score)
+
+
+def _search(cover: Cover, questions: Questions, open_rows: Mask) -> None:
     while open_rows.any():
         for candidate in questions.new_candidates(open_rows, _known([cover.pool[k] for k in cover.chosen])):
             cover.offer(candidate)
@@ -121,15 +167,6 @@ def _explain(timeline: Timeline, catalogue: Catalogue, operators: Operators, del
             break
         open_rows[cover.rows] = cover.owners(cover.chosen) < 0
     cover.improve()
-    cover.chosen = [cover.chosen[k] for k in np.unique(cover.owners(cover.chosen)) if k >= 0]
-    owners, chosen = cover.owners(cover.chosen), [cover.pool[k] for k in cover.chosen]
-    reasons = [
-        Reason(each.question, each.cause, each.rival, cover.rows[owners == number])
-        for number, each in enumerate(polished(chosen, operators, catalogue))
-    ]
-    estimated = sum(len(each.rows) for each in reasons if isinstance(each.cause, Estimate))
-    score = cover.value(cover.chosen, _UNEXPLAINED) - _ESTIMATED * estimated
-    return Explanation(delays, reasons, cover.rows[owners < 0], score)
 
 
 def _known(reasons: Sequence[Reason | Candidate]) -> Known:

@@ -4,7 +4,7 @@ The causes are those that make the switches likeliest. An agent draws no lots, s
 set where it keeps to the expert's stages best.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
@@ -90,7 +90,7 @@ class ChanceSwitches:
         """In place of the endings and the choices that it has."""
         leaves, timeline = self._timeline.leaves, self._timeline
         operators: Operators = {(): replace(knowledge.operators[()], choices=[Start((leaves[self._first],))])}
-        doubts = [each for each in knowledge.doubts if _is_about(each, timeline.trace.actions)]
+        doubts = [each for each in knowledge.doubts if each.action]
         for path, operator in list(knowledge.operators.items())[1:]:
             endings = [self._ending(way) for way in self.ways if leaves[way.source] == path]
             evidence = occurrences(timeline, path) + "; its endings are partly chance" * bool(endings)
@@ -213,7 +213,3 @@ class ChanceSwitches:
 
 def _is_timer(factor: Factor) -> bool:
     return factor.gauge is not None and Elapsed(OWN) in parts_of(factor.gauge.term)
-
-
-def _is_about(doubt: Doubt, actions: Iterable[str]) -> bool:
-    return any(f"{name} goes by" in doubt.text or f"gives {name}," in doubt.text for name in actions)

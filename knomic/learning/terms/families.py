@@ -139,7 +139,9 @@ class Families:
             case Compare(right=Const(value)) if value and name in self._known.numbers:
                 unit = self._known.units[self._known.numbers.index(name)]
                 return priors.SYMBOL + priors.CODE * (1 + bool(unit)) + self._known.doubt_of(name)
-        return priors.PRESENCE if isinstance(flag, Present) else priors.SYMBOL
+        if isinstance(flag, Present):
+            return priors.PRESENCE
+        return priors.SYMBOL + self._known.doubt_of(name) * (name in self._known.symbols)
 
     def _shows_presence(self, flag: Term, truth: Mask) -> bool:
         """A test that only tells whether its input is there gives way to the one that says so."""
@@ -343,4 +345,5 @@ class Families:
             known.units[numbers],
         )
         yield Family(values, member(False), zero + 2 * angles, offset, limit + 0.2, span, units)
-        yield Family(np.abs(values), member(True), zero + 0.5, offset - 0.2, limit, span, units)
+        equal = zero + np.where(known.is_whole[numbers], 0.5, priors.COINCIDENCE / 2)  # measures seldom are
+        yield Family(np.abs(values), member(True), equal, offset - 0.2, limit, span, units)

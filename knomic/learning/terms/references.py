@@ -6,6 +6,7 @@ too many of those to try on every step, so they are sifted on a few moments wher
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import islice
 from math import log
 from typing import NamedTuple
@@ -86,6 +87,8 @@ class References:
         )
         nothing = Quantities.of(frame, [Quantity(Const(0), 0.0)])
         found += self._sift(derived, Quantities.joined(nothing, source.params))
+        balances = Quantities.joined(*(sensors.combined(function) for function in "-+"))
+        found += self._sift(balances, source.sensors.cheapest(_MOST_KEPT))
         found += self._sift(sensors[np.arange(1 + _MOST_SUBJECTS // 2, len(sensors))], source.settings)
         clocks = Quantities.of(frame, memory).cheapest(_MOST_SUBJECTS)
         found += self._sift(
@@ -115,6 +118,13 @@ class References:
                 priors.TICK + constant_cost(period) - self._known.naming_cost,
             )
 
+    @cached_property
+    def _steady(self) -> Quantities:
+        """The sensors that differ among the hits and stand still before them, as a parameter does."""
+        sensors, count = self._source.sensors, self._count
+        hits, before = sensors.values[:, :count], sensors.values[:, count : 2 * count]
+        return sensors[(hits == before).all(axis=1) & (np.ptp(hits, axis=1) > 0)].cheapest(_MOST_SUBJECTS)
+
     def _moving(self, sensors: Quantities) -> Quantities:
         """Those that move most alike from just before the hits, and then the cheapest."""
         moves = np.sign(sensors.values[:, : self._count] - sensors.values[:, self._count : 2 * self._count])
@@ -130,7 +140,11 @@ class References:
         margins = source.params[source.params.units == sensor.unit]
         shifted = (own.combined(function, margins) for function in "+-")
         return Quantities.joined(
-            source.settings, own, *shifted, kept.cheapest(6).combined("*", source.params)
+            source.settings,
+            *(self._steady.combined(each, source.params) for each in "*/"),
+            own,
+            *shifted,
+            kept.cheapest(6).combined("*", source.params),
         )
 
     def _against(self, subject: Quantity, references: Quantities) -> list[Found]:
