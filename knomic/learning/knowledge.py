@@ -54,6 +54,8 @@ class Operator:
     lets: list[Let] = field(default_factory=list)
     goal_class: GoalClass = GoalClass.ONE_TIME
     evidence: str = ""
+    attested: set[str] = field(default_factory=set)
+    """Its actions, and "" for its endings, where the demonstrations bear out more than chance could."""
 
     @property
     def goals(self) -> list[Conjunction]:

@@ -5,7 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
-from knomic.learning.drafting.evidence import constant_parameters, evidence, switch_doubts
+from knomic.learning.drafting.evidence import (
+    constant_parameters,
+    evidence,
+    has_attested_endings,
+    switch_doubts,
+)
 from knomic.learning.knowledge import Knowledge, Operator
 from knomic.learning.laws.actions import Actions
 from knomic.learning.laws.bounds import keep_within_bounds
@@ -103,6 +108,7 @@ def _learn(trace: Trace) -> _Lesson:
             )
             operator.goal_class = classify(timeline, operator, explanation.delays.behind + 1, selected)
             operator.evidence = evidence(timeline, explanation, path)
+            operator.attested |= {""} if has_attested_endings(timeline, explanation, path) else set()
         keep_within_bounds(seen, operators)
     doubts = [*switch_doubts(timeline, explanation), *selections.doubts, *actions.doubts, *inferred]
     doubts += constant_parameters(timeline, operators)

@@ -61,10 +61,16 @@ def judge(program: Program, knowledge: Knowledge, trace: Trace, relearn: Relearn
     count, faults = len(trace.episodes), fault_finder(knowledge, trace)
 
     def excused(fault: Fault, trial: Knowledge) -> bool:
-        """A person's laws are known only roughly, so one counts as wrong only if the final agent's is too."""
-        if fault.switching:
-            return _alike(fault.operator, knowledge, trial)
-        return bool(knowledge.person) and all((e.operator, e.at) != (fault.operator, fault.at) for e in own)
+        """A trial has fewer examples, so it may miss what all of them together put beyond chance.
+
+        A person's laws are known only roughly, so one counts as wrong only if the final agent's is too.
+        """
+        mended = all((each.operator, each.at) != (fault.operator, fault.at) for each in own)
+        attested = knowledge.operators.get(fault.operator, Operator(())).attested
+        if not fault.switching:
+            return mended and bool(knowledge.person or fault.at in attested)
+        timing = fault.at in (Straying.EARLY, Straying.LATE)
+        return _alike(fault.operator, knowledge, trial) or (mended and timing and "" in attested)
 
     def held_out(folds: list[range], most: int) -> Judgement:
         found, again = list[Fault](), {(each.episode, each.operator, each.at) for each in own}

@@ -38,6 +38,14 @@ def evidence(timeline: Timeline, explanation: Explanation, path: OperatorPath) -
     return text
 
 
+def has_attested_endings(timeline: Timeline, explanation: Explanation, path: OperatorPath) -> bool:
+    """Whether each has an exact cause, which names the steps of its switches better than chance could."""
+    stops = timeline.runs[path].stop
+    causes = [each.cause for each in explanation.reasons if np.isin(each.rows, stops).any()]
+    sure = all(each.evidence > each.cost and not isinstance(each, Estimate) for each in causes)
+    return sure and not np.isin(explanation.unexplained, stops).any()
+
+
 def switch_doubts(timeline: Timeline, explanation: Explanation) -> Iterator[Doubt]:
     rows = explanation.unexplained
     for path, count in Counter(timeline.leaves[leaf] for leaf in timeline.leaf[rows - 1]).items():

@@ -38,9 +38,11 @@ from knomic.program.terms import (
     rewritten,
 )
 from knomic.program.words import words
+from knomic.traces.runs import runs_of
 from knomic.traces.trace import Series
 
 _STRAY = 5.0  # what a command that the timing does not allow for costs, in nats
+_TELLING = 2.0  # the evidence of each new value that a law gives
 _MOST_APART = 4  # operators that are searched one by one for a value that is held
 
 
@@ -271,11 +273,18 @@ class Actions:
 
         return min(fit, replace(turn, cases=tuple(map(bearing.heading, turn.cases))), key=cost)
 
+    def _is_attested(self, node: OperatorPath, series: Series, fit: Fit) -> bool:
+        frame = self._frames[node]
+        values = runs_of(np.nan_to_num(series.data[frame.rows], nan=np.pi) + 1j * frame.entry)
+        return _TELLING * len(values) > size_of(fit.cases, self._catalogue)
+
     def _adopt(self, node: OperatorPath, series: Series, fit: Fit, timing: Timing) -> None:
         name, share = series.column.name, len(fit.wrong) / len(self._frames[node])
         sure = not fit.approximate and fit.cost < 2 * TIDY
         if fit.cases:
             self._operators[node].actions.append(Action(name, owned_by(fit.cases, node), timing, sure=sure))
+        if not fit.approximate and self._is_attested(node, series, fit):
+            self._operators[node].attested.add(name)
         if timing == Timing.EVERY_STEP and not fit.approximate:
             laws = [each.value for each in fit.cases if each.when != (Starts(OWN),)]
             self._commanded[node] += filter(is_computed, laws if len(laws) == 1 else ())

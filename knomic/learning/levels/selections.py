@@ -93,7 +93,22 @@ class Selections:
                 continue
             for source in each.sources:
                 self._urgent[source].append(_Way([owned_by(each.when, source)], [((), (each.target,))]))
+        self._await(interrupts[len(selections) :])
         return selections
+
+    def _await(self, interrupts: list[Interrupt]) -> None:
+        """An interrupt that has to wait for an operator to end is the first choice after that one."""
+        for node, ways in self._ways.items():
+            waiting = [
+                (each.when, (each.target,))
+                for each in interrupts
+                if node not in each.sources
+                and of_inputs_alone(each.when)
+                and each.target in self._timeline.neighbours(node)[1]
+            ]
+            for way in (each for each in ways if each.depths == {len(node)}):
+                chosen = {each for _, targets in way.choices for each in targets}
+                way.choices = [*(each for each in waiting if each[1][0] not in chosen), *way.choices]
 
     def _reactive(self, parent: OperatorPath) -> list[Selection]:
         """The selections of a priority list, if one explains the level. Its goals replace the children's."""

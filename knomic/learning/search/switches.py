@@ -28,6 +28,7 @@ _UNEXPLAINED = 4.0  # what an unexplained switch costs when kinds of delay are c
 _ESTIMATED, _THIN = 1.0, 5.5  # the same for an estimated one, and what a thin reason costs for each
 _LAGS, _SCATTERS = (2, 5, 12, 30), (2, 6)
 _TIDY, _HOPELESS = 0.08, 0.5  # shares of the switches
+_CHANCE, _MANY = 0.8, 50  # as much strain, with so many switches unexplained, says nothing of delays
 _BETTER = 2.0  # nats
 
 
@@ -100,10 +101,10 @@ def explain_switches(
         return all(each.cause.is_plain(catalogue) for each in explanation.reasons)
 
     def helps(delays: Delays, best: Explanation) -> bool:
-        return (
-            explain(delays, False).score > explain(best.delays, False).score + _BETTER
-            and explain(delays).score > best.score + _BETTER
-        )
+        quick = explain(delays, False)
+        chance = len(quick.unexplained) > _MANY and _strain(quick, timeline) > _CHANCE
+        hopeful = not chance and quick.score > explain(best.delays, False).score + _BETTER
+        return hopeful and explain(delays).score > best.score + _BETTER
 
     # A reaction that took as long as most runs would let anything explain them.
     usual, shortest = np.median(timeline.segments.lengths), Delays(_LAGS[0] * late, timeline.drift)
