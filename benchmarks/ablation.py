@@ -18,6 +18,7 @@ from benchmarks.harness import Policy, demonstrations, success_rate
 from benchmarks.success import KINDS
 from benchmarks.tables import markdown
 from benchmarks.tasks import TASKS
+from knomic.learning import priors
 from knomic.targets.python import python_agent
 
 
@@ -41,6 +42,9 @@ PARTS: dict[str, tuple[str, Callable[..., Any]]] = {
     "pulses": ("laws.cases.cycles", nothing),
     "chains of rules": ("search.trees.Chooser._peel", nothing),
     "interlocks": ("laws.sharing.Sharing.interlock", nothing),
+    "regulators": ("laws.actions.regulated", lambda *_: {}),
+    "turns from a bearing": ("laws.actions.nearest_bearing", nothing),
+    "votes on a gain": ("laws.linear.common_gains", nothing),
     "held values": ("laws.actions.held_cases", lambda *_: ()),
     "a parent's opening commands": ("laws.actions.Actions._opens_with", nothing),
     "priority lists": ("levels.selections.Selections._reactive", nothing),
@@ -48,6 +52,8 @@ PARTS: dict[str, tuple[str, Callable[..., Any]]] = {
     "levels with no memory": ("levels.selections.Selections._memoryless", nothing),
 }
 """Where each is under `knomic.learning`, and what stands in for it."""
+COSTS = [name for name, cost in vars(priors).items() if name.isupper() and isinstance(cost, float)]
+"""Each is switched off by being nothing."""
 
 
 @contextmanager
@@ -88,8 +94,9 @@ def changes(
 
     with watched(used):
         whole = knomic.learn(tables).program
-    for name in sorted(used.intersection(parts)):
-        with patch(f"knomic.learning.{PARTS[name][0]}", PARTS[name][1]):
+    for name in sorted(used.union(COSTS).intersection(parts)):
+        place, idle = PARTS.get(name, (f"priors.{name}", 0.0))
+        with patch(f"knomic.learning.{place}", idle):
             program = knomic.learn(tables).program
         if program.operators != whole.operators:
             yield name, success(whole) - success(program)
@@ -98,12 +105,15 @@ def changes(
 @click.command(help=__doc__.splitlines()[0], context_settings={"show_default": True})
 @click.option("--batch", "batches", type=click.Choice(list(BATCHES)), multiple=True, help="Not the 21 tasks.")
 @click.option("--part", "parts", type=click.Choice(list(PARTS)), multiple=True, help="By default, all.")
+@click.option("--costs", is_flag=True, help="The costs in learning/priors.py, in place of the parts.")
 @click.option("--sloppy", is_flag=True, help="From 8 sloppy demonstrations, and not 4 clean ones.")
 @click.option("--draws", default=1)
 @click.option("--missions", default=10)
-def main(batches: Sequence[str], parts: Sequence[str], sloppy: bool, draws: int, missions: int) -> None:
+def main(
+    batches: Sequence[str], parts: Sequence[str], costs: bool, sloppy: bool, draws: int, missions: int
+) -> None:
     tasks = [name for batch in batches for name in BATCHES[batch]] or list(TASKS)
-    found: dict[str, list[tuple[str, float]]] = {name: [] for name in parts or PARTS}
+    found: dict[str, list[tuple[str, float]]] = {name: [] for name in parts or (COSTS if costs else PARTS)}
     for task, draw in product(tasks, range(draws)):
         for name, lost in changes(task, list(found), sloppy, draw, missions):
             found[name].append((task, lost))
