@@ -16,7 +16,7 @@ from samuel.practice.lines import lines_of, rule_count, size_of
 from samuel.practice.mutations import Mutator
 from samuel.practice.players import Player, Template, Version
 from samuel.practice.sample import Sample
-from samuel.practice.scores import contests, with_last_scores_zero
+from samuel.practice.scores import with_last_scores_zero
 from samuel.practice.tidying import SLIGHT, simpler_programs, without_dead_rules
 from samuel.practice.trials import PLAIN, Episode, Lead, Standing, Trials, joined
 from samuel.practice.tuning import Tuning, population_for
@@ -30,7 +30,7 @@ _WATCHED, _MOST_WATCHED = 0.004, 2000  # the share of the steps, and the most, t
 _CONTRASTED = 6  # episodes, of which some may be good and some poor
 _HARMLESS = 0.02  # a loss, as a share of the range of payoffs
 _BOLDNESS, _FINE_BOLDNESS = 0.5, 0.2
-_FOUNDING_LAWS, _FOUNDING_SCORES = 2.0, 1.0  # boldness. Laws must span a range, whereas scores only compete
+_FOUNDING_QUANTITIES, _FOUNDING_CHOICES = 2.0, 1.0  # boldness. A quantity has a whole range to span
 _SETTLING = 200  # episodes for each knob, before tuning is taken to have stalled
 _STAGE_EPISODES = 40  # the fewest for each knob, in one stage of tuning
 _FIRST_STAGE, _LAST_STAGE = 0.6, 0.15  # a stage's boldness, at the start of practice and at its end
@@ -291,7 +291,8 @@ class ProgramPractice(Practice[s.Program]):
         self.best, self._numbers = program, _numbers_after(program)
         self.sample_of(program, episodes)
         self._founded = self.tuned = True
-        self.boldness = _FOUNDING_SCORES if contests(program) else _FOUNDING_LAWS
+        chosen = all(each.choices for each in self.actions.values())
+        self.boldness = _FOUNDING_CHOICES if chosen else _FOUNDING_QUANTITIES
 
     def _settle(self) -> bool:
         """Tune in peace, since a long plateau is usual at first. Returns whether it did.
