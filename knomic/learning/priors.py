@@ -30,9 +30,10 @@ LOOSE = 2.0  # for supposing that a test is only near the one that the expert go
 
 # What is known of an input.
 NO_UNIT, OTHER_UNIT, CODE = 0.5, 1.5, 1.5
-NOISE = 4.0  # in a demonstration it never changes, each value is independent of the last, or it is a clock
+NOISE = 4.0  # in a demonstration it never changes, or each value is independent of the last
+CLOCK = 6.0  # it runs its own course, whatever happens
 DRIFT = 3.0  # it wanders, whatever the expert does
-FREE = 3.0  # times either, in a sum or a formula, where a free weight lets anything help a little
+FREE = 3.0  # times any of those, in a sum or a formula, where a free weight lets anything help a little
 OF_OBJECTS, LEFT_BEHIND = 0.3, 0.7  # it is a tally; it is of a picked object that is not being worked on
 NAMESAKE = 1.5  # less, for comparing two inputs whose names share a word
 FAVOUR = 1.2  # less, for one that is known to matter here

@@ -1,10 +1,18 @@
 """Loops closed by a scripted expert who is late, slips and annotates loosely."""
 
+import math
+
+import numpy as np
+import pyarrow as pa
 import pytest
 
 import knomic
 from benchmarks.harness import Task, clip, demonstrations, success_rate
 from benchmarks.learners import in_soar
+from knomic.learning import priors
+from knomic.learning.hints import Hints
+from knomic.learning.preparing.timeline import Timeline
+from knomic.learning.terms.catalogue import Catalogue
 
 
 class Staged(Task):
@@ -70,3 +78,26 @@ def test_the_law_is_the_one_that_was_meant(kind, phrase):
     assert phrase in str(learned)
     assert "hum" not in str(learned)
     assert success_rate(kind, in_soar(learned), 5) == 1
+
+
+def test_pulses_that_an_operator_always_sends_are_not_taken_for_slips():
+    rows = [
+        {
+            "operator": "dose" if t % 40 in (20, 21) else "wait",
+            "action.dose": float(t == 40 * (t // 40) + 20 or t == 70),
+        }
+        for t in range(400)
+    ]
+    timeline = Timeline.of(Hints.of(None).read([pa.Table.from_pylist(rows)])[0])
+    timeline.drift = 1
+    assert np.flatnonzero(timeline.commands["dose"].data).tolist() == list(range(20, 400, 40))
+
+
+def test_only_inputs_that_run_their_own_course_are_taken_for_clocks():
+    class Idle(Regulated):
+        def sense(self):
+            fuel, wave = 90 - self.load * self.t / 4, math.sin(self.t / 9 + self.load)
+            return {**super().sense(), "fuel": round(fuel, 1), "wave": wave, "row": self.t % 7}
+
+    known = Catalogue(Hints.of(None).read(demonstrations(Idle, 4))[0])
+    assert {name for name in known.numbers if known.doubt_of(name) == priors.CLOCK} == {"fuel", "wave", "row"}

@@ -63,7 +63,7 @@ def _changes(series: Series) -> list[Mask]:
     """For each way in which a command can change, the rows at which it does."""
     data = series.data
     issued, before = data == data, np.r_[np.nan, data[:-1]]
-    values = np.unique(data[issued])
+    values, counts = np.unique(data[issued], return_counts=True)
     # The end of a short burst of commands is no switch: its start is.
     stopped = ~issued & (np.convolve(issued, np.ones(_BURST + 1))[: len(data)] == _BURST)
     if len(values) <= _FEW_VALUES:
@@ -76,4 +76,5 @@ def _changes(series: Series) -> list[Mask]:
     earlier, later = (np.maximum(np.roll(steps, way), np.roll(steps, 2 * way)) for way in (1, -1))
     departs = (sign * (data - before) > _JUMP * earlier for sign in (1, -1))
     settles = (steps > _JUMP * later) & (steps > 1.5 * np.roll(steps, 1))
-    return [stopped, issued & (before != before), *departs, settles]
+    rests, rested = (each == values[counts.argmax()] for each in (data, before))
+    return [stopped, issued & (before != before), *departs, settles, rests & ~rested, rested & ~rests]

@@ -63,6 +63,9 @@ class Timeline(OperatorRuns):
         lone &= ~(
             np.r_[False, lone[:-1]] & (data[1:-1] == np.r_[data[3:], np.nan])
         )  # a slip just after a change
+        leaf = self.leaf[1:-1]
+        expected = MOST_SLIPS * np.bincount(leaf)
+        lone &= (np.bincount(leaf, lone) < expected + 2 * expected**0.5 + 2)[leaf]  # more are its pulses
         if lone.mean() < MOST_SLIPS:
             meant[1:-1][lone] = data[2:][lone]
         return meant

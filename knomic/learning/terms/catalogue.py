@@ -13,6 +13,7 @@ from knomic.learning.preparing.magnitudes import ordinary, quantities, rounding_
 from knomic.learning.preparing.perceptions import Perception
 from knomic.learning.preparing.timeline import Floats, Indices, Mask, spans
 from knomic.learning.terms.frame import number_for, wrap
+from knomic.learning.terms.irrelevance import are_clocks, drifts, flickers
 from knomic.learning.terms.kin import Compound, geometry, kinds, namesakes, stems, summaries
 from knomic.program.logic import flipped, negation
 from knomic.program.terms import (
@@ -36,10 +37,9 @@ MOST_PAIRS = 400
 _MOST_SYMBOLS = 48  # of one input; beyond that only the commonest are tested
 _PROBED = 20_000  # rows from which to judge how inputs move
 _LASTING = 0.9  # the most of a sensor's move that is taken to go on into the next step
-_DRIVEN = 30.0  # the squared standard errors by which an input that a command moves is told
 _SETTLED = 0.005  # the variance of a level within an episode, over the square of its whole range
 _ECHOED = 0.3  # the least of a command's range that its echo covers
-_MOST_COMPOUNDS, _MOST_COMPARED, _LEAST_FLICKERS = 120, 8, 30
+_MOST_COMPOUNDS = 120
 _MOST_CODES = 12  # an integer with so few values may be a code rather than a quantity
 
 
@@ -101,11 +101,13 @@ class Catalogue:
         turning = (self._moves[:, 1:] * self._moves[:, :-1] < 0).sum(axis=1) > 0.3 * self._moves.shape[1]
         self.jittery = {self.numbers[k] for k in np.flatnonzero(turning & ~steady)}
         """The sensors that go somewhere, but turn about on many steps."""
-        idle = steady | _are_clocks(self._moves, trace)
-        self.doubt: Floats = np.where(idle, priors.NOISE, priors.DRIFT * _drifts(self._moves, trace))
+        self.doubt: Floats = np.select(
+            [are_clocks(self._moves, trace), steady, drifts(self._moves, trace)],
+            [priors.CLOCK, priors.NOISE, priors.DRIFT],
+        )
         """What each input costs for looking as if it had nothing to do with the task."""
         self._doubts: dict[str, float] = dict(zip(self.numbers, self.doubt.tolist(), strict=True))
-        self._doubts |= {name: priors.NOISE * _flickers(trace.inputs[name]) for name in self.symbols}
+        self._doubts |= {e: priors.NOISE for e in self.symbols if flickers(trace.inputs[e].data[:_PROBED])}
         self.wandering = {self.numbers[k] for k in np.flatnonzero(self.doubt * self._moves.any(axis=1))}
         """Those of them that move."""
         single_steps = (np.abs(self._moves) == 1).sum(axis=1) >= 0.8 * (self._moves != 0).sum(axis=1)
@@ -288,43 +290,6 @@ def _spread_within(data: Floats, starts: list[int]) -> float:
     gaps = np.where(present, data - first, 0)
     sums, counts = (np.add.reduceat(each, starts) for each in (gaps, present.astype(float)))
     return float(gaps @ gaps - np.nansum(sums**2 / counts))
-
-
-def _drifts(moves: Floats, trace: Trace) -> Mask:
-    """Which inputs move on most steps, each time as if by chance, whatever the operator and the commands."""
-    count = moves.shape[1]
-    if count < 100:
-        return np.zeros(len(moves), bool)
-    power = (moves**2).sum(axis=1) + 1e-300
-    persistence = (moves[:, 1:] * moves[:, :-1]).sum(axis=1) / power
-    groups = trace.operator[:count] + 1
-    sizes = np.bincount(groups)
-    members = (groups == np.flatnonzero(sizes)[:, None]).astype(float)
-    by_operator = ((moves @ members.T) ** 2 / sizes[sizes > 0]).sum(axis=1) / power * count / len(members)
-    drifting: Mask = ((moves != 0).mean(axis=1) > 0.5) & (persistence < 0.12) & (by_operator < 2.5)
-    for action in trace.actions.values() if drifting.any() else ():
-        sent = np.nan_to_num(action.data[:count] - np.nanmean(action.data[:count]), posinf=0, neginf=0)
-        drifting &= ~((moves @ sent) ** 2 > _DRIVEN * power * (sent @ sent) / count)
-    return drifting
-
-
-def _are_clocks(moves: Floats, trace: Trace) -> Mask:
-    """Which inputs move alike on each step of every demonstration, though those take different courses."""
-    episodes = [each for each in trace.episodes[:_MOST_COMPARED] if each.stop <= moves.shape[1] + 1]
-    steps = np.arange(min((each.stop - each.start for each in episodes), default=1) - 1)
-    rows = np.array([each.start for each in episodes], np.intp)[:, None] + steps
-    if len(episodes) < 3 or (trace.operator[rows] == trace.operator[rows[0]]).all():
-        return np.zeros(len(moves), bool)
-    courses = moves[:, rows]
-    alike = np.abs(courses - courses[:, :1]).max(axis=(1, 2)) <= 1e-6 * np.abs(courses).max(axis=(1, 2))
-    return np.asarray(alike & (np.count_nonzero(courses[:, 0], axis=1) > 2))
-
-
-def _flickers(symbol: Series) -> bool:
-    """Whether each of its values is all but independent of the one before."""
-    data = np.nan_to_num(symbol.data[:_PROBED], nan=-1)
-    by_chance = 1 - ((np.unique(data, return_counts=True)[1] / len(data)) ** 2).sum()
-    return bool(np.count_nonzero(np.diff(data)) > max(0.8 * by_chance * len(data), _LEAST_FLICKERS))
 
 
 def _extent(data: Floats) -> tuple[float, float]:
