@@ -1,6 +1,7 @@
 """The evolution strategy for an agent's numbers: CMA-ES, in units in which every knob has the same say."""
 
 import math
+from itertools import cycle
 
 import numpy as np
 from cmaes import CMA, SepCMA
@@ -11,6 +12,7 @@ from samuel.practice.trials import Floats, Standing, Trials
 _MOST_CORRELATED = 120  # knobs, beyond which the strategy learns only each one's own scale
 _AMPLE, _MOST_VERSIONS = 30, 100  # in a generation. Beyond the first, more episodes mostly go to more seeds
 _CONFIDENCE = 1.5  # standard errors
+_WIDTHS = (1, 1, 2, 4, 8)  # of the first moves, tried in turn while all versions tie. One tie may be luck
 
 
 def population_for(knobs: int, episodes: int) -> int:
@@ -20,12 +22,18 @@ def population_for(knobs: int, episodes: int) -> int:
 
 
 class Tuning:
-    """`boldness` is the size of the first moves."""
+    """`boldness` is the size of the first moves. They widen if the start lies on a plateau."""
 
     def __init__(self, draft: Draft, boldness: float, population: int, seed: int) -> None:
         self.draft, self.population, count = draft, population, max(len(draft.knobs), 2)
         kind = CMA if count <= _MOST_CORRELATED else SepCMA
-        self._strategy = kind(np.zeros(count), boldness, seed=seed, population_size=max(population, 4))
+        self._strategies = (
+            kind(
+                np.zeros(count), boldness * width, seed=(seed + k) % 2**31, population_size=max(population, 4)
+            )
+            for k, width in enumerate(cycle(_WIDTHS))
+        )
+        self._strategy = next(self._strategies)
         self._start, self._means = np.array(draft.values, float), [np.zeros(count)]
         self._levels: list[float] = []  # the middle payoff of each generation
         self.episodes = 0  # those that taught it something
@@ -39,6 +47,8 @@ class Tuning:
             self._strategy.tell(list(zip(points, costs, strict=True)))
             self._means.append(self._strategy.mean.copy())
             self.episodes += episodes * len(points)
+        elif not self.episodes and not trials.worst < trials.best <= standings[0].payoff:  # nor is it the top
+            self._strategy = next(self._strategies)
         return standings
 
     def is_rising(self, generations: int) -> bool:
