@@ -4,7 +4,8 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from multiprocessing import parent_process
 from typing import Any, NamedTuple, TypeAlias
 
 Map: TypeAlias = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
@@ -38,11 +39,18 @@ def threads(count: int) -> Iterator[Map]:
 
 @contextmanager
 def processes(count: int, patience: float = 0.0) -> Iterator[Map]:
-    """A map on `count` processes. For the first `patience` seconds, this one works alone."""
+    """A map on `count` processes. For the first `patience` seconds, this one works alone.
+
+    They stay for the next job, except in a child process, whose exit would wait for them.
+    """
     from joblib import Parallel, delayed
+    from joblib.externals.loky import get_reusable_executor
 
     due = time.monotonic() + patience
-    with Parallel(count, batch_size=1, max_nbytes=None) as parallel:
+    with ExitStack() as stack:
+        if parent_process():
+            stack.callback(lambda: get_reusable_executor(reuse=True).shutdown())
+        parallel = stack.enter_context(Parallel(count, batch_size=1, max_nbytes=None))
 
         def spread(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
             done: list[Any] = []

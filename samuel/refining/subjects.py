@@ -19,6 +19,7 @@ from samuel.practice.lines import fixed_lines, numbered
 from samuel.practice.players import Player
 from samuel.practice.practice import Practice
 from samuel.practice.sample import spreads
+from samuel.refining.comments import with_comments
 from samuel.refining.rule_knobs import find_knobs, with_values
 from samuel.refining.rule_text import analyse, one_text
 
@@ -29,21 +30,21 @@ def open_subject(path: str | Path) -> tuple[Program | str, Sequence[str]]:
     if is_plan(text):
         raise KnomicError(f"{path} is a plan, and not an agent. Improve it with `samuel evolve`.")
     notes = header.notes if (header := read_header(text, str(path))) else ()
-    if program := held_program(path) or _guarded_program(path, text):
+    if program := held_program(path) or _guarded_program(path, text, notes):
         return program, notes
     if any(note.startswith(EXPORTED) for note in notes):
         raise KnomicError(f"{path} is an exported plan. Improve the plan with `samuel evolve` instead.")
     return one_text(read_rules(path)), notes
 
 
-def _guarded_program(path: str | Path, text: str) -> Program | None:
+def _guarded_program(path: str | Path, text: str, notes: Sequence[str]) -> Program | None:
     """That of edited rules with vetoes or advice, whose numbers could not be told from the others."""
     quoted = quoted_program(text, str(path))
     if not (quoted and fixed_lines(numbered(quoted))):
         return None
     file = read_rules(path)
     if program := None if file.skipped else retuned(quoted, file):
-        return program
+        return with_comments(program, text, notes)
     raise KnomicError(
         f"{path} holds `never` lines or advice, and more than its numbers has been edited, so practice "
         "could undo them. Make the edit in the agent's .knomic form, and refine that."

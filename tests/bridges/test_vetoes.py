@@ -95,6 +95,20 @@ def test_editing_the_soar_rules_does_not_free_a_veto(advised):
         samuel.refine(world, rules, steps=3000)
 
 
+@pytest.mark.parametrize("steps", [1, 3000])
+def test_refining_edited_soar_rules_keeps_their_comments(advised, steps):
+    knomic.export(knomic.load_program(advised), rules := advised.with_suffix(".soar"))
+    text = rules.read_text().replace("\nsp {", "\n# above | a rule\nsp {", 1)
+    text = text.replace("-->", "--> # in a rule", 1).replace("}\n\n", "} ;# beside one\n\n", 1)
+    rules.write_text(f"# on top\n{text}# at the end\n")
+    refined = samuel.refine(Tempting(), rules, steps=steps)
+    assert refined.kept == (steps > 1)
+    for name in ("refined.soar", "refined.knomic"):
+        refined.save(saved := advised.with_name(name))
+        said = knomic.load_program(saved).lets["heat"].comments  # the top of the program
+        assert sorted(said) == ["above | a rule", "at the end", "beside one", "in a rule", "on top"]
+
+
 def test_evolving_and_tidying_break_no_veto(advised):
     start = OrderedPlan(knomic.load_program(advised))
     evolved = samuel.evolve(world := Tempting(), start, samuel.Settings(steps=12_000, seed=1))

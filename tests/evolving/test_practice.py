@@ -1,6 +1,7 @@
 """`evolve` and `refine` by practice: the budget, the structure, and what must be left alone."""
 
 import math
+import multiprocessing
 import random
 import re
 from pathlib import Path
@@ -20,6 +21,8 @@ from samuel.practice.practice import Pace, ProgramPractice
 from samuel.practice.scores import with_last_scores_zero, without_scores, without_zero_scores
 from samuel.practice.tidying import without_dead_rules
 from samuel.practice.trials import Trials
+from samuel.practice.tuning import Tuning
+from samuel.workers import processes
 
 DECLARED = "\nsensor x: number\nsensor y: number\naction u: number\naction k: text (low, high)\n"
 
@@ -150,6 +153,40 @@ def test_a_change_that_pays_only_in_rare_episodes_is_not_taken_for_idle():
 def test_advice_that_has_no_effect_is_named_when_it_starts_a_plan(caplog):
     samuel.open_start(Quiz(), written("a.advice", "k = low.\nIF x > 1 THEN high."))
     assert caplog.messages == ["a.advice, line 2: no advice made use of this nonop rule."]
+
+
+class Plateau(Domain):
+    """It pays only for a value that is far from the start's."""
+
+    sensors, actions = (Signal("load"),), (Signal("power", "W"),)
+
+    def reset(self, seed):
+        return {"load": 1.0}
+
+    def step(self, actions):
+        return Step({"load": 1.0}, float(actions["power"] > 45), True)
+
+
+def test_moves_widen_while_all_versions_tie():
+    trials = Trials(Plateau(), 0, math.inf)
+    start = numbered(parse_program("always:\n  power = 10.5\n\naction power: number\n"))
+    tuning = Tuning(ProgramPractice(start, trials, Pace(1000), 0).draft(), 0.5, 10, 0)
+    tops = [max(each.payoff for each in tuning.generation(trials, 1)) for _ in range(10)]
+    assert tops[0] == 0 and tops[-1] == 1
+
+
+def work_in_processes():
+    with processes(2) as spread:
+        assert spread(abs, [-1, -2]) == [1, 2]
+    assert not multiprocessing.active_children()
+
+
+def test_a_child_process_leaves_no_workers_for_its_exit_to_wait_for():
+    child = multiprocessing.get_context("spawn").Process(target=work_in_processes)
+    child.start()
+    child.join(60)
+    child.kill()
+    assert child.exitcode == 0
 
 
 def test_luck_does_not_replace_the_start():
