@@ -17,6 +17,7 @@ from knomic.program.scope import Scope
 from knomic.program.words import counted
 from knomic.rules.programs import load_program
 from knomic.running.playing import opened_domain
+from knomic.support.files import read_text
 from knomic.traces.reading import read_traces
 from knomic.traces.sources import Sources
 from knomic.traces.trace import Trace
@@ -26,6 +27,7 @@ from samuel.advice.effects import Effect, effects
 from samuel.advice.laying import advised_lines, laid, with_words_once
 from samuel.advice.operational import operational
 from samuel.ordered import with_used_declarations
+from samuel.plan_file import is_plan
 from samuel.survey import Survey
 
 ADVISE = "samuel advise"
@@ -75,7 +77,7 @@ def advise(
     `traces` are replayed, to show what changes. They and the `domain` may add names that the agent lacks,
     and give the ranges that qualitative values share. A domain also lends its own advice's declarations.
     """
-    old = agent if isinstance(agent, s.Program) else load_program(agent)
+    old = agent if isinstance(agent, s.Program) else _program_in(Path(agent))
     trace = read_traces(traces) if traces is not None else None
     if settings and domain is None:
         raise KnomicError("Settings belong to a domain. Name one too.")
@@ -99,6 +101,12 @@ def advise(
     untried = sorted({each.line for each in added} - {each.line for each in changes}) if trace else []
     unused = tuple(each.line for each in found.unused)
     return Advised(new, tuple(added), tuple(conflicts(lines, new)), tuple(changes), tuple(untried), unused)
+
+
+def _program_in(path: Path) -> s.Program:
+    if is_plan(read_text(path)):
+        raise KnomicError(f"{path} is a plan. Make an agent of it with `samuel export`, and advise that.")
+    return load_program(path)
 
 
 def _readings(trace: Trace) -> dict[tuple[bool, str], list[Value | None]]:

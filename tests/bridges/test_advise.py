@@ -87,6 +87,8 @@ def test_it_backchains_through_the_spatial_knowledge_base():
     [
         ("IN atack: NEVER fire.", "Did you mean 'attack'"),
         ("IF fuel < 2 THEN START ptrol.", "Did you mean 'patrol'"),
+        ("IF room > 3 THEN NEVER fire.", "give its domain or some traces"),
+        ("IF wind > 3 THEN NEVER fire.", "give its domain or some traces"),
         ("ACHIEVE haeding = 3.", "Did you mean 'heading'"),
         ("SENSOR f IS fuel: low, high. IF f = low THEN NEVER fire.", "range of fuel is not known"),
         ("NEVER fire. OTHERWISE random.", "only a plan can"),
@@ -95,6 +97,12 @@ def test_it_backchains_through_the_spatial_knowledge_base():
 def test_mistakes_are_named(text, message):
     with pytest.raises(knomic.KnomicError, match=message):
         advised(text)
+
+
+def test_a_plan_is_pointed_to_export():
+    samuel.save_plan(samuel.OrderedPlan(parse_program("always:\n  u = 1\naction u: number\n")), "a.plan")
+    with pytest.raises(knomic.KnomicError, match="samuel export"):
+        samuel.advise("a.plan", "a.advice")
 
 
 def test_the_replay_says_what_changed_and_the_advice_survives_learning_again():
