@@ -103,3 +103,7 @@ for world in {worlds}:
     compiled = [json.loads(run_line(f"samuel {run.format(world)}"))["mean_reward"] for world in worlds]
     assert list(map(float, rewards)) == pytest.approx(compiled)
     assert all(samuel.load_plan(Path(f"{world}.plan")).rules for world in worlds)
+
+
+def test_soar_loads_where_warnings_are_errors():
+    subprocess.run([sys.executable, "-W", "error", "-c", "import knomic; knomic.Agent"], check=True)

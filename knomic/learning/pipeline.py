@@ -23,7 +23,7 @@ from knomic.learning.people.lesson import learn_from_person
 from knomic.learning.people.recognition import is_by_hand
 from knomic.learning.preparing.limits import check_size
 from knomic.learning.preparing.magnitudes import quietly
-from knomic.learning.preparing.perceptions import before_switches
+from knomic.learning.preparing.perceptions import a_step_old, before_switches
 from knomic.learning.preparing.timeline import Timeline
 from knomic.learning.search.dissent import Disagreement, deepest_disagreement, is_guess, switch_dissent
 from knomic.learning.search.promptness import in_step
@@ -42,6 +42,7 @@ class _Lesson:
     knowledge: Knowledge
     disagreement: Disagreement | None
     sloppy: bool
+    steady: bool  # the expert switches just one step late every time
     strained: frozenset[OperatorPath]  # operators with a law or an ending that may fit by chance
 
     @property
@@ -49,9 +50,9 @@ class _Lesson:
         """Whether they disagree on more than one doubtful point, as people always do on a few."""
         return self.disagreement is not None and self.disagreement.weight >= (3 if self.sloppy else 2)
 
-    def is_style(self, disagreement: Disagreement) -> bool:
-        """Whether they agree, and plainly so where they go against the others. Any few can be made to fit."""
-        return not self.divided and self.strained.isdisjoint(each.operator for each in disagreement.points)
+    def is_plain_at(self, disagreement: Disagreement) -> bool:
+        """Whether their rules are plain where they go against the others. Any few can be made to fit."""
+        return self.strained.isdisjoint(each.operator for each in disagreement.points)
 
 
 def learn_knowledge(trace: Trace) -> Knowledge:
@@ -68,11 +69,13 @@ def learn_knowledge(trace: Trace) -> Knowledge:
         others = trace.select(minority)
         if len(minority) == 1 and len(set_aside) >= max(_MOST_ASIDE * len(whole.episodes), 1):
             break
-        if len(minority) > 1 and not _learn(others).is_style(lesson.disagreement):
+        own = _learn(others) if len(minority) > 1 else None
+        if own and (own.divided or not own.is_plain_at(lesson.disagreement)):
             break
-        if not (refined := _learn(rest)).is_style(lesson.disagreement) and len(minority) > 1:
+        refined = _learn(rest)
+        if not refined.is_plain_at(lesson.disagreement) or (own and refined.divided):
             break
-        if len(minority) > 1:
+        if own:
             styles = [_names(rest), *styles[1:], _names(others)]
         else:
             set_aside += _names(others)
@@ -81,6 +84,16 @@ def learn_knowledge(trace: Trace) -> Knowledge:
 
 
 def _learn(trace: Trace) -> _Lesson:
+    """An expert whose inputs reach it a step old is prompt by what it saw, in its commands too."""
+    if not (lesson := _as_recorded(trace)).steady:
+        return lesson
+    as_seen = _as_recorded(a_step_old(trace))
+    if as_seen.sloppy or len(as_seen.strained) > len(lesson.strained):
+        return lesson
+    return replace(as_seen, knowledge=replace(as_seen.knowledge, patience=lesson.knowledge.patience))
+
+
+def _as_recorded(trace: Trace) -> _Lesson:
     with quietly():
         catalogue = Catalogue(trace)
         timeline = in_step(Timeline.of(trace), catalogue)
@@ -126,7 +139,7 @@ def _learn(trace: Trace) -> _Lesson:
     )
     guessed = (each.question.sources for each in explanation.reasons if is_guess(each.cause))
     strained = frozenset(each.operator for each in doubts if each.unexplained).union(*guessed)
-    return _Lesson(knowledge, disagreement, sloppy, strained)
+    return _Lesson(knowledge, disagreement, sloppy, explanation.delays.steady, strained)
 
 
 def _names(trace: Trace) -> tuple[str, ...]:

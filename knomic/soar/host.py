@@ -2,11 +2,10 @@
 
 from collections.abc import Collection, Iterator
 
-import soar_sml as sml
-
 from knomic.interfaces.domain import Value, Values
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.spelling import is_supplied, misspelling_of
+from knomic.soar.bindings import sml
 from knomic.soar.header import Header
 from knomic.soar.input_link import InputLink
 from knomic.soar.kernel import SoarAgent

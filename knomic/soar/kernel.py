@@ -3,8 +3,7 @@
 from itertools import count
 from typing import Any, NamedTuple, TypeAlias
 
-import soar_sml as sml
-
+from knomic.soar.bindings import sml
 from knomic.soar.surroundings import no_settings_file
 
 SoarAgent: TypeAlias = Any

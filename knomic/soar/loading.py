@@ -6,9 +6,8 @@ from contextlib import chdir, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import soar_sml as sml
-
 from knomic.interfaces.errors import KnomicError
+from knomic.soar.bindings import sml
 from knomic.soar.kernel import SoarAgent, quoted
 from knomic.soar.parsing.grammar import parse_rule
 from knomic.soar.parsing.model import Rule, Source, is_variable

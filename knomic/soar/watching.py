@@ -6,12 +6,11 @@ from threading import RLock
 from typing import Any
 from weakref import WeakKeyDictionary
 
-import soar_sml as sml
-
 from knomic.interfaces.domain import Value
 from knomic.interfaces.errors import KnomicError, suggestion
 from knomic.interfaces.paths import OperatorPath
 from knomic.program.statements import STEP_INPUT, TIME_INPUT
+from knomic.soar.bindings import sml
 from knomic.soar.kernel import SoarAgent
 from knomic.soar.links import Links, OutputCommand
 from knomic.soar.stack import selected_operators

@@ -65,12 +65,12 @@ def judge(program: Program, knowledge: Knowledge, trace: Trace, relearn: Relearn
 
         A person's laws are known only roughly, so one counts as wrong only if the final agent's is too.
         """
+        attested = () if own else knowledge.operators.get(fault.operator, Operator(())).attested
+        if fault.switching:
+            timing = fault.at in (Straying.EARLY, Straying.LATE)
+            return _alike(fault.operator, knowledge, trial) or (timing and "" in attested)
         mended = all((each.operator, each.at) != (fault.operator, fault.at) for each in own)
-        attested = knowledge.operators.get(fault.operator, Operator(())).attested
-        if not fault.switching:
-            return mended and bool(knowledge.person or fault.at in attested)
-        timing = fault.at in (Straying.EARLY, Straying.LATE)
-        return _alike(fault.operator, knowledge, trial) or (mended and timing and "" in attested)
+        return fault.at in attested or bool(knowledge.person and mended)
 
     def held_out(folds: list[range], most: int) -> Judgement:
         found, again = list[Fault](), {(each.episode, each.operator, each.at) for each in own}

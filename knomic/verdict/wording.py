@@ -36,7 +36,7 @@ def fault_words(faults: Sequence[Fault], units: Mapping[str, str]) -> str:
 def _grounds(judgement: Judgement) -> str:
     missed, tried = judgement.missed, counted(judgement.tried, "demonstration")
     if judgement.held_out:
-        return f"Of {tried} left out of trial learnings, {judgement.tried - missed} could be repeated."
+        return f"Of {tried} left out of trial learnings, {judgement.tried - missed} passed."
     if missed:
         which = f"{missed} of the {tried}" if judgement.tried > 1 else "the one demonstration"
         return f"The agent departs from {which} that it was learned from."

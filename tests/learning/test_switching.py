@@ -227,6 +227,35 @@ class AlwaysLateOnWaves(AlwaysLate):
     sense = Expert.sense
 
 
+def test_an_expert_who_is_always_a_step_late_keeps_its_products_and_its_timers():
+    class Dosing(AlwaysLate):
+        sense = Expert.sense
+
+        def act(self, s):
+            before = self.seen or s
+            super().act(s)
+            return {"u": before["z"] * before["x"], "purge": self.mode == "rest" and self.elapsed < 5}
+
+    text = str(knomic.learn(Dosing.demonstrations(4)))
+    assert "u = x * z\n" in text
+    assert "time in rest >= 5" in text
+
+
+def test_an_interrupt_that_had_to_wait_is_chosen_at_once():
+    class Ranked(Expert):
+        def act(self, s):
+            if s["x"] > (50 if self.mode == "first" else 70):
+                self.enter("first")
+            elif s["y"] > (40 if self.mode == "second" else 65):
+                self.enter("second")
+            elif self.mode != "work" and self.mode != "rest":
+                self.enter("rest")
+            elif self.elapsed >= 4:
+                self.enter("work" if self.mode == "rest" else "rest")
+
+    assert "then second if y >= y-threshold" in str(learn_from(Ranked))
+
+
 @pytest.mark.parametrize("expert", [AlwaysLate, AlwaysLateOnWaves, AlwaysLateWithLaw])
 def test_an_expert_who_is_always_a_step_late_is_learned_as_if_on_time(expert):
     learned = knomic.learn(expert.demonstrations(4))

@@ -121,3 +121,12 @@ def test_interrupts_and_absences_that_nothing_showed_are_named():
         "hide interrupting rest",
         "walk with x absent",
     )
+
+
+def test_only_simple_lines_with_much_evidence_are_attested():
+    class Fussy(Tank):
+        def act(self, s):
+            return super().act(s) | {"fan": float(3 * (s["x"] > 40) + (s["x"] > 60) + 2 * (s["x"] > 75))}
+
+    drain = knomic.learn(Fussy.demonstrations(4)).knowledge.operators["drain",]
+    assert drain.attested == {"", "pump"}

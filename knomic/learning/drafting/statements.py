@@ -46,8 +46,11 @@ def drafted(knowledge: Knowledge, trace: Trace, step_input: str, time_input: str
 def _statements(operator: Operator) -> Iterator[s.Statement]:
     yield from operator.lets
     for action in operator.actions:
-        for when, case in zip(in_order(each.when for each in action.cases), action.cases, strict=True):
-            yield s.Command(action.name, case.value, all_of(*when), action.timing, action.override)
+        whens, values = in_order(each.when for each in action.cases), [each.value for each in action.cases]
+        while action.timing != s.Timing.ONCE and not whens[-1] and values[-2:-1] == values[-1:]:
+            del whens[-2], values[-2]
+        for when, value in zip(whens, values, strict=True):
+            yield s.Command(action.name, value, all_of(*when), action.timing, action.override)
     yield from operator.endings
     yield from operator.choices
 

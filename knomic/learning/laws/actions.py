@@ -13,7 +13,7 @@ from knomic.learning.laws.bearings import nearest_bearing
 from knomic.learning.laws.cases import CaseFinder, Fit
 from knomic.learning.laws.holding import held_cases
 from knomic.learning.laws.regulators import regulated
-from knomic.learning.laws.scoring import TIDY, mean_error, misfit, size_of
+from knomic.learning.laws.scoring import TIDY, gives, mean_error, misfit, size_of
 from knomic.learning.laws.sharing import Model, Sharing
 from knomic.learning.laws.timings import readings
 from knomic.learning.preparing.timeline import Indices, Timeline
@@ -131,9 +131,11 @@ class Actions:
                 fit(leaf)
         loose = {leaf: steady[leaf] for leaf in varied if self._is_loose(leaf, fits[leaf][1], series)}
         for leaf, cases in regulated(loose, series, self._catalogue, self.late).items():
-            fits[leaf] = Timing.EVERY_STEP, Fit(cases, 0.0, np.arange(0))
-            del steady[leaf]
-            varied.remove(leaf)
+            errors = (mean_error(steady[leaf], series, e, self.late) for e in (cases, fits[leaf][1].cases))
+            if self.late or next(errors) < next(errors):  # lags make any integral's replay drift
+                rough = gives(steady.pop(leaf), series, cases, self.late).mean() < 0.5
+                fits[leaf] = Timing.EVERY_STEP, Fit(cases, 0.0, np.arange(0), bool(rough))
+                varied.remove(leaf)
         if varied:
             shared = self._shared(series, steady, {leaf: fits[leaf][1] for leaf in steady}, together)
             fits |= {leaf: (Timing.EVERY_STEP, each) for leaf, each in shared.items()}
@@ -275,6 +277,8 @@ class Actions:
 
     def _is_attested(self, node: OperatorPath, series: Series, fit: Fit) -> bool:
         frame = self._frames[node]
+        if len(fit.wrong) or sum(bool(inputs_of(each.when)) for each in fit.cases) > 1 or len(fit.cases) > 3:
+            return False  # enough tests fit anything
         values = runs_of(np.nan_to_num(series.data[frame.rows], nan=np.pi) + 1j * frame.entry)
         return _TELLING * len(values) > size_of(fit.cases, self._catalogue)
 

@@ -110,5 +110,6 @@ class Approximation(Piecewise[Model]):
             limit = (
                 held[0] if held else roundest(*sorted(float(widest) + share * margin for share in (0.5, 1.5)))
             )
-            law = Call(function, (law, Const(float(limit))))
+            one_sided = side * widest <= 0 < side * limit  # as a pump is never run backwards
+            law = Call(function, (law, Const(0.0 if one_sided else float(limit))))
         return law

@@ -3,6 +3,8 @@
 from copy import copy
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from knomic.learning.preparing.timeline import Floats, Indices, Timeline
 from knomic.traces.trace import Series, Trace
 
@@ -29,6 +31,13 @@ def with_trace(timeline: Timeline, trace: Trace) -> Timeline:
     other = copy(timeline)
     other.trace, other.columns = trace, {}
     return other
+
+
+def a_step_old(trace: Trace) -> Trace:
+    """With the inputs of the row before, except on the first of each episode."""
+    rows = np.arange(len(trace)) - 1
+    rows[[each.start for each in trace.episodes]] += 1
+    return replace(trace, inputs={name: each.take(rows) for name, each in trace.inputs.items()})
 
 
 def before_switches(timeline: Timeline) -> Timeline:
