@@ -63,9 +63,14 @@ def judge(program: Program, knowledge: Knowledge, trace: Trace, relearn: Relearn
     def excused(fault: Fault, trial: Knowledge) -> bool:
         """A trial has fewer examples, so it may miss what all of them together put beyond chance.
 
-        A person's laws are known only roughly, so one counts as wrong only if the final agent's is too.
+        That says nothing of the choice of an object. A person's laws are known only roughly,
+        so one counts as wrong only if the final agent's is too.
         """
-        attested = () if own else knowledge.operators.get(fault.operator, Operator(())).attested
+        attested = (
+            ()
+            if own or knowledge.meanings
+            else knowledge.operators.get(fault.operator, Operator(())).attested
+        )
         if fault.switching:
             timing = fault.at in (Straying.EARLY, Straying.LATE)
             return _alike(fault.operator, knowledge, trial) or (timing and "" in attested)

@@ -148,7 +148,7 @@ def test_diff_and_show_speak_of_the_plans_rules(tmp_path):
     difference = knomic.diff(first, second).to_json()
     assert (len(difference["changed"]), difference["only_first"], difference["only_second"]) == (2, [], [])
     said = json.dumps(difference["changed"])
-    assert all(words in said for words in ("x < 1.5", "x < 2.5", "bid = 0.5", "bid = 0.25"))
+    assert all(words in said for words in ("x < 1.5", "x < 2.5", "bid] = 0.5", "bid] = 0.25"))
 
 
 def test_a_plan_that_draws_no_lots_is_a_program_in_any_form(tmp_path):

@@ -52,7 +52,7 @@ def test_more_demonstrations_move_only_the_thresholds_that_they_go_against():
     knomic.learn(shown[:4]).save("four.knomic")
     knomic.learn(shown, keep="four.knomic").save("six.knomic")
     pairs = zip(statements("four.knomic"), statements("six.knomic"), strict=True)
-    assert all(new.startswith("let ") for old, new in pairs if old != new)
+    assert all(old.rstrip("0123456789.") == new.rstrip("0123456789.") for old, new in pairs)
     assert knomic.check("six.knomic", shown).action_agreement == 1
 
 

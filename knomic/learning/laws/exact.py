@@ -65,7 +65,7 @@ class LawFinder:
         reused += [
             self._shaper.clipped(law)
             for law in reused[: len(self._shared)]
-            if is_computed(law.term) and _WORTHWHILE < law.fits.mean() < 1
+            if is_computed(law.term) and not law.fits.all() and len(np.unique(target.raw[law.fits])) > 1
         ]
         while left.any() and len(laws) < _MOST_LAWS:
             simple = [*self._plain.simple(left), *reused]

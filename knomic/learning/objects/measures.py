@@ -154,7 +154,7 @@ class Measurer:
         costs = [
             crowd + each.cost + priors.MARGIN
             if _is_offset(field, each)
-            else max(crowd + each.cost - priors.NAMESAKE * _namesakes(field, each), 0.0)
+            else max(crowd + (-priors.NAMESAKE if _namesakes(field, each) else each.cost), 0.0)
             for each in found
         ]
         fewer = log(max(len(found), 1) / max(sum(each.fixed for each in found), 1))  # limits are parameters
