@@ -14,10 +14,12 @@ from benchmarks.batches import (
     piloted,
     piloted_1,
     piloted_2,
+    piloted_3,
     plants,
     second,
     seventh,
     sixth,
+    tenth,
     third,
 )
 from benchmarks.batches.plant import Task
@@ -42,6 +44,8 @@ _MODULES = (
     piloted,
     piloted_1,
     piloted_2,
+    piloted_3,
+    tenth,
 )
 
 
