@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import count, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,7 +14,7 @@ from knomic.interfaces.episode import Score
 from knomic.interfaces.errors import KnomicError
 from knomic.learned import Learned, learn
 from knomic.learning.hints import Hints
-from knomic.program.statements import Program
+from knomic.program.statements import STEP_INPUT, TIME_INPUT, Program
 from knomic.program.words import counted
 from knomic.running.playing import opened_domain
 from knomic.running.recording import HUMAN
@@ -24,6 +24,7 @@ from knomic.teaching.experts import opened_expert
 from knomic.teaching.likeness import agreement
 from knomic.teaching.pruning import count_tests, prunings
 from knomic.teaching.scouting import contenders, doubtful_first, is_telling, score
+from knomic.teaching.sketching import Sketches, can_sketch
 from knomic.teaching.teachers import EXACT, HumanTeacher, Lesson, ProgramTeacher, Teacher
 from knomic.verdict.faults import ranges_of
 from knomic.verdict.judging import Verdict
@@ -32,6 +33,7 @@ MAKER = "knomic teach"
 _DEMONSTRATIONS = 2  # before the agent first drives
 _GROWTH = 2  # a round adds one lesson for every so many that there are
 _RIVALS = 2  # earlier agents, whose disagreement with the latest marks a doubt
+_MOST_CASES = 32  # of an action in a sketch
 _QUIET = 2  # lessons in a row with no correction, before the verdict is asked for
 
 
@@ -43,6 +45,7 @@ class Round:
     learned: Learned
     tests: int
     score: Score
+    sketches: Sketches | None = field(default=None, repr=False)  # if it is one of those
 
     def __str__(self) -> str:
         rate = self.score.success_rate
@@ -131,16 +134,16 @@ def teach(
         else:
             folder = Path(traces or stack.enter_context(TemporaryDirectory()))
             teacher = ProgramTeacher(world, stack.enter_context(opened_expert(world, expert)), folder)
-        course = _Course(world, seed, trials, max_tests)
-        for each in course.taught_by(teacher, episodes, hints):
+        course = _Course(world, seed, trials, max_tests, hints)
+        for each in course.taught_by(teacher, episodes):
             if on_round:
                 on_round(each)
         return course.result()
 
 
 class _Course:
-    def __init__(self, domain: Domain, seed: int, trials: int, max_tests: int | None) -> None:
-        self._domain, self._trials, self._max_tests = domain, trials, max_tests
+    def __init__(self, domain: Domain, seed: int, trials: int, max_tests: int | None, hints: Hints) -> None:
+        self._domain, self._trials, self._max_tests, self._hints = domain, trials, max_tests, hints
         self._unplayed = count(seed)
         self._first_seeds = self._fresh(_DEMONSTRATIONS)
         self._trial_seeds = self._fresh(trials)  # which the expert never sees
@@ -149,22 +152,45 @@ class _Course:
         self._scores: dict[str, Score] = {}
         self._agreements: dict[Program, list[float]] = {}
 
-    def taught_by(self, teacher: Teacher, budget: int, hints: Hints) -> Iterator[Round]:
+    def taught_by(self, teacher: Teacher, budget: int) -> Iterator[Round]:
         seeds, pupil = self._first_seeds[:budget], None
         while seeds:
             given = list(teacher.lessons(seeds, pupil))
             self._lessons += given
+            last = len(given) < len(seeds) or len(self._lessons) == budget
             if any(each.path for each in given):
-                latest = self._round(learn([e.path for e in self._lessons if e.path], hints=hints))
-                self._rounds.append(latest)
-                yield latest
+                yield from self._learn(last)
             if not self._rounds:
                 raise KnomicError("No demonstration was kept, so there is nothing to learn from.")
-            if len(given) < len(seeds) or len(self._lessons) == budget:
+            if last:
                 return
             pupil = self._rounds[-1].learned
             wanted = min(budget - len(self._lessons), max(1, len(self._lessons) // _GROWTH))
             seeds = self._next_seeds()[:wanted]
+
+    def _learn(self, last: bool) -> Iterator[Round]:
+        """An inexact agent gets a sketch as its rival. While those play better, only the last lesson is
+        worth another search for exact laws."""
+        paths, found = [each.path for each in self._lessons if each.path], list[Round]()
+        trace, derived, hidden = self._hints.read(paths)
+        sketchable = can_sketch(trace)
+        if last or not (sketchable and self._rounds and self._rounds[-1].sketches):
+            found.append(self._round(learn(paths, hints=self._hints)))
+        if sketchable and not (
+            found and min(agreement(found[0].learned.program, found[0].learned.trace)) >= EXACT
+        ):
+            most = _MOST_CASES if self._max_tests is None else self._max_tests // len(trace.actions) + 1
+            sketches = Sketches(
+                trace, derived, hidden, False, STEP_INPUT, TIME_INPUT, cases=min(most, _MOST_CASES)
+            )
+            found.append(self._sketched(sketches))
+        better = found[contenders([each.score for each in found])[0]]
+        for each in sorted(found, key=lambda each: each is better):
+            self._rounds.append(each)
+            yield each
+
+    def _sketched(self, sketches: Sketches) -> Round:
+        return replace(self._round(Learned(sketches)), sketches=sketches)
 
     def result(self) -> Taught:
         best = self._best(self._rounds)
@@ -209,9 +235,14 @@ class _Course:
         return self._agreements[program]
 
     def _halved(self, whole: Round) -> Iterator[Round]:
-        """Its prunings, each with half the tests of the last. An exact agent is left whole."""
+        """Smaller versions of it, each with half the tests of the last. An exact agent is left whole."""
         learned, tests = whole.learned, whole.tests
         if not is_telling(whole.score) or min(self._agreement(learned.program)) >= EXACT:
+            return
+        if sketches := whole.sketches:
+            sizes = (sketches.cases >> k for k in range(1, sketches.cases.bit_length()))
+            smaller = (self._sketched(replace(sketches, cases=each)) for each in sizes)
+            yield from (replace(each, episodes=whole.episodes) for each in smaller if each.tests < tests)
             return
         for program in prunings(learned.program, learned.trace):
             if count_tests(program) <= tests // 2:

@@ -15,6 +15,7 @@ from knomic.traces.runs import Runs, episodes_of
 from knomic.traces.trace import Trace
 
 _CHATTER, _MOSTLY = 0.25, 0.7  # shares of the rows
+_BURSTS = 35  # changes in an episode that are undone within two steps
 _MOST_ALIKE = 4  # pieces in a row that only jumps set apart. Any more, and the jumps are the law's own
 
 
@@ -29,8 +30,12 @@ class Pieces:
 
     @cached_property
     def chattering(self) -> Sequence[int]:
-        """The actions that change too often to show a stage."""
-        return np.flatnonzero(self.cuts.mean(axis=1) > _CHATTER).tolist()
+        """The actions that change too often to show a stage, throughout or in bursts."""
+        gaps = (np.diff(np.flatnonzero(each)) for each in self.cuts)
+        in_bursts = [
+            (each <= 2).sum() > max(len(each) / 2, _BURSTS * len(self.trace.episodes)) for each in gaps
+        ]
+        return np.flatnonzero((self.cuts.mean(axis=1) > _CHATTER) | in_bursts).tolist()
 
     @cached_property
     def calm(self) -> Indices:
