@@ -10,6 +10,7 @@ import pytest
 import knomic
 from benchmarks.batches.piloted import Inspection, Lander, PickPlace, Piloted
 from benchmarks.batches.piloted_2 import Angler
+from benchmarks.batches.piloted_3 import DatabaseSwitchover
 from benchmarks.harness import clip, demonstrations, success_rate
 from benchmarks.learners import in_soar
 from knomic.learning.hints import Hints
@@ -217,3 +218,9 @@ def test_odd_columns_do_not_spoil_the_agent(odd):
 @pytest.mark.parametrize("dropped", [(), ("sensor.x", "sensor.honks", "sensor.heat", "param.mark")])
 def test_one_demonstration_gives_an_agent_that_is_not_said_to_hold(dropped):
     assert knomic.learn([shown(Cart)[0].drop_columns(list(dropped))]).verdict != "holds"
+
+
+def test_a_wait_for_a_sensor_to_run_out_ends_at_its_limit_and_the_next_key_waits_too():
+    learned = knomic.learn(demonstrations(DatabaseSwitchover, 8))
+    assert "ends when replica_lag <= 0" in str(learned)
+    assert str(learned).count("promote = ") == 2

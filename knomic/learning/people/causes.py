@@ -26,6 +26,7 @@ _SPELLS, _LONGEST_SPELL = (1.0, 1.5, 2.0, 3.0, 4.0, 5.0), 0.8  # seconds, and a 
 _SHORTLIST, _BEAM, _SEEDS, _LEVELS = 5, 2, 5, 32
 _LIKELY = (0.5, 0.8)  # quantiles of a level. The hands moved later than the eye saw, so later is the safer
 _REACTING, _PART_WAY = (-0.05, 0.35), 0.35  # seconds around a decision, and a share of the rise in them
+_LEAST_STOPS = 3
 _NEAR = (-0.35, 0.45)  # seconds around a decision, at some moment of which its cause holds
 _PASSED, _TELLING = 0.1, 1 / 3  # a seed gains this share of the surprise that it holds; its least chance
 
@@ -168,7 +169,8 @@ class CauseSearch:
             low, high = np.ceil(level) - 1, np.ceil(level)
         fit = np.interp(level, levels[:-1], fits[:-1, blur]) + BLUR_COSTS[blur]
         more = 0.0 if signals.timed[row] else self._margin(peaks, float(high))
-        condition = threshold.set_between(float(low) + more, float(high) + more).condition
+        low, high = self._end_stop(values, peaks) or (float(low) + more, float(high) + more)
+        condition = threshold.set_between(low, high).condition
         width = float(signals.blurs(row, np.array([level]))[0, blur])
         return _Clause(row, level, width, condition, fit - max(by_zero, by_level))
 
@@ -181,6 +183,14 @@ class CauseSearch:
         furthest = peaks[self._decisions.made, -1][known].min()  # which every demonstration came to
         room = min(np.quantile(moved[known], 0.2) - level, (furthest - level) / 2)
         return max(min(_PART_WAY * float(np.median((moved - seen)[known])), float(room)), 0.0)
+
+    def _end_stop(self, values: Floats, peaks: Floats) -> tuple[float, float] | None:
+        """The last step of a signal that always comes to one limit, as a rule before the hands move."""
+        moved, limit = self._decisions.peaks_by(peaks[None], _REACTING[1])[0], np.nanmax(values)
+        short = values[values < limit]
+        always = (peaks[self._decisions.made, -1] == limit).all() and len(moved) >= _LEAST_STOPS
+        rests = always and np.median(moved) == limit and len(short)
+        return (float(short.max()), float(limit)) if rests else None
 
     def _necessary(self) -> list[_Clause]:
         """Tests that hold at nearly every decision, and on the fewest other moments."""

@@ -104,9 +104,7 @@ class _Lesson:
         """The other keys, and then the action of each."""
         flight, operators = self._flight, self._operators
         for key in flight.keys:
-            awaiting = [
-                e for e in flight.stages if inputs_of(operators[e].endings) & flight.echoes[key].keys()
-            ]
+            awaiting = [each for each in flight.stages if self._awaits(timeline, each, key)]
             pressed = snapped(flight, timeline, flight.tapped(key), awaiting)
             for stage in (each for each in flight.stages if (each, key) not in self._down):
                 tap = Tap(flight, timeline, stage, pressed, partial(suspects.cause_of, stage))
@@ -115,6 +113,13 @@ class _Lesson:
             for stage in flight.stages:
                 own = {key: self._down[stage, key] for key in flight.keys if key.action == name}
                 operators[stage].actions.append(Action(name, _key_cases(self._trace.actions[name], own)))
+
+    def _awaits(self, timeline: Timeline, stage: OperatorPath, key: Key) -> bool:
+        """Whether it ends by a flag that echoes the key, there and not just in other stages."""
+        flight, tested = self._flight, inputs_of(self._operators[stage].endings)
+        echoes = (rows for name, rows in flight.echoes[key].items() if name in tested)
+        before = (np.maximum(rows - flight.rows(flight.tap_delay) - 1, 0) for rows in echoes)
+        return any(timeline.under(stage)[timeline.leaf[rows]].any() for rows in before)
 
     def _order(self, timeline: Timeline) -> list[Doubt]:
         """An action that is neither a stick nor a key has exact values, and is learned as anyone's is."""
