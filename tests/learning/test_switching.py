@@ -263,3 +263,12 @@ def test_an_expert_who_is_always_a_step_late_is_learned_as_if_on_time(expert):
     assert {"ends when x >= 70, then rest", "ends when y <= 30, then work"} <= lines
     assert ("u = 3 * z + 10" in lines) == (expert is AlwaysLateWithLaw)
     assert learned.verdict == "holds"
+
+
+def test_a_command_that_alternates_by_the_episodes_clock_does_so_in_every_operator():
+    class Fanned(Expert):
+        def act(self, s):
+            self.enter("high" if s["x"] > 50 else "low")
+            return {"do": self.mode, "fan": "back" if self.t // 12 % 2 else "forth"}
+
+    assert "wrap(time in the episode, 0, 24)" in str(learn_from(Fanned))

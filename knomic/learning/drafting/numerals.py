@@ -37,6 +37,8 @@ def _shorter(part: object) -> Term | None:
             return _shorter(call("/", gain, term))
         case Call("+" | "-" as sign, (Const(float() | int() as x), Const(float() | int() as y))):
             return _plain(Const(x + y if sign == "+" else x - y))
+        case Call("+" | "-" as sign, (Call("+" | "-" as own, (Const() as lead, term)), Const() as last)):
+            return call(own, rewritten(call(sign, lead, last), _shorter), rewritten(term, _shorter))
         case Call("-", (Call("-", (first, second)),)):
             return _shorter(call("-", second, first))
         case Call("clip", (Const(float() | int() as x), Const(float() as low), Const(float() as high))):

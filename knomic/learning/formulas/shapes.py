@@ -95,6 +95,14 @@ class Formula:
             abs(offset) > _SWAMPING * np.abs(each.base(atoms) - offset).max() for each, offset in offsets
         )
 
+    def without_less_than(self, least: float, atoms: Floats) -> Formula:
+        """Without the products that never come to so much."""
+        offset, *others = self.products
+        sizes = (np.abs(Formula((Product(0.0), each)).evaluated(atoms)[0]).max() for each in others)
+        return Formula(
+            (offset, *(each for each, size in zip(others, sizes, strict=True) if not size < least))
+        )
+
     def with_numbers(self, numbers: Floats) -> Formula:
         take = iter(numbers.tolist()).__next__
         return Formula(

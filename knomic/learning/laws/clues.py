@@ -15,7 +15,7 @@ from knomic.learning.terms.frame import Frame
 from knomic.learning.terms.references import Contrast
 from knomic.learning.terms.rounding import significant
 from knomic.program.memory import Elapsed
-from knomic.program.terms import Call, Compare, Const, Term, call
+from knomic.program.terms import EPISODE, Call, Compare, Const, Term, call
 
 _MOST_CONTESTING = 4  # laws
 
@@ -57,14 +57,12 @@ def as_extreme(cases: list[Case]) -> list[Case]:
 
 
 def cycles(frame: Frame, sent: Floats) -> Iterator[Term]:
-    """Where the operator is in a period, if the commonest value is left at regular times, as by pulses."""
+    """Where the operator or the episode is in a period, if the commonest value is left at regular times."""
     values, counts = np.unique(sent, return_counts=True)
     resting = sent == values[counts.argmax()]
-    pulses = np.flatnonzero(resting[:-1] & ~resting[1:]) + 1
-    gaps = np.diff(frame.timeline.trace.time[frame.rows[pulses]])[np.diff(frame.entry[pulses]) == 0]
-    if (
-        len(gaps) > 2
-        and np.isclose(gaps, period := significant(float(np.median(gaps)), 6)).mean() > 0.6
-        and period
-    ):
-        yield wrapped(Elapsed(OWN), period, 0.0)
+    pulses = np.flatnonzero(resting[:-1] & ~resting[1:] & (np.diff(frame.rows) == 1)) + 1
+    for since, starts in ((OWN, frame.entry), (EPISODE, frame.first)):
+        gaps = np.diff(frame.timeline.trace.time[frame.rows[pulses]])[np.diff(starts[pulses]) == 0]
+        period = significant(float(np.median(gaps)), 6) if len(gaps) > 2 else 0.0
+        if period and np.isclose(gaps, period).mean() > 0.6:
+            yield wrapped(Elapsed(since), period, 0.0)

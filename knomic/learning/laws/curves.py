@@ -195,6 +195,7 @@ class Curves:
             given = at_best_lags(values, simplest, wanted)[1] <= min(2 * floor, self.target.negligible)
             if given.mean() > _MOSTLY and size < 2 * LONGEST and len(np.unique(wanted[given])) > _LEAST_SHOWN:
                 formula, size, exact = simplest, min(size, LONGEST), True
+        formula = formula.without_less_than(_DUST * np.ptp(wanted), fitter.atoms)
         return Curve(formula, formula.term(self._atoms[0].term, fitter.atoms), size, exact)
 
     def _turn(

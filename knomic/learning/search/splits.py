@@ -10,6 +10,7 @@ from knomic.learning.terms.features import Features
 from knomic.learning.terms.gauges import OpenThreshold, Test, gap_prior
 
 _SHORTLIST = 4
+_DUST = 1e-11  # of a gauge's span, within which two values differ only by the errors of arithmetic
 
 
 class Splitter:
@@ -92,7 +93,8 @@ class Splitter:
             ranked = np.take_along_axis(signed, order, axis=1)
             squares = reduce(np.add, (np.cumsum(each[order[:, :-1]], axis=1) ** 2 for each in self._weighted))
             explained = self._explained(squares, np.cumsum(self._weights[order[:, :-1]], axis=1))
-            real = (ranked[:, :-1] > ranked[:, 1:]) & np.isfinite(ranked[:, :-1] - ranked[:, 1:])
+            gaps = ranked[:, :-1] - ranked[:, 1:]
+            real = (gaps > _DUST * span[rows, None]) & np.isfinite(gaps)
             cut = np.where(real, explained, -np.inf).argmax(axis=1)
             each = np.arange(len(rows))
             low, high = ranked[each, cut + 1], ranked[each, cut]
