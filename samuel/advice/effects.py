@@ -9,6 +9,8 @@ import numpy as np
 from knomic.interfaces.domain import Value
 from knomic.interfaces.paths import OperatorPath, join_path
 from knomic.program import statements as s
+from knomic.program import terms as t
+from knomic.program.logic import all_of
 from knomic.program.words import counted, value_words
 from knomic.relearning.replay import Demonstrations
 from knomic.targets.evaluating import Evaluator
@@ -53,7 +55,8 @@ def effects(old: s.Program, new: s.Program, lines: Sequence[AdvisedLine], trace:
         earlier = before.commands[row]
         changed: list[str | None] = [e for e in {**earlier, **commands} if earlier.get(e) != commands.get(e)]
         for action in changed + [None] * (before.stacks[row] != after.stacks[row]):
-            if line := next(filter(None, map(told.get, _causes(evaluator, action))), None):
+            causes = _causes(evaluator, action, earlier.get(action) if action else None)
+            if line := next(filter(None, map(told.get, causes)), None):
                 rows[line, action].append(row)
     found = []
     for (line, action), own in rows.items():
@@ -68,17 +71,25 @@ def effects(old: s.Program, new: s.Program, lines: Sequence[AdvisedLine], trace:
     return sorted(found, key=lambda each: (each.line, each.action or ""))
 
 
-def _causes(evaluator: Evaluator, action: str | None) -> Iterator[tuple[OperatorPath, s.Statement]]:
-    """The case that was taken, the vetoes in force, and then whatever started the running operators."""
+def _causes(
+    evaluator: Evaluator, action: str | None, before: Value | None
+) -> Iterator[tuple[OperatorPath, s.Statement]]:
+    """The case that was taken, the vetoes of what was sent `before`, and what started the operators."""
     moment, operators = evaluator.moments[-1], evaluator.program.by_path
     paths = [moment.stack[:depth] for depth in range(len(moment.stack) + 1)]
     if action:
         yield from ((each.owner, each.command) for each in evaluator.cases(action, moment) if each.chosen)
         for path in paths:
             vetoes = (each for each in operators[path].all(s.Veto) if each.action == action)
-            yield from ((path, each) for each in vetoes if evaluator.holds(each.when, moment))
+            yield from ((path, each) for each in vetoes if evaluator.holds(_forbids(each, before), moment))
     yield from ((each.owner, each.statement) for each in evaluator.switches(evaluator.intended))
     for path in paths:
         yield from (
             (path, each) for each in operators[path].all(s.Selection) if evaluator.selects(each, moment)
         )
+
+
+def _forbids(veto: s.Veto, value: Value | None) -> t.Term:
+    if value is None or veto.value == t.NOTHING:
+        return veto.when
+    return all_of(veto.when, t.Compare(t.Const(value), veto.relation, veto.value))

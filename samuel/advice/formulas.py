@@ -156,7 +156,8 @@ class Formulas:
                 suggestion(unknown[1], inputs) if len(inputs) < 30 else ""
             )
             failure = f"{self._audience.name} has no input {unknown[1]!r}. {hint}".rstrip()
-        if not self._audience.survey and re.search(r"has no input|is not known\. Did you", failure):
+        alone = not (self._audience.survey or self._audience.readings)
+        if alone and re.search(r"has no input|is not known\. Did you", failure):
             failure += " For an input that the agent does not read yet, give its domain or some traces."
         raise KnomicError(failure)
 

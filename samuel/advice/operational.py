@@ -72,7 +72,11 @@ def operational(path: Path, audience: Audience) -> Operational:
     resolver = Resolver(script, _read(SKB, SKB.name), audience)
     theory = resolver.theory()
     if not theory.advice:
-        raise KnomicError(f"{path} gives no advice: it has no ACHIEVE or NEVER, and sets no action.")
+        actions = ", ".join(audience.names(True))
+        raise KnomicError(
+            f"{path} gives no advice: it has no ACHIEVE or NEVER, and sets no action."
+            + f" The actions are: {actions}." * bool(actions)
+        )
     backchainer, found = Backchainer(theory, resolver.vocabulary), list[OpRule]()
     for sentence in script.sentences:
         own = [each for each in theory.advice if each.sentence is sentence]

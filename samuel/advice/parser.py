@@ -180,10 +180,9 @@ class _SentenceParser:
         """A verb holds until the next one."""
         goals = []
         while True:
-            key = self._words[self._at].key
-            while self._takes(*_VERBS):
-                verb, key = _VERBS[key], self._words[self._at].key
+            verb = self._verb() or verb
             words = self._run("an action or a goal", "and", "or", ",", "until", "when")
+            self._refuse_other_wordings(words)
             if len(words) == 2 and words[0].key == "not":
                 words = [words[1], words[1]._replace(text="= false", spaced=True)]
             elif len(words) == 2 and verb != "start" and all(each.text[0].isalnum() for each in words):
@@ -205,6 +204,25 @@ class _SentenceParser:
             joined = self._takes(",")
             if not (self._takes("and") or joined) or self._words[self._at].key in (*_ELSE, *_IF):
                 return tuple(goals)
+
+    def _verb(self) -> str:
+        """Of several in a row the last counts, but none cancels a NEVER."""
+        first = self._at
+        while self._takes(*_VERBS):
+            pass
+        verbs = [_VERBS[each.key] for each in self._words[first : self._at]]
+        if "never" in verbs and "start" in verbs:
+            message = "NEVER forbids commands, and not operators. Say what to START or to do instead."
+            raise mistake(self._source, self._words[first], message)
+        return "never" if "never" in verbs else verbs[-1] if verbs else ""
+
+    def _refuse_other_wordings(self, goal: Words) -> None:
+        keys = [each.key for each in goal]
+        if keys[:2] == ["do", "not"] or (keys[0] == "not" and any(e in _RELATIONS for e in keys[2:])):
+            ban = spelled(goal[keys.index("not") + 1 :])
+            raise mistake(self._source, goal[0], f"to forbid a command, write NEVER {ban}.")
+        for word in (each for each in goal[1:-1] if each.key in ("unless", "except")):
+            raise mistake(self._source, word, f"write IF NOT in place of {word.text}.")
 
     def _condition(self, words: Words) -> Condition:
         words = words[:-1] if words[-1].text == "," and len(words) > 1 else words

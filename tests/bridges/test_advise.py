@@ -92,11 +92,30 @@ def test_it_backchains_through_the_spatial_knowledge_base():
         ("ACHIEVE haeding = 3.", "Did you mean 'heading'"),
         ("SENSOR f IS fuel: low, high. IF f = low THEN NEVER fire.", "range of fuel is not known"),
         ("NEVER fire. OTHERWISE random.", "only a plan can"),
+        ("IF fuel < 2 THEN NEVER START attack.", "NEVER forbids commands, and not operators"),
+        ("IF fuel < 2 THEN DO NOT fire.", "write NEVER fire"),
+        ("IF fuel < 2 THEN NOT heading = 90.", "write NEVER heading = 90"),
+        ("NEVER fire UNLESS range < 5.", "IF NOT in place of UNLESS"),
+        ("IF fuel < 2 THEN range = 50.", "The actions are: heading, fire"),
     ],
 )
 def test_mistakes_are_named(text, message):
     with pytest.raises(knomic.KnomicError, match=message):
         advised(text)
+
+
+@pytest.mark.parametrize("verbs", ["NEVER ACHIEVE", "ALWAYS NEVER", "ACHIEVE NEVER"])
+def test_no_other_verb_cancels_a_never(verbs):
+    assert advised(f"{verbs} fire = true.").program == advised("NEVER fire = true.").program
+
+
+def test_a_change_is_put_down_to_the_veto_that_made_it():
+    knomic.record(Brake(), too_late, "runs", range(1))
+    agent = parse_program("always:\n  speed = 10\nsensor gap: number\naction speed: number\n")
+    result = advised("NEVER speed > 50.\nIF gap < 25 THEN NEVER speed > 5.", agent, "runs")
+    assert [each.line for each in result.effects] == [2] and result.untried == (1,)
+    with pytest.raises(knomic.KnomicError, match=r"Did you mean 'gap'\?$"):
+        advised("IF gapp < 25 THEN NEVER speed > 5.", agent, "runs")
 
 
 def test_a_plan_is_pointed_to_export():
