@@ -111,8 +111,7 @@ class _Run:
         self._most_rules = settings.max_rules or rule_count(program) + _RULES_EACH * len(survey.actions)
         self._practice = ProgramPractice(program, trials, pace, settings.seed, (), self._most_rules)
         self._practice.on_generation = self._record
-        if not start.rules:
-            self._practice.found(self._founded(program), self._wandered())
+        self._founders = None if start.rules else self._drawer(program)
         trials.steps = survey.steps
 
     def evolved(self) -> Evolved:
@@ -126,6 +125,8 @@ class _Run:
             proof = trials.reserve(_PROVING, self._steps, _LEAST_PROOFS) if plan.rules else 0.0
             practice.pace = replace(practice.pace, steps=practice.pace.steps - proof)
             with trials.sparing(proof + trials.reserve(_TIDYING, self._steps, 10)):
+                if self._founders:
+                    practice.found(self._founders, self._wandered())
                 practice.run(growing=True)
         if practice.generations:
             plan = self._proven(proof) if plan.rules else self._tidied(0.0)
@@ -142,12 +143,18 @@ class _Run:
         self._trials.length = max(self._survey.steps / max(self._survey.episodes, 1), 1.0)
         return [Episode([Moment(0.0, each, {}, (), 0.0) for each in rows], 0.0)]
 
-    def _founded(self, program: s.Program) -> s.Program:
+    def _drawer(self, program: s.Program) -> Callable[[], s.Program]:
+        """Each call gives the program with other random laws."""
         sample = self._practice.sample_of(program, self._wandered())
         rng = np.random.default_rng(self._settings.seed)
-        lines = founding_lines([*self._survey.actions.values()], sample, self._most_rules, rng)
-        top = replace(program.operators[0], statements=(*program.operators[0].statements, *lines))
-        return numbered(replace(program, operators=(top, *program.operators[1:])))
+        actions, episodes = [*self._survey.actions.values()], self._steps / self._trials.length
+
+        def drawn() -> s.Program:
+            lines = founding_lines(actions, sample, self._most_rules, episodes, rng)
+            top = replace(program.operators[0], statements=(*program.operators[0].statements, *lines))
+            return numbered(replace(program, operators=(top, *program.operators[1:])))
+
+        return drawn
 
     def _proven(self, steps: float) -> AnyPlan:
         """The start, unless what practice made of it is clearly better within so many steps."""

@@ -12,6 +12,7 @@ from knomic.interfaces.domain import signals
 from knomic.program import statements as s
 from knomic.program.tokens import ProgramError
 from samuel.practice.drafts import Draft, ProgramDraft
+from samuel.practice.laws import takes_laws
 from samuel.practice.lines import lines_of, rule_count, size_of
 from samuel.practice.mutations import Mutator
 from samuel.practice.players import Player, Template, Version
@@ -24,6 +25,7 @@ from samuel.practice.tuning import Tuning, population_for
 Agent = TypeVar("Agent")
 GENERATIONS = 120  # about as many as a budget is spread over
 _FIRST_EFFORT, _LAST_EFFORT = 0.002, 0.022  # a generation's share of the steps: early gains are easy to see
+_LAST_EPISODES = 8  # the fewest for each version, by the end of a run from random numbers
 _SENSIBLE = 0.5  # how far from the first effort to the last a start with sensible numbers begins
 _TUNING, _RACING, _CHECKING = 0.1, 0.08, 0.012  # shares of the steps: for a round of each kind, and its check
 _WATCHED, _MOST_WATCHED = 0.004, 2000  # the share of the steps, and the most, that give a sample
@@ -31,6 +33,7 @@ _CONTRASTED = 6  # episodes, of which some may be good and some poor
 _HARMLESS = 0.02  # a loss, as a share of the range of payoffs
 _BOLDNESS, _FINE_BOLDNESS = 0.5, 0.2
 _FOUNDING_QUANTITIES, _FOUNDING_CHOICES = 2.0, 1.0  # boldness. A quantity has a whole range to span
+_MOST_FOUNDING = 0.3  # the share of the steps for which random programs are drawn, while all tie
 _SETTLING = 200  # episodes for each knob, before tuning is taken to have stalled
 _STAGE_EPISODES = 40  # the fewest for each knob, in one stage of tuning
 _FIRST_STAGE, _LAST_STAGE = 0.6, 0.15  # a stage's boldness, at the start of practice and at its end
@@ -122,8 +125,7 @@ class Practice(Generic[Agent]):
         tuning = self._tuning = self._tuning or self._new_tuning(self.draft())
         goal, bred = min(self.progress + _TUNING, 1.0), 0
         while True:
-            episodes = self.pace.episodes or self.trials.affordable(self._effort() / tuning.population)
-            standings = tuning.generation(self.trials, episodes)
+            standings = tuning.generation(self.trials, self._episodes(tuning.population))
             self.generations, bred = self.generations + 1, bred + 1
             if self.progress >= goal:
                 rival = self.agent(tuning.draft, tuning.values(bred // 3))
@@ -133,6 +135,12 @@ class Practice(Generic[Agent]):
                 self.tuned |= self.best is rival
                 return paid or rising
             self.on_generation(Generation(standings, None))
+
+    def _episodes(self, population: int) -> int:
+        """For each version. Ranks on one seed favour what often wins, however badly it sometimes fails."""
+        rising = self._founded and not self.pace.generations
+        least = 1 + int(_LAST_EPISODES * self.progress**2) if rising else 1
+        return self.pace.episodes or self.trials.affordable(self._effort() / population, least)
 
     def _effort(self) -> float:
         """The steps for the next generation."""
@@ -231,16 +239,27 @@ class ProgramPractice(Practice[s.Program]):
     def race(self) -> bool:
         """Changed programs race on shared seeds, half going out in each heat. Returns whether it paid."""
         self._loosen()
+        before, racers = self.best, self._mutants(self._field(), Mutator.mutant)
+        self._check(*self._heats(racers, mending=True), 2 * _CONFIDENCE)
+        if self.best is not before:
+            self._tuning, self.tuned = None, False
+        self._sample = None  # the next race starts from other episodes
+        return self.best is not before
+
+    def _field(self) -> int:
+        """How many programs run in a race."""
+        return self.pace.population or min(max(self.trials.affordable(_RACING * self.pace.steps) // 3, 8), 64)
+
+    def _heats(self, racers: Sequence[s.Program], mending: bool) -> tuple[s.Program, list[Standing]]:
+        """The winner, and the standings of the first heat."""
         steps = _RACING * self.pace.steps
-        count = self.pace.population or min(max(self.trials.affordable(steps) // 3, 8), 64)
-        racers = self._mutants(count, Mutator.mutant)
         self.generations += 1
         heats = max(math.ceil(math.log2(max(len(racers), 1))) - 1, 1)
         players, totals, played = [*map(self.player, racers)], np.zeros(len(racers)), 0
         running, standings = np.arange(len(racers)), list[Standing]()
         while len(running) > 2 or (len(running) and not played):
             episodes = self.trials.affordable(steps / heats / (len(running) + 1))
-            seeds = self._poorest_seed() if episodes == 1 and not played else episodes
+            seeds = self._poorest_seed() if mending and episodes == 1 and not played else episodes
             best, *heat = self.trials.play([self.player(self.best), *(players[k] for k in running)], seeds)
             standings, played = standings or heat, played + episodes
             totals[running] += [episodes * (each.payoff - best.payoff) for each in heat]
@@ -249,12 +268,7 @@ class ProgramPractice(Practice[s.Program]):
             running = order[: math.ceil(len(order) / 2)]
             if not (totals[order] > 0).any() and played > 2:
                 running = running[:1]
-        before = self.best
-        self._check(racers[running[0]] if racers else self.best, standings, 2 * _CONFIDENCE)
-        if self.best is not before:
-            self._tuning, self.tuned = None, False
-        self._sample = None  # the next race starts from other episodes
-        return self.best is not before
+        return racers[running[0]] if racers else self.best, standings
 
     def _loosen(self) -> None:
         """An input that does no harm in the place of a constant stays, since a second change may need it."""
@@ -286,11 +300,19 @@ class ProgramPractice(Practice[s.Program]):
             ):
                 self.best = rival
 
-    def found(self, program: s.Program, episodes: Sequence[Episode]) -> None:
-        """Start from one whose numbers are just random. `episodes` show the inputs that occur."""
-        self.best, self._numbers = program, _numbers_after(program)
-        self.sample_of(program, episodes)
-        self._founded = self.tuned = True
+    def found(self, drawn: Callable[[], s.Program], episodes: Sequence[Episode]) -> None:
+        """Start from one that is `drawn` at random. `episodes` show the inputs that occur.
+
+        Choices start from the winner of a race. Laws do not, since those that win at first are dead ends.
+        """
+        self.best, self._founded, self.tuned = drawn(), True, True
+        searching = not any(map(takes_laws, self.actions.values()))
+        while searching and self.progress < _MOST_FOUNDING:
+            self.best, standings = self._heats([drawn() for _ in range(self._field())], mending=False)
+            self.on_generation(Generation(standings, None))
+            searching = len({each.payoff for each in standings}) == 1
+        self._numbers = _numbers_after(self.best)
+        self.sample_of(self.best, episodes)
         chosen = all(each.choices for each in self.actions.values())
         self.boldness = _FOUNDING_CHOICES if chosen else _FOUNDING_QUANTITIES
 

@@ -1,13 +1,15 @@
 """Weighted sums, taken apart and put together again."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from knomic.program import terms as t
 from samuel.practice.sample import Sample
+
+_FAINT = 0.02
 
 
 class Addend(NamedTuple):
@@ -71,11 +73,19 @@ def short(number: float, scale: float = 0.0, digits: int = 3) -> float:
 
 
 def drawn_sum(
-    features: Sequence[t.Term], sample: Sample, spread: float, rng: np.random.Generator
+    features: Sequence[t.Term],
+    sample: Sample,
+    spread: float,
+    rng: np.random.Generator,
+    leading: Collection[t.Term] = (),
 ) -> list[tuple[float, t.Term | None]]:
-    """Random weights, and last the constant with which the sum has a mean of zero."""
-    columns = [sample.numbers(each) for each in features]
-    drawn = [short(spread * rng.normal() / math.sqrt(len(columns)) / each.std()) for each in columns]
+    """Random weights, and last the constant with which the sum has a mean of zero.
+
+    If some features are `leading`, the others have only a faint say.
+    """
+    columns, leading = [sample.numbers(each) for each in features], leading or features
+    says = [spread / math.sqrt(len(leading)) * (1 if each in leading else _FAINT) for each in features]
+    drawn = [short(say * rng.normal() / each.std()) for say, each in zip(says, columns, strict=True)]
     centre = sum(weight * each.mean() for weight, each in zip(drawn, columns, strict=True))
     return [
         *zip(drawn, features, strict=True),

@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 from typing import ClassVar
 
+import numpy as np
 import pytest
 
 import knomic
@@ -16,6 +17,7 @@ from knomic.interfaces.registry import open_domain
 from knomic.program.fingerprints import fingerprinted
 from knomic.program.parsing import parse_program
 from samuel.plan_file import parse_plan, plan_text
+from samuel.practice.laws import founding_lines
 from samuel.practice.lines import numbered
 from samuel.practice.practice import Pace, ProgramPractice
 from samuel.practice.scores import with_last_scores_zero, without_scores, without_zero_scores
@@ -173,6 +175,39 @@ def test_moves_widen_while_all_versions_tie():
     tuning = Tuning(ProgramPractice(start, trials, Pace(1000), 0).draft(), 0.5, 10, 0)
     tops = [max(each.payoff for each in tuning.generation(trials, 1)) for _ in range(10)]
     assert tops[0] == 0 and tops[-1] == 1
+
+
+class Lock(Domain):
+    """It pays only if every key follows the sign of one input among eight."""
+
+    sensors = tuple(Signal(f"pin-{place}", None, -2, 2) for place in range(8))
+    actions = (Signal("key", choices=("down", "up")),)
+
+    def reset(self, seed):
+        self.random, self.left = random.Random(seed), 20
+        return self.sense()
+
+    def sense(self):
+        self.now = {each.name: self.random.choice((-1.0, 1.0)) for each in self.sensors}
+        return self.now
+
+    def step(self, actions):
+        right, self.left = (actions.get("key") == "up") == (self.now["pin-3"] > 0), self.left - 1
+        won = right and not self.left
+        return Step(self.sense(), float(won), won or not right, won)
+
+
+def test_a_choice_from_random_leaves_a_plateau_that_one_input_leads_off():
+    assert evolved(Lock(), "random", steps=6000).success_rate == 1
+
+
+@pytest.mark.parametrize(("episodes", "cases"), [(100, 2), (10**6, 4)])
+def test_a_law_starts_with_as_many_exceptions_as_the_budget_can_tune(episodes, cases):
+    practice = ProgramPractice(
+        numbered(parse_program(f"k = low{DECLARED}")), Trials(Quiz(), 0, math.inf), Pace(20_000), 0
+    )
+    rng = np.random.default_rng(0)
+    assert len([*founding_lines(Quiz.actions[:1], practice.sample(), 12, episodes, rng)]) == cases
 
 
 def work_in_processes():
