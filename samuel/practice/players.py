@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from types import CodeType
 from typing import Any, NamedTuple, TypeAlias
+from zlib import crc32
 
 from knomic.interfaces.domain import Domain, Inputs, Values
 from knomic.interfaces.episode import Observer, Outcome, Stop, play
@@ -53,6 +54,10 @@ class Template:
     @cached_property
     def source(self) -> str:
         return "\n".join(_KnobSource(self.machine, self.knobs).blocks())
+
+    @cached_property
+    def checksum(self) -> int:
+        return crc32(str(self.program).encode())
 
 
 class Version(NamedTuple):

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from itertools import groupby
 from typing import Any, NamedTuple, TypeAlias
+from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
@@ -86,7 +87,8 @@ class Episode(NamedTuple):
 class Trials:
     """Hands out seeds that have not been used, and counts the steps.
 
-    `log` has the outcome of every call to `play`. Given that of an earlier run, it answers from there first.
+    `log` has the outcome of every call to `play`. Given that of an earlier run, it answers from there for
+    as long as the same trials are asked for, which they may not be if another release wrote it.
     """
 
     def __init__(self, domain: Domain, seed: int, limit: float, workers: Workers | None = None) -> None:
@@ -137,14 +139,16 @@ class Trials:
     def play(self, players: Sequence[Player], episodes: int | range) -> list[Standing]:
         """All meet the same seeds: so many fresh ones, or these, which have been played before."""
         seeds = episodes if isinstance(episodes, range) else self._fresh_seeds(episodes)
-        self.last_seeds = seeds
+        self.last_seeds, asked = seeds, _checksum(players, seeds)
+        if self._calls < len(self.log) and self.log[self._calls][-1] != asked:
+            del self.log[self._calls :]
         if self._calls == len(self.log):
             try:
                 rows = _standings(self._results(players, seeds, seeds is not episodes))
             except OutOfSteps:
                 rows = []
-            self.log.append([rows, self.steps, self.episodes, self.length, self.worst, self.best])
-        rows, self.steps, self.episodes, self.length, self.worst, self.best = self.log[self._calls]
+            self.log.append([rows, self.steps, self.episodes, self.length, self.worst, self.best, asked])
+        rows, self.steps, self.episodes, self.length, self.worst, self.best, _ = self.log[self._calls]
         self._calls += 1
         if not rows:
             raise OutOfSteps
@@ -268,6 +272,11 @@ def staffed_trials(
             trials = Trials(domain, seed, limit, Workers(spread, count) if spread else None)
             trials.alone_until = 0.0 if map or workers else time.monotonic() + PATIENCE
             yield trials
+
+
+def _checksum(players: Sequence[Player], seeds: range) -> str:
+    versions = [(each.template.checksum, each.values) for each in players if isinstance(each, Version)]
+    return f"{crc32(repr((len(players), seeds, versions)).encode()):08x}"
 
 
 def _payoffs(results: Floats) -> Floats:

@@ -19,6 +19,7 @@ from knomic.program.parsing import parse_program
 from samuel.plan_file import parse_plan, plan_text
 from samuel.practice.laws import founding_lines
 from samuel.practice.lines import numbered
+from samuel.practice.players import Template, Version
 from samuel.practice.practice import Pace, ProgramPractice
 from samuel.practice.scores import with_last_scores_zero, without_scores, without_zero_scores
 from samuel.practice.tidying import without_dead_rules
@@ -278,6 +279,17 @@ def test_a_stopped_run_resumes_to_the_same_plan_without_playing_again(tmp_path, 
     whole = samuel.evolve(Quiz(), "random", settings, workers=3, map=map)
     assert (resumed.plan, resumed.steps, resumed.resumed_at) == (whole.plan, whole.steps, 6)
     assert len(world.sent) < resumed.steps - 300
+
+
+def test_outcomes_that_were_stored_for_other_trials_are_not_believed():
+    one, other = (Version(Template(parse_program(f"u = {e} * x{DECLARED}"))) for e in (2, -2))
+    earlier = Trials(Quiz(), 0, math.inf)
+    earlier.play([one], 3)
+    right = Trials(Quiz(), 0, math.inf).play([other], 3)[0].payoff
+    for log in (earlier.log, [each[:-1] for each in earlier.log]):  # the second has no checksums
+        resumed = Trials(Quiz(), 0, math.inf)
+        resumed.log = [*log]
+        assert resumed.play([other], 3)[0].payoff == right
 
 
 def test_a_fault_in_the_domain_is_reported_however_late_it_comes():
