@@ -268,7 +268,7 @@ class ProgramPractice(Practice[s.Program]):
             running = order[: math.ceil(len(order) / 2)]
             if not (totals[order] > 0).any() and played > 2:
                 running = running[:1]
-        return racers[running[0]] if racers else self.best, standings
+        return racers[int(running[0])] if racers else self.best, standings
 
     def _loosen(self) -> None:
         """An input that does no harm in the place of a constant stays, since a second change may need it."""

@@ -179,9 +179,9 @@ def test_moves_widen_while_all_versions_tie():
 
 
 class Lock(Domain):
-    """It pays only if every key follows the sign of one input among eight."""
+    """It pays only if every key follows the sign of one input among thirty."""
 
-    sensors = tuple(Signal(f"pin-{place}", None, -2, 2) for place in range(8))
+    sensors = tuple(Signal(f"pin-{place}", None, -2, 2) for place in range(30))
     actions = (Signal("key", choices=("down", "up")),)
 
     def reset(self, seed):
@@ -199,7 +199,7 @@ class Lock(Domain):
 
 
 def test_a_choice_from_random_leaves_a_plateau_that_one_input_leads_off():
-    assert evolved(Lock(), "random", steps=6000).success_rate == 1
+    assert evolved(Lock(), "random", steps=8000).success_rate == 1
 
 
 @pytest.mark.parametrize(("episodes", "cases"), [(100, 2), (10**6, 4)])
