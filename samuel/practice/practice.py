@@ -250,7 +250,7 @@ class ProgramPractice(Practice[s.Program]):
         """How many programs run in a race."""
         return self.pace.population or min(max(self.trials.affordable(_RACING * self.pace.steps) // 3, 8), 64)
 
-    def _heats(self, racers: Sequence[s.Program], mending: bool) -> tuple[s.Program, list[Standing]]:
+    def _heats(self, racers: list[s.Program], mending: bool) -> tuple[s.Program, list[Standing]]:
         """The winner, and the standings of the first heat."""
         steps = _RACING * self.pace.steps
         self.generations += 1
@@ -268,7 +268,7 @@ class ProgramPractice(Practice[s.Program]):
             running = order[: math.ceil(len(order) / 2)]
             if not (totals[order] > 0).any() and played > 2:
                 running = running[:1]
-        return racers[int(running[0])] if racers else self.best, standings
+        return racers[running[0]] if racers else self.best, standings
 
     def _loosen(self) -> None:
         """An input that does no harm in the place of a constant stays, since a second change may need it."""
