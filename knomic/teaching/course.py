@@ -24,7 +24,7 @@ from knomic.teaching.experts import opened_expert
 from knomic.teaching.likeness import agreement
 from knomic.teaching.pruning import count_tests, prunings
 from knomic.teaching.scouting import contenders, doubtful_first, is_telling, score
-from knomic.teaching.sketching import Sketches, can_sketch
+from knomic.teaching.sketching import MOST_CASES, Sketches, can_sketch
 from knomic.teaching.teachers import EXACT, HumanTeacher, Lesson, ProgramTeacher, Teacher
 from knomic.verdict.faults import ranges_of
 from knomic.verdict.judging import Verdict
@@ -33,7 +33,6 @@ MAKER = "knomic teach"
 _DEMONSTRATIONS = 2  # before the agent first drives
 _GROWTH = 2  # a round adds one lesson for every so many that there are
 _RIVALS = 2  # earlier agents, whose disagreement with the latest marks a doubt
-_MOST_CASES = 32  # of an action in a sketch
 _QUIET = 2  # lessons in a row with no correction, before the verdict is asked for
 
 
@@ -51,6 +50,7 @@ class Round:
         rate = self.score.success_rate
         success = "" if rate is None else f"success {rate:.0%}, "
         size = f"{counted(self.episodes, 'episode')}, {counted(self.tests, 'test')}"
+        size += ", weighted sums" if self.sketches else ""
         return f"{size}: {success}mean reward {self.score.mean_reward:.4g}"
 
 
@@ -179,9 +179,9 @@ class _Course:
         if sketchable and not (
             found and min(agreement(found[0].learned.program, found[0].learned.trace)) >= EXACT
         ):
-            most = _MOST_CASES if self._max_tests is None else self._max_tests // len(trace.actions) + 1
+            cases = MOST_CASES if self._max_tests is None else min(self._max_tests + 1, MOST_CASES)
             sketches = Sketches(
-                trace, derived, hidden, False, STEP_INPUT, TIME_INPUT, cases=min(most, _MOST_CASES)
+                trace, derived, hidden, False, STEP_INPUT, TIME_INPUT, cases=cases, tests=self._max_tests
             )
             found.append(self._sketched(sketches))
         better = found[contenders([each.score for each in found])[0]]

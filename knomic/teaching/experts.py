@@ -17,6 +17,8 @@ from knomic.running.playing import opened
 def opened_expert(domain: Domain, expert: Any) -> Iterator[Policy]:
     if isinstance(expert, str) and ".py:" in expert:
         expert = load_callable(expert)
+    if isclass(expert) and hasattr(expert, "step") and {"__call__", "predict"}.isdisjoint(dir(expert)):
+        expert = expert()  # a policy, such as an exported agent
     if not isclass(expert):
         expert = getattr(expert, "predict", expert)
     if callable(expert) and hasattr(domain, "scripted"):
@@ -53,17 +55,30 @@ class _GymExpert:
         class OnObservations:
             def __init__(self) -> None:
                 expert: Any = source() if isclass(source) else source
-                self._act = domain.scripted(_deterministic(expert))
+                self._act = _deterministic(getattr(expert, "predict", expert))
+                self._named = domain.scripted(self._answer)
+
+            def _answer(self, observation: Any) -> Any:
+                self._answers.append(self._act(observation))
+                return self._answers[0]
 
             def __call__(self, inputs: Inputs) -> Any:
-                return self._act(inputs)
+                self._answers: list[Any] = []
+                try:
+                    return self._named(inputs)
+                except (TypeError, ValueError, LookupError) as error:
+                    if not self._answers:
+                        raise
+                    space = domain.env.action_space
+                    raise KnomicError(f"{self._answers[0]!r:.80} is no action of {space}.") from error
 
         for given, reading in (("the named inputs", source), ("the observation", OnObservations)):
             try:
                 script = Script(reading)
                 actions = script.step(dict(inputs), time)
             except Exception as error:
-                failures.append(f"Given {given}: {type(error).__name__}: {str(error).rstrip('.')}.")
+                kind = "" if isinstance(error, KnomicError) else f"{type(error).__name__}: "
+                failures.append(f"Given {given}: {kind}{str(error).rstrip('.')}.")
             else:
                 self._script = script
                 return actions

@@ -32,7 +32,8 @@ def count_tests(program: s.Program) -> int:
     flags = {each.name for each in program.columns if each.kind == "bool"}
     compared = {frozenset((each.left, each.right)) for each in parts if isinstance(each, t.Compare)}
     asked = {e for e in parts if isinstance(e, t.Present) or (isinstance(e, t.Input) and e.name in flags)}
-    return len(compared) + len(asked)
+    constant = {frozenset((each, t.Const(value))) for each in asked for value in (True, False)}
+    return len(compared - constant) + len(asked)
 
 
 class _Choice:

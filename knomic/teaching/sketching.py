@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
+from math import log10
 from typing import cast
 
 import numpy as np
@@ -10,18 +12,22 @@ from knomic.interfaces.domain import Value
 from knomic.learning.drafting.evidence import occurrences
 from knomic.learning.knowledge import Action, Case, Doubt, Knowledge, Operator
 from knomic.learning.material import Material
-from knomic.learning.preparing.timeline import FLAT, Floats, Indices, Timeline, spread
+from knomic.learning.preparing.timeline import FLAT, Floats, Indices, Mask, Timeline, spread
 from knomic.learning.terms.algebra import Conjunction, linear_term
-from knomic.learning.terms.rounding import significant
+from knomic.learning.terms.rounding import digits, roundest, significant
 from knomic.program.logic import flipped
 from knomic.program.statements import Start
 from knomic.program.terms import EPISODE, Compare, Const, Input, Term, call
-from knomic.teaching.slanted import Node, SlantedTree
+from knomic.teaching.slanted import Node, SlantedTree, grow
 from knomic.traces.trace import Series, Trace
 
+MOST_CASES = 32  # of an action
 _MOST_EXAMPLES, _MOST_TERMS = 6000, 128
 _DIGITS = 3
 _FEW_VALUES = 8  # up to which a number is a choice among codes
+_VALUES_A_LAW = 4  # at least, if integers are amounts: a line passes through any two codes
+_ROUNDED_AWAY = 0.25  # the squared error up to which an amount gives the right integer
+_STEADY = 1e-12  # of its size, within which a number moves only by the errors of arithmetic
 
 
 def can_sketch(trace: Trace) -> bool:
@@ -34,14 +40,17 @@ def can_sketch(trace: Trace) -> bool:
 
 @dataclass(frozen=True)
 class Sketches(Material):
-    """Each action has at most so many `cases`."""
+    """Each action has at most so many `cases`, and all of them together so many `tests`."""
 
     cases: int = 1
+    tests: int | None = None
 
     def knowledge_from(self, trace: Trace) -> Knowledge:
         timeline = Timeline.of(trace)
         sums = _Sums(trace, _examples(timeline))
-        actions = [Action(name, sums.cases(each, self.cases)) for name, each in trace.actions.items()]
+        trees = {name: sums.sapling(each) for name, each in trace.actions.items()}
+        grow(list(trees.values()), self.cases, self.tests)
+        actions = [Action(name, sums.cases(trace.actions[name], tree)) for name, tree in trees.items()]
         operators = {
             EPISODE: Operator(EPISODE, choices=[Start((FLAT,))]),
             FLAT: Operator(FLAT, actions=actions, evidence=occurrences(timeline, FLAT)),
@@ -59,18 +68,28 @@ class _Sums:
         values = np.array(list(quantities.values())).reshape(-1, len(rows)).T
         self._mean, self._spread = values.mean(axis=0), values.std(axis=0)
         self._design = np.c_[(values - self._mean) / self._spread, np.ones(len(rows))]
+        flags = _flags(trace, rows)
+        self._questions, self._flags = list(flags), np.array([*flags.values()], bool).reshape(-1, len(rows))
 
-    def cases(self, action: Series, most: int) -> tuple[Case, ...]:
+    def sapling(self, action: Series) -> SlantedTree:
+        """Integers that could each have a case are taken for amounts or codes, as comes nearer to them."""
         values = action.data[self._rows]
-        numeric = action.column.kind == "float" and len(np.unique(values)) > _FEW_VALUES
-        tree = SlantedTree(self._design, values, numeric)
-        tree.grow(most)
+        tree = partial(SlantedTree, self._design, self._flags, values)
+        count = len(np.unique(values))
+        numeric = not action.labels and count > _FEW_VALUES
+        if numeric and action.column.kind == "int" and count <= MOST_CASES:
+            amounts, codes = tree(numeric=True), tree(numeric=False)
+            grow([amounts], count // _VALUES_A_LAW)
+            grow([codes], count)
+            numeric = amounts.distance < codes.distance + _ROUNDED_AWAY * len(values)
+        return tree(numeric)
 
+    def cases(self, action: Series, tree: SlantedTree) -> tuple[Case, ...]:
         def value(leaf: Node) -> Term:
-            if not numeric:
+            if not tree.numeric:
                 return Const(cast(Value, action.decode(leaf.weights[0])))
-            gains, offset = self._in_units(leaf.weights)
-            low, high = (significant(each, 2 * _DIGITS) for each in tree.limits)
+            gains, offset = self._in_units(leaf.weights, np.ptp(tree.limits))
+            low, high = _short_limits(*tree.limits)
             if not any(gains):
                 return Const(min(max(offset, low), high))
             return call("min", call("max", linear_term(gains, self._terms, offset), Const(low)), Const(high))
@@ -81,15 +100,31 @@ class _Sums:
         if not node.sides:
             yield when, node
             return
-        gains, offset = self._in_units(node.weights / np.abs(node.weights[:-1] / self._spread).max())
-        test = Compare(linear_term(gains, self._terms, 0.0), ">=", Const(-offset + 0.0))
+        test = self._test(node.weights) if node.flag is None else self._questions[node.flag]
         yield from self._paths(node.sides[1], (*when, test))
         yield from self._paths(node.sides[0], (*when, flipped(test)))
 
-    def _in_units(self, weights: Floats) -> tuple[list[float], float]:
-        """Rounded gains on the terms themselves, and an offset that makes up for the rounding."""
+    def _test(self, weights: Floats) -> Term:
+        weights = weights / np.abs(weights[:-1] / self._spread).max()
+        gains, offset = self._in_units(weights, np.ptp(self._design @ weights))
+        return Compare(linear_term(gains, self._terms, 0.0), ">=", Const(-offset + 0.0))
+
+    def _in_units(self, weights: Floats, extent: float) -> tuple[list[float], float]:
+        """Rounded gains on the terms themselves, and an offset that makes up for the rounding.
+
+        The offset has more digits the further it lies beyond the `extent` over which the sum moves.
+        """
         gains = [significant(each, _DIGITS) for each in weights[:-1] / self._spread]
-        return gains, significant(weights[-1] - gains @ self._mean, 2 * _DIGITS - 1)
+        offset = weights[-1] - gains @ self._mean
+        return gains, significant(offset, 2 * _DIGITS - 1 + int(log10(max(abs(offset) / extent, 1))))
+
+
+def _short_limits(low: float, high: float) -> tuple[float, float]:
+    """They are rounded inwards, since the domain may refuse anything beyond them."""
+    slack = (high - low) / 10 ** (_DIGITS + 1)
+    return min(low, roundest(low, low + slack), key=digits), min(
+        high, roundest(high - slack, high), key=digits
+    )
 
 
 def _examples(timeline: Timeline) -> Indices:
@@ -100,8 +135,20 @@ def _quantities(trace: Trace, rows: Indices) -> dict[Term, Floats]:
     """The numbers that vary and are always there, and the sizes of those that have either sign."""
     found: dict[Term, Floats] = {}
     for name, series in trace.inputs.items():
-        if series.column.numeric and np.isfinite(values := series.data[rows]).all():
+        if not series.labels and np.isfinite(values := series.data[rows]).all():
             found[Input(name)] = values
             if values.min() < 0 < values.max():
                 found[call("abs", Input(name))] = np.abs(values)
-    return {term: values for term, values in found.items() if values.std() > 0}
+    return {term: values for term, values in found.items() if np.ptp(values) > _STEADY * np.abs(values).max()}
+
+
+def _flags(trace: Trace, rows: Indices) -> dict[Term, Mask]:
+    """Where each value holds, of the booleans and texts that are always there. Of two, one tells all."""
+    found: dict[Term, Mask] = {}
+    for name, series in trace.inputs.items():
+        if series.labels and np.isfinite(values := series.data[rows]).all():
+            codes = np.unique(values)
+            asked = codes[1:] if len(codes) <= 2 else codes
+            for code in asked if len(asked) <= _MOST_TERMS else ():
+                found[Compare(Input(name), "=", Const(cast(Value, series.decode(code))))] = values == code
+    return found

@@ -1,14 +1,19 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import knomic
 from knomic import Domain, Signal, Step
 from knomic.program.parsing import parse_program
+from knomic.program.statements import STEP_INPUT, TIME_INPUT
 from knomic.targets.python import python_agent
-from knomic.teaching.slanted import SlantedTree
+from knomic.teaching.pruning import count_tests
+from knomic.teaching.sketching import Sketches
+from knomic.teaching.slanted import SlantedTree, grow
 
 POINTS = np.c_[np.random.default_rng(0).normal(size=(800, 3)), np.ones(800)]
-X, Y = POINTS.T[:2]
+X, Y, Z = POINTS.T[:3]
+NO_FLAGS = np.zeros((0, len(POINTS)), bool)
 
 
 def given_by(tree):
@@ -20,16 +25,74 @@ def given_by(tree):
 
 def test_two_slanted_tests_part_three_choices():
     choices = np.where(X + Y > 0.5, 2.0, X - 2 * Y > 0)
-    tree = SlantedTree(POINTS, choices, numeric=False)
-    tree.grow(3)
+    tree = SlantedTree(POINTS, NO_FLAGS, choices, numeric=False)
+    grow([tree], 3)
     assert (given_by(tree)[:, 0] == choices).mean() > 0.98
 
 
 def test_a_law_that_is_mostly_at_its_limits_needs_no_test():
-    tree = SlantedTree(POINTS, np.clip(4 * X - 3 * Y + 1, -1, 1), numeric=True)
-    tree.grow(8)
+    tree = SlantedTree(POINTS, NO_FLAGS, np.clip(4 * X - 3 * Y + 1, -1, 1), numeric=True)
+    grow([tree], 8)
     assert not tree.root.sides
     assert tree.root.weights == pytest.approx([4, -3, 0, 1], abs=0.02)
+
+
+def sketched(sensors, actions, cases, tests=None):
+    """The program, and each of its commands on the examples."""
+    columns = {f"sensor.{name}": each for name, each in sensors.items()}
+    frame = pd.DataFrame(columns | {f"action.{name}": each for name, each in actions.items()})
+    trace = knomic.read_traces(frame)
+    program = Sketches(trace, {}, (), False, STEP_INPUT, TIME_INPUT, cases=cases, tests=tests).learned([0])[0]
+    agent = python_agent(parse_program(str(program)))
+    return program, pd.DataFrame(map(agent.step, pd.DataFrame(sensors).to_dict("records")))
+
+
+def test_a_sensor_that_never_varies_gets_no_gain():
+    program, _ = sketched({"x": X, "steady": 0.1}, {"push": np.tanh(X) + 0.3 * Y}, 4)
+    assert "* steady" not in str(program)
+
+
+def test_numbers_far_from_zero_keep_their_precision():
+    push = 2_345_678 + np.where(X + Y > 0.3, X, 5 - Y)
+    _, sent = sketched({"x": X + 1_013_257, "y": Y}, {"push": push}, 2)
+    assert np.quantile(abs(sent.push - push), 0.95) < 0.05
+
+
+def test_a_rounded_limit_is_not_beyond_the_experts():
+    _, sent = sketched({"x": X}, {"push": np.clip(X, -2 / 3, 2 / 3)}, 1)
+    assert 0.666 < abs(sent.push).max() <= 2 / 3
+
+
+@pytest.mark.parametrize("mode", [Z > 0, np.where(Z > 0, "up", np.where(Y > 0, "left", "right"))])
+def test_a_boolean_or_a_text_takes_one_test(mode):
+    push = np.where(Z > 0, X, -X)
+    program, sent = sketched({"x": X, "mode": mode}, {"push": push}, 2)
+    assert count_tests(program) == 1 and abs(sent.push - push).max() < 0.01
+
+
+def test_a_flag_and_its_opposite_are_one_test():
+    cases = "always:\n  push = 1 if on = true and x > 0\n  push = 2 if on = false\n"
+    declared = "sensor on: boolean\nsensor x: number\naction push: number\n"
+    assert count_tests(parse_program(cases + declared)) == 2
+
+
+@pytest.mark.parametrize(("values", "amounts"), [(range(9), True), ([7, 0, 3, 8, 1, 5, 2, 6, 4], False)])
+def test_many_integers_are_amounts_or_codes_as_fits_best(values, amounts):
+    x = np.linspace(0, 8, 100)
+    gear = np.array(values)[np.round(x).astype(int)]
+    program, sent = sketched({"x": x}, {"gear": gear}, 1 if amounts else 12)
+    assert ("clip(" in str(program)) == amounts and (sent.gear == gear).mean() > 0.9
+
+
+def test_the_tests_go_to_the_action_that_needs_them():
+    gear = np.digitize(X + Y, [-1, 0, 1])
+    program, sent = sketched({"x": X, "y": Y}, {"lamp": True, "push": X, "gear": gear}, 4, tests=3)
+    assert count_tests(program) == 3 and (sent.gear == gear).mean() > 0.95
+
+
+def test_a_trial_learning_in_which_nothing_varies_gives_a_constant():
+    _, sent = sketched({"x": np.ones(len(X))}, {"push": 3 + X / 100, "gear": X > -1}, 4)
+    assert sent.push.to_numpy() == pytest.approx(3, abs=0.01) and sent.gear.all()
 
 
 def network(inputs):

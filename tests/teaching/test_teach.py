@@ -91,6 +91,7 @@ class Model:
 @pytest.mark.parametrize(
     "expert",
     [
+        Model,
         Model(),
         Model().predict,
         lambda observation: int(observation[2] + observation[3] > 0),
@@ -106,6 +107,20 @@ def test_a_gymnasium_expert_may_be_a_model_a_function_or_a_script(expert):
 def test_an_expert_that_gives_no_action_is_reported():
     with pytest.raises(KnomicError, match="Given the observation: ZeroDivisionError"):
         knomic.teach("gym:CartPole-v1", lambda observation: 1 / 0)
+
+
+def test_an_answer_that_is_no_action_is_shown():
+    with pytest.raises(KnomicError, match=r"Given the observation: None is no action of Discrete\(2\)"):
+        knomic.teach("gym:CartPole-v1", lambda observation: None)
+
+
+def test_an_exported_agent_can_teach(tmp_path):
+    first = knomic.teach(Oven(), Baker, episodes=2, trials=2)
+    first.save(file := tmp_path / "baker.py")
+    second = knomic.teach(Oven(), f"{file}:Agent", episodes=2, trials=2)
+    assert (
+        second.best.score.success_rate == 1 and second.program.by_path.keys() == first.program.by_path.keys()
+    )
 
 
 def test_an_agent_is_cut_down_to_its_limit():
