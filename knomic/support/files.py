@@ -40,7 +40,9 @@ def read_text(path: Path) -> str:
     try:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
-        raise KnomicError(f"{path} is not UTF-8 text (byte {error.start}). Save it as UTF-8.") from error
+        raise KnomicError(
+            f"{path} is not UTF-8 text (byte {error.start}). If it is text, save it as UTF-8."
+        ) from error
     except OSError as error:
         raise KnomicError(f"Cannot read {path}: {error.strerror}.") from error
 
