@@ -12,7 +12,6 @@ from typing import Any
 
 from knomic.interfaces.domain import Domain, Value
 from knomic.interfaces.errors import KnomicError, import_extra, suggestion
-from knomic.interfaces.policy import Script
 
 BUILT_IN = {
     "air-combat": "air_combat.domain:AirCombat",
@@ -34,11 +33,6 @@ def open_domain(name: str | Path, settings: Mapping[str, Value] | None = None) -
     domain = kind(**_typed(settings or {}, kind.settings))
     domain.name = domain.name or (name if name in BUILT_IN else Path(name).stem)
     return domain
-
-
-def open_script(reference: str) -> Script:
-    """The policy that `file.py:function` names."""
-    return Script(load_callable(reference))
 
 
 def load_callable(reference: str) -> Callable[..., Any]:

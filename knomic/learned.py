@@ -111,9 +111,10 @@ class Learned:
         merged.program = with_findings(merged.kept.program, merged.kept.trace, self.knowledge)
         return merged
 
-    def revised(self, program: Program) -> Learned:
+    def revised(self, program: Program, knowledge: Knowledge | None = None) -> Learned:
         """The same with another program, such as a smaller one, which the verdict is then about."""
         revised = copy(self)
+        revised.knowledge = knowledge or self.knowledge
         for derived in ("text", "agreement", "judgement", "unshown"):
             vars(revised).pop(derived, None)
         revised.program = revised._unedited = fingerprinted(program)

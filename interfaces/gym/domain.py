@@ -85,9 +85,14 @@ class GymDomain(Domain):
 
     def scripted(self, policy: Callable[[Any], Any]) -> Callable[[Inputs], Values]:
         """An expert made of a function from the environment's own observation to its own action."""
-        return lambda _: dict(
-            zip(self._action_names, self._acting.flatten(policy(self._observation)), strict=True)
-        )
+
+        def expert(_: Inputs) -> Values:
+            action = policy(self._observation)
+            if isinstance(self.env.action_space, gymnasium.spaces.Discrete) and np.any(np.mod(action, 1)):
+                raise ValueError(f"{action} is no action of {self.env.action_space}.")
+            return dict(zip(self._action_names, self._acting.flatten(action), strict=True))
+
+        return expert
 
     def draw(self) -> Raster | None:
         try:

@@ -17,7 +17,8 @@ def label_for(words: str) -> str:
     words = re.sub(rf" for {_NUMBER} s\b", " for a while", words)
     for signs, word in ((">=?", " high"), ("<=?", " low"), ("=", " matches"), ("!=", " differs")):
         words = re.sub(rf" {signs} {_NUMBER}(?! [-+*/] )", word, words)
-    words = re.sub(rf"(?<![\w.-]){_NUMBER} [-+*/] | [-+*/] {_NUMBER}|(?<![\w.-]){_NUMBER}", "", words)
+    words = re.sub(rf"(?<![\w.-]){_NUMBER} [*] ", "", words)
+    words = re.sub(rf"(?<![\w.-]){_NUMBER} [-+/] | [-+*/] {_NUMBER}|(?<![\w.-]){_NUMBER}", "", words)
     return re.sub(r"(?<= )(?:[<>!]=|[-+*/=<>])(?= )", lambda sign: _SIGN_WORDS[sign[0]], words)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from inspect import isclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -9,7 +10,7 @@ from knomic.interfaces.domain import Domain, Value, field_signals, signals
 from knomic.interfaces.episode import Observer, Score, play
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.policy import Policy, Script
-from knomic.interfaces.registry import open_domain, open_script
+from knomic.interfaces.registry import load_callable, open_domain
 from knomic.program.lookout import Lookout
 from knomic.showing.agents import is_agent_file
 from knomic.soar.agent import Agent
@@ -32,7 +33,13 @@ def open_policy(domain: Domain, reference: str | Path | None = None, via: str = 
         return _fitted(Agent.load(source, via), domain)
     if via != "sml":
         raise KnomicError(f"--via {via} is for Soar agents, and this policy is a Python script.")
-    return Script(source) if callable(source) else open_script(str(source))
+    script = source if callable(source) else load_callable(str(source))
+    return script() if is_policy_class(script) else Script(script)
+
+
+def is_policy_class(source: object) -> bool:
+    """Whether its instances are stepped, as an exported agent is, and not called."""
+    return isclass(source) and hasattr(source, "step") and {"__call__", "predict"}.isdisjoint(dir(source))
 
 
 def rule_file(policy: Policy) -> Path | None:

@@ -197,7 +197,16 @@ class _Course:
         smaller = list(self._halved(best))
         rounds = (*self._rounds, *smaller)
         seeds = tuple(each.outcome.seed for each in self._lessons)
-        return Taught(self._best(rounds) if smaller else best, rounds, seeds)
+        best = self._best(rounds) if smaller else best
+        kept = self._facing_all(best)
+        return Taught(kept, tuple(kept if each is best else each for each in rounds), seeds)
+
+    def _facing_all(self, best: Round) -> Round:
+        """An earlier agent's verdict must take in the later lessons that go against it."""
+        latest, own = self._rounds[-1], best.learned
+        if best.episodes < latest.episodes and min(self._agreement(own.program)) < EXACT:
+            best = replace(best, learned=latest.learned.revised(own.program, own.knowledge))
+        return best
 
     def _fresh(self, number: int) -> list[int]:
         return list(islice(self._unplayed, number))

@@ -10,15 +10,15 @@ from knomic.interfaces.domain import Domain, Inputs, Values
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.policy import Policy, Script
 from knomic.interfaces.registry import load_callable
-from knomic.running.playing import opened
+from knomic.running.playing import is_policy_class, opened
 
 
 @contextmanager
 def opened_expert(domain: Domain, expert: Any) -> Iterator[Policy]:
     if isinstance(expert, str) and ".py:" in expert:
         expert = load_callable(expert)
-    if isclass(expert) and hasattr(expert, "step") and {"__call__", "predict"}.isdisjoint(dir(expert)):
-        expert = expert()  # a policy, such as an exported agent
+    if is_policy_class(expert):
+        expert = expert()
     if not isclass(expert):
         expert = getattr(expert, "predict", expert)
     if callable(expert) and hasattr(domain, "scripted"):

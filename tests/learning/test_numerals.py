@@ -5,6 +5,7 @@ import numpy as np
 import knomic
 from knomic.learning.drafting.numerals import shortened
 from knomic.learning.formulas.shapes import Factor, Formula, Product
+from knomic.program.naming import label_for
 from knomic.program.parsing import parse_program
 from tests.learning.scripts import table_of
 
@@ -25,3 +26,7 @@ def test_no_test_parts_differences_that_are_equal_but_for_the_errors_of_arithmet
     pairs = [(low / 10, (low + 24) / 10) for low in lows.tolist()]
     rows = [{"sensor.a": a, "sensor.b": b, "action.go": b - a > 2.4} for a, b in pairs]
     assert not re.search(r"\d\.\d{8}", str(knomic.learn([table_of(rows)]).program))
+
+
+def test_a_weighted_sum_is_named_as_a_sum():
+    assert label_for("x - 0.783 * y + 2") == "x minus y"

@@ -1,5 +1,7 @@
 import json
 import random
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -9,8 +11,12 @@ from click.testing import CliRunner
 import knomic
 from knomic import Domain, KnomicError, Signal, Step
 from knomic.commands import main
+from knomic.learning.hints import Hints
 from knomic.program.parsing import parse_program
 from knomic.targets.python import python_agent
+from knomic.teaching.course import _Course
+from knomic.teaching.experts import opened_expert
+from knomic.teaching.teachers import ProgramTeacher
 from knomic.teaching.watching import DualControl, record_advice
 from tests.panel import tank
 
@@ -156,3 +162,29 @@ def test_an_experts_fault_names_no_file_that_is_gone():
 
     with pytest.raises(knomic.KnomicError, match=r"step \d+: ValueError: too fast\.$"):
         knomic.teach("gym:CartPole-v1", expert, episodes=2, trials=2)
+
+
+def test_a_fraction_is_no_choice_of_a_discrete_action():
+    with pytest.raises(KnomicError, match=r"0\.7\) is no action of Discrete"):
+        knomic.teach("gym:CartPole-v1", lambda observation: 0.7 + 0 * observation[0], episodes=1, trials=1)
+
+
+def test_an_exported_agent_can_be_run_by_its_class(tmp_path):
+    knomic.teach(Oven(), Baker, episodes=2, trials=1).save(tmp_path / "baker.py")
+    assert knomic.run(Oven(), f"{tmp_path / 'baker.py'}:Agent", episodes=3).success_rate == 1
+
+
+def test_an_earlier_agent_does_not_hold_if_later_lessons_go_against_it():
+    def expert(inputs):
+        expert.episodes += inputs["heat"] == 0
+        return {"power": 3 if expert.episodes <= 2 or inputs["heat"] < 9 else 1}
+
+    expert.episodes = 0
+    course = _Course(Oven(), 0, 1, None, Hints())
+    with opened_expert(Oven(), expert) as policy, TemporaryDirectory() as folder:
+        teacher = ProgramTeacher(Oven(), policy, Path(folder))
+        for seeds in ((0, 1), (2, 3, 4)):
+            course._lessons += teacher.lessons(seeds, None)
+            list(course._learn(last=False))
+    first = course._rounds[0]
+    assert (first.learned.verdict, course._facing_all(first).learned.verdict) == ("holds", "fails")
