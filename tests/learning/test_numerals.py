@@ -1,6 +1,7 @@
 import re
 
 import numpy as np
+import pytest
 
 import knomic
 from knomic.learning.drafting.numerals import shortened
@@ -10,9 +11,17 @@ from knomic.program.parsing import parse_program
 from tests.learning.scripts import table_of
 
 
-def test_two_offsets_become_one():
-    program = parse_program("sensor x: number\naction u: number\nalways:\n  u = 2.5 - 0.125 * x - 3.5\n", "a")
-    assert "u = -1 - 0.125 * x\n" in str(shortened(program))
+@pytest.mark.parametrize(
+    ("long", "short"),
+    [
+        ("2.5 - 0.125 * x - 3.5", "-1 - 0.125 * x"),
+        ("1 if x - p <= -p", "1 if x <= 0"),
+        ("1 if p - x >= p", "1 if x <= 0"),
+    ],
+)
+def test_what_cancels_is_left_out(long, short):
+    text = f"sensor x: number\nparam p: number\naction u: number\nalways:\n  u = {long}\n"
+    assert f"u = {short}\n" in str(shortened(parse_program(text, "a")))
 
 
 def test_a_product_that_holds_only_the_errors_of_arithmetic_is_dropped():

@@ -5,8 +5,9 @@ from math import copysign, isinf
 from sys import float_info
 
 from knomic.learning.terms.rounding import digits, significant
+from knomic.program.logic import MIRRORED
 from knomic.program.statements import Program
-from knomic.program.terms import Call, Const, Term, call, rewritten
+from knomic.program.terms import Call, Compare, Const, Term, call, rewritten
 
 _LONG, _SHORT = 10, 5  # significant digits
 _NOISE = 12  # the digits beyond which a float holds only the errors of arithmetic
@@ -53,6 +54,10 @@ def _shorter(part: object) -> Term | None:
             return _shorter(call("clip", term, low, high))
         case Call("+", (first, Call("+" | "-" as sign, (second, third)))):
             return _shorter(call(sign, call("+", first, second), third))
+        case Compare(Call("-", (term, part)), relation, Call("-", (level,))) if part == level:
+            return Compare(rewritten(term, _shorter), relation, Const(0))
+        case Compare(Call("-", (part, term)), relation, level) if part == level:
+            return Compare(rewritten(term, _shorter), MIRRORED[relation], Const(0))
         case Call(function, arguments):
             return Call(function, tuple(_plain(rewritten(each, _shorter)) for each in arguments))
     return None

@@ -98,7 +98,7 @@ def _limited(law: Term, limit: Term, side: int, furthest: Const, ranges: Mapping
             law.function, (_limited(law.arguments[0], limit, side, furthest, ranges), *law.arguments[1:])
         )
     if (
-        law == limit
+        law in (limit, negated(limit))
         or isinstance(law, Const | LastSent | Table)
         or _reach(law, side, ranges) <= -_reach(limit, -side, ranges)
     ):
