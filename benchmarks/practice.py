@@ -20,6 +20,7 @@ from samuel.practice.practice import Pace, ProgramPractice
 from samuel.practice.trials import Trials
 
 UNSEEN = 100_000
+ON_REQUEST = ("gym:InvertedPendulum-v5", "gym:InvertedDoublePendulum-v5")  # never tuned on. They need MuJoCo
 PEERS_STEPS = {
     "evasion": 15_000_000,
     "gym:Acrobot-v1": 400_000,
@@ -27,6 +28,7 @@ PEERS_STEPS = {
     "gym:LunarLander-v3": 400_000,
     "gym:MountainCar-v0": 400_000,
     "gym:MountainCarContinuous-v0": 400_000,
+    **dict.fromkeys(ON_REQUEST, 400_000),
 }
 REFINED = {"navigation": mediocre.navigation, "nomad": mediocre.nomad}
 REFINERS_STEPS = 600_000  # of the peer
@@ -87,7 +89,8 @@ def main(domains: tuple[str, ...], seeds: int, peers: int) -> None:
         (PEERS_STEPS, from_random, ("domain", "the peers' steps", "linear", "16 hidden units", "`evolve`")),
         (REFINED, refined, ("domain", "learned", "CMA-ES on its constants", "`refine`")),
     ):
-        if rows := [measure(name, seeds, peers) for name in domains or known if name in known]:
+        names = domains or [each for each in known if each not in ON_REQUEST]
+        if rows := [measure(name, seeds, peers) for name in names if name in known]:
             click.echo(markdown(headings, rows))
 
 
