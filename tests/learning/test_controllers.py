@@ -5,6 +5,8 @@ import math
 import pytest
 
 import knomic
+from benchmarks.batches.plants import Sepsis
+from benchmarks.harness import demonstrations
 from tests.learning.scripts import Expert, learn_from
 
 
@@ -247,3 +249,8 @@ def test_a_heading_with_no_exact_law_is_followed_through_north():
 
     with knomic.learn(Weaving.demonstrations(6)).agent() as agent:
         assert agent.step({"course": 355.0, "x": 0.5})["heading"] == pytest.approx(10.2, abs=2)
+
+
+def test_a_stepped_command_is_not_given_by_rounding_its_own_readback():
+    learned = knomic.learn(demonstrations(Sepsis, 4, draw=501))
+    assert "round(pump_dose" not in str(learned) and "last dose - 2" in str(learned)

@@ -16,7 +16,7 @@ from knomic.learning.laws.plain import PlainLaws
 from knomic.learning.laws.ratios import common_gains
 from knomic.learning.laws.regressors import Regressors
 from knomic.learning.laws.shaping import Shaper
-from knomic.learning.laws.targets import Law, Target
+from knomic.learning.laws.targets import Law, Target, nearest
 from knomic.learning.preparing.timeline import Indices, Mask
 from knomic.learning.terms.algebra import OWN, builds_on, is_computed, summands, unshaped, weighted_sum
 from knomic.learning.terms.frame import Frame
@@ -220,7 +220,7 @@ class LawFinder:
         """With few values, a sensor often agrees with some of them by chance, so it must give nearly all."""
         target = self._target
         if self._follows_itself(law.term) and law.term not in self._steps:
-            return self._leads(law)
+            return self._leads(law) and not self._straddles(law)
         if isinstance(law.term, Const):
             return not target.is_passing(law)
         sensed = any(self._inputs[name].column.role == "sensor" for name in inputs_of(law.term))
@@ -237,6 +237,11 @@ class LawFinder:
         return LastSent(self._series.column.name) in parts_of(term) or not self._regressors.echoes.isdisjoint(
             inputs_of(term)
         )
+
+    def _straddles(self, law: Law) -> bool:
+        """Whether it always lies midway between two commands, and so passes for either once it is rounded."""
+        gaps = np.abs(nearest(self._target.gaps(law.term)))[law.fits]
+        return bool(self._target.step and np.allclose(gaps, self._target.step / 2))
 
     def _leads(self, law: Law) -> bool:
         """Whether a law that could merely trail the action gives its changes, or there are next to none."""
