@@ -272,3 +272,9 @@ def test_a_command_that_alternates_by_the_episodes_clock_does_so_in_every_operat
             return {"do": self.mode, "fan": "back" if self.t // 12 % 2 else "forth"}
 
     assert "wrap(time in the episode, 0, 24)" in str(learn_from(Fanned))
+
+
+def test_operators_that_any_of_several_sensors_calls_for_are_a_chain_of_single_tests(tmp_path):
+    knomic.record("nomad", folder=tmp_path, seeds=range(7000, 7008))
+    lines = {each for each in str(knomic.learn(tmp_path)).splitlines() if each.startswith("select")}
+    assert {f"select turn-away if infrared{number} <= 20" for number in (0, 1, 15)} <= lines

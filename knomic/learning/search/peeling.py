@@ -11,6 +11,7 @@ from knomic.learning.terms.gauges import Test, gap_prior
 
 _MOST_TESTS, _OPENINGS = 4, 3
 _ROUNDNESS = 2.0  # about what a threshold gains by turning out to be round
+_EXPECTED = 2.0  # times a test's cost, since one that takes only a part needs others beside it
 _SLIPS = 0.03  # the share of a sloppy expert's moments that may go against a rule
 
 
@@ -38,6 +39,20 @@ class Peeler:
                 left &= self._frame.truth((more[0].condition,))
             if self._weights[left].sum() <= allowed:
                 yield self._settled(tests, least, outside, allowed)
+
+    def alternatives(self, inside: Mask, outside: Mask) -> Iterator[tuple[Test, ...]]:
+        """Single tests that hold at many of the moments `inside` and at none `outside`, as in an `or`."""
+        features, values = self._features, self._values[:, inside]
+        bounds = self._values[:, outside].max(axis=1)
+        beyond, own = values > bounds[:, None], np.arange(len(values)) % len(features)
+        usable = np.isfinite(bounds) & beyond.any(axis=1)
+        gains = np.where(
+            usable, beyond @ self._weights[inside] - _EXPECTED * features.free_cost[own], -np.inf
+        )
+        for row in np.argsort(-gains, kind="stable")[:_OPENINGS]:
+            if gains[row] > -np.inf:
+                threshold = features.threshold(*features.signed(int(row)))
+                yield (threshold.set_between(bounds[row], values[row, beyond[row]].min()),)
 
     def _settled(self, tests: list[Test], least: Floats, outside: Mask, allowed: float) -> tuple[Test, ...]:
         """Each test is chosen again, for the moments that the others let through."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from heapq import heappop, heappush
 
@@ -25,6 +25,8 @@ _MOST_LEAVES, _MOST_SUMS, _SLIP_CHANCE = 48, 7, 0.05
 _MOST_PEELED = 12  # labels
 _MOST_WEIGHED = 5  # labels among which weighted sums may choose
 _PATIENCE = 5  # splits in a row that do not pay, in the hope that later ones will
+
+Peeling = Callable[[Peeler, Mask, Mask], Iterator[tuple[Test, ...]]]
 
 
 @dataclass
@@ -118,7 +120,11 @@ class Chooser:
         tree = self._grow(linear=False)
         if not (tree.passed and tree.failed and (tree.passed.test or tree.failed.test)):
             return tree
-        return min(tree, self._grow(linear=False, peeled=True), key=lambda each: each.cost)
+        tree = min(tree, self._grow(linear=False, peeling=Peeler.rules), key=lambda each: each.cost)
+        labels = [leaf.label for _, leaf in tree.leaves(self._features.catalogue)]
+        if self._least_chance or not 2 < len(set(labels)) < len(labels):  # of two, one is an `and`
+            return tree
+        return min(tree, self._grow(linear=False, peeling=Peeler.alternatives), key=lambda each: each.cost)
 
     def prune(self, tree: Node) -> None:
         """By these weights, though it was grown with others."""
@@ -128,14 +134,14 @@ class Chooser:
             waiting += filter(None, (node.passed, node.failed))
         tree.prune()
 
-    def _grow(self, linear: bool, peeled: bool = False) -> Node:
+    def _grow(self, linear: bool, peeling: Peeling | None = None) -> Node:
         root = self._leaf(np.flatnonzero(self._right.any(axis=0) & (self._weights > 0)))
         waiting, count, patience = [(-root.loss, 0, root)], 1, _PATIENCE
         while waiting and count < 2 * _MOST_LEAVES - 1 and patience:
             node = heappop(waiting)[2]
             if node.loss > self._features.catalogue.naming_cost:
-                children = self._peel(node) if peeled else []
-                if peeled and not children and node is root:
+                children = self._peel(node, peeling) if peeling else []
+                if peeling and not children and node is root:
                     break
                 for child in children or self._split(node, linear and count < 2 * _MOST_SUMS):
                     heappush(waiting, (-child.loss, count, child))
@@ -164,8 +170,8 @@ class Chooser:
         )
         return Node(moments, labels[0] if labels else 0, loss)
 
-    def _peel(self, node: Node) -> list[Node]:
-        """Take off all of one label's moments, by the cheapest rule that does so."""
+    def _peel(self, node: Node, peeling: Peeling) -> list[Node]:
+        """Take off moments of one label alone, by the rule that leaves the least cost."""
         right, weights = (
             self._right[self._needed(node.moments)[0]][:, node.moments],
             self._weights[node.moments],
@@ -179,7 +185,7 @@ class Chooser:
             rule
             for label in right[:_MOST_PEELED]
             if (label & sure).any() and not label.all()
-            for rule in peeler.rules(label & sure, ~label)
+            for rule in peeling(peeler, label & sure, ~label)
         ]
         options = []
         for rule in rules:
@@ -192,7 +198,10 @@ class Chooser:
                 options.append((test, passed, failed))
         if not options:
             return []
-        node.test, node.passed, node.failed = min(options, key=lambda each: each[0].cost + each[1].loss)
+        partly = peeling is Peeler.alternatives
+        node.test, node.passed, node.failed = min(
+            options, key=lambda each: each[0].cost + each[1].loss + partly * each[2].loss
+        )
         return [node.passed, node.failed]
 
     def _split(self, node: Node, linear: bool) -> list[Node]:
