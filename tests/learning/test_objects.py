@@ -279,3 +279,8 @@ def test_an_object_that_was_always_on_one_side_is_closed_in_on_from_the_other_to
 def test_a_test_that_stood_in_for_being_done_gives_way_to_the_flag():
     picks = perceived(knomic.read_traces(demonstrations(AirDefence, 4, 1))).picks
     assert set(map(words, conjuncts(picks["target"].where))) == {"iff = hostile", "engaged = false"}
+
+
+def test_a_count_that_every_operator_goes_by_is_shared_though_a_late_expert_seems_to_hold_its_command():
+    program = str(knomic.learn(demonstrations(Triage, 8, draw=500, sloppy=True)).program)
+    assert "last divert" not in program and "divert = exam_done" not in program

@@ -49,7 +49,7 @@ class Sharing:
         """The leaves that are better off with one of the models, which is paid for once.
 
         One that is not `varied` takes a model only if that was needed in two others, or is a latch for all.
-        Nor does one with a single good law take a test, which may only be telling the operators apart.
+        Nor does one with a single good law take a test that saves little, and may only tell operators apart.
         One whose own is tidy takes none but a sound one.
         """
         offers = {
@@ -71,7 +71,7 @@ class Sharing:
             needing = {
                 leaf: each
                 for leaf, each in savings.items()
-                if leaf in varied and not (len(model) > 1 and leaf in settled)
+                if leaf in varied and not (len(model) > 1 and leaf in settled and each < 2 * TIDY)
             }
             if not self._is_sound(model, needing):
                 return {leaf: each for leaf, each in needing.items() if costs[leaf] > TIDY}
