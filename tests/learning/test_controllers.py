@@ -5,7 +5,7 @@ import math
 import pytest
 
 import knomic
-from benchmarks.batches.plants import Sepsis
+from benchmarks.batches.plants import Canary, Sepsis
 from benchmarks.harness import demonstrations
 from tests.learning.scripts import Expert, learn_from
 
@@ -254,3 +254,8 @@ def test_a_heading_with_no_exact_law_is_followed_through_north():
 def test_a_stepped_command_is_not_given_by_rounding_its_own_readback():
     learned = knomic.learn(demonstrations(Sepsis, 4, draw=501))
     assert "round(pump_dose" not in str(learned) and "last dose - 2" in str(learned)
+
+
+def test_a_ratio_that_must_last_for_some_steps_is_found():
+    learned = knomic.learn(demonstrations(Canary, 4, draw=510))
+    assert "ends when errors / requests > error_limit for 3 s" in str(learned)

@@ -19,13 +19,14 @@ from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.families import Context
 from knomic.learning.terms.features import Features
 from knomic.learning.terms.gauges import Test, about_other_things, conjunction
+from knomic.learning.terms.references import Contrast
 from knomic.program.logic import all_of
 from knomic.program.terms import Compare, inputs_of
 
 _ALWAYS = 0.8  # of the runs of a sloppy expert
 _AFTER = 1.0  # nats by which a cause must likelier be an effect, to be passed over
 _BEAM = 4
-_BRIEF = 2  # steps
+_BRIEF, _LASTING = 2, 5  # steps
 _CELLS = 3_000_000  # features times moments in one search
 
 
@@ -178,13 +179,21 @@ class _Search:
     def peaks(self) -> Floats:
         return self._peaks(self.features.values)
 
-    def look_backwards(self) -> bool:
+    def look_backwards(self, lasting: int = 0) -> bool:
         """Add what is found by searching backwards from the switches, if anything is."""
         before = len(self.features)
         if contrast := self.onsets.contrast:
-            self.features.refer_to([contrast])
+            self.features.refer_to([self._earlier(contrast, lasting) if lasting else contrast])
             vars(self).pop("peaks", None)
         return len(self.features) > before
+
+    def _earlier(self, contrast: Contrast, steps: int) -> Contrast:
+        """For a test that has to last, and so may have turned true so many steps before the switch."""
+        run, (hits, before, others) = self.onsets.run, contrast
+        before = np.maximum(before - steps, np.searchsorted(run, run[before]))
+        return Contrast(
+            hits, before, np.union1d(np.setdiff1d(others, hits[:, None] - np.arange(steps + 1)), before)
+        )
 
     def singles(self) -> list[Cause]:
         brief = np.median(self.onsets.runs.lengths) <= self.onsets.delays.lag + self.onsets.delays.drift
@@ -208,7 +217,11 @@ class _Search:
             if best and best[0].complete and best[0].explained.sum() > 3 and best[0].is_round(known):
                 return best
         found = self.singles() if self.look_backwards() else found
-        return found if _is_sure(found, known) else self.compounded(found)
+        if _is_sure(found, known):
+            return found
+        if self.onsets.delays.exact and self.onsets.wanted.sum() > 1 and not (found and found[0].complete):
+            self.look_backwards(_LASTING)
+        return self.compounded(found)
 
     def compounded(self, found: list[Cause]) -> list[Cause]:
         """The single tests that were `found`, with conjunctions, spells and weighted sums."""
