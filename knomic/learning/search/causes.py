@@ -219,7 +219,7 @@ class _Search:
         found = self.singles() if self.look_backwards() else found
         if _is_sure(found, known):
             return found
-        if self.onsets.delays.exact and self.onsets.wanted.sum() > 1 and not (found and found[0].complete):
+        if self.onsets.wanted.sum() > 1 and not (found and found[0].complete):
             self.look_backwards(_LASTING)
         return self.compounded(found)
 
