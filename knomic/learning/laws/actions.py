@@ -175,15 +175,8 @@ class Actions:
             finder, context = self._finder(_above(rough), series, frame, frame.rows, [])
             models.append(finder.shared_approximation(context))
         adopted = sharing.adoptions(filter(None, models), own, costs, varied) if len(frames) > 1 else {}
-        untidy = sorted(
-            (
-                leaf
-                for leaf in varied
-                if costs[leaf] > TIDY
-                and (len(own[leaf]) > 1 or fits[leaf].approximate or len(fits[leaf].wrong))
-            ),
-            key=lambda leaf: -costs[leaf],
-        )
+        lawful = {e for e in varied if len(own[e]) == 1 and not (fits[e].approximate or len(fits[e].wrong))}
+        untidy = sorted((e for e in varied if costs[e] > TIDY * (1 + (e in lawful))), key=lambda e: -costs[e])
         if untidy or sum(len(own[leaf]) > 1 for leaf in varied) > 1 + len(adopted):
             groups = [tuple(frames), tuple(varied), *((leaf,) for leaf in untidy[:_MOST_APART])]
             models += (self._held(series, each) for each in dict.fromkeys(groups))
