@@ -6,7 +6,7 @@ import numpy as np
 
 from knomic.learning.laws.scores import MOST_OPTIONS, ScoreContest
 from knomic.learning.preparing.timeline import Floats, Mask
-from knomic.learning.search.trees import Chooser
+from knomic.learning.search.trees import Chooser, cases, is_contrived
 from knomic.learning.terms.algebra import Conjunction
 from knomic.learning.terms.features import Features
 from knomic.learning.terms.frame import Frame
@@ -30,7 +30,7 @@ def decide(features: Features, right: Mask, weights: Floats, slips: bool, sums: 
     """With `sums`, a test may be on a weighted sum of inputs."""
     chooser = Chooser(features, right, weights, slips)
     tree = chooser.tree() if sums else chooser.plain_tree()
-    leaves = list(tree.leaves(features.catalogue))
+    leaves = list(cases(tree, features.catalogue))
     wrong = (
         sum(weights[leaf.moments] @ ~right[leaf.label, leaf.moments] for _, leaf in leaves) / weights.sum()
     )
@@ -38,10 +38,10 @@ def decide(features: Features, right: Mask, weights: Floats, slips: bool, sums: 
     cost = tree.cost
     if not crisp:
         Chooser(features, right, weights * _independence(features.frame, right), slips).prune(tree)
-        leaves = list(tree.leaves(features.catalogue))
-    rivals = (tree.test.condition, tree.rival.condition) if tree.test and tree.rival else None
+        leaves = list(cases(tree, features.catalogue))
+    rivals = (fork.question.condition, fork.rival.condition) if (fork := tree.fork) and fork.rival else None
     return Decision(
-        [(when, leaf.label) for when, leaf in leaves], cost, right, bool(crisp), tree.contrived, rivals
+        [(when, leaf.label) for when, leaf in leaves], cost, right, bool(crisp), is_contrived(tree), rivals
     )
 
 

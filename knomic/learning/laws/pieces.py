@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
-from heapq import heappop, heappush
+from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
 import numpy as np
 
 from knomic.learning.preparing.timeline import Floats, Indices, Mask
+from knomic.learning.search.growing import Fork, Tree, grow
 from knomic.learning.search.splits import Splitter
-from knomic.learning.search.trees import tightened
+from knomic.learning.search.trees import cases
 from knomic.learning.terms.algebra import Conjunction
-from knomic.learning.terms.catalogue import opposite
 from knomic.learning.terms.features import Features
+from knomic.learning.terms.gauges import Test
 from knomic.learning.terms.sides import as_shown
 
 Model = TypeVar("Model")
@@ -56,32 +56,28 @@ class Piecewise(ABC, Generic[Model]):
         return piece
 
     def pieces(self, moments: Indices) -> list[tuple[Conjunction, Piece[Model]]]:
-        waiting: list[tuple[float, int, Conjunction, Piece[Model]]] = [(0.0, 0, (), self.fit(moments, None))]
-        done: list[tuple[Conjunction, Piece[Model]]] = []
-        count = 1
-        while waiting:
-            _, _, when, piece = heappop(waiting)
-            halves = self._split(piece) if len(waiting) + len(done) + 2 <= self.most_pieces else []
-            if not halves:
-                done.append((tightened(when), self.finished(piece)))
-            for test, half in halves:
-                heappush(waiting, (-float(np.abs(half.errors).sum()), count := count + 1, when + test, half))
-        return done
+        root = _leaf(self.fit(moments, None))
+        grow([root], self._split, self.most_pieces - 1, lambda each: float(np.abs(each.leaf.errors).sum()))
+        return [(when, self.finished(piece)) for when, piece in cases(root, self.features.catalogue)]
 
-    def _split(self, piece: Piece[Model]) -> list[tuple[Conjunction, Piece[Model]]]:
+    def _split(self, node: Tree[Test, Piece[Model]]) -> Fork[Test, Piece[Model]] | None:
+        piece = node.leaf
         count, tests = len(piece.moments), []
         for clue in self.clues(piece) if count >= 4 * LEAST_ROWS else ():
             shortlist = Splitter(self.features, piece.moments, clue, np.ones(count), count / 2).shortlist()
             tests += [*shortlist[:1], *[test for test in shortlist if test.threshold][:2]]
         tests += self.features.switches if tests else []
-        frame, best = self.features.frame[piece.moments], piece.cost
-        halves: list[tuple[Conjunction, Piece[Model]]] = []
+        frame, forks = self.features.frame[piece.moments], []
         truths = {test: frame.truth((test.condition,)) for test in tests}
         tests = [test for test, passes in truths.items() if LEAST_ROWS <= passes.sum() <= count - LEAST_ROWS]
         for test in (tests[k] for k in self.worth_trying(piece, [truths[each] for each in tests])):
-            passed, failed = (self.fit(piece.moments[side], piece) for side in (truths[test], ~truths[test]))
-            if (cost := passed.cost + failed.cost + test.cost + _PIECE_COST) < best:
-                condition = as_shown(test.condition, frame, self.features.catalogue)
-                otherwise = opposite(condition, self.features.catalogue)
-                best, halves = cost, [((condition,), passed), ((otherwise,), failed)]
-        return halves
+            passed, failed = (_leaf(self.fit(piece.moments[e], piece)) for e in (truths[test], ~truths[test]))
+            forks.append(Fork(test, test.cost + _PIECE_COST, passed, failed))
+        if not forks or (best := min(forks, key=lambda each: each.total)).total >= piece.cost:
+            return None
+        shown = as_shown(best.question.condition, frame, self.features.catalogue)
+        return replace(best, question=replace(best.question, condition=shown))
+
+
+def _leaf(piece: Piece[Model]) -> Tree[Test, Piece[Model]]:
+    return Tree(piece, piece.cost)

@@ -11,7 +11,7 @@ from knomic.learning.knowledge import Doubt
 from knomic.learning.levels.interrupts import Interrupt
 from knomic.learning.preparing.timeline import Indices, Mask, Timeline
 from knomic.learning.search.switches import Explanation, Reason
-from knomic.learning.search.trees import Chooser
+from knomic.learning.search.trees import Chooser, cases
 from knomic.learning.terms import memories
 from knomic.learning.terms.algebra import Conjunction, of_inputs_alone, owned_by
 from knomic.learning.terms.catalogue import Catalogue
@@ -129,12 +129,12 @@ class Choices:
         trees = [Chooser(features, each, weights, slips=not self._exact).tree() for each in options]
         tree = min(trees, key=lambda each: each.cost)
         self.costs[max(labels, key=len)[:-1]] += tree.cost
-        if tree.test and of_inputs_alone(tree.test.condition):
-            self.known.append((tree.test.condition, labels[0], True))
-        if tree.test and tree.rival:
-            self._doubt(node, labels, tree.test.condition, tree.rival.condition)
+        if (fork := tree.fork) and of_inputs_alone(fork.question.condition):
+            self.known.append((fork.question.condition, labels[0], True))
+        if fork and fork.rival:
+            self._doubt(node, labels, fork.question.condition, fork.rival.condition)
         choices: list[Choice] = []
-        for when, leaf in tree.leaves(self._catalogue):
+        for when, leaf in cases(tree, self._catalogue):
             if leaf.label < len(labels):
                 choices.append((when, (labels[leaf.label],)))
             else:

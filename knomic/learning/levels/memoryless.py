@@ -9,7 +9,7 @@ from knomic.interfaces.paths import OperatorPath
 from knomic.learning.laws.cases import telling_moments
 from knomic.learning.laws.lateness import LAG
 from knomic.learning.preparing.timeline import Timeline
-from knomic.learning.search.trees import Chooser, Node
+from knomic.learning.search.trees import Chooser, Node, cases
 from knomic.learning.terms.algebra import Conjunction
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.families import Context
@@ -56,7 +56,7 @@ def memoryless_tree(
 
     # One comparison of two sensors can mimic several thresholds, and lead the greedy search astray.
     best = min(tree(False), tree(True), key=lambda each: each.cost)
-    leaves = [(when, leaf.label) for when, leaf in best.leaves(catalogue)]
+    leaves = [(when, leaf.label) for when, leaf in cases(best, catalogue)]
     chosen = np.select([whole.truth(when) for when, _ in leaves], [label for _, label in leaves])
     wrong = ~right[chosen, np.arange(len(whole))]
     # A tree that is right only once an operator has started goes by its effect, and would wait for ever.

@@ -11,6 +11,7 @@ from knomic.learning.people.fitting import Law, LawSearch, Shape, misfit, scores
 from knomic.learning.people.parts import Parts
 from knomic.learning.people.samples import Presses, Sample
 from knomic.learning.preparing.timeline import Floats, Mask
+from knomic.learning.search.growing import Fork, Tree, grow
 from knomic.learning.search.splits import Splitter
 from knomic.learning.terms.algebra import OWN, Conjunction
 from knomic.learning.terms.catalogue import opposite
@@ -43,6 +44,9 @@ class Piece:
     when: Conjunction
     law: Law
     sample: Sample
+
+
+_Node = Tree[Test, Piece]
 
 
 class Steering:
@@ -90,9 +94,10 @@ class Steering:
             home, own = self._home(stage, groups), self.within((stage,))
             law = groups[home]
             cost = misfit(self.parts, own, law) + law.size * (home == (stage,))
-            found[stage] = self._split(Piece((), law, own), cost, known) or [
-                Piece((), law, self.within(home))
-            ]
+            grow([root := _Node(Piece((), law, own), cost)], lambda node: self._split(node, known))
+            found[stage] = (
+                [e.leaf for _, e in root.paths()] if root.fork else [Piece((), law, self.within(home))]
+            )
         return found
 
     def _home(self, stage: OperatorPath, groups: Mapping[Stages, Law]) -> Stages:
@@ -146,11 +151,11 @@ class Steering:
                 losses[host, guest] = losses[guest, host] = np.inf
         return groups
 
-    def _split(self, piece: Piece, cost: float, known: list[Shape]) -> list[Piece]:
-        """The pieces that do better than `cost`, if any do."""
+    def _split(self, node: _Node, known: list[Shape]) -> Fork[Test, Piece] | None:
+        piece, cost = node.leaf, node.loss
         sample, catalogue = piece.sample, self.parts.quantities.catalogue
         if len(piece.when) == _DEEPEST or cost < self._usual * sample.weights.sum() + _POOR:
-            return []
+            return None
         options, frame = [], self.parts.quantities.frame[sample.rows]
         for test in self._tests(piece, cost):
             passes = frame.truth((test.condition,))
@@ -159,14 +164,15 @@ class Steering:
                 laws = [self._best(each, known, rounds=1) for each in sides]
                 options.append((test.cost + _CASE + sum(law.cost for law in laws), test, sides, laws))
         if not options or (best := min(options, key=lambda each: each[0]))[0] > cost + _SLACK:
-            return []
+            return None
         _, test, sides, laws = best
         laws = [self._best(each, [law.shape]) for each, law in zip(sides, laws, strict=True)]
         if test.cost + _CASE + sum(law.cost for law in laws) > cost:
-            return []
+            return None
         conditions = test.condition, opposite(test.condition, catalogue)
         halves = [Piece((*piece.when, c), law, s) for c, law, s in zip(conditions, laws, sides, strict=True)]
-        return [e for half in halves for e in self._split(half, half.law.cost, known) or [half]]
+        passed, failed = (_Node(each, each.law.cost) for each in halves)
+        return Fork(test, test.cost + _CASE, passed, failed)
 
     def _tests(self, piece: Piece, worth: float) -> Iterator[Test]:
         """Those that best part the commands, and where the law fits from where it does not."""

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from heapq import heappop, heappush
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
 from knomic.learning import priors
 from knomic.learning.preparing.timeline import Floats, Indices, Mask
 from knomic.learning.search.boundaries import boundary_thresholds
+from knomic.learning.search.growing import Fork, Leaf, Tree, grow
 from knomic.learning.search.peeling import Peeler
 from knomic.learning.search.splits import Splitter
 from knomic.learning.terms.algebra import Conjunction
 from knomic.learning.terms.catalogue import Catalogue, opposite
 from knomic.learning.terms.features import Features
+from knomic.learning.terms.frame import Frame
 from knomic.learning.terms.gauges import Test
 from knomic.learning.terms.sides import as_shown
 from knomic.program.logic import all_of, conjuncts
@@ -29,46 +32,29 @@ _PATIENCE = 5  # splits in a row that do not pay, in the hope that later ones wi
 Peeling = Callable[[Peeler, Mask, Mask], Iterator[tuple[Test, ...]]]
 
 
-@dataclass
-class Node:
+class Choice(NamedTuple):
     moments: Indices
     label: int
-    loss: float  # as a leaf, in nats
-    test: Test | None = None
-    rival: Test | None = None
-    passed: Node | None = None
-    failed: Node | None = None
 
-    @property
-    def cost(self) -> float:
-        if self.test and self.passed and self.failed:
-            return self.test.cost + self.passed.cost + self.failed.cost
-        return self.loss
 
-    @property
-    def contrived(self) -> bool:
-        """Whether it rests on a fitted constant, which can tell almost any few episodes apart."""
-        return bool(self.test and self.test.threshold) or any(
-            each.contrived for each in (self.passed, self.failed) if each
+Node = Tree[Test, Choice]
+
+
+def cases(tree: Tree[Test, Leaf], catalogue: Catalogue) -> Iterator[tuple[Conjunction, Leaf]]:
+    """Each leaf, with all that holds on the way to it."""
+    for path, node in tree.paths():
+        sides = (
+            conjuncts(t.condition) if passed else [opposite(t.condition, catalogue)] for t, passed in path
         )
-
-    def prune(self) -> None:
-        if self.passed and self.failed:
-            self.passed.prune()
-            self.failed.prune()
-            same = not (self.passed.test or self.failed.test) and self.passed.label == self.failed.label
-            if same or self.cost >= self.loss:
-                self.test = self.rival = self.passed = self.failed = None
-
-    def leaves(self, catalogue: Catalogue, above: Conjunction = ()) -> Iterator[tuple[Conjunction, Node]]:
-        if self.test and self.passed and self.failed:
-            yield from self.passed.leaves(catalogue, (*above, *conjuncts(self.test.condition)))
-            yield from self.failed.leaves(catalogue, (*above, opposite(self.test.condition, catalogue)))
-        else:
-            yield tightened(above), self
+        yield _tightened(tuple(chain.from_iterable(sides))), node.leaf
 
 
-def tightened(conditions: Conjunction) -> Conjunction:
+def is_contrived(tree: Node) -> bool:
+    """Whether it rests on a fitted constant, which can tell almost any few episodes apart."""
+    return any(each.fork and each.fork.question.threshold for each in tree.nodes())
+
+
+def _tightened(conditions: Conjunction) -> Conjunction:
     """Without the tests of a term against a constant that a later, tighter one makes idle."""
     last: dict[object, Term] = {}
     for index, each in enumerate(conditions):
@@ -107,47 +93,41 @@ class Chooser:
     def tree(self) -> Node:
         """With single tests if they suffice, and else with weighted sums too if that is cheaper."""
         plain = self.plain_tree()
-        leaves = [leaf for _, leaf in plain.leaves(self._features.catalogue)]
-        crisp = (
-            len(leaves) <= len({leaf.label for leaf in leaves}) + 1 and sum(leaf.loss for leaf in leaves) < 15
-        )
-        if crisp or len(plain.moments) < 12 or self._right.any(axis=1).sum() > _MOST_WEIGHED:
+        leaves = [node for _, node in plain.paths()]
+        crisp = len(leaves) <= len(set(_labels(plain))) + 1 and sum(each.loss for each in leaves) < 15
+        if crisp or len(plain.leaf.moments) < 12 or self._right.any(axis=1).sum() > _MOST_WEIGHED:
             return plain
-        return min(plain, self._grow(linear=True), key=lambda tree: tree.cost)
+        return min(plain, self._grown(linear=True), key=lambda tree: tree.cost)
 
     def plain_tree(self) -> Node:
         """Grown a test at a time or, if that is cheaper, as a chain of rules."""
-        tree = self._grow(linear=False)
-        if not (tree.passed and tree.failed and (tree.passed.test or tree.failed.test)):
+        if (tree := self._grown()).size <= 2:
             return tree
-        tree = min(tree, self._grow(linear=False, peeling=Peeler.rules), key=lambda each: each.cost)
-        labels = [leaf.label for _, leaf in tree.leaves(self._features.catalogue)]
-        if self._least_chance or not 2 < len(set(labels)) < len(labels):  # of two, one is an `and`
+        tree = min(tree, self._grown(peel=self._by_rule), key=lambda each: each.cost)
+        if self._least_chance or not 2 < len(set(_labels(tree))) < tree.size:  # of two, one is an `and`
             return tree
-        return min(tree, self._grow(linear=False, peeling=Peeler.alternatives), key=lambda each: each.cost)
+        return min(tree, self._grown(peel=self._by_alternative), key=lambda each: each.cost)
 
     def prune(self, tree: Node) -> None:
         """By these weights, though it was grown with others."""
-        waiting = [tree]
-        for node in waiting:
-            node.loss = self._leaf(node.moments).loss
-            waiting += filter(None, (node.passed, node.failed))
-        tree.prune()
+        for node in tree.nodes():
+            node.loss = self._leaf(node.leaf.moments).loss
+        tree.prune(_alike)
 
-    def _grow(self, linear: bool, peeling: Peeling | None = None) -> Node:
+    def _grown(
+        self, linear: bool = False, peel: Callable[[Node], Fork[Test, Choice] | None] | None = None
+    ) -> Node:
         root = self._leaf(np.flatnonzero(self._right.any(axis=0) & (self._weights > 0)))
-        waiting, count, patience = [(-root.loss, 0, root)], 1, _PATIENCE
-        while waiting and count < 2 * _MOST_LEAVES - 1 and patience:
-            node = heappop(waiting)[2]
-            if node.loss > self._features.catalogue.naming_cost:
-                children = self._peel(node, peeling) if peeling else []
-                if peeling and not children and node is root:
-                    break
-                for child in children or self._split(node, linear and count < 2 * _MOST_SUMS):
-                    heappush(waiting, (-child.loss, count, child))
-                    count += 1
-                patience = _PATIENCE if node.cost < node.loss else patience - bool(node.test)
-        root.prune()
+
+        def split(node: Node) -> Fork[Test, Choice] | None:
+            if node.loss <= self._features.catalogue.naming_cost:
+                return None
+            if peel and ((fork := peel(node)) or node is root):
+                return fork
+            return self._split(node, linear and root.size <= _MOST_SUMS)
+
+        grow([root], split, _MOST_LEAVES - 1, patience=_PATIENCE)
+        root.prune(_alike)
         return root
 
     def _needed(self, moments: Indices) -> tuple[list[int], list[float]]:
@@ -168,17 +148,22 @@ class Chooser:
             if labels
             else 0.0
         )
-        return Node(moments, labels[0] if labels else 0, loss)
+        return Tree(Choice(moments, labels[0] if labels else 0), loss)
 
-    def _peel(self, node: Node, peeling: Peeling) -> list[Node]:
-        """Take off moments of one label alone, by the rule that leaves the least cost."""
-        right, weights = (
-            self._right[self._needed(node.moments)[0]][:, node.moments],
-            self._weights[node.moments],
-        )
+    def _by_rule(self, node: Node) -> Fork[Test, Choice] | None:
+        """Take off all of one label. What is left matters little, since the next rule deals with it."""
+        return min(self._peel(node, Peeler.rules), key=lambda e: e.cost + e.passed.loss, default=None)
+
+    def _by_alternative(self, node: Node) -> Fork[Test, Choice] | None:
+        return min(self._peel(node, Peeler.alternatives), key=lambda each: each.total, default=None)
+
+    def _peel(self, node: Node, peeling: Peeling) -> list[Fork[Test, Choice]]:
+        """The ways that pay to take off moments of one label alone."""
+        moments = node.leaf.moments
+        right, weights = self._right[self._needed(moments)[0]][:, moments], self._weights[moments]
         peeler, frame = (
-            Peeler(self._features, node.moments, weights, bool(self._least_chance)),
-            self._features.frame,
+            Peeler(self._features, moments, weights, bool(self._least_chance)),
+            self._features.frame[moments],
         )
         sure = (right.sum(axis=0) == 1) & (weights > 0.5 * np.median(weights))
         rules = [
@@ -187,66 +172,52 @@ class Chooser:
             if (label & sure).any() and not label.all()
             for rule in peeling(peeler, label & sure, ~label)
         ]
-        options = []
-        for rule in rules:
-            shown = all_of(*(self._as_shown(each, node).condition for each in rule))
-            cost = sum(each.cost for each in rule) + priors.CLAUSE * (len(rule) - 1)
-            test = Test(shown, cost, next((each.threshold for each in rule if each.threshold), None))
-            passes = frame[node.moments].truth((shown,))
-            passed, failed = self._leaf(node.moments[passes]), self._leaf(node.moments[~passes])
-            if passes.any() and passed.loss + failed.loss + cost < node.loss:
-                options.append((test, passed, failed))
-        if not options:
-            return []
-        partly = peeling is Peeler.alternatives
-        node.test, node.passed, node.failed = min(
-            options, key=lambda each: each[0].cost + each[1].loss + partly * each[2].loss
+        tests = (
+            Test(
+                all_of(*(self._as_shown(each, frame).condition for each in rule)),
+                sum(each.cost for each in rule) + priors.CLAUSE * (len(rule) - 1),
+                next((each.threshold for each in rule if each.threshold), None),
+            )
+            for rule in rules
         )
-        return [node.passed, node.failed]
+        return [each for each in self._forks(moments, frame, tests) if each.total < node.loss]
 
-    def _split(self, node: Node, linear: bool) -> list[Node]:
-        right = self._right[self._needed(node.moments)[0]][:, node.moments]
+    def _split(self, node: Node, linear: bool) -> Fork[Test, Choice] | None:
+        moments = node.leaf.moments
+        right = self._right[self._needed(moments)[0]][:, moments]
         clear = right.sum(axis=0) == 1
-        moments, classes = node.moments[clear], right[:, clear]
-        if len(moments) < 2:
-            return []
-        weights = self._weights[moments]
-        splitter = Splitter(
-            self._features,
-            moments,
-            classes[: 1 if len(classes) == 2 else 6].astype(float),
-            weights,
-            node.loss,
-        )
+        sure, classes = moments[clear], right[:, clear]
+        if len(sure) < 2:
+            return None
+        weights = self._weights[sure]
+        targets = classes[: 1 if len(classes) == 2 else 6].astype(float)
+        splitter = Splitter(self._features, sure, targets, weights, node.loss)
         tests = splitter.shortlist()
         if linear and node.loss > 15:
             for inside in classes[: 1 if len(classes) == 2 else 3]:
-                for threshold in boundary_thresholds(
-                    self._features, moments, inside, weights / weights.max()
-                ):
+                for threshold in boundary_thresholds(self._features, sure, inside, weights / weights.max()):
                     tests += splitter.tuned(threshold)
 
-        frame, options = self._features.frame[node.moments], []
-        for test in tests:
-            passes = frame.truth((test.condition,))
-            if passes.any() and not passes.all():
-                passed, failed = self._leaf(node.moments[passes]), self._leaf(node.moments[~passes])
-                options.append((passed.loss + failed.loss + test.cost, test, passed, failed))
-        options.sort(key=lambda option: option[0])
-        if not options or options[0][0] > node.loss + options[0][1].cost * 0.6:
-            return []
-        best, test, node.passed, node.failed = options[0]
-        node.test = self._as_shown(test, node)
-        node.rival = next(
-            (
-                self._as_shown(each, node)
-                for cost, each, *_ in options[1:]
-                if cost < best + 2 and each.differs(test)
-            ),
-            None,
-        )
-        return [node.passed, node.failed]
+        frame = self._features.frame[moments]
+        forks = sorted(self._forks(moments, frame, tests), key=lambda each: each.total)
+        if not forks or (best := forks[0]).total > node.loss + best.cost * 0.6:
+            return None
+        close = (each.question for each in forks[1:] if each.total < best.total + 2)
+        rival = next((self._as_shown(each, frame) for each in close if each.differs(best.question)), None)
+        return replace(best, question=self._as_shown(best.question, frame), rival=rival)
 
-    def _as_shown(self, test: Test, node: Node) -> Test:
-        frame = self._features.frame[node.moments]
+    def _forks(self, moments: Indices, frame: Frame, tests: Iterable[Test]) -> Iterator[Fork[Test, Choice]]:
+        for test in tests:
+            if (passes := frame.truth((test.condition,))).any() and not passes.all():
+                yield Fork(test, test.cost, self._leaf(moments[passes]), self._leaf(moments[~passes]))
+
+    def _as_shown(self, test: Test, frame: Frame) -> Test:
         return replace(test, condition=as_shown(test.condition, frame, self._features.catalogue))
+
+
+def _labels(tree: Node) -> list[int]:
+    return [node.leaf.label for _, node in tree.paths()]
+
+
+def _alike(first: Choice, second: Choice) -> bool:
+    return first.label == second.label
