@@ -14,6 +14,7 @@ from knomic.rules.counterparts import Counterparts
 from knomic.rules.lifting import HARMLESS_CALLS, Lifted, Translated, lift_file, lift_rules
 from knomic.rules.meaning.discrepancy import Discrepancy
 from knomic.rules.meaning.finding import discrepancies
+from knomic.rules.meaning.number_types import by_type_alone, on_integers, sent_apart, type_columns
 from knomic.rules.meaning.witnesses import Parting, with_steps
 from knomic.rules.pairing import Pair, Pairing
 from knomic.rules.roles import Analysis
@@ -145,11 +146,24 @@ class Difference:
         declared = (each for file in self.files if file.header for each in file.header.columns)
         columns = {each.name: each for each in (*self._known, *declared) if each.role != "action"}
         found = discrepancies(ours.program, theirs.program, columns, ours.exact and theirs.exact)
-        if all(each.only == "idle" for each in found) and (tried := self._tried(columns.values())):
+        found += self._by_type(found, columns)
+        if all(each.only == "idle" for each in found) and (tried := self._tried(columns)):
             found.append(tried)
         return sorted(with_steps(found, self._partings), key=lambda each: each.rank)
 
-    def _tried(self, columns: Iterable[Column]) -> Discrepancy | None:
+    def _by_type(self, found: list[Discrepancy], columns: dict[str, Column]) -> list[Discrepancy]:
+        """What differs only as 5 does from 5.0."""
+        more = list(sent_apart(*self.lifted, {each.action for each in found if each.only != "idle"}))
+        if types := type_columns(*self.lifted):
+            header = self.files[0].header or self.files[1].header
+            sides = (lift_rules(e.file, header, types) if e.file and e.tested else e for e in self.lifted)
+            ours, theirs = (on_integers(each.program, columns) for each in sides)
+            more += by_type_alone(
+                found, discrepancies(ours, theirs, columns, all(e.exact for e in self.lifted))
+            )
+        return more
+
+    def _tried(self, columns: dict[str, Column]) -> Discrepancy | None:
         """Bookkeeping and declared types are in no operator's lines, so Soar has to agree too."""
         calls = (each.function for file in self.files for rule in file.rules for each in rule.calls)
         ties = any(each.tie for side in self.lifted for each in side.unlifted)
@@ -158,7 +172,9 @@ class Difference:
         from knomic.rules.trials import QUICK_STEPS, situations, tried_difference
 
         try:
-            return tried_difference(*self.files, situations(self.lifted[0].program, columns, QUICK_STEPS))
+            untyped = {each.name for side in self.lifted for each in side.program.columns} - columns.keys()
+            given = situations(self.lifted[0].program, columns.values(), QUICK_STEPS, untyped)
+            return tried_difference(*self.files, given)
         except KnomicError as error:
             self.untried = str(error)
             return None

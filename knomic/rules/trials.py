@@ -2,7 +2,7 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
 from knomic.interfaces.columns import Column
@@ -51,8 +51,13 @@ class Response(NamedTuple):
         return f"fails: {self.error}" if self.error else f"runs {running}, and sends {sent or 'nothing'}"
 
 
-def situations(program: Program, known: Iterable[Column] = (), steps: int = STEPS) -> list[Situation]:
-    """Episodes whose inputs wander about the values that the program compares them with."""
+def situations(
+    program: Program, known: Iterable[Column] = (), steps: int = STEPS, untyped: Container[str] = ()
+) -> list[Situation]:
+    """Episodes whose inputs wander about the values that the program compares them with.
+
+    The numbers of `untyped` inputs are integers at times.
+    """
     rng, near = random.Random(0), defaultdict(list)
     for part in t.parts_of(program.operators):
         if isinstance(part, t.Compare):
@@ -69,7 +74,8 @@ def situations(program: Program, known: Iterable[Column] = (), steps: int = STEP
             return rng.choice([True, False] if column.kind == "bool" else [*near[column.name], "other"])
         bounds = [each for each in near[column.name] if isinstance(each, int | float)]
         number = rng.choice(bounds or [0, 1, 10]) + rng.choice((0, 0, -1, 1, -3, 3, rng.uniform(-50, 50)))
-        return round(number) if column.kind == "int" else round(float(number), 9)
+        whole = column.kind == "int" or (column.name in untyped and rng.random() < 0.5)
+        return round(number) if whole else round(float(number), 9)
 
     found = []
     for _ in range(EPISODES):

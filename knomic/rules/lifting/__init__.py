@@ -113,6 +113,8 @@ def _finished(draft: Draft, rules: list[Translation], framed: Framed | None) -> 
         isinstance(framed, Format2),
         tuple(draft.lacking),
         tuple(draft.upkeep),
+        tuple(test for each in rules for test in each.tested),
+        tuple(draft.sent),
     )
 
 

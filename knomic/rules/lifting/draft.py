@@ -10,7 +10,7 @@ from knomic.program import statements as s
 from knomic.program import terms as t
 from knomic.program.naming import Names
 from knomic.rules.lifting.choices import giving_way, overlaps
-from knomic.rules.lifting.lifted import Obstacle
+from knomic.rules.lifting.lifted import Obstacle, SentNumber
 from knomic.rules.lifting.translating import Translation
 from knomic.soar.parsing.model import Rule
 from knomic.soar.parsing.reading import RuleFile
@@ -37,6 +37,7 @@ class Draft:
         self.lacking: list[str] = []
         self.upkeep: list[Rule] = []
         self.integral: dict[str, bool] = {}  # whether every rule for an action writes an integer
+        self.sent: list[SentNumber] = []
         self._names, self._let_names = Names(), dict[t.Term, str]()
         for name in (*inputs, *(each.name for each in self.columns)):
             self._names.take(name)

@@ -235,6 +235,8 @@ class HandCoded(SortedRules):
                         "does not test the clock, so it sends again whenever something that it tests changes",
                     )
             self.draft.integral[action] = self.draft.integral.get(action, True) and write.integral
+            if isinstance(write.value, t.Const) and type(write.value.value) is int:
+                self.draft.sent.append((path, action, (int if write.integral else float)(write.value.value)))
             yield Sending(each, action, value, when, timing)
 
     def _settled(self, path: OperatorPath, each: Translation, term: t.Term) -> t.Term:

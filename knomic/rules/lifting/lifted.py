@@ -2,15 +2,25 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from knomic.interfaces.columns import Column
 from knomic.interfaces.paths import OperatorPath
 from knomic.program.statements import Program
+from knomic.program.terms import TRUE, Compare, Input, Term
 from knomic.soar.parsing.model import Rule
 from knomic.soar.parsing.reading import RuleFile
 
 OTHER_TYPE = "but not the same number of another type, as 5.0 is to 5"
+FLOAT = " is a float"
+"""Where a column has an input's name with this ending, a test of that input for 5.0 also tests the column."""
+
+Tested: TypeAlias = tuple[str, float, str]  # an input, a whole number, and whether as an int or a float
+SentNumber: TypeAlias = tuple[OperatorPath, str, float]  # the number has the type that the rule gives it
+
+
+def float_test(name: str) -> Term:
+    return Compare(Input(name + FLOAT), "=", TRUE)
 
 
 class Obstacle(NamedTuple):
@@ -47,6 +57,8 @@ class Lifted:
     as_written: bool = False  # the rules are such as KnoMic writes from a program
     lacking: tuple[str, ...] = ()  # the general rules that a learned file needs, and does not have
     upkeep: tuple[Rule, ...] = ()  # the hand-coded rules that are taken to link states or clear commands
+    tested: tuple[Tested, ...] = ()  # for equality, which in Soar goes by type too
+    sent: tuple[SentNumber, ...] = ()  # the constants of hand-coded commands
 
     @property
     def exact(self) -> bool:

@@ -11,7 +11,7 @@ from knomic.program import terms as t
 from knomic.program.logic import all_of, any_of, negation
 from knomic.program.simplifying import compared, present
 from knomic.program.words import words
-from knomic.rules.lifting.lifted import OTHER_TYPE
+from knomic.rules.lifting.lifted import FLOAT, OTHER_TYPE, Tested, float_test
 from knomic.rules.places import ANY, INPUT, LONGEST, OUTPUT, Place
 from knomic.soar.parsing import model
 from knomic.soar.parsing.model import Rule, term_text, term_value
@@ -57,6 +57,7 @@ class Translation:
     local: bool  # it reads or writes its own state, which need not be the top one
     caveat: str  # why the condition may not be just the rule's
     own: set[str]  # the attributes of its own state that it mentions
+    tested: list[Tested]
     lacking: Callable[[Set[str]], t.Term]  # the condition in a state that lacks some attributes
 
     @property
@@ -162,6 +163,7 @@ class _Translator:
         self._choices: dict[str, tuple[str, ...]] = {}
         self._local = self._selected = False
         self._caveat = ""
+        self._tested: list[Tested] = []
         scope = rule.conditions
         states = [each.subject for each in scope.constraints if each.relation in ("state", "impasse")]
         above = {each.value for each in scope.elements if each.attribute in self._links}
@@ -178,7 +180,7 @@ class _Translator:
         read = {".".join(each.place[2:]) for each in leaves if each and each.place[:2] == INPUT}
         writes = list(self._writes())
         proposes = any(w.target.place == OPERATOR and w.value is NEW and w.preference == "+" for w in writes)
-        traits = self._on_top, proposes, self._selected, self._local, self._caveat, self._own
+        traits = self._on_top, proposes, self._selected, self._local, self._caveat, self._own, self._tested
         lacking = partial(_lacking, self._rule, self._setting)
         return Translation(self._rule, condition, writes, read, *traits, lacking)
 
@@ -206,7 +208,7 @@ class _Translator:
                     return t.FALSE
                 self._selected |= positive and place.place[-1:] == OPERATOR
                 if value[0] != "<":
-                    tests.append(self._compare(place, "=", constant(value)))
+                    tests.append(self._test(place, "=", value))
                 elif value in bound:
                     tests.append(self._compare(place, "=", self._term(bound[value])))
                 else:
@@ -254,7 +256,7 @@ class _Translator:
             if relation == "<<":
                 if positive:
                     self._choices[subject] = operands
-                yield any_of(*(self._compare(place, "=", constant(each)) for each in operands))
+                yield any_of(*(self._test(place, "=", each) for each in operands))
             elif relation not in RELATIONS:
                 yield t.Opaque(f"^{'.'.join(place.place)} {relation}")
             elif (
@@ -262,7 +264,21 @@ class _Translator:
             ):
                 yield compared(self._term(place), "=", self._value(operands[0]))  # 5 and 5.0 alike
             else:
-                yield self._compare(place, RELATIONS[relation], self._value(operands[0]))
+                yield self._test(place, RELATIONS[relation], operands[0])
+
+    def _test(self, place: Stored, relation: t.Relation, symbol: str) -> t.Term:
+        test = self._compare(place, relation, self._value(symbol))
+        if not (model.is_number(symbol) and relation in ("=", "!=") and isinstance(test, t.Compare)):
+            return test
+        number = term_value(symbol)
+        if not (isinstance(test.left, t.Input) and float(number).is_integer()):
+            return test
+        self._tested.append((test.left.name, float(number), type(number).__name__))
+        if test.left.name + FLOAT not in self._inputs:
+            return test
+        is_float = float_test(test.left.name)
+        same = all_of(replace(test, relation="="), is_float if isinstance(number, float) else t.Not(is_float))
+        return same if relation == "=" else all_of(present(test.left), negation(same))
 
     def _compare(self, place: Stored, relation: t.Relation, right: t.Term) -> t.Term:
         left = self._term(place)

@@ -38,13 +38,15 @@ def on_inputs(condition: t.Term, solved: Example, integers: Collection[t.Term]) 
         for name in (name for name in names if t.Input(name) in integers and inputs[name] is not None):
             inputs[name] = round(inputs[name])
         given: Example = {t.Input(name): value for name, value in inputs.items()}
-        pins = (
-            t.Not(t.Present(e)) if value is None else t.Compare(e, "=", t.Const(value))
-            for e, value in given.items()
-        )
+        pins = (pinned(*each) for each in given.items())
         if (rest := example(t.And((*pins, _worked_out(condition, inputs))), integers)) is not None:
             return rest | given
     return None
+
+
+def pinned(quantity: t.Term, value: Any) -> t.Term:
+    """The condition that a quantity has just this value."""
+    return t.Not(t.Present(quantity)) if value is None else t.Compare(quantity, "=", t.Const(value))
 
 
 def _aim(formula: t.Term, wanted: Any, name: str, inputs: dict[str, Any]) -> None:
@@ -58,7 +60,7 @@ def _aim(formula: t.Term, wanted: Any, name: str, inputs: dict[str, Any]) -> Non
 
 def _worked_out(condition: t.Term, inputs: Mapping[str, Any]) -> t.Term:
     def change(part: Any) -> t.Term | None:
-        if isinstance(part, t.Term) and not isinstance(part, _IN_THE_STEP):
+        if isinstance(part, t.Term) and not isinstance(part, IN_THE_STEP):
             return part
         known = isinstance(part, t.Call) and _calculator(part) and t.inputs_of(part) <= inputs.keys()
         return t.Const(_value(part, inputs)) if known else None
@@ -66,7 +68,7 @@ def _worked_out(condition: t.Term, inputs: Mapping[str, Any]) -> t.Term:
     return t.rewritten(condition, change)
 
 
-_IN_THE_STEP = t.And | t.Or | t.Not | t.Compare | t.Present | t.Cases | t.Call
+IN_THE_STEP = t.And | t.Or | t.Not | t.Compare | t.Present | t.Cases | t.Call
 
 
 def _value(formula: t.Term, inputs: Mapping[str, Any]) -> Any:

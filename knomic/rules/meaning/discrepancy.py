@@ -1,16 +1,18 @@
 """One thing in which two agents differ."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
-from knomic.interfaces.domain import Value
+from knomic.interfaces.domain import Inputs
 from knomic.interfaces.paths import OperatorPath
 from knomic.program import terms as t
 from knomic.program.scope import PAUSE
+from knomic.rules.meaning.lists import ListProbe
 
-Aspect: TypeAlias = Literal["operator", "starts", "opens", "ends", "pick", "command", "timing", "trial"]
-Extent: TypeAlias = Literal["absent", "bound", "idle"]
+Aspect: TypeAlias = Literal[
+    "operator", "starts", "opens", "ends", "pick", "let", "command", "timing", "trial"
+]
+Extent: TypeAlias = Literal["absent", "bound", "type", "idle"]
 
 _HEADINGS = {
     "operator": "{} is not the same operator in both",
@@ -18,6 +20,7 @@ _HEADINGS = {
     "starts": "{} starts differently",
     "opens": "{} starts with another sub-operator",
     "pick": "{} chooses {} differently",
+    "let": "{} works out {} differently",
     "command": "{} sends {} differently",
     "timing": "{} sends {} at other times",
     "trial": "{} acts differently on a made-up episode",
@@ -26,6 +29,7 @@ _HEADINGS = {
 _EXTENTS = {
     "absent": "only where an input is absent",
     "bound": "only at the bound",
+    "type": "only as 5 does from 5.0",
     "idle": "only where it does not run",
 }
 
@@ -34,10 +38,11 @@ _EXTENTS = {
 class Witness:
     """A situation in which the two differ. One that is made up has no episode."""
 
-    values: Mapping[str, Value | None]  # None is absent
-    context: Mapping[str, Value | None]  # of other inputs, which keep both agents in the operator
+    values: Inputs  # None is absent
+    context: Inputs  # of other inputs, which keep both agents in the operator
     episode: str | None = None
     time: float | None = None
+    before: tuple[Inputs, ...] = ()  # the made-up steps that lead up to it, where an object is followed
 
 
 @dataclass(frozen=True)
@@ -50,7 +55,9 @@ class Discrepancy:
     only: Extent | None = None  # a bound is `<` against `<=`
     witness: Witness | None = None
     steps: int = 0  # of the traces, on which this sets the agents apart
-    where: t.Term = field(default=t.TRUE, repr=False)  # the condition on which they differ
+    where: ListProbe | None = field(
+        default=None, repr=False, compare=False
+    )  # the condition on which they differ
     subjects: tuple[t.Term, ...] = field(default=(), repr=False)  # what the two sides' words test
 
     @property
@@ -72,6 +79,7 @@ class Discrepancy:
             "episode": self.witness.episode,
             "time": self.witness.time,
             "values": {**self.witness.values, **self.witness.context},
+            "before": list(self.witness.before),
         }
         own = {
             name: getattr(self, name)

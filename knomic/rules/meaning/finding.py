@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
-from functools import cache, partial
+from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import product
 
 from knomic.interfaces.columns import Column
@@ -11,13 +11,17 @@ from knomic.interfaces.paths import OperatorPath, join_path
 from knomic.program import statements as s
 from knomic.program import terms as t
 from knomic.program.logic import all_of, any_of, exclusive, negation
+from knomic.program.objects import ID, Field, Member, Pick
 from knomic.program.simplifying import chosen
-from knomic.program.solving import disagree, example, unequal
+from knomic.program.solving import disagree, unequal
 from knomic.rules.lifting.choices import TIE
 from knomic.rules.meaning.describing import BY_RUN, command_words, ending_words, openings_words, starts_words
-from knomic.rules.meaning.discrepancy import Aspect, Discrepancy
+from knomic.rules.meaning.discrepancy import Aspect, Discrepancy, Extent
+from knomic.rules.meaning.lists import ListProbe
+from knomic.rules.meaning.picks import renamed_definitions, same_definition
+from knomic.rules.meaning.quantities import OTHER, Quantities, is_truth
 from knomic.rules.meaning.view import Sent, Switch, View, renamed_operators
-from knomic.rules.meaning.witnesses import extent, made_up, realistic, tests_of
+from knomic.rules.meaning.witnesses import extent, made_up, strict, tests_of
 
 MOST_OPAQUE = 6
 """Statements with more opaque tests than this, and the same tests on both sides, are left to their rules."""
@@ -49,20 +53,27 @@ class _Comparison:
         self, first: s.Program, second: s.Program, columns: Mapping[str, Column], exact: bool
     ) -> None:
         self._params = {name for name, each in columns.items() if each.role == "param"}
-        self._integers = {t.Input(name) for name, each in columns.items() if each.kind == "int"}
         self._floats = {t.Input(name) for name, each in columns.items() if each.kind == "float"}
         self._kinds = [
             {e.name: e.kind for e in side.columns if e.role == "action"} for side in (first, second)
         ]
-        self._has_example = cache(
-            lambda condition: example(*realistic(condition, self._integers)) is not None
-        )
         declared = (each for side in (first, second) for each in side.declarations)
         self._texts: dict[t.Term, list[str]] = defaultdict(list)
         for each in (each for each in declared if each.column.role != "action"):
-            self._texts[t.Input(each.column.name)] += each.values
+            for term in (t.Input(each.column.name), Field(each.column.name.rpartition(".")[2])):
+                self._texts[term] += each.values
         self._renamed, self._exact = renamed_operators(first, second), exact
-        self._views = View(first, {}, self._params), View(second, self._renamed, self._params)
+        known = [*columns.values(), *_agreed_actions(first, second)]
+        one, other = View(first, {}, self._params, {}), View(second, self._renamed, self._params, {})
+        if aliases := renamed_definitions(one.definitions, other.definitions, Quantities(known, {})):
+            other = View(second, self._renamed, self._params, aliases)
+        self._views = one, other
+        self._picks = {
+            name: each
+            for name, each in (other.definitions | one.definitions).items()
+            if isinstance(each, Pick)
+        }
+        self._quantities = Quantities(known, {name: each.objects for name, each in self._picks.items()})
         self._shared = dict.fromkeys(
             path for path in self._views[0].operators if path in self._views[1].operators
         )
@@ -76,6 +87,7 @@ class _Comparison:
 
     def all(self) -> Iterator[Discrepancy]:
         yield from self._operators()
+        yield from self._definitions()
         parents = self._views[0].parents & self._views[1].parents
         for path in self._shared:
             if path in parents and path not in self._alike:
@@ -84,6 +96,8 @@ class _Comparison:
         for stack in stacks:
             self._compare_exits(stack)
         self._compare_commands(stacks)
+        for parent in (path for path in self._shared if path in parents):
+            self._compare_alone(parent)
         for (path, aspect, action), found in self._found.items():
             ours, theirs = (set(tests_of(each)) for each in found.terms)
             if all(any(map(_is_unlifted, own)) for own in (ours - theirs, theirs - ours)):
@@ -91,17 +105,23 @@ class _Comparison:
             said = [found.sides(view, True) for view in self._views]
             said = said if said[0] != said[1] else [found.sides(view, False) for view in self._views]
             subjects = tuple(dict.fromkeys(tests_of([*found.terms[0], *found.terms[1]])))
-            only = (
-                "idle" if found.idle else extent(found.where, ours ^ theirs) if aspect != "timing" else None
-            )
-            witness = made_up(found.where, subjects, self._integers, self._texts, partial(self._said, path))
-            yield Discrepancy(path, aspect, said[0], said[1], action, only, witness, 0, found.where, subjects)
+            edge = extent(found.where, ours ^ theirs, self._quantities) if aspect != "timing" else None
+            each = Discrepancy(path, aspect, said[0], said[1], action, "idle" if found.idle else edge)
+            yield self._witnessed(each, found.where, subjects, self._picks)
+
+    def _witnessed(
+        self, each: Discrepancy, where: t.Term, subjects: tuple[t.Term, ...], picks: Mapping[str, Pick]
+    ) -> Discrepancy:
+        quantities = self._quantities
+        probe = ListProbe(quantities.condition(where), picks, quantities, self._texts)
+        witness = made_up(probe, subjects, quantities, self._texts, partial(self._said, each.path))
+        return replace(each, witness=witness, where=probe, subjects=subjects)
 
     def _said(self, path: OperatorPath, quantity: t.Term) -> str:
         return min((view.said(quantity, path) for view in self._views), key=len)
 
     def _possible(self, *conditions: t.Term) -> bool:
-        return self._has_example(all_of(*conditions))
+        return self._quantities.possible(all_of(*conditions))
 
     def _levels(self, stack: OperatorPath) -> list[OperatorPath]:
         return [stack[:depth] for depth in range(1, len(stack) + 1) if stack[:depth] in self._shared]
@@ -117,11 +137,37 @@ class _Comparison:
                 yield Discrepancy(
                     ours, "operator", f"has it as {join_path(ours)}", f"has it as {join_path(theirs)}"
                 )
+
+    def _definitions(self) -> Iterator[Discrepancy]:
+        """Each is reported once. The lines that use it are compared as if it were the same in both."""
         one, other = self._views
-        for name in (name for name, pick in one.picks.items() if other.picks.get(name, pick) != pick):
-            owner = next(e.path for e in one.program.operators if one.program.lets[name] in e.statements)
-            words = [f"{name} is {view.said(view.picks[name])}" for view in self._views]
-            yield Discrepancy(owner, "pick", words[0], words[1], name)
+        for name, ours in one.definitions.items():
+            theirs = other.definitions.get(name, ours)
+            written_out = ours is theirs or all(view.is_written_out(name) for view in self._views)
+            if written_out or same_definition(ours, theirs, self._quantities):
+                continue
+            words = [f"{e.let(name).name} is {e.said(e.definitions[name], named=False)}" for e in self._views]
+            only: Extent | None = (
+                "bound" if same_definition(strict(ours), strict(theirs), self._quantities) else None
+            )
+            each = Discrepancy(one.owner(name), "let", words[0], words[1], name, only)
+            if isinstance(ours, Pick) and isinstance(theirs, Pick):
+                yield self._picked_apart(replace(each, aspect="pick"), name, theirs)
+            else:
+                yield self._witnessed(each, unequal(ours, theirs), (ours, theirs), self._picks)
+
+    def _picked_apart(self, each: Discrepancy, name: str, theirs: Pick) -> Discrepancy:
+        """Two objects are told apart by their ids, and by the fields that either agent reads."""
+        rival, ours = name + OTHER * 2, self._picks[name]
+        statements = [(*view.operators.values(), *view.definitions.values()) for view in self._views]
+        fields = {e.field for e in t.parts_of(statements) if isinstance(e, Member) and e.pick == name}
+        fields |= {ID}.intersection(self._quantities.fields.get(ours.objects, ()))
+        self._quantities.add_pick(rival, theirs.objects)
+        where = any_of(
+            disagree(t.Present(t.Named(name)), t.Present(t.Named(rival))),
+            *(unequal(Member(name, e), Member(rival, e)) for e in sorted(fields)),
+        )
+        return self._witnessed(each, where, (ours, theirs), self._picks | {rival: theirs})
 
     def _staying(self, stack: OperatorPath, always: bool) -> t.Term:
         """That neither agent has left a stack. With `always`, only what holds on its first step too."""
@@ -158,11 +204,37 @@ class _Comparison:
             if one.target[: len(parent) + 1] == other.target[: len(parent) + 1]:
                 self._compare_targets(None, one, other, context)
 
-    def _compare_exits(self, stack: OperatorPath) -> None:
+    def _compare_alone(self, parent: OperatorPath) -> None:
+        """Where none of its sub-operators runs, it matters whether a line is the parent's or is theirs."""
+        one, other = self._views
+        levels = [t.EPISODE, *self._levels(parent)]
+        reported = {action for path, _, action in self._found if s.within(path, parent) or path in levels}
+        actions = [
+            action
+            for action in sorted((one.actions(parent) | other.actions(parent)) - reported)
+            if not all(
+                _alike(one.commanding(path, action), other.commanding(path, action)) for path in levels
+            )
+        ]
+        steered = None not in reported and not self._alike.issuperset(levels)
+        if not (actions or steered):
+            return
+        alone = all_of(*(negation(each.when) for view in self._views for each in view.openings(parent)))
+        if not self._possible(alone):
+            return
+        if steered:
+            children = (path for path in self._shared if path and path[:-1] == parent)
+            self._compare_exits(parent, all_of(*(t.Not(t.Running(each)) for each in children)))
+        for action in actions:
+            for aspect, found in self._compare_action(parent, action, alone):
+                if not found.idle:
+                    self._found[parent, aspect, action] = found
+
+    def _compare_exits(self, stack: OperatorPath, given: t.Term = t.TRUE) -> None:
         levels = self._levels(stack)
         if self._alike.issuperset([t.EPISODE, *levels]):
             return
-        known = all_of(*(negation(self._opened_otherwise.get(path[:-1], t.FALSE)) for path in levels))
+        known = all_of(given, *(negation(self._opened_otherwise.get(path[:-1], t.FALSE)) for path in levels))
         leaving = [[view.leaving(path, stack) for path in levels] for view in self._views]
         apart, above = disagree(any_of(*leaving[0]), any_of(*leaving[1])), known
         for path, ours, theirs in zip(levels, *leaving, strict=True):
@@ -270,9 +342,12 @@ class _Comparison:
                 whole = (path for path in owners if all(e in own for e in stacks if s.within(e, path)))
                 self._found.setdefault((next(whole, (owners or [stack])[-1]), aspect, action), found)
 
-    def _compare_action(self, stack: OperatorPath, action: str) -> Iterator[tuple[Aspect, _Found]]:
-        written = [view.cases(stack, action) for view in self._views]
-        sides = [[self._plainly_timed(each, len(side)) for each in side] for side in written]
+    def _compare_action(
+        self, stack: OperatorPath, action: str, given: t.Term = t.TRUE
+    ) -> Iterator[tuple[Aspect, _Found]]:
+        sides = [
+            [self._plainly_timed(e, view, action) for e in view.cases(stack, action)] for view in self._views
+        ]
         if self._retyped(action):
             sides = [
                 [e._replace(value=self._rounded(e.value)) for e in side]
@@ -291,9 +366,9 @@ class _Comparison:
                 ]
                 for side in sides
             ]
-        context = self._staying(stack, always=self._exact)
+        context = all_of(given, self._staying(stack, always=self._exact))
         context = all_of(context, *(t.Present(t.Input(name)) for name in t.inputs_of(sides) & self._params))
-        terms = [[part for each in side for part in (each.when, t.Present(each.value))] for side in sides]
+        terms = [[part for each in side for part in (each.when, _as_test(each.value))] for side in sides]
         values = [chosen(*(t.Case(each.when, each.value) for each in side)) for side in sides]
         tried = [list(zip(exclusive(each.when for each in side), side, strict=True)) for side in sides]
         timed = any_of(
@@ -338,17 +413,26 @@ class _Comparison:
         whole = isinstance(value, t.Call) and value.function in ("round", "floor")
         return t.call("round", value) if any(fractions) and not whole else value
 
-    def _plainly_timed(self, case: Sent, cases: int) -> Sent:
+    def _plainly_timed(self, case: Sent, view: View, action: str) -> Sent:
         """A value that cannot change is sent once, if it is sent at first and whenever it changes."""
+        if case.timing != s.Timing.ON_ENTRY_AND_CHANGE:
+            return case
         leaves = (each for each in t.parts_of(case.value) if not isinstance(each, t.Const | t.Call))
-        steady = cases == 1 and all(
-            isinstance(each, t.Input) and each.name in self._params for each in leaves
-        )
+        steady = all(isinstance(each, t.Input) and each.name in self._params for each in leaves)
         return (
             case._replace(timing=s.Timing.ONCE)
-            if steady and case.timing == s.Timing.ON_ENTRY_AND_CHANGE
+            if steady and view.sends_one_value(case.owner, action)
             else case
         )
+
+
+def _agreed_actions(first: s.Program, second: s.Program) -> list[Column]:
+    kinds = {(each.name, each.kind) for each in second.columns if each.role == "action"}
+    return [each for each in first.columns if each.role == "action" and (each.name, each.kind) in kinds]
+
+
+def _as_test(value: t.Term) -> t.Term:
+    return value if is_truth(value) else t.Present(value)
 
 
 def _is_unlifted(test: t.Term) -> bool:

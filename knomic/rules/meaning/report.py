@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import Any
 
-from knomic.interfaces.domain import Value
+from knomic.interfaces.domain import Inputs
 from knomic.program.scope import PAUSE
 from knomic.program.words import counted, value_words
 from knomic.rules.comparing import Difference
@@ -21,7 +22,7 @@ def report_lines(difference: Difference) -> Iterator[Line]:
     width = max(map(len, names := difference.names))
     for each in difference.differences[:MOST_SHOWN]:
         # A difference at an edge takes one line less.
-        yield each.heading + (f": {witness_words(each)}" if each.only else ""), "cyan"
+        yield each.heading + (f": {_cut(witness_words(each))}" if each.only and each.witness else ""), "cyan"
         yield from (
             (f"  {name:{width}}  {_cut(said)}", "")
             for name, said in zip(names, (each.first, each.second), strict=True)
@@ -42,17 +43,29 @@ def _cut(text: str) -> str:
 def witness_words(each: Discrepancy) -> str:
     if each.witness is None:
         return ""
-    values = ", ".join(_value_words(name, value) for name, value in each.witness.values.items())
+    values = _inputs_words(each.witness.values, each.only == "type")
     if each.witness.episode is None:
-        return f"as when {values}" if values else "whatever the inputs"
+        steps = ", and on the next step ".join([*map(_inputs_words, each.witness.before), values])
+        return f"as when {steps}" if values else "whatever the inputs"
     first = f"first in {each.witness.episode} at time {each.witness.time:g}"
     seen = f"seen on {counted(each.steps, 'step')}, {first}"
     return f"{seen}, with {values}" if values else seen
 
 
-def _value_words(name: str, value: Value | None) -> str:
-    short = float(f"{value:.10g}") if isinstance(value, float) else value
-    return f"{name} is absent" if value is None else f"{name} = {value_words(short)}"
+def _inputs_words(inputs: Inputs, typed: bool = False) -> str:
+    """If `typed`, 5.0 is not written as 5."""
+    return ", ".join(
+        f"{name} is absent" if e is None else f"{name} = {_value_words(e, typed)}"
+        for name, e in inputs.items()
+    )
+
+
+def _value_words(value: Any, typed: bool) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(f'({_inputs_words(each)})' for each in value)}]"
+    if isinstance(value, float) and value.is_integer() and typed:
+        return str(value)
+    return value_words(float(f"{value:.10g}") if isinstance(value, float) else value)
 
 
 def _unlifted_lines(difference: Difference) -> Iterator[Line]:

@@ -11,11 +11,13 @@ from knomic.program import statements as s
 from knomic.program import terms as t
 from knomic.program.logic import all_of, any_of, exclusive, negation
 from knomic.program.memory import Elapsed, Latest, SinceStart
-from knomic.program.objects import Pick
+from knomic.program.objects import Member, Pick
 from knomic.program.required import with_required_inputs
 from knomic.program.scope import Scope
 from knomic.program.simplifying import on_stack, simplified
 from knomic.program.words import Level, words
+from knomic.rules.lifting.lifted import FLOAT, float_test
+from knomic.rules.meaning.picks import names_in, with_names
 
 _MOST_PARTS = 2000  # of a `let` that is written out
 
@@ -35,12 +37,20 @@ class Sent(NamedTuple):
 
 
 class View:
-    """Every `let` is written out, so that a name makes no difference. `params` are never absent."""
+    """Every `let` is written out, so that a name makes no difference. `params` are never absent.
+
+    A `let` that cannot be, such as a pick, goes by the name that `aliases` gives it.
+    """
 
     def __init__(
-        self, program: s.Program, renamed: Mapping[OperatorPath, OperatorPath], params: Set[str]
+        self,
+        program: s.Program,
+        renamed: Mapping[OperatorPath, OperatorPath],
+        params: Set[str],
+        aliases: Mapping[str, str],
     ) -> None:
         self.program, self._renamed, self._params = program, renamed, params
+        self._aliases, self._own_names = aliases, {alias: name for name, alias in aliases.items()}
         self._lets: dict[str, t.Term] = {}
         self._names: dict[t.Term, t.Term] = {}  # of memory, which reads better by its name
         self.exits = cache(self._exits)
@@ -58,12 +68,31 @@ class View:
         return Scope((), self.operators)
 
     @cached_property
-    def picks(self) -> dict[str, t.Term]:
-        lets = self.program.lets.items()
-        return {name: t.rewritten(let.term, self._change) for name, let in lets if isinstance(let.term, Pick)}
+    def definitions(self) -> dict[str, t.Term]:
+        """Of the names that are left in its statements, in the program's order."""
+        found: dict[str, t.Term] = {}
+        for name in (waiting := names_in(list(self.operators.values())) if self.program.lets else []):
+            if name not in found:
+                found[name] = t.rewritten(self.let(name).term, self._change)
+                waiting += names_in(found[name])
+        order = list(self.program.lets)
+        return dict(sorted(found.items(), key=lambda each: order.index(self.let(each[0]).name)))
+
+    def let(self, alias: str) -> s.Let:
+        return self.program.lets[self._own_names.get(alias, alias)]
+
+    def is_written_out(self, alias: str) -> bool:
+        """If so, the name is left only within its own definition."""
+        return self._lets.get(self.let(alias).name, t.Named(alias)) != t.Named(alias)
+
+    def owner(self, alias: str) -> OperatorPath:
+        path = next(each.path for each in self.program.operators if self.let(alias) in each.statements)
+        return self._renamed.get(path, path)
 
     def said(self, term: t.Term, stack: OperatorPath = t.EPISODE, named: bool = True) -> str:
         def change(part: Any) -> Any:
+            if typed := _with_types_in_words(part):
+                return t.rewritten(typed, change)
             if isinstance(part, SinceStart) and part.operator and s.within(stack, part.operator):
                 return Elapsed(part.operator)
             if (
@@ -72,6 +101,8 @@ class View:
                 and all(isinstance(e, t.Not) for e in part.conditions)
             ):
                 return t.rewritten(t.Not(any_of(*map(negation, part.conditions))), change)
+            if isinstance(part, t.Named | Member):
+                return with_names(part, self._own_names)
             return self._names.get(part) if named and isinstance(part, t.Term) else None
 
         return words(t.rewritten(term, change), self._scope, Level.OPEN)
@@ -148,6 +179,14 @@ class View:
             cases.append(Sent(when, self._on(each.value, stack, vacant=True), each.timing, path))
         return [each for each in cases if each.when != t.FALSE]
 
+    def sends_one_value(self, owner: OperatorPath, action: str) -> bool:
+        """Whether all the cases that can send an action during a run of an operator are alike."""
+        paths = (path for path in self.operators if s.within(path, owner) or s.within(owner, path))
+        cases = (
+            (path, e) for path in paths for e in self.operators[path].all(s.Command) if e.action == action
+        )
+        return len({(path, each.value, each.timing) for path, each in cases}) == 1
+
     def renews(self, outer: OperatorPath) -> bool:
         """Whether an operator inside another can start later than that did."""
         inside = [each for path, each in self.operators.items() if s.within(path, outer)]
@@ -176,17 +215,19 @@ class View:
     def _written_out(self, operator: s.Operator) -> s.Operator:
         kept = tuple(each for each in operator.statements if not isinstance(each, s.Let))
         changes = self._renamed or (
-            self.program.lets and any(isinstance(e, t.Named) for e in t.parts_of(kept))
+            self.program.lets and any(isinstance(e, t.Named | Member) for e in t.parts_of(kept))
         )
         return replace(operator, statements=t.rewritten(kept, self._change) if changes else kept)
 
     def _change(self, part: Any) -> Any:
         if isinstance(part, tuple) and part and isinstance(part[0], str):
             return self._renamed.get(part, part)
-        if not isinstance(part, t.Named) or isinstance(self.program.lets[part.name].term, Pick):
+        if not isinstance(part, t.Named | Member):
             return None
+        if isinstance(part, Member) or isinstance(self.program.lets[part.name].term, Pick):
+            return with_names(part, self._aliases)
         if part.name not in self._lets:
-            self._lets[part.name] = part  # as it stands within its own definition
+            self._lets[part.name] = with_names(part, self._aliases)  # as it stands within its own definition
             term = t.rewritten(self.program.lets[part.name].term, self._change)
             if sum(1 for _ in zip(t.parts_of(term), range(_MOST_PARTS + 1), strict=False)) <= _MOST_PARTS:
                 self._lets[part.name] = term
@@ -214,6 +255,26 @@ def renamed_operators(first: s.Program, second: s.Program) -> dict[OperatorPath,
             found[path] = match
             spare.remove(match)
     return found
+
+
+def _with_types_in_words(part: Any) -> t.Term | None:
+    """A test for a number and a test of its type read as one. None if the part has neither."""
+    match part:
+        case t.Compare(t.Input(name), "=", t.TRUE) if name.endswith(FLOAT):
+            return t.Opaque(name)
+        case t.And(parts):
+            for test in parts:
+                match test:
+                    case t.Compare(t.Input(name), "=", t.Const(int() as number)):
+                        is_float = float_test(name)
+                        for kind, said in (
+                            (is_float, f"float {number}.0"),
+                            (t.Not(is_float), f"integer {number}"),
+                        ):
+                            if kind in parts:
+                                typed = t.Compare(t.Input(name), "=", t.Opaque(said))
+                                return all_of(*(typed if e == test else e for e in parts if e != kind))
+    return None
 
 
 def _ways(choice: s.Then | s.Start) -> Iterator[tuple[t.Term, OperatorPath]]:

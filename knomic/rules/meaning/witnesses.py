@@ -3,22 +3,22 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import permutations
-from typing import NamedTuple
+from itertools import chain, count
+from typing import Any, NamedTuple
 
-from knomic.interfaces.domain import Value
+from knomic.interfaces.domain import Inputs, Value
 from knomic.interfaces.paths import OperatorPath
 from knomic.program import memory as m
 from knomic.program import statements as s
 from knomic.program import terms as t
-from knomic.program.logic import all_of, any_of, negation
-from knomic.program.objects import Count
+from knomic.program.logic import all_of
+from knomic.program.simplifying import simplified
 from knomic.program.solving import example, possible
-from knomic.rules.meaning.arithmetic import holds_on, on_inputs
+from knomic.rules.lifting.lifted import FLOAT
+from knomic.rules.meaning.arithmetic import IN_THE_STEP, holds_on, on_inputs
 from knomic.rules.meaning.discrepancy import Discrepancy, Extent, Witness
-
-_COUNTS = Count | m.Runs | m.Onsets
-_TIMES = m.SinceStart | m.SinceEnd | m.TimeSpent | m.TimeWith
+from knomic.rules.meaning.lists import ListProbe
+from knomic.rules.meaning.quantities import Quantities
 
 
 class Parting(NamedTuple):
@@ -26,7 +26,7 @@ class Parting(NamedTuple):
 
     episode: str
     time: float
-    inputs: Mapping[str, Value | None]
+    inputs: Inputs
     before: OperatorPath
     stacks: tuple[OperatorPath, OperatorPath]
     actions: Sequence[str]  # that differ
@@ -47,46 +47,68 @@ def tests_of(terms: Iterable[t.Term]) -> Iterator[t.Term]:
                 yield term
 
 
-def extent(where: t.Term, differing: Collection[t.Term]) -> Extent | None:
+def extent(where: t.Term, differing: Collection[t.Term], quantities: Quantities) -> Extent | None:
     """Whether two conditions differ only where an input is absent, or on the very bound of a comparison."""
     asked = t.inputs_of(
         [each for each in differing if isinstance(each, t.Present) and isinstance(each.term, t.Input)]
     )
     given = all_of(*(t.Present(t.Input(name)) for name in sorted(t.inputs_of(where) - asked)))
-    if not possible(where, given):
+    if not possible(quantities.condition(where), given):
         return "absent"
     bounds = (each for each in differing if isinstance(each, t.Compare) and each.relation[0] in "<>")
-    return (
-        None if possible(where, given, *(t.Not(replace(each, relation="=")) for each in bounds)) else "bound"
-    )
+    beside = all_of(where, given, *(t.Not(replace(each, relation="=")) for each in bounds))
+    within = simplified(beside, lambda part: None if isinstance(part, IN_THE_STEP) else strict(part))
+    return None if all(possible(quantities.condition(each)) for each in (beside, within)) else "bound"
 
 
-def realistic(condition: t.Term, integers: Collection[t.Term]) -> tuple[t.Term, set[t.Term]]:
-    """A condition with what is always so of the counts, times and waits in it, and its whole quantities."""
-    parts = dict.fromkeys(e for e in t.parts_of(condition) if isinstance(e, _COUNTS | _TIMES | m.Held))
-    facts: list[t.Term] = [t.Compare(e, ">=", m.ZERO) for e in parts if not isinstance(e, m.Held)]
-    waits = [each for each in parts if isinstance(each, m.Held)]
-    facts += (any_of(t.Not(each), each.condition) for each in waits)
-    facts += (
-        any_of(t.Not(one), other, negation(t.Compare(one.seconds, ">=", other.seconds)))
-        for one, other in permutations(waits, 2)
-        if one.condition == other.condition
-    )
-    return all_of(condition, *facts), {*integers, *(e for e in parts if isinstance(e, _COUNTS))}
+def strict(term: t.Term) -> t.Term:
+    """With `<` for each `<=`, and `>` for each `>=`."""
+
+    def change(part: Any) -> t.Term | None:
+        if not (isinstance(part, t.Compare) and part.relation in ("<=", ">=")):
+            return None
+        return t.Compare(strict(part.left), "<" if part.relation == "<=" else ">", strict(part.right))
+
+    return t.rewritten(term, change)
 
 
 def made_up(
-    where: t.Term,
+    lists: ListProbe,
     subjects: Collection[t.Term],
-    integers: Collection[t.Term],
+    quantities: Quantities,
     texts: Mapping[t.Term, Sequence[str]],
     said: Callable[[t.Term], str],
 ) -> Witness | None:
-    """With as few inputs absent as it takes. One that only the context tests is left out if it is absent.
+    """Inputs on which the probe's condition holds.
 
-    None if no inputs are found that give the arithmetic such values as set the agents apart.
+    None if none are found that give the arithmetic and the lists such values as set the agents apart.
     """
-    where, integers = realistic(where, integers)
+    if not lists.terms:
+        return _solved(lists.condition, subjects, quantities, texts, said)
+    if (found := lists.made_up()) is None:
+        return None
+    steps, rest = found
+    *before, last = (
+        {said(lists.given[name]) if name in lists.given else name: value for name, value in each.items()}
+        for each in steps
+    )
+    others = _solved(rest, subjects, quantities, texts, said) or Witness({}, {})
+    values = dict(others.values) if t.inputs_of(list(subjects)) else {}
+    context = {
+        name: e for name, e in {**others.values, **others.context}.items() if name not in values | last
+    }
+    return Witness(values | last, context, before=tuple(before))
+
+
+def _solved(
+    where: t.Term,
+    subjects: Collection[t.Term],
+    quantities: Quantities,
+    texts: Mapping[t.Term, Sequence[str]],
+    said: Callable[[t.Term], str],
+) -> Witness | None:
+    """With as few inputs absent as it takes. One that only the context tests is left out if it is absent."""
+    where, integers = quantities.realistic(where)
     wanted = t.inputs_of(list(subjects))
     unwanted = (t.Not(t.Present(t.Input(name))) for name in sorted(t.inputs_of(where) - wanted))
     given = all_of(*(t.Present(t.Input(name)) for name in sorted(wanted)))
@@ -104,6 +126,17 @@ def made_up(
         if isinstance(value, str) and value not in tested_for and quantity not in paired:
             spare = (each for each in texts.get(quantity, ()) if each not in tested_for)
             values[quantity] = next(spare, value)
+    untested = [
+        e for e, value in values.items() if quantities.kind(e) == "text" and type(value) in (int, float)
+    ]
+    spares = chain((e for each in untested for e in texts.get(each, ())), (f"text {k}" for k in count(1)))
+    taken, stand_ins = {*tested_for, *values.values()}, dict[Any, str]()
+    for (
+        quantity
+    ) in untested:  # texts that are compared only with each other, which the solver took for numbers
+        if values[quantity] not in stand_ins:
+            taken.add(stand_ins.setdefault(values[quantity], next(e for e in spares if e not in taken)))
+        values[quantity] = stand_ins[values[quantity]]
     within = t.inputs_of([each for each in values if isinstance(each, t.Call)])
     own, context = dict[str, Value | None](), dict[str, Value | None]()
     for quantity, value in values.items():
@@ -121,26 +154,31 @@ def with_steps(found: Sequence[Discrepancy], partings: Iterable[Parting]) -> lis
     steps: dict[int, int] = defaultdict(int)
     firsts: dict[int, Parting] = {}
     for parting in partings:
+        inputs = {
+            **parting.inputs,
+            **{name + FLOAT: isinstance(e, float) for name, e in parting.inputs.items()},
+        }
         for index, each in enumerate(found):
-            if _concerns(each, parting) and holds_on(each.where, parting.inputs):
+            if each.where and _concerns(each, parting) and holds_on(each.where.on_step(inputs), inputs):
                 steps[index] += parting.steps
                 firsts.setdefault(index, parting)
     result = list(found)
     for index, parting in firsts.items():
-        values = {name: parting.inputs.get(name) for name in sorted(t.inputs_of(found[index].subjects))}
+        each = found[index]
+        names = sorted(name.removesuffix(FLOAT) for name in t.inputs_of(each.subjects))
+        values = {name: parting.inputs.get(name) for name in names}
+        values |= each.where.lists_in(parting.inputs) if each.where else {}
         result[index] = replace(
-            found[index], steps=steps[index], witness=Witness(values, {}, parting.episode, parting.time)
+            each, steps=steps[index], witness=Witness(values, {}, parting.episode, parting.time)
         )
     return result
 
 
 def _concerns(each: Discrepancy, parting: Parting) -> bool:
-    if each.aspect == "trial":
-        return False
     path = tuple(filter(None, each.path))
     running = [s.within(stack, path) for stack in parting.stacks]
     if each.action is not None:
-        return all(running) and (each.aspect == "pick" or each.action in parting.actions)
+        return all(running) and (each.aspect in ("pick", "let") or each.action in parting.actions)
     if parting.stacks[0] == parting.stacks[1]:
         return False
     if each.aspect == "ends":
