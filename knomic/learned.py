@@ -25,6 +25,7 @@ from knomic.soar.agent import Agent
 from knomic.soar.header import LEARN, write_rules
 from knomic.soar.syntax import printable
 from knomic.soar.writing.agent_file import soar_text
+from knomic.soar.writing.production import count_productions
 from knomic.staging.choosing import staged
 from knomic.support.progress import part, reached
 from knomic.traces.declared import has_failed
@@ -65,7 +66,7 @@ class Learned:
 
     @property
     def rules(self) -> int:
-        return self.text.count("\n\nsp {")
+        return count_productions(self.text)
 
     @property
     def operators(self) -> int:

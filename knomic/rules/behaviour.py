@@ -15,7 +15,7 @@ from knomic.interfaces.paths import OperatorPath
 from knomic.rules.meaning.witnesses import Parting
 from knomic.soar.agent import Agent
 from knomic.soar.header import with_header
-from knomic.soar.kernel import quoted
+from knomic.soar.loading import sp_command
 from knomic.soar.parsing.model import Call
 from knomic.soar.parsing.reading import RuleFile
 from knomic.traces.reading import read_traces
@@ -64,7 +64,7 @@ def load_productions(file: RuleFile) -> Agent:
                     f"{where}: rule {rule.name!r} calls {value.function}, which is not run here. "
                     "Leave out the traces."
                 )
-    text = "\n".join(f"sp {quoted(rule.source.body)}" for rule in file.rules)
+    text = "\n".join(map(sp_command, file.rules))
     if header := file.header:
         text = with_header(
             text, header.columns, (), step_input=header.step_input, time_input=header.time_input

@@ -12,6 +12,7 @@ from knomic.program.statements import VERDICTS, Program
 from knomic.soar.agent_files import held_program, is_program_file
 from knomic.soar.header import read_header, read_rule_text
 from knomic.soar.writing.agent_file import soar_sections
+from knomic.soar.writing.production import production_bodies, production_text
 from knomic.support import files
 
 if TYPE_CHECKING:
@@ -24,7 +25,6 @@ GOAL_CLASSES = {
 }
 VERDICT, DOUBTS = "Verdict:", ("Open:", "Unexplained:")
 """How the learner's notes open."""
-_RULE = "sp {"
 
 
 class SoarRule(NamedTuple):
@@ -63,8 +63,9 @@ def read_agent(path: str | Path) -> AgentFile:
         program = lifted.program
     rules: dict[OperatorPath, list[SoarRule]] = defaultdict(list)
     for owner, blocks in soar_sections(program):
-        own = (each for each in blocks if each.startswith(_RULE))
-        rules[owner] += (SoarRule(each.removeprefix(_RULE).split()[0], each) for each in own)
+        rules[owner] += (
+            SoarRule(each.split()[0], production_text(each)) for each in production_bodies(blocks)
+        )
     text = read_rule_text(Path(path))
     header, stamp = read_header(text, str(path)), files.read_stamp(text)
     notes = dict.fromkeys([*(header.notes if header else ()), *_noted_in(program)])

@@ -16,6 +16,7 @@ from knomic.rules.variants import rules_at
 from knomic.rules.wording import Wording
 from knomic.showing.agents import GOAL_CLASSES, AgentFile, SoarRule
 from knomic.soar.parsing.reading import RuleFile
+from knomic.soar.writing.production import production_text
 
 _HEADING, _LINE = "# operator ", "#   "
 
@@ -64,7 +65,7 @@ def _rules(lifted: Lifted, analysis: Analysis) -> dict[OperatorPath, list[SoarRu
         words = _in_words(Wording(analysis, rule)) if rule in unlifted else ""
         made = SoarRule(
             rule.name,
-            f"sp {{{rule.source.body}}}",
+            production_text(rule.source.body),
             rule.source.line,
             reason,
             words,

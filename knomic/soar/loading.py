@@ -37,7 +37,12 @@ def load_rules(agent: SoarAgent, text: str, name: str, folder: Path, strict: boo
 def reload_rules(agent: SoarAgent, path: Path) -> None:
     """Put a file's rules in place of those of the same names. None of its other commands is run."""
     for rule in read_rules(path).rules:
-        agent.ExecuteCommandLine(f"sp {quoted(rule.source.body)}")
+        agent.ExecuteCommandLine(sp_command(rule))
+
+
+def sp_command(rule: Rule) -> str:
+    """The command that loads a rule just as it was read, whatever braces it holds."""
+    return f"sp {quoted(rule.source.body)}"
 
 
 def loaded_rules(agent: SoarAgent) -> list[Rule]:

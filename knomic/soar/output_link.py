@@ -8,7 +8,8 @@ from knomic.interfaces.columns import Kind
 from knomic.interfaces.domain import Value
 from knomic.interfaces.errors import KnomicError
 from knomic.soar.kernel import SoarAgent
-from knomic.soar.syntax import LARGEST, literal
+from knomic.soar.syntax import LARGEST
+from knomic.soar.writing.digits import digit_rule
 
 _OURS = "knomic-"
 DIGITS = f"{_OURS}digits-"
@@ -22,15 +23,7 @@ def digit_rules(depth: int) -> str:
 
     A power of two scales without error. A copy that is still small gets a copy in its turn.
     """
-    return "\n".join(
-        f"""sp {{{DIGITS}{level}
-           (state <s> ^superstate nil ^io.output-link <id0>)
-           {" ".join(f"(<id{up}> ^<name{up}> <id{up + 1}>)" for up in range(level))}
-           (<id{level}> ^<part> {{<x> <=> 1.0 <> 0.0 > {literal(-_EXACT_FROM)} < {literal(_EXACT_FROM)}}})
-        -->
-           (<id{level}> ^(concat {DIGITS} <part>) (* <x> {literal(_SCALE)}))}}"""
-        for level in range(1, depth + 1)
-    )
+    return "\n".join(str(digit_rule(DIGITS, level, _SCALE, _EXACT_FROM)) for level in range(1, depth + 1))
 
 
 class OutputLink:

@@ -13,6 +13,7 @@ from knomic.program.tokens import ProgramError
 from knomic.program.words import counted
 from knomic.soar.header import EXPORT, with_header, write_rules
 from knomic.soar.writing.agent_file import soar_text
+from knomic.soar.writing.production import count_productions
 from samuel.exporting.bidding import bidding_blocks
 from samuel.ordered import AnyPlan, OrderedPlan, draws_lots, flat_program, grid_declarations, ordered_lines
 from samuel.plan import Plan
@@ -58,7 +59,7 @@ def export(plan: AnyPlan | str | Path, path: str | Path | None = None, force: bo
                 f"The plan draws lots, which only Soar rules can, so it cannot be written as {path}. "
                 "Use .soar, or give it an order with `samuel evolve`."
             )
-    return Exported(text, len(plan.rules), text.count("\n\nsp {"), program)
+    return Exported(text, len(plan.rules), count_productions(text), program)
 
 
 def _program(plan: Plan) -> Program | None:

@@ -21,6 +21,7 @@ from knomic.rules.lifting.resolving import Resolver
 from knomic.rules.lifting.translating import OPERATOR, Stored, Translation, Write, text_of
 from knomic.soar.parsing.grammar import parse_rule
 from knomic.soar.parsing.model import Source
+from knomic.soar.writing.production import production_bodies
 from knomic.soar.writing.vocabulary import TOP
 
 
@@ -80,8 +81,8 @@ class Framed(Resolver):
     def check_frame(self) -> None:
         """All else is exact only if the general rules are as they were written."""
         path = self.draft.file.path
-        bodies = (block.partition("sp {")[2].removesuffix("}") for block in self.frame())
-        expected = [parse_rule(Source(path, 0, body, None), {}) for body in bodies if body]
+        bodies = production_bodies(self.frame())
+        expected = [parse_rule(Source(path, 0, body, None), {}) for body in bodies]
         found = match_same([each.rule for each in self.general], expected)
         for each in self.general:
             if each.rule not in found:

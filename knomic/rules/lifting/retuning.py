@@ -11,6 +11,7 @@ from knomic.soar.parsing.model import is_number, term_value
 from knomic.soar.parsing.reading import RuleFile
 from knomic.soar.parsing.tokens import tokenize
 from knomic.soar.writing.agent_file import soar_blocks
+from knomic.soar.writing.production import production_bodies
 
 MOST_TRIES = 40
 """For each changed number: the places in the program where it may stand."""
@@ -40,7 +41,7 @@ def _by_name(bodies: Iterable[str]) -> dict[str, list[str]]:
 def _changes(program: s.Program, wanted: dict[str, list[str]]) -> Changes | None:
     """Each number that differs in the rules. None if anything else does."""
     try:
-        written = _by_name(block[4:-1] for block in soar_blocks(program) if block.startswith("sp {"))
+        written = _by_name(production_bodies(soar_blocks(program)))
     except ProgramError:
         return None
     if written.keys() != wanted.keys() or any(len(written[name]) != len(wanted[name]) for name in written):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable, Iterator
 from copy import copy
 from itertools import chain
 from typing import Self
@@ -10,6 +10,7 @@ from typing import Self
 from knomic.program.naming import Names
 
 _WIDTH = 100
+_OPENING = "sp {"
 
 
 class Production:
@@ -78,7 +79,22 @@ class Production:
         left = [*[":o-support"] * self._persistent, *self._conditions()]
         right = chain.from_iterable(_clause(owner, made) for owner, made in self._actions.items())
         indent = "\n   "
-        return f"sp {{{self._name}{indent}{indent.join(left)}\n-->{indent}{indent.join(right)}}}"
+        return production_text(f"{self._name}{indent}{indent.join(left)}\n-->{indent}{indent.join(right)}")
+
+
+def production_text(body: str) -> str:
+    """The body is all that stands between the braces, from the rule's name on."""
+    return f"{_OPENING}{body}}}"
+
+
+def production_bodies(blocks: Iterable[str]) -> Iterator[str]:
+    """Of those blocks that are productions, and not comments or settings."""
+    return (each.removeprefix(_OPENING).removesuffix("}") for each in blocks if each.startswith(_OPENING))
+
+
+def count_productions(text: str) -> int:
+    """In a file that was written here, where a blank line stands before each."""
+    return text.count(f"\n\n{_OPENING}")
 
 
 def _clause(owner: str, pieces: list[str]) -> list[str]:
