@@ -19,6 +19,7 @@ from knomic.program.simplifying import holds, present
 MOST_TRIES = 3000
 DIGITS = 9
 """Coefficients that agree to so many significant digits are the same."""
+_LEAST_DECIMALS = 5  # so that two times in seconds since 1970 stay apart
 _REMEMBERED = 4096  # answers; two versions of an agent raise mostly the same questions
 
 Example: TypeAlias = dict[t.Term, Value | None]
@@ -177,6 +178,8 @@ class _Search:
             case t.Call("abs", (inner,)), _ if relation[0] in "<>":
                 sides = (t.Compare(each, relation, right) for each in (inner, t.call("-", inner)))
                 return self.formula(all_of(*sides) if relation[0] == "<" else any_of(*sides))
+            case _, t.Call("abs") if relation[0] in "<>":
+                return self._comparison(right, MIRRORED[relation], left)
         if not isinstance(left, t.Call) and isinstance(right, t.Const):
             if isinstance(right.value, bool | str):
                 self._usual[self._number(left)] = right.value
@@ -193,7 +196,8 @@ class _Search:
         if not parts:
             return holds(offset, relation, 0)
         (first, scale), *others = parts
-        relation, bound = relation if scale > 0 else MIRRORED[relation], _rounded(-offset / scale)
+        relation = relation if scale > 0 else MIRRORED[relation]
+        bound = _rounded(-offset * scale if abs(scale) == 1 else -offset / scale)  # integers stay exact
         if len(others) == 1 and others[0][1] == -scale and not offset:
             return PAIR, self._number(first), relation, self._number(others[0][0])
         for quantity, weight in others:
@@ -255,7 +259,7 @@ def _sum(term: t.Term) -> dict[t.Term | None, float]:
             return {None: number}
         case t.Call("-", (part,)):
             return _scaled(_sum(part), -1)
-        case t.Call("+" | "-" as sign, (left, right)):
+        case t.Call("+" | "-" as sign, (left, right)) if not (_blurs(left) or _blurs(right)):
             total = _sum(left)
             for quantity, weight in _scaled(_sum(right), 1 if sign == "+" else -1).items():
                 ours = total.get(quantity, 0)
@@ -268,12 +272,20 @@ def _sum(term: t.Term) -> dict[t.Term | None, float]:
     return {term: 1}
 
 
+def _blurs(term: t.Term) -> bool:
+    """Whether it is a float so large that a sum with it loses digits, which one with its integer keeps."""
+    return isinstance(term, t.Const) and isinstance(term.value, float) and 2**53 <= abs(term.value) < 2**63
+
+
 def _scaled(weights: dict[t.Term | None, float], gain: float) -> dict[t.Term | None, float]:
     return {quantity: weight * gain for quantity, weight in weights.items()}
 
 
 def _rounded(number: float) -> float:
-    return number if float(number).is_integer() else float(f"{number:.{DIGITS}g}")
+    if float(number).is_integer():
+        return number
+    large = abs(number) >= 10 ** (DIGITS - _LEAST_DECIMALS)
+    return round(number, _LEAST_DECIMALS) if large else float(f"{number:.{DIGITS}g}")
 
 
 def _atoms(formula: Formula) -> Iterator[Formula]:

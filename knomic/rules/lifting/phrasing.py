@@ -85,7 +85,11 @@ def loosely_phrased(part: Any) -> Any:
             return m.SinceStart(operator)
         case t.Call("-", (t.Clock(), then)):
             return _since(then) or part
-        case t.Compare(t.Clock(), relation, m.AtStart(t.Call("+", (t.Clock(), t.Const() as wait)), operator)):
+        case t.Compare(
+            t.Clock(),
+            relation,
+            m.AtStart(t.Call("+", (t.Clock(), t.Const() as wait) | (t.Const() as wait, t.Clock())), operator),
+        ):
             return t.Compare(m.SinceStart(operator), relation, wait)
         case t.Call("-", (angle, t.Call("*", (t.Const(int() | float() as span), t.Call("round", (turns,)))))):
             match turns:

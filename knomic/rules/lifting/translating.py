@@ -23,7 +23,7 @@ NEW = t.Const(True)
 _CONTEXT = ("name", "id", "operator", "superstate", "problem-space")  # each state has its own
 _KEYS = ("id", "name", "action", "parent")  # what tells a record from the others, best first
 _RECORDS = {("running",), ("sent",), PROPOSED}
-_FIXTURES = {(), ("io",), INPUT, OUTPUT, ("top-state",)}
+_FIXTURES = {(), ("io",), INPUT, OUTPUT}
 RELATIONS: dict[str, t.Relation] = {"<": "<", "<=": "<=", ">": ">", ">=": ">=", "=": "=", "<>": "!="}
 _CHAINED = ("+", "-", "*", "min", "max")
 _PLAIN_CALLS = {"/": 2, "abs": 1, "sqrt": 1, "sin": 1, "cos": 1, "atan2": 2, "int": 1}
@@ -213,7 +213,7 @@ class _Translator:
                     tests.append(self._compare(place, "=", self._term(bound[value])))
                 else:
                     bound[value] = self._picked(place, value, scope) if place.place in _RECORDS else place
-                    if value not in tested and place.place not in _FIXTURES:
+                    if value not in tested and not self._is_fixture(place.place):
                         tests.append(present(self._term(place)))
             if len(later) == len(waiting):
                 bound[later[0].holder] = Stored(("?",))
@@ -236,6 +236,10 @@ class _Translator:
             self._local |= place[-1] == "superstate" and step not in self._links
             place = ()
         return _stored((not place and self._shortcuts.get(step)) or (*place, step), holder.record)
+
+    def _is_fixture(self, place: Place) -> bool:
+        """Whether it is always there, as is the link to the top state, by whatever name."""
+        return place in _FIXTURES or (len(place) == 1 and place[0] in self._links - {"superstate"})
 
     def _is_value(self, variable: str) -> bool:
         place = self._bound[variable].place
