@@ -20,6 +20,7 @@ OPERATION, TABLE = 1.0, 2.0
 POWERS = {1.0: 0.0, -1.0: 0.3, 2.0: 1.5, -2.0: 1.8, 0.5: 2.0, -0.5: 2.0}
 KIN = 2.0  # for what is worked out from inputs that belong together
 BEND = 3.0  # more, for a product or a power in a law that is only approximate
+DIAL = 0.5  # for reading a compass or a clock to either side of its zero
 ERROR = 2.0  # less, for the gap between a sensor and its set-point
 
 # What it is tested against, beyond the cost of any constant's value.

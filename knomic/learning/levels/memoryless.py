@@ -15,6 +15,8 @@ from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.families import Context
 from knomic.learning.terms.features import Features
 from knomic.learning.terms.frame import Frame
+from knomic.learning.terms.gauges import Test
+from knomic.program.logic import conjuncts, flipped
 
 _SHORT_RUN, _DEAR_OPERATOR = 10, 25.0  # steps, and nats
 _MEMORY = 6.0  # what it costs to suppose that the expert remembers anything
@@ -32,11 +34,13 @@ def memoryless_tree(
     parent: OperatorPath,
     context: Context,
     rival_cost: float,
+    lent: Sequence[Test],
     late: bool,
 ) -> Sequence[tuple[Conjunction, OperatorPath]]:
     """Its leaves, if it costs less with its mistakes than explaining each switch did, and makes the switches.
 
-    Switches say little where runs are short. There every step is needed as evidence.
+    Switches say little where runs are short. There every step is needed as evidence. The `context` has the
+    tests that explained the switches for less than their price, which is that in `lent`.
     """
     children, whole = timeline.children(parent), Frame.over(timeline, parent)
     brief = len(whole) <= _SHORT_RUN * sum(len(timeline.runs[child]) for child in children)
@@ -48,14 +52,17 @@ def memoryless_tree(
         right[:, :-lead] |= running[:, lead:]
     kept = telling_moments(running.argmax(axis=0).astype(float), _MOST_MOMENTS)
 
-    def tree(pairs: bool) -> Node:
-        features = Features(whole[kept], catalogue, replace(context, pairs=pairs))
+    def tree(context: Context) -> Node:
+        features = Features(whole[kept], catalogue, context)
         return Chooser(
             features, right[:, kept], np.full(len(kept), 1.5 if late else _EXACTING), late
         ).plain_tree()
 
     # One comparison of two sensors can mimic several thresholds, and lead the greedy search astray.
-    best = min(tree(False), tree(True), key=lambda each: each.cost)
+    best = min(tree(plain := replace(context, pairs=False)), tree(context), key=lambda each: each.cost)
+    cost = best.cost
+    if best.size > len(children) and (debt := _debt(best, lent)):
+        best = own if (own := tree(replace(plain, flags=()))).cost < cost + debt else best
     leaves = [(when, leaf.label) for when, leaf in cases(best, catalogue)]
     chosen = np.select([whole.truth(when) for when, _ in leaves], [label for _, label in leaves])
     wrong = ~right[chosen, np.arange(len(whole))]
@@ -69,9 +76,16 @@ def memoryless_tree(
     made = (np.bincount(labels[starts], called, len(children)) + 1 >= _MOST_SWITCHES * seen).all()
     sound = not wrong.any() or (brief and made and wrong.mean() < _MOST_WRONG)
     extra = max(len(leaves) - len(children), 0)
-    cheaper = len(leaves) <= 3 * len(children) and best.cost + _ROUNDABOUT * extra < rival_cost + _MEMORY
+    cheaper = len(leaves) <= 3 * len(children) and cost + _ROUNDABOUT * extra < rival_cost + _MEMORY
     return (
         [(when, children[label]) for when, label in leaves]
         if sound and cheaper and (made or not late)
         else []
     )
+
+
+def _debt(tree: Node, lent: Sequence[Test]) -> float:
+    """What it cost to find the tests that it was lent, which the switches pay for only if they stay."""
+    used = {test for each in tree.nodes() if each.fork for test in conjuncts(each.fork.question.condition)}
+    prices = {each.condition: each.cost for each in sorted(lent, key=lambda each: each.cost)}
+    return sum(cost for test, cost in prices.items() if test in used or flipped(test) in used)

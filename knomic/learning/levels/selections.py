@@ -154,6 +154,7 @@ class Selections:
             parent,
             self._choices.context(children[0], [], []),
             spent,
+            [test for each in explanation.reasons for test in each.cause.tests],
             not explanation.delays.exact,
         )
         if not leaves or not self._forget_goals(parent):

@@ -28,6 +28,7 @@ from knomic.program.terms import (
     inputs_of,
     parts_of,
 )
+from knomic.traces.declared import declared_ranges
 from knomic.traces.runs import Runs
 from knomic.traces.trace import Series, Trace
 
@@ -63,6 +64,12 @@ class Catalogue:
         self.is_whole = np.array([series.column.kind == "int" for series in numeric], bool)
         self.low, self.high = np.array([_extent(series.data) for series in numeric]).reshape(-1, 2).T
         self.period = np.array([*map(_period, numeric, self.low, self.high)], float)
+        cycles = {
+            k: e.high - e.low for k, e in declared_ranges(trace).items() if e.cyclic and e.high and e.low == 0
+        }
+        turn = np.array([cycles.get(*each) for each in zip(self.numbers, self.period, strict=True)], float)
+        self.dial: Floats = np.where((self.low >= 0) & (self.high > turn / 2), turn, 0.0)
+        """A full turn of each input that counts round from zero, as a compass or a clock does."""
 
         # Flags, each of which holds where an input has one code, or any if that is NaN.
         coded = [

@@ -181,9 +181,13 @@ class Families:
         known = self._known
         cost = priors.SENSOR + priors.PARAMETER_ALONE * known.is_param + known.doubt - self._favour
 
-        def member(numbers: Indices, absolute: bool) -> Callable[[int], Gauge]:
+        def member(numbers: Indices, absolute: bool, turning: bool = False) -> Callable[[int], Gauge]:
             return lambda k: Gauge(
-                self._input(numbers[k]), absolute=absolute, stepped=known.is_whole[numbers[k]]
+                self._input(numbers[k]),
+                None,
+                float(known.dial[numbers[k]] * turning),
+                absolute,
+                stepped=known.is_whole[numbers[k]],
             )
 
         kept = np.flatnonzero(self.varying)
@@ -197,6 +201,13 @@ class Families:
         kept = np.flatnonzero(self.varying & (known.low < 0) & (known.high > 0))
         sizes, free, limit = np.abs(self.inputs[kept]), cost[kept] - 0.1, cost[kept] + priors.LIMIT - 0.5
         yield Family(sizes, member(kept, True), inf, free, limit, self._span[kept], known.units[kept])
+
+        # A dial is also read to either side of its zero, as in "within 30 degrees of ahead".
+        kept = np.flatnonzero(self.varying & (known.dial > 0))
+        turn, free, limit = known.dial[kept], cost[kept] + priors.DIAL, cost[kept] + priors.LIMIT
+        sides = wrap(self.inputs[kept], turn[:, None], -turn[:, None] / 2)
+        yield Family(sides, member(kept, False, True), free + priors.ZERO, free + priors.DIAL, span=turn)
+        yield Family(np.abs(sides), member(kept, True, True), inf, free, limit, turn / 2, known.units[kept])
 
     def _worked_out(self) -> Iterator[Family]:
         """The context's gauges and the compounds: alone, without their signs, and against a parameter."""

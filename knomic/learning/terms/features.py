@@ -79,7 +79,7 @@ class Features:
 
     def threshold(self, index: int, sign: int) -> OpenThreshold:
         gauge, extreme = self._gauge(index), inf
-        if isinstance(gauge.left, Input) and gauge.right is None and not gauge.absolute:
+        if isinstance(gauge.left, Input) and gauge.right is None and not (gauge.absolute or gauge.period):
             number = self.catalogue.numbers.index(gauge.left.name)
             extreme = self.catalogue.high[number] if sign > 0 else -self.catalogue.low[number]
         outside = _OUTSIDE_BAND * (gauge.absolute and sign > 0)
