@@ -7,6 +7,7 @@ import numpy as np
 from knomic.interfaces.paths import OperatorPath
 from knomic.learning.drafting.evidence import (
     constant_parameters,
+    dropped_commands,
     evidence,
     has_attested_endings,
     switch_doubts,
@@ -122,6 +123,7 @@ def _as_recorded(trace: Trace) -> _Lesson:
             operator.goal_class = classify(timeline, operator, explanation.delays.behind + 1, selected)
             operator.evidence = evidence(timeline, explanation, path)
             operator.attested |= {""} if has_attested_endings(timeline, explanation, path) else set()
+        inferred += dropped_commands(seen, operators)
         keep_within_bounds(seen, operators)
     doubts = [*switch_doubts(timeline, explanation), *selections.doubts, *actions.doubts, *inferred]
     doubts += constant_parameters(timeline, operators)

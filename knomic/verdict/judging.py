@@ -36,7 +36,7 @@ class Judgement:
     tried: int
     held_out: bool
     faults: tuple[Fault, ...]
-    guessed: bool = False  # which object is chosen
+    guessed: bool = False  # something on which much depends, such as which object is chosen
 
     def despite(self, doubts: Iterable[Doubt]) -> "Judgement":
         """No demonstration can test what none of them shows."""

@@ -45,7 +45,7 @@ def _grounds(judgement: Judgement) -> str:
 
 def _advice(judgement: Judgement) -> str:
     if judgement.guessed:
-        return "demonstrate a choice of object that settles the open doubt about it."
+        return "settle the doubts above, since no demonstration so far can test what they are about."
     names = list(dict.fromkeys(_name(faults[0]) for faults in judgement.by_place.values()))[:3]
     if not names:
         return "demonstrate again, from another start and with other parameters."

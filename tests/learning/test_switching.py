@@ -278,3 +278,16 @@ def test_operators_that_any_of_several_sensors_calls_for_are_a_chain_of_single_t
     knomic.record("nomad", folder=tmp_path, seeds=range(7000, 7008))
     lines = {each for each in str(knomic.learn(tmp_path)).splitlines() if each.startswith("select")}
     assert {f"select turn-away if infrared{number} <= 20" for number in (0, 1, 15)} <= lines
+
+
+def test_a_bearing_is_tested_to_either_side_of_ahead():
+    class Lookout(Expert):
+        units = {"bearing": "deg"}  # noqa: RUF012
+
+        def sense(self):
+            return {"bearing": self.wave("bearing", -200, 200) % 360, "range": self.wave("range")}
+
+        def act(self, s):
+            self.enter("avoid" if s["range"] <= 60 and not 30 < s["bearing"] < 330 else "cruise")
+
+    assert "abs(wrap(bearing)) <= 30" in str(learn_from(Lookout)).replace("> 30", "<= 30")

@@ -130,3 +130,13 @@ def test_only_simple_lines_with_much_evidence_are_attested():
 
     drain = knomic.learn(Fussy.demonstrations(4)).knowledge.operators["drain",]
     assert drain.attested == {"", "pump"}
+
+
+def test_an_agent_that_drops_a_rare_command_is_not_said_to_hold():
+    class Purging(Tank):
+        def rate(self):
+            return -9.0 if self.elapsed == 2 and self.rng.random() < 0.3 else 5.0
+
+    learned = knomic.learn(Purging.demonstrations(4))
+    assert learned.verdict == "unsure"
+    assert "Unexplained: drain: pump was -9 on" in str(learned)

@@ -17,6 +17,7 @@ from knomic.learning.objects.filters import Finding, condition_of
 from knomic.learning.objects.outlook import Outlook
 from knomic.learning.objects.parting import Parter, Parting
 from knomic.learning.objects.scene import Scene
+from knomic.learning.objects.senses import Sense
 from knomic.learning.preparing.timeline import Indices, spread
 from knomic.learning.terms.algebra import OWN, of_inputs_alone
 from knomic.learning.terms.families import Context
@@ -71,6 +72,10 @@ class Survey:
                 self._take(contrast, parting)
             elif self._is_needed(contrast):
                 self._take(contrast := self._rest_of(contrast), self._parting(contrast))
+        if self.unexplained:  # a rare choice shows too little to find a filter by, but enough to confirm one
+            for objects, vocabulary in self._outlook.vocabularies.items():
+                for where in vocabulary.on_other_tracks():
+                    senses.add(Sense(Some(objects, where)))
         return self._entries
 
     def _contrasts(self) -> Iterator[Contrast]:

@@ -160,14 +160,18 @@ class Vocabulary:
             for where, cost in self.familiar.items()
             for field in signed
         }
-        mirrored |= {
+        mirrored |= self.on_other_tracks()
+        return self.familiar | {where: cost for where, cost in mirrored.items() if where not in self.familiar}
+
+    def on_other_tracks(self) -> dict[Term, float]:
+        """The familiar filters that keep to one track, moved to each of the others."""
+        return {
             all_of(*(other if each == test else each for each in conjuncts(where))): cost + priors.MIRRORED
             for where, cost in self.familiar.items()
             for _, tests in self._tracks
             for test, other in permutations(tests, 2)
             if test in conjuncts(where)
         }
-        return self.familiar | {where: cost for where, cost in mirrored.items() if where not in self.familiar}
 
     def priced_tests(self) -> list[Test]:
         """`tests`, after the familiar ones."""
