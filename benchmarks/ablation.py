@@ -77,11 +77,29 @@ def watched(used: set[str]) -> Iterator[None]:
         yield
 
 
+def telling_costs(tables: Sequence[Any], costs: Sequence[str]) -> list[str]:
+    """Those without which another program is learned. They are tried together, and then by halves."""
+    whole = knomic.learn(tables).program.operators
+
+    def among(names: Sequence[str]) -> list[str]:
+        with patch.multiple(priors, **dict.fromkeys(names, 0.0)):
+            if knomic.learn(tables).program.operators == whole:
+                return []
+        half = len(names) // 2
+        return [*among(names[:half]), *among(names[half:])] if half else list(names)
+
+    return among(costs)
+
+
+def shown(task: str, sloppy: bool, draw: int) -> list[Any]:
+    return demonstrations(KINDS[task], 8 if sloppy else 4, draw, sloppy)
+
+
 def changes(
     task: str, parts: Sequence[str], sloppy: bool, draw: int, missions: int
 ) -> Iterator[tuple[str, float]]:
     """For each part that has a say in the program, the success that is lost without it."""
-    tables, used = demonstrations(KINDS[task], 8 if sloppy else 4, draw, sloppy), set[str]()
+    tables, used = shown(task, sloppy, draw), set[str]()
 
     def success(program: Any) -> float:
         agent = python_agent(program)
@@ -94,8 +112,8 @@ def changes(
 
     with watched(used):
         whole = knomic.learn(tables).program
-    for name in sorted(used.union(COSTS).intersection(parts)):
-        place, idle = PARTS.get(name, (f"priors.{name}", 0.0))
+    for name in sorted(used.intersection(parts)):
+        place, idle = PARTS[name]
         with patch(f"knomic.learning.{place}", idle):
             program = knomic.learn(tables).program
         if program.operators != whole.operators:
@@ -105,7 +123,7 @@ def changes(
 @click.command(help=__doc__.splitlines()[0], context_settings={"show_default": True})
 @click.option("--batch", "batches", type=click.Choice(list(BATCHES)), multiple=True, help="Not the 21 tasks.")
 @click.option("--part", "parts", type=click.Choice(list(PARTS)), multiple=True, help="By default, all.")
-@click.option("--costs", is_flag=True, help="The costs in learning/priors.py, in place of the parts.")
+@click.option("--costs", is_flag=True, help="Find the costs in learning/priors.py that change no program.")
 @click.option("--sloppy", is_flag=True, help="From 8 sloppy demonstrations, and not 4 clean ones.")
 @click.option("--draws", default=1)
 @click.option("--missions", default=10)
@@ -113,7 +131,15 @@ def main(
     batches: Sequence[str], parts: Sequence[str], costs: bool, sloppy: bool, draws: int, missions: int
 ) -> None:
     tasks = [name for batch in batches for name in BATCHES[batch]] or list(TASKS)
-    found: dict[str, list[tuple[str, float]]] = {name: [] for name in parts or (COSTS if costs else PARTS)}
+    if costs:
+        idle = list(COSTS)
+        for task, draw in product(tasks, range(draws)):
+            telling = telling_costs(shown(task, sloppy, draw), idle) if idle else []
+            idle = [each for each in idle if each not in telling]
+            click.echo(f"{task}: {', '.join(telling)}")
+        click.echo(f"Idle: {', '.join(idle)}")
+        return
+    found: dict[str, list[tuple[str, float]]] = {name: [] for name in parts or PARTS}
     for task, draw in product(tasks, range(draws)):
         for name, lost in changes(task, list(found), sloppy, draw, missions):
             found[name].append((task, lost))

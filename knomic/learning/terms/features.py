@@ -8,7 +8,7 @@ from math import inf
 
 import numpy as np
 
-from knomic.learning.terms.algebra import negated
+from knomic.learning.terms.algebra import difference, weighted_sum
 from knomic.learning.terms.catalogue import Catalogue, opposite
 from knomic.learning.terms.families import Context, Families
 from knomic.learning.terms.frame import Frame
@@ -73,9 +73,10 @@ class Features:
         )
 
     def against_limit(self, index: int, sign: int, param: int, param_sign: int) -> Test:
-        limit = Input(self.catalogue.numbers[param])
-        condition = self._gauge(index).reaches(sign, limit if param_sign > 0 else negated(limit))
-        return Test(condition, self.limit_cost[index])
+        gauge, limit = self._gauge(index), Input(self.catalogue.numbers[param])
+        if gauge.term == difference(gauge.left, limit):  # `a - b <= -b` is `a <= 0`
+            gauge, param_sign = Gauge(gauge.left), param_sign + 1
+        return Test(gauge.reaches(sign, weighted_sum([(param_sign, limit)])), self.limit_cost[index])
 
     def threshold(self, index: int, sign: int) -> OpenThreshold:
         gauge, extreme = self._gauge(index), inf
