@@ -82,6 +82,9 @@ def last_commands(agent, steps):
             None,
         ),
         ("u = mean over contact of range", "u = least over contact of range", None),
+        ("u = min(count of contact, 4)", "u = min(count of contact, 5)", None),
+        ("u = round(17, 5)", "u = round(17, 4)", None),
+        ("lock = x", "lock = x + 0.3", None),
         ("b = x < 3", "b = x <= 3", "bound"),
         ("b = on", "b = off", None),
         ("set = mode", "set = wish", None),
@@ -119,6 +122,8 @@ def test_a_pick_is_blamed_only_for_the_steps_on_which_it_differs(tmp_path):
         (picking(NEAREST), picking(NEAREST).replace("target", "foe")),
         (picking(f"{NEAREST} and seen"), picking("with most -2 * range, where seen and hostile = iff")),
         ("b = every contact has range < 10", "b = not any contact where not 10 > range"),
+        ("u = sqrt(9) * x", "u = 3 * x"),
+        ("lock = 2.1", "lock = 2.2"),
         ("b = any contact", "b = count of contact >= 1"),
         (
             "b = any contact where seen or speed > 4",

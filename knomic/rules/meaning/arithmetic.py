@@ -13,7 +13,8 @@ from knomic.program.tokens import ProgramError
 from knomic.targets.python import python_agent
 from knomic.targets.runtime import Runtime
 
-MOST_TRIES = 200
+MOST_TRIES = 250
+_WITH_ALL_PRESENT = 200  # the later tries leave out an input
 
 
 def holds_on(condition: t.Term, inputs: Mapping[str, Any]) -> bool:
@@ -23,7 +24,7 @@ def holds_on(condition: t.Term, inputs: Mapping[str, Any]) -> bool:
 
 def on_inputs(condition: t.Term, solved: Example, integers: Collection[t.Term]) -> Example | None:
     """The solver's example, with inputs in place of their arithmetic. None if no such inputs are found."""
-    formulas = {each: value for each, value in solved.items() if _calculator(each)}
+    formulas = {each: value for each, value in solved.items() if t.inputs_of(each) and _calculator(each)}
     if not formulas:
         return solved
     rng, names = random.Random(0), sorted(t.inputs_of(list(formulas)))
@@ -37,6 +38,8 @@ def on_inputs(condition: t.Term, solved: Example, integers: Collection[t.Term]) 
             _aim(formula, wanted, rng.choice(sorted(t.inputs_of(formula))), inputs)
         for name in (name for name in names if t.Input(name) in integers and inputs[name] is not None):
             inputs[name] = round(inputs[name])
+        if attempt >= _WITH_ALL_PRESENT:
+            inputs[rng.choice(names)] = None
         given: Example = {t.Input(name): value for name, value in inputs.items()}
         pins = (pinned(*each) for each in given.items())
         if (rest := example(t.And((*pins, _worked_out(condition, inputs))), integers)) is not None:
@@ -47,6 +50,12 @@ def on_inputs(condition: t.Term, solved: Example, integers: Collection[t.Term]) 
 def pinned(quantity: t.Term, value: Any) -> t.Term:
     """The condition that a quantity has just this value."""
     return t.Not(t.Present(quantity)) if value is None else t.Compare(quantity, "=", t.Const(value))
+
+
+def folded(term: t.Term) -> t.Term:
+    """Its value, if it is arithmetic on constants alone."""
+    fixed = all(isinstance(each, t.Call | t.Const) for each in t.parts_of(term))
+    return t.Const(_value(term, {})) if fixed and _calculator(term) else term
 
 
 def _aim(formula: t.Term, wanted: Any, name: str, inputs: dict[str, Any]) -> None:
@@ -84,7 +93,7 @@ def _calculator(term: t.Term) -> Runtime | None:
     plain = isinstance(term, t.Call) and all(
         isinstance(e, t.Call | t.Input | t.Const) for e in t.parts_of(term)
     )
-    if not (plain and t.inputs_of(term)):
+    if not plain:
         return None
     columns = [Column("sensor", name, "float") for name in t.inputs_of(term)] + [
         Column("action", "value", "float")

@@ -348,7 +348,7 @@ class _Comparison:
         sides = [
             [self._plainly_timed(e, view, action) for e in view.cases(stack, action)] for view in self._views
         ]
-        if self._retyped(action):
+        if any(each.get(action) == "int" for each in self._kinds):
             sides = [
                 [e._replace(value=self._rounded(e.value)) for e in side]
                 if kinds.get(action) == "int"
@@ -407,6 +407,7 @@ class _Comparison:
         fractions = (
             (isinstance(each, t.Const) and isinstance(each.value, float))
             or (isinstance(each, t.Input) and each in self._floats)
+            or (isinstance(each, Field | Member) and self._quantities.kind(each) == "float")
             or (isinstance(each, t.Call) and each.function in ("/", "sqrt", "sin", "cos", "atan2"))
             for each in t.parts_of(value)
         )

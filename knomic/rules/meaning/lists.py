@@ -61,6 +61,10 @@ class ListProbe:
         match term:
             case o.Member(pick) | t.Present(t.Named(pick)):
                 return pick in self._all_picks
+            case t.Call(function, arguments) if function not in ("+", "-"):  # the solver cannot work it out
+                return any(
+                    self._is_about_list(part) for each in arguments for part in parts_in_the_step(each)
+                )
         return hasattr(term, "objects")
 
     @cached_property
@@ -219,7 +223,8 @@ class ListProbe:
                 return True, False
             case "text":
                 tested = [each for each in self._constants if isinstance(each, str)]
-                return self._texts.get(term) or [*tested, "other"]
+                rivals = (text for each in self.given.values() for text in self._texts.get(each, ()))
+                return self._texts.get(term) or [*tested, *rivals, "other", "another"]
             case "int":
                 return [round(each) for each in self._numbers]
         return self._numbers

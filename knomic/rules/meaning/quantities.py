@@ -21,6 +21,7 @@ from knomic.program.scope import Scope
 from knomic.program.simplifying import present
 from knomic.program.solving import disagree, example, unequal
 from knomic.program.statements import Declaration
+from knomic.rules.meaning.arithmetic import folded
 
 MOST_PRODUCTS = 64
 """Two sums are not multiplied out into more products than this."""
@@ -168,6 +169,8 @@ class Quantities:
                 )
             case t.Call("+" | "-" | "*" | "/"):
                 return self._arithmetic(term)
+            case t.Call() if (value := folded(term)) is not term:
+                return value
             case t.Call("abs", (part,)):  # the solver looks inside it
                 return t.call("abs", min((self._one(e, False) for e in (part, t.call("-", part))), key=repr))
         return self._spellings.setdefault(self._key(term), term)
