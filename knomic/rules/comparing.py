@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from knomic.interfaces.columns import Column
 from knomic.interfaces.errors import KnomicError
+from knomic.program.statements import Command
 from knomic.program.words import counted
 from knomic.rules.canonical import match_same
 from knomic.rules.collector import collector_paused
@@ -167,7 +168,7 @@ class Difference:
         """Bookkeeping and declared types are in no operator's lines, so Soar has to agree too."""
         calls = (each.function for file in self.files for rule in file.rules for each in rule.calls)
         ties = any(each.tie for side in self.lifted for each in side.unlifted)
-        if ties or self.unlifted_changes or not set(calls) <= set(HARMLESS_CALLS):
+        if ties or self._changed_obstacles or not set(calls) <= set(HARMLESS_CALLS):
             return None
         from knomic.rules.trials import QUICK_STEPS, situations, tried_difference
 
@@ -199,8 +200,28 @@ class Difference:
         return (first.name, second.name) if first.name != second.name else (str(first), str(second))
 
     @cached_property
+    def commandless(self) -> bool:
+        """Whether no difference was found between hand-coded files that send nothing, which shows little.
+
+        So it is with a puzzle solver, or with one file of an agent that has many.
+        """
+        if self.identical or self._changed_obstacles or self.differences or self.upsets:
+            return False
+        return all(
+            side.file and not side.file.header and not any(e.all(Command) for e in side.program.operators)
+            for side in self.lifted
+        )
+
+    @cached_property
     def unlifted_changes(self) -> list[Rule]:
-        """The rules of either file that could not be lifted, and that the other lacks."""
+        """The rules of either file that the other lacks, and whose meaning cannot be compared."""
+        if not self.commandless:
+            return self._changed_obstacles
+        matched = {*self._matches, *self._matches.values()}
+        return [rule for file in self.files for rule in file.rules if rule not in matched]
+
+    @cached_property
+    def _changed_obstacles(self) -> list[Rule]:
         matched = {*self._matches, *self._matches.values()}
         obstacles = () if self.identical else (each for side in self.lifted for each in side.unlifted)
         return [each.rule for each in obstacles if each.rule not in matched and not each.tie]
@@ -218,7 +239,7 @@ class Difference:
             | {(e.operator, e.reason): str(e) for e in side.approximate if side.as_written}
             for side in self.lifted
         ]
-        if any(each.unlifted for each in self.lifted) and not (self.unlifted_changes or self.differences):
+        if any(each.unlifted for each in self.lifted) and not (self._changed_obstacles or self.differences):
             matched = {*self._matches, *self._matches.values()}
             for own, side, name in zip(sides, self.lifted, ("first", "second"), strict=True):
                 own |= {(e.name, name): f"{e.name} {_UPKEEP}" for e in side.upkeep if e not in matched}

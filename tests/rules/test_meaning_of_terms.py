@@ -210,3 +210,10 @@ def test_rules_that_are_written_otherwise_are_no_difference(agent, old, new, tmp
     original = AGENTS / f"{agent}.soar"
     difference = knomic.diff(original, written(tmp_path, original.read_text().replace(old, new)))
     assert (difference.differences, difference.alike, difference.identical) == ([], True, False)
+
+
+def test_files_that_send_nothing_are_compared_rule_by_rule(tmp_path):
+    part = "sp {full (state <s> ^name pour ^jug.contents %d) --> (<s> ^full true)}"
+    difference = knomic.diff(*rules(tmp_path, part % 3, part % 4))
+    assert not difference.alike
+    assert any("full against full" in line for line, _ in report_lines(difference))

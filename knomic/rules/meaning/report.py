@@ -88,7 +88,8 @@ def _unlifted_lines(difference: Difference) -> Iterator[Line]:
     if difference.unlifted_changes:
         yield "", ""
         differ = "differs. It is" if len(difference.unlifted_changes) == 1 else "differ. They are"
-        yield f"Of those, {len(difference.unlifted_changes):,} {differ} compared rule by rule:", "yellow"
+        among = "Neither file sends a command. Of all their rules" if difference.commandless else "Of those"
+        yield f"{among}, {len(difference.unlifted_changes):,} {differ} compared rule by rule:", "yellow"
         yield from rule_lines(difference, difference.unlifted_changes[:MOST_SHOWN])
     if (more := len(difference.unlifted_changes) - MOST_SHOWN) > 0:
         yield f"There are {more:,} more, which --rules lists.", ""
