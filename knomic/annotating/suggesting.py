@@ -1,18 +1,22 @@
-"""Boundaries and groups, proposed from the changes in the actions alone."""
+"""Boundaries and groups, proposed for a person to name."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from knomic.interfaces.errors import KnomicError
+from knomic.learning.material import Material
 from knomic.learning.preparing.magnitudes import quietly
-from knomic.learning.stages.emissions import is_noisy
+from knomic.learning.preparing.timeline import Timeline
 from knomic.learning.stages.modes import ABSENT, FREE, Mode
 from knomic.learning.stages.pieces import Pieces
-from knomic.learning.stages.regimes import regimes
 from knomic.learning.terms.catalogue import Catalogue
+from knomic.program.statements import STEP_INPUT, TIME_INPUT
 from knomic.soar.syntax import printable
+from knomic.staging.choosing import staged
 from knomic.support.files import stamp, write_stamped
 from knomic.traces.reading import read_traces
 from knomic.traces.runs import Mask, runs_of
@@ -52,25 +56,29 @@ class Suggestion:
 
 
 def suggest(traces: Sources) -> Suggestion:
-    """Cut each episode wherever an action changes its mode, and group the pieces that behave alike."""
+    """Cut each episode into the stages that `learn` finds, or failing that wherever an action changes."""
     trace = read_traces(traces)
     if not any((each.data == each.data).any() for each in trace.actions.values()):
         raise KnomicError(
             "The traces hold no command to suggest from. Actions go in columns named action.NAME."
         )
+    bare = replace(trace, operator=np.zeros_like(trace.operator), paths=((),))
+    found = staged(Material(bare, {}, (), False, STEP_INPUT, TIME_INPUT), kept=None).trace
     with quietly():
-        pieces = Pieces(trace, catalogue := Catalogue(trace), sloppy=True)
-        labels = regimes(trace, catalogue) if is_noisy(trace) else pieces.labels()
-        behaviours = [_behaviour(pieces, labels == k) for k in range(labels.max() + 1)]
-    names: dict[str, str] = {}
-    episodes: dict[str, list[Segment]] = {}
-    for episode in sorted(trace.episodes, key=lambda each: each.name):
-        own, times = labels[episode.start : episode.stop], trace.time[episode.start : episode.stop]
-        episodes[episode.name] = [
-            Segment(row, float(times[row]), names.setdefault(behaviours[own[row]], f"group-{len(names) + 1}"))
-            for row in runs_of(own).start.tolist()
-        ]
-    return Suggestion({name: text for text, name in names.items()}, episodes)
+        pieces = Pieces(trace, Catalogue(trace), sloppy=True)
+        labels = pieces.labels()
+        if len(found.paths) > 1:
+            stages = Timeline.of(found)
+            labels = np.where(stages.example, -1 - stages.leaf, labels)
+        episodes: dict[str, list[Segment]] = {}
+        names: dict[int, str] = {}
+        for episode in sorted(trace.episodes, key=lambda each: each.name):
+            own, times = labels[episode.start : episode.stop], trace.time[episode.start : episode.stop]
+            episodes[episode.name] = [
+                Segment(row, float(times[row]), names.setdefault(own[row], f"group-{len(names) + 1}"))
+                for row in runs_of(own).start.tolist()
+            ]
+        return Suggestion({name: _behaviour(pieces, labels == k) for k, name in names.items()}, episodes)
 
 
 def _behaviour(pieces: Pieces, rows: Mask) -> str:

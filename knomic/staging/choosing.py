@@ -60,7 +60,7 @@ def _with_found_stages(material: Material, bare: Sequence[int], kept: Program | 
     if not kept and (finder.reactive or trace.objects or finder.few):
         with part("Trying one operator"):
             flat = weighed(material, sought)
-        if flat.exact and (flat.tidy or flat.cost < _PER_RUN * finder.runs):
+        if flat.exact and not flat.timed and (flat.tidy or flat.cost < _PER_RUN * finder.runs):
             return material
     if not (stages := finder.stages()):
         return material

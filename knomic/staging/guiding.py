@@ -12,7 +12,9 @@ from knomic.checking.replaying import rows_of
 from knomic.learning.material import Material
 from knomic.learning.preparing.timeline import Floats, Indices, Mask, Timeline
 from knomic.learning.stages.emissions import Emissions, given_by, is_noisy
+from knomic.learning.stages.hidden import before_end, hidden_switches, passages, within
 from knomic.learning.stages.pieces import Pieces
+from knomic.learning.stages.pricing import Prices, edges_of
 from knomic.learning.stages.regimes import costs_to_go, switch_costs
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.program.lowering import lowered
@@ -22,6 +24,7 @@ from knomic.traces.trace import NO_EXAMPLE
 
 # Costs, in nats.
 _UNLIKE, _VAGUE = 2.0, 0.2  # on each step, for a command that an operator never gave: plainly, or perhaps
+_STARTED = 0.7  # more, where a plain one starts
 _SWITCH, _UNSEEN, _SILENT = 1.0, 8.0, 4.0  # for a switch, a new kind of one, and one that no longer shows
 _MARGIN = 0.5  # by which the agent's own choice may be dearer than the best
 
@@ -33,7 +36,8 @@ def guided(material: Material, guides: Sequence[int]) -> Material:
     trace, timeline = material.trace, Timeline.of(material.trace)
     with part("Learning from the annotated"):
         agent = Follower(lowered(material.learned(guides)[0]))
-    surprise, switches, shown, strange = (_noisy if is_noisy(trace) else _exact)(timeline)
+    pieces = None if is_noisy(trace) else Pieces(trace, Catalogue(trace), sloppy=False)
+    surprise, switches, shown, strange = _exact(timeline, pieces) if pieces else _noisy(timeline)
     ahead = costs_to_go(surprise, switches, timeline.opening[:-1], shown)
     leaves, labels, whole = timeline.leaves, np.full(len(trace), NO_EXAMPLE), material.whole
     bare = np.zeros(len(trace), bool)
@@ -51,17 +55,46 @@ def guided(material: Material, guides: Sequence[int]) -> Material:
             issued = {name: value for name, value in sent.items() if value is not None}
             agent.follow(inputs, time, leaves[costs.argmin()], issued, possible)
             labels[row] = leaf = int(possible.get(agent.stack, costs.argmin()))
+    if pieces:
+        labels = _retimed(pieces, timeline, np.where(bare, labels, timeline.leaf), bare & ~strange)
     rows = np.flatnonzero(bare)
     paths = [tuple(filter(None, each)) for each in leaves]
     return replace(material, trace=trace.annotated(rows, np.where(strange, NO_EXAMPLE, labels)[rows], paths))
 
 
-def _exact(timeline: Timeline) -> tuple[Floats, Floats, Indices, Mask]:
+def _retimed(pieces: Pieces, guides: Timeline, labels: Indices, guessed: Mask) -> Indices:
+    """A switch that shows in no command was timed by a rule that the few guides may fit by chance.
+
+    Any other timing that agrees with them is better, if it lets both operators end for cheaper causes.
+    """
+    trace, stages = guides.trace, tuple((str(k),) for k in range(len(guides.leaves)))
+    timeline = Timeline(trace, stages, labels, guides.example | guessed)
+    prices, shown, time = Prices(pieces, trace), pieces.cuts.any(axis=0), trace.time
+    for pair in edges_of(timeline):
+        later, both = passages(timeline, *pair)
+        now = timeline.segments.start[later]
+        known = guides.example[now]
+        if known.all() or not known.any() or shown[now].all():
+            continue
+        lasted = time[np.minimum(both.stop, len(time) - 1)] - time[now]
+        guesses = [*hidden_switches(prices, timeline, both, np.inf)]
+        guesses.append(before_end(timeline, both, np.full(len(now), np.median(lasted[known]))))
+        options = [
+            timeline.moved(now, np.where(within(rows, both), rows, now))
+            for rows in guesses
+            if np.array_equal(rows[known], now[known])
+        ]
+        if options:
+            costs = [sum(prices.ending(e, stages[k]).cost for k in pair) for e in (timeline, *options)]
+            timeline = (timeline, *options)[np.argmin(costs)]
+    return timeline.leaf
+
+
+def _exact(timeline: Timeline, pieces: Pieces) -> tuple[Floats, Floats, Indices, Mask]:
     """The cost of each operator on each row, and of each switch where no command starts and where one does.
 
     Then which of the two each row is, and the rows whose commands are like no operator's.
     """
-    pieces = Pieces(timeline.trace, Catalogue(timeline.trace), sloppy=False)
     count, example = len(timeline.leaves), timeline.example
     surprise, cuts = np.zeros((count, len(example))), np.zeros(len(example), bool)
     for track in pieces.tracks:
@@ -79,6 +112,7 @@ def _exact(timeline: Timeline) -> tuple[Floats, Floats, Indices, Mask]:
         surprise += ~known[:, modes] * np.where(
             sure[:, None] & plain, _UNLIKE / (1 if discrete else 2), _VAGUE
         )
+        surprise += _STARTED * (~known[:, modes] & plain & track.cuts)
         cuts |= track.cuts
     rows = np.flatnonzero(timeline.switch)
     before, after = timeline.leaf[rows - 1], timeline.leaf[rows]

@@ -13,7 +13,8 @@ from knomic.learning.preparing.timeline import Timeline
 from knomic.learning.stages.pricing import STAGE, UNEXPLAINED
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.program.logic import conjuncts, disjuncts
-from knomic.program.terms import TRUE, Const
+from knomic.program.memory import Elapsed, SinceStart
+from knomic.program.terms import TRUE, Const, parts_of
 from knomic.verdict.faults import errors_of
 from knomic.verdict.following import follow
 
@@ -25,6 +26,7 @@ class Weight(NamedTuple):
     sound: bool  # it makes the expert's switches
     exact: bool  # it sends the expert's commands
     tidy: bool  # it has few and short rules
+    timed: bool  # a command changes at a set time, as if a stage had ended
 
 
 def weighed(material: Material, episodes: Sequence[int]) -> Weight:
@@ -49,7 +51,9 @@ def weighed(material: Material, episodes: Sequence[int]) -> Weight:
     size = _size(knowledge, Catalogue(material.seen(episodes).trace))
     cost = size + errors + UNEXPLAINED * strayed
     sound = strayed <= _SOUND * timeline.switch.sum()
-    return Weight(cost, bool(sound), not errors, size <= 2 * TIDY * (len(trace.actions) + 1))
+    tests = [case.when for each in knowledge.operators.values() for e in each.actions for case in e.cases]
+    timed = any(isinstance(part, Elapsed | SinceStart) for part in parts_of(tests))
+    return Weight(cost, bool(sound), not errors, size <= 2 * TIDY * (len(trace.actions) + 1), timed)
 
 
 def _size(knowledge: Knowledge, catalogue: Catalogue) -> float:

@@ -10,7 +10,7 @@ from knomic.learning.formulas.squares import LeastSquares
 from knomic.learning.laws.lateness import LAG
 from knomic.learning.laws.targets import FEW_VALUES
 from knomic.learning.preparing.magnitudes import quantities
-from knomic.learning.preparing.timeline import Floats, Indices, Mask
+from knomic.learning.preparing.timeline import Floats, Indices, Mask, spread
 from knomic.learning.stages.multiples import Multiples
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.learning.terms.frame import wrap
@@ -18,6 +18,7 @@ from knomic.traces.runs import episodes_of
 from knomic.traces.trace import Series, Trace
 
 _SHAKY, _OWN = 0.3, 0.3  # the share of rows on which it turns about, and of its moves that no input gives
+_STRETCH, _MOST_STRETCHES, _ROUNDING = 14, 12, 1e-3  # rows, stretches, and the share that an exact law leaves
 _TERM, _BENT = 8.0, 5.0  # nats: for a term of a law, and more for a limit on it
 _MOST_TERMS, _MOST_PAIRS, _MOST_FITTED = 2, 120, 300
 _LIMITS = (0.4, 0.75)  # the quantiles of a gap at which it may be limited
@@ -52,11 +53,20 @@ def is_shaky(trace: Trace, series: Series) -> bool:
     numeric = [each.data for each in sensors]
     jitter = np.nan_to_num(np.diff([series.data, *numeric]), posinf=0, neginf=0)
     jitter = jitter[:, (moves != 0) & (np.abs(moves) <= np.quantile(np.abs(moves), 0.9))]
-    jitter = jitter[:, :: jitter.shape[1] // (10 * _MOST_FITTED) + 1]
     if not numeric or jitter.shape[1] < 3:
         return True
-    squares = LeastSquares(jitter[1:], jitter[0], np.zeros(len(numeric)), 0.0, 1.0)
-    return squares.best(2 * _MOST_TERMS)[1] > _OWN
+    if _own_share(jitter[:, :: jitter.shape[1] // (10 * _MOST_FITTED) + 1]) <= _OWN:
+        return False
+    # Exact laws that differ from stage to stage, or that wrap or meet limits, still fit short stretches.
+    starts = spread(np.arange(0, jitter.shape[1] - _STRETCH, _STRETCH), _MOST_STRETCHES)
+    exact = sum(_own_share(jitter[:, start : start + _STRETCH]) < _ROUNDING for start in starts)
+    return exact <= _OWN * len(starts)
+
+
+def _own_share(jitter: Floats) -> float:
+    """Of the first row's variance, what no few of the other rows give."""
+    squares = LeastSquares(jitter[1:], jitter[0], np.zeros(len(jitter) - 1), 0.0, 1.0)
+    return squares.best(2 * _MOST_TERMS)[1]
 
 
 def is_noisy(trace: Trace) -> bool:

@@ -95,7 +95,7 @@ class Finder:
         seen = self._seen()
         exact, lenient = Prices(self.pieces, seen), Pieces(self._trace, self._catalogue, sloppy=True)
         labels = lenient.calm
-        if not is_orderly(labels) or is_prompt(timeline_of(seen, labels), exact.catalogue):
+        if not is_orderly(labels) or is_prompt(timeline_of(seen, labels), exact.catalogue, surely=True):
             return exact
         sloppy = Prices(lenient, seen)
         bar = sloppy.total(labels)

@@ -95,6 +95,12 @@ class Track:
         modes = [self.mode(*each) for each in runs]
         return np.repeat(numbered(modes), runs.lengths), np.repeat([e.plain for e in modes], runs.lengths)
 
+    def usual_value(self, rows: Mask) -> Mode | None:
+        """A common value, such as a law's limit, that it has on most of these rows."""
+        middle = float(np.median(self._data[rows]))
+        usual = middle in self._common and (self._data[rows] == middle).mean() > 0.5
+        return Mode("steady", middle) if usual else None
+
     def _is_set(self, row: int) -> bool:
         """Whether a value was jumped to or from, and is not just where a moving number came to rest."""
         stretch = np.searchsorted(self._stretches.start, row, "right") - 1

@@ -6,23 +6,25 @@ from collections.abc import Sequence
 import numpy as np
 
 from knomic.learning.preparing.timeline import Indices
-from knomic.learning.stages.modes import ABSENT, Mode
+from knomic.learning.stages.emissions import is_number
+from knomic.learning.stages.modes import ABSENT, FREE, Mode
 from knomic.learning.stages.pieces import Pieces
 from knomic.program.naming import slug
 from knomic.program.scope import RESERVED
 from knomic.traces.trace import Series, Trace
 
-_MOST_PARTS = 2
 _MOSTLY = 0.5  # a command that more of the stages have says little
 _RESTING = "wait"
 
 
 def stage_names(pieces: Pieces, labels: Indices) -> list[str]:
-    """For each label: its rarest command, or its two rarest. A repeat is numbered."""
+    """For each label: its rarest command, and one more if others share that. A repeat is numbered."""
     traits = _traits(pieces, labels)
-    firsts, names, used = Counter(own[0] for own in traits), [], Counter[str](RESERVED)
-    for own in traits:
-        words = " ".join(own[: 1 if firsts[own[0]] == 1 else _MOST_PARTS])
+    names, used = [], Counter[str](RESERVED)
+    for first, *others in traits:
+        namesakes = [own for own in traits if own[0] == first]
+        telling = [each for each in others if not all(each in own for own in namesakes)]
+        words = " ".join([first, *telling[:1]])
         name = slug(words) if words.isascii() else "-".join(words.split())
         used[name] += 1
         names.append(name if used[name] == 1 else f"{name}-{used[name]}")
@@ -30,20 +32,31 @@ def stage_names(pieces: Pieces, labels: Indices) -> list[str]:
 
 
 def _traits(pieces: Pieces, labels: Indices) -> list[list[str]]:
-    """Words for each stage's commands, the most telling first."""
+    """Words for each stage's commands, the most telling first.
+
+    It waits only if each action is off there, or does the same in every stage, or goes its own way.
+    """
     count = labels.max() + 1
     modes = [pieces.usual_modes(labels == k) for k in range(count)]
     parts: list[list[tuple[float, str]]] = [[] for _ in modes]
+    busy = np.zeros(count, bool)
     for track, column in zip(pieces.tracks, zip(*modes, strict=True), strict=True):
         series, shared = track.series, Counter(column)
+        if len(shared) == 1 or (shared[None] >= count / 2 and not is_number(series)):
+            continue
         levels = sum(each is not None and not _is_off(series, each) for each in shared)
-        for own, mode in zip(parts, column, strict=True):
-            if mode is None or shared[mode] > max(_MOSTLY * count, 1) or shared[None] >= count / 2:
-                continue
-            if not (off := _is_off(series, mode)) or (shared[mode] == 1 and count > 2):
-                dullness = shared[mode] + (mode.kind in ("free", "held")) / 2 + count * off
-                own.append((dullness, _words(pieces.trace, series, mode, levels > 1)))
-    return [[text for _, text in sorted(own)] or [_RESTING] for own in parts]
+        for stage, mode in enumerate(each or FREE for each in column):
+            off, rivals = _is_off(series, mode), column.count(column[stage])
+            common = rivals > max(_MOSTLY * count, 1) or column[stage] is None
+            rank = (2 if series.column.kind == "text" else 1) * common if not off else 1.5
+            parts[stage].append(
+                (count * rank + rivals + (not mode.plain) / 2, _words(pieces.trace, series, mode, levels > 1))
+            )
+            busy[stage] |= not off
+    return [
+        [text for _, text in sorted(own)] if active else [_RESTING]
+        for own, active in zip(parts, busy, strict=True)
+    ]
 
 
 def _is_off(series: Series, mode: Mode) -> bool:

@@ -53,7 +53,9 @@ class Pieces:
                 shares[modes[piece][k]] += counts[piece]
             mode, count = shares.most_common(1)[0]
             level = _level(track.series.data, rows) if self._shaky[k] else None
-            found.append(level or (mode if count > _MOSTLY * rows.sum() else None))
+            usual = mode if count > _MOSTLY * rows.sum() else None
+            steady = None if usual and usual.plain else track.usual_value(rows)
+            found.append(level or steady or usual)
         return found
 
     @cached_property

@@ -32,6 +32,7 @@ _LONE = 3.0  # more, for a kind of switch that is seen once, since as many kinds
 _AGAIN = 2.0  # for a cause that is in use
 _PLAIN = 7.0  # the most that a plain cause costs, beyond naming two inputs
 UNEXPLAINED = 7.0  # for a switch with no cause
+_GUESS = 7.0  # for the rough rule that must end a stage whose switches all have none
 _CHANGE, _JUMP = 9.0, 3.0  # likewise within a stage: for a new mode, and for a mere jump
 _CHATTER = 2  # changes to one mode in each episode, beyond which one with no cause counts as a jump
 _CARRIED = 0.3  # an action that changes as no more of a stage's runs start just carries on
@@ -118,6 +119,14 @@ class Prices:
     def ending(self, timeline: Timeline, node: OperatorPath) -> Account:
         return self._account(_Ending(timeline, node))
 
+    def single_cause(self, timeline: Timeline, runs: Runs) -> Cause | None:
+        """The best test of the inputs for ending these runs."""
+        self.effort += self._bulk
+        every = np.ones(len(runs), bool)
+        onsets = Onsets(timeline, runs, every, self._delays, ~every)
+        found = find_causes(onsets, self.catalogue, Context(), thorough=False) if len(onsets.frame) else []
+        return next((each for each in found if of_inputs_alone(each.conditions)), None)
+
     def _account(self, question: "_Ending | _Change") -> Account:
         if question.key not in self._accounts:
             account = self._ended(question) if isinstance(question, _Ending) else self._changed(question)
@@ -147,7 +156,7 @@ class Prices:
             best = min([*options, joined(apart)], key=lambda each: each.cost)
             if self.is_plain(best):
                 break
-        return best
+        return joined([best, Account(rest=_GUESS)]) if best.missed > 1 and not best.causes else best
 
     def is_plain(self, account: Account) -> bool:
         most = 2 * self.catalogue.naming_cost + _PLAIN
@@ -185,6 +194,7 @@ class Prices:
             chosen.append(found[int(np.argmax(savings))])
             left = left & ~chosen[-1].explained
         rest = price * left.sum() + sum(each.penalty + extra for each in chosen)
+        rest += np.log1p(self._delays.lag) * (onsets.wanted & ~left).sum()  # to say how late each switch is
         return Account(tuple((each.conditions, each.cost) for each in chosen), float(rest), int(left.sum()))
 
     def _openings(self, timeline: Timeline) -> float:

@@ -5,8 +5,9 @@ from itertools import combinations
 
 import numpy as np
 
+from knomic.interfaces.paths import OperatorPath
 from knomic.learning.preparing.timeline import Indices, Timeline, spans
-from knomic.learning.stages.hidden import hidden_switches
+from knomic.learning.stages.hidden import DEAR, hidden_switches, marked, passages, within
 from knomic.learning.stages.modes import LASTING, Mode
 from knomic.learning.stages.pricing import Prices, edges_of, timeline_of
 from knomic.traces.runs import episodes_of, runs_of
@@ -17,7 +18,6 @@ _MOST_OWN = 6  # kinds of change that an action's own rules are taken to need
 _ALONE = 0.4  # the share of its changes that come with no other action's, in one that may be a loop
 _RARE = 0.25  # of the episodes
 _GAIN = 1.0  # nats
-_DEAR = 18.0  # nats for an ending, from which a stage may be hiding a switch
 
 
 def is_orderly(labels: Indices) -> bool:
@@ -33,7 +33,7 @@ def first_grouping(prices: Prices) -> Indices:
 def regrouped(prices: Prices, labels: Indices) -> tuple[Indices, float]:
     """Better labels, and their cost."""
     cost = prices.total(labels) if is_orderly(labels) else np.inf
-    moves = (_merged_alike, _split, _merged_neighbours, _cut)
+    moves = (_merged_alike, _split, _merged_neighbours, _shifted, _cut)
     settled = 0 if cost < np.inf else len(moves)
     while settled < len(moves):
         for move in moves:
@@ -149,7 +149,7 @@ def _split(prices: Prices, timeline: Timeline) -> Iterator[list[Indices]]:
         origins = np.where(timeline.switch[runs.start], leaf[runs.start - 1], -1)
         ways = np.where(timeline.switch[runs.stop], leaf[runs.stop % len(leaf)], -1)
         account = prices.ending(timeline, node)
-        if len(set(ways.tolist())) == 1 and account.cost < _DEAR:
+        if len(set(ways.tolist())) == 1 and account.cost < DEAR:
             continue
         parts = [places == each for places in (origins, ways) for each in np.unique(places)]
         distinct = {(each ^ each[0]).tobytes(): each for each in parts if 1 < each.sum() < len(runs) - 1}
@@ -158,9 +158,26 @@ def _split(prices: Prices, timeline: Timeline) -> Iterator[list[Indices]]:
 
 def _cut(prices: Prices, timeline: Timeline) -> Iterator[list[Indices]]:
     """A stage whose ending has no plain cause may be two that act alike."""
-    for node in timeline.leaves:
-        guesses = hidden_switches(prices, timeline, node, prices.ending(timeline, node).cost >= _DEAR)
-        yield [_apart(timeline, rows, timeline.runs[node].stop) for rows in guesses]
+    return (_halves(prices, timeline, node) for node in timeline.leaves)
+
+
+def _halves(prices: Prices, timeline: Timeline, node: OperatorPath) -> list[Indices]:
+    runs = timeline.runs[node]
+    guesses = hidden_switches(prices, timeline, runs, prices.ending(timeline, node).cost)
+    return [_apart(timeline, rows, runs.stop) for rows in guesses]
+
+
+def _shifted(prices: Prices, timeline: Timeline) -> Iterator[list[Indices]]:
+    """A few switches with no cause may belong at the next change of command, or at the last."""
+    firsts, lasts = marked(prices.pieces.cuts.any(axis=0), timeline.segments)
+    for source, target in edges_of(timeline):
+        if not prices.ending(timeline, node := timeline.leaves[source]).missed:
+            continue
+        later, both = passages(timeline, source, target)
+        for rows in (firsts[later], lasts[later - 1]):
+            if 0 < (few := within(rows, both)).mean() <= 0.5:
+                moved = timeline.moved(timeline.segments.start[later[few]], rows[few])
+                yield [moved.leaf, *_halves(prices, moved, node)]
 
 
 def _apart(timeline: Timeline, starts: Indices, stops: Indices) -> Indices:
