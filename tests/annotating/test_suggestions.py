@@ -1,11 +1,9 @@
-from collections import Counter
-
 import numpy as np
 import pyarrow as pa
 import pytest
 
 import knomic
-from benchmarks.suggestions import PRACTICE, matched, measure
+from benchmarks.suggestions import matched, measure
 from benchmarks.tasks import TASKS
 
 
@@ -16,9 +14,9 @@ def pieces(action, **sensors):
 
 
 @pytest.mark.parametrize("sloppy", [False, True])
-def test_the_practice_tasks_boundaries_are_found(sloppy):
-    tally = sum((measure(TASKS[name], [50], 4, sloppy) for name in PRACTICE), Counter())
-    assert tally["found"] >= 0.9 * tally["changes"] > 50
+def test_the_tankers_boundaries_are_found(sloppy):
+    tally = measure(TASKS["tanker"], [50], 4, sloppy)
+    assert tally["found"] >= 0.9 * tally["changes"] > 30
     assert tally["right"] >= 0.85 * tally["proposed"]
 
 

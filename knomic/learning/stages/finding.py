@@ -10,6 +10,7 @@ from knomic.learning.preparing.timeline import Indices
 from knomic.learning.search.promptness import is_prompt
 from knomic.learning.stages.emissions import is_noisy
 from knomic.learning.stages.foreseeing import foreseen
+from knomic.learning.stages.hidden import DEAR
 from knomic.learning.stages.naming import in_order, stage_names
 from knomic.learning.stages.pieces import Pieces
 from knomic.learning.stages.pricing import Prices, timeline_of
@@ -99,4 +100,7 @@ class Finder:
             return exact
         sloppy = Prices(lenient, seen)
         bar = sloppy.total(labels)
-        return exact if is_orderly(self.pieces.calm) and exact.total(self.pieces.calm, bar) < bar else sloppy
+        cost = exact.total(self.pieces.calm, bar + DEAR) if is_orderly(self.pieces.calm) else np.inf
+        if bar <= cost < np.inf:  # a switch that shows a step before it comes may pass for lateness
+            return min((exact, sloppy), key=lambda each: regrouped(each, first_grouping(each))[1])
+        return exact if cost < bar else sloppy

@@ -32,7 +32,7 @@ _LONE = 3.0  # more, for a kind of switch that is seen once, since as many kinds
 _AGAIN = 2.0  # for a cause that is in use
 _PLAIN = 7.0  # the most that a plain cause costs, beyond naming two inputs
 UNEXPLAINED = 7.0  # for a switch with no cause
-_GUESS = 7.0  # for the rough rule that must end a stage whose switches all have none
+_GUESS = 7.0  # for the rough rule that is needed where no switch has one
 _CHANGE, _JUMP = 9.0, 3.0  # likewise within a stage: for a new mode, and for a mere jump
 _CHATTER = 2  # changes to one mode in each episode, beyond which one with no cause counts as a jump
 _CARRIED = 0.3  # an action that changes as no more of a stage's runs start just carries on
@@ -51,10 +51,19 @@ class Account(NamedTuple):
     def cost(self) -> float:
         return self.rest + sum(cost for _, cost in self.causes)
 
+    @property
+    def unknown(self) -> bool:
+        """Whether there are several, and none has a cause."""
+        return self.missed > 1 and not self.causes
+
 
 def joined(accounts: Sequence[Account]) -> Account:
     causes = tuple(cause for each in accounts for cause in each.causes)
     return Account(causes, sum(each.rest for each in accounts), sum(each.missed for each in accounts))
+
+
+def _with_guess(account: Account) -> Account:
+    return account._replace(rest=account.rest + _GUESS) if account.unknown else account
 
 
 def timeline_of(trace: Trace, labels: Indices) -> Timeline:
@@ -156,7 +165,7 @@ class Prices:
             best = min([*options, joined(apart)], key=lambda each: each.cost)
             if self.is_plain(best):
                 break
-        return joined([best, Account(rest=_GUESS)]) if best.missed > 1 and not best.causes else best
+        return _with_guess(best)
 
     def is_plain(self, account: Account) -> bool:
         most = 2 * self.catalogue.naming_cost + _PLAIN
@@ -171,11 +180,9 @@ class Prices:
         usual = _CHATTER * len(self.trace.episodes) / change.wanted.sum()
         price = _JUMP + (change.price - _JUMP) * min(usual, 1.0)
         account = self._covered(onsets, context, price, _MOST_CAUSES, False, _CASE)
-        return (
-            account
-            if self.is_plain(account)
-            else self._covered(onsets, context, price, _MOST_CAUSES, True, _CASE)
-        )
+        if not self.is_plain(account):
+            account = self._covered(onsets, context, price, _MOST_CAUSES, True, _CASE)
+        return _with_guess(account) if price >= UNEXPLAINED else account
 
     def _covered(
         self, onsets: Onsets, context: Context, price: float, most: int, thorough: bool, extra: float = 0.0

@@ -12,7 +12,7 @@ from knomic.learning.stages.modes import LASTING, Mode
 from knomic.learning.stages.pricing import Prices, edges_of, timeline_of
 from knomic.traces.runs import episodes_of, runs_of
 
-_MOST_EFFORT = 2000
+_MOST_EFFORT, _SLIGHT_EFFORT = 2000, 400
 _MOST_STAGES = 40
 _MOST_OWN = 6  # kinds of change that an action's own rules are taken to need
 _ALONE = 0.4  # the share of its changes that come with no other action's, in one that may be a loop
@@ -31,14 +31,33 @@ def first_grouping(prices: Prices) -> Indices:
 
 
 def regrouped(prices: Prices, labels: Indices) -> tuple[Indices, float]:
-    """Better labels, and their cost."""
+    """Better labels, and their cost.
+
+    A few demonstrations may share few modes. If they leave doubts, it briefly starts again from two stages.
+    """
+    found = [_improved(prices, labels, _MOST_EFFORT)]
+    if prices.effort < _SLIGHT_EFFORT and found[0][1] < np.inf and _is_doubtful(prices, found[0][0]):
+        whole = timeline_of(prices.trace, np.zeros_like(labels))
+        found += (_improved(prices, each, _SLIGHT_EFFORT) for each in _halves(prices, whole, whole.leaves[0]))
+    return min(found, key=lambda each: each[1])
+
+
+def _is_doubtful(prices: Prices, labels: Indices) -> bool:
+    """Whether a kind of switch is seen only once, or a switch has no cause."""
+    timeline = timeline_of(prices.trace, labels)
+    return 1 in edges_of(timeline).values() or any(prices.ending(timeline, e).missed for e in timeline.leaves)
+
+
+def _improved(prices: Prices, labels: Indices, most_effort: float) -> tuple[Indices, float]:
     cost = prices.total(labels) if is_orderly(labels) else np.inf
     moves = (_merged_alike, _split, _merged_neighbours, _shifted, _cut)
     settled = 0 if cost < np.inf else len(moves)
     while settled < len(moves):
         for move in moves:
             settled += 1
-            while better := _first_better(prices, move(prices, timeline_of(prices.trace, labels)), cost):
+            while better := _first_better(
+                prices, move(prices, timeline_of(prices.trace, labels)), cost, most_effort
+            ):
                 (labels, cost), settled = better, 1
             if settled == len(moves):
                 break
@@ -46,13 +65,13 @@ def regrouped(prices: Prices, labels: Indices) -> tuple[Indices, float]:
 
 
 def _first_better(
-    prices: Prices, options: Iterator[list[Indices]], cost: float
+    prices: Prices, options: Iterator[list[Indices]], cost: float, most_effort: float
 ) -> tuple[Indices, float] | None:
     """The best of the first group of options that has any gain."""
-    for group in options:
+    while prices.effort < most_effort and (group := next(options, None)) is not None:
         best = None
         for labels in group:
-            if prices.effort < _MOST_EFFORT and (price := prices.total(labels, cost - _GAIN)) < np.inf:
+            if prices.effort < most_effort and (price := prices.total(labels, cost - _GAIN)) < np.inf:
                 best = labels, (cost := price)
         if best:
             return best
@@ -130,15 +149,19 @@ def _merged_alike(prices: Prices, timeline: Timeline) -> Iterator[list[Indices]]
 
 
 def _merged_neighbours(prices: Prices, timeline: Timeline) -> Iterator[list[Indices]]:
-    """Stages that take turns, or where one only sometimes follows, or follows for no known reason."""
+    """Stages that take turns, or where one only sometimes follows, or follows for no known reason.
+
+    A hidden switch may give that reason, and could not be found after the merger.
+    """
     edges = edges_of(timeline)
     runs = [len(timeline.runs[each]) for each in timeline.leaves]
     shares = {(a, b): count / min(runs[a], runs[b]) for (a, b), count in edges.items()}
     for a, b in sorted((each for each in edges if shares[each] >= 0.5), key=lambda each: -shares[each]):
         always = edges[a, b] >= max(runs[a], runs[b], len(timeline.episodes))
-        missed = any(prices.ending(timeline, timeline.leaves[each]).missed for each in (a, b))
-        if missed or (b, a) in edges or not always:
-            yield [_merged(timeline, a, b)]
+        endings = {node: prices.ending(timeline, node) for node in (timeline.leaves[a], timeline.leaves[b])}
+        if any(each.missed for each in endings.values()) or (b, a) in edges or not always:
+            unknown = [node for node, each in endings.items() if each.unknown]
+            yield [_merged(timeline, a, b), *(e for node in unknown for e in _halves(prices, timeline, node))]
 
 
 def _split(prices: Prices, timeline: Timeline) -> Iterator[list[Indices]]:
