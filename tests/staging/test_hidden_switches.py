@@ -14,7 +14,7 @@ from tests.staging.test_found_stages import agreement, bare, names
 class Kiln(Expert):
     """It heats and soaks by one law, and the soak's timer starts near the peak."""
 
-    steps, units = 130, {"soak-time": "s", "peak": "degC", "temperature": "degC"}  # noqa: RUF012
+    steps, units = 130, {"soak-time": "s", "peak": "degC", "temperature": "degC"}
     temperature, power = 20.0, 0.0
 
     def brief(self, uniform):
