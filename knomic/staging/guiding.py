@@ -69,7 +69,7 @@ def _retimed(pieces: Pieces, guides: Timeline, labels: Indices, guessed: Mask) -
     """
     trace, stages = guides.trace, tuple((str(k),) for k in range(len(guides.leaves)))
     timeline = Timeline(trace, stages, labels, guides.example | guessed)
-    prices, shown, time = Prices(pieces, trace), pieces.cuts.any(axis=0), trace.time
+    prices, shown, time = Prices(pieces, trace), pieces.any_cut, trace.time
     for pair in edges_of(timeline):
         later, both = passages(timeline, *pair)
         now = timeline.segments.start[later]

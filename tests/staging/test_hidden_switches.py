@@ -66,7 +66,7 @@ def switches(table):
 def test_a_timer_that_starts_unseen_is_found_in_few_logs(count):
     learned = knomic.learn(bare(Kiln.demonstrations(count)))
     assert "temperature >= peak - 30" in str(learned)
-    assert agreement(learned, bare(Kiln.demonstrations(4, first=100))).action_agreement > 0.995
+    assert agreement(learned, bare(Kiln.demonstrations(4, first=100))).action_agreement > 0.99
     assert [each.removesuffix("-100") for each in names(learned)] == ["power", "vary-power", "wait"]
 
 

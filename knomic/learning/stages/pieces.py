@@ -27,6 +27,7 @@ class Pieces:
         self.tracks = [Track(trace, each, sloppy, catalogue.echoes(each)) for each in trace.actions.values()]
         self._opening = np.isin(np.arange(len(trace)), episodes_of(trace).start)
         self.cuts: Mask = np.array([each.cuts for each in self.tracks])
+        self.any_cut: Mask = self.cuts.sum(axis=0) > 0
 
     @cached_property
     def chattering(self) -> Sequence[int]:

@@ -192,7 +192,7 @@ def _halves(prices: Prices, timeline: Timeline, node: OperatorPath) -> list[Indi
 
 def _shifted(prices: Prices, timeline: Timeline) -> Iterator[list[Indices]]:
     """A few switches with no cause may belong at the next change of command, or at the last."""
-    firsts, lasts = marked(prices.pieces.cuts.any(axis=0), timeline.segments)
+    firsts, lasts = marked(prices.pieces.any_cut, timeline.segments)
     for source, target in edges_of(timeline):
         if not prices.ending(timeline, node := timeline.leaves[source]).missed:
             continue

@@ -18,7 +18,7 @@ _MOSTLY = 0.7
 
 def reported_stage(pieces: Pieces) -> Series | None:
     """It changes together with the commands, and each time for a cause that the other inputs show."""
-    trace, cuts = pieces.trace, pieces.cuts.sum(axis=0) > 0
+    trace, cuts = pieces.trace, pieces.any_cut
     for series in trace.inputs.values():
         if (series.column.role, series.column.kind) != ("sensor", "text") or np.isnan(series.data).any():
             continue
