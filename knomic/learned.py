@@ -228,8 +228,11 @@ def learn(
     if source:
         step_input, time_input = source.clock(step_input, time_input)
     reached("Reading")
-    trace, derived, hidden = Hints.of(hints).read(traces)
-    check_actions(trace)
-    material = Material(trace, derived, hidden, classic, step_input, time_input)
+    return learn_from(Material(*Hints.of(hints).read(traces), classic, step_input, time_input), source)
+
+
+def learn_from(material: Material, source: KeptFile | None = None) -> Learned:
+    """The same, from traces that have been read."""
+    check_actions(material.trace)
     learned = Learned(staged(material, source.program if source else None))
     return learned.keeping(source) if source else learned

@@ -2,7 +2,8 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from numbers import Real
 from typing import Any
 
@@ -88,11 +89,21 @@ class GymDomain(Domain):
 
         def expert(_: Inputs) -> Values:
             action = policy(self._observation)
-            if isinstance(self.env.action_space, gymnasium.spaces.Discrete) and np.any(np.mod(action, 1)):
-                raise ValueError(f"{action} is no action of {self.env.action_space}.")
-            return dict(zip(self._action_names, self._acting.flatten(action), strict=True))
+            try:
+                return dict(zip(self._action_names, self._acting.flatten(action), strict=True))
+            except (TypeError, ValueError, LookupError, OverflowError) as error:
+                raise KnomicError(f"{action!r:.80} is no action of {self.env.action_space}.") from error
 
         return expert
+
+    @contextmanager
+    def supposing(self, inputs: Inputs) -> Iterator[None]:
+        """Meanwhile, an expert from `scripted` gets the observation that has these inputs."""
+        real, self._observation = self._observation, self._sensing.build(map(inputs.get, self._sensor_names))
+        try:
+            yield
+        finally:
+            self._observation = real
 
     def draw(self) -> Raster | None:
         try:

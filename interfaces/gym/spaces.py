@@ -74,7 +74,7 @@ class Choice(Layout):
         self.signals = [signal]
 
     def flatten(self, element: Any) -> Sequence[Value]:
-        return (int(element),)
+        return (_whole(element),)
 
     def build(self, values: Iterator[Value | None]) -> int:
         return int(_allowed(self.signals[0], next(values), listed=True))
@@ -85,12 +85,13 @@ class Switch(Layout):
 
     def __init__(self, name: str, positions: tuple[str, ...], rest: str) -> None:
         self.signals = [Signal(name, choices=positions)]
+        self._positions = dict(enumerate(positions))
         self._numbers: dict[Value | None, int] = {None: positions.index(rest) if rest in positions else 0}
         for number, position in enumerate(positions):
             self._numbers |= {position: number, number: number}
 
     def flatten(self, element: Any) -> Sequence[Value]:
-        return (self.signals[0].choices[int(element)],)
+        return (self._positions[_whole(element)],)
 
     def build(self, values: Iterator[Value | None]) -> int:
         value = next(values)
@@ -124,7 +125,7 @@ class Array(Layout):
 
     def flatten(self, element: Any) -> Sequence[Value]:
         values: list[Value] = np.asarray(element).ravel().tolist()
-        return values
+        return list(map(_whole, values)) if self._listed else values
 
     def build(self, values: Iterator[Value | None]) -> Any:
         numbers = [_allowed(signal, next(values), self._listed) for signal in self.signals]
@@ -185,6 +186,12 @@ class Group(Layout):
     def build(self, values: Iterator[Value | None]) -> Any:
         built = {key: part.build(values) for key, part in self._parts.items()}
         return built if self._keyed else tuple(built.values())
+
+
+def _whole(element: Any) -> int:
+    if int(element) != element:
+        raise ValueError(f"{element!r} is not a whole number")
+    return int(element)
 
 
 def _is_image(space: spaces.Space[Any]) -> bool:

@@ -13,7 +13,7 @@ from knomic.commands._panel import operators_option
 from knomic.commands._terminal import echo, progress_bar
 
 if TYPE_CHECKING:
-    from knomic.teaching.course import Round
+    from knomic.teaching.rounds import Round
 
 
 @click.command("teach", context_settings={"show_default": True})
@@ -30,6 +30,12 @@ if TYPE_CHECKING:
 @click.option("--max-tests", type=click.IntRange(min=0), help="The most different tests in the agent.")
 @click.option(
     "--trials", type=click.IntRange(min=1), default=30, help="Episodes on which each agent is scored."
+)
+@click.option(
+    "--questions",
+    type=click.IntRange(min=0),
+    default=1000,
+    help="Made-up inputs to put to an expert with no memory, for each episode.",
 )
 @click.option(
     "--traces",
@@ -68,7 +74,7 @@ def command(
         seen = {"episodes": taught.episodes, "seeds": taught.seeds, "rounds": rounds}
         print_json({"file": output, **facts, **_facts(taught.best), **seen})
         return
-    echo(f"Each agent played {options['trials']} episodes that the expert never saw.")
+    echo("Each agent was tried on episodes that the expert never saw.")
     for each in taught.rounds:
         echo(f"  {each}{'  (kept)' if each is taught.best else ''}")
     echo()

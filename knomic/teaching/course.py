@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
-from itertools import count, islice
+from dataclasses import dataclass, replace
+from itertools import count, islice, product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -12,20 +12,25 @@ from knomic.exporting.export import FORMS
 from knomic.interfaces.domain import Domain, Value
 from knomic.interfaces.episode import Score
 from knomic.interfaces.errors import KnomicError
-from knomic.learned import Learned, learn
+from knomic.learned import Learned, learn_from
 from knomic.learning.hints import Hints
+from knomic.learning.material import Material
 from knomic.program.statements import STEP_INPUT, TIME_INPUT, Program
 from knomic.program.words import counted
 from knomic.running.playing import opened_domain
 from knomic.running.recording import HUMAN
 from knomic.soar.agent import Agent
 from knomic.soar.header import write_rules
+from knomic.teaching.asking import Interview
 from knomic.teaching.experts import opened_expert
 from knomic.teaching.likeness import agreement
 from knomic.teaching.pruning import count_tests, prunings
-from knomic.teaching.scouting import contenders, doubtful_first, is_telling, score
+from knomic.teaching.rounds import Round, final
+from knomic.teaching.scouting import contenders, doubtful_first, is_telling, negligible, score
 from knomic.teaching.sketching import MOST_CASES, Sketches, can_sketch
-from knomic.teaching.teachers import EXACT, HumanTeacher, Lesson, ProgramTeacher, Teacher
+from knomic.teaching.slanted import sizes_up_to
+from knomic.teaching.teachers import EXACT, HumanTeacher, Lesson, ProgramTeacher, Pupil, Teacher
+from knomic.traces.trace import Trace
 from knomic.verdict.faults import ranges_of
 from knomic.verdict.judging import Verdict
 
@@ -34,24 +39,7 @@ _DEMONSTRATIONS = 2  # before the agent first drives
 _GROWTH = 2  # a round adds one lesson for every so many that there are
 _RIVALS = 2  # earlier agents, whose disagreement with the latest marks a doubt
 _QUIET = 2  # lessons in a row with no correction, before the verdict is asked for
-
-
-@dataclass(frozen=True)
-class Round:
-    """An agent that was learned from the first `episodes` lessons, with its score on the trial seeds."""
-
-    episodes: int
-    learned: Learned
-    tests: int
-    score: Score
-    sketches: Sketches | None = field(default=None, repr=False)  # if it is one of those
-
-    def __str__(self) -> str:
-        rate = self.score.success_rate
-        success = "" if rate is None else f"success {rate:.0%}, "
-        size = f"{counted(self.episodes, 'episode')}, {counted(self.tests, 'test')}"
-        size += ", weighted sums" if self.sketches else ""
-        return f"{size}: {success}mean reward {self.score.mean_reward:.4g}"
+_DRAWS = 4  # sketches of each size, since equally faithful ones play very differently
 
 
 @dataclass(frozen=True)
@@ -103,6 +91,7 @@ def teach(
     seed: int = 0,
     max_tests: int | None = None,
     trials: int = 30,
+    questions: int = 1000,
     settings: Mapping[str, Value] | None = None,
     hints: Hints | str | Path | None = None,
     traces: str | Path | None = None,
@@ -112,13 +101,15 @@ def teach(
     """Learn an agent from an expert who watches it drive, in at most `episodes` episodes.
 
     `expert` is whatever `record` takes. In Gymnasium it may also be a function of the observation, or a model
-    with `predict`. The agent asks at most `max_tests` different questions. Each agent plays `trials` episodes
-    alone for its score, and as many to find the next lessons. The lessons are kept in the folder `traces`,
+    with `predict`. The agent makes at most `max_tests` different tests. Each agent plays `trials` episodes
+    alone for its score, and the best inexact ones play more. An expert with no memory and no exact law is
+    also asked `questions` made-up inputs for each episode. The lessons are kept in the folder `traces`,
     as a person's always are: by default in `lessons`. `operators` is as for `record`.
     """
     for name, number, least in (
         ("episodes", episodes, 1),
         ("trials", trials, 1),
+        ("questions", questions, 0),
         ("max_tests", max_tests, 0),
     ):
         if number is not None and number < least:
@@ -129,12 +120,15 @@ def teach(
     with ExitStack() as stack:
         hints, world = Hints.of(hints), stack.enter_context(opened_domain(domain, settings))
         teacher: Teacher
+        interview = None
         if human:
             teacher = HumanTeacher(world, Path(operators) if operators else None, Path(traces or "lessons"))
         else:
             folder = Path(traces or stack.enter_context(TemporaryDirectory()))
-            teacher = ProgramTeacher(world, stack.enter_context(opened_expert(world, expert)), folder)
-        course = _Course(world, seed, trials, max_tests, hints)
+            policy = stack.enter_context(opened_expert(world, expert))
+            teacher = ProgramTeacher(world, policy, folder)
+            interview = Interview(world, policy, questions, hints) if questions else None
+        course = _Course(world, seed, trials, max_tests, hints, interview)
         for each in course.taught_by(teacher, episodes):
             if on_round:
                 on_round(each)
@@ -142,15 +136,24 @@ def teach(
 
 
 class _Course:
-    def __init__(self, domain: Domain, seed: int, trials: int, max_tests: int | None, hints: Hints) -> None:
+    def __init__(
+        self,
+        domain: Domain,
+        seed: int,
+        trials: int,
+        max_tests: int | None,
+        hints: Hints,
+        interview: Interview | None = None,
+    ) -> None:
         self._domain, self._trials, self._max_tests, self._hints = domain, trials, max_tests, hints
+        self._interview = interview
         self._unplayed = count(seed)
         self._first_seeds = self._fresh(_DEMONSTRATIONS)
         self._trial_seeds = self._fresh(trials)  # which the expert never sees
         self._lessons: list[Lesson] = []
         self._rounds: list[Round] = []
         self._scores: dict[str, Score] = {}
-        self._agreements: dict[Program, list[float]] = {}
+        self._agreements: dict[tuple[Program, Trace], list[float]] = {}
 
     def taught_by(self, teacher: Teacher, budget: int) -> Iterator[Round]:
         seeds, pupil = self._first_seeds[:budget], None
@@ -164,7 +167,7 @@ class _Course:
                 raise KnomicError("No demonstration was kept, so there is nothing to learn from.")
             if last:
                 return
-            pupil = self._rounds[-1].learned
+            pupil = Pupil(self._rounds[-1].learned, self._is_exact(self._rounds[-1]))
             wanted = min(budget - len(self._lessons), max(1, len(self._lessons) // _GROWTH))
             seeds = self._next_seeds()[:wanted]
 
@@ -172,39 +175,51 @@ class _Course:
         """An inexact agent gets a sketch as its rival. While those play better, only the last lesson is
         worth another search for exact laws."""
         paths, found = [each.path for each in self._lessons if each.path], list[Round]()
-        trace, derived, hidden = self._hints.read(paths)
-        sketchable = can_sketch(trace)
+        material = Material(*self._hints.read(paths), False, STEP_INPUT, TIME_INPUT)
+        sketchable = can_sketch(material.trace)
         if last or not (sketchable and self._rounds and self._rounds[-1].sketches):
-            found.append(self._round(learn(paths, hints=self._hints)))
-        if sketchable and not (
-            found and min(agreement(found[0].learned.program, found[0].learned.trace)) >= EXACT
-        ):
-            cases = MOST_CASES if self._max_tests is None else min(self._max_tests + 1, MOST_CASES)
-            sketches = Sketches(
-                trace, derived, hidden, False, STEP_INPUT, TIME_INPUT, cases=cases, tests=self._max_tests
-            )
-            found.append(self._sketched(sketches))
+            found.append(self._round(learn_from(material)))
+        if sketchable and not (found and self._is_exact(found[0], found[0].learned.trace)):
+            found.append(self._sketched(self._sketches(material, paths)))
         better = found[contenders([each.score for each in found])[0]]
         for each in sorted(found, key=lambda each: each is better):
             self._rounds.append(each)
             yield each
 
+    def _sketches(self, material: Material, paths: Sequence[Path]) -> Sketches:
+        most = MOST_CASES * len(material.trace.actions) - 1
+        return Sketches(
+            material.trace,
+            material.derived,
+            material.hidden,
+            False,
+            STEP_INPUT,
+            TIME_INPUT,
+            tests=most if self._max_tests is None else min(most, self._max_tests),
+            asked=self._interview.about(paths) if self._interview else {},
+        )
+
     def _sketched(self, sketches: Sketches) -> Round:
         return replace(self._round(Learned(sketches)), sketches=sketches)
 
     def result(self) -> Taught:
-        best = self._best(self._rounds)
-        smaller = list(self._halved(best))
-        rounds = (*self._rounds, *smaller)
-        seeds = tuple(each.outcome.seed for each in self._lessons)
-        best = self._best(rounds) if smaller else best
-        kept = self._facing_all(best)
+        rounds, best = self._rounds, self._best(self._rounds)
+        if is_telling(best.score) and not self._is_exact(best):
+            others = [*self._halved(best), *self._redrawn()]
+            slack = negligible([each.score for each in (*rounds, *others)])
+            distinct = {_text(each.learned.program): each for each in self._allowed([*rounds, *others])}
+            finalists = final(self._domain, list(distinct.values()), self._unplayed, slack)
+            best = self._best(finalists, slack)
+            played_on = {each.learned: each for each in finalists}
+            shown = [e for e in others if e.learned in played_on or not (e.sketches and e.sketches.draw)]
+            rounds = [played_on.get(each.learned, each) for each in (*rounds, *shown)]
+        kept, seeds = self._facing_all(best), tuple(each.outcome.seed for each in self._lessons)
         return Taught(kept, tuple(kept if each is best else each for each in rounds), seeds)
 
     def _facing_all(self, best: Round) -> Round:
         """An earlier agent's verdict must take in the later lessons that go against it."""
         latest, own = self._rounds[-1], best.learned
-        if best.episodes < latest.episodes and min(self._agreement(own.program)) < EXACT:
+        if best.episodes < latest.episodes and not self._is_exact(best):
             best = replace(best, learned=latest.learned.revised(own.program, own.knowledge))
         return best
 
@@ -220,7 +235,7 @@ class _Course:
                     break
             learned = learned.revised(program)
         program = learned.program
-        if (text := str(replace(program, evidence={}))) not in self._scores:
+        if (text := _text(program)) not in self._scores:
             self._scores[text] = score(self._domain, program, self._trial_seeds)
         return Round(len(self._lessons), learned, count_tests(program), self._scores[text])
 
@@ -237,29 +252,35 @@ class _Course:
         quiet = not any(each.corrected for each in recent) and (expert_loses or not loses)
         return [] if quiet and latest.learned.verdict == Verdict.HOLDS else [each.seed for each in played]
 
-    def _agreement(self, program: Program) -> list[float]:
-        """With each of the lessons, once the last has been given."""
-        if program not in self._agreements:
-            self._agreements[program] = agreement(program, self._rounds[-1].learned.trace)
-        return self._agreements[program]
+    def _agreement(self, each: Round, lessons: Trace | None = None) -> list[float]:
+        """With each of the lessons: by default, all so far."""
+        key = each.learned.program, lessons or self._rounds[-1].learned.trace
+        if key not in self._agreements:
+            self._agreements[key] = agreement(*key)
+        return self._agreements[key]
+
+    def _is_exact(self, each: Round, lessons: Trace | None = None) -> bool:
+        return min(self._agreement(each, lessons)) >= EXACT
+
+    def _redrawn(self) -> Iterator[Round]:
+        """The latest sketch at each smaller size and at the limit, from several samples of its examples."""
+        latest = (e.sketches for e in self._rounds if e.sketches and e.episodes == self._rounds[-1].episodes)
+        for sketches, draw in product(latest, range(_DRAWS)):
+            for tests in reversed(sizes_up_to(sketches.tests)):  # the largest fits the others on its way
+                if tests < sketches.tests or (draw and self._max_tests == tests):
+                    yield self._sketched(replace(sketches, tests=tests, draw=draw))
 
     def _halved(self, whole: Round) -> Iterator[Round]:
-        """Smaller versions of it, each with half the tests of the last. An exact agent is left whole."""
+        """Smaller versions of an agent that is no sketch, each with half the tests of the last."""
         learned, tests = whole.learned, whole.tests
-        if not is_telling(whole.score) or min(self._agreement(learned.program)) >= EXACT:
-            return
-        if sketches := whole.sketches:
-            sizes = (sketches.cases >> k for k in range(1, sketches.cases.bit_length()))
-            smaller = (self._sketched(replace(sketches, cases=each)) for each in sizes)
-            yield from (replace(each, episodes=whole.episodes) for each in smaller if each.tests < tests)
+        if whole.sketches:
             return
         for program in prunings(learned.program, learned.trace):
             if count_tests(program) <= tests // 2:
                 tests = count_tests(program)
                 yield replace(self._round(learned.revised(program)), episodes=whole.episodes)
 
-    def _best(self, rounds: Sequence[Round]) -> Round:
-        """Of those that play best, one that repeats every lesson, and then the smallest and the latest."""
+    def _allowed(self, rounds: Sequence[Round]) -> list[Round]:
         limit = self._max_tests
         allowed = [each for each in rounds if limit is None or each.tests <= limit]
         if not allowed:
@@ -267,10 +288,21 @@ class _Course:
                 f"No agent has at most {counted(limit or 0, 'test')}. The smallest needs "
                 f"{min(each.tests for each in rounds)}, to switch operators and time its commands."
             )
+        return allowed
+
+    def _best(self, rounds: Sequence[Round], slack: float = 0.0) -> Round:
+        """Of those that play best, one that repeats every lesson, and then the smallest and the latest."""
+        allowed = self._allowed(rounds)
 
         def rank(each: Round) -> tuple[bool, float, int, int]:
-            shares = self._agreement(each.learned.program)
+            shares = self._agreement(each)
             likeness = 0.0 if is_telling(each.score) else sum(shares)
             return min(shares) < EXACT, -likeness, each.tests, -each.episodes
 
-        return min((allowed[place] for place in contenders([each.score for each in allowed])), key=rank)
+        return min(
+            (allowed[place] for place in contenders([each.score for each in allowed], slack)), key=rank
+        )
+
+
+def _text(program: Program) -> str:
+    return str(replace(program, evidence={}))

@@ -55,22 +55,10 @@ class _GymExpert:
         class OnObservations:
             def __init__(self) -> None:
                 expert: Any = source() if isclass(source) else source
-                self._act = _deterministic(getattr(expert, "predict", expert))
-                self._named = domain.scripted(self._answer)
-
-            def _answer(self, observation: Any) -> Any:
-                self._answers.append(self._act(observation))
-                return self._answers[0]
+                self._named = domain.scripted(_deterministic(getattr(expert, "predict", expert)))
 
             def __call__(self, inputs: Inputs) -> Any:
-                self._answers: list[Any] = []
-                try:
-                    return self._named(inputs)
-                except (TypeError, ValueError, LookupError) as error:
-                    if not self._answers:
-                        raise
-                    space = domain.env.action_space
-                    raise KnomicError(f"{self._answers[0]!r:.80} is no action of {space}.") from error
+                return self._named(inputs)
 
         for given, reading in (("the named inputs", source), ("the observation", OnObservations)):
             try:

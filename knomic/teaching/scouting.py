@@ -84,9 +84,20 @@ def is_telling(score: Score) -> bool:
     return any(each.reward if each.success is None else each.success for each in score.outcomes)
 
 
-def contenders(scores: Sequence[Score]) -> list[int]:
-    """The places of those that win most often, with a reward within a standard error of their best."""
-    wins = [sum(each.success is not False for each in score.outcomes) for score in scores]
+def standing(score: Score) -> tuple[int, float]:
+    """The episodes that it did not lose, and then its reward."""
+    return sum(each.success is not False for each in score.outcomes), score.mean_reward
+
+
+def negligible(scores: Sequence[Score]) -> float:
+    """A loss of reward that is small beside the best one, and beside its lead over the worst."""
+    rewards = [each.mean_reward for each in scores]
+    return _NEGLIGIBLE * min(abs(max(rewards)), max(rewards) - min(rewards))
+
+
+def contenders(scores: Sequence[Score], slack: float = 0.0) -> list[int]:
+    """The places of those that win most often, within `slack` or a standard error of the best reward."""
+    wins = [standing(each)[0] for each in scores]
     rewards: dict[int, NDArray[np.float64]] = {
         place: np.array([each.reward for each in score.outcomes])
         for place, score in enumerate(scores)
@@ -96,4 +107,5 @@ def contenders(scores: Sequence[Score]) -> list[int]:
     # One bad episode makes both the gap and its error, so the error is also held to a share of the reward.
     most = _NEGLIGIBLE * abs(best.mean())
     gaps = {place: best - each for place, each in rewards.items()}
-    return [place for place, gap in gaps.items() if gap.mean() <= min(most, gap.std() / np.sqrt(len(gap)))]
+    errors = {place: min(most, gap.std() / np.sqrt(len(gap))) for place, gap in gaps.items()}
+    return [place for place, gap in gaps.items() if gap.mean() <= max(slack, errors[place])]

@@ -1,9 +1,10 @@
 """Agents for an expert who follows no plain law, such as a network: a slanted tree for each action."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import partial
-from math import log10
+from itertools import starmap
+from math import ceil, log10
 from typing import cast
 
 import numpy as np
@@ -13,18 +14,21 @@ from knomic.learning.drafting.evidence import occurrences
 from knomic.learning.knowledge import Action, Case, Doubt, Knowledge, Operator
 from knomic.learning.material import Material
 from knomic.learning.preparing.timeline import FLAT, Floats, Indices, Mask, Timeline, spread
-from knomic.learning.terms.algebra import Conjunction, linear_term
+from knomic.learning.terms.algebra import linear_term
 from knomic.learning.terms.rounding import digits, roundest, significant
 from knomic.program.logic import flipped
 from knomic.program.statements import Start
 from knomic.program.terms import EPISODE, Compare, Const, Input, Term, call
-from knomic.teaching.slanted import Node, SlantedTree, grow
+from knomic.teaching.asking import FEW_VALUES
+from knomic.teaching.slanted import Patch, Slant, SlantedTree, Test, extend, sizes_up_to
+from knomic.traces.reading import read_traces
 from knomic.traces.trace import Series, Trace
 
 MOST_CASES = 32  # of an action
-_MOST_EXAMPLES, _MOST_TERMS = 6000, 128
+_MOST_EXAMPLES, _MOST_TERMS = 10_000, 128
+_DRAWN = 0.8  # of the examples, at most, in a further draw
+_BOTH_SIGNS = 0.1  # of a number's spread, that each sign must have for its size to tell anything new
 _DIGITS = 3
-_FEW_VALUES = 8  # up to which a number is a choice among codes
 _VALUES_A_LAW = 4  # at least, if integers are amounts: a line passes through any two codes
 _ROUNDED_AWAY = 0.25  # the squared error up to which an amount gives the right integer
 _STEADY = 1e-12  # of its size, within which a number moves only by the errors of arithmetic
@@ -40,23 +44,41 @@ def can_sketch(trace: Trace) -> bool:
 
 @dataclass(frozen=True)
 class Sketches(Material):
-    """Each action has at most so many `cases`, and all of them together so many `tests`."""
+    """The actions have at most so many `tests` between them. Each `draw` fits another sample of the examples.
 
-    cases: int = 1
-    tests: int | None = None
+    `asked` has, by episode, what the expert said about inputs that were made up from it.
+    Copies share `fitted`, since a tree passes through the smaller sizes as it grows.
+    """
+
+    tests: int = 0
+    draw: int = 0
+    asked: Mapping[str, Trace] = field(default_factory=dict)
+    fitted: dict[tuple[tuple[str, ...], int, int], list[Action]] = field(default_factory=dict)
 
     def knowledge_from(self, trace: Trace) -> Knowledge:
-        timeline = Timeline.of(trace)
-        sums = _Sums(trace, _examples(timeline))
-        trees = {name: sums.sapling(each) for name, each in trace.actions.items()}
-        grow(list(trees.values()), self.cases, self.tests)
-        actions = [Action(name, sums.cases(trace.actions[name], tree)) for name, tree in trees.items()]
         operators = {
             EPISODE: Operator(EPISODE, choices=[Start((FLAT,))]),
-            FLAT: Operator(FLAT, actions=actions, evidence=occurrences(timeline, FLAT)),
+            FLAT: Operator(
+                FLAT, actions=self._actions(trace), evidence=occurrences(Timeline.of(trace), FLAT)
+            ),
         }
         text = "no exact law was found, so its commands are approximated by weighted sums."
         return Knowledge(operators, trace.columns, doubts=[Doubt(FLAT, text, unexplained=True)])
+
+    def _actions(self, trace: Trace) -> list[Action]:
+        names = tuple(each.name for each in trace.episodes)
+        if (names, self.draw, self.tests) not in self.fitted:
+            if asked := [self.asked[name] for name in names if name in self.asked]:
+                trace = read_traces([trace, *asked])
+            sums = _Sums(trace, _examples(Timeline.of(trace), self.draw))
+            trees = {name: sums.sapling(each) for name, each in trace.actions.items()}
+            for tests in sizes_up_to(self.tests):
+                extend(list(trees.values()), tests)
+                actions = [
+                    Action(name, sums.cases(trace.actions[name], tree)) for name, tree in trees.items()
+                ]
+                self.fitted[names, self.draw, tests] = actions
+        return self.fitted[names, self.draw, self.tests]
 
 
 class _Sums:
@@ -76,16 +98,16 @@ class _Sums:
         values = action.data[self._rows]
         tree = partial(SlantedTree, self._design, self._flags, values)
         count = len(np.unique(values))
-        numeric = not action.labels and count > _FEW_VALUES
+        numeric = not action.labels and count > FEW_VALUES
         if numeric and action.column.kind == "int" and count <= MOST_CASES:
             amounts, codes = tree(numeric=True), tree(numeric=False)
-            grow([amounts], count // _VALUES_A_LAW)
-            grow([codes], count)
+            extend([amounts], count // _VALUES_A_LAW - 1)
+            extend([codes], count - 1)
             numeric = amounts.distance < codes.distance + _ROUNDED_AWAY * len(values)
         return tree(numeric)
 
     def cases(self, action: Series, tree: SlantedTree) -> tuple[Case, ...]:
-        def value(leaf: Node) -> Term:
+        def value(leaf: Patch) -> Term:
             if not tree.numeric:
                 return Const(cast(Value, action.decode(leaf.weights[0])))
             gains, offset = self._in_units(leaf.weights, np.ptp(tree.limits))
@@ -94,15 +116,11 @@ class _Sums:
                 return Const(min(max(offset, low), high))
             return call("min", call("max", linear_term(gains, self._terms, offset), Const(low)), Const(high))
 
-        return tuple(Case(when, value(leaf)) for when, leaf in self._paths(tree.root, ()))
+        def asked(test: Test, answer: bool) -> Term:
+            term = self._test(test.weights) if isinstance(test, Slant) else self._questions[test]
+            return term if answer else flipped(term)
 
-    def _paths(self, node: Node, when: Conjunction) -> Iterator[tuple[Conjunction, Node]]:
-        if not node.sides:
-            yield when, node
-            return
-        test = self._test(node.weights) if node.flag is None else self._questions[node.flag]
-        yield from self._paths(node.sides[1], (*when, test))
-        yield from self._paths(node.sides[0], (*when, flipped(test)))
+        return tuple(Case(tuple(starmap(asked, path)), value(end.leaf)) for path, end in tree.root.paths())
 
     def _test(self, weights: Floats) -> Term:
         weights = weights / np.abs(weights[:-1] / self._spread).max()
@@ -127,8 +145,11 @@ def _short_limits(low: float, high: float) -> tuple[float, float]:
     )
 
 
-def _examples(timeline: Timeline) -> Indices:
-    return spread(np.flatnonzero(timeline.example), _MOST_EXAMPLES)
+def _examples(timeline: Timeline, draw: int = 0) -> Indices:
+    rows = np.flatnonzero(timeline.example)
+    if draw:
+        rows = np.random.default_rng(draw).permutation(rows)[: ceil(_DRAWN * len(rows))]
+    return spread(rows, _MOST_EXAMPLES)
 
 
 def _quantities(trace: Trace, rows: Indices) -> dict[Term, Floats]:
@@ -137,7 +158,7 @@ def _quantities(trace: Trace, rows: Indices) -> dict[Term, Floats]:
     for name, series in trace.inputs.items():
         if not series.labels and np.isfinite(values := series.data[rows]).all():
             found[Input(name)] = values
-            if values.min() < 0 < values.max():
+            if min(values.clip(max=0).std(), values.clip(min=0).std()) > _BOTH_SIGNS * values.std():
                 found[call("abs", Input(name))] = np.abs(values)
     return {term: values for term, values in found.items() if np.ptp(values) > _STEADY * np.abs(values).max()}
 

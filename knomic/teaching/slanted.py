@@ -5,139 +5,135 @@ once its branches have grown.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from knomic.learning.preparing.timeline import Floats, Indices, Mask
+from knomic.learning.search.growing import Fork, Tree, grow
 
 _RIDGE, _FAINT = 1e-6, 0.02  # of the examples' weight; of the largest weight, below which one is dropped
 _MOST_STEPS, _TURNS, _STUMPS = 12, 3, 2
+_PROGRESS, _SHORT_STEP = 0.99, 0.3  # the most loss that a step may leave; of a step that leaves more
 _LEAST_EXAMPLES = 4  # on each side of a split
 _WORTHWHILE = 0.0003  # the share of all the examples that a split must put right
 
 
-@dataclass
-class Node:
-    """Examples whose weighted sum is negative take the first of the `sides`. A choice has a single weight.
-
-    If it tests a `flag` instead, those without that flag take the first.
-    """
+class Slant(NamedTuple):
+    """A test, which the examples pass whose weighted sum is not negative."""
 
     weights: Floats
-    sides: tuple["Node", ...] = ()
-    flag: int | None = None
 
-    def become(self, other: "Node") -> None:
-        self.weights, self.sides, self.flag = other.weights, other.sides, other.flag
+
+class Patch(NamedTuple):
+    """A leaf of a `tree`, with its `examples`. A choice has a single weight."""
+
+    tree: "SlantedTree"
+    examples: Indices
+    weights: Floats
+
+
+Test: TypeAlias = Slant | int  # or the place of a flag
+Branch: TypeAlias = Tree[Test, Patch]
 
 
 class SlantedTree:
     """`design` has a standardised row for each example, and ends in a column of ones.
 
-    `flags` has a row for each yes-or-no question about the examples.
+    `flags` has a row for each yes-or-no question about the examples. The unit of loss is the price of a test.
     """
 
     def __init__(self, design: Floats, flags: Mask, values: Floats, numeric: bool) -> None:
         self._design, self._flags, self._values, self.numeric = design, flags, values, numeric
         self.limits = float(values.min()), float(values.max())
-        self._all = np.arange(len(values))
-        self.root = self._leaf(self._all)
-        self._least_saving = _WORTHWHILE * len(values) * (values.var() / 4 if numeric else 1)
-
-    @property
-    def size(self) -> int:
-        return len(list(self._leaves(self.root, self._all)))
+        self._price = _WORTHWHILE * len(values) * (values.var() / 4 if numeric else 1) or 1.0
+        self.root = self._leaf(np.arange(len(values)))
 
     @property
     def distance(self) -> float:
         """The sum of its squared errors, with choices taken for numbers."""
+        ends = [end for _, end in self.root.paths()]
         if self.numeric:
-            return float(self._losses(self.root, self._all).sum())
-        leaves = self._leaves(self.root, self._all)
-        return float(sum(((self._values[own] - leaf.weights[0]) ** 2).sum() for leaf, own in leaves))
+            return float(self._price * sum(each.loss for each in ends))
+        return float(sum(((self._values[e.leaf.examples] - e.leaf.weights[0]) ** 2).sum() for e in ends))
 
-    def offers(self, leaves: int) -> list[tuple[float, Node, Node]]:
-        """The best splits within so many leaves: what each is worth, its leaf, and what that would become."""
-        if (room := leaves - self.size) <= 0:
-            return []
-        splits = ((*self._split(leaf, own), leaf) for leaf, own in self._leaves(self.root, self._all))
-        offers = [(saving / self._least_saving, leaf, split) for saving, split, leaf in splits if saving]
-        return sorted((each for each in offers if each[0] > 1), key=lambda each: -each[0])[:room]
+    def split(self, end: Branch) -> Fork[Test, Patch] | None:
+        """The best fork that is found for a leaf, if it is worth its price."""
+        examples, best = end.leaf.examples, end
+        for above, flag in self._partitions(end.leaf) if end.loss > 1 else ():
+            if _LEAST_EXAMPLES <= above.sum() <= len(above) - _LEAST_EXAMPLES:
+                test = self._slant(examples, 2.0 * above - 1) if flag is None else flag
+                sides = self._leaf(examples[above]), self._leaf(examples[~above])
+                forked = Tree(end.leaf, end.loss, Fork(test, 1.0, *sides))
+                self.refit(forked)
+                best = min(best, forked, key=lambda each: each.cost)
+        return best.fork
 
-    def refit(self) -> None:
+    def refit(self, branch: Branch) -> None:
         for _ in range(_TURNS):
-            self._refit(self.root, self._all)
+            self._refit(branch, branch.leaf.examples)
 
-    def _leaves(self, node: Node, examples: Indices) -> Iterator[tuple[Node, Indices]]:
-        if not node.sides:
-            yield node, examples
-        for side, own in zip(node.sides, self._parted(node, examples), strict=False):
-            yield from self._leaves(side, own)
+    def _refit(self, branch: Branch, examples: Indices) -> None:
+        """A test that no longer parts anything gives way to the side that is left."""
+        if not (fork := branch.fork):
+            old, new = self._leaf(examples, branch.leaf.weights), self._leaf(examples)
+            better = new if new.loss <= old.loss else old
+            branch.leaf, branch.loss = better.leaf, better.loss
+            return
+        if isinstance(fork.question, Slant):
+            gains = self._losses(fork.failed, examples) - self._losses(fork.passed, examples)
+            if (cared := gains != 0).any():
+                tests = self._slant(examples[cared], gains[cared]), fork.question
+                fork.question = max(tests, key=lambda test: gains @ self._passes(test, examples))
+        passes = self._passes(fork.question, examples)
+        parts = (fork.passed, examples[passes]), (fork.failed, examples[~passes])
+        for side, own in parts:
+            if len(own):
+                self._refit(side, own)
+            if len(own) == len(examples):
+                branch.leaf, branch.loss, branch.fork = side.leaf, side.loss, side.fork
+        branch.leaf = branch.leaf._replace(examples=examples)
 
-    def _parted(self, node: Node, examples: Indices) -> tuple[Indices, ...]:
-        if not node.sides:
-            return ()
-        slanted = node.flag is None
-        above = self._design[examples] @ node.weights >= 0 if slanted else self._flags[node.flag, examples]
-        return examples[~above], examples[above]
+    def _slant(self, examples: Indices, gains: Floats) -> Slant:
+        """A test to be passed by the examples that gain from it, each as much as it has at stake."""
+        return Slant(_fitted(self._design[examples], np.sign(gains), np.abs(gains), (-1, 1)))
 
-    def _errors(self, leaf: Node, examples: Indices) -> Floats:
-        if not self.numeric:
-            return np.asarray(self._values[examples] != leaf.weights[0], float)
-        return np.asarray(
-            self._values[examples] - np.clip(self._design[examples] @ leaf.weights, *self.limits)
+    def _leaf(self, examples: Indices, weights: Floats | None = None) -> Branch:
+        """With no `weights`, it is fitted."""
+        values = self._values[examples]
+        if weights is None and self.numeric:
+            weights = _fitted(self._design[examples], values, np.ones(len(values)), self.limits)
+        elif weights is None:
+            choices, counts = np.unique(values, return_counts=True)
+            weights = choices[[counts.argmax()]]
+        loss = (self._errors(weights, examples) ** 2).sum() / self._price
+        return Tree(Patch(self, examples, weights), float(loss))
+
+    def _passes(self, test: Test, examples: Indices) -> Mask:
+        return (
+            self._design[examples] @ test.weights >= 0
+            if isinstance(test, Slant)
+            else self._flags[test, examples]
         )
 
-    def _losses(self, node: Node, examples: Indices) -> Floats:
-        losses = np.zeros(len(self._values))
-        for leaf, own in self._leaves(node, examples):
-            losses[own] = self._errors(leaf, own) ** 2
-        return losses[examples]
+    def _errors(self, weights: Floats, examples: Indices) -> Floats:
+        if not self.numeric:
+            return np.asarray(self._values[examples] != weights[0], float)
+        return np.asarray(self._values[examples] - np.clip(self._design[examples] @ weights, *self.limits))
 
-    def _leaf(self, examples: Indices) -> Node:
-        values = self._values[examples]
-        if self.numeric:
-            return Node(_fitted(self._design[examples], values, np.ones(len(values)), self.limits))
-        choices, counts = np.unique(values, return_counts=True)
-        return Node(choices[[counts.argmax()]])
-
-    def _refit(self, node: Node, examples: Indices) -> None:
-        """A test that no longer parts anything gives way to the side that is left."""
-        before, weights = self._losses(node, examples).sum(), node.weights
-        if not node.sides:
-            node.weights = self._leaf(examples).weights
-        elif (
-            node.flag is None
-            and (gains := np.subtract(*(self._losses(side, examples) for side in node.sides))).any()
+    def _losses(self, branch: Branch, examples: Indices) -> Floats:
+        losses = np.zeros(len(examples))
+        for end, places in branch.routed(
+            np.arange(len(examples)), lambda test, own: self._passes(test, examples[own])
         ):
-            cared = gains != 0
-            design = self._design[examples[cared]]
-            node.weights = _fitted(design, np.sign(gains[cared]), np.abs(gains[cared]), (-1, 1))
-        if self._losses(node, examples).sum() > before:
-            node.weights = weights
-        parts = [pair for pair in zip(node.sides, self._parted(node, examples), strict=True) if len(pair[1])]
-        for side, own in parts:
-            self._refit(side, own)
-        if len(parts) == 1:
-            node.become(parts[0][0])
+            losses[places] = self._errors(end.leaf.weights, examples[places]) ** 2
+        return losses
 
-    def _split(self, leaf: Node, examples: Indices) -> tuple[float, Node]:
-        """The best that is found, and the loss that it saves."""
-        loss, best = self._losses(leaf, examples).sum(), (0.0, leaf)
-        for above, flag in self._partitions(leaf, examples) if loss > self._least_saving else ():
-            if _LEAST_EXAMPLES <= above.sum() <= len(above) - _LEAST_EXAMPLES:
-                test = _fitted(self._design[examples], 2.0 * above - 1, np.ones(len(above)), (-1, 1))
-                node = Node(test, (self._leaf(examples[~above]), self._leaf(examples[above])), flag)
-                for _ in range(_TURNS):
-                    self._refit(node, examples)
-                saving = float(loss - self._losses(node, examples).sum())
-                best = max(best, (saving, node), key=lambda each: each[0])
-        return best
-
-    def _partitions(self, leaf: Node, examples: Indices) -> Iterator[tuple[Mask, int | None]]:
+    def _partitions(self, leaf: Patch) -> Iterator[tuple[Mask, int | None]]:
         """Where to start from: the direction of the errors, and flags or inputs that set those apart."""
-        design, values, errors = self._design[examples], self._values[examples], self._errors(leaf, examples)
+        examples = leaf.examples
+        design, values = self._design[examples], self._values[examples]
+        errors = self._errors(leaf.weights, examples)
         if self.numeric:
             clues = np.linalg.qr(design)[0] * errors[:, None]  # each example's pull on the weights
             starts = [errors > 0]
@@ -151,19 +147,19 @@ class SlantedTree:
         yield from ((each, None) for each in (*starts, *stumps[_most_telling(stumps, clues)]))
 
 
-def grow(trees: Sequence[SlantedTree], leaves: int, tests: int | None = None) -> None:
-    """Each to at most so many leaves, doubling them between refittings. The trees share the `tests`."""
-    growing = list(trees)
-    while growing:
-        room = None if tests is None else tests - sum(each.size - 1 for each in trees)
-        offers = [offer for each in growing for offer in each.offers(leaves)] if room != 0 else []
-        sizes = {each: each.size for each in growing}
-        for _, leaf, split in sorted(offers, key=lambda offer: -offer[0])[:room]:
-            leaf.become(split)
-        growing = [each for each in growing if each.size > sizes[each]]
-        for each in growing:
-            each.refit()
-        growing = [each for each in growing if each.size > sizes[each]]
+def extend(trees: Sequence[SlantedTree], tests: int) -> None:
+    """Grow them until they have so many tests between them, if that pays, and then refit them."""
+    roots = [each.root for each in trees]
+    sizes = [each.size for each in roots]
+    grow(roots, lambda end: end.leaf.tree.split(end), tests - sum(size - 1 for size in sizes))
+    for tree, size in zip(trees, sizes, strict=True):
+        if tree.root.size > size:
+            tree.refit(tree.root)
+
+
+def sizes_up_to(tests: int) -> list[int]:
+    """The numbers of tests at which trees are refitted: 0, 1, 3, 7 and so on, and the last."""
+    return [*((1 << doublings) - 1 for doublings in range(tests.bit_length())), tests]
 
 
 def _most_telling(parts: Mask, clues: Floats) -> Indices:
@@ -174,28 +170,34 @@ def _most_telling(parts: Mask, clues: Floats) -> Indices:
 
 def _fitted(design: Floats, values: Floats, worth: Floats, limits: tuple[float, float]) -> Floats:
     """Least squares, in which a sum may pass a limit that its value is at. Faint weights are dropped."""
-    weights = _solved(design, values, worth, limits)
+    weights = _solved(design, values, worth, limits, np.zeros(design.shape[1]))
     kept = np.append(np.abs(weights[:-1]) > _FAINT * np.abs(weights[:-1]).max(initial=0), True)
     if not kept.all():
-        weights[~kept], weights[kept] = 0, _solved(design[:, kept], values, worth, limits)
+        weights[~kept], weights[kept] = 0, _solved(design[:, kept], values, worth, limits, weights[kept])
     return weights
 
 
-def _solved(design: Floats, values: Floats, worth: Floats, limits: tuple[float, float]) -> Floats:
-    """Newton's method, each step on the examples that are not safely past their limit."""
+def _solved(
+    design: Floats, values: Floats, worth: Floats, limits: tuple[float, float], weights: Floats
+) -> Floats:
+    """Newton's method from `weights`, each step on the examples that are not safely past their limit."""
     ridge = np.append(np.full(design.shape[1] - 1, _RIDGE), _RIDGE**2) * worth.sum()
-    beyond = np.select([values <= limits[0], values >= limits[1]], [-1, 1], 0)
+    beyond = (values >= limits[1]).astype(float) - (values <= limits[0])
 
-    def loss(weights: Floats) -> float:
+    def tried(weights: Floats) -> tuple[float, Floats, Mask]:
         errors = design @ weights - values
-        return float(worth @ (errors * (errors * beyond <= 0)) ** 2 + ridge @ weights**2)
+        counted = errors * beyond <= 0
+        return float(worth @ (errors * counted) ** 2 + ridge @ weights**2), weights, counted
 
-    weights = np.zeros(design.shape[1])
+    loss, weights, counted = tried(weights)
     for _ in range(_MOST_STEPS):
-        weighed = design.T * (worth * ((design @ weights - values) * beyond <= 0))
-        step = np.linalg.solve(weighed @ design + np.diag(ridge), weighed @ values) - weights
-        better = min((weights + share * step for share in (1, 0.3)), key=loss)
-        if loss(better) >= 0.99 * loss(weights):
-            return min(better, weights, key=loss)
-        weights = better
+        rows = design[counted]
+        weighed = rows.T * worth[counted]
+        step = np.linalg.solve(weighed @ rows + np.diag(ridge), weighed @ values[counted]) - weights
+        found = tried(weights + step)
+        if found[0] >= _PROGRESS * loss:
+            found = min(found, tried(weights + _SHORT_STEP * step), key=lambda each: each[0])
+        if found[0] >= _PROGRESS * loss:
+            return found[1] if found[0] <= loss else weights
+        loss, weights, counted = found
     return weights

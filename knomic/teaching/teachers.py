@@ -9,7 +9,6 @@ from knomic.interfaces.episode import Outcome
 from knomic.interfaces.policy import Policy
 from knomic.learned import Learned
 from knomic.running.recording import HUMAN, record
-from knomic.teaching.likeness import agreement
 from knomic.teaching.watching import LEASH, DualControl, record_advice
 from knomic.verdict.faults import ranges_of
 
@@ -25,8 +24,13 @@ class Lesson(NamedTuple):
     corrected: bool  # the expert did anything that the agent would not have
 
 
+class Pupil(NamedTuple):
+    learned: Learned
+    exact: bool  # it repeats every lesson so far
+
+
 class Teacher(Protocol):
-    def lessons(self, seeds: Sequence[int], pupil: Learned | None) -> Iterator[Lesson]:
+    def lessons(self, seeds: Sequence[int], pupil: Pupil | None) -> Iterator[Lesson]:
         """With no `pupil` it demonstrates. Fewer lessons than seeds mean that it has had enough."""
 
 
@@ -34,12 +38,12 @@ class ProgramTeacher:
     def __init__(self, domain: Domain, expert: Policy, folder: Path) -> None:
         self._domain, self._expert, self._folder = domain, expert, folder
 
-    def lessons(self, seeds: Sequence[int], pupil: Learned | None) -> Iterator[Lesson]:
+    def lessons(self, seeds: Sequence[int], pupil: Pupil | None) -> Iterator[Lesson]:
         control = DualControl(self._expert, None, 0, {})
         if pupil:
             # An exact agent's departure is a lesson. An approximate one must see where its own lead.
-            exact = min(agreement(pupil.program, pupil.trace)) >= EXACT
-            control = DualControl(self._expert, pupil.program, 0 if exact else LEASH, ranges_of(pupil.trace))
+            leash, learned = 0 if pupil.exact else LEASH, pupil.learned
+            control = DualControl(self._expert, learned.program, leash, ranges_of(learned.trace))
         for seed in seeds:
             path, outcome = record_advice(self._domain, control, seed, self._folder)
             yield Lesson(path, outcome, not pupil or control.departures > (1 - EXACT) * outcome.steps)
@@ -49,13 +53,13 @@ class HumanTeacher:
     def __init__(self, domain: Domain, operators: Path | None, folder: Path) -> None:
         self._domain, self._operators, self._folder = domain, operators, folder
 
-    def lessons(self, seeds: Sequence[int], pupil: Learned | None) -> Iterator[Lesson]:
+    def lessons(self, seeds: Sequence[int], pupil: Pupil | None) -> Iterator[Lesson]:
         from knomic.running.in_panel import play_in_panel
 
         if not pupil:
             for each in record(self._domain, HUMAN, self._folder, seeds, operators=self._operators):
                 yield Lesson(each.path, each.outcome, corrected=True)
             return
-        with pupil.agent() as agent:
+        with pupil.learned.agent() as agent:
             for path, outcome in play_in_panel(self._domain, agent, seeds, self._folder, self._operators):
                 yield Lesson(path, outcome, corrected=path is not None)

@@ -9,7 +9,7 @@ from knomic.program.statements import STEP_INPUT, TIME_INPUT
 from knomic.targets.python import python_agent
 from knomic.teaching.pruning import count_tests
 from knomic.teaching.sketching import Sketches
-from knomic.teaching.slanted import SlantedTree, grow
+from knomic.teaching.slanted import SlantedTree, extend
 
 POINTS = np.c_[np.random.default_rng(0).normal(size=(800, 3)), np.ones(800)]
 X, Y, Z = POINTS.T[:3]
@@ -17,56 +17,62 @@ NO_FLAGS = np.zeros((0, len(POINTS)), bool)
 
 
 def given_by(tree):
-    def at(node, point):
-        return at(node.sides[int(point @ node.weights >= 0)], point) if node.sides else node.weights
-
-    return np.array([at(tree.root, each) for each in POINTS])
+    given = np.zeros(len(POINTS))
+    for _, end in tree.root.paths():
+        given[end.leaf.examples] = end.leaf.weights[0]
+    return given
 
 
 def test_two_slanted_tests_part_three_choices():
     choices = np.where(X + Y > 0.5, 2.0, X - 2 * Y > 0)
     tree = SlantedTree(POINTS, NO_FLAGS, choices, numeric=False)
-    grow([tree], 3)
-    assert (given_by(tree)[:, 0] == choices).mean() > 0.98
+    extend([tree], 2)
+    assert (given_by(tree) == choices).mean() > 0.98
 
 
 def test_a_law_that_is_mostly_at_its_limits_needs_no_test():
     tree = SlantedTree(POINTS, NO_FLAGS, np.clip(4 * X - 3 * Y + 1, -1, 1), numeric=True)
-    grow([tree], 8)
-    assert not tree.root.sides
-    assert tree.root.weights == pytest.approx([4, -3, 0, 1], abs=0.02)
+    extend([tree], 7)
+    assert not tree.root.fork
+    assert tree.root.leaf.weights == pytest.approx([4, -3, 0, 1], abs=0.02)
 
 
-def sketched(sensors, actions, cases, tests=None):
+def sketched(sensors, actions, tests):
     """The program, and each of its commands on the examples."""
     columns = {f"sensor.{name}": each for name, each in sensors.items()}
     frame = pd.DataFrame(columns | {f"action.{name}": each for name, each in actions.items()})
     trace = knomic.read_traces(frame)
-    program = Sketches(trace, {}, (), False, STEP_INPUT, TIME_INPUT, cases=cases, tests=tests).learned([0])[0]
+    program = Sketches(trace, {}, (), False, STEP_INPUT, TIME_INPUT, tests=tests).learned([0])[0]
     agent = python_agent(parse_program(str(program)))
     return program, pd.DataFrame(map(agent.step, pd.DataFrame(sensors).to_dict("records")))
 
 
 def test_a_sensor_that_never_varies_gets_no_gain():
-    program, _ = sketched({"x": X, "steady": 0.1}, {"push": np.tanh(X) + 0.3 * Y}, 4)
+    program, _ = sketched({"x": X, "steady": 0.1}, {"push": np.tanh(X) + 0.3 * Y}, 3)
     assert "* steady" not in str(program)
+
+
+def test_a_sensor_that_hardly_changes_sign_is_not_weighed_by_its_size():
+    height = np.abs(X) - 0.01
+    program, _ = sketched({"height": height}, {"push": np.tanh(height)}, 1)
+    assert "abs" not in str(program)
 
 
 def test_numbers_far_from_zero_keep_their_precision():
     push = 2_345_678 + np.where(X + Y > 0.3, X, 5 - Y)
-    _, sent = sketched({"x": X + 1_013_257, "y": Y}, {"push": push}, 2)
+    _, sent = sketched({"x": X + 1_013_257, "y": Y}, {"push": push}, 1)
     assert np.quantile(abs(sent.push - push), 0.95) < 0.05
 
 
 def test_a_rounded_limit_is_not_beyond_the_experts():
-    _, sent = sketched({"x": X}, {"push": np.clip(X, -2 / 3, 2 / 3)}, 1)
+    _, sent = sketched({"x": X}, {"push": np.clip(X, -2 / 3, 2 / 3)}, 0)
     assert 0.666 < abs(sent.push).max() <= 2 / 3
 
 
 @pytest.mark.parametrize("mode", [Z > 0, np.where(Z > 0, "up", np.where(Y > 0, "left", "right"))])
 def test_a_boolean_or_a_text_takes_one_test(mode):
     push = np.where(Z > 0, X, -X)
-    program, sent = sketched({"x": X, "mode": mode}, {"push": push}, 2)
+    program, sent = sketched({"x": X, "mode": mode}, {"push": push}, 1)
     assert count_tests(program) == 1 and abs(sent.push - push).max() < 0.01
 
 
@@ -80,18 +86,18 @@ def test_a_flag_and_its_opposite_are_one_test():
 def test_many_integers_are_amounts_or_codes_as_fits_best(values, amounts):
     x = np.linspace(0, 8, 100)
     gear = np.array(values)[np.round(x).astype(int)]
-    program, sent = sketched({"x": x}, {"gear": gear}, 1 if amounts else 12)
+    program, sent = sketched({"x": x}, {"gear": gear}, 0 if amounts else 11)
     assert ("clip(" in str(program)) == amounts and (sent.gear == gear).mean() > 0.9
 
 
 def test_the_tests_go_to_the_action_that_needs_them():
     gear = np.digitize(X + Y, [-1, 0, 1])
-    program, sent = sketched({"x": X, "y": Y}, {"lamp": True, "push": X, "gear": gear}, 4, tests=3)
+    program, sent = sketched({"x": X, "y": Y}, {"lamp": True, "push": X, "gear": gear}, 3)
     assert count_tests(program) == 3 and (sent.gear == gear).mean() > 0.95
 
 
 def test_a_trial_learning_in_which_nothing_varies_gives_a_constant():
-    _, sent = sketched({"x": np.ones(len(X))}, {"push": 3 + X / 100, "gear": X > -1}, 4)
+    _, sent = sketched({"x": np.ones(len(X))}, {"push": 3 + X / 100, "gear": X > -1}, 3)
     assert sent.push.to_numpy() == pytest.approx(3, abs=0.01) and sent.gear.all()
 
 
@@ -118,7 +124,7 @@ class Mimicry(Domain):
 
 
 def test_an_expert_with_no_plain_law_is_sketched_within_the_limit_on_tests():
-    taught = knomic.teach(Mimicry(), network, episodes=3, trials=2, max_tests=7)
+    taught = knomic.teach(Mimicry(), network, episodes=2, trials=1, max_tests=7, questions=100)
     assert "approximated by weighted sums" in str(taught) and taught.best.tests <= 7
     agent = python_agent(parse_program(str(taught.program), "taught"))
     assert knomic.run(Mimicry(), agent, seed=50, episodes=2).mean_reward > -0.03 * 120

@@ -7,10 +7,12 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 from click.testing import CliRunner
+from gymnasium import spaces
 
 import knomic
 from knomic import Domain, KnomicError, Signal, Step
 from knomic.commands import main
+from knomic.interfaces.gym.spaces import layout
 from knomic.learning.hints import Hints
 from knomic.program.parsing import parse_program
 from knomic.targets.python import python_agent
@@ -131,7 +133,7 @@ def test_an_exported_agent_can_teach(tmp_path):
 
 def test_an_agent_is_cut_down_to_its_limit():
     def stairs(inputs):
-        return {"power": 4.0 if inputs["heat"] < 18 else 3.0 if inputs["heat"] < 50 else 0.0}
+        return {"power": 4.0 if inputs["heat"] < 10 else 3.0 if inputs["heat"] < 40 else 0.0}
 
     whole, cut = (knomic.teach(Oven(), stairs, episodes=2, trials=2, max_tests=most) for most in (None, 1))
     assert (whole.best.tests, cut.best.tests) == (2, 1)
@@ -167,6 +169,15 @@ def test_an_experts_fault_names_no_file_that_is_gone():
 def test_a_fraction_is_no_choice_of_a_discrete_action():
     with pytest.raises(KnomicError, match=r"0\.7\) is no action of Discrete"):
         knomic.teach("gym:CartPole-v1", lambda observation: 0.7 + 0 * observation[0], episodes=1, trials=1)
+
+
+@pytest.mark.parametrize(
+    ("space", "action"),
+    [(spaces.Tuple([spaces.Discrete(2)]), (0.7,)), (spaces.MultiDiscrete([2, 2]), [1, 0.5])],
+)
+def test_a_fraction_is_no_choice_within_a_larger_action(space, action):
+    with pytest.raises(ValueError, match="not a whole number"):
+        layout(space, "action").flatten(action)
 
 
 def test_an_exported_agent_can_be_run_by_its_class(tmp_path):

@@ -9,6 +9,8 @@ from itertools import count
 from math import inf
 from typing import Generic, TypeVar
 
+from knomic.learning.preparing.timeline import Indices, Mask
+
 Question = TypeVar("Question")
 Leaf = TypeVar("Leaf")
 
@@ -56,6 +58,17 @@ class Tree(Generic[Question, Leaf]):
             return
         for side, answer in ((fork.passed, True), (fork.failed, False)):
             yield from ((((fork.question, answer), *below), leaf) for below, leaf in side.paths())
+
+    def routed(
+        self, rows: Indices, passes: Callable[[Question, Indices], Mask]
+    ) -> Iterator[tuple[Tree[Question, Leaf], Indices]]:
+        """The leaves, each with the rows that reach it. Some that none reach are left out."""
+        if not (fork := self.fork):
+            yield self, rows
+        elif len(rows):
+            passed = passes(fork.question, rows)
+            yield from fork.passed.routed(rows[passed], passes)
+            yield from fork.failed.routed(rows[~passed], passes)
 
     def prune(self, alike: Callable[[Leaf, Leaf], bool]) -> None:
         """Drop the forks that do not pay, and those between two leaves that are alike."""
