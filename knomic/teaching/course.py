@@ -173,11 +173,12 @@ class _Course:
 
     def _learn(self, last: bool) -> Iterator[Round]:
         """An inexact agent gets a sketch as its rival. While those play better, only the last lesson is
-        worth another search for exact laws."""
+        worth another search for exact laws, and only if the expert may have a memory, which sketches lack."""
         paths, found = [each.path for each in self._lessons if each.path], list[Round]()
         material = Material(*self._hints.read(paths), False, STEP_INPUT, TIME_INPUT)
         sketchable = can_sketch(material.trace)
-        if last or not (sketchable and self._rounds and self._rounds[-1].sketches):
+        leading = self._rounds[-1].sketches if sketchable and self._rounds else None
+        if not leading or (last and not leading.asked):
             found.append(self._round(learn_from(material)))
         if sketchable and not (found and self._is_exact(found[0], found[0].learned.trace)):
             found.append(self._sketched(self._sketches(material, paths)))
