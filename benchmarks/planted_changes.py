@@ -18,9 +18,19 @@ import click
 
 import knomic
 from benchmarks.tables import markdown
+from knomic.soar.parsing.reading import read_rules
 
 AGENTS = Path(__file__).parents[1] / "agents"
-DEMONSTRATIONS = {"air-combat": 4, "doom": 4, "evasion": 40, "navigation": 40, "nomad": 20}
+DEMONSTRATIONS = {
+    "air-combat": 4,
+    "air-combat-raid": 4,
+    "doom": 4,
+    "evasion": 40,
+    "navigation": 40,
+    "nomad": 20,
+}
+DOMAINS = {"air-combat-raid": ("air-combat", {"contacts": 6})}
+"""With its settings, where an agent's name is not that of its domain."""
 
 _NUMBER = r"-?\d+(?:\.\d+)?"
 _RELATION = r"(?<=[\s{])(?:<=|>=|<|>)(?= [<\d-])"
@@ -39,8 +49,8 @@ class Change(NamedTuple):
 
 
 def read(agent: str) -> Rules:
-    text = re.sub(r"(?m)^#.*", "", (AGENTS / f"{agent}.soar").read_text())
-    return dict(re.findall(r"(?s)sp \{(\S+)(.*?\))\}\s*(?=sp \{|\Z)", text))
+    rules = read_rules(AGENTS / f"{agent}.soar").rules
+    return {rule.name: rule.source.body.removeprefix(rule.name) for rule in rules}
 
 
 def write(path: Path, rules: Rules) -> Path:
@@ -169,7 +179,8 @@ def trials(
 
 
 def learned(agent: str, folder: Path) -> Path:
-    knomic.record(agent, None, folder / agent, range(DEMONSTRATIONS[agent]))
+    domain, settings = DOMAINS.get(agent, (agent, None))
+    knomic.record(domain, None, folder / agent, range(DEMONSTRATIONS[agent]), settings=settings)
     knomic.learn(folder / agent).save(folder / f"{agent}.soar")
     return folder / f"{agent}.soar"
 

@@ -19,6 +19,8 @@ from knomic.program.simplifying import holds, present
 MOST_TRIES = 3000
 DIGITS = 9
 """Coefficients that agree to so many significant digits are the same."""
+EXACT_FLOATS = 2**53
+"""From here on, floats skip whole numbers."""
 _LEAST_DECIMALS = 5  # so that two times in seconds since 1970 stay apart
 _REMEMBERED = 4096  # answers; two versions of an agent raise mostly the same questions
 
@@ -274,7 +276,11 @@ def _sum(term: t.Term) -> dict[t.Term | None, float]:
 
 def _blurs(term: t.Term) -> bool:
     """Whether it is a float so large that a sum with it loses digits, which one with its integer keeps."""
-    return isinstance(term, t.Const) and isinstance(term.value, float) and 2**53 <= abs(term.value) < 2**63
+    return (
+        isinstance(term, t.Const)
+        and isinstance(term.value, float)
+        and EXACT_FLOATS <= abs(term.value) < 2**63
+    )
 
 
 def _scaled(weights: dict[t.Term | None, float], gain: float) -> dict[t.Term | None, float]:

@@ -137,7 +137,7 @@ def _recorded_departures(
                 given, responses(soar, given), responses(python, given), strict=False
             ):
                 if ours.error or ours.differs_from(theirs):
-                    yield f"in {episode.name} at time {step.time:g}, Soar {ours}, and the program {theirs}"
+                    yield f"in {episode.name} at time {step.time:.15g}, Soar {ours}, and the program {theirs}"
                     own = (each for each in lifted.approximate if within(theirs.operators, each.operator))
                     yield from map(str, sorted(own, key=lambda each: -len(each.operator)))
                     return

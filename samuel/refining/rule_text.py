@@ -8,6 +8,7 @@ from knomic.interfaces.errors import KnomicError
 from knomic.rules.roles import Analysis
 from knomic.soar.parsing.reading import RuleFile, read_rules
 from knomic.soar.syntax import comment
+from knomic.soar.writing.production import production_text
 from samuel.practice.knobs import Move
 
 
@@ -20,7 +21,9 @@ def one_text(file: RuleFile) -> str:
             f"{file.path} sources other files, and only their rules can go into the refined one. "
             f"Put the agent in one file, or remove {skipped}"
         )
-    return "\n\n".join(["soar wait-snc on", *(f"sp {{{rule.source.body}}}" for rule in file.rules)]) + "\n"
+    return (
+        "\n\n".join(["soar wait-snc on", *(production_text(rule.source.body) for rule in file.rules)]) + "\n"
+    )
 
 
 def analyse(text: str) -> Analysis:

@@ -7,7 +7,7 @@ import pytest
 
 import knomic
 from knomic.interfaces.domain import AGENTS
-from knomic.rules.meaning.report import report_lines
+from knomic.rules.meaning.report import report_lines, witness_words
 from knomic.targets.python import python_agent
 from tests.rules.samples import written
 
@@ -84,6 +84,8 @@ def last_commands(agent, steps):
         ("u = mean over contact of range", "u = least over contact of range", None),
         ("u = min(count of contact, 4)", "u = min(count of contact, 5)", None),
         ("u = round(17, 5)", "u = round(17, 4)", None),
+        ("u = round(x)", "u = floor(x)", None),
+        ("u = x + 1000000000000000000", "u = x + 1000000000000000001", None),
         ("lock = x", "lock = x + 0.3", None),
         ("b = x < 3", "b = x <= 3", "bound"),
         ("b = on", "b = off", None),
@@ -99,6 +101,45 @@ def test_the_agents_really_part_on_a_made_up_witness(first, second, only, tmp_pa
     ours, theirs = (last_commands(python_agent(knomic.load_program(each)), steps) for each in files)
     assert ours != theirs
     assert found["only"] == only
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (
+            "b = x + 1000000000000000000 > 1000000000000000002",
+            "b = x + 1000000000000000000 > 1000000000000000003",
+        ),
+        ("u = stamp if stamp > 1700000000000000000", "u = stamp + 1 if stamp > 1700000000000000000"),
+        ("b = x + 0.1 > 0.3", "b = x + 0.1 >= 0.3"),
+        ("b = x * 3 > 1", "b = x * 3 >= 1"),
+    ],
+)
+def test_a_witness_that_rounding_undoes_is_dropped(first, second, tmp_path):
+    [found] = knomic.diff(*programs(tmp_path, first, second)).differences
+    assert found.witness is None
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "words"),
+    [
+        ("b = previous on", "b = previous off", "previous on = true, previous off = false"),
+        ("b = x > 1700000000.25", "b = x > 1700000000.75", "x = 1700000000.5"),
+        (
+            "u = highest (count of contact)",
+            "u = count of contact",
+            "highest (count of contact) = 1, count of contact = 0, contact = []",
+        ),
+    ],
+)
+def test_a_witness_says_just_what_sets_the_agents_apart(first, second, words, tmp_path):
+    [found] = knomic.diff(*programs(tmp_path, first, second)).differences
+    assert witness_words(found) == f"as when {words}"
+
+
+def test_a_value_that_could_not_be_lifted_is_not_taken_for_a_condition():
+    found = knomic.diff(AGENTS / "air-combat.soar", AGENTS / "air-combat-raid.soar").differences
+    assert [each.witness for each in found if each.action == "set-heading"] == [None, None]
 
 
 def test_a_made_up_list_is_as_short_as_it_can_be(tmp_path):

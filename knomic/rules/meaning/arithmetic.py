@@ -1,14 +1,14 @@
 """The solver lets arithmetic take any value. Here it takes only those that the inputs give it."""
 
 import random
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
 from knomic.interfaces.columns import Column
 from knomic.program import statements as s
 from knomic.program import terms as t
-from knomic.program.solving import Example, example
+from knomic.program.solving import EXACT_FLOATS, Example, example
 from knomic.program.tokens import ProgramError
 from knomic.targets.python import python_agent
 from knomic.targets.runtime import Runtime
@@ -25,15 +25,15 @@ def holds_on(condition: t.Term, inputs: Mapping[str, Any]) -> bool:
 def on_inputs(condition: t.Term, solved: Example, integers: Collection[t.Term]) -> Example | None:
     """The solver's example, with inputs in place of their arithmetic. None if no such inputs are found."""
     formulas = {each: value for each, value in solved.items() if t.inputs_of(each) and _calculator(each)}
-    if not formulas:
+    if not formulas and _bears_out(condition, solved):
         return solved
-    rng, names = random.Random(0), sorted(t.inputs_of(list(formulas)))
+    rng, names = random.Random(0), sorted(t.inputs_of(list(formulas) or _formulas(condition)))
     constants = [each.value for each in t.parts_of(condition) if isinstance(each, t.Const)]
     near: list[Any] = [0, 1, *(each for each in constants if type(each) in (int, float))]
-    for attempt in range(MOST_TRIES):
+    for attempt in range(MOST_TRIES if names else 0):
         inputs: dict[str, Any] = {name: solved.get(t.Input(name), 1) for name in names}
         for name in (name for name in names if attempt and inputs[name] is not None and rng.random() < 0.6):
-            inputs[name] = rng.choice(near) * rng.choice((1, -1, 2, 200)) + rng.choice((0, 1, -1))
+            inputs[name] = rng.choice(near) * rng.choice((1, -1, 2, 200)) + rng.choice((0, 1, -1, 0.5))
         for formula, wanted in formulas.items() if attempt % 2 == 0 else ():
             _aim(formula, wanted, rng.choice(sorted(t.inputs_of(formula))), inputs)
         for name in (name for name in names if t.Input(name) in integers and inputs[name] is not None):
@@ -42,9 +42,26 @@ def on_inputs(condition: t.Term, solved: Example, integers: Collection[t.Term]) 
             inputs[rng.choice(names)] = None
         given: Example = {t.Input(name): value for name, value in inputs.items()}
         pins = (pinned(*each) for each in given.items())
-        if (rest := example(t.And((*pins, _worked_out(condition, inputs))), integers)) is not None:
+        rest = example(t.And((*pins, _worked_out(condition, inputs))), integers)
+        if rest is not None and _bears_out(condition, rest | given):
             return rest | given
     return None
+
+
+def _bears_out(condition: t.Term, found: Example) -> bool:
+    """Whether a condition still holds when its sums are done by an agent, which rounds as floats do."""
+    inputs = {each.name: value for each, value in found.items() if isinstance(each, t.Input)}
+    results = [_value(e, inputs) for e in _formulas(condition) if t.inputs_of(e) <= inputs.keys()]
+    if any(abs(each or 0) >= EXACT_FLOATS for each in results):
+        return False
+    pins = (pinned(t.Input(name), value) for name, value in inputs.items())
+    return not results or example(t.And((*pins, _worked_out(condition, inputs)))) is not None
+
+
+def _formulas(condition: t.Term) -> list[t.Term]:
+    """The arithmetic on inputs alone that a step works out."""
+    calls = (each for each in parts_in_the_step(condition) if isinstance(each, t.Call))
+    return [each for each in calls if _calculator(each)]
 
 
 def pinned(quantity: t.Term, value: Any) -> t.Term:
@@ -78,6 +95,22 @@ def _worked_out(condition: t.Term, inputs: Mapping[str, Any]) -> t.Term:
 
 
 IN_THE_STEP = t.And | t.Or | t.Not | t.Compare | t.Present | t.Cases | t.Call
+
+
+def parts_in_the_step(term: t.Term) -> Iterator[t.Term]:
+    """Its parts, but not those of its memory or of its terms over lists."""
+    waiting = [term]
+    for part in waiting:
+        yield part
+        match part:
+            case t.And(parts) | t.Or(parts) | t.Call(_, parts):
+                waiting += parts
+            case t.Not(inner) | t.Present(inner):
+                waiting.append(inner)
+            case t.Compare(left, _, right):
+                waiting += left, right
+            case t.Cases(cases):
+                waiting += (each for case in cases for each in case)
 
 
 def _value(formula: t.Term, inputs: Mapping[str, Any]) -> Any:

@@ -15,9 +15,9 @@ from knomic.program.logic import all_of
 from knomic.program.simplifying import simplified
 from knomic.program.solving import Example, disagree, example
 from knomic.program.tokens import ProgramError
-from knomic.rules.meaning.arithmetic import on_inputs, pinned
+from knomic.rules.meaning.arithmetic import on_inputs, parts_in_the_step, pinned
 from knomic.rules.meaning.picks import names_in
-from knomic.rules.meaning.quantities import Quantities, is_truth, parts_in_the_step
+from knomic.rules.meaning.quantities import Quantities, is_truth
 from knomic.targets.python import python_agent
 from knomic.targets.runtime import Runtime
 

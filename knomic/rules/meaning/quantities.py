@@ -21,7 +21,7 @@ from knomic.program.scope import Scope
 from knomic.program.simplifying import present
 from knomic.program.solving import disagree, example, unequal
 from knomic.program.statements import Declaration
-from knomic.rules.meaning.arithmetic import folded
+from knomic.rules.meaning.arithmetic import folded, parts_in_the_step
 
 MOST_PRODUCTS = 64
 """Two sums are not multiplied out into more products than this."""
@@ -252,22 +252,6 @@ def is_truth(term: t.Term) -> bool:
     if is_condition(term) or isinstance(term, _TRUTHS):
         return True
     return (meaning := term.meaning()) is not term and is_truth(meaning)
-
-
-def parts_in_the_step(term: t.Term) -> Iterator[t.Term]:
-    """Its parts, but not those of its memory or of its terms over lists."""
-    waiting = [term]
-    for part in waiting:
-        yield part
-        match part:
-            case t.And(parts) | t.Or(parts) | t.Call(_, parts):
-                waiting += parts
-            case t.Not(inner) | t.Present(inner):
-                waiting.append(inner)
-            case t.Compare(left, _, right):
-                waiting += left, right
-            case t.Cases(cases):
-                waiting += (each for case in cases for each in case)
 
 
 def _chained(function: str, term: t.Term) -> list[t.Term]:

@@ -47,7 +47,7 @@ def witness_words(each: Discrepancy) -> str:
     if each.witness.episode is None:
         steps = ", and on the next step ".join([*map(_inputs_words, each.witness.before), values])
         return f"as when {steps}" if values else "whatever the inputs"
-    first = f"first in {each.witness.episode} at time {each.witness.time:g}"
+    first = f"first in {each.witness.episode} at time {each.witness.time:.15g}"
     seen = f"seen on {counted(each.steps, 'step')}, {first}"
     return f"{seen}, with {values}" if values else seen
 
@@ -65,7 +65,9 @@ def _value_words(value: Any, typed: bool) -> str:
         return f"[{', '.join(f'({_inputs_words(each)})' for each in value)}]"
     if isinstance(value, float) and value.is_integer() and typed:
         return str(value)
-    return value_words(float(f"{value:.10g}") if isinstance(value, float) else value)
+    if isinstance(value, float):  # a time since 1970 keeps its fraction
+        value = round(value, 5) if abs(value) >= 1e5 else float(f"{value:.10g}")
+    return value_words(value)
 
 
 def _unlifted_lines(difference: Difference) -> Iterator[Line]:

@@ -11,11 +11,11 @@ from knomic.interfaces.paths import OperatorPath
 from knomic.program import memory as m
 from knomic.program import statements as s
 from knomic.program import terms as t
-from knomic.program.logic import all_of
+from knomic.program.logic import all_of, negation
 from knomic.program.simplifying import simplified
 from knomic.program.solving import example, possible
 from knomic.rules.lifting.lifted import FLOAT
-from knomic.rules.meaning.arithmetic import IN_THE_STEP, holds_on, on_inputs
+from knomic.rules.meaning.arithmetic import IN_THE_STEP, holds_on, on_inputs, parts_in_the_step
 from knomic.rules.meaning.discrepancy import Discrepancy, Extent, Witness
 from knomic.rules.meaning.lists import ListProbe
 from knomic.rules.meaning.quantities import Quantities
@@ -84,7 +84,8 @@ def made_up(
     None if none are found that give the arithmetic and the lists such values as set the agents apart.
     """
     if not lists.terms:
-        return _solved(lists.condition, subjects, quantities, texts, said)
+        solved = _solved(lists.condition, subjects, quantities, texts, said)
+        return Witness(solved.context, {}) if solved and not solved.values else solved
     if (found := lists.made_up()) is None:
         return None
     steps, rest = found
@@ -93,11 +94,8 @@ def made_up(
         for each in steps
     )
     others = _solved(rest, subjects, quantities, texts, said) or Witness({}, {})
-    values = dict(others.values) if t.inputs_of(list(subjects)) else {}
-    context = {
-        name: e for name, e in {**others.values, **others.context}.items() if name not in values | last
-    }
-    return Witness(values | last, context, before=tuple(before))
+    context = {name: value for name, value in others.context.items() if name not in last}
+    return Witness({**others.values, **last}, context, before=tuple(before))
 
 
 def _solved(
@@ -111,15 +109,21 @@ def _solved(
     where, integers = quantities.realistic(where)
     wanted = t.inputs_of(list(subjects))
     unwanted = (t.Not(t.Present(t.Input(name))) for name in sorted(t.inputs_of(where) - wanted))
-    given = all_of(*(t.Present(t.Input(name)) for name in sorted(wanted)))
+    read = {e.name for each in subjects for e in parts_in_the_step(each) if isinstance(e, t.Input)}
+    given = all_of(*(t.Present(t.Input(name)) for name in sorted(read)))
     tries = (all_of(where, given, *unwanted), all_of(where, given), where)
     solved = next((found for each in tries if (found := example(each, integers)) is not None), {})
+    if not solved and possible(negation(where)):  # the search was given up
+        return None
     if (values := on_inputs(where, solved, integers)) is None:
         return None
     for latest in [each for each in values if isinstance(each, m.Latest)]:
         last = values.pop(latest)
         values |= {m.Latest(path, latest.among): repr(path) == last for path in latest.among}
-    comparisons = (each for each in t.parts_of(where) if isinstance(each, t.Compare))
+    comparisons = [each for each in t.parts_of(where) if isinstance(each, t.Compare)]
+    unlifted = (e for e in comparisons if any(isinstance(part, t.Opaque) for part in t.parts_of(e)))
+    if any(isinstance(values.get(t.Input(name)), bool) for name in t.inputs_of(list(unlifted))):
+        return None  # the solver took a value that could not be lifted for a condition
     paired = {side for e in comparisons if not isinstance(e.right, t.Const) for side in (e.left, e.right)}
     tested_for = {each.value for each in t.parts_of(where) if isinstance(each, t.Const)}
     for quantity, value in values.items():  # a text that the input is known to take, in place of "other"
@@ -146,7 +150,7 @@ def _solved(
         if not idle and not isinstance(quantity, t.Running):
             tested = quantity in subjects or t.inputs_of(quantity) <= wanted
             (own if tested else context)[said(quantity)] = value
-    return Witness(own, context) if own else Witness(context, {})
+    return Witness(own, context)
 
 
 def with_steps(found: Sequence[Discrepancy], partings: Iterable[Parting]) -> list[Discrepancy]:
