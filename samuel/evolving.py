@@ -41,6 +41,7 @@ from samuel.workers import Map
 QUICK_STEPS, STEPS = 15_000_000, 3_000_000  # by default: side by side in a compiled world, and step by step
 _SURVEYING, _OPENING, _TIDYING, _PROVING, _REPORTING = 0.015, 0.005, 0.04, 0.06, 0.03  # shares of the steps
 _LEAST_PROOFS = 40  # episodes, of the start and the result together
+_MOST_WATCHED = 4000  # steps, from which a plan is tidied
 _FROM = "from the advice: "
 _RULES_EACH = 12  # for each action, beside the start's
 
@@ -99,7 +100,7 @@ class _Run:
         self._start, self._survey, self._trials, self._settings = start, survey, trials, settings
         self.history: list[Record] = []
         self.on_record: Callable[[Record], object] = lambda record: None
-        program = numbered(_program_of(start, survey))
+        program = self._program = numbered(_program_of(start, survey))
         quick = trials.is_quick(Template(program))
         self._tests = settings.test_episodes or (TEST_EPISODES if quick else 100)
         self._steps, generations = settings.steps or (QUICK_STEPS if quick else STEPS), settings.generations
@@ -128,15 +129,18 @@ class _Run:
                 if self._founders:
                     practice.found(self._founders, self._wandered())
                 practice.run(growing=True)
+        trials.horizon, better = math.inf, None
         if practice.generations:
-            plan = self._proven(proof) if plan.rules else self._tidied(0.0)
+            better = self._proven(proof) if plan.rules else self._tidied(0.0)
+        if better:
+            plan = better
+        elif plan.rules and self._settings.generations != 0:
+            plan = self._tidied_start()
         last = next(iter(trials.test([_player(plan)], self._tests)), None)
         success = None if not last or math.isnan(last.success) else last.success
         reward, episodes = (last.reward, last.episodes) if last else (None, 0)
         history = tuple(self.history) or (Record(0, 0, trials.steps, math.nan, math.nan, len(plan.rules)),)
-        return Evolved(
-            plan, history, trials.steps, success, reward, episodes, improved=plan is not self._start
-        )
+        return Evolved(plan, history, trials.steps, success, reward, episodes, improved=bool(better))
 
     def _wandered(self) -> list[Episode]:
         rows = self._survey.seen or [{}]
@@ -156,27 +160,55 @@ class _Run:
 
         return drawn
 
-    def _proven(self, steps: float) -> AnyPlan:
-        """The start, unless what practice made of it is clearly better within so many steps."""
+    def _proven(self, steps: float) -> AnyPlan | None:
+        """What practice made of the start, if it is clearly better within so many steps."""
         trials, plan = self._trials, self._tidied(steps)
         with trials.sparing(_REPORTING * self._steps):
             if trials.is_better(_player(plan), _player(self._start), steps):
                 return plan
+        return None
+
+    def _tidied_start(self) -> AnyPlan:
+        """It acts as the start does. A rule goes as idle only if much play has been watched.
+
+        A plan on a grid may lose by being put in order, and then stays as it is.
+        """
+        trials, practice, spared = self._trials, self._practice, _REPORTING * self._steps / 2
+        practice.best, watched = without_dead_rules(self._program), list[Episode]()
+        with trials.sparing(spared):
+            watched = self._watch()
+            if sum(len(each.moments) for each in watched) >= _MOST_WATCHED / 2:
+                practice.prune(watched, spared / 2, most_change=0.0)
+        plan = self._written(watched)
+        if isinstance(self._start, OrderedPlan):
+            return plan
+        with trials.sparing(spared):
+            standings = trials.test([_player(self._start), _player(plan)], self._tests)
+            if standings and standings[0].episodes >= _LEAST_PROOFS / 2:
+                return plan if standings[1].payoff >= standings[0].payoff else self._start
         return self._start
 
     def _tidied(self, spared: float) -> AnyPlan:
-        trials, practice = self._trials, self._practice
+        practice = self._practice
         practice.best, watched = without_dead_rules(practice.best), list[Episode]()
-        with trials.sparing(spared + _REPORTING * self._steps):
-            watched = trials.watch(practice.player(practice.best), min(_TIDYING * self._steps / 5, 4000))
+        with self._trials.sparing(spared + _REPORTING * self._steps):
+            watched = self._watch()
             practice.prune(watched, 0.7 * _TIDYING * self._steps)
-        best = without_zero_scores(practice.best)
+        return self._written(watched)
+
+    def _watch(self) -> list[Episode]:
+        steps = min(_TIDYING * self._steps / 5, _MOST_WATCHED)
+        return self._trials.watch(self._practice.player(self._practice.best), steps)
+
+    def _written(self, watched: list[Episode]) -> OrderedPlan:
+        """The best program as a plan, with each rule's share of the `watched` steps."""
+        best = without_zero_scores(self._practice.best)
         fixed = fixed_lines(best)
         best = with_lines(
             best, {e.line: without_idle_numbers(e) for _, e in lines_of(best) if e.line not in fixed}
         )
         best = replace(with_shares(best, watched), learned=(), evidence={})
-        return OrderedPlan(with_used_declarations(best), trials.domain.name)
+        return OrderedPlan(with_used_declarations(best), self._trials.domain.name)
 
     def _record(self, generation: Generation) -> None:
         payoffs = [each.payoff for each in generation.standings if math.isfinite(each.payoff)] or [math.nan]

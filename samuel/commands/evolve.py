@@ -116,7 +116,7 @@ def command(
     if not evolved.improved:
         first = first._replace(success_rate=math.nan, mean_reward=math.nan)
         echo(
-            "Unchanged    nothing did clearly better than the start, so that is the plan. Give more --steps."
+            "Unchanged    nothing did clearly better than the start, so it is only tidied. Give more --steps."
         )
     if evolved.success_rate is not None:
         echo(f"Success      {evolved.success_rate:.1%} {fresh}{_origin(first.success_rate, '.1%')}")

@@ -26,7 +26,9 @@ class Evolved:
     mean_reward: float | None  # None if the steps did not reach to the end of one
     test_episodes: int  # how many those were
     resumed_at: int | None = None  # the last generation that the checkpoint held
-    improved: bool = True  # false if practice found nothing clearly better, so that the plan is the start
+    improved: bool = (
+        True  # false if practice found nothing clearly better, so that the plan acts as the start
+    )
 
 
 def evolve_classic(

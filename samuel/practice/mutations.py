@@ -69,9 +69,16 @@ class Mutator:
 
     def grown(self) -> s.Program | None:
         """One that acts almost alike, with more numbers to tune: an exception with a law, or more terms."""
+        return self._changed([self._split, self._widen])
+
+    def widened(self) -> s.Program | None:
+        """One that acts almost alike, with more terms in its sums."""
+        return self._changed([self._widen])
+
+    def _changed(self, changes: Sequence[Callable[[], s.Program]]) -> s.Program | None:
         self._focus()
         try:
-            return self._pick([self._split, self._widen])()
+            return self._pick(changes)()
         except Impossible:
             return None
 

@@ -18,7 +18,8 @@ from samuel.practice.mutations import Mutator
 from samuel.practice.players import Player, Template, Version
 from samuel.practice.sample import Sample
 from samuel.practice.scores import with_last_scores_zero
-from samuel.practice.tidying import SLIGHT, simpler_programs, without_dead_rules
+from samuel.practice.survival import Survival
+from samuel.practice.tidying import SLIGHT, simpler_programs, without_dead_rules, without_rare_scores
 from samuel.practice.trials import PLAIN, Episode, Lead, Standing, Trials, joined
 from samuel.practice.tuning import Tuning, population_for
 
@@ -40,7 +41,8 @@ _FIRST_STAGE, _LAST_STAGE = 0.6, 0.15  # a stage's boldness, at the start of pra
 _MOST_SETTLING = 0.6  # the share of the steps that this may take, where the start's numbers are sensible
 _CONFIDENCE = 1.0  # standard errors by which a round must gain to count as paying
 _PATIENCE = 3  # rounds that a venture gets
-_LEAST_CHECKS = 8  # episodes
+_FIRST_CHECKS, _LEAST_CHECKS = 3, 8  # episodes
+_WIDE_EPISODES = 400  # for each knob, that must be left for sums to gain products
 _MOST_PRUNING = 5000  # episodes
 _WITNESSES = 3  # episodes in which changes paid
 _REPLAYS = 2  # of a check that leaves doubt
@@ -73,6 +75,7 @@ class Practice(Generic[Agent]):
         self._tuning: Tuning | None = None
         self._founded = False  # whether the numbers began at random
         self.tuned = False  # whether the best agent is just an earlier stage of the present tuning
+        self._survival = Survival(trials)
         self._gains: list[Lead] = []  # for each change that was taken, where it paid most
 
     def player(self, agent: Agent) -> Player:
@@ -118,14 +121,14 @@ class Practice(Generic[Agent]):
     def watch(self) -> list[Episode]:
         steps = min(_WATCHED * self.pace.steps, _MOST_WATCHED)
         contrast = min(_CONTRASTED * self.trials.length, _CHECKING * self.pace.steps)
-        return self.trials.watch(self.player(self.best), max(steps, contrast))
+        return self._survival.watch(self.player(self.best), max(steps, contrast))
 
     def tune(self) -> bool:
         """One round of the evolution strategy. Returns whether it paid."""
         tuning = self._tuning = self._tuning or self._new_tuning(self.draft())
         goal, bred = min(self.progress + _TUNING, 1.0), 0
         while True:
-            standings = tuning.generation(self.trials, self._episodes(tuning.population))
+            standings = tuning.generation(self.trials, self._episodes(tuning.population), self._survival)
             self.generations, bred = self.generations + 1, bred + 1
             if self.progress >= goal:
                 rival = self.agent(tuning.draft, tuning.values(bred // 3))
@@ -138,7 +141,7 @@ class Practice(Generic[Agent]):
 
     def _episodes(self, population: int) -> int:
         """For each version. Ranks on one seed favour what often wins, however badly it sometimes fails."""
-        rising = self._founded and not self.pace.generations
+        rising = self._founded and not self.pace.generations and self.trials.horizon == math.inf
         least = 1 + int(_LAST_EPISODES * self.progress**2) if rising else 1
         return self.pace.episodes or self.trials.affordable(self._effort() / population, least)
 
@@ -155,21 +158,27 @@ class Practice(Generic[Agent]):
         boldness, self.boldness = self.boldness, _BOLDNESS
         return Tuning(draft, boldness, population, int(self._rng.integers(2**31)))
 
+    def _check_episodes(self) -> int:
+        return self.trials.affordable(_CHECKING * self.pace.steps / 2, _FIRST_CHECKS)
+
     def _check(self, rival: Agent, standings: Sequence[Standing], confidence: float) -> bool:
         """On fresh seeds, a rival that leads by `confidence` standard errors and its price takes over.
 
         One that leads by less, or that luck may have helped, plays on.
         """
-        episodes = self.trials.affordable(_CHECKING * self.pace.steps / 2, 3)
         players = [self.player(self.best), self.player(rival)]
         extra = max(self.price(rival) - self.price(self.best), 0.0)
-        old, new = self.trials.play(players, episodes)
-        widest = self.trials.widest_lead
+        old, new = self.trials.play(players, _FIRST_CHECKS)  # their episodes may be far longer than the last
+        widest, episodes = self.trials.widest_lead, self._check_episodes()
+        if episodes > _FIRST_CHECKS:
+            old, new = joined([old, new], self.trials.play(players, episodes - _FIRST_CHECKS))
+            widest = max(widest, self.trials.widest_lead)
         for _ in range(_REPLAYS * (confidence > 0)):
             if new.lead(old, 0) > extra >= new.lead(old, PLAIN):
                 old, new = joined([old, new], self.trials.play(players, episodes))
                 widest = max(widest, self.trials.widest_lead)
-        if won := new.lead(old, confidence) > extra:
+        leads = new.lead(old, confidence) > extra
+        if won := leads and self._survival.lasts(players[1], _WATCHED * self.pace.steps):
             self.best = rival
             self._gains.append(widest)
         self.on_generation(Generation(standings, new if won else old))
@@ -194,6 +203,7 @@ class ProgramPractice(Practice[s.Program]):
         self._inputs = {each.name: each for each in signals([*domain.sensors, *domain.params])}
         self._numbers = _numbers_after(start)
         self._sample: Sample | None = None
+        self._widened = False  # whether the last stage has begun, in which sums hold products
         self._templates: dict[int, Template] = {}
 
     def player(self, agent: s.Program) -> Version:
@@ -273,8 +283,9 @@ class ProgramPractice(Practice[s.Program]):
     def _loosen(self) -> None:
         """An input that does no harm in the place of a constant stays, since a second change may need it."""
         for program in self._mutants(1, Mutator.loosened):
-            episodes = self.trials.affordable(_CHECKING * self.pace.steps / 2, 3)
-            old, new = self.trials.play([self.player(self.best), self.player(program)], episodes)
+            old, new = self.trials.play(
+                [self.player(self.best), self.player(program)], self._check_episodes()
+            )
             if new.lead(old, _CONFIDENCE) >= -_HARMLESS * (self.trials.best - self.trials.worst):
                 self.best, self._tuning, self.tuned = program, None, False
 
@@ -283,10 +294,14 @@ class ProgramPractice(Practice[s.Program]):
         seed = min(self.sample().episodes, key=lambda each: each.payoff).seed
         return range(seed, seed + 1)
 
-    def prune(self, watched: Sequence[Episode], steps: float) -> None:
-        """Go on with the smallest form of the best program that loses no more than its size is worth."""
+    def prune(self, watched: Sequence[Episode], steps: float, most_change: float = 1.0) -> None:
+        """Go on with the smallest form of the best program that loses no more than its size is worth.
+
+        It may change up to that share of the commands in the `watched` episodes.
+        """
         whole = with_last_scores_zero(without_dead_rules(self.best))
         simpler = simpler_programs(self.sample_of(whole, watched), self.actions)
+        simpler = {each: change for each, change in simpler.items() if change <= most_change}
         alike = [each for each, change in simpler.items() if not change]
         self.best, self._tuning, self.tuned = alike[-1], None, False  # in case the steps run out
         steps = min(steps, 0.7 * (self.trials.limit - self.trials.steps))
@@ -306,7 +321,7 @@ class ProgramPractice(Practice[s.Program]):
         Choices start from the winner of a race. Laws do not, since those that win at first are dead ends.
         """
         self.best, self._founded, self.tuned = drawn(), True, True
-        searching = not any(map(takes_laws, self.actions.values()))
+        searching = self._only_chooses()
         while searching and self.progress < _MOST_FOUNDING:
             self.best, standings = self._heats([drawn() for _ in range(self._field())], mending=False)
             self.on_generation(Generation(standings, None))
@@ -338,18 +353,35 @@ class ProgramPractice(Practice[s.Program]):
         """Laws that began at random are tuned in stages, each in finer moves that suit the latest play.
 
         One long tuning would keep the units of random play, and a score's size would drift without limit.
+        But a stage with products lasts to the end, since they are slow to tune.
         """
         if self._founded:
             tuning = self._tuning
-            if self.tuned and tuning and tuning.episodes >= _STAGE_EPISODES * len(tuning.draft.knobs):
+            staged = self.tuned and not self._widened
+            if staged and tuning and tuning.episodes >= _STAGE_EPISODES * len(tuning.draft.knobs):
                 self.best, self._tuning = with_last_scores_zero(self.best), None
             if not self._tuning:
                 self.boldness = _FIRST_STAGE * (_LAST_STAGE / _FIRST_STAGE) ** self.progress
-        return super().tune()
+                if wide := self._widened_draft():
+                    self._tuning, self._widened = self._new_tuning(wide), True
+        return super().tune() or self._widened
+
+    def _widened_draft(self) -> ProgramDraft | None:
+        """Choices lose their idle scores and gain products of inputs, if the steps left can tune those."""
+        episodes = (self.pace.steps - self.trials.steps) / self.trials.length
+        if not (self.progress >= _TUNING and self._only_chooses() and episodes >= _WIDE_EPISODES):
+            return None
+        lean = Sample(without_rare_scores(self.sample()), self.sample().episodes, self._inputs)
+        wide = Mutator(lean, self.actions, self._locked, self._numbers, self._rng).widened()
+        draft = self.draft(wide) if wide else None
+        return draft if draft and episodes >= _WIDE_EPISODES * len(draft.knobs) else None
+
+    def _only_chooses(self) -> bool:
+        return not any(map(takes_laws, self.actions.values()))
 
     def _is_ample(self) -> bool:
         """Whether the checks are long enough to tell a gain from luck."""
-        return self.trials.affordable(_CHECKING * self.pace.steps / 2) >= _LEAST_CHECKS
+        return self._check_episodes() >= _LEAST_CHECKS
 
     def _venture(self) -> None:
         """Tune a larger structure for a few rounds, and go on with it if it wins."""

@@ -21,12 +21,13 @@ from samuel.ordered import without_hidden_cases
 from samuel.practice.laws import bare, takes_laws
 from samuel.practice.lines import fixed_lines, lines_of, with_lines
 from samuel.practice.sample import Sample
-from samuel.practice.scores import contests, without_scores
+from samuel.practice.scores import contests, with_last_scores_zero, without_scores
 from samuel.practice.sums import short, weighted_sum, weights
 from samuel.practice.trials import Episode
 
 _TOLERANCES = (0.0, 0.01, 0.03, 0.08)  # shares of the commands that may change
 SLIGHT = 0.01
+_RARE = 0.05  # a share of the steps
 _COLLINEAR, _TINY = 0.01, 1e-12  # keep a fit from huge weights of opposite sign
 _MOST_REMOVALS, _MOST_ROWS = 120, 800
 
@@ -74,6 +75,15 @@ def simpler_programs(sample: Sample, actions: Mapping[str, Signal]) -> dict[s.Pr
                 taken.append(removal)
         found.setdefault(without_dead_rules(_without(sample, taken)), tolerance)
     return found
+
+
+def without_rare_scores(sample: Sample) -> s.Program:
+    """Without those that win on few of the sample's steps. The last that remains is zero."""
+    lost: list[str] = []
+    for names in contests(sample.program).values():
+        winners = np.argmax([sample.numbers(t.Named(each)) for each in names], axis=0)
+        lost += (name for place, name in enumerate(names) if np.mean(winners == place) < _RARE)
+    return with_last_scores_zero(without_dead_rules(without_scores(sample.program, lost)))
 
 
 def with_shares(program: s.Program, episodes: Sequence[Episode]) -> s.Program:

@@ -17,7 +17,7 @@ from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.worlds.world import World
 from samuel.cluster import cluster
 from samuel.cps.pickling import is_portable, pack
-from samuel.practice.lanes import CUT, play_lanes
+from samuel.practice.lanes import CUT, ENDED, play_lanes
 from samuel.practice.players import Job, Limited, Player, Template, Version, policy_of, portable
 from samuel.workers import PATIENCE, Map, Workers, cores, processes
 
@@ -97,6 +97,7 @@ class Trials:
         self.steps = self.episodes = self._calls = 0
         self.length = 1.0  # the mean number of steps in the latest episodes
         self.worst, self.best = math.inf, -math.inf  # payoffs of single episodes
+        self.horizon = math.inf  # the steps after which an episode is taken to have ended
         self.last_seeds = range(0)
         self.widest_lead = Lead(0.0, 0)  # of the last player on the first, in the latest episodes played
         self.log: list[Any] = []
@@ -125,14 +126,22 @@ class Trials:
         finally:
             self.limit += steps
 
+    @contextmanager
+    def cut_at(self, horizon: float) -> Iterator[None]:
+        """With another horizon, within the block."""
+        before, self.horizon = self.horizon, horizon
+        try:
+            yield
+        finally:
+            self.horizon = before
+
     def watch(self, player: Player, steps: float) -> list[Episode]:
-        """Whole episodes, until they have that many steps. What goes wrong in them is an error."""
+        """Episodes, until they have that many steps. What goes wrong in them is an error."""
         watched, goal = list[Episode](), self.steps + steps
         with policy_of(portable(player)) as policy:
             while not watched or (self.steps < goal and len(watched) < 200):
-                watched.append(
-                    self._episode(Limited(policy, self.limit - self.steps), self._fresh_seeds(1)[0])
-                )
+                most = min(self.limit - self.steps, self.horizon)
+                watched.append(self._episode(Limited(policy, most), self._fresh_seeds(1)[0]))
         self.length = sum(len(each.moments) for each in watched) / len(watched)
         return watched
 
@@ -158,9 +167,10 @@ class Trials:
         """On as many fresh seeds, up to `most`, as the steps that are left allow."""
         total: list[Standing] = []
         with self.sparing(0):
-            while (left := most - (total[0].episodes if total else 0)) > 0:
+            while (played := total[0].episodes if total else 0) < most:
                 share = min(self.limit - self.steps, 2.0**53) / len(players) / 3
-                more = self.play(players, min(left, self.affordable(share)))
+                wanted = min(most - played, _FIRST_LOOK * max(played, 1))  # their length is not known yet
+                more = self.play(players, min(wanted, self.affordable(share)))
                 total = joined(total, more)
         return total
 
@@ -189,7 +199,7 @@ class Trials:
         moments: list[Moment] = []
         outcome = limited.play(self.domain, seed, [moments.append])
         self.steps += outcome.steps
-        if limited.cut:
+        if limited.cut and outcome.steps < self.horizon:
             raise OutOfSteps
         if not math.isfinite(outcome.reward):
             raise KnomicError(f"{self.domain.name} paid {outcome.reward} on seed {outcome.seed}.")
@@ -199,10 +209,10 @@ class Trials:
         self._next_seed += count
         return range(self._next_seed - count, self._next_seed)
 
-    def _results(self, players: Sequence[Player], seeds: range, strict: bool) -> Floats:
+    def _results(self, players: Sequence[Player], seeds: range, fresh: bool) -> Floats:
         """Each episode may take an equal share of what is left. Those that need more are played again.
 
-        If `strict`, a seed on which every player fails is played once more, for its error.
+        A `fresh` seed on which every player fails is played once more, for its error.
         """
         results, most = np.zeros((len(players), len(seeds), 4)), 0.0
         results[..., 3] = CUT
@@ -211,13 +221,18 @@ class Trials:
             if share < max(1.2 * most, 0.5 * self.length, 1):
                 raise OutOfSteps
             most = math.floor(share) if share < math.inf else share
-            results[waiting] = self._played(players, waiting[0], seeds.start + waiting[1], most)
+            results[waiting] = self._played(
+                players, waiting[0], seeds.start + waiting[1], min(most, self.horizon)
+            )
+            results[(results[..., 3] == CUT) & (results[..., 2] >= self.horizon), 3] = ENDED
             self.steps += int(results[waiting][:, 2].sum())
         failed = ~np.isfinite(results[..., 0]).any(axis=0)
-        if strict and failed.any() and not (len(players) > 2 and isinstance(players[0], str)):
+        if fresh and failed.any() and not (len(players) > 2 and isinstance(players[0], str)):
             with policy_of(portable(players[0])) as policy:
                 self._episode(Limited(policy, math.inf), seeds[int(failed.argmax())])
-        self.episodes, self.length = self.episodes + results[..., 2].size, float(results[..., 2].mean())
+        self.episodes += results[..., 2].size
+        if fresh:  # a seed that is played again was picked for being unusual
+            self.length = float(results[..., 2].mean())
         leads = np.subtract(*np.nan_to_num(_payoffs(results[[-1, 0]]), posinf=0, neginf=0))
         self.widest_lead = Lead(float(leads.max()), seeds[int(leads.argmax())])
         if (payoffs := _payoffs(results)[np.isfinite(results[..., 0])]).size:

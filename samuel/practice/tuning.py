@@ -7,6 +7,7 @@ import numpy as np
 from cmaes import CMA, SepCMA
 
 from samuel.practice.drafts import Draft
+from samuel.practice.survival import Survival
 from samuel.practice.trials import Floats, Standing, Trials
 
 _MOST_CORRELATED = 120  # knobs, beyond which the strategy learns only each one's own scale
@@ -38,9 +39,11 @@ class Tuning:
         self._levels: list[float] = []  # the middle payoff of each generation
         self.episodes = 0  # those that taught it something
 
-    def generation(self, trials: Trials, episodes: int) -> list[Standing]:
+    def generation(self, trials: Trials, episodes: int, survival: Survival | None = None) -> list[Standing]:
         points = [self._strategy.ask() for _ in range(self._strategy.population_size)]
-        standings = trials.play([self.draft.player(self._values(each)) for each in points], episodes)
+        players = [self.draft.player(self._values(each)) for each in points]
+        centre = self.draft.player(self.values(1))
+        standings = survival.play(centre, players, episodes) if survival else trials.play(players, episodes)
         self._levels.append(float(np.median([each.payoff for each in standings])))
         costs = [min(-each.payoff, 1e300) for each in standings]
         if len(set(costs)) > 1:  # a tie has nothing to teach

@@ -22,6 +22,7 @@ from samuel.practice.lines import numbered
 from samuel.practice.players import Template, Version
 from samuel.practice.practice import Pace, ProgramPractice
 from samuel.practice.scores import with_last_scores_zero, without_scores, without_zero_scores
+from samuel.practice.survival import Survival
 from samuel.practice.tidying import without_dead_rules
 from samuel.practice.trials import Trials
 from samuel.practice.tuning import Tuning
@@ -234,7 +235,86 @@ def test_luck_does_not_replace_the_start():
     start = samuel.open_start(Lottery(), written("a.advice", "u = 0.5 * x. IF y > 0 THEN k = high."))
     for seed in range(3):
         result = evolved(Lottery(), start, steps=2000, seed=seed)
-        assert result.plan == start and not result.improved
+        assert not result.improved
+        assert samuel.run(Lottery(), result.plan, 5).outcomes == samuel.run(Lottery(), start, 5).outcomes
+
+
+def test_a_start_that_cannot_be_improved_is_tidied():
+    class Unpaid(Quiz):
+        def step(self, actions):
+            return super().step(actions)._replace(reward=0.0)
+
+    lines = "u = 1 if x > 2\nu = 2 if x > 3\nu = 3 if y > 4.99\nu = 4"
+    start = samuel.OrderedPlan(parse_program(lines + DECLARED), "quiz")
+    result = evolved(Unpaid(), start, steps=3000)
+    rules = re.findall(r"  (u = \d).*# .*% of steps", plan_text(result.plan))
+    assert not result.improved and rules == ["u = 1", "u = 3", "u = 4"]
+
+
+class Tightrope(Domain):
+    """It pays for each step. A `lean` below 1 falls at once on every fifth seed, and above 2 falls late."""
+
+    sensors, actions = (Signal("gust"),), (Signal("lean", "deg"),)
+
+    def reset(self, seed):
+        self.time, self.gust = 0, float(seed % 5 == 0)
+        return {"gust": self.gust}
+
+    def step(self, actions):
+        self.time, lean = self.time + 1, actions["lean"]
+        fallen = (self.time == 2 and lean < self.gust) or (self.time == 100 and lean > 2)
+        return Step({"gust": self.gust}, 1.0, fallen or self.time == 300)
+
+
+def leaning(degrees):
+    return Version(Template(parse_program(f"lean = {degrees}\n\naction lean: number\n")))
+
+
+def test_where_lasting_pays_episodes_are_cut_and_hard_starts_come_again():
+    survival = Survival(trials := Trials(Tightrope(), 0, math.inf))
+    survival.watch(leaning(0.5), 2000)
+    assert trials.horizon == 40
+    for _ in range(3):
+        before = trials.steps
+        weak, sound = survival.play(leaning(0.5), [leaning(0.5), leaning(1.5)], 1)
+        assert sound.payoff > weak.payoff and trials.steps - before < 300
+    assert survival.lasts(leaning(1.5), 1) and trials.horizon == 40
+    assert not survival.lasts(leaning(3), 1) and trials.horizon > 100
+
+
+def test_episodes_stay_whole_where_pay_is_for_something_else():
+    Survival(trials := Trials(Quiz(), 0, math.inf)).watch(
+        Version(Template(parse_program(f"u = 1{DECLARED}"))), 50
+    )
+    assert trials.horizon == math.inf
+
+
+def test_a_test_after_one_short_episode_still_has_a_result():
+    trials = Trials(Tightrope(), 0, 12_000)
+    while trials.play([leaning(0.5)], 1)[0].payoff > 2:
+        pass
+    assert trials.test([leaning(1.5)], 2000)[0].payoff == 300
+
+
+class Quadrants(Domain):
+    """The right side goes by the sign of a product, which no weighted sum of the inputs can follow."""
+
+    sensors = (Signal("x", None, -1, 1), Signal("y", None, -1, 1))
+    actions = (Signal("side", choices=("left", "right")),)
+
+    def reset(self, seed):
+        rng = random.Random(seed)
+        self.now = {"x": rng.uniform(-1, 1), "y": rng.uniform(-1, 1)}
+        return self.now
+
+    def step(self, actions):
+        right = (actions.get("side") == "left") == (self.now["x"] * (self.now["y"] + 0.5) > 0)
+        return Step(self.now, float(right), True, right)
+
+
+def test_on_an_ample_budget_a_choice_gains_products_of_inputs():
+    result = evolved(Quadrants(), "random", steps=6000, max_rules=2)
+    assert "x * y" in plan_text(result.plan)
 
 
 @pytest.mark.parametrize("classic", [False, True])

@@ -1,0 +1,95 @@
+"""Practice where an agent is paid for lasting. Most of a long episode then says nothing new.
+
+So episodes are cut at a horizon, and the steps that this saves go to the starts from which the agent fails.
+"""
+
+import math
+from collections import Counter, deque
+from collections.abc import Sequence
+
+import numpy as np
+
+from samuel.practice.players import Player
+from samuel.practice.trials import Episode, Standing, Trials, joined
+
+_UNEVEN = 0.25  # by how much of the usual reward that of a step may differ
+_OPENING = 5  # how many times as long as the quickest failure the opening of an episode is
+_HORIZON = 4  # in openings, at least
+_MARGIN = 1.2  # how many times as far as a late failure the horizon lies
+_PROBES, _HARD_SEEDS = 8, 4  # for each generation
+
+
+class Survival:
+    """It sets the horizon of `trials`, unless some episode shows pay for anything other than lasting."""
+
+    def __init__(self, trials: Trials) -> None:
+        self._trials, self._applies = trials, True
+        self._lengths: Counter[int] = Counter()  # of whole episodes
+        self._hard_seeds: deque[int] = deque(maxlen=_HARD_SEEDS)
+
+    def watch(self, player: Player, steps: float) -> list[Episode]:
+        """Just their openings, once there is a horizon. The calm that follows would fill a sample."""
+        if self._trials.horizon == math.inf:
+            return self._watch_whole(player, steps)
+        with self._trials.cut_at(self._opening):
+            return self._trials.watch(player, steps)
+
+    def lasts(self, player: Player, steps: float) -> bool:
+        """Whether whole episodes hide no failure beyond the horizon. If they do, it moves out."""
+        horizon, limit = self._trials.horizon, self._limit
+        if not self._applies:
+            return True
+        length, episodes = self._trials.length, self._watch_whole(player, steps)
+        if self._applies and len(episodes) == 1 and len(episodes[0].moments) != limit:
+            episodes += self._watch_whole(player, steps)
+        self._trials.length = length
+        return not any(horizon < len(each.moments) < limit < math.inf for each in episodes)
+
+    def play(self, centre: Player, players: Sequence[Player], episodes: int) -> list[Standing]:
+        """Fresh episodes, and the openings of the latest in which the `centre` of the players failed."""
+        trials, total = self._trials, list[Standing]()
+        if trials.horizon < math.inf and trials.length > self._opening / 2:
+            with trials.cut_at(self._opening):
+                self._probe(centre)
+                for seed in self._hard_seeds:
+                    total = joined(total, trials.play(players, range(seed, seed + 1)))
+        return joined(total, trials.play(players, episodes))
+
+    def _probe(self, player: Player) -> None:
+        """A failure marks a hard seed only if most openings go well."""
+        failed = []
+        for _ in range(_PROBES):
+            self._trials.play([player], 1)
+            if self._trials.length < self._opening:
+                failed.append(self._trials.last_seeds.start)
+        if len(failed) <= _PROBES / 2:
+            self._hard_seeds += failed
+
+    @property
+    def _opening(self) -> int:
+        return _OPENING * min(self._lengths)
+
+    @property
+    def _limit(self) -> float:
+        """The length at which the domain ends an episode. It is known once two have ended there."""
+        longest = max(self._lengths, default=0)
+        return longest if self._lengths[longest] > 1 else math.inf
+
+    def _watch_whole(self, player: Player, steps: float) -> list[Episode]:
+        with self._trials.cut_at(math.inf):
+            episodes = self._trials.watch(player, steps)
+        self._applies = self._applies and all(map(_pays_for_lasting, episodes))
+        lengths = [len(each.moments) for each in episodes]
+        self._lengths.update(lengths)
+        failure = max((each for each in lengths if each < self._limit), default=0)
+        horizon = max(_HORIZON * self._opening, math.ceil(_MARGIN * failure))
+        self._trials.horizon = horizon if self._applies else math.inf
+        return episodes
+
+
+def _pays_for_lasting(episode: Episode) -> bool:
+    """Each step earns about the same, except that the last may earn less."""
+    *rewards, last = (each.reward for each in episode.moments)
+    usual = float(np.median(rewards)) if rewards else 0.0
+    low, high = (1 - _UNEVEN) * usual, (1 + _UNEVEN) * usual
+    return usual > 0 and low <= min(rewards) and max(*rewards, last) <= high
