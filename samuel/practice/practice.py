@@ -168,10 +168,13 @@ class Practice(Generic[Agent]):
         """
         players = [self.player(self.best), self.player(rival)]
         extra = max(self.price(rival) - self.price(self.best), 0.0)
-        old, new = self.trials.play(players, _FIRST_CHECKS)  # their episodes may be far longer than the last
-        widest, episodes = self.trials.widest_lead, self._check_episodes()
-        if episodes > _FIRST_CHECKS:
-            old, new = joined([old, new], self.trials.play(players, episodes - _FIRST_CHECKS))
+        episodes = self._check_episodes()
+        old, new = self.trials.play(players, _FIRST_CHECKS if self._survival.applies else episodes)
+        widest = self.trials.widest_lead
+        if self._survival.applies:  # these two may last far longer than the versions did
+            episodes = self._check_episodes()
+        if episodes > old.episodes:
+            old, new = joined([old, new], self.trials.play(players, episodes - old.episodes))
             widest = max(widest, self.trials.widest_lead)
         for _ in range(_REPLAYS * (confidence > 0)):
             if new.lead(old, 0) > extra >= new.lead(old, PLAIN):

@@ -23,7 +23,7 @@ class Survival:
     """It sets the horizon of `trials`, unless some episode shows pay for anything other than lasting."""
 
     def __init__(self, trials: Trials) -> None:
-        self._trials, self._applies = trials, True
+        self._trials, self.applies = trials, True
         self._lengths: Counter[int] = Counter()  # of whole episodes
         self._hard_seeds: deque[int] = deque(maxlen=_HARD_SEEDS)
 
@@ -37,10 +37,10 @@ class Survival:
     def lasts(self, player: Player, steps: float) -> bool:
         """Whether whole episodes hide no failure beyond the horizon. If they do, it moves out."""
         horizon, limit = self._trials.horizon, self._limit
-        if not self._applies:
+        if not self.applies:
             return True
         length, episodes = self._trials.length, self._watch_whole(player, steps)
-        if self._applies and len(episodes) == 1 and len(episodes[0].moments) != limit:
+        if self.applies and len(episodes) == 1 and len(episodes[0].moments) != limit:
             episodes += self._watch_whole(player, steps)
         self._trials.length = length
         return not any(horizon < len(each.moments) < limit < math.inf for each in episodes)
@@ -78,12 +78,12 @@ class Survival:
     def _watch_whole(self, player: Player, steps: float) -> list[Episode]:
         with self._trials.cut_at(math.inf):
             episodes = self._trials.watch(player, steps)
-        self._applies = self._applies and all(map(_pays_for_lasting, episodes))
+        self.applies = self.applies and all(map(_pays_for_lasting, episodes))
         lengths = [len(each.moments) for each in episodes]
         self._lengths.update(lengths)
         failure = max((each for each in lengths if each < self._limit), default=0)
         horizon = max(_HORIZON * self._opening, math.ceil(_MARGIN * failure))
-        self._trials.horizon = horizon if self._applies else math.inf
+        self._trials.horizon = horizon if self.applies else math.inf
         return episodes
 
 
