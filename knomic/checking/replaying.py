@@ -53,7 +53,7 @@ def replay(agent: Agent | str | Path, trace: Sources, max_rows: int | None = Non
                 try:
                     result.actions.append(agent.step(inputs, time))
                 except KnomicError as error:
-                    raise KnomicError(f"{episode.name}, time {time:g}: {error}") from error
+                    raise KnomicError(f"{episode.name}, time {time:.15g}: {error}") from error
                 result.operators.append(agent.operators)
                 lookout.see(episode.name, time, inputs)
     return result._replace(unfamiliar=lookout.excursions)

@@ -33,7 +33,7 @@ def explain_rules(path: Path, trace: Trace, last: int) -> AgentAccount:
             try:
                 actions, now = watcher.step(row, time, inputs, whole=row == last)
             except KnomicError as error:
-                raise KnomicError(f"{trace.episodes[0].name}, time {time:g}: {error}") from error
+                raise KnomicError(f"{trace.episodes[0].name}, time {time:.15g}: {error}") from error
             stack = agent.operators
             starts = [
                 starts[depth] if before[: depth + 1] == stack[: depth + 1] else (time, now)

@@ -17,6 +17,7 @@ from knomic.rules.meaning.discrepancy import Discrepancy
 from knomic.rules.meaning.finding import discrepancies
 from knomic.rules.meaning.number_types import by_type_alone, on_integers, sent_apart, type_columns
 from knomic.rules.meaning.witnesses import Parting, with_steps
+from knomic.rules.meaning.working_memory import MOST_CHANGED, kept_apart
 from knomic.rules.pairing import Pair, Pairing
 from knomic.rules.roles import Analysis
 from knomic.rules.wording import Wording
@@ -148,6 +149,7 @@ class Difference:
         columns = {each.name: each for each in (*self._known, *declared) if each.role != "action"}
         found = discrepancies(ours.program, theirs.program, columns, ours.exact and theirs.exact)
         found += self._by_type(found, columns)
+        found += self._in_memory(found)
         if all(each.only == "idle" for each in found) and (tried := self._tried(columns)):
             found.append(tried)
         return sorted(with_steps(found, self._partings), key=lambda each: each.rank)
@@ -163,6 +165,15 @@ class Difference:
                 found, discrepancies(ours, theirs, columns, all(e.exact for e in self.lifted))
             )
         return more
+
+    def _in_memory(self, found: list[Discrepancy]) -> list[Discrepancy]:
+        """What two hand-coded agents keep differently, unless an operator's own lines show it already."""
+        changed = set(self._changed_obstacles)
+        if any(file.header for file in self.files) or not 0 < len(changed) <= MOST_CHANGED:
+            return []
+        shown = {each.path for each in found if each.unlifted}
+        apart = kept_apart(self.lifted, (self.first.analysis, self.second.analysis), changed)
+        return [each for each in apart if each.path not in shown]
 
     def _tried(self, columns: dict[str, Column]) -> Discrepancy | None:
         """Bookkeeping and declared types are in no operator's lines, so Soar has to agree too."""
@@ -323,7 +334,8 @@ class Difference:
     def _in_meaning(self) -> str:
         if self.identical:
             return f"hold the same {counted(len(self.files[0].rules), 'rule')}."
-        if real := [each for each in self.differences if each.only != "idle"]:
+        real = [each for each in self.differences if each.only != "idle"]
+        if any(each.steps or not each.unlifted for each in real):
             edges = sum(each.only is not None for each in real)
             ways = counted(len(real), "way") + f", {edges:,} of them only at an edge" * bool(edges)
             if self.behaviour is None:
@@ -331,7 +343,7 @@ class Difference:
                     f"can act differently in {ways}. Add --traces to see whether they do on recorded steps."
                 )
             return f"could still differ in {ways}." if self.alike else f"differ in {ways}."
-        if self.unlifted_changes or self.upsets or self.untried:
+        if real or self.unlifted_changes or self.upsets or self.untried:
             return "differ only in rules whose meaning could not be compared."
         if not self.alike:
             return (

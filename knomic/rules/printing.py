@@ -100,7 +100,7 @@ def _behaviour(behaviour: "Behaviour") -> Iterator[Line]:
     )
     for each in behaviour.departures[:MAX_LISTED]:
         yield (
-            f"  {each.episode}, time {each.start:g} to {each.end:g} ({counted(each.steps, 'step')})",
+            f"  {each.episode}, time {each.start:.15g} to {each.end:.15g} ({counted(each.steps, 'step')})",
             "yellow",
         )
         for label, path, actions in (

@@ -93,6 +93,24 @@ class Wording:
         rule = self.footprint.rule
         return {*rule.values(), *(make.holder for make in rule.makes)}
 
+    @cached_property
+    def _rivals(self) -> set[Term]:
+        """The objects that the rule compares with another of their kind, as it does to find the nearest."""
+        scopes, origin = list(self.footprint.rule.conditions.scopes()), self.footprint.origin
+        holders = {each.value: each.holder for scope in reversed(scopes) for each in scope.elements}
+        return {
+            holders[subject]
+            for scope in scopes
+            for subject, _, operands in scope.constraints
+            for other in operands
+            if {subject, other} <= holders.keys()
+            and origin(subject) == origin(other) != ()
+            and holders[subject] != holders[other]
+        }
+
+    def _of_rival(self, place: Place) -> t.Term:
+        return t.Opaque(f"other {_text(self._name(place))}")
+
     def conditions(self) -> list[Statement]:
         return self.say(self.footprint.rule.conditions)
 
@@ -218,6 +236,9 @@ class Wording:
         """A test for a constant, or for one of several."""
         if place == (*_OPERATOR, "name") and holder in self._proposed:
             return [_statement("proposed", f"{' or '.join(values)} is proposed", context=True)]
+        if holder in self._rivals and not self.analysis.labels.is_context(place):
+            name = self._of_rival(place)
+            return [_about(name, any_of(*(t.Compare(name, "=", self._term(each)) for each in values)))]
         if self.analysis.labels.is_context(place):  # what that comes to depends on the rule
             return self._tested(place, values)
         if (key := (place, values, self.literal, self.depth)) not in self.analysis.words:
@@ -339,6 +360,8 @@ class Wording:
             held = (e for elements in self.footprint.held.values() for e in elements if e.attribute == value)
             places = (f"the attribute at ^{dotted(self.footprint.place(*e[:2]))}" for e in held)
             return t.Opaque(next(places, "*"))
+        if any(each.value == value for rival in self._rivals for each in self.footprint.held[rival]):
+            return self._of_rival(place)
         return self._name(place)
 
     def _operator_names(self, operator: Value) -> tuple[Term, ...]:

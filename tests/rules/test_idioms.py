@@ -60,10 +60,12 @@ def test_a_sourced_rule_is_given_with_its_file(tmp_path):
     assert str(lift(path).unlifted[0]) == "fill (jug.soar, line 1) sets ^jug.level"
 
 
-def test_switches_that_differ_only_in_working_memory_are_compared_as_rules(tmp_path):
+def test_switches_that_differ_only_in_working_memory_are_marked_and_compared_as_rules(tmp_path):
     tests = "^io.input-link.x > 1", "^io.input-link.x > 1 -^jug.level 1"
     difference = knomic.diff(*(written(tmp_path, GO % e + JUG, f"{k}.soar") for k, e in enumerate(tests)))
-    assert not (difference.differences or difference.alike)
+    assert [(e.operator, e.unlifted, e.witness) for e in difference.differences] == [("go", True, None)]
+    assert not difference.alike
+    assert "could not be compared" in difference.verdict[0]
     assert ("  if    missing    not ([^jug.level] = 1)", "red") in report_lines(difference)
 
 

@@ -258,3 +258,21 @@ def test_files_that_send_nothing_are_compared_rule_by_rule(tmp_path):
     difference = knomic.diff(*rules(tmp_path, part % 3, part % 4))
     assert not difference.alike
     assert any("full against full" in line for line, _ in report_lines(difference))
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "same"),
+    [
+        ("stamp > k", "stamp >= k + 1", True),
+        ("stamp < k", "stamp <= k - 1", True),
+        ("stamp + k > 3", "stamp + k >= 4", True),
+        ("stamp - k > -3", "stamp + 2 >= k", True),
+        ("stamp > k", "stamp >= k + 2", False),
+        ("stamp >= k", "stamp >= k + 1", False),
+        ("stamp > x", "stamp >= x + 1", False),
+        ("stamp > k / 2", "stamp >= k / 2 + 1", False),
+    ],
+)
+def test_no_whole_number_lies_between_two_neighbours(tmp_path, first, second, same):
+    files = programs(tmp_path, *(f"u = 1 if {each}\nsensor k: integer" for each in (first, second)))
+    assert (knomic.diff(*files).differences == []) == same

@@ -10,7 +10,7 @@ from knomic.program.scope import PAUSE
 from knomic.rules.meaning.lists import ListProbe
 
 Aspect: TypeAlias = Literal[
-    "operator", "starts", "opens", "ends", "pick", "let", "command", "timing", "trial"
+    "operator", "starts", "opens", "ends", "pick", "let", "command", "timing", "memory", "trial"
 ]
 Extent: TypeAlias = Literal["absent", "bound", "type", "idle"]
 
@@ -23,6 +23,7 @@ _HEADINGS = {
     "let": "{} works out {} differently",
     "command": "{} sends {} differently",
     "timing": "{} sends {} at other times",
+    "memory": "{} uses working memory differently",
     "trial": "{} acts differently on a made-up episode",
 }
 """The weightiest first."""
@@ -59,6 +60,7 @@ class Discrepancy:
         default=None, repr=False, compare=False
     )  # the condition on which they differ
     subjects: tuple[t.Term, ...] = field(default=(), repr=False)  # what the two sides' words test
+    unlifted: bool = False  # it lies in rules that could not be lifted, which may yet mean the same
 
     @property
     def operator(self) -> str | None:
@@ -67,12 +69,14 @@ class Discrepancy:
     @property
     def heading(self) -> str:
         heading = _HEADINGS[self.aspect].format(self.operator or "The agent", self.action)
+        heading += ", in rules that could not be lifted" * self.unlifted
         return f"{heading}, {_EXTENTS[self.only]}" if self.only else heading
 
     @property
-    def rank(self) -> tuple[int, int, int]:
+    def rank(self) -> tuple[int, ...]:
         """What was seen to matter comes first, and what matters only at an edge comes last."""
-        return -self.steps, (None, *_EXTENTS).index(self.only), list(_HEADINGS).index(self.aspect)
+        edge = (None, *_EXTENTS).index(self.only)
+        return -self.steps, edge, self.unlifted, list(_HEADINGS).index(self.aspect)
 
     def to_json(self) -> dict[str, Any]:
         witness = self.witness and {
@@ -83,6 +87,6 @@ class Discrepancy:
         }
         own = {
             name: getattr(self, name)
-            for name in ("operator", "first", "second", "aspect", "action", "only", "steps")
+            for name in ("operator", "first", "second", "aspect", "action", "only", "unlifted", "steps")
         }
         return own | {"path": list(self.path), "witness": witness}

@@ -99,22 +99,26 @@ class _Comparison:
         for parent in (path for path in self._shared if path in parents):
             self._compare_alone(parent)
         for (path, aspect, action), found in self._found.items():
-            ours, theirs = (set(tests_of(each)) for each in found.terms)
-            if all(any(map(_is_unlifted, own)) for own in (ours - theirs, theirs - ours)):
-                continue  # it lies in what could not be lifted
             said = [found.sides(view, True) for view in self._views]
             said = said if said[0] != said[1] else [found.sides(view, False) for view in self._views]
+            ours, theirs = (set(tests_of(each)) for each in found.terms)
             subjects = tuple(dict.fromkeys(tests_of([*found.terms[0], *found.terms[1]])))
-            edge = extent(found.where, ours ^ theirs, self._quantities) if aspect != "timing" else None
-            each = Discrepancy(path, aspect, said[0], said[1], action, "idle" if found.idle else edge)
-            yield self._witnessed(each, found.where, subjects, self._picks)
+            each = Discrepancy(path, aspect, said[0], said[1], action, "idle" if found.idle else None)
+            if _lies_in_unlifted(ours, theirs):
+                each = replace(each, unlifted=True)
+            elif aspect != "timing" and not found.idle:
+                each = replace(each, only=extent(found.where, ours ^ theirs, self._quantities))
+            if not each.unlifted or each.first != each.second:
+                yield self._witnessed(each, found.where, subjects, self._picks)
 
     def _witnessed(
         self, each: Discrepancy, where: t.Term, subjects: tuple[t.Term, ...], picks: Mapping[str, Pick]
     ) -> Discrepancy:
         quantities = self._quantities
         probe = ListProbe(quantities.condition(where), picks, quantities, self._texts)
-        witness = made_up(probe, subjects, quantities, self._texts, partial(self._said, each.path))
+        said = partial(self._said, each.path)
+        # The solver takes unlifted tests for unrelated, so what it made up for them could be impossible.
+        witness = None if each.unlifted else made_up(probe, subjects, quantities, self._texts, said)
         return replace(each, witness=witness, where=probe, subjects=subjects)
 
     def _said(self, path: OperatorPath, quantity: t.Term) -> str:
@@ -187,13 +191,9 @@ class _Comparison:
         tests = [set(tests_of([each.when for each in side])) for side in sides]
         if any(each.selected for side in sides for each in side):
             self._opened_otherwise[parent] = any_of(*(where for where, _ in differing.values()))
-        if (
-            differing
-            and tests[0] != tests[1]
-            and not any(isinstance(e, t.Compare | t.Present) for e in tests[0] ^ tests[1])
-        ):
+        where = any_of(*(where for where, _ in differing.values()))
+        if differing and self._by_memory_alone(where, tests[0] ^ tests[1]):
             whens = [each.when for each in sides[0]], [each.when for each in sides[1]]
-            where = any_of(*(where for where, _ in differing.values()))
             self._found[parent, "opens", None] = _Found(
                 where, whens, lambda view, named: openings_words(view, parent, named)
             )
@@ -203,6 +203,12 @@ class _Comparison:
         for one, other in product(*sides):
             if one.target[: len(parent) + 1] == other.target[: len(parent) + 1]:
                 self._compare_targets(None, one, other, context)
+
+    def _by_memory_alone(self, where: t.Term, unshared: set[t.Term]) -> bool:
+        """Whether two agents open alike until one of them remembers what the other does not."""
+        if not unshared or any(isinstance(e, t.Compare | t.Present | t.Opaque) for e in unshared):
+            return False
+        return not self._possible(where, *map(negation, sorted(unshared, key=repr)))
 
     def _compare_alone(self, parent: OperatorPath) -> None:
         """Where none of its sub-operators runs, it matters whether a line is the parent's or is theirs."""
@@ -440,6 +446,14 @@ def _is_unlifted(test: t.Term) -> bool:
     return any(isinstance(each, t.Opaque) and not each.text.startswith(TIE) for each in t.parts_of(test))
 
 
+def _lies_in_unlifted(ours: set[t.Term], theirs: set[t.Term]) -> bool:
+    """Whether two sets of tests differ in parts that could not be lifted, which may yet mean the same."""
+    one, other = ({e for e in t.parts_of(list(side)) if isinstance(e, t.Opaque)} for side in (ours, theirs))
+    if all(any(map(_is_unlifted, own)) for own in (one - other, other - one)):
+        return True
+    return any(map(_is_unlifted, one ^ other)) and all(map(_is_unlifted, ours ^ theirs))
+
+
 def _tests(statements: list[s.Statement]) -> set[t.Term]:
     return {each for each in t.parts_of(statements) if isinstance(each, t.Compare | t.Present | t.Opaque)}
 
@@ -453,8 +467,8 @@ def _alike(ours: list[s.Statement], theirs: list[s.Statement]) -> bool:
 
 
 def _steered_alike(ours: list[s.Statement], theirs: list[s.Statement]) -> bool:
-    """Switches that differ only in tests that could not be lifted are left to their rules too."""
+    """Switches that differ only in many tests that could not be lifted are left to their rules too."""
     if _alike(ours, theirs):
         return True
     apart = _tests(ours) ^ _tests(theirs)
-    return bool(apart) and all(map(_is_unlifted, apart))
+    return len(apart) > MOST_OPAQUE and all(map(_is_unlifted, apart))

@@ -36,6 +36,13 @@ _EXTREMES = m.Highest | m.Lowest
 _TRUTHS = m.Latch | m.HasRun
 _CONDITION_FIELDS = ("where", "condition", "release", "restart")
 _KINDS: dict[type, Kind] = {bool: "bool", int: "int", float: "float", str: "text"}
+_SAME_WHEN_WHOLE: dict[str, tuple[t.Relation, int]] = {
+    ">=": (">", -1),
+    "<": ("<=", -1),
+    ">": (">=", 1),
+    "<=": ("<", 1),
+}
+"""For whole numbers, the relation that says the same once a step is added to the right side."""
 
 
 class _Product(NamedTuple):
@@ -142,12 +149,30 @@ class Quantities:
             case t.Compare(left, "=" | "!=" as relation, t.Const() as right) if not is_truth(left):
                 return t.Compare(self._quantity(left), relation, right)
             case t.Compare(left, relation, right):
-                return t.Compare(self.value(left), relation, self.value(right))
+                return self._on_whole_numbers(t.Compare(self.value(left), relation, self.value(right)))
             case t.Present(part):
                 return t.TRUE if is_truth(part) else present(self._quantity(part))
             case o.Some() | o.NoneOf() | o.Every():
                 return self.condition(term.meaning())
         return self._quantity(term)
+
+    def _on_whole_numbers(self, test: t.Compare) -> t.Compare:
+        """`n >= k + 1` is `n > k`. Of two such spellings, this gives the one with the smaller constant."""
+        if test.relation not in _SAME_WHEN_WHOLE or not any(
+            isinstance(e, t.Call) for e in (test.left, test.right)
+        ):
+            return test
+        parts = self._products(t.call("-", test.right, test.left))
+        if not all(map(self._is_whole, parts)):
+            return test
+        relation, step = _SAME_WHEN_WHOLE[test.relation]
+        if step * sum(each.weight for each in parts if not each.factors) >= 0:
+            return test
+        return t.Compare(test.left, relation, t.call("+", test.right, t.Const(step)))
+
+    def _is_whole(self, part: _Product) -> bool:
+        counted = all(self.kind(each) == "int" for each in part.factors)
+        return counted and not part.divisors and float(part.weight).is_integer()
 
     def value(self, term: t.Term) -> t.Term:
         if is_truth(term):

@@ -124,6 +124,9 @@ def _solved(
     unlifted = (e for e in comparisons if any(isinstance(part, t.Opaque) for part in t.parts_of(e)))
     if any(isinstance(values.get(t.Input(name)), bool) for name in t.inputs_of(list(unlifted))):
         return None  # the solver took a value that could not be lifted for a condition
+    operands = (each for e in comparisons for each in t.parts_of(e) if isinstance(each, t.Call))
+    if any(isinstance(e, t.Opaque) and values.get(e) is True for each in operands for e in each.arguments):
+        return None  # or one that is reckoned with
     paired = {side for e in comparisons if not isinstance(e.right, t.Const) for side in (e.left, e.right)}
     tested_for = {each.value for each in t.parts_of(where) if isinstance(each, t.Const)}
     for quantity, value in values.items():  # a text that the input is known to take, in place of "other"
