@@ -5,12 +5,12 @@ then a sensor against a constant or another sensor, then the same with an offset
 """
 
 # What is used, beyond the cost of saying which of its kind it is.
-PARAMETER, SENSOR, LAST_COMMAND, COUNT = 0.7, 0.5, 1.0, 3.5
+PARAMETER, SENSOR, COUNT = 0.7, 0.5, 3.5
 PRESENCE, SYMBOL, PARAMETER_ALONE, SENSOR_PAIR = -0.1, 0.5, 2.0, 1.5
 
 # What is remembered of it, beyond its own cost.
 KEPT, EXTREME, TREND, TALLY, CHANGE = 2.5, 3.5, 3.5, 3.0, 3.5
-SPELL, TICK, SMOOTHED = 1.5, 3.0, 4.0
+TICK, SMOOTHED = 3.0, 4.0
 EARLIER = 0.7  # for going back to another operator
 UNVARIED = 3.0  # for a kept value that was always the same, and so may as well be a constant
 RANK = 0.5  # for each step down a list of operators, from the likeliest
@@ -34,14 +34,13 @@ NO_UNIT, OTHER_UNIT, CODE = 0.5, 1.5, 1.5
 NOISE = 4.0  # in a demonstration it never changes, or each value is independent of the last
 CLOCK = 6.0  # it runs its own course, whatever happens
 DRIFT = 3.0  # it wanders, whatever the expert does
-FREE = 3.0  # times any of those, in a sum or a formula, where a free weight lets anything help a little
 OF_OBJECTS, LEFT_BEHIND = 0.3, 0.7  # it is a tally; it is of a picked object that is not being worked on
 NAMESAKE = 1.5  # less, for comparing two inputs whose names share a word
 FAVOUR = 1.2  # less, for one that is known to matter here
 
 # What an action takes its value from.
 COPIED_PARAMETER, COPIED_SENSOR, HOLD = 2.5, 4.5, 3.5
-COPIED_AT_ENTRY, SHAPE = 1.5, 2.5  # more
+SHAPE = 2.5  # more
 PAIR = 3.5  # less, for two inputs that belong together
 SHARED_LAW = 2.2  # in all, for one that is in use
 COINCIDENCE = 8.0  # more, for a sensor that gives only one value

@@ -120,7 +120,7 @@ class Curves:
         def in_loop(each: Fitted) -> float:
             term = each.formula.term(self._atoms[0].term, fitter.atoms)
             doubt = sum(map(self._regressors.catalogue.doubt_of, inputs_of(term)))
-            return risk(each, sum(self._loops(term, moments).values())) + priors.FREE * doubt
+            return risk(each, sum(self._loops(term, moments).values())) + doubt
 
         trusted = [each for each in found if not self._doubted[list(each.formula.atoms)].any()]
         finalists = (each for among in (found, trusted) for each in nsmallest(_FINALISTS, among, key=risk))

@@ -187,7 +187,7 @@ class LawFinder:
         evidence = len(middles) * np.log(target.values[middles].std() / (target.slack + 1e-300))
         if not (curve and curve.exact and inputs_of(curve.term) and curve.cost < evidence):
             return None
-        kept = target.law(AtStart(curve.term, OWN), curve.cost + priors.COPIED_AT_ENTRY)
+        kept = target.law(AtStart(curve.term, OWN), curve.cost)
         return max(target.law(curve.term, curve.cost), kept, key=lambda each: target.gain(each, among))
 
     def _without_coincidences(self, laws: list[Law]) -> list[Law]:

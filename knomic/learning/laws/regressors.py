@@ -87,10 +87,7 @@ class Regressors:
         earlier = [] if column.kind == "bool" else earlier
         return Quantities.joined(
             now,
-            *(
-                at_start(node, priors.COPIED_AT_ENTRY + priors.RANK * k)
-                for k, node in enumerate(self._entries)
-            ),
+            *(at_start(node, priors.RANK * k) for k, node in enumerate(self._entries)),
             *(at_start(node, priors.KEPT + priors.EARLIER + np.log1p(k)) for k, node in enumerate(earlier)),
             Quantities.of(
                 frame, [Quantity(LastSent(column.name), priors.HOLD, column.unit)] * (self.home is not None)
@@ -113,7 +110,7 @@ class Regressors:
         names = [known.numbers[k] for k in sensed]
 
         def at_start(place: int) -> Quantities:
-            node, cost = self._entries[place], costs[sensed] + priors.COPIED_AT_ENTRY + priors.RANK * place
+            node, cost = self._entries[place], costs[sensed] + priors.RANK * place
             return Quantities(
                 lambda k: AtStart(Input(names[k]), node), frame.inputs(names, node), cost, known.units[sensed]
             )
@@ -140,7 +137,7 @@ class Regressors:
             for a, b in zip(known.first[large], known.second[large], strict=True)
             if (np.abs(values[a] - values[b]) < CLOSE * np.abs(values[a])).all()
         )
-        timer = Quantity(Elapsed(OWN), priors.COPIED_SENSOR + priors.COPIED_AT_ENTRY)
+        timer = Quantity(Elapsed(OWN), priors.COPIED_SENSOR)
         absent = np.isnan(values).mean(axis=1)
         or_nothing = (
             Quantity(either(Present(now.term(k)), now.term(k), Const(0)), costs[k] + priors.OPERATION)
@@ -258,7 +255,7 @@ class Regressors:
         for error in errors[:_MOST_INTEGRATED]:
             yield from source.accumulated(error, name, self._limits)
         if self.home:
-            yield Quantity(AtStart(LastSent(name), self.home), priors.HOLD + priors.COPIED_AT_ENTRY)
+            yield Quantity(AtStart(LastSent(name), self.home), priors.HOLD)
 
     @cached_property
     def _clocks(self) -> list[Quantity]:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knomic.learning import priors
 from knomic.learning.laws.pieces import Piece, Piecewise
 from knomic.learning.preparing.timeline import Floats, Indices
 from knomic.learning.terms.algebra import Conjunction, linear_term
@@ -38,7 +37,7 @@ class ScoreContest(Piecewise[_Scores]):
         signed = usable[known.low[usable] * known.high[usable] < 0]
         self._terms: list[Term] = [Input(known.numbers[k]) for k in usable]
         self._terms += [Call("abs", (Input(known.numbers[k]),)) for k in signed]
-        self._costs = 1 + priors.FREE * known.doubt[np.r_[usable, signed]]
+        self._costs = 1 + known.doubt[np.r_[usable, signed]]
         values = np.concatenate([features.inputs[usable], np.abs(features.inputs[signed])])
         self._mean, self._spread = values.mean(axis=1), np.maximum(values.std(axis=1), 1e-300)
         self._design = np.vstack(

@@ -5,7 +5,6 @@ from itertools import combinations
 
 import numpy as np
 
-from knomic.learning import priors
 from knomic.learning.preparing.timeline import Floats, Indices, Mask
 from knomic.learning.terms.algebra import weighted_sum
 from knomic.learning.terms.features import Features
@@ -53,7 +52,7 @@ def boundary_thresholds(
             order = np.argsort(-np.abs(gains))
             term = weighted_sum((rounded[k], Input(known.numbers[whole[chosen[k]]])) for k in order)
             cost = size * known.naming_cost + (size - 1) * (_WEIGHT_COST + 0.7 * (places - 1))
-            cost += doubts[chosen] @ np.where(np.abs(rounded) == 1, 1, priors.FREE)
+            cost += doubts[chosen].sum()
             span = float(np.abs(relative) @ (known.high - known.low)[whole[chosen]])
             yield OpenThreshold(Gauge(term), 1 if gains[lead] > 0 else -1, cost, span, np.inf)
         grown = {

@@ -171,7 +171,7 @@ class Source:
     @cached_property
     def commands(self) -> Quantities:
         actions = [each.column for each in self._timeline.trace.actions.values() if each.column.numeric]
-        cost = log(len(actions) + 1) + priors.LAST_COMMAND
+        cost = log(len(actions) + 1)
         return Quantities.of(
             self._frame, (Quantity(LastSent(each.name), cost, each.unit) for each in actions)
         )
