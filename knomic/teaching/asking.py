@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
+from warnings import catch_warnings
 
 import numpy as np
 import pyarrow as pa
@@ -24,12 +25,14 @@ from knomic.traces.rows import RowPacker
 from knomic.traces.trace import Trace
 
 FEW_VALUES = 8  # up to which a number is a choice among codes
-_RECALLED = 200  # steps of a lesson that are put again
 _NEAREST, _FURTHEST = 0.015, 0.3  # of a sensor's spread: how far a question is from its step
 
 
 class Interview:
-    """It ends for good, and its answers are dropped, as soon as the expert shows any memory or chance."""
+    """It ends for good, and its answers are dropped, as soon as the expert shows any memory or chance.
+
+    A memory shows when the steps of a lesson are put again in another order, before or after the questions.
+    """
 
     def __init__(self, domain: Domain, expert: Policy, questions: int, hints: Hints) -> None:
         self._domain, self._expert, self._questions, self._hints = domain, expert, questions, hints
@@ -37,6 +40,7 @@ class Interview:
         self._lessons: dict[Path, Trace] = {}
         self._answers: dict[str, Trace] = {}
         self._ended = False
+        self.spoiled = False  # the questions have changed the expert, even for a new episode
 
     def about(self, paths: Sequence[Path]) -> dict[str, Trace]:
         """The made-up steps for each of these lessons, by the name of its episode."""
@@ -44,26 +48,37 @@ class Interview:
             return {}
         new = {path: read_traces(path) for path in paths if path not in self._lessons}
         self._lessons |= new
-        if self._recalls(list(new.values())):
+        if not self._forgotten(new, shuffled=True):
             amounts = _amounts(read_traces(list(self._lessons.values())))
             for lesson in new.values():
                 if table := self._asked(lesson, amounts):
                     self._answers[lesson.episodes[0].name] = self._hints.read(table)[0]
-            if self._recalls(list(new.values())):
+            if not (changed := self._forgotten(new, shuffled=True)):
                 return dict(self._answers)
+            self.spoiled = changed <= self._forgotten(new, shuffled=False)
         self._ended = True
         return {}
 
-    def _recalls(self, lessons: Sequence[Trace]) -> bool:
-        """Whether it gives the very same commands when the steps of these lessons come in another order."""
-        steps = [list(steps_of(each, each.episodes[0])) for each in lessons]
-        shuffled = (own[k] for own in steps for k in self._random.permutation(len(own))[:_RECALLED])
-        return all(self._answer(inputs, time) == issued(given or {}) for time, inputs, given in shuffled)
+    def _forgotten(self, lessons: Mapping[Path, Trace], shuffled: bool) -> set[tuple[Path, int]]:
+        """The steps on which it now gives other commands. It gets them all, so that a counter stays in step.
+
+        Unless they are `shuffled`, each lesson is a new episode for it.
+        """
+        found = set()
+        for path, lesson in lessons.items():
+            steps = list(steps_of(lesson, lesson.episodes[0]))
+            if not shuffled:
+                self._expert.reset()
+            for row in self._random.permutation(len(steps)).tolist() if shuffled else range(len(steps)):
+                time, inputs, given = steps[row]
+                if self._answer(inputs, time) != issued(given or {}):
+                    found.add((path, row))
+        return found
 
     def _answer(self, inputs: Inputs, time: float) -> Values:
         """It is empty if the expert fails, as it may on inputs that cannot occur."""
         supposing = getattr(self._domain, "supposing", nullcontext)
-        with suppress(Exception), supposing(inputs):
+        with suppress(Exception, SystemExit), catch_warnings(action="ignore"), supposing(inputs):
             return issued(self._expert.step(copied(inputs), time))
         return {}
 

@@ -26,7 +26,7 @@ from knomic.teaching.experts import opened_expert
 from knomic.teaching.likeness import agreement
 from knomic.teaching.pruning import count_tests, prunings
 from knomic.teaching.rounds import Round, final
-from knomic.teaching.scouting import contenders, doubtful_first, is_telling, negligible, score
+from knomic.teaching.scouting import contenders, doubtful_first, is_telling, negligible, score, slight
 from knomic.teaching.sketching import MOST_CASES, Sketches, can_sketch
 from knomic.teaching.slanted import sizes_up_to
 from knomic.teaching.teachers import EXACT, HumanTeacher, Lesson, ProgramTeacher, Pupil, Teacher
@@ -158,6 +158,11 @@ class _Course:
     def taught_by(self, teacher: Teacher, budget: int) -> Iterator[Round]:
         seeds, pupil = self._first_seeds[:budget], None
         while seeds:
+            if self._interview and self._interview.spoiled:
+                raise KnomicError(
+                    "Made-up inputs changed the expert's answers for good, so it cannot teach on. Start it "
+                    "afresh with --questions 0, or give a class, which is made anew for each episode."
+                )
             given = list(teacher.lessons(seeds, pupil))
             self._lessons += given
             last = len(given) < len(seeds) or len(self._lessons) == budget
@@ -177,11 +182,15 @@ class _Course:
         paths, found = [each.path for each in self._lessons if each.path], list[Round]()
         material = Material(*self._hints.read(paths), False, STEP_INPUT, TIME_INPUT)
         sketchable = can_sketch(material.trace)
-        leading = self._rounds[-1].sketches if sketchable and self._rounds else None
-        if not leading or (last and not leading.asked):
+        leading = sketchable and self._rounds and self._rounds[-1].sketches
+        sketches = self._sketches(material, paths) if leading else None
+        if not sketches or (last and not sketches.asked):
             found.append(self._round(learn_from(material)))
         if sketchable and not (found and self._is_exact(found[0], found[0].learned.trace)):
-            found.append(self._sketched(self._sketches(material, paths)))
+            sketches = sketches or self._sketches(material, paths)
+            found.append(self._sketched(sketches))
+            if last and sketches.asked:
+                found += self._unasked(sketches, found[-1].score)
         better = found[contenders([each.score for each in found])[0]]
         for each in sorted(found, key=lambda each: each is better):
             self._rounds.append(each)
@@ -200,12 +209,19 @@ class _Course:
             asked=self._interview.about(paths) if self._interview else {},
         )
 
+    def _unasked(self, sketches: Sketches, bar: Score) -> list[Round]:
+        """The sketch of the lessons alone, if it plays better: an expert may talk nonsense beside them."""
+        plain = self._sketched(replace(sketches, asked={}, fitted={}))
+        return [] if 0 in contenders([bar, plain.score]) else [plain]
+
     def _sketched(self, sketches: Sketches) -> Round:
         return replace(self._round(Learned(sketches)), sketches=sketches)
 
     def result(self) -> Taught:
         rounds, best = self._rounds, self._best(self._rounds)
-        if is_telling(best.score) and not self._is_exact(best):
+        if self._is_exact(best):  # a hair's lead over others that repeat every lesson is luck
+            best = self._best(list(filter(self._is_exact, rounds)), slight(best.score))
+        elif is_telling(best.score):
             others = [*self._halved(best), *self._redrawn()]
             slack = negligible([each.score for each in (*rounds, *others)])
             distinct = {_text(each.learned.program): each for each in self._allowed([*rounds, *others])}

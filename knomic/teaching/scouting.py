@@ -89,6 +89,11 @@ def standing(score: Score) -> tuple[int, float]:
     return sum(each.success is not False for each in score.outcomes), score.mean_reward
 
 
+def slight(score: Score) -> float:
+    """A loss of reward that is small beside this one."""
+    return _NEGLIGIBLE * abs(score.mean_reward)
+
+
 def negligible(scores: Sequence[Score]) -> float:
     """A loss of reward that is small beside the best one, and beside its lead over the worst."""
     rewards = [each.mean_reward for each in scores]

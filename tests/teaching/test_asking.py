@@ -1,9 +1,12 @@
+import math
 import random
+from itertools import count
 
 import numpy as np
 import pytest
 
-from knomic import Domain, Signal, Step
+import knomic
+from knomic import Domain, KnomicError, Signal, Step
 from knomic.interfaces.registry import open_domain
 from knomic.learning.hints import Hints
 from knomic.teaching.asking import Interview
@@ -78,3 +81,37 @@ def test_a_gymnasium_expert_gets_the_made_up_observation(tmp_path):
     [torque] = first.actions.values()
     assert len(np.unique(torque.data)) > 35
     assert any(np.allclose(each.data / 8, torque.data) for each in first.inputs.values())
+
+
+class Alarmed:
+    tripped = False
+
+    def __call__(self, inputs):
+        self.tripped = self.tripped or inputs["height"] % 0.5 != 0
+        return {"push": 0.0 if self.tripped else math.sin(inputs["height"])}
+
+
+def test_an_expert_that_the_questions_have_changed_gives_no_more_lessons():
+    options = {"episodes": 3, "trials": 1, "questions": 20, "max_tests": 0}
+    assert knomic.teach(Slope(), Alarmed, **options).episodes == 3
+    with pytest.raises(KnomicError, match="--questions 0"):
+        knomic.teach(Slope(), Alarmed(), **options)
+
+
+def test_an_expert_that_counts_its_steps_stays_in_step(tmp_path):
+    calls = count()
+    assert interviewed(Slope(), lambda _: {"push": next(calls) % 30}, tmp_path) == []
+    assert next(calls) % 30 == 0
+
+
+def test_nonsense_about_made_up_inputs_does_not_spoil_the_agent():
+    class Graded(Slope):
+        def step(self, actions):
+            miss = abs(actions["push"] - math.sin(self.steps / 8))
+            return super().step(actions)._replace(reward=1 - miss)
+
+    def expert(inputs):
+        return {"push": 50.0 if inputs["height"] % 0.5 else math.sin(inputs["height"] / 4)}
+
+    taught = knomic.teach(Graded(), expert, episodes=1, trials=1, questions=100, max_tests=1)
+    assert max(each.score.mean_reward for each in taught.rounds if each.sketches) > 25

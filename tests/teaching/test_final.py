@@ -4,7 +4,9 @@ from types import SimpleNamespace
 import pytest
 
 from knomic import Domain, Signal, Step
+from knomic.learning.hints import Hints
 from knomic.program.parsing import parse_program
+from knomic.teaching.course import _Course
 from knomic.teaching.rounds import Round, final
 from knomic.teaching.scouting import contenders, negligible, score
 
@@ -41,3 +43,10 @@ def test_a_small_agent_that_is_nearly_as_good_keeps_its_place_among_many_large_o
 
 def test_a_loss_is_not_negligible_because_all_rewards_are_high():
     assert negligible([entered(stake, 0).score for stake in (100, 99)]) == pytest.approx(0.02)
+
+
+def test_of_agents_that_repeat_every_lesson_a_slight_lead_does_not_beat_a_smaller_size(monkeypatch):
+    course = _Course(Bet(), 0, 3, None, Hints())
+    course._rounds += [entered(50, 1), entered(100, 5), entered(99.7, 4)]
+    monkeypatch.setattr(course, "_agreement", lambda *_: [1.0])
+    assert course.result().best.tests == 4
