@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
+from knomic.learning.drafting.dropped import dropped_commands
 from knomic.learning.drafting.evidence import (
     constant_parameters,
-    dropped_commands,
     evidence,
     has_attested_endings,
     switch_doubts,

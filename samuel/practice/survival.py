@@ -25,6 +25,7 @@ class Survival:
     def __init__(self, trials: Trials) -> None:
         self._trials, self.applies = trials, True
         self._lengths: Counter[int] = Counter()  # of whole episodes
+        self._failures: Counter[int] = Counter()  # those of them that the domain called failures
         self._hard_seeds: deque[int] = deque(maxlen=_HARD_SEEDS)
 
     def watch(self, player: Player, steps: float) -> list[Episode]:
@@ -71,25 +72,28 @@ class Survival:
 
     @property
     def _limit(self) -> float:
-        """The length at which the domain ends an episode. It is known once two have ended there."""
+        """The length at which the domain ends an episode. It is known once two have safely reached it."""
         longest = max(self._lengths, default=0)
-        return longest if self._lengths[longest] > 1 else math.inf
+        return longest if self._lengths[longest] - self._failures[longest] > 1 else math.inf
 
     def _watch_whole(self, player: Player, steps: float) -> list[Episode]:
         with self._trials.cut_at(math.inf):
             episodes = self._trials.watch(player, steps)
-        self.applies = self.applies and all(map(_pays_for_lasting, episodes))
         lengths = [len(each.moments) for each in episodes]
         self._lengths.update(lengths)
+        self._failures.update(len(each.moments) for each in episodes if each.failed)
+        whole = self._limit if self._limit > _HORIZON * self._opening else math.inf
+        self.applies = self.applies and all(_pays_for_lasting(each, whole) for each in episodes)
         failure = max((each for each in lengths if each < self._limit), default=0)
         horizon = max(_HORIZON * self._opening, math.ceil(_MARGIN * failure))
         self._trials.horizon = horizon if self.applies else math.inf
         return episodes
 
 
-def _pays_for_lasting(episode: Episode) -> bool:
-    """Each step earns about the same, except that the last may earn less."""
+def _pays_for_lasting(episode: Episode, whole: float) -> bool:
+    """Each step earns about the same, but the last may earn less if the episode is not of `whole` length."""
     *rewards, last = (each.reward for each in episode.moments)
+    rewards += [last] * (len(episode.moments) == whole)
     usual = float(np.median(rewards)) if rewards else 0.0
     low, high = (1 - _UNEVEN) * usual, (1 + _UNEVEN) * usual
     return usual > 0 and low <= min(rewards) and max(*rewards, last) <= high

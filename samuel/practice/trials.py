@@ -82,6 +82,7 @@ class Episode(NamedTuple):
     moments: list[Moment]
     payoff: float
     seed: int = 0
+    failed: bool = False  # by the domain's own word
 
 
 class Trials:
@@ -203,7 +204,9 @@ class Trials:
             raise OutOfSteps
         if not math.isfinite(outcome.reward):
             raise KnomicError(f"{self.domain.name} paid {outcome.reward} on seed {outcome.seed}.")
-        return Episode(moments, outcome.reward or float(bool(outcome.success)), seed)
+        return Episode(
+            moments, outcome.reward or float(bool(outcome.success)), seed, outcome.success is False
+        )
 
     def _fresh_seeds(self, count: int) -> range:
         self._next_seed += count

@@ -188,7 +188,7 @@ def _practised(
     undone: Callable[[Agent], Iterable[tuple[object, Agent]]],
     show: Callable[[float], object],
 ) -> _Test:
-    """Practise, take back each change that earns nothing, and test the result against the start."""
+    """Practise, take back each change that earns nothing, and test the result on whole episodes."""
     trials, start, steps = practice.trials, practice.best, practice.trials.limit
     practice.on_generation = lambda _: show(min(practice.progress, 1) * (1 - _UNDOING - _TESTING))
     with trials.sparing(_TESTING * steps):
@@ -201,6 +201,7 @@ def _practised(
         if practice.best is not start:
             _undo_idle_changes(practice, undone, min(trials.limit - trials.steps, _UNDOING * steps))
     show(1 - _TESTING)
+    trials.horizon = math.inf
     rivals = [start] if practice.best is start else [start, practice.best]
     episodes = min(trials.affordable(_TESTING * steps / 2, _LEAST_TESTS), _MOST_TESTS)
     if not (standings := trials.test([*map(practice.player, rivals)], episodes)):

@@ -282,6 +282,23 @@ def test_where_lasting_pays_episodes_are_cut_and_hard_starts_come_again():
     assert not survival.lasts(leaning(3), 1) and trials.horizon > 100
 
 
+def test_refine_scores_whole_episodes_though_it_practised_on_cut_ones(tmp_path):
+    (agent := tmp_path / "weak.knomic").write_text("lean = 0.9\n\naction lean: number\n")
+    refined = samuel.refine(Tightrope(), agent, steps=40_000)
+    assert 150 < refined.before <= refined.after <= 300
+
+
+@pytest.mark.parametrize("ending", [{"reward": -500.0}, {"success": False}])
+def test_a_cost_or_a_failure_on_a_fixed_late_step_is_not_cut_off(ending):
+    class Doomed(Tightrope):
+        def step(self, actions):
+            step = super().step(actions)
+            return step._replace(**ending) if self.time == 300 else step
+
+    Survival(trials := Trials(Doomed(), 0, math.inf)).watch(leaning(0.5), 2000)
+    assert trials.horizon > 300
+
+
 def test_episodes_stay_whole_where_pay_is_for_something_else():
     Survival(trials := Trials(Quiz(), 0, math.inf)).watch(
         Version(Template(parse_program(f"u = 1{DECLARED}"))), 50

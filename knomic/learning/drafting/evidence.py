@@ -2,22 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from math import isclose
 
 import numpy as np
 
 from knomic.interfaces.paths import OperatorPath
 from knomic.learning.knowledge import Doubt, Operators
-from knomic.learning.laws.targets import FEW_VALUES
 from knomic.learning.preparing.timeline import Timeline
 from knomic.learning.search.estimates import Estimate
 from knomic.learning.search.switches import Explanation
 from knomic.learning.terms.algebra import owned_by
 from knomic.program.logic import all_of
-from knomic.program.terms import Const, LastSent, inputs_of
+from knomic.program.terms import inputs_of
 from knomic.program.words import counted, operator_name, value_words, words
-
-_ALIKE = 0.01  # the share by which a constant may have been rounded
 
 
 def occurrences(timeline: Timeline, path: OperatorPath) -> str:
@@ -85,30 +81,3 @@ def constant_parameters(timeline: Timeline, operators: Operators) -> Iterator[Do
                 value = value_words(series.decode(values[0]) or 0)
                 text = f"it uses {name}, which was always {value}, so the constant {value} fits as well."
                 yield Doubt(path, f"{text} Demonstrate with another {name}.")
-
-
-def dropped_commands(timeline: Timeline, operators: Operators) -> Iterator[Doubt]:
-    """A command that recurs in several demonstrations has a reason, however few steps it takes."""
-    actions = [action for each in operators.values() for action in each.actions]
-    for name, series in timeline.commands.items():
-        laws = {case.value for action in actions if action.name == name for case in action.cases}
-        if not all(isinstance(each, Const | LastSent) for each in laws):
-            continue
-        kept = [each.value for each in laws if isinstance(each, Const)]
-        codes = np.unique(series.data[timeline.example & np.isfinite(series.data)]).tolist()
-        for code in codes if len(codes) <= len(kept) + FEW_VALUES else ():
-            rows, value = np.flatnonzero(timeline.example & (series.data == code)), series.decode(code)
-            shown = len(set(timeline.episode[rows]))
-            if shown > 1 and value is not None and not any(_is_about(value, each) for each in kept):
-                text = (
-                    f"{name} was {value_words(value)} on {len(rows)} steps in {shown} demonstrations, but no"
-                )
-                text += " reason was found, so the agent never sends that. Demonstrate it more often."
-                where = timeline.leaves[np.bincount(timeline.leaf[rows]).argmax()]
-                yield Doubt(where, text, unexplained=True, decisive=True, action=name)
-
-
-def _is_about(value: object, other: object) -> bool:
-    if isinstance(value, int | float) and isinstance(other, int | float):
-        return isclose(value, other, rel_tol=_ALIKE)
-    return value == other
