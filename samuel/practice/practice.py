@@ -75,7 +75,7 @@ class Practice(Generic[Agent]):
         self._tuning: Tuning | None = None
         self._founded = False  # whether the numbers began at random
         self.tuned = False  # whether the best agent is just an earlier stage of the present tuning
-        self._survival = Survival(trials)
+        self.survival = Survival(trials)
         self._gains: list[Lead] = []  # for each change that was taken, where it paid most
 
     def player(self, agent: Agent) -> Player:
@@ -121,14 +121,14 @@ class Practice(Generic[Agent]):
     def watch(self) -> list[Episode]:
         steps = min(_WATCHED * self.pace.steps, _MOST_WATCHED)
         contrast = min(_CONTRASTED * self.trials.length, _CHECKING * self.pace.steps)
-        return self._survival.watch(self.player(self.best), max(steps, contrast))
+        return self.survival.watch(self.player(self.best), max(steps, contrast))
 
     def tune(self) -> bool:
         """One round of the evolution strategy. Returns whether it paid."""
         tuning = self._tuning = self._tuning or self._new_tuning(self.draft())
         goal, bred = min(self.progress + _TUNING, 1.0), 0
         while True:
-            standings = tuning.generation(self.trials, self._episodes(tuning.population), self._survival)
+            standings = tuning.generation(self.trials, self._episodes(tuning.population), self.survival)
             self.generations, bred = self.generations + 1, bred + 1
             if self.progress >= goal:
                 rival = self.agent(tuning.draft, tuning.values(bred // 3))
@@ -169,9 +169,9 @@ class Practice(Generic[Agent]):
         players = [self.player(self.best), self.player(rival)]
         extra = max(self.price(rival) - self.price(self.best), 0.0)
         episodes = self._check_episodes()
-        old, new = self.trials.play(players, _FIRST_CHECKS if self._survival.applies else episodes)
+        old, new = self.trials.play(players, _FIRST_CHECKS if self.survival.applies else episodes)
         widest = self.trials.widest_lead
-        if self._survival.applies:  # these two may last far longer than the versions did
+        if self.survival.applies:  # these two may last far longer than the versions did
             episodes = self._check_episodes()
         if episodes > old.episodes:
             old, new = joined([old, new], self.trials.play(players, episodes - old.episodes))
@@ -181,7 +181,7 @@ class Practice(Generic[Agent]):
                 old, new = joined([old, new], self.trials.play(players, episodes))
                 widest = max(widest, self.trials.widest_lead)
         leads = new.lead(old, confidence) > extra
-        if won := leads and self._survival.lasts(players[1], _WATCHED * self.pace.steps):
+        if won := leads and self.survival.lasts(players[1], _WATCHED * self.pace.steps):
             self.best = rival
             self._gains.append(widest)
         self.on_generation(Generation(standings, new if won else old))

@@ -56,6 +56,11 @@ class Survival:
                     total = joined(total, trials.play(players, range(seed, seed + 1)))
         return joined(total, trials.play(players, episodes))
 
+    def stop(self) -> None:
+        """Episodes are whole from now on, and steps must be allowed for that."""
+        if self._trials.horizon < math.inf:
+            self._trials.horizon, self._trials.length = math.inf, max(self._lengths)
+
     def _probe(self, player: Player) -> None:
         """A failure marks a hard seed only if most openings go well."""
         failed = []

@@ -201,7 +201,7 @@ def _practised(
         if practice.best is not start:
             _undo_idle_changes(practice, undone, min(trials.limit - trials.steps, _UNDOING * steps))
     show(1 - _TESTING)
-    trials.horizon = math.inf
+    practice.survival.stop()
     rivals = [start] if practice.best is start else [start, practice.best]
     episodes = min(trials.affordable(_TESTING * steps / 2, _LEAST_TESTS), _MOST_TESTS)
     if not (standings := trials.test([*map(practice.player, rivals)], episodes)):

@@ -283,9 +283,13 @@ def test_where_lasting_pays_episodes_are_cut_and_hard_starts_come_again():
 
 
 def test_refine_scores_whole_episodes_though_it_practised_on_cut_ones(tmp_path):
+    class Gusty(Tightrope):
+        def reset(self, seed):
+            return super().reset(0)
+
     (agent := tmp_path / "weak.knomic").write_text("lean = 0.9\n\naction lean: number\n")
-    refined = samuel.refine(Tightrope(), agent, steps=40_000)
-    assert 150 < refined.before <= refined.after <= 300
+    refined = samuel.refine(Gusty(), agent, steps=20_000)
+    assert (refined.before, refined.after) == (2, 300)
 
 
 @pytest.mark.parametrize("ending", [{"reward": -500.0}, {"success": False}])
