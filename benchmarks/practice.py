@@ -20,7 +20,7 @@ from samuel.practice.practice import Pace, ProgramPractice
 from samuel.practice.trials import Trials
 
 UNSEEN = 100_000
-ON_REQUEST = ("gym:InvertedPendulum-v5", "gym:InvertedDoublePendulum-v5")  # never tuned on. They need MuJoCo
+ON_REQUEST = ("gym:InvertedPendulum-v5", "gym:InvertedDoublePendulum-v5")  # they need MuJoCo
 PEERS_STEPS = {
     "evasion": 15_000_000,
     "gym:Acrobot-v1": 400_000,

@@ -63,4 +63,4 @@ class Player(NamedTuple):
 
     def _refusal(self, trace: Trace, row: int, error: ValueError) -> KnomicError:
         episode = next(each for each in trace.episodes if row < each.stop)
-        return KnomicError(f"{episode.name}, time {trace.time[row]:g}: {error}")
+        return KnomicError(f"{episode.name}, time {trace.time[row]:.15g}: {error}")
