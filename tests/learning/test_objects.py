@@ -8,12 +8,15 @@ import knomic
 from benchmarks.batches.objects import AirDefence, Marina, NodePatch, Triage
 from benchmarks.batches.objects_1 import Lift
 from benchmarks.harness import clip, demonstrations, success_rate
+from knomic.learning.objects.clearances import clearance
 from knomic.learning.objects.perception import perceived
+from knomic.learning.objects.scene import Scene
 from knomic.learning.objects.tracks import track_tests
-from knomic.program.logic import conjuncts
+from knomic.learning.preparing.timeline import Timeline
+from knomic.program.logic import all_of, conjuncts
 from knomic.program.objects import Field
 from knomic.program.parsing import parse_program
-from knomic.program.terms import parts_of
+from knomic.program.terms import Compare, Const, call, parts_of
 from knomic.program.words import words
 from knomic.targets.python import python_agent
 from tests.learning import crowds
@@ -284,3 +287,17 @@ def test_a_test_that_stood_in_for_being_done_gives_way_to_the_flag():
 def test_a_count_that_every_operator_goes_by_is_shared_though_a_late_expert_seems_to_hold_its_command():
     program = str(knomic.learn(demonstrations(Triage, 8, draw=500, sloppy=True)).program)
     assert "last divert" not in program and "divert = exam_done" not in program
+
+
+@pytest.mark.parametrize(
+    ("made", "expected"),
+    [([True, False, False], "abs(y + 4) < 2 and x > -10 and x <= 40"), ([True, False, True], None)],
+)
+def test_a_rare_move_waits_for_as_much_room_on_the_next_track_as_it_was_seen_to(made, expected):
+    cars = [[{"x": x, "y": -4.0}, {"x": 5.0, "y": 0.0}] for x in (-13.0, -6.0, 20.0)]
+    table = pa.table({"time": [0.0, 1.0, 2.0], "sensor.car": cars, "action.left": made})
+    scene = Scene(Timeline.of(knomic.read_traces(table)), "car")
+    track = Compare(call("abs", call("+", Field("y"), Const(4))), "<", Const(2))
+    where = all_of(track, Compare(Field("x"), ">=", Const(0)), Compare(Field("x"), "<=", Const(40)))
+    clear = clearance(scene, np.array(made), where, track)
+    assert (clear and words(clear)) == expected

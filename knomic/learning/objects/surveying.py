@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from knomic.learning.objects import priors
+from knomic.learning.objects.clearances import clearance
 from knomic.learning.objects.contrasts import (
     Contrast,
     action_contrasts,
@@ -72,11 +73,17 @@ class Survey:
                 self._take(contrast, parting)
             elif self._is_needed(contrast):
                 self._take(contrast := self._rest_of(contrast), self._parting(contrast))
-        if self.unexplained:  # a rare choice shows too little to find a filter by, but enough to confirm one
-            for objects, vocabulary in self._outlook.vocabularies.items():
-                for where in vocabulary.on_other_tracks():
-                    senses.add(Sense(Some(objects, where)))
+        for contrast in self.unexplained:
+            self._add_clearances(contrast)
         return self._entries
+
+    def _add_clearances(self, contrast: Contrast) -> None:
+        """What is done only while another track is clear, as a change of lane is."""
+        for objects, vocabulary in self._outlook.vocabularies.items():
+            for where, track, _ in vocabulary.on_other_tracks():
+                scene = Scene(self._outlook.view(contrast.switching)[0], objects, contrast.rows)
+                if clear := clearance(scene, contrast.positive, where, track):
+                    self._outlook.senses.add(Sense(Some(objects, clear)))
 
     def _contrasts(self) -> Iterator[Contrast]:
         yield from switch_contrasts(self._timeline)

@@ -160,18 +160,18 @@ class Vocabulary:
             for where, cost in self.familiar.items()
             for field in signed
         }
-        mirrored |= self.on_other_tracks()
+        mirrored |= {moved: cost + priors.MIRRORED for moved, _, cost in self.on_other_tracks()}
         return self.familiar | {where: cost for where, cost in mirrored.items() if where not in self.familiar}
 
-    def on_other_tracks(self) -> dict[Term, float]:
-        """The familiar filters that keep to one track, moved to each of the others."""
-        return {
-            all_of(*(other if each == test else each for each in conjuncts(where))): cost + priors.MIRRORED
+    def on_other_tracks(self) -> list[tuple[Term, Term, float]]:
+        """Each familiar filter that keeps to a track, moved to another, with that test and its cost."""
+        return [
+            (all_of(*(other if each == test else each for each in conjuncts(where))), other, cost)
             for where, cost in self.familiar.items()
             for _, tests in self._tracks
             for test, other in permutations(tests, 2)
             if test in conjuncts(where)
-        }
+        ]
 
     def priced_tests(self) -> list[Test]:
         """`tests`, after the familiar ones."""
