@@ -10,7 +10,7 @@ PRESENCE, SYMBOL, PARAMETER_ALONE, SENSOR_PAIR = -0.1, 0.5, 2.0, 1.5
 
 # What is remembered of it, beyond its own cost.
 KEPT, EXTREME, TREND, TALLY, CHANGE = 2.5, 3.5, 3.5, 3.0, 3.5
-TICK, SMOOTHED = 3.0, 4.0
+SPELL, TICK, SMOOTHED = 1.5, 3.0, 4.0
 EARLIER = 0.7  # for going back to another operator
 UNVARIED = 3.0  # for a kept value that was always the same, and so may as well be a constant
 RANK = 0.5  # for each step down a list of operators, from the likeliest

@@ -57,6 +57,7 @@ def _with_found_stages(material: Material, bare: Sequence[int], kept: Program | 
         return material
     if len(bare) == len(material.trace.episodes) and (report := reported_stage(finder.pieces)):
         return _with_reported_stages(material, report.column.name)
+    flat = None
     if not kept and (finder.reactive or trace.objects or finder.few):
         with part("Trying one operator"):
             flat = weighed(material, sought)
@@ -70,6 +71,8 @@ def _with_found_stages(material: Material, bare: Sequence[int], kept: Program | 
             ours, other = weighed(found, sought), _with_stages(material, sought, finer)
             if not ours.exact and weighed(other, sought).cost < ours.cost:
                 stages, found = finer, other
+    if flat and flat.exact and not (ours := weighed(found, sought)).exact and flat.cost < ours.cost:
+        return material
     if kept:
         found = _with_stages(material, sought, under_kept_names(stages, kept, material.whole.select(sought)))
     if not (kept or finder.noisy or _are_better(found, material, sought, stages.clear, finder.reactive)):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from knomic.learning import priors
 from knomic.learning.search.onsets import Onsets
 from knomic.learning.search.screening import tuned
 from knomic.learning.terms.catalogue import Catalogue
@@ -18,7 +19,7 @@ def spells(seed: Test, onsets: Onsets, catalogue: Catalogue) -> Iterator[Test]:
     """For a test that held before, but never for as long. The time is a number or a parameter."""
     durations = np.array(catalogue.numbers)[catalogue.is_param & np.isin(catalogue.units, ("s", ""))].tolist()
     for test in (seed, *_sustained(seed, onsets)):
-        spell, cost = Spell(test.condition), test.cost
+        spell, cost = Spell(test.condition), test.cost + priors.SPELL
         longest = np.fmax.reduce(onsets.frame.values(spell), initial=0.0)
         if not longest:
             continue
