@@ -32,8 +32,8 @@ from samuel.practice.players import Player, Template, Version
 from samuel.practice.practice import GENERATIONS, Generation, Pace, ProgramPractice
 from samuel.practice.scores import without_zero_scores
 from samuel.practice.sums import without_idle_numbers
-from samuel.practice.tidying import with_shares, without_dead_rules
-from samuel.practice.trials import Episode, Trials, staffed_trials
+from samuel.practice.tidying import with_shares, without_dead_rules, without_idle_bidders, without_idle_rules
+from samuel.practice.trials import Episode, Standing, Trials, staffed_trials
 from samuel.start import Start, may_have_given, open_start
 from samuel.survey import SURVEY_STEPS, Survey
 from samuel.workers import Map
@@ -42,6 +42,7 @@ QUICK_STEPS, STEPS = 15_000_000, 3_000_000  # by default: side by side in a comp
 _SURVEYING, _OPENING, _TIDYING, _PROVING, _REPORTING = 0.015, 0.005, 0.04, 0.06, 0.03  # shares of the steps
 _LEAST_PROOFS = 40  # episodes, of the start and the result together
 _MOST_WATCHED = 4000  # steps, from which a plan is tidied
+_LEAST_WATCHED = 8  # episodes, before a rule of the start may go as idle
 _FROM = "from the advice: "
 _RULES_EACH = 12  # for each action, beside the start's
 
@@ -113,6 +114,7 @@ class _Run:
         self._practice = ProgramPractice(program, trials, pace, settings.seed, (), self._most_rules)
         self._practice.on_generation = self._record
         self._founders = None if start.rules else self._drawer(program)
+        self._start_watched: list[Episode] = []
         trials.steps = survey.steps
 
     def evolved(self) -> Evolved:
@@ -130,7 +132,7 @@ class _Run:
                     practice.found(self._founders, self._wandered())
                 practice.run(growing=True)
         trials.horizon, better = math.inf, None
-        if practice.generations:
+        if practice.generations and practice.best is not self._program:
             better = self._proven(proof) if plan.rules else self._tidied(0.0)
         if better:
             plan = better
@@ -162,47 +164,59 @@ class _Run:
 
     def _proven(self, steps: float) -> AnyPlan | None:
         """What practice made of the start, if it is clearly better within so many steps."""
-        trials, plan = self._trials, self._tidied(steps)
+        trials, plan, start = self._trials, self._tidied(steps), _player(self._start)
+        goal = trials.steps + steps
         with trials.sparing(_REPORTING * self._steps):
-            if trials.is_better(_player(plan), _player(self._start), steps):
+            self._start_watched = trials.watch(start, min(self._telling_steps, steps / 2 - trials.length))
+            if trials.is_better(_player(plan), start, self._start_watched, goal - trials.steps):
                 return plan
         return None
 
-    def _tidied_start(self) -> AnyPlan:
-        """It acts as the start does. A rule goes as idle only if much play has been watched.
+    @property
+    def _telling_steps(self) -> float:
+        """Enough to tell which rules are idle."""
+        return max(_MOST_WATCHED, _LEAST_PROOFS / 2 * self._trials.length)
 
-        A plan on a grid may lose by being put in order, and then stays as it is.
+    def _tidied_start(self) -> AnyPlan:
+        """It acts as the start did in all the episodes that were watched.
+
+        A plan on a grid may lose by being put in order, and then stays on its grid.
         """
-        trials, practice, spared = self._trials, self._practice, _REPORTING * self._steps / 2
-        practice.best, watched = without_dead_rules(self._program), list[Episode]()
-        with trials.sparing(spared):
-            watched = self._watch()
-            if sum(len(each.moments) for each in watched) >= _MOST_WATCHED / 2:
-                practice.prune(watched, spared / 2, most_change=0.0)
-        plan = self._written(watched)
-        if isinstance(self._start, OrderedPlan):
+        start, trials, spared = self._start, self._trials, _REPORTING * self._steps / 2
+        watched, latest = self._start_watched, self._start_watched
+        left = (trials.limit - trials.steps - spared) / (2 if isinstance(start, Plan) else 1)
+        if (steps := min(self._telling_steps - _steps_of(watched), left - trials.length)) > 0:
+            with trials.sparing(spared):
+                latest = trials.watch(_player(start), steps)
+                watched = [*watched, *latest]
+        telling = len(watched) >= _LEAST_WATCHED or _steps_of(watched) >= _MOST_WATCHED / 2
+        program = without_dead_rules(self._program)
+        if telling:
+            program = without_idle_rules(self._practice.sample_of(program, watched))
+        plan = self._written(program, watched)
+        if isinstance(start, OrderedPlan) or self._loses_nothing(plan, latest):
             return plan
-        with trials.sparing(spared):
-            standings = trials.test([_player(self._start), _player(plan)], self._tests)
-            if standings and standings[0].episodes >= _LEAST_PROOFS / 2:
-                return plan if standings[1].payoff >= standings[0].payoff else self._start
-        return self._start
+        return without_idle_bidders(start, watched) if telling else start
+
+    def _loses_nothing(self, plan: OrderedPlan, watched: list[Episode]) -> bool:
+        standings: list[Standing] = []
+        with self._trials.sparing(_REPORTING * self._steps / 2):
+            standings = self._trials.against(watched, _player(plan))
+        is_tested = standings and standings[0].episodes >= _LEAST_PROOFS / 2
+        return bool(is_tested) and standings[1].payoff >= standings[0].payoff
 
     def _tidied(self, spared: float) -> AnyPlan:
         practice = self._practice
         practice.best, watched = without_dead_rules(practice.best), list[Episode]()
         with self._trials.sparing(spared + _REPORTING * self._steps):
-            watched = self._watch()
+            steps = min(_TIDYING * self._steps / 5, _MOST_WATCHED)
+            watched = self._trials.watch(practice.player(practice.best), steps)
             practice.prune(watched, 0.7 * _TIDYING * self._steps)
-        return self._written(watched)
+        return self._written(practice.best, watched)
 
-    def _watch(self) -> list[Episode]:
-        steps = min(_TIDYING * self._steps / 5, _MOST_WATCHED)
-        return self._trials.watch(self._practice.player(self._practice.best), steps)
-
-    def _written(self, watched: list[Episode]) -> OrderedPlan:
-        """The best program as a plan, with each rule's share of the `watched` steps."""
-        best = without_zero_scores(self._practice.best)
+    def _written(self, program: s.Program, watched: list[Episode]) -> OrderedPlan:
+        """As a plan, with each rule's share of the `watched` steps."""
+        best = without_zero_scores(program)
         fixed = fixed_lines(best)
         best = with_lines(
             best, {e.line: without_idle_numbers(e) for _, e in lines_of(best) if e.line not in fixed}
@@ -217,6 +231,10 @@ class _Run:
         tested = (checked.success, checked.reward, rules) if checked else ()
         self.history.append(Record(*counts, sum(payoffs) / len(payoffs), max(payoffs), rules, *tested))
         self.on_record(self.history[-1])
+
+
+def _steps_of(episodes: list[Episode]) -> int:
+    return sum(len(each.moments) for each in episodes)
 
 
 def _player(plan: AnyPlan) -> Player:

@@ -7,7 +7,7 @@ from knomic.interfaces.worlds.jit import compiled
 from knomic.interfaces.worlds.streams import POLICY, Stream, below, fold, new_stream, seed_stream
 from knomic.interfaces.worlds.world import Ints
 from samuel.cps.arrays import ANYWHERE, NEAR_THE_END, Grid, RuleSet, encode, grid_of, moment_width
-from samuel.cps.matching import NO_COMMAND, decide, new_matcher, prepare
+from samuel.cps.matching import NO_COMMAND, NO_RULE, decide, new_matcher, prepare
 from samuel.plan import Plan
 
 MEMORY = 256  # the latest steps of an episode, from which its two moments are drawn
@@ -53,6 +53,12 @@ class BiddingPolicy:
         self._steps += 1
         chosen = zip(self._plan.actions, moment[len(sensors) + 1 :: 2].tolist(), strict=True)
         return {action.name: action.values[cell] for action, cell in chosen if cell != NO_COMMAND}
+
+    @property
+    def winners(self) -> list[int]:
+        """The rules that won on the latest step, as places in the order of strength."""
+        moment = self._memory[(self._steps - 1) % MEMORY]
+        return [each for each in moment[len(self._plan.sensors) :: 2].tolist() if each != NO_RULE]
 
     def recall(self, fired: Ints, moments: Ints) -> None:
         """Write down the episode just played, for the GA."""

@@ -297,14 +297,10 @@ class ProgramPractice(Practice[s.Program]):
         seed = min(self.sample().episodes, key=lambda each: each.payoff).seed
         return range(seed, seed + 1)
 
-    def prune(self, watched: Sequence[Episode], steps: float, most_change: float = 1.0) -> None:
-        """Go on with the smallest form of the best program that loses no more than its size is worth.
-
-        It may change up to that share of the commands in the `watched` episodes.
-        """
+    def prune(self, watched: Sequence[Episode], steps: float) -> None:
+        """Go on with the smallest form of the best program that loses no more than its size is worth."""
         whole = with_last_scores_zero(without_dead_rules(self.best))
         simpler = simpler_programs(self.sample_of(whole, watched), self.actions)
-        simpler = {each: change for each, change in simpler.items() if change <= most_change}
         alike = [each for each, change in simpler.items() if not change]
         self.best, self._tuning, self.tuned = alike[-1], None, False  # in case the steps run out
         steps = min(steps, 0.7 * (self.trials.limit - self.trials.steps))

@@ -86,7 +86,7 @@ class Survival:
             episodes = self._trials.watch(player, steps)
         lengths = [len(each.moments) for each in episodes]
         self._lengths.update(lengths)
-        self._failures.update(len(each.moments) for each in episodes if each.failed)
+        self._failures.update(len(each.moments) for each in episodes if each.success is False)
         whole = self._limit if self._limit > _HORIZON * self._opening else math.inf
         self.applies = self.applies and all(_pays_for_lasting(each, whole) for each in episodes)
         failure = max((each for each in lengths if each < self._limit), default=0)

@@ -1,8 +1,9 @@
 """An evolved program without what earns nothing, and with each rule's share of the steps."""
 
+import math
 import random
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -17,7 +18,9 @@ from knomic.program.simplifying import compared
 from knomic.program.solving import possible, shortened
 from knomic.targets.evaluating import Evaluator
 from knomic.targets.python import python_agent
+from samuel.cps.policy import BiddingPolicy
 from samuel.ordered import without_hidden_cases
+from samuel.plan import Plan
 from samuel.practice.laws import bare, takes_laws
 from samuel.practice.lines import fixed_lines, lines_of, with_lines
 from samuel.practice.sample import Sample
@@ -27,6 +30,7 @@ from samuel.practice.trials import Episode
 
 _TOLERANCES = (0.0, 0.01, 0.03, 0.08)  # shares of the commands that may change
 SLIGHT = 0.01
+_ALIKE = 0.002  # the share by which a number may change when its rule goes as a duplicate
 _RARE = 0.05  # a share of the steps
 _COLLINEAR, _TINY = 0.01, 1e-12  # keep a fit from huge weights of opposite sign
 _MOST_REMOVALS, _MOST_ROWS = 120, 800
@@ -58,19 +62,38 @@ def without_dead_rules(program: s.Program) -> s.Program:
     return with_lines(program, {each.line: None for name, each in program.lets.items() if name not in used})
 
 
+def without_idle_rules(sample: Sample) -> s.Program:
+    """Without the rules and tests that make no difference to any command in the sample's episodes."""
+    tests = [each for _, each in _removals(sample) if each.test is not None and not each.feature]
+    return without_dead_rules(_without(sample, _idle(sample, [*_whole_lines(sample), *tests])))
+
+
+def without_idle_bidders(plan: Plan, episodes: Sequence[Episode]) -> Plan:
+    """A plan on a grid, without the rules that won no bidding in these episodes of its own."""
+    policy, winners = BiddingPolicy(plan), set[int]()
+    for episode in episodes:
+        policy.reset(episode.seed)
+        for moment in episode.moments:
+            policy.step(moment.inputs)
+            winners.update(policy.winners)
+    ranked = sorted(range(len(plan.rules)), key=lambda place: -plan.rules[place].strength)
+    return replace(plan, rules=tuple(plan.rules[place] for place in sorted(ranked[e] for e in winners)))
+
+
 def simpler_programs(sample: Sample, actions: Mapping[str, Signal]) -> dict[s.Program, float]:
     """Ever smaller ones, each with the share of the sample's commands that it may change."""
     episodes, program = _first_rows(sample.episodes), sample.program
-    usual, taken, found = _commands(program, episodes), list[_Removal](), {program: 0.0}
+    usual, taken = list(_commands(program, episodes)), _idle(sample, _whole_lines(sample))
+    found = {program: 0.0, without_dead_rules(_without(sample, taken)): 0.0}
 
     def departure(*more: _Removal) -> float:
         return _departure(usual, _commands(_without(sample, [*taken, *more]), episodes), actions)
 
-    removals = sorted(_removals(sample), key=lambda pair: pair[0])[:_MOST_REMOVALS]
-    alone = {each: departure(each) for _, each in removals}
-    whole_lines = [each for each in alone if each == _Removal(each.line)]
-    for tolerance, tried in ((0.0, whole_lines), *((each, alone) for each in _TOLERANCES)):
-        for removal in sorted(tried, key=alone.__getitem__):
+    gone = {each.line for each in taken}
+    removals = sorted((pair for pair in _removals(sample) if pair[1].line not in gone), key=lambda e: e[0])
+    alone = {each: departure(each) for _, each in removals[:_MOST_REMOVALS]}
+    for tolerance in _TOLERANCES:
+        for removal in sorted(alone, key=alone.__getitem__):
             if alone[removal] <= tolerance and removal not in taken and departure(removal) <= tolerance:
                 taken.append(removal)
         found.setdefault(without_dead_rules(_without(sample, taken)), tolerance)
@@ -122,15 +145,39 @@ def _first_rows(episodes: Sequence[Episode]) -> Sequence[Episode]:
     return [each._replace(moments=each.moments[: 3 * _MOST_ROWS]) for each in first]
 
 
-def _commands(program: s.Program, episodes: Sequence[Episode]) -> list[Values]:
-    agent, commands = python_agent(program), list[Values]()
+def _whole_lines(sample: Sample) -> list[_Removal]:
+    """From the last up, so that a rule stays in preference to one that it hides."""
+    return [each for _, each in _removals(sample) if each == _Removal(each.line)][::-1]
+
+
+def _idle(sample: Sample, removals: Sequence[_Removal]) -> list[_Removal]:
+    """Those that together change no command."""
+    usual, idle = list(_commands(sample.program, sample.episodes)), list[_Removal]()
+    for removal in (each for each in removals if _Removal(each.line) not in idle):
+        if all(map(_are_alike, usual, _commands(_without(sample, [*idle, removal]), sample.episodes))):
+            idle.append(removal)
+    return idle
+
+
+def _are_alike(first: Values, second: Values) -> bool:
+    """Numbers may differ slightly, unless both are whole, as codes are."""
+
+    def alike(a: object, b: object) -> bool:
+        if isinstance(a, int | float) and isinstance(b, int | float) and (a % 1 or b % 1):
+            return math.isclose(a, b, rel_tol=_ALIKE)
+        return a == b
+
+    return first == second or all(alike(first.get(name), second.get(name)) for name in {**first, **second})
+
+
+def _commands(program: s.Program, episodes: Sequence[Episode]) -> Iterator[Values]:
+    agent = python_agent(program)
     for episode in episodes:
         agent.reset()
-        commands += (agent.step(each.inputs, each.time) for each in episode.moments)
-    return commands
+        yield from (agent.step(each.inputs, each.time) for each in episode.moments)
 
 
-def _departure(usual: Sequence[Values], other: Sequence[Values], actions: Mapping[str, Signal]) -> float:
+def _departure(usual: Sequence[Values], other: Iterable[Values], actions: Mapping[str, Signal]) -> float:
     """The share of steps with another command. A quantity counts in full if it moves by half its range."""
     total, widths = 0.0, {n: ((e.high or 0) - (e.low or 0)) / 2 for n, e in actions.items() if takes_laws(e)}
     for first, second in zip(usual, other, strict=True):

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from itertools import groupby
 from typing import Any, NamedTuple, TypeAlias
 from zlib import crc32
@@ -26,6 +26,7 @@ _FIRST_SEED, _SEEDS = 2**30, 2**29  # far above the seeds that people type, and 
 _RESET_STEPS = 3  # what starting an episode costs, in time steps
 _BATCH = 500  # episodes of a plain run at a time, so that workers can join in
 _MOST_EPISODES = 20_000  # for one version at a time
+_MOST_WATCHED = 200  # episodes at a time
 _SURE = 0.975  # one-sided
 _FIRST_LOOK = 8  # episodes
 PLAIN = 4.0  # standard errors, at which a test ends early
@@ -82,7 +83,7 @@ class Episode(NamedTuple):
     moments: list[Moment]
     payoff: float
     seed: int = 0
-    failed: bool = False  # by the domain's own word
+    success: bool | None = None  # by the domain's own word
 
 
 class Trials:
@@ -137,12 +138,14 @@ class Trials:
             self.horizon = before
 
     def watch(self, player: Player, steps: float) -> list[Episode]:
-        """Episodes, until they have that many steps. What goes wrong in them is an error."""
+        """Episodes, until they have that many steps or no more are left. What goes wrong is an error."""
         watched, goal = list[Episode](), self.steps + steps
-        with policy_of(portable(player)) as policy:
-            while not watched or (self.steps < goal and len(watched) < 200):
+        with policy_of(portable(player)) as policy, suppress(OutOfSteps):
+            while not watched or (self.steps < goal and len(watched) < _MOST_WATCHED):
                 most = min(self.limit - self.steps, self.horizon)
                 watched.append(self._episode(Limited(policy, most), self._fresh_seeds(1)[0]))
+        if not watched:
+            raise OutOfSteps
         self.length = sum(len(each.moments) for each in watched) / len(watched)
         return watched
 
@@ -175,18 +178,32 @@ class Trials:
                 total = joined(total, more)
         return total
 
-    def is_better(self, new: Player, old: Player, steps: float) -> bool:
-        """By a paired test on fresh seeds, which ends early if the gain is plain."""
+    def against(self, watched: Sequence[Episode], rival: Player) -> list[Standing]:
+        """The standings of whoever played in one `watch`, and of a rival that now meets the same seeds.
+
+        If the steps run out, they are those of the seeds so far.
+        """
         total: list[Standing] = []
-        goal = self.steps + steps
         with self.sparing(0):
-            while not total or self.steps + 2 * self.length <= goal:
-                wanted = 2 * total[0].episodes if total else _FIRST_LOOK
+            while batch := watched[: self.affordable((self.limit - self.steps) / 4)]:
+                played = self._results([rival], range(batch[0].seed, batch[-1].seed + 1), False)
+                seen = np.array([[(e.payoff, e.success, len(e.moments), ENDED) for e in batch]], float)
+                total = joined(total, [*map(Standing._make, _standings(np.vstack([seen, played])))])
+                watched = watched[len(batch) :]
+        return total
+
+    def is_better(self, new: Player, old: Player, watched: Sequence[Episode], steps: float) -> bool:
+        """By a paired test on fresh seeds, which ends early if the gain is plain.
+
+        It begins with the seeds on which the old one has just been `watched`.
+        """
+        goal = self.steps + steps
+        total = self.against(watched, new)
+        with self.sparing(0):
+            while total and self.steps + 2 * self.length <= goal and not _is_plain(*total):
                 left = min(goal, self.limit) - self.steps
-                more = self.play([old, new], min(wanted, self.affordable(left / (2 if total else 4), 2)))
-                total = joined(total, more)
-                if total[1].beats(total[0]) and total[1].lead(total[0], PLAIN) > 0:
-                    break
+                wanted = min(2 * total[0].episodes, self.affordable(left / 2, 2))
+                total = joined(total, self.play([old, new], wanted))
         return bool(total) and total[1].beats(total[0])
 
     def outcomes(self, player: Player, seeds: range) -> list[tuple[float, float, int]]:
@@ -204,9 +221,7 @@ class Trials:
             raise OutOfSteps
         if not math.isfinite(outcome.reward):
             raise KnomicError(f"{self.domain.name} paid {outcome.reward} on seed {outcome.seed}.")
-        return Episode(
-            moments, outcome.reward or float(bool(outcome.success)), seed, outcome.success is False
-        )
+        return Episode(moments, outcome.reward or float(bool(outcome.success)), seed, outcome.success)
 
     def _fresh_seeds(self, count: int) -> range:
         self._next_seed += count
@@ -290,6 +305,10 @@ def staffed_trials(
             trials = Trials(domain, seed, limit, Workers(spread, count) if spread else None)
             trials.alone_until = 0.0 if map or workers else time.monotonic() + PATIENCE
             yield trials
+
+
+def _is_plain(old: Standing, new: Standing) -> bool:
+    return old.episodes >= _FIRST_LOOK and new.beats(old) and new.lead(old, PLAIN) > 0
 
 
 def _checksum(players: Sequence[Player], seeds: range) -> str:

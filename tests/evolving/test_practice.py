@@ -239,16 +239,31 @@ def test_luck_does_not_replace_the_start():
         assert samuel.run(Lottery(), result.plan, 5).outcomes == samuel.run(Lottery(), start, 5).outcomes
 
 
-def test_a_start_that_cannot_be_improved_is_tidied():
-    class Unpaid(Quiz):
-        def step(self, actions):
-            return super().step(actions)._replace(reward=0.0)
+class Unpaid(Quiz):
+    def step(self, actions):
+        return super().step(actions)._replace(reward=0.0)
 
-    lines = "u = 1 if x > 2\nu = 2 if x > 3\nu = 3 if y > 4.99\nu = 4"
-    start = samuel.OrderedPlan(parse_program(lines + DECLARED), "quiz")
-    result = evolved(Unpaid(), start, steps=3000)
-    rules = re.findall(r"  (u = \d).*# .*% of steps", plan_text(result.plan))
-    assert not result.improved and rules == ["u = 1", "u = 3", "u = 4"]
+
+@pytest.mark.parametrize("steps", [250, 3000])
+def test_a_start_that_cannot_be_improved_is_tidied(steps):
+    unreached, idle, duplicate = "u = 2 if x > 3", "u = 3 if y > 7", "u = 4.001 if y < 0"
+    lines = f"u = 1 if x > 2\n{unreached}\n{idle}\nu = 5 if y > 4\n{duplicate}\nu = 4"
+    result = evolved(Unpaid(), samuel.OrderedPlan(parse_program(lines + DECLARED), "quiz"), steps=steps)
+    rules = re.findall(r"  (u = [\d.]+).*# .*% of steps", plan_text(result.plan))
+    assert not result.improved and rules == ["u = 1", "u = 5", "u = 4"]
+
+
+def test_a_start_keeps_its_rules_if_too_little_play_was_seen():
+    start = samuel.OrderedPlan(parse_program(f"u = 3 if y > 4.9\nu = 4{DECLARED}"), "quiz")
+    assert len(evolved(Unpaid(), start, steps=30).plan.rules) == 2
+
+
+def test_a_start_that_stays_on_its_grid_loses_its_idle_rules():
+    advice = written("a.advice", "IF y > 7 THEN k = high. IF y < 0 THEN k = low.")
+    start = samuel.open_start(Unpaid(), advice, on_grid=True)
+    plan = evolved(Unpaid(), start, steps=400).plan
+    assert len(start.rules) == 2 and isinstance(plan, samuel.Plan) and "y < 0" in plan.rules[0].note
+    assert len(plan.rules) == 1
 
 
 class Tightrope(Domain):
