@@ -1,6 +1,7 @@
 import json
 import math
 import random
+import time
 from collections import Counter
 from pathlib import Path
 
@@ -197,3 +198,15 @@ def test_the_command_keeps_an_edited_file(tmp_path):
 def test_an_action_that_a_host_would_ignore_is_refused():
     with pytest.raises(knomic.KnomicError, match="reserved"):
         samuel.export(parse_plan("samuel-plan 1 ACTION move.status LINEAR [1, 2]"))
+
+
+def test_a_bid_with_many_tests_does_not_double_its_matches_with_each():
+    names = [f"x{place}" for place in range(12)]
+    sensors = "".join(f"SENSOR {name} LINEAR 0 TO 3 BY 1\n" for name in names)
+    tests = " AND ".join(f"{name} = [1..2]" for name in names)
+    rules = f"IF {tests} THEN a = 1 ALWAYS a = [2, 3] STRENGTH 0.5"
+    with knomic.Agent.from_source(samuel.export(parse_plan(GRID + sensors + rules)).text) as agent:
+        began = time.process_time()
+        sent = [agent.step(dict.fromkeys(names, reading))["a"] for reading in (1, 2, 1, 3)]
+        assert time.process_time() - began < 1  # with 2**24 partial matches, a step takes many seconds
+    assert sent[:3] == [1, 1, 1] and sent[3] in (2, 3)

@@ -3,10 +3,15 @@
 from collections.abc import Iterator, Sequence
 
 from knomic.interfaces.domain import Value
+from knomic.program.logic import conjuncts
 from knomic.program.terms import Term
 from knomic.soar.syntax import literal
 from knomic.soar.writing.rule import Rule
 from knomic.soar.writing.vocabulary import Vocabulary
+
+# Soar adds an input's new value before it drops the old, so each direct test doubles a rule's partial
+# matches. A rule with more tests reads flags, which stay put while their thresholds hold.
+_MOST_DIRECT_TESTS = 4
 
 
 class Lots:
@@ -54,7 +59,7 @@ class Lots:
         """A rule that matches each of some options where a condition holds, and the option's variable."""
         rule, symbols = self._rule(*name), " ".join(map(literal, values))
         option = rule.bind("option", "<s>", f"options.{literal(self._action)}")
-        rule.require(when, defining=True)
+        rule.require(when, defining=len(conjuncts(when)) <= _MOST_DIRECT_TESTS)
         rule.test(option, f"^value << {symbols} >>" if values[1:] else f"^value {symbols}")
         return rule, option
 
