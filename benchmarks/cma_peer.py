@@ -1,12 +1,13 @@
 """CMA-ES with its own defaults, as a peer for practice: on a small network, or on a program's constants."""
 
 from collections.abc import Callable
+from itertools import accumulate, pairwise
 
 import cma
 import numba
 import numpy as np
 
-from knomic.interfaces.domain import Domain, Signal
+from knomic.interfaces.domain import Domain, Signal, Value
 from knomic.interfaces.episode import play
 from knomic.interfaces.worlds.streams import WORLD, seed_stream
 from knomic.interfaces.worlds.world import GOING, PAYOFF, SUCCESS, World, perceive
@@ -66,16 +67,24 @@ def play_world(start, advance, state, instruments, table, known, values, weights
     return results
 
 
+def command(action: Signal, outputs: np.ndarray) -> Value:
+    """The choice with the highest output, or a quantity whose range an output spans from -1 to 1."""
+    if action.choices:
+        return action.choices[outputs.argmax()]
+    return action.low + (action.high - action.low) * min(max((outputs.item() + 1) / 2, 0.0), 1.0)
+
+
 def network(domain: Domain, hidden: int) -> tuple[int, Play]:
-    """The number of weights, and how to play them. The domain has one action and numeric sensors."""
-    (action,), sensors, first = domain.actions, domain.sensors, domain.reset(0)
+    """The number of weights, and how to play them. Sensors are numeric. Each action has its own outputs."""
+    actions, sensors, first = domain.actions, domain.sensors, domain.reset(0)
     known = np.array([i for i, s in enumerate(sensors) for _ in features(s, first[s.name])])
-    outputs = len(action.choices) or 1
+    edges = [0, *accumulate(len(each.choices) or 1 for each in actions)]
+    outputs, parts = edges[-1], [slice(*each) for each in pairwise(edges)]
     size = (len(known) + 1) * hidden + ((hidden or len(known)) + 1) * outputs
-    if isinstance(domain, World):
+    if isinstance(domain, World) and len(actions) == 1:
         columns = [c for s in sensors for c in np.transpose([features(s, value) for value in s.choices])]
         world = type(domain).start, type(domain).advance, domain.new_state(), domain.instruments
-        wiring = np.array([np.resize(c, 64) for c in columns]), known, np.array(action.choices, float)
+        wiring = np.array([np.resize(c, 64) for c in columns]), known, np.array(actions[0].choices, float)
         return size, lambda weights, seed, count: play_world(*world, *wiring, weights, hidden, seed, count)
 
     def episode(weights, seed):
@@ -83,11 +92,7 @@ def network(domain: Domain, hidden: int) -> tuple[int, Play]:
         while True:
             x = np.array([f for s in sensors for f in features(s, inputs[s.name])])
             y = forward(weights, x, hidden, outputs)
-            if action.choices:
-                value = action.choices[y.argmax()]
-            else:
-                value = action.low + (action.high - action.low) * min(max((y.item() + 1) / 2, 0.0), 1.0)
-            step = domain.step({action.name: value})
+            step = domain.step({e.name: command(e, y[part]) for e, part in zip(actions, parts, strict=True)})
             inputs, reward, steps = step.inputs, reward + step.reward, steps + 1
             if step.done:
                 return reward, np.nan if step.success is None else step.success, steps

@@ -43,7 +43,11 @@ def measure(domain: str) -> list[str]:
 @click.command(help=__doc__)
 @click.argument("domains", nargs=-1)
 def main(domains: tuple[str, ...]) -> None:
-    click.echo(markdown(HEADINGS, [measure(each) for each in domains or ("evasion", "navigation", "nomad")]))
+    rows = []
+    for domain in domains or ("evasion", "navigation", "nomad"):
+        click.echo(f"Distilling {domain}", err=True)
+        rows.append(measure(domain))
+    click.echo(markdown(HEADINGS, rows))
 
 
 if __name__ == "__main__":

@@ -20,7 +20,12 @@ from samuel.practice.practice import Pace, ProgramPractice
 from samuel.practice.trials import Trials
 
 UNSEEN = 100_000
-ON_REQUEST = ("gym:InvertedPendulum-v5", "gym:InvertedDoublePendulum-v5")  # they need MuJoCo
+ON_REQUEST = (  # they need MuJoCo
+    "gym:InvertedPendulum-v5",
+    "gym:InvertedDoublePendulum-v5",
+    "gym:Reacher-v5",
+    "gym:Swimmer-v5",
+)
 PEERS_STEPS = {
     "evasion": 15_000_000,
     "gym:Acrobot-v1": 400_000,
