@@ -131,7 +131,8 @@ class _Run:
                 if self._founders:
                     practice.found(self._founders, self._wandered())
                 practice.run(growing=True)
-        trials.horizon, better = math.inf, None
+        practice.survival.stop()
+        better = None
         if practice.generations and practice.best is not self._program:
             better = self._proven(proof) if plan.rules else self._tidied(0.0)
         if better:

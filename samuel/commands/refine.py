@@ -40,7 +40,7 @@ def command(domain: str, agent: Path, output: Path, force: bool, as_json: bool, 
     import samuel
     from knomic.soar.header import REFINE, check_replaceable
     from knomic.soar.syntax import printable
-    from samuel.refining.refine import check_form
+    from samuel.refining.refine import LEAST_TESTS, check_form
     from samuel.refining.subjects import open_subject
 
     check_form(output, not isinstance(open_subject(agent)[0], str))
@@ -65,5 +65,7 @@ def command(domain: str, agent: Path, output: Path, force: bool, as_json: bool, 
     for rewrite in refined.rewrites:
         echo(f"Rewrote      {printable(str(rewrite))}")
     why = f"nothing did clearly better {fresh}" if refined.episodes else "the steps did not reach to a test"
-    verdict = "" if refined.kept else f", unchanged: {why}"
+    why = why if refined.tried else "the steps were too few to try any change"
+    hint = ". Give more --steps" if refined.episodes < LEAST_TESTS or not refined.tried else ""
+    verdict = "" if refined.kept else f", unchanged: {why}{hint}"
     echo(f"Wrote {output}{verdict}.")

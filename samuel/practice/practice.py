@@ -45,6 +45,8 @@ _FIRST_CHECKS, _LEAST_CHECKS = 3, 8  # episodes
 _WIDE_EPISODES = 400  # for each knob, that must be left for sums to gain products
 _MOST_PRUNING = 5000  # episodes
 _WITNESSES = 3  # episodes in which changes paid
+_ROUND_EPISODES = 64  # the fewest on which rounds do better than single changes
+_CLIMBS = 5  # single changes that meet one seed
 _REPLAYS = 2  # of a check that leaves doubt
 PRICE = 0.0001  # of each line and each reading of an input, as a share of the range of payoffs
 
@@ -115,8 +117,37 @@ class Practice(Generic[Agent]):
         return True
 
     def run(self) -> None:
+        self._climb_if_short()
         while self.progress < 1:
             self.tune()
+
+    def _climb_if_short(self) -> None:
+        """Steps too few for rounds go to single changes. One stays if it gains, and holds on a new seed."""
+        trials = self.trials
+        if trials.limit - trials.steps >= _ROUND_EPISODES * trials.length:
+            return
+        self.survival.stop()
+        while self.progress < 1:
+            self.generations += 1
+            [old], seed = trials.play([self.player(self.best)], 1), trials.last_seeds
+            for rival in self._single_changes(_CLIMBS):
+                [new] = trials.play([self.player(rival)], seed)
+                self.on_generation(Generation([new], None))
+                if new.payoff > old.payoff:
+                    old, new = trials.play([self.player(self.best), self.player(rival)], 1)
+                    self.best = rival if new.payoff >= old.payoff else self.best
+                    break
+
+    def _single_changes(self, count: int) -> list[Agent]:
+        """Of the best agent: one number is moved up, then down, and then another."""
+        draft, changed = self.draft(), []
+        for place in self._rng.permutation(len(draft.knobs))[: count // 2]:
+            knob, values = draft.knobs[place], draft.values
+            move = max(_BOLDNESS * knob.scale * self._rng.lognormal(0, _BOLDNESS), knob.whole)
+            for value in dict.fromkeys(knob.nearest(knob.value + each) for each in (move, -move)):
+                if value != knob.value:
+                    changed.append(self.agent(draft, [*values[:place], value, *values[place + 1 :]]))
+        return changed
 
     def watch(self) -> list[Episode]:
         steps = min(_WATCHED * self.pace.steps, _MOST_WATCHED)
@@ -126,6 +157,7 @@ class Practice(Generic[Agent]):
     def tune(self) -> bool:
         """One round of the evolution strategy. Returns whether it paid."""
         tuning = self._tuning = self._tuning or self._new_tuning(self.draft())
+        self.survival.begin_tuning()
         goal, bred = min(self.progress + _TUNING, 1.0), 0
         while True:
             standings = tuning.generation(self.trials, self._episodes(tuning.population), self.survival)
@@ -141,7 +173,7 @@ class Practice(Generic[Agent]):
 
     def _episodes(self, population: int) -> int:
         """For each version. Ranks on one seed favour what often wins, however badly it sometimes fails."""
-        rising = self._founded and not self.pace.generations and self.trials.horizon == math.inf
+        rising = self._founded and not self.pace.generations and not self.survival.applies
         least = 1 + int(_LAST_EPISODES * self.progress**2) if rising else 1
         return self.pace.episodes or self.trials.affordable(self._effort() / population, least)
 
@@ -240,6 +272,7 @@ class ProgramPractice(Practice[s.Program]):
 
     def run(self, growing: bool = False) -> None:
         """If it is `growing`, it ventures further where neither a race nor tuning pays."""
+        self._climb_if_short()
         settled = self.progress < 1 and self._settle()
         failures, racing = int(settled), True
         while self.progress < 1:
@@ -251,6 +284,7 @@ class ProgramPractice(Practice[s.Program]):
 
     def race(self) -> bool:
         """Changed programs race on shared seeds, half going out in each heat. Returns whether it paid."""
+        self.survival.stop()
         self._loosen()
         before, racers = self.best, self._mutants(self._field(), Mutator.mutant)
         self._check(*self._heats(racers, mending=True), 2 * _CONFIDENCE)
@@ -258,6 +292,10 @@ class ProgramPractice(Practice[s.Program]):
             self._tuning, self.tuned = None, False
         self._sample = None  # the next race starts from other episodes
         return self.best is not before
+
+    def _single_changes(self, count: int) -> list[s.Program]:
+        moved = super()._single_changes(count - 1)
+        return [*moved, *self._mutants(count - len(moved), Mutator.mutant)]
 
     def _field(self) -> int:
         """How many programs run in a race."""

@@ -108,7 +108,7 @@ class Trials:
 
     def affordable(self, steps: float, least: int = 1) -> int:
         """How many episodes fit into that many time steps."""
-        return max(least, min(_MOST_EPISODES, int(steps / (self.length + _RESET_STEPS))))
+        return max(least, int(min(_MOST_EPISODES, steps / (self.length + _RESET_STEPS))))
 
     def reserve(self, share: float, steps: float, episodes: int) -> float:
         """That share of the steps or, within reason, enough for so many episodes."""
@@ -172,7 +172,7 @@ class Trials:
         total: list[Standing] = []
         with self.sparing(0):
             while (played := total[0].episodes if total else 0) < most:
-                share = min(self.limit - self.steps, 2.0**53) / len(players) / 3
+                share = (self.limit - self.steps) / len(players) / 3
                 wanted = min(most - played, _FIRST_LOOK * max(played, 1))  # their length is not known yet
                 more = self.play(players, min(wanted, self.affordable(share)))
                 total = joined(total, more)

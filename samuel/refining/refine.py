@@ -18,7 +18,7 @@ from samuel.ordered import with_used_declarations
 from samuel.practice.drafts import ProgramDraft
 from samuel.practice.knobs import Move
 from samuel.practice.lines import numbered
-from samuel.practice.practice import Agent, Pace, Practice, ProgramPractice
+from samuel.practice.practice import Agent, Generation, Pace, Practice, ProgramPractice
 from samuel.practice.trials import Standing, Trials, staffed_trials
 from samuel.refining.changes import Changes, Rewrite, kept_lines, with_marks
 from samuel.refining.rule_text import annotated
@@ -27,7 +27,7 @@ from samuel.survey import Survey
 from samuel.workers import Map
 
 _UNDOING, _TESTING = 0.06, 0.09  # shares of the steps
-_LEAST_TESTS, _MOST_TESTS = 20, 2000
+LEAST_TESTS, _MOST_TESTS = 20, 2000
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,7 @@ class Refined:
     steps: int  # all simulated time steps
     program: Program | None = None  # if the agent holds one
     rewrites: tuple[Rewrite, ...] = ()
+    tried: int = 0  # changed versions that were played. With none, the steps were too few
 
     def save(self, path: str | Path, force: bool = False) -> None:
         """Write the form that the suffix names, as `knomic.export` does, and else the Soar rules.
@@ -65,6 +66,7 @@ class Refined:
 class _Test(NamedTuple):
     old: Standing | None
     new: Standing | None  # None unless it is clearly better
+    tried: int
 
     def summary(self, domain: Domain) -> str:
         assert self.old and self.new
@@ -78,9 +80,10 @@ class _Test(NamedTuple):
         before, after = (each.payoff if each else None for each in sides)
         rates = [None if not each or math.isnan(each.success) else each.success for each in sides]
         episodes = self.old.episodes if self.old else 0
-        return Refined(
+        refined = Refined(
             text, bool(self.new), before, after, rates[0], rates[1], (*moves,), knobs, episodes, steps, *more
         )
+        return replace(refined, tried=self.tried)
 
 
 def refine(
@@ -190,10 +193,17 @@ def _practised(
 ) -> _Test:
     """Practise, take back each change that earns nothing, and test the result on whole episodes."""
     trials, start, steps = practice.trials, practice.best, practice.trials.limit
-    practice.on_generation = lambda _: show(min(practice.progress, 1) * (1 - _UNDOING - _TESTING))
+    tried = 0
+
+    def note(generation: Generation) -> None:
+        nonlocal tried
+        tried += len(generation.standings)
+        show(min(practice.progress, 1) * (1 - _UNDOING - _TESTING))
+
+    practice.on_generation = note
     with trials.sparing(_TESTING * steps):
         prepare()
-    reserve = trials.reserve(_TESTING, steps, 2 * _LEAST_TESTS)
+    reserve = trials.reserve(_TESTING, steps, 2 * LEAST_TESTS)
     practice.pace = replace(practice.pace, steps=(1 - 1.3 * _UNDOING) * steps - reserve)
     with trials.sparing(reserve + _UNDOING * steps / 2):
         practice.run()
@@ -203,11 +213,11 @@ def _practised(
     show(1 - _TESTING)
     practice.survival.stop()
     rivals = [start] if practice.best is start else [start, practice.best]
-    episodes = min(trials.affordable(_TESTING * steps / 2, _LEAST_TESTS), _MOST_TESTS)
+    episodes = min(trials.affordable(_TESTING * steps / 2, LEAST_TESTS), _MOST_TESTS)
     if not (standings := trials.test([*map(practice.player, rivals)], episodes)):
-        return _Test(None, None)
+        return _Test(None, None, tried)
     old, *others = standings
-    return _Test(old, next((each for each in others if each.beats(old)), None))
+    return _Test(old, next((each for each in others if each.beats(old)), None), tried)
 
 
 def _undo_idle_changes(

@@ -318,6 +318,46 @@ def test_a_cost_or_a_failure_on_a_fixed_late_step_is_not_cut_off(ending):
     assert trials.horizon > 300
 
 
+class Jackpot(Tightrope):
+    """Some gusts throw anyone. A `reach` above 6 wins a prize on the last step, and nothing before."""
+
+    actions = (Signal("lean", "deg"), Signal("reach", "m", 0, 10))
+
+    def step(self, actions):
+        self.time += 1
+        fallen = self.time == 2 and (self.gust or actions.get("lean", 0) < 0.5)
+        prize = 500 * (self.time == 100 and actions.get("reach", 0) > 6)
+        return Step({"gust": self.gust}, 1.0 + prize, fallen or self.time == 100)
+
+
+def test_a_prize_beyond_the_horizon_is_found():
+    agent = written("a.knomic", "lean = 0.4\nreach = 4\n\naction lean: number\naction reach: number\n")
+    plan = samuel.OrderedPlan(samuel.refine(Jackpot(), agent, steps=30_000).program)
+    assert samuel.run(Jackpot(), plan, 1, 1).mean_reward == 600
+
+
+def test_a_round_is_cut_only_while_versions_fail_and_never_the_third_in_a_row():
+    survival, horizons = Survival(trials := Trials(Tightrope(), 0, math.inf)), []
+    survival.watch(leaning(0.5), 2000)
+    for weakest in (0.5, 0.5, 0.5, 1.5, 1.5, 1.5):
+        survival.play(leaning(1.5), [leaning(weakest), leaning(1.5)], 5)
+        survival.begin_tuning()
+        horizons.append(trials.horizon)
+    assert horizons == [40, math.inf, 40, math.inf, math.inf, math.inf]
+
+
+class Gauge(Plateau):
+    def step(self, actions):
+        return Step({"load": 1.0}, -abs(actions["power"] - 45), True)
+
+
+def test_refine_gains_from_twenty_episodes_and_says_when_it_could_try_nothing():
+    agent = written("a.knomic", "power = 10.5\n\naction power: number\n")
+    refined = samuel.refine(Gauge(), agent, steps=20)
+    assert refined.kept and refined.after > refined.before == -34.5
+    assert samuel.refine(Gauge(), agent, steps=3).tried == 0
+
+
 def test_episodes_stay_whole_where_pay_is_for_something_else():
     Survival(trials := Trials(Quiz(), 0, math.inf)).watch(
         Version(Template(parse_program(f"u = 1{DECLARED}"))), 50
