@@ -65,7 +65,8 @@ class Signals:
             np.tile(each, 2) for each in (features.zero_cost, features.free_cost, features.span)
         )
         self.zero -= _FLAG * np.isinf(self.free)
-        self._floor = self.span * _GRAIN
+        seen = np.fmax.reduce(self.values, axis=1) - np.fmin.reduce(self.values, axis=1)
+        self._floor = np.fmin(self.span, seen) * _GRAIN
         self._mark = np.zeros(len(self.values))  # the size of what a gauge is measured from
         self.timed = np.zeros(len(self.values), bool)
         self._added: dict[int, OpenThreshold] = {}
