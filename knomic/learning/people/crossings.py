@@ -13,6 +13,7 @@ import numpy as np
 
 from knomic.learning.preparing.timeline import Floats, Indices, Mask, Timeline, spans
 from knomic.learning.terms.frame import Frame
+from knomic.learning.terms.references import Contrast
 
 _EDGES = np.array([-1.7, -1.1, -0.7, -0.45, -0.25, -0.05, 0.15, 0.35, 0.6, 0.9])  # seconds from a decision
 _MISPLACED, _WIDER = 0.12, 2.5  # the share of decisions whose time is off by so many times its doubt
@@ -23,6 +24,7 @@ _SHIFTS, _SHIFT_COSTS = np.array([0, -0.25, 0.2]), np.array([0, 1.0, 1.5])  # al
 _UNREACHED = 0.7  # nats, for each decision at which an agent that judges exactly might wait for ever
 _HASTY = 0.8  # nats
 _UNEXPLAINED = 0.02  # the likelihood below which a decision has some other cause
+_SURELY = (0.25, -0.35)  # seconds from a decision, at which its cause holds and does not
 _MOST_ROWS, _MOST_TELLING = 1500, 10
 
 
@@ -83,6 +85,13 @@ class Decisions:
     def moments(self) -> Indices:
         """Those of the decisions."""
         return np.flatnonzero(self.made[self.run] & (self.seconds == 0))
+
+    @property
+    def contrast(self) -> Contrast:
+        """Moments that are surely after the cause of each decision, and some that are surely before."""
+        first, last = (np.searchsorted(self.run, self.run[self.moments], side) for side in ("left", "right"))
+        hits, before = (np.clip(self.moments + round(e / self.step), first, last - 1) for e in _SURELY)
+        return Contrast(hits, before, np.flatnonzero(self.seconds < _SURELY[1]))
 
     @cached_property
     def _cells(self) -> tuple[Indices, Indices]:

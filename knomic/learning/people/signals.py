@@ -16,7 +16,7 @@ from knomic.learning.terms.features import Features
 from knomic.learning.terms.gauges import Gauge, OpenThreshold
 from knomic.learning.terms.rounding import significant
 from knomic.program.memory import AtStart, Elapsed
-from knomic.program.terms import Input, Term, inputs_of
+from knomic.program.terms import Input, LastSent, Term, inputs_of, parts_of
 
 EYE = 0.035
 """The share by which a threshold is misjudged."""
@@ -56,10 +56,18 @@ class Signals:
     """`values` has a row for each. A test of it against `zero`, or a `free` level, has that cost."""
 
     def __init__(
-        self, decisions: Decisions, catalogue: Catalogue, context: Context, against: Hindrances
+        self,
+        decisions: Decisions,
+        catalogue: Catalogue,
+        context: Context,
+        against: Hindrances,
+        referred: bool = False,
     ) -> None:
+        """If `referred`, they include what a search backwards from the decisions finds."""
         self.decisions, self._known, self._context, self._against = decisions, catalogue, context, against
         features = self._features = Features(decisions.frame, catalogue, context)
+        if referred:
+            features.refer_to([decisions.contrast])
         self.values = np.concatenate([features.values, -features.values])
         self.zero, self.free, self.span = (
             np.tile(each, 2) for each in (features.zero_cost, features.free_cost, features.span)
@@ -71,6 +79,7 @@ class Signals:
         self.timed = np.zeros(len(self.values), bool)
         self._added: dict[int, OpenThreshold] = {}
         self._gauges = gauges_of(features)
+        self._gauges = {k: e for k, e in self._gauges.items() if not _recalls_hands(e.term)}
         for k in set(np.flatnonzero(features.free_cost < np.inf).tolist()) - self._gauges.keys():
             self.zero[self._both(k)] = self.free[self._both(k)] = np.inf
         self._weigh()
@@ -113,8 +122,8 @@ class Signals:
                 self._floor[both] = blur / (self._size(gauge.right) if gauge.ratio else 1)
             elif isinstance(gauge.right, Input) and not (gauge.ratio or gauge.absolute or gauge.period):
                 self._mark[both] = self._size(gauge.right)
-            for mask in (mask for own, mask in stalled if own == sensors and not gauge.absolute):
-                self.values[np.array(both)[:, None], mask] = np.nan
+            for mask in (mask for own, mask in stalled if own == sensors):  # a size may still dwindle
+                self.values[np.array(both[: 2 - gauge.absolute])[:, None], mask] = np.nan
             self.zero[both] += extra
             self.free[both] += extra
 
@@ -230,3 +239,8 @@ class Signals:
             return added.gauge.reaches(added.sign, 0.0)
         falling, feature = divmod(row, len(self._features))
         return self._features.against_zero(feature, 1 - 2 * falling, False).condition
+
+
+def _recalls_hands(term: Term) -> bool:
+    """A person goes by what is seen, and not by where a stick was."""
+    return any(isinstance(each, LastSent) for each in parts_of(term))

@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import compress
+from operator import attrgetter
 
 import numpy as np
 
@@ -28,6 +29,7 @@ from knomic.traces.runs import Runs
 _IDLE = 0.1  # of its reach and of the time: a control that is used less is at rest in a stage
 _IN_LINE, _LEAST_IN_LINE = 0.85, 5  # a correlation, and the runs that it takes
 _BENT = 3.0  # nats more, for a product or a ratio as a cause
+_FAR_FETCHED = 11.0  # nats: about the least that a cause costs which only a search backwards finds
 _SETTLED, _MARGIN = 0.3, 1.3  # an error's share of what it was at first; how much more may be left
 _LAST = 0.5  # seconds at the end of a run, in which an error that dies away has all but stopped
 
@@ -74,7 +76,11 @@ class Suspects:
         hindrances = Hindrances(
             self._unmoved, effects, banned, self._elsewhere(stage), self._worked[stage].nulled
         )
-        return CauseSearch(Signals(decisions, self._catalogue, self._context(stage), hindrances)).best()
+        signals = partial(Signals, decisions, self._catalogue, self._context(stage), hindrances)
+        cause = CauseSearch(signals()).best()
+        if cause.score > decisions.ceiling - _FAR_FETCHED or not len(decisions.moments):
+            return cause
+        return max(cause, CauseSearch(signals(referred=True)).best(), key=attrgetter("score"))
 
     @cached_property
     def _matches(self) -> dict[OperatorPath, list[tuple[str, str]]]:
@@ -111,7 +117,13 @@ class Suspects:
         favoured = {*driven, *inputs_of([each.term for each in work.gauges]), *self._idle}
         entries = [OWN, *before[:1]]
         return Context(
-            memories.clocks(stage)[:-1], [], entries, favoured, errors=errors, gauges=[*gauges.items()]
+            memories.clocks(stage)[:-1],
+            [],
+            entries,
+            favoured,
+            errors=errors,
+            gauges=[*gauges.items()],
+            home=stage,
         )
 
     def guards(self, stage: OperatorPath, cause: Cause, runs: Runs) -> Iterator[Term]:
