@@ -15,6 +15,7 @@ from benchmarks.batches import (
     piloted_1,
     piloted_2,
     piloted_3,
+    piloted_4,
     plants,
     second,
     seventh,
@@ -46,6 +47,7 @@ _MODULES = (
     piloted_2,
     piloted_3,
     tenth,
+    piloted_4,
 )
 
 
