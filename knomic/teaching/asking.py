@@ -7,7 +7,7 @@ where an approximate agent goes.
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import replace
-from pathlib import Path
+from math import inf
 from warnings import catch_warnings
 
 import numpy as np
@@ -18,13 +18,14 @@ from knomic.interfaces.domain import Domain, Inputs, Values, copied
 from knomic.interfaces.errors import KnomicError
 from knomic.interfaces.policy import Policy
 from knomic.learning.hints import Hints
+from knomic.learning.laws.targets import FEW_VALUES
 from knomic.learning.preparing.timeline import Floats
 from knomic.teaching.likeness import issued, steps_of
 from knomic.traces.reading import read_traces
 from knomic.traces.rows import RowPacker
+from knomic.traces.tables import LazyTable
 from knomic.traces.trace import Trace
 
-FEW_VALUES = 8  # up to which a number is a choice among codes
 _NEAREST, _FURTHEST = 0.015, 0.3  # of a sensor's spread: how far a question is from its step
 
 
@@ -37,16 +38,16 @@ class Interview:
     def __init__(self, domain: Domain, expert: Policy, questions: int, hints: Hints) -> None:
         self._domain, self._expert, self._questions, self._hints = domain, expert, questions, hints
         self._random = np.random.default_rng(0)
-        self._lessons: dict[Path, Trace] = {}
+        self._lessons: dict[str, Trace] = {}
         self._answers: dict[str, Trace] = {}
         self._ended = False
         self.spoiled = False  # the questions have changed the expert, even for a new episode
 
-    def about(self, paths: Sequence[Path]) -> dict[str, Trace]:
+    def about(self, lessons: Sequence[LazyTable]) -> dict[str, Trace]:
         """The made-up steps for each of these lessons, by the name of its episode."""
         if self._ended:
             return {}
-        new = {path: read_traces(path) for path in paths if path not in self._lessons}
+        new = {each.name: read_traces(each) for each in lessons if each.name not in self._lessons}
         self._lessons |= new
         if not self._forgotten(new, shuffled=True):
             amounts = _amounts(read_traces(list(self._lessons.values())))
@@ -59,20 +60,20 @@ class Interview:
         self._ended = True
         return {}
 
-    def _forgotten(self, lessons: Mapping[Path, Trace], shuffled: bool) -> set[tuple[Path, int]]:
+    def _forgotten(self, lessons: Mapping[str, Trace], shuffled: bool) -> set[tuple[str, int]]:
         """The steps on which it now gives other commands. It gets them all, so that a counter stays in step.
 
         Unless they are `shuffled`, each lesson is a new episode for it.
         """
         found = set()
-        for path, lesson in lessons.items():
+        for name, lesson in lessons.items():
             steps = list(steps_of(lesson, lesson.episodes[0]))
             if not shuffled:
                 self._expert.reset()
             for row in self._random.permutation(len(steps)).tolist() if shuffled else range(len(steps)):
                 time, inputs, given = steps[row]
                 if self._answer(inputs, time) != issued(given or {}):
-                    found.add((path, row))
+                    found.add((name, row))
         return found
 
     def _answer(self, inputs: Inputs, time: float) -> Values:
@@ -90,7 +91,8 @@ class Interview:
         )
         packer = RowPacker(params, (), {each.name: each.unit for each in lesson.columns if each.unit})
         for time, inputs in rows_of(made_up, made_up.given, 0, len(made_up)):
-            if (answer := self._answer(inputs, time)).keys() == lesson.actions.keys():
+            answer = self._answer(inputs, time)
+            if answer.keys() == lesson.actions.keys() and {inf, -inf}.isdisjoint(answer.values()):
                 sensors = {name: value for name, value in inputs.items() if name not in fixed}
                 with suppress(KnomicError):
                     rows.append(packer.pack(time, None, None, sensors, answer))

@@ -5,7 +5,6 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from itertools import count, islice, product
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from knomic.exporting.export import FORMS
@@ -30,6 +29,7 @@ from knomic.teaching.scouting import contenders, doubtful_first, is_telling, neg
 from knomic.teaching.sketching import MOST_CASES, Sketches, can_sketch
 from knomic.teaching.slanted import sizes_up_to
 from knomic.teaching.teachers import EXACT, HumanTeacher, Lesson, ProgramTeacher, Pupil, Teacher
+from knomic.traces.tables import LazyTable
 from knomic.traces.trace import Trace
 from knomic.verdict.faults import ranges_of
 from knomic.verdict.judging import Verdict
@@ -124,9 +124,8 @@ def teach(
         if human:
             teacher = HumanTeacher(world, Path(operators) if operators else None, Path(traces or "lessons"))
         else:
-            folder = Path(traces or stack.enter_context(TemporaryDirectory()))
             policy = stack.enter_context(opened_expert(world, expert))
-            teacher = ProgramTeacher(world, policy, folder)
+            teacher = ProgramTeacher(world, policy, Path(traces) if traces else None)
             interview = Interview(world, policy, questions, hints) if questions else None
         course = _Course(world, seed, trials, max_tests, hints, interview)
         for each in course.taught_by(teacher, episodes):
@@ -166,7 +165,7 @@ class _Course:
             given = list(teacher.lessons(seeds, pupil))
             self._lessons += given
             last = len(given) < len(seeds) or len(self._lessons) == budget
-            if any(each.path for each in given):
+            if any(each.steps for each in given):
                 yield from self._learn(last)
             if not self._rounds:
                 raise KnomicError("No demonstration was kept, so there is nothing to learn from.")
@@ -179,15 +178,15 @@ class _Course:
     def _learn(self, last: bool) -> Iterator[Round]:
         """An inexact agent gets a sketch as its rival. While those play better, only the last lesson is
         worth another search for exact laws, and only if the expert may have a memory, which sketches lack."""
-        paths, found = [each.path for each in self._lessons if each.path], list[Round]()
-        material = Material(*self._hints.read(paths), False, STEP_INPUT, TIME_INPUT)
+        tables, found = [each.steps for each in self._lessons if each.steps], list[Round]()
+        material = Material(*self._hints.read(tables), False, STEP_INPUT, TIME_INPUT)
         sketchable = can_sketch(material.trace)
         leading = sketchable and self._rounds and self._rounds[-1].sketches
-        sketches = self._sketches(material, paths) if leading else None
+        sketches = self._sketches(material, tables) if leading else None
         if not sketches or (last and not sketches.asked):
             found.append(self._round(learn_from(material)))
         if sketchable and not (found and self._is_exact(found[0], found[0].learned.trace)):
-            sketches = sketches or self._sketches(material, paths)
+            sketches = sketches or self._sketches(material, tables)
             found.append(self._sketched(sketches))
             if last and sketches.asked:
                 found += self._unasked(sketches, found[-1].score)
@@ -196,7 +195,7 @@ class _Course:
             self._rounds.append(each)
             yield each
 
-    def _sketches(self, material: Material, paths: Sequence[Path]) -> Sketches:
+    def _sketches(self, material: Material, tables: Sequence[LazyTable]) -> Sketches:
         most = MOST_CASES * len(material.trace.actions) - 1
         return Sketches(
             material.trace,
@@ -206,7 +205,7 @@ class _Course:
             STEP_INPUT,
             TIME_INPUT,
             tests=most if self._max_tests is None else min(most, self._max_tests),
-            asked=self._interview.about(paths) if self._interview else {},
+            asked=self._interview.about(tables) if self._interview else {},
         )
 
     def _unasked(self, sketches: Sketches, bar: Score) -> list[Round]:
@@ -219,9 +218,10 @@ class _Course:
 
     def result(self) -> Taught:
         rounds, best = self._rounds, self._best(self._rounds)
-        if self._is_exact(best):  # a hair's lead over others that repeat every lesson is luck
+        exact = self._is_exact(best)
+        if exact and not best.sketches:  # a hair's lead over others that repeat every lesson is luck
             best = self._best(list(filter(self._is_exact, rounds)), slight(best.score))
-        elif is_telling(best.score):
+        elif exact or is_telling(best.score):
             others = [*self._halved(best), *self._redrawn()]
             slack = negligible([each.score for each in (*rounds, *others)])
             distinct = {_text(each.learned.program): each for each in self._allowed([*rounds, *others])}
@@ -308,13 +308,13 @@ class _Course:
         return allowed
 
     def _best(self, rounds: Sequence[Round], slack: float = 0.0) -> Round:
-        """Of those that play best, one that repeats every lesson, and then the smallest and the latest."""
+        """Of those that play best, one whose laws repeat every lesson, then the smallest and the latest."""
         allowed = self._allowed(rounds)
 
         def rank(each: Round) -> tuple[bool, float, int, int]:
             shares = self._agreement(each)
-            likeness = 0.0 if is_telling(each.score) else sum(shares)
-            return min(shares) < EXACT, -likeness, each.tests, -each.episodes
+            likeness = 0.0 if is_telling(each.score) else sum(min(share, EXACT) for share in shares)
+            return bool(each.sketches) or min(shares) < EXACT, -likeness, each.tests, -each.episodes
 
         return min(
             (allowed[place] for place in contenders([each.score for each in allowed], slack)), key=rank

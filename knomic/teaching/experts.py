@@ -8,7 +8,7 @@ from typing import Any
 
 from knomic.interfaces.domain import Domain, Inputs, Values
 from knomic.interfaces.errors import KnomicError
-from knomic.interfaces.policy import Policy, Script
+from knomic.interfaces.policy import Policy, Script, afresh
 from knomic.interfaces.registry import load_callable
 from knomic.running.playing import is_policy_class, opened
 
@@ -54,7 +54,7 @@ class _GymExpert:
 
         class OnObservations:
             def __init__(self) -> None:
-                expert: Any = source() if isclass(source) else source
+                expert = afresh(source)
                 self._named = domain.scripted(_deterministic(getattr(expert, "predict", expert)))
 
             def __call__(self, inputs: Inputs) -> Any:

@@ -12,6 +12,7 @@ import numpy as np
 from knomic.interfaces.domain import Value
 from knomic.learning.drafting.evidence import occurrences
 from knomic.learning.knowledge import Action, Case, Doubt, Knowledge, Operator
+from knomic.learning.laws.targets import FEW_VALUES
 from knomic.learning.material import Material
 from knomic.learning.preparing.timeline import FLAT, Floats, Indices, Mask, Timeline, spread
 from knomic.learning.terms.algebra import linear_term
@@ -19,7 +20,6 @@ from knomic.learning.terms.rounding import digits, roundest, significant
 from knomic.program.logic import flipped
 from knomic.program.statements import Start
 from knomic.program.terms import EPISODE, Compare, Const, Input, Term, call
-from knomic.teaching.asking import FEW_VALUES
 from knomic.teaching.slanted import Patch, Slant, SlantedTree, Test, extend, sizes_up_to
 from knomic.traces.reading import read_traces
 from knomic.traces.trace import Series, Trace

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple, Protocol
 
 from knomic.interfaces.domain import Domain
@@ -10,6 +11,8 @@ from knomic.interfaces.policy import Policy
 from knomic.learned import Learned
 from knomic.running.recording import HUMAN, record
 from knomic.teaching.watching import LEASH, DualControl, record_advice
+from knomic.traces.sources import find_sources
+from knomic.traces.tables import LazyTable, from_table
 from knomic.verdict.faults import ranges_of
 
 EXACT = 0.99
@@ -17,9 +20,9 @@ EXACT = 0.99
 
 
 class Lesson(NamedTuple):
-    """An episode that the expert saw. It has no file if a person gave none of its steps."""
+    """An episode that the expert saw. It has no `steps` if a person gave none of its steps."""
 
-    path: Path | None
+    steps: LazyTable | None
     outcome: Outcome
     corrected: bool  # the expert did anything that the agent would not have
 
@@ -35,7 +38,9 @@ class Teacher(Protocol):
 
 
 class ProgramTeacher:
-    def __init__(self, domain: Domain, expert: Policy, folder: Path) -> None:
+    """With no `folder` its lessons stay in memory, and go by their seeds."""
+
+    def __init__(self, domain: Domain, expert: Policy, folder: Path | None = None) -> None:
         self._domain, self._expert, self._folder = domain, expert, folder
 
     def lessons(self, seeds: Sequence[int], pupil: Pupil | None) -> Iterator[Lesson]:
@@ -45,8 +50,12 @@ class ProgramTeacher:
             leash, learned = 0 if pupil.exact else LEASH, pupil.learned
             control = DualControl(self._expert, learned.program, leash, ranges_of(learned.trace))
         for seed in seeds:
-            path, outcome = record_advice(self._domain, control, seed, self._folder)
-            yield Lesson(path, outcome, not pupil or control.departures > (1 - EXACT) * outcome.steps)
+            with TemporaryDirectory() as scratch:
+                path, outcome = record_advice(self._domain, control, seed, self._folder or Path(scratch))
+                steps = _read(path)
+                if steps and not self._folder:
+                    steps = from_table(f"seed {seed}", steps.table())
+            yield Lesson(steps, outcome, not pupil or control.departures > (1 - EXACT) * outcome.steps)
 
 
 class HumanTeacher:
@@ -58,8 +67,12 @@ class HumanTeacher:
 
         if not pupil:
             for each in record(self._domain, HUMAN, self._folder, seeds, operators=self._operators):
-                yield Lesson(each.path, each.outcome, corrected=True)
+                yield Lesson(_read(each.path), each.outcome, corrected=True)
             return
         with pupil.learned.agent() as agent:
             for path, outcome in play_in_panel(self._domain, agent, seeds, self._folder, self._operators):
-                yield Lesson(path, outcome, corrected=path is not None)
+                yield Lesson(_read(path), outcome, corrected=path is not None)
+
+
+def _read(path: Path | None) -> LazyTable | None:
+    return find_sources(path)[0] if path else None

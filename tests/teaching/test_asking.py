@@ -33,8 +33,8 @@ class Slope(Domain):
 
 def interviewed(domain, expert, folder, hints=None):
     with opened_expert(domain, expert) as policy:
-        paths = [each.path for each in ProgramTeacher(domain, policy, folder).lessons([1, 2], None)]
-        return list(Interview(domain, policy, 50, hints or Hints()).about(paths).values())
+        lessons = [each.steps for each in ProgramTeacher(domain, policy, folder).lessons([1, 2], None)]
+        return list(Interview(domain, policy, 50, hints or Hints()).about(lessons).values())
 
 
 def test_questions_lie_between_the_steps_and_keep_their_codes(tmp_path):
@@ -73,6 +73,15 @@ def test_a_question_that_the_expert_refuses_is_left_out(tmp_path):
         return {"push": inputs["height"]}
 
     assert all(10 < len(each) < 45 for each in interviewed(Slope(), expert, tmp_path))
+
+
+@pytest.mark.parametrize("answer", [math.nan, math.inf])
+def test_an_answer_that_is_no_number_is_left_out(answer, tmp_path):
+    def expert(inputs):
+        return {"push": answer if inputs["height"] > 7 and inputs["height"] % 0.5 else inputs["height"]}
+
+    for each in interviewed(Slope(), expert, tmp_path):
+        assert len(each) > 10 and (each.actions["push"].data == each.inputs["height"].data).all()
 
 
 def test_a_gymnasium_expert_gets_the_made_up_observation(tmp_path):

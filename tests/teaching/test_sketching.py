@@ -4,12 +4,16 @@ import pytest
 
 import knomic
 from knomic import Domain, Signal, Step
+from knomic.interfaces.policy import Script
+from knomic.learning.hints import Hints
 from knomic.program.parsing import parse_program
 from knomic.program.statements import STEP_INPUT, TIME_INPUT
 from knomic.targets.python import python_agent
+from knomic.teaching.course import _Course
 from knomic.teaching.pruning import count_tests
 from knomic.teaching.sketching import Sketches
 from knomic.teaching.slanted import SlantedTree, extend
+from knomic.teaching.teachers import ProgramTeacher
 
 POINTS = np.c_[np.random.default_rng(0).normal(size=(800, 3)), np.ones(800)]
 X, Y, Z = POINTS.T[:3]
@@ -129,3 +133,26 @@ def test_an_expert_with_no_plain_law_is_sketched_within_the_limit_on_tests():
     agent = python_agent(parse_program(str(taught.program), "taught"))
     assert knomic.run(Mimicry(), agent, seed=50, episodes=2).mean_reward > -0.03 * 120
     assert knomic.run(Mimicry(), taught.agent(), seed=50, episodes=2).mean_reward > -0.03 * 120
+
+
+def test_a_sketch_that_repeats_its_lessons_is_still_shrunk():
+    class Wander(Domain):
+        sensors, actions = (Signal("x"), Signal("y")), (Signal("push"),)
+
+        def reset(self, seed):
+            self.points = np.random.default_rng(seed).uniform(-1, 1, (60, 2)).tolist()
+            return self.step({}).inputs
+
+        def step(self, actions):
+            return Step(dict(zip("xy", self.points.pop(), strict=True)), 1.0, not self.points)
+
+    def expert(inputs):
+        return {"push": inputs["x"] + 0.1 * np.sin(2 * inputs["y"]) + 0.1 * abs(inputs["x"] - 0.3)}
+
+    course = _Course(Wander(), 0, 1, 7, Hints())
+    course._lessons += ProgramTeacher(Wander(), Script(expert)).lessons([0, 1], None)
+    trace = knomic.read_traces([each.steps for each in course._lessons])
+    course._rounds.append(
+        whole := course._sketched(Sketches(trace, {}, (), False, STEP_INPUT, TIME_INPUT, tests=7))
+    )
+    assert course._is_exact(whole) and course.result().best.tests < whole.tests

@@ -15,6 +15,7 @@ from knomic.commands import main
 from knomic.interfaces.gym.spaces import layout
 from knomic.learning.hints import Hints
 from knomic.program.parsing import parse_program
+from knomic.running.playing import opened_domain
 from knomic.targets.python import python_agent
 from knomic.teaching.course import _Course
 from knomic.teaching.experts import opened_expert
@@ -199,3 +200,24 @@ def test_an_earlier_agent_does_not_hold_if_later_lessons_go_against_it():
             list(course._learn(last=False))
     first = course._rounds[0]
     assert (first.learned.verdict, course._facing_all(first).learned.verdict) == ("holds", "fails")
+
+
+@pytest.mark.parametrize("method", ["__call__", "predict"])
+@pytest.mark.parametrize("gym", [False, True])
+def test_an_instance_is_reset_for_each_episode(method, gym):
+    def act(self, inputs):
+        self.steps += 1
+        return int(self.steps > 2 + 0 * inputs[0]) if gym else {"power": float(self.steps > 2)}
+
+    expert = type("Counter", (), {"steps": 0, method: act, "reset": lambda self: vars(self).clear()})()
+    with opened_domain("gym:CartPole-v1" if gym else Oven()) as world, opened_expert(world, expert) as policy:
+        lessons = knomic.read_traces([e.steps for e in ProgramTeacher(world, policy).lessons([0, 1], None)])
+    [sent] = lessons.actions.values()
+    first, second = (sent.data[each.start :][:4].tolist() for each in lessons.episodes)
+    assert first == second and first[0] == first[1] != first[2]
+
+
+def test_lessons_that_are_not_kept_go_by_their_seeds(tmp_path):
+    kept, gone = (knomic.teach(Oven(), Baker, episodes=1, trials=1, traces=e) for e in (tmp_path, None))
+    assert Path(kept.learned.trace.episodes[0].name).exists()
+    assert gone.learned.trace.episodes[0].name == "seed 0"
