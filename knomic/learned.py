@@ -50,7 +50,7 @@ class Learned:
     kept: Kept | None = None
 
     def __init__(self, material: Material) -> None:
-        self._material, self.trace = material, material.whole
+        self.material, self.trace = material, material.whole
         with part("Learning"):
             self._offered, program, self.knowledge = soundest_lesson(self.trace, material.learned)
         failed = {k: each.name for k, each in enumerate(self.trace.episodes) if has_failed(each)}
@@ -138,7 +138,7 @@ class Learned:
 
         def relearn(chosen: Sequence[int]) -> tuple[Program, Knowledge]:
             with part(f"Verdict, trial learning {next(trials)}"):
-                return self._material.learned([used[k] for k in chosen])
+                return self.material.learned([used[k] for k in chosen])
 
         reached("Verdict")
         judgement = judge(self._unedited, self.knowledge, self._used, relearn).despite(self.knowledge.doubts)
@@ -178,8 +178,8 @@ class Learned:
 
     def _caveats(self) -> Iterator[str]:
         knowledge = self.knowledge
-        if self._material.origin:
-            yield f"Stages: {self._material.origin}"
+        if self.material.origin:
+            yield f"Stages: {self.material.origin}"
         if used := [name for name in self.failed if name not in self.failures_left_out]:
             yield (
                 f"Failed: {len(used):,} of {counted(len(self.trace.episodes), 'demonstration')}. "

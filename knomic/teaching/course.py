@@ -23,6 +23,7 @@ from knomic.soar.header import write_rules
 from knomic.teaching.asking import Interview
 from knomic.teaching.experts import opened_expert
 from knomic.teaching.likeness import agreement
+from knomic.teaching.mending import mended
 from knomic.teaching.pruning import count_tests, prunings
 from knomic.teaching.rounds import Round, final
 from knomic.teaching.scouting import contenders, doubtful_first, is_telling, negligible, score, slight
@@ -31,7 +32,6 @@ from knomic.teaching.slanted import sizes_up_to
 from knomic.teaching.teachers import EXACT, HumanTeacher, Lesson, ProgramTeacher, Pupil, Teacher
 from knomic.traces.tables import LazyTable
 from knomic.traces.trace import Trace
-from knomic.verdict.faults import ranges_of
 from knomic.verdict.judging import Verdict
 
 MAKER = "knomic teach"
@@ -40,6 +40,7 @@ _GROWTH = 2  # a round adds one lesson for every so many that there are
 _RIVALS = 2  # earlier agents, whose disagreement with the latest marks a doubt
 _QUIET = 2  # lessons in a row with no correction, before the verdict is asked for
 _DRAWS = 4  # sketches of each size, since equally faithful ones play very differently
+_MENDING = 4  # times the trials: the seeds on which an agent is mended
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,7 @@ def teach(
 
     `expert` is whatever `record` takes. In Gymnasium it may also be a function of the observation, or a model
     with `predict`. The agent makes at most `max_tests` different tests. Each agent plays `trials` episodes
-    alone for its score, and the best inexact ones play more. An expert with no memory and no exact law is
+    alone for its score, and more if it is inexact or loses. An expert with no memory and no exact law is
     also asked `questions` made-up inputs for each episode. The lessons are kept in the folder `traces`,
     as a person's always are: by default in `lessons`. `operators` is as for `record`.
     """
@@ -167,13 +168,18 @@ class _Course:
             last = len(given) < len(seeds) or len(self._lessons) == budget
             if any(each.steps for each in given):
                 yield from self._learn(last)
+                if last or len(self._lessons) + self._batch() >= budget:
+                    yield from self._mend()
             if not self._rounds:
                 raise KnomicError("No demonstration was kept, so there is nothing to learn from.")
             if last:
                 return
             pupil = Pupil(self._rounds[-1].learned, self._is_exact(self._rounds[-1]))
-            wanted = min(budget - len(self._lessons), max(1, len(self._lessons) // _GROWTH))
+            wanted = min(budget - len(self._lessons), self._batch())
             seeds = self._next_seeds()[:wanted]
+
+    def _batch(self) -> int:
+        return max(1, len(self._lessons) // _GROWTH)
 
     def _learn(self, last: bool) -> Iterator[Round]:
         """An inexact agent gets a sketch as its rival. While those play better, only the last lesson is
@@ -218,8 +224,8 @@ class _Course:
 
     def result(self) -> Taught:
         rounds, best = self._rounds, self._best(self._rounds)
-        exact = self._is_exact(best)
-        if exact and not best.sketches:  # a hair's lead over others that repeat every lesson is luck
+        exact, doubtful = self._is_exact(best), best.sketches or any(each.mended for each in rounds)
+        if exact and not doubtful:  # a hair's lead over others that repeat every lesson is luck
             best = self._best(list(filter(self._is_exact, rounds)), slight(best.score))
         elif exact or is_telling(best.score):
             others = [*self._halved(best), *self._redrawn()]
@@ -233,6 +239,21 @@ class _Course:
         kept, seeds = self._facing_all(best), tuple(each.outcome.seed for each in self._lessons)
         return Taught(kept, tuple(kept if each is best else each for each in rounds), seeds)
 
+    def _mend(self) -> Iterator[Round]:
+        """A better agent than the latest, if that has the expert's operators and loses episodes.
+
+        It comes before the last lessons too, so that those are about what mending leaves wrong.
+        """
+        agents = [each.learned for each in self._rounds]
+        if any(agents[-1].trace.paths) and not agents[-1].material.origin:
+            seeds = self._fresh(_MENDING * self._trials)
+            if learned := mended(self._domain, agents, seeds, self._is_allowed):
+                self._rounds.append(replace(self._round(learned), mended=True))
+                yield self._rounds[-1]
+
+    def _is_allowed(self, program: Program) -> bool:
+        return self._max_tests is None or count_tests(program) <= self._max_tests
+
     def _facing_all(self, best: Round) -> Round:
         """An earlier agent's verdict must take in the later lessons that go against it."""
         latest, own = self._rounds[-1], best.learned
@@ -245,10 +266,10 @@ class _Course:
 
     def _round(self, learned: Learned) -> Round:
         """The agent is first cut down to the limit, as far as that can be done."""
-        if self._max_tests is not None and count_tests(learned.program) > self._max_tests:
+        if not self._is_allowed(learned.program):
             program = learned.program
             for program in prunings(learned.program, learned.trace):
-                if count_tests(program) <= self._max_tests:
+                if self._is_allowed(program):
                     break
             learned = learned.revised(program)
         program = learned.program
@@ -260,9 +281,7 @@ class _Course:
         """The most doubtful first. None, if there is nothing left to ask."""
         latest = self._rounds[-1]
         programs = [each.learned.program for each in self._rounds[::-1][: 1 + _RIVALS]]
-        played = doubtful_first(
-            self._domain, programs, ranges_of(latest.learned.trace), self._fresh(self._trials)
-        )
+        played = doubtful_first(self._domain, programs, latest.learned.trace, self._fresh(self._trials))
         recent = self._lessons[-_QUIET:]
         loses = any(each.success is False for each in (*played, *latest.score.outcomes))
         expert_loses = all(each.outcome.success is False for each in recent)
@@ -295,7 +314,9 @@ class _Course:
         for program in prunings(learned.program, learned.trace):
             if count_tests(program) <= tests // 2:
                 tests = count_tests(program)
-                yield replace(self._round(learned.revised(program)), episodes=whole.episodes)
+                yield replace(
+                    self._round(learned.revised(program)), episodes=whole.episodes, mended=whole.mended
+                )
 
     def _allowed(self, rounds: Sequence[Round]) -> list[Round]:
         limit = self._max_tests

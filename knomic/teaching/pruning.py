@@ -15,6 +15,7 @@ from knomic.program.logic import all_of, conjuncts
 from knomic.program.references import lets_used
 from knomic.targets.evaluating import Evaluator
 from knomic.targets.following import ProgramMoment
+from knomic.teaching.grafting import with_lines
 from knomic.teaching.likeness import error, steps_of
 from knomic.traces.trace import Trace
 from knomic.verdict.faults import ranges_of
@@ -137,13 +138,4 @@ def _with_choices(program: s.Program, choices: dict[tuple[OperatorPath, str], _C
         each.path: tuple(filter(None, (cut.get(id(line), line) for line in each.statements)))
         for each in program.operators
     }
-    used = lets_used(
-        tuple(e for own in lines.values() for e in own if not isinstance(e, s.Let)), program.lets
-    )
-    operators = (
-        replace(
-            each, statements=tuple(e for e in lines[each.path] if not isinstance(e, s.Let) or e.name in used)
-        )
-        for each in program.operators
-    )
-    return replace(program, operators=tuple(operators))
+    return with_lines(program, lines)

@@ -24,12 +24,13 @@ class Round:
     tests: int
     score: Score
     sketches: Sketches | None = field(default=None, repr=False)  # if it is one of those
+    mended: bool = False
 
     def __str__(self) -> str:
         rate = self.score.success_rate
         success = "" if rate is None else f"success {rate:.0%}, "
         size = f"{counted(self.episodes, 'episode')}, {counted(self.tests, 'test')}"
-        size += ", weighted sums" if self.sketches else ""
+        size += ", weighted sums" if self.sketches else ", mended" if self.mended else ""
         trials = counted(self.score.episodes, "trial")
         return f"{size}: {success}mean reward {self.score.mean_reward:.4g} in {trials}"
 
