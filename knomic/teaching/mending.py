@@ -42,7 +42,8 @@ def mended(
     while refitting and contest.is_open:
         before = contest.leader
         suspects = [*refitting.strayed(before), *contest.fatal_operators[:_MOST_BLAMED]]
-        contest.try_in_turn([*refitting.endings(before, suspects), *borrowings(before, programs)])
+        endings, commands = refitting.endings(before, suspects), refitting.commands(before)
+        contest.try_in_turn([*endings, *commands, *borrowings(before, programs)])
         if contest.leader is before:
             break
     return None if contest.leader is latest else _as_learned(contest.leader, agents)

@@ -1,6 +1,6 @@
 """Agents for an expert who follows no plain law, such as a network: a slanted tree for each action."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import starmap
@@ -79,6 +79,21 @@ class Sketches(Material):
                 ]
                 self.fitted[names, self.draw, tests] = actions
         return self.fitted[names, self.draw, self.tests]
+
+
+def sketched_amount(
+    trace: Trace, rows: Indices, action: str, sizes: Iterable[int]
+) -> Iterator[tuple[Case, ...]]:
+    """Its cases with up to each number of tests, if it is an amount that is sent on all of the rows."""
+    series, rows = trace.actions[action], spread(rows, _MOST_EXAMPLES)
+    values = series.data[rows]
+    is_amount = not series.labels and np.isfinite(values).all() and len(np.unique(values)) > FEW_VALUES
+    if is_amount and 0 < len(_quantities(trace, rows)) <= _MOST_TERMS:
+        sums = _Sums(trace, rows)
+        tree = sums.sapling(series)
+        for tests in sizes:
+            extend([tree], tests)
+            yield sums.cases(series, tree)
 
 
 class _Sums:

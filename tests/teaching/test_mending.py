@@ -129,3 +129,19 @@ def test_with_no_number_to_go_by_a_timer_is_still_found():
     timer = parse_program("start with wait\nwait:\n  ends when time in wait >= 1, then go\ngo:\n")
     when = next(Refitting(learned.material).endings(timer, [("wait",)]))[0].when
     assert words(when.left) == "time in wait" and 5 < when.right.value <= 6
+
+
+def test_an_amount_that_an_operator_gets_wrong_is_sketched_there():
+    x = np.linspace(0, 3, 30)
+    columns = {
+        "operator": ["push"] * 20 + ["rest"] * 10,
+        "sensor.x": x,
+        "action.a": np.where(x < 2, 3 * x, 0),
+    }
+    wrong = parse_program(
+        "start with push\npush:\n  a = 1\n  ends when x >= 2, then rest\nrest:\n  a = 0\n"
+        "sensor x: number\naction a: number\n"
+    )
+    [sketches] = Refitting(knomic.learn(pd.DataFrame(columns)).material).commands(wrong)
+    agent = python_agent(sketches[0](wrong))
+    assert [agent.step({"x": each})["a"] for each in (1.5, 2.5)] == pytest.approx([4.5, 0], abs=0.01)
