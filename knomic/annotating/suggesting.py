@@ -8,15 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from knomic.interfaces.errors import KnomicError
-from knomic.learning.material import Material
+from knomic.learning.objects.perception import perceived
+from knomic.learning.preparing.limits import check_size
 from knomic.learning.preparing.magnitudes import quietly
-from knomic.learning.preparing.timeline import Timeline
+from knomic.learning.stages.finding import Finder
 from knomic.learning.stages.modes import ABSENT, FREE, Mode
 from knomic.learning.stages.pieces import Pieces
-from knomic.learning.terms.catalogue import Catalogue
-from knomic.program.statements import STEP_INPUT, TIME_INPUT
 from knomic.soar.syntax import printable
-from knomic.staging.choosing import staged
 from knomic.support.files import stamp, write_stamped
 from knomic.traces.reading import read_traces
 from knomic.traces.runs import Mask, runs_of
@@ -56,20 +54,16 @@ class Suggestion:
 
 
 def suggest(traces: Sources) -> Suggestion:
-    """Cut each episode into the stages that `learn` finds, or failing that wherever an action changes."""
+    """Cut each episode into the stages that `learn` starts from, before it merges any."""
     trace = read_traces(traces)
     if not any((each.data == each.data).any() for each in trace.actions.values()):
         raise KnomicError(
             "The traces hold no command to suggest from. Actions go in columns named action.NAME."
         )
     bare = replace(trace, operator=np.zeros_like(trace.operator), paths=((),))
-    found = staged(Material(bare, {}, (), False, STEP_INPUT, TIME_INPUT), kept=None).trace
+    check_size(bare)
     with quietly():
-        pieces = Pieces(trace, Catalogue(trace), sloppy=True)
-        labels = pieces.labels()
-        if len(found.paths) > 1:
-            stages = Timeline.of(found)
-            labels = np.where(stages.example, -1 - stages.leaf, labels)
+        pieces, labels = Finder(bare, lambda: perceived(bare).trace).finest()
         episodes: dict[str, list[Segment]] = {}
         names: dict[int, str] = {}
         for episode in sorted(trace.episodes, key=lambda each: each.name):

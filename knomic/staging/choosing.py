@@ -14,7 +14,7 @@ from knomic.program.statements import Program
 from knomic.staging.guiding import guided
 from knomic.staging.noisy import NoisyMaterial
 from knomic.staging.renaming import has_stages, under_kept_names
-from knomic.staging.weighing import weighed
+from knomic.staging.weighing import Weight, weighed
 from knomic.support.progress import part, reached
 from knomic.traces.declared import has_failed
 from knomic.traces.runs import episodes_of
@@ -71,11 +71,11 @@ def _with_found_stages(material: Material, bare: Sequence[int], kept: Program | 
             ours, other = weighed(found, sought), _with_stages(material, sought, finer)
             if not ours.exact and weighed(other, sought).cost < ours.cost:
                 stages, found = finer, other
-    if flat and flat.exact and not (ours := weighed(found, sought)).exact and flat.cost < ours.cost:
-        return material
     if kept:
         found = _with_stages(material, sought, under_kept_names(stages, kept, material.whole.select(sought)))
-    if not (kept or finder.noisy or _are_better(found, material, sought, stages.clear, finder.reactive)):
+    if not (
+        kept or finder.noisy or _are_better(found, material, sought, flat, stages.clear, finder.reactive)
+    ):
         return material
     return found if sought == bare else guided(found, sought)
 
@@ -91,18 +91,27 @@ def _with_reported_stages(material: Material, name: str) -> Material:
 
 
 def _are_better(
-    found: Material, flat: Material, episodes: Sequence[int], clear: bool, reactive: bool
+    found: Material,
+    flat: Material,
+    episodes: Sequence[int],
+    theirs: Weight | None,
+    clear: bool,
+    reactive: bool,
 ) -> bool:
-    """Stages that go by the present inputs alone are only the cases of one operator, and must do better."""
+    """Stages that go by the present inputs alone are only the cases of one operator, and must do better.
+
+    `theirs` is the flat agent's weight, if that is known already.
+    """
     with part("Trying the stages"):
         ours = weighed(found, episodes)
     if reactive and not (ours.tidy or ours.exact):  # stages that leave a thicket of rules explain nothing
         return False
     remembers = any(each.endings for each in found.learned(episodes)[1].operators.values())
-    if clear and ours.sound and remembers:
+    outdone = theirs and theirs.exact and not ours.exact
+    if clear and ours.sound and remembers and not outdone:
         return True
     with part("Trying one operator"):
-        theirs = weighed(flat, episodes)
+        theirs = theirs or weighed(flat, episodes)
     if theirs.exact:
         return remembers and ours.cost < theirs.cost
     return ours.cost < theirs.cost * (_CONTRIVED if remembers and ours.sound else 1)

@@ -15,7 +15,8 @@ from knomic.learning.stages.naming import in_order, stage_names
 from knomic.learning.stages.pieces import Pieces
 from knomic.learning.stages.pricing import Prices, timeline_of
 from knomic.learning.stages.regimes import regimes
-from knomic.learning.stages.regrouping import first_grouping, is_orderly, regrouped
+from knomic.learning.stages.regrouping import first_grouping, is_orderly, regrouped, with_hidden_switches
+from knomic.learning.stages.reports import reported_stage
 from knomic.learning.terms.catalogue import Catalogue
 from knomic.traces.runs import episodes_of, runs_of
 from knomic.traces.trace import Trace
@@ -75,6 +76,17 @@ class Finder:
             clear = prices.total(np.zeros_like(labels), _CLEARLY * cost) == np.inf
         return self._named(pieces, labels, clear)
 
+    def finest(self) -> tuple[Pieces, Indices]:
+        """Stages that are quick to find and may be too many, with the pieces that describe them."""
+        if self.noisy:
+            return self._lenient, regimes(seen := self._seen(), Catalogue(seen))
+        if report := reported_stage(self.pieces):
+            return self._lenient, report.data.astype(np.intp)
+        slips = not np.array_equal(self.pieces.calm, self._lenient.calm)
+        prices = self._sloppy if slips and not self._prompt else self._exact
+        pieces = prices.pieces
+        return pieces, with_hidden_switches(prices, pieces.calm if pieces.calm.any() else pieces.labels())
+
     def unmerged(self, stages: Stages) -> Stages | None:
         """The first grouping, if it has more of them."""
         finer = not self.noisy and len(np.unique(self._first)) > len(stages.names)
@@ -91,14 +103,31 @@ class Finder:
         return first_grouping(self._prices)
 
     @cached_property
+    def _exact(self) -> Prices:
+        return Prices(self.pieces, self._seen())
+
+    @cached_property
+    def _lenient(self) -> Pieces:
+        return Pieces(self._trace, self._catalogue, sloppy=True)
+
+    @cached_property
+    def _sloppy(self) -> Prices:
+        return Prices(self._lenient, self._seen())
+
+    @cached_property
+    def _prompt(self) -> bool:
+        """Whether the expert surely acts at once."""
+        exact, labels = self._exact, self._lenient.calm
+        return is_orderly(labels) and is_prompt(
+            timeline_of(exact.trace, labels), exact.catalogue, surely=True
+        )
+
+    @cached_property
     def _prices(self) -> Prices:
         """For an exact expert, unless it does not act at once and is more cheaply taken to be sloppy."""
-        seen = self._seen()
-        exact, lenient = Prices(self.pieces, seen), Pieces(self._trace, self._catalogue, sloppy=True)
-        labels = lenient.calm
-        if not is_orderly(labels) or is_prompt(timeline_of(seen, labels), exact.catalogue, surely=True):
-            return exact
-        sloppy = Prices(lenient, seen)
+        if self._prompt or not is_orderly(labels := self._lenient.calm):
+            return self._exact
+        exact, sloppy = self._exact, self._sloppy
         bar = sloppy.total(labels)
         cost = exact.total(self.pieces.calm, bar + DEAR) if is_orderly(self.pieces.calm) else np.inf
         if bar <= cost < np.inf:  # a switch that shows a step before it comes may pass for lateness

@@ -12,11 +12,12 @@ from knomic.learning.stages.modes import LASTING, Mode
 from knomic.learning.stages.pricing import Prices, edges_of, timeline_of
 from knomic.traces.runs import episodes_of, runs_of
 
-_MOST_EFFORT, _SLIGHT_EFFORT = 2000, 400
+_MOST_EFFORT, _SLIGHT_EFFORT, _GLANCE = 2000, 400, 200
 _MOST_STAGES = 40
 _MOST_OWN = 6  # kinds of change that an action's own rules are taken to need
 _ALONE = 0.4  # the share of its changes that come with no other action's, in one that may be a loop
 _RARE = 0.25  # of the episodes
+_LONG = 4 * LASTING  # rows
 _GAIN = 1.0  # nats
 
 
@@ -40,6 +41,29 @@ def regrouped(prices: Prices, labels: Indices) -> tuple[Indices, float]:
         whole = timeline_of(prices.trace, np.zeros_like(labels))
         found += (_improved(prices, each, _SLIGHT_EFFORT) for each in _halves(prices, whole, whole.leaves[0]))
     return min(found, key=lambda each: each[1])
+
+
+def with_hidden_switches(prices: Prices, labels: Indices) -> Indices:
+    """A long stage with a dear ending is cut in two, if a brief search finds that this pays."""
+    timeline, most = timeline_of(prices.trace, labels), prices.effort + _GLANCE
+    for node in timeline.leaves if is_orderly(labels) else ():
+        runs = timeline.runs[node]
+        if (
+            prices.effort < most
+            and runs.lengths.mean() >= _LONG
+            and prices.ending(timeline, node).cost >= DEAR
+        ):
+            labels = _cut_anew(prices, labels, int(runs.start[0]), most)
+    return labels
+
+
+def _cut_anew(prices: Prices, labels: Indices, row: int, most_effort: float) -> Indices:
+    """The stage on this row first takes in those that act like it, since their bounds may be misplaced."""
+    whole, cost = timeline_of(prices.trace, labels), prices.total(labels)
+    while better := _first_better(prices, _merged_alike(prices, whole, whole.leaf[row]), cost, most_effort):
+        whole, cost = timeline_of(prices.trace, better[0]), better[1]
+    halves = _halves(prices, whole, whole.leaves[whole.leaf[row]])
+    return cut[0] if (cut := _first_better(prices, iter([halves]), cost, most_effort)) else labels
 
 
 def _is_doubtful(prices: Prices, labels: Indices) -> bool:
@@ -131,7 +155,7 @@ def _merged(timeline: Timeline, first: int, second: int) -> Indices:
     return np.where(timeline.leaf == second, first, timeline.leaf)
 
 
-def _merged_alike(prices: Prices, timeline: Timeline) -> Iterator[list[Indices]]:
+def _merged_alike(prices: Prices, timeline: Timeline, only: int | None = None) -> Iterator[list[Indices]]:
     """Stages with a common neighbour, in which no action is plainly different."""
     edges, pieces = edges_of(timeline), prices.pieces
     count = len(timeline.leaves)
@@ -144,7 +168,7 @@ def _merged_alike(prices: Prices, timeline: Timeline) -> Iterator[list[Indices]]
     modes = [pieces.modes_in(timeline.leaf == k) for k in range(count)]
     for a, b in combinations(range(count), 2):
         near = bool(before[a] & before[b]) + bool(after[a] & after[b])
-        if near > _differences(modes[a], modes[b]):
+        if only in (None, a, b) and near > _differences(modes[a], modes[b]):
             yield [_merged(timeline, a, b)]
 
 
