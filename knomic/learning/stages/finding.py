@@ -13,6 +13,7 @@ from knomic.learning.stages.foreseeing import foreseen
 from knomic.learning.stages.hidden import DEAR
 from knomic.learning.stages.naming import in_order, stage_names
 from knomic.learning.stages.pieces import Pieces
+from knomic.learning.stages.places import placed
 from knomic.learning.stages.pricing import Prices, timeline_of
 from knomic.learning.stages.regimes import regimes
 from knomic.learning.stages.regrouping import first_grouping, is_orderly, regrouped, with_hidden_switches
@@ -68,8 +69,9 @@ class Finder:
         """None, if there is just one."""
         pieces, seen = self.pieces, self._seen()
         if self.noisy:
-            labels, clear = regimes(seen, catalogue := Catalogue(seen)), True
-            labels = foreseen(seen, catalogue, labels) if np.ptp(labels) and is_orderly(labels) else labels
+            labels, clear = self._regimes, True
+            if np.ptp(labels) and is_orderly(labels):
+                labels = foreseen(seen, Catalogue(seen), labels)
         else:
             prices = self._prices
             (labels, cost), pieces = regrouped(prices, self._first), prices.pieces
@@ -79,7 +81,7 @@ class Finder:
     def finest(self) -> tuple[Pieces, Indices]:
         """Stages that are quick to find and may be too many, with the pieces that describe them."""
         if self.noisy:
-            return self._lenient, regimes(seen := self._seen(), Catalogue(seen))
+            return self._lenient, self._regimes
         if report := reported_stage(self.pieces):
             return self._lenient, report.data.astype(np.intp)
         slips = not np.array_equal(self.pieces.calm, self._lenient.calm)
@@ -97,6 +99,11 @@ class Finder:
             return None
         labels = in_order(labels, episodes_of(self._trace).start)
         return Stages(labels, stage_names(pieces, labels), clear)
+
+    @cached_property
+    def _regimes(self) -> Indices:
+        labels = regimes(seen := self._seen(), Catalogue(seen))
+        return placed(labels, episodes_of(seen)) if is_orderly(labels) else labels
 
     @cached_property
     def _first(self) -> Indices:

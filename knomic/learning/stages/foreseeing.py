@@ -4,10 +4,8 @@ import numpy as np
 
 from knomic.learning.preparing.timeline import Indices
 from knomic.learning.stages.chance import ChanceSwitches
-from knomic.learning.stages.modes import LASTING
 from knomic.learning.stages.pricing import timeline_of
 from knomic.learning.terms.catalogue import Catalogue
-from knomic.traces.runs import episodes_of, runs_of
 from knomic.traces.trace import Trace
 
 _WELL = 0.93  # of the steps, on which an agent is in the right stage
@@ -18,7 +16,7 @@ _USEFUL = 0.7  # the most that its mistakes may be, against those of an agent th
 
 def foreseen(trace: Trace, catalogue: Catalogue, labels: Indices) -> Indices:
     """Stages that an agent confuses are merged, where it then knows as well which of them it is in."""
-    labels = fine = _without_passages(trace, labels)
+    fine = labels
 
     def played(labels: Indices) -> tuple[float, Indices, Indices]:
         timeline = timeline_of(trace, labels)
@@ -39,16 +37,6 @@ def foreseen(trace: Trace, catalogue: Catalogue, labels: Indices) -> Indices:
         told, labels, stages = best
     useful = (stages != labels).sum() < _USEFUL * (len(labels) - np.bincount(labels).max())
     return labels if useful else np.zeros_like(labels)
-
-
-def _without_passages(trace: Trace, labels: Indices) -> Indices:
-    """A stage that is always over at once is only the start of the next."""
-    runs = runs_of(labels, episodes := episodes_of(trace))
-    own = labels[runs.start]
-    brief = np.bincount(own, runs.lengths) < (LASTING - 0.5) * np.bincount(own)
-    for run in reversed(np.flatnonzero(brief[own]).tolist()):
-        own[run] = own[run - 1 if runs.stop[run] in episodes.stop else run + 1]
-    return np.repeat(own, runs.lengths)
 
 
 def _counts(first: Indices, second: Indices) -> Indices:
