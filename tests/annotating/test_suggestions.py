@@ -46,3 +46,8 @@ def test_an_unsteady_hand_is_cut_only_where_its_level_jumps():
 def test_odd_values_give_one_piece_and_a_list_of_one_mark(action):
     text = str(knomic.suggest(pa.table({"action.a": action})))
     assert [line.split() for line in text.splitlines() if line[:1].isdigit()] == [["0", "group-1"]]
+
+
+def test_boundaries_that_an_agent_could_do_without_are_kept():
+    tally = measure(TASKS["lift"], [101], 4, sloppy=False)
+    assert tally["found"] == tally["changes"] > 40

@@ -30,9 +30,9 @@ _BETWEEN, _GRADED = (
 )  # of a term's range on either side of its middle, and the rows that must be there
 _FINEST = 0.02  # of a command's spread, below which no error counts
 _TAILS = 8.0  # the degrees of freedom of the errors
-_SLEWS = np.array([1.8, 2.5, 3.5, 5.0, 8.0, 12.0])  # in a step, as multiples of the noise
+_SLEWS = np.array([2.5, 3.5, 5.0, 8.0, 12.0])  # in a step, as multiples of the noise
 _CARRIES, _CARRIED = np.array([0.0, 0.5, 0.7, 0.85]), 0.85  # and the share of the errors that one may leave
-_EN_ROUTE = 1.0  # nats, for a command that is still on its way to the law
+_EN_ROUTE = 1.5  # nats, for a command that is still on its way to the law
 
 
 def is_number(series: Series) -> bool:

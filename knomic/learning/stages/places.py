@@ -28,6 +28,11 @@ def placed(labels: Indices, episodes: Runs) -> Indices:
         own[apart] = own.max() + 1
 
 
+def passages_among(labels: Indices, runs: Runs) -> Mask:
+    """Whether each stage is always over at once."""
+    return np.bincount(labels) < (LASTING - 0.5) * np.bincount(labels[runs.start])
+
+
 def _partings(stages: Indices, origins: Indices, ways: Indices) -> Iterator[tuple[float, Mask]]:
     """The runs of a stage that have one origin, and the nats that are saved by setting them apart."""
     for stage, origin in np.unique(np.c_[stages, origins], axis=0):
@@ -45,10 +50,9 @@ def _doubt(values: Indices | Mask) -> float:
 
 
 def _without_passages(labels: Indices, episodes: Runs) -> Indices:
-    """A stage that is always over at once is only the start of the next."""
+    """Each is only the start of the next stage."""
     runs = runs_of(labels, episodes)
     own = labels[runs.start]
-    brief = np.bincount(own, runs.lengths) < (LASTING - 0.5) * np.bincount(own)
-    for run in reversed(np.flatnonzero(brief[own]).tolist()):
+    for run in reversed(np.flatnonzero(passages_among(labels, runs)[own]).tolist()):
         own[run] = own[run - 1 if runs.stop[run] in episodes.stop else run + 1]
     return np.repeat(own, runs.lengths)

@@ -8,13 +8,15 @@ import numpy as np
 
 from knomic.learning.preparing.timeline import Floats, Indices, Mask
 from knomic.learning.stages.emissions import Emissions, Laws, cost_of, given_by
+from knomic.learning.stages.places import passages_among
 from knomic.learning.terms.catalogue import Catalogue
-from knomic.traces.runs import runs_of
+from knomic.traces.runs import Runs, runs_of
 from knomic.traces.trace import Trace
 
 _MOST_ROWS, _MOST_STAGES = 2500, 10
 _STAGE, _PER_ROW = 4.0, 0.015  # nats for a stage, and more for each row, since no law is quite right
 _EDGE = 3.0  # nats, for a kind of switch
+_PASSAGE = 30.0  # nats more, for a stage that is over at once. A slew should explain such rows
 _UNSEEN = 0.05  # the count of a switch that was never seen
 _STICKY = 1.5  # what the cost of a switch is multiplied by
 _UNFORESEEN = 0.4  # the share of that cost which is left once the switches have their causes
@@ -121,6 +123,7 @@ class _Model:
         before = np.where(opening, count, np.roll(labels, 1))
         switches = switch_costs(labels, opening, count)[before, labels].sum() * _UNFORESEEN / _STICKY
         stages = len(np.unique(labels)) * (_STAGE + _PER_ROW * len(labels))
+        stages += _PASSAGE * passages_among(labels, runs_of(labels + 1j * np.cumsum(opening))).sum()
         return float(switches + stages + _EDGE * len(np.unique(before * count + labels)))
 
     def _merged(self, division: Division) -> Division:
@@ -161,13 +164,14 @@ class _Model:
         yield _parts(np.cumsum(self._emissions.opening), count)
 
     def _splits(self, division: Division) -> Iterator[Indices]:
-        """The two stages with the worst laws: into the halves of their runs, and by their errors."""
+        """The stages with the worst laws: into the halves of their runs, by their errors, and at a shift."""
         labels, emissions = division.labels, self._emissions
         excess = np.bincount(labels, (own := division.surprise[labels, self._rows]) - np.median(own))
-        halves = _parts(labels + 1j * np.cumsum(emissions.opening), 2)
+        runs = labels + 1j * np.cumsum(emissions.opening)
+        halves, shifted = _parts(runs, 2), _after_shifts(emissions.sent / emissions.noise, runs_of(runs))
         for stage in np.argsort(-excess)[: 2 * _MOST_TRIED]:
             errors = (emissions.sent - division.laws[stage].given) / emissions.noise * (labels == stage)
-            for side in (halves, _clusters(errors, 2)):
+            for side in (halves, _clusters(errors, 2), shifted):
                 yield np.where((labels == stage) & (side == 1), len(excess), labels)
 
 
@@ -176,6 +180,16 @@ def _parts(values: np.ndarray, count: int) -> Indices:
     runs = runs_of(values)
     start, length = (np.repeat(each, runs.lengths) for each in (runs.start, runs.lengths))
     return np.asarray((np.arange(len(values)) - start) * count // length)
+
+
+def _after_shifts(values: Floats, runs: Runs) -> Indices:
+    """1 for the columns of each run that come after the plainest shift in their level, and 0 for the rest."""
+    later = np.zeros(values.shape[1], np.intp)
+    for start, stop in runs[runs.lengths > 1]:
+        own, before = values[:, start:stop], np.arange(1, stop - start)
+        sums = np.cumsum(own - own.mean(axis=1, keepdims=True), axis=1)[:, :-1]
+        later[start + 1 + ((sums**2).sum(axis=0) / (before * before[::-1])).argmax() : stop] = 1
+    return later
 
 
 def _clusters(values: Floats, count: int) -> Indices:
