@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from knomic.learning.preparing.timeline import Floats, Indices, Mask
+from knomic.learning.preparing.timeline import Indices, Mask
 from knomic.learning.stages.modes import LASTING
 from knomic.traces.runs import Runs, runs_of
 
@@ -45,7 +45,7 @@ def _partings(stages: Indices, origins: Indices, ways: Indices) -> Iterator[tupl
 
 def _doubt(values: Indices | Mask) -> float:
     """What it takes to list them, in nats."""
-    counts: Floats = np.unique_counts(values).counts
+    counts = np.unique_counts(values).counts
     return float(-counts @ np.log(counts / len(values)))
 
 
