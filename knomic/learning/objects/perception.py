@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from knomic.learning.objects.attention import Attention, attentions
+from knomic.learning.objects.glances import add_glances
 from knomic.learning.objects.outlook import Outlook
 from knomic.learning.objects.perceived import Perceived
 from knomic.learning.objects.picking import Picked, Picker
@@ -14,6 +15,7 @@ from knomic.learning.objects.surveying import Entry, Survey
 from knomic.learning.objects.unread import Unread, readings_of, unread_beside
 from knomic.learning.objects.values import add_regressors, leaning_picks
 from knomic.learning.objects.vocabulary import Vocabulary
+from knomic.learning.people.recognition import is_by_hand
 from knomic.learning.preparing.magnitudes import quietly
 from knomic.learning.preparing.timeline import Timeline
 from knomic.learning.search.promptness import in_step
@@ -37,7 +39,7 @@ def perceived(trace: Trace, unread: Unread | None = None) -> Perceived:
         filled = (name for name, lists in trace.objects.items() if len(lists.rows))
         vocabularies = {name: Vocabulary(timeline, name, catalogue, unread or {}) for name in filled}
         picked = _named_picks(timeline, vocabularies)
-        outlook, entries = _surveyed(timeline, vocabularies, picked)
+        outlook, entries = (_glanced if is_by_hand(trace) else _surveyed)(timeline, vocabularies, picked)
         again = [_reconsidered(each, vocabularies[each.pick.objects], entries) for each in picked]
         if not all(_alike(first.pick, second.pick) for first, second in zip(picked, again, strict=True)):
             outlook, _ = _surveyed(timeline, vocabularies, picked := again)
@@ -70,6 +72,14 @@ def second_look(trace: Trace, seen: Perceived, program: Program) -> Perceived | 
             if len(again) == 1 and again[0].missed <= each.missed and readings_of(again[0].pick) & idle:
                 return perceived(trace, unread)
     return None
+
+
+def _glanced(
+    timeline: Timeline, vocabularies: dict[str, Vocabulary], picked: Sequence[Picked]
+) -> tuple[Outlook, list[Entry]]:
+    add_glances(outlook := Outlook(timeline, vocabularies, picked, len(picked)))
+    outlook.add_waiting()
+    return outlook, []
 
 
 def _surveyed(
