@@ -15,7 +15,7 @@ from knomic.learning.terms.families import Context
 from knomic.learning.terms.features import Features
 from knomic.learning.terms.gauges import Gauge, OpenThreshold
 from knomic.learning.terms.rounding import significant
-from knomic.program.memory import AtStart, Elapsed
+from knomic.program.memory import AtStart, Elapsed, Rate, Smoothed
 from knomic.program.terms import Input, LastSent, Term, inputs_of, parts_of
 
 EYE = 0.035
@@ -28,6 +28,7 @@ BLUR_COSTS = np.array([0.0, 1.5, 4.0])
 _FLAG, _LIMITED = 2.0, 1.0  # less: for a symbol, and for a parameter that a size or a change is held against
 _COUNTED = 2.5  # less, for a count that goes on from where it was
 _TAKEN = 3.5  # for a parameter that is plainly the level of something else
+_STRANGERS = 2.0  # for comparing two sensors whose gap the stage does not work on
 _TWO_SIDED = 0.6  # so that a band is chosen only where both sides were shown
 _PREMATURE = 6.0  # for asking that little time has passed
 _EFFECT = 15.0  # for a sensor that the decision itself may have moved
@@ -79,7 +80,7 @@ class Signals:
         self.timed = np.zeros(len(self.values), bool)
         self._added: dict[int, OpenThreshold] = {}
         self._gauges = gauges_of(features)
-        self._gauges = {k: e for k, e in self._gauges.items() if not _recalls_hands(e.term)}
+        self._gauges = {k: e for k, e in self._gauges.items() if _is_seen(e.term)}
         for k in set(np.flatnonzero(features.free_cost < np.inf).tolist()) - self._gauges.keys():
             self.zero[self._both(k)] = self.free[self._both(k)] = np.inf
         self._weigh()
@@ -114,6 +115,8 @@ class Signals:
             extra = _TWO_SIDED * gauge.absolute + priors.DRIFT * idle + _EFFECT * sudden[both] * follows
             extra += _EFFECT * still[both] * (not gauge.stepped)
             extra -= _COUNTED * (gauge.stepped and isinstance(gauge.right, AtStart))
+            paired = isinstance(gauge.right, Input) and len(sensors) > 1
+            extra += _STRANGERS * (paired and names not in self._context.errors)
             extra += sum(self._taken(each, sensors) for each in names)
             self.timed[both] = remembers(gauge.term)
             if isinstance(gauge.left, Elapsed):
@@ -241,6 +244,6 @@ class Signals:
         return self._features.against_zero(feature, 1 - 2 * falling, False).condition
 
 
-def _recalls_hands(term: Term) -> bool:
-    """A person goes by what is seen, and not by where a stick was."""
-    return any(isinstance(each, LastSent) for each in parts_of(term))
+def _is_seen(term: Term) -> bool:
+    """Not where a stick was, nor what is worked out step by step, which differs in thinned rows."""
+    return not any(isinstance(each, LastSent | Rate | Smoothed) for each in parts_of(term))

@@ -126,14 +126,13 @@ class Tap:
         if made.sum() < min(2, len(runs)):
             return FALSE
         at_once = (self._down - runs.start)[made] * step <= _AT_ONCE
-        if made.mean() >= _MOSTLY and at_once.mean() >= _MOSTLY:
-            press: tuple[Term, ...] = ()
-        else:
+        prompt, press = made.mean() >= _MOSTLY and at_once.mean() >= _MOSTLY, tuple[Term, ...]()
+        if not (prompt and made.all()):
             decisions = self._decisions(runs, runs.start, self._down, made)
             cause = self._search(decisions, self._flight.echoes[key])
             if made.mean() < 0.5 and cause.score < decisions.chance:
                 return FALSE
-            press = cause.conditions
+            press = cause.conditions if cause.exact or not prompt else ()
         runs, start, stop = runs[made], self._down[made], self._up[made]
         released = stop < runs.stop
         during = Frame(self._timeline, (start + stop) // 2, runs.start).truth(press).mean() >= _MOSTLY
