@@ -21,6 +21,7 @@ _MOST_PRESSES = 2  # in a run. A key that is worked more often changes near any 
 _RIVAL = 0.65  # the share of a move's size at which another nearby makes it ambiguous
 _QUICKER, _USUAL_WEIGHT = 0.07, 3  # seconds by which a key comes before a stick starts; as so many sightings
 _BIAS = 0.4  # seconds by which a move no larger than the noise may always be placed wrongly
+_NEARER = 0.5  # a move is another switch's if its squared gaps to that are so much smaller
 _SURPRISING, _FOLLOWER = 3.0, 1.2  # standard errors
 
 
@@ -139,6 +140,8 @@ def signs_of(
     first, stop = timeline.episodes.start[episode, None], timeline.episodes.stop[episode, None]
     rows = window.clip(np.minimum(first + 2 * span, stop - 1), stop - 1)  # the first move is from no stage
     after = window[:, span : 2 * reach + span + 1] - at[:, None]
+    switches = np.r_[np.where(timeline.opening[timeline.segments.start], np.inf, starts), np.inf]
+    beside = switches[runs + np.array([[-1], [1]])] - at  # the annotations before and after
     likely = np.exp(-0.5 * (after * step / _EXPECTED) ** 2)
     for control in list[Stick | Key]((*sticks, *keys)):
         keyed = isinstance(control, Key)
@@ -171,7 +174,8 @@ def signs_of(
                 times = np.where(clear, (mass * after[own]).sum(axis=1) / mass.sum(axis=1), np.nan)
                 times[np.abs(times - np.nanmedian(times)) * step > 1.5 * _EXPECTED] = np.nan
                 width, clarity = (float(np.median(e[clear])) for e in (widths[own, peak], top))
-                yield Sign(int(kind), times, keyed, tapped, width, clarity)
+                if np.nanmean((times - beside[:, own]) ** 2, axis=1).min() > _NEARER * np.nanmean(times**2):
+                    yield Sign(int(kind), times, keyed, tapped, width, clarity)
 
 
 def _stick_moves(near: Floats, span: int) -> tuple[Floats, Floats]:

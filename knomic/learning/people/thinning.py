@@ -28,6 +28,7 @@ def thinned(whole: Timeline) -> tuple[Timeline, Floats]:
     firsts = whole.episodes.start[episode] + size * place
     middles = (firsts + np.r_[firsts[1:], len(trace)]) // 2
     stops = np.cumsum(counts).tolist()
+    middles[np.array(stops) - 1] = whole.episodes.stop - 1  # the last command may be what won
     thin = replace(
         trace,
         inputs={name: _thinned(each, firsts, middles) for name, each in trace.inputs.items()},
