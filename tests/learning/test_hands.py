@@ -9,6 +9,7 @@ import pytest
 
 import knomic
 from benchmarks.batches.piloted import Inspection, Lander, PickPlace, Piloted
+from benchmarks.batches.piloted_1 import RotaryDrilling
 from benchmarks.batches.piloted_2 import Angler
 from benchmarks.batches.piloted_3 import DatabaseSwitchover
 from benchmarks.harness import clip, demonstrations, success_rate
@@ -16,6 +17,8 @@ from benchmarks.learners import in_soar
 from knomic.learning.hints import Hints
 from knomic.learning.people.drives import trailing
 from knomic.learning.people.recognition import is_by_hand
+from knomic.learning.people.thinning import thinned
+from knomic.learning.preparing.timeline import Timeline
 from knomic.program.parsing import parse_program
 from knomic.targets.python import python_agent
 from knomic.verdict.faults import fault_finder
@@ -224,3 +227,98 @@ def test_a_wait_for_a_sensor_to_run_out_ends_at_its_limit_and_the_next_key_waits
     learned = knomic.learn(demonstrations(DatabaseSwitchover, 8))
     assert "ends when replica_lag <= 0" in str(learned)
     assert str(learned).count("promote = ") == 2
+
+
+class Warehouse(Cart):
+    """The mark is the one bay among some posts, and only a list shows it."""
+
+    units = {"x": "m", "thing.at": "m"}  # noqa: RUF012
+
+    def setup(self):
+        super().setup()
+        self.things = [{"kind": "post", "at": self.rng.uniform(2, 20)} for _ in range(3)]
+
+    def sense(self):
+        return {**super().sense(), "thing": [*self.things, {"kind": "bay", "at": self.params["mark"]}]}
+
+
+def test_a_person_steers_by_the_one_object_of_a_kind():
+    learned = knomic.learn([each.drop_columns("param.mark") for each in shown(Warehouse)])
+    assert "where kind = bay" in str(learned.program)
+    assert wins(Warehouse, parse_program(str(learned.program))) == 1
+
+
+class Scanner(Cart):
+    """Drive on until the signal has fallen from its peak, which differs in place and height."""
+
+    units = {"x": "m", "signal": "dB"}  # noqa: RUF012
+
+    def setup(self):
+        super().setup()
+        self.params, self.top, self.peak, self.best = {}, self.rng.uniform(5, 14), self.rng.uniform(20, 60), 0
+
+    def sense(self):
+        return {
+            "x": self.noisy(self.x, 0.01),
+            "signal": self.noisy(self.peak - 4 * abs(self.x - self.top), 0.02),
+        }
+
+    def advance(self):
+        self.x += 3 * self.stick("drive") * self.dt
+        return 0.5 < self.x - self.top < 3.5 if self.pressed("horn") else None
+
+    def expert(self, s):
+        self.best = max(self.best, s["signal"]) if self.t else s["signal"]
+        if self.mode == "go" and s["signal"] < self.best - self.eye(5):
+            self.enter("stop")
+        return self.mode, {
+            "drive": 0.6 * (self.mode == "go"),
+            "horn": self.mode == "stop" and self.elapsed > 1.5,
+        }
+
+
+def test_a_stage_may_end_by_an_earlier_peak():
+    assert "highest signal" in str(taught(Scanner).program)
+    assert wins(Scanner, taught(Scanner).program) == 1
+
+
+def test_a_short_way_is_judged_finely_though_the_sensor_has_a_wide_range():
+    learned = knomic.learn(demonstrations(RotaryDrilling, 8, 810))
+    assert "ends when bit_depth <= target_depth - 0.2" in str(learned.program)
+
+
+class SidedCart(Cart):
+    """It flashes a lamp as it leaves, unless it is running empty."""
+
+    def setup(self):
+        super().setup()
+        self.params["load"] = "empty" if self.params["mark"] < 10.5 else "full"
+
+    def expert(self, s):
+        stage, commands = super().expert(s)
+        return stage, {**commands, "lamp": stage == "leave" and s["load"] == "full"}
+
+
+def test_a_key_that_a_few_runs_go_without_depends_on_what_sets_them_apart():
+    tables = sorted(demonstrations(SidedCart, 16), key=lambda each: each["param.load"][0].as_py())
+    assert any(each.startswith("lamp = load") for each in lines(knomic.learn(tables[:2] + tables[-6:])))
+
+
+def test_a_key_that_began_a_short_stage_does_not_place_its_end():
+    assert "ends when replica_lag <= 0" in str(knomic.learn(demonstrations(DatabaseSwitchover, 8, 820)))
+
+
+def test_thinning_keeps_the_command_that_ended_an_episode():
+    tables = [
+        pa.table(
+            {
+                "time": np.arange(n) / 50,
+                "sensor.x": np.ones(n),
+                "action.gas": np.r_[np.zeros(9), np.ones(n - 10), 0] > 0,
+            }
+        )
+        for n in (100, 103)
+    ]
+    thin = thinned(Timeline.of(Hints.of(None).read(tables)[0]))[0]
+    gas = thin.trace.actions["gas"]
+    assert [gas.decode(each) for each in gas.data[thin.episodes.stop - 1]] == [False, False]

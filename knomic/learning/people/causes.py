@@ -18,7 +18,7 @@ from knomic.program.terms import Const, Running, Term, inputs_of
 
 # Costs, in nats.
 _LEAST_TEST = 3.0  # of any further test
-_AT_ONCE, _SPELL = 4.0, 4.0  # for a cause with no test, and for tests that must have held for a while
+_AT_ONCE, _SPELL = 4.0, 6.0  # for a cause with no test, and for tests that must have held for a while
 _OFF_ZERO = 1.2  # by which another level must fit better to be taken, though zero is the likelier
 _RIVAL = 1.0  # within which another cause fits as well
 
