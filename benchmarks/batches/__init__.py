@@ -16,6 +16,7 @@ from benchmarks.batches import (
     piloted_2,
     piloted_3,
     piloted_4,
+    piloted_5,
     plants,
     second,
     seventh,
@@ -48,6 +49,7 @@ _MODULES = (
     piloted_3,
     tenth,
     piloted_4,
+    piloted_5,
 )
 
 
