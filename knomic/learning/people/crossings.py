@@ -121,8 +121,7 @@ class Decisions:
 
     @cached_property
     def _trust(self) -> float:
-        """Decisions of one kind are misplaced alike, so many of them tell little more than a few."""
-        return min(1.0, _MOST_TELLING / max(int(self.made.sum()), 1))
+        return telling(self.made) / max(int(self.made.sum()), 1)
 
     @property
     def ceiling(self) -> float:
@@ -177,6 +176,11 @@ class Decisions:
         odds[:, 0] = 0
         times = self.stop + odds @ self._middles / (odds.sum(axis=1) + 2 * _ASTRAY)
         return times, likelihoods[:, shift] > _UNEXPLAINED
+
+
+def telling(made: Mask) -> int:
+    """Decisions of one kind are misplaced alike, so many of them tell little more than a few."""
+    return int(np.clip(made.sum(), 1, _MOST_TELLING))
 
 
 def _student(offsets: Floats) -> Floats:

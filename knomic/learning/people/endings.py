@@ -9,7 +9,7 @@ from knomic.interfaces.paths import OperatorPath
 from knomic.learning.knowledge import Doubt, Operators
 from knomic.learning.levels.choices import Choice, Choices
 from knomic.learning.people.causes import Cause
-from knomic.learning.people.crossings import Decisions
+from knomic.learning.people.crossings import Decisions, telling
 from knomic.learning.people.flight import Flight
 from knomic.learning.people.quantities import Quantities
 from knomic.learning.people.suspects import Suspects
@@ -101,7 +101,11 @@ class Endings:
             return together
         ways.sort(key=np.count_nonzero)  # the rarest comes first, and must not take the others' turn
         apart = [(self._cause(stage, runs, each, ways[k + 1 :]), each) for k, each in enumerate(ways)]
-        cheaper = sum(cause.score for cause, _ in apart) > together[0][0].score - _CHOICE * (len(ways) - 1)
+        common = together[0][0]
+        alike = common.fit * (
+            sum(map(telling, ways)) / telling(made) - 1
+        )  # so that both have as much to explain
+        cheaper = sum(cause.score for cause, _ in apart) > common.score + alike - _CHOICE * (len(ways) - 1)
         return apart if cheaper else together
 
     def _cause(self, stage: OperatorPath, runs: Runs, made: Mask, later: Sequence[Mask] = ()) -> Cause:

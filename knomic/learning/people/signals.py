@@ -36,6 +36,7 @@ SLOPED = 4.0
 """For a threshold that goes with another input."""
 
 _SUDDEN = 0.3  # an effect moves before a decision by less than this share of what it does after
+_COUNT = 2  # by which a count goes on at most, within a second of a decision
 _STILL = 0.04  # and below this share, whatever moves it
 _SETTLED, _STALLED = 0.15, 0.02  # shares of an error at first: at which it has died away, and stops falling
 _LEAST_SLOPED, _MOST_SLOPED = 5, 6  # decisions that show a slope, and slopes that are tried
@@ -106,15 +107,17 @@ class Signals:
         sudden = np.median(at - earlier < _SUDDEN * (later - at), axis=1) > 0
         soon = decisions.peaks_by(peaks, 0.1)
         still = np.median(soon - earlier < _STILL * (later - soon), axis=1) > 0
+        single = np.median(later - at, axis=1) <= _COUNT  # a whole number that runs on is a reading
         stalled = [(inputs_of(each) - known.params, self._stalled(each)) for each in against.nulled]
         for k, gauge in self._gauges.items():
             both, names = self._both(k), inputs_of(gauge.term)
             idle = bool(sensors := names - known.params) and sensors.issubset(against.unmoved)
-            follows = [not gauge.stepped and not names.isdisjoint(each) for each in against.effects]
+            counts = gauge.stepped and bool(single[both].all())
+            follows = [not counts and not names.isdisjoint(each) for each in against.effects]
             follows = follows if isinstance(gauge.term, Input) else [any(follows)] * 2
             extra = _TWO_SIDED * gauge.absolute + priors.DRIFT * idle + _EFFECT * sudden[both] * follows
-            extra += _EFFECT * still[both] * (not gauge.stepped)
-            extra -= _COUNTED * (gauge.stepped and isinstance(gauge.right, AtStart))
+            extra += _EFFECT * still[both] * (not counts)
+            extra -= _COUNTED * (counts and isinstance(gauge.right, AtStart))
             paired = isinstance(gauge.right, Input) and len(sensors) > 1
             extra += _STRANGERS * (paired and names not in self._context.errors)
             extra += sum(self._taken(each, sensors) for each in names)

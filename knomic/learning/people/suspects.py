@@ -15,6 +15,7 @@ from knomic.learning.people.causes import Cause, CauseSearch
 from knomic.learning.people.crossings import Decisions
 from knomic.learning.people.flight import Flight
 from knomic.learning.people.quantities import Quantities
+from knomic.learning.people.reactions import flag_changes
 from knomic.learning.people.signals import Hindrances, Signals
 from knomic.learning.people.work import Work
 from knomic.learning.preparing.timeline import Indices
@@ -54,12 +55,16 @@ class Suspects:
                 self._taken[param] |= names - params
 
     def echoes(self, stops: Indices) -> Iterator[str]:
-        """The flags that echo a key which is pressed because of these switches, and not before them."""
-        flight = self._flight
-        for name, rows in (each for own in flight.echoes.values() for each in own.items()):
+        """The flags that echo a key which is pressed because of these switches, and did not change first."""
+        flight, changes = self._flight, flag_changes(self._flight.recorded)
+
+        def usual_gap(rows: Indices) -> float:
             gaps = rows - stops[:, None]
-            nearest = gaps[np.arange(len(stops)), np.abs(gaps).argmin(axis=1)] * flight.step
-            if (flight.tap_delay + flight.step) / 2 < np.median(nearest) < 3 * flight.reaction:
+            return float(np.median(gaps[np.arange(len(stops)), np.abs(gaps).argmin(axis=1)]) * flight.step)
+
+        soonest = (flight.tap_delay + flight.step) / 2
+        for name, rows in (each for own in flight.echoes.values() for each in own.items()):
+            if soonest < usual_gap(rows) < 3 * flight.reaction and abs(usual_gap(changes[name])) > soonest:
                 yield name
 
     def cause_of(self, stage: OperatorPath, decisions: Decisions, banned: Collection[str]) -> Cause:
