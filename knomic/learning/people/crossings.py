@@ -11,6 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
+from knomic.learning.people.moves import SHARP
 from knomic.learning.preparing.timeline import Floats, Indices, Mask, Timeline, spans
 from knomic.learning.terms.frame import Frame
 from knomic.learning.terms.references import Contrast
@@ -20,6 +21,7 @@ _MISPLACED, _WIDER = 0.12, 2.5  # the share of decisions whose time is off by so
 _EARLY, _ASTRAY = 0.0005, 0.003  # densities, for each second: of a test that holds long before, or is off
 _IGNORED = 0.003  # the chance that a test holds and nothing follows
 _AFTER_HANDS = 0.12  # what turns true once the hands have moved is more often their effect
+_QUICKEST = 0.08  # seconds by which a cause comes before the hands, however the reaction was judged
 _SHIFTS, _SHIFT_COSTS = np.array([0, -0.25, 0.2]), np.array([0, 1.0, 1.5])  # all may be off alike; in nats
 _UNREACHED = 0.7  # nats, for each decision at which an agent that judges exactly might wait for ever
 _HASTY = 0.8  # nats
@@ -47,6 +49,7 @@ class Decisions:
     entry: Indices
     exit: Indices
     entry_spread: float
+    hands: float  # seconds from a decision to the first move
     ahead: int = 1000  # the rows from each stop on, in which its cause may still be
 
     @cached_property
@@ -114,7 +117,9 @@ class Decisions:
         usual = (1 - _MISPLACED) * _student(off) + _MISPLACED * _student(off / _WIDER) / _WIDER
         usual /= spreads * self.step
         never = ((0, 0), (0, 0), (0, 1))
-        made = np.pad(usual * np.where(off > 1.3, _AFTER_HANDS, 1), never) + _ASTRAY
+        doubt = 2 * (self.spreads[:, None] * self.step - SHARP)
+        late = (off > 1.3) * 1 + (middles * self.step > self.hands - _QUICKEST + doubt)
+        made = np.pad(usual * _AFTER_HANDS**late, never) + _ASTRAY
         made[..., 0] = _EARLY
         unmade = np.c_[np.where(middles < -self.grace[:, None], _IGNORED, 1), np.ones(len(spreads))]
         return np.asarray(np.where(self.made[:, None], made, unmade))

@@ -126,6 +126,7 @@ class Endings:
             runs.start,
             runs.stop,
             entry_spread,
+            flight.tap_delay,
         )
         cause = self._suspects.cause_of(stage, decisions, banned := [*self._suspects.echoes(runs.stop[made])])
         following = set(flight.timeline.at(runs.stop[made], len(stage)))

@@ -64,7 +64,7 @@ class Suspects:
 
         soonest = (flight.tap_delay + flight.step) / 2
         for name, rows in (each for own in flight.echoes.values() for each in own.items()):
-            if soonest < usual_gap(rows) < 3 * flight.reaction and abs(usual_gap(changes[name])) > soonest:
+            if soonest < usual_gap(rows) < 3 * flight.reaction and usual_gap(changes[name]) > soonest:
                 yield name
 
     def cause_of(self, stage: OperatorPath, decisions: Decisions, banned: Collection[str]) -> Cause:

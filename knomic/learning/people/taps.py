@@ -182,5 +182,6 @@ class Tap:
             runs.start,
             runs.stop,
             entry,
+            flight.tap_delay,
             max(int(flight.tap_delay / flight.step - 0.5), 2),
         )
