@@ -12,6 +12,7 @@ from benchmarks.batches.piloted import Inspection, Lander, PickPlace, Piloted
 from benchmarks.batches.piloted_1 import RotaryDrilling
 from benchmarks.batches.piloted_2 import Angler
 from benchmarks.batches.piloted_3 import DatabaseSwitchover
+from benchmarks.batches.piloted_5 import FusedCoupler, PigLaunch, SnowploughRoute
 from benchmarks.harness import clip, demonstrations, success_rate
 from benchmarks.learners import in_soar
 from knomic.learning.hints import Hints
@@ -322,3 +323,22 @@ def test_thinning_keeps_the_command_that_ended_an_episode():
     thin = thinned(Timeline.of(Hints.of(None).read(tables)[0]))[0]
     gas = thin.trace.actions["gas"]
     assert [gas.decode(each) for each in gas.data[thin.episodes.stop - 1]] == [False, False]
+
+
+def test_a_timer_that_only_stands_in_for_a_cause_is_called_a_guess():
+    learned = knomic.learn(demonstrations(FusedCoupler, 8, 820))
+    assert "creep: no input explains when it ends" in str(learned)
+    assert learned.verdict != "holds"
+
+
+@pytest.mark.parametrize("draw", [0, 820])
+def test_what_follows_the_hands_is_no_cause_and_a_flag_that_came_first_is(draw):
+    text = str(knomic.learn(demonstrations(PigLaunch, 8, draw)).program)
+    assert "ends when water_at_vent = true, then equalise" in text
+    assert "line_pressure" in text.partition("equalise:")[2].partition("line-up:")[0]
+    assert "water_at_vent" not in text.partition("isolate:")[2].partition("blow-down:")[0]
+
+
+def test_each_way_out_of_a_busy_stage_has_its_own_cause():
+    text = str(knomic.learn(demonstrations(SnowploughRoute, 8)).program)
+    assert text.partition("clear:")[2].partition("\nbridge:")[0].count("ends when") == 4

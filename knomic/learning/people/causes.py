@@ -20,6 +20,7 @@ from knomic.program.terms import Const, Running, Term, inputs_of
 _LEAST_TEST = 3.0  # of any further test
 _AT_ONCE, _SPELL = 4.0, 6.0  # for a cause with no test, and for tests that must have held for a while
 _OFF_ZERO = 1.2  # by which another level must fit better to be taken, though zero is the likelier
+_ASTRAY = 2.5  # by which a true timer seldom fits worse than is usual
 _RIVAL = 1.0  # within which another cause fits as well
 
 _SPELLS, _LONGEST_SPELL = (1.0, 1.5, 2.0, 3.0, 4.0, 5.0), 0.8  # seconds, and a share of a run
@@ -51,6 +52,7 @@ class Cause:
     explained: Mask
     seconds: float = 0.0  # for which the clauses must have held
     rival: Conjunction = ()
+    guess: bool = False  # it is only their usual length, which the runs did not keep to
 
     @property
     def conditions(self) -> Conjunction:
@@ -92,8 +94,9 @@ class CauseSearch:
             found = _ranked([*found, *self._lasting()])
         best, *others = found
         rivals = (each.conditions for each in others if each.score > best.score - _RIVAL)
+        rival = next((e for e in rivals if e and about_other_things(e, best.conditions)), ())
         return replace(
-            best, rival=next((e for e in rivals if e and about_other_things(e, best.conditions)), ())
+            best, rival=rival, guess=not inputs_of(best.conditions) and best.fit < ceiling - _ASTRAY
         )
 
     def _holds(self, clauses: Iterable[_Clause]) -> Mask:

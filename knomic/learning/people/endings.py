@@ -145,6 +145,11 @@ class Endings:
             self.doubts.append(
                 Doubt(stage, f"{text} The expert may go by something that is not recorded.", True)
             )
+        elif cause.guess:
+            text = "no input explains when it ends, so it is given its usual length, though that varied."
+            self.doubts.append(
+                Doubt(stage, f"{text} Record or derive what the expert goes by.", decisive=True)
+            )
         elif cause.rival:
             ours, theirs = (words(all_of(*owned_by(each, stage))) for each in (cause.conditions, cause.rival))
             text = f'it ends when {ours}, but "{theirs}" fits as well.'

@@ -19,7 +19,7 @@ _ABSENT = 0.03  # the share of moments on which a part may be absent
 _CHEAPEST = 4.0  # about the least that a part costs, in nats
 _FOLLOWING = 7.0  # for a law that follows its own effect
 _FOLLOWING_EACH = (0.5, 0.05)  # more for each observation: if that effect is an echo, and if not
-_AGAIN, _IDLE = 2.0, 20.0  # for using an input twice, and for a part that does next to nothing
+_IDLE = 20.0  # for a part that does next to nothing
 _STEEPER = np.array([1.0, 1.5, 2.3, 3.5])
 _HOPE = 2.0  # a part gains about so many times what a first step promises
 
@@ -185,7 +185,7 @@ class LawSearch:
         low, high = (np.where(counts[:, None] > 0, limits, unlimited) for limits, unlimited in ends)
         sent = np.clip(scored, low, high)
         misfits = self._sample.losses(sent).sum(axis=1)
-        sizes = self._costs[table].sum(axis=1) + [_AGAIN * parts.overlaps(each) for each in fresh]
+        sizes = self._costs[table].sum(axis=1) + list(map(parts.mismatch, fresh))
         if counts.any():
             sizes += self._surcharges[table].sum(axis=1)
             sizes += np.maximum(np.sign(gains) * self._following[table], 0).sum(axis=1)

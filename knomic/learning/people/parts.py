@@ -21,7 +21,8 @@ _FIXED = 3
 # Costs, in nats.
 _NUMBER, _OFFSET = 4.0, 4.0
 _UNMOVED = 2.0  # for a sensor that no control moves
-_ADRIFT = 6.0  # for the integral of an error that this control cannot correct
+_ADRIFT = 6.0  # for the integral of an error that this control cannot correct, or does not otherwise
+_AGAIN = 2.0  # for using an input twice
 _NOISE = 10.0  # for a quantity that only jitters here
 _AFAR = 3.0  # for a difference that no run brings near zero, and so is no error
 _SIZE, _LIMITED = 4.0, 3.5  # for a quantity without its sign, and for one within limits
@@ -50,7 +51,8 @@ class Parts:
         self.quantities, known = quantities, quantities.catalogue
         sensed = np.array([bool(each - known.params) for each in quantities.inputs], bool)
         costs = quantities.costs + _NUMBER + _SIZE * quantities.absolute - DRIVEN * (moved & ~self._echoing)
-        costs += _ADRIFT * (~moved & [isinstance(each.left, Integral) for each in quantities.gauges])
+        self._integral = [isinstance(each.left, Integral) for each in quantities.gauges]
+        costs += _ADRIFT * (~moved & self._integral)
         costs -= _WANTED * (quantities.plain & ~sensed)
         costs += _UNMOVED * (sensed & ~quantities.moved.any(axis=0))
         units = dict(zip(known.numbers, known.units.tolist(), strict=True))
@@ -180,10 +182,12 @@ class Parts:
         )
         return np.asarray(np.where(self.quantity < 0, 0, more[self.quantity]))
 
-    def overlaps(self, shape: Sequence[int]) -> int:
-        """How often an input is used again."""
-        inputs = [self.quantities.inputs[k] for k in self._used(shape)]
-        return sum(map(len, inputs)) - len(set().union(*inputs))
+    def mismatch(self, shape: Sequence[int]) -> float:
+        """What it costs to use an input again, and the integral of an error without the error."""
+        quantities, used = self.quantities, self._used(shape)
+        inputs = [quantities.inputs[k] for k in used]
+        adrift = sum(self._integral[k] and quantities.like[k] not in used for k in used)
+        return float(_AGAIN * (sum(map(len, inputs)) - len(set().union(*inputs))) + _ADRIFT * adrift)
 
     def term(self, part: int) -> Term:
         if part < _FIXED:
