@@ -2,6 +2,7 @@
 
 from benchmarks.batches import (
     eighth,
+    eleventh,
     fifth,
     first,
     fourth,
@@ -17,6 +18,7 @@ from benchmarks.batches import (
     piloted_3,
     piloted_4,
     piloted_5,
+    piloted_6,
     plants,
     second,
     seventh,
@@ -50,6 +52,8 @@ _MODULES = (
     tenth,
     piloted_4,
     piloted_5,
+    piloted_6,
+    eleventh,
 )
 
 
