@@ -83,4 +83,5 @@ def command(
 
 def _facts(each: Round) -> dict[str, Any]:
     rates = {"success_rate": each.score.success_rate, "mean_reward": each.score.mean_reward}
-    return {"episodes": each.episodes, "tests": each.tests, **rates}
+    how = {"mended": each.mended, "trials": each.score.episodes}
+    return {"episodes": each.episodes, "tests": each.tests, **how, **rates}

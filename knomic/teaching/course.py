@@ -13,8 +13,10 @@ from knomic.interfaces.episode import Score
 from knomic.interfaces.errors import KnomicError
 from knomic.learned import Learned, learn_from
 from knomic.learning.hints import Hints
+from knomic.learning.knowledge import Doubt
 from knomic.learning.material import Material
 from knomic.program.statements import STEP_INPUT, TIME_INPUT, Program
+from knomic.program.terms import EPISODE
 from knomic.program.words import counted
 from knomic.running.playing import opened_domain
 from knomic.running.recording import HUMAN
@@ -179,7 +181,8 @@ class _Course:
             seeds = self._next_seeds()[:wanted]
 
     def _batch(self) -> int:
-        return max(1, len(self._lessons) // _GROWTH)
+        """The next lessons, which are chosen from as many seeds as there are trials."""
+        return max(1, min(len(self._lessons) // _GROWTH, self._trials))
 
     def _learn(self, last: bool) -> Iterator[Round]:
         """An inexact agent gets a sketch as its rival. While those play better, only the last lesson is
@@ -245,7 +248,8 @@ class _Course:
         It comes before the last lessons too, so that those are about what mending leaves wrong.
         """
         agents = [each.learned for each in self._rounds]
-        if any(agents[-1].trace.paths) and not agents[-1].material.origin:
+        can_lose = any(each.score.success_rate is not None for each in self._rounds)
+        if can_lose and any(agents[-1].trace.paths) and not agents[-1].material.origin:
             seeds = self._fresh(_MENDING * self._trials)
             if learned := mended(self._domain, agents, seeds, self._is_allowed):
                 self._rounds.append(replace(self._round(learned), mended=True))
@@ -258,7 +262,13 @@ class _Course:
         """An earlier agent's verdict must take in the later lessons that go against it."""
         latest, own = self._rounds[-1], best.learned
         if best.episodes < latest.episodes and not self._is_exact(best):
-            best = replace(best, learned=latest.learned.revised(own.program, own.knowledge))
+            text = (
+                f"the agent and its evidence come from the first {best.episodes} of {latest.episodes} "
+                "lessons, and it does not repeat them all."
+            )
+            doubt = Doubt(EPISODE, text, unexplained=True, decisive=True)
+            knowledge = replace(own.knowledge, doubts=[*own.knowledge.doubts, doubt])
+            best = replace(best, learned=latest.learned.revised(replace(own.program, verdict=""), knowledge))
         return best
 
     def _fresh(self, number: int) -> list[int]:

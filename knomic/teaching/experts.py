@@ -38,12 +38,14 @@ class _GymExpert:
     def __init__(self, domain: Any, source: Callable[..., Any]) -> None:
         self._domain, self._source = domain, source
         self._script: Script | None = None
+        self._seed: int | None = None
 
     @property
     def operators(self) -> tuple[str, ...]:
         return self._script.operators if self._script else ()
 
     def reset(self, seed: int | None = None) -> None:
+        self._seed = seed
         if self._script:
             self._script.reset(seed)
 
@@ -52,9 +54,12 @@ class _GymExpert:
             return self._script.step(inputs, time)
         domain, source, failures = self._domain, self._source, []
 
+        def renewed() -> Any:
+            return afresh(source, self._seed)
+
         class OnObservations:
             def __init__(self) -> None:
-                expert = afresh(source)
+                expert = renewed()
                 self._named = domain.scripted(_deterministic(getattr(expert, "predict", expert)))
 
             def __call__(self, inputs: Inputs) -> Any:
@@ -63,6 +68,7 @@ class _GymExpert:
         for given, reading in (("the named inputs", source), ("the observation", OnObservations)):
             try:
                 script = Script(reading)
+                script.reset(self._seed)
                 actions = script.step(dict(inputs), time)
             except Exception as error:
                 kind = "" if isinstance(error, KnomicError) else f"{type(error).__name__}: "

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import product, starmap
 
 from knomic.interfaces.paths import OperatorPath
 from knomic.program import statements as s
@@ -73,7 +74,7 @@ class NewTest:
 
 def borrowings(program: s.Program, donors: Sequence[s.Program]) -> Iterator[list[Graft]]:
     """For each place, what the donors have there that differs, and names no other operators."""
-    actions = [each.name for each in program.columns if each.role == "action"]
+    actions = _actions(program)
     places = [Place(path, below=below) for below in (False, True) for path in program.by_path]
     places += [Place(path, action) for action in actions for path in program.by_path]
     places += [Place(EPISODE, action, below=True) for action in actions]
@@ -85,6 +86,13 @@ def borrowings(program: s.Program, donors: Sequence[s.Program]) -> Iterator[list
             for lines, donor in offers
             if lines[0] and lines != own and operators_named(lines) <= {EPISODE, *program.by_path}
         ]
+
+
+def differences(program: s.Program, other: s.Program) -> Iterator[Place]:
+    """Those of the program's own places where the `other` says something else."""
+    for place in starmap(Place, product(program.by_path, ["", *_actions(program)])):
+        if _in_full(place.lines(program), program.lets) != _in_full(place.lines(other), other.lets):
+            yield place
 
 
 def with_lines(program: s.Program, lines: Lines, lets: Sequence[s.Let] = ()) -> s.Program:
@@ -101,7 +109,11 @@ def with_lines(program: s.Program, lines: Lines, lets: Sequence[s.Let] = ()) -> 
         )
         for each in program.operators
     )
-    return replace(program, operators=tuple(operators))
+    return replace(program, operators=tuple(operators), verdict="")
+
+
+def _actions(program: s.Program) -> list[str]:
+    return [each.name for each in program.columns if each.role == "action"]
 
 
 def _adopted(whole: Whole, lets: Mapping[str, s.Let], program: s.Program) -> tuple[Whole, list[s.Let]]:

@@ -13,9 +13,9 @@ from knomic.interfaces.paths import OperatorPath
 from knomic.learned import Learned
 from knomic.learning.drafting.findings import with_findings
 from knomic.learning.knowledge import Doubt
-from knomic.program.statements import Let, Program
+from knomic.program.statements import Program
 from knomic.program.tokens import ProgramError
-from knomic.teaching.grafting import borrowings
+from knomic.teaching.grafting import Place, borrowings, differences
 from knomic.teaching.refitting import Refitting
 from knomic.teaching.scouting import Sortie, sorties
 
@@ -46,7 +46,7 @@ def mended(
         contest.try_in_turn([*endings, *commands, *borrowings(before, programs)])
         if contest.leader is before:
             break
-    return None if contest.leader is latest else _as_learned(contest.leader, agents)
+    return None if contest.leader is latest else _as_learned(contest.leader, agents[-1])
 
 
 class _Contest:
@@ -98,23 +98,30 @@ class _Contest:
             self.leader, self._played = rival, {seed: played[seed] for seed in self._played}
 
 
-def _as_learned(program: Program, agents: Sequence[Learned]) -> Learned:
-    """Each operator keeps the evidence and doubts of an agent that has the same lines for it."""
-    doubts, evidence = list[Doubt](), dict[OperatorPath, str]()
-    for path in program.by_path:
-        own = _lines(program, path)
-        if source := next((e for e in reversed(agents) if _lines(e.program, path) == own), None):
-            doubts += (each for each in source.knowledge.doubts if each.operator == path)
-            evidence |= {k: text for k, text in source.program.evidence.items() if k == path}
-        else:
-            doubts.append(Doubt(path, "some of its lines were chosen because they win more episodes.", True))
-    latest = agents[-1]
-    knowledge = replace(latest.knowledge, doubts=sorted(doubts, key=lambda each: not each.unexplained))
-    return latest.revised(
-        with_findings(replace(program, evidence=evidence), latest.trace, knowledge), knowledge
+def _as_learned(program: Program, latest: Learned) -> Learned:
+    """The evidence and doubts of the `latest` stay with those of its lines that stay.
+
+    The other lines are in doubt, and decisively so, since the verdict's trial learnings cannot test them.
+    """
+    changed = list(differences(program, latest.program))
+    doubts = [*map(_doubt_about, changed)]
+    doubts += (
+        each
+        for each in latest.knowledge.doubts
+        if each.operator in program.by_path and Place(each.operator, each.action) not in changed
     )
+    kept = [path for path in program.by_path if Place(path) not in changed]
+    operators = {
+        path: each if path in kept else replace(each, evidence="")
+        for path, each in latest.knowledge.operators.items()
+    }
+    knowledge = replace(latest.knowledge, operators=operators, doubts=doubts)
+    evidence = {path: text for path, text in latest.program.evidence.items() if path in kept}
+    program = replace(program, evidence=evidence, verdict="")
+    return latest.revised(with_findings(program, latest.trace, knowledge), knowledge)
 
 
-def _lines(program: Program, path: OperatorPath) -> list[object] | None:
-    operator = program.by_path.get(path)
-    return [each for each in operator.statements if not isinstance(each, Let)] if operator else None
+def _doubt_about(place: Place) -> Doubt:
+    lines = f"lines for {place.action}" if place.action else "switches"
+    text = f"its {lines} were chosen because they win more episodes."
+    return Doubt(place.path, text, unexplained=True, decisive=True, action=place.action)

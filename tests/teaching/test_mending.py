@@ -1,4 +1,5 @@
 import random
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import knomic
 from knomic import Domain, Signal, Step
 from knomic.interfaces.policy import Script
 from knomic.learning.hints import Hints
+from knomic.learning.knowledge import Doubt
 from knomic.program.parsing import parse_program
 from knomic.program.words import words
 from knomic.targets.python import python_agent
@@ -72,7 +74,37 @@ def test_a_plain_timer_gives_way_to_a_weighted_sum_that_wins(learned):
     assert success(python_agent(program())) < 0.6
     with better.agent() as agent:
         assert success(agent) == 1
-    assert "boil: some of its lines were chosen" in str(better)
+    assert "boil: its switches were chosen" in str(better)
+    assert ("boil",) not in better.program.evidence and not better.knowledge.operators["boil",].evidence
+
+
+def test_borrowed_lines_are_in_doubt_and_the_others_keep_their_doubts_and_evidence(learned):
+    right = "time in boil >= 12 + 2.3 * load - 1.7 * power"
+    stays, goes = Doubt(("boil",), "of its ending"), Doubt(("boil",), "of its heat", action="heat")
+    wrong = replace(program(right, heat="2"), evidence={("boil",): "seen"})
+    latest = learned.revised(wrong, replace(learned.knowledge, doubts=[stays, goes]))
+    earlier = learned.revised(replace(program(right), verdict="holds"), replace(learned.knowledge, doubts=[]))
+    better = mended(Kettle(), [earlier, latest], range(100, 110), lambda _: True)
+    new, old = better.knowledge.doubts
+    assert (new.action, new.decisive, old) == ("heat", True, stays)
+    assert (better.program.evidence, better.program.verdict) == ({("boil",): "seen"}, "")
+
+
+def test_a_changed_program_loses_its_verdict():
+    assert not Graft(Place(("boil",), "heat"), program(heat="2"))(replace(program(), verdict="holds")).verdict
+
+
+@pytest.mark.parametrize(("success", "mendings"), [(False, 2), (None, 0)])
+def test_mending_comes_at_most_twice_and_only_where_episodes_can_be_lost(success, mendings, monkeypatch):
+    class Judged(Kettle):
+        def step(self, actions):
+            step = super().step(actions)
+            return Step(step.inputs, done=step.done, success=success)
+
+    calls = []
+    monkeypatch.setattr("knomic.teaching.course.mended", lambda *given: calls.append(given))
+    assert knomic.teach(Judged(), Cook, episodes=6, trials=1).episodes == 6
+    assert len(calls) == mendings
 
 
 def test_the_best_lines_of_two_agents_are_joined(learned):

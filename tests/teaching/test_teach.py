@@ -147,6 +147,7 @@ def test_the_command_writes_an_agent_and_spares_other_files(tmp_path):
     line = ["teach", tank.__file__, "-o", str(file), "--episodes", "3", "--trials", "3", "--json"]
     result = json.loads(CliRunner().invoke(main, line).stdout)
     assert (result["episodes"], result["success_rate"]) == (3, 1) and result["rules"] and result["verdict"]
+    assert (result["trials"], result["mended"]) == (3, False)
     assert knomic.run(tank.__file__, file, seed=500, episodes=3).success_rate == 1
     file.write_text("mine")
     assert CliRunner().invoke(main, line).exit_code == 2 and file.read_text() == "mine"
@@ -200,6 +201,9 @@ def test_an_earlier_agent_does_not_hold_if_later_lessons_go_against_it():
             list(course._learn(last=False))
     first = course._rounds[0]
     assert (first.learned.verdict, course._facing_all(first).learned.verdict) == ("holds", "fails")
+    facing = course._facing_all(first).learned
+    assert facing.program.verdict == "" and facing.knowledge.doubts[-1].decisive
+    assert "its evidence come from the first" in str(facing)
 
 
 @pytest.mark.parametrize("method", ["__call__", "predict"])
@@ -215,6 +219,22 @@ def test_an_instance_is_reset_for_each_episode(method, gym):
     [sent] = lessons.actions.values()
     first, second = (sent.data[each.start :][:4].tolist() for each in lessons.episodes)
     assert first == second and first[0] == first[1] != first[2]
+
+
+@pytest.mark.parametrize("answer", [lambda obs: int(obs[2] > 0), lambda inputs: {"push": "left"}])
+def test_an_instance_in_gymnasium_is_given_each_seed(answer):
+    class Seeded:
+        def reset(self, seed):
+            self.seed = seed
+
+        def __call__(self, given):
+            seen.add(self.seed)
+            return answer(given)
+
+    seen = set()
+    with opened_domain("gym:CartPole-v1") as world, opened_expert(world, Seeded()) as policy:
+        list(ProgramTeacher(world, policy).lessons([4, 5], None))
+    assert seen == {4, 5}
 
 
 def test_lessons_that_are_not_kept_go_by_their_seeds(tmp_path):
