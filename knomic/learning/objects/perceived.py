@@ -97,6 +97,8 @@ class Perceived:
             match part:
                 case t.Present(t.Input(name)) if name in self._never_lacking:
                     return t.Present(t.Named(self._never_lacking[name]))
+                case t.Present(t.Input(name)) if name in self._there_with_any:
+                    return self._restored(self._there_with_any[name], ())
                 case t.Compare(t.Input(name), "=" | "!=" as relation, t.Const(bool() as value)) if isinstance(
                     self.terms.get(name), o.Some
                 ):
@@ -125,6 +127,21 @@ class Perceived:
             name: each.pick
             for name, each in members.items()
             if counts[name] == max(counts[k] for k, other in members.items() if other.pick == each.pick)
+        }
+
+    @cached_property
+    def _there_with_any(self) -> dict[str, t.Term]:
+        """The means that have a value just when there is any object to take them over."""
+        inputs = self.trace.inputs
+        holds = {
+            term: inputs[name].data == 1 for name, term in self.terms.items() if isinstance(term, o.Some)
+        }
+        return {
+            name: some
+            for name, term in self.terms.items()
+            if isinstance(term, o.Mean)
+            and (some := o.Some(term.objects, term.where)) in holds
+            and np.array_equal(holds[some], ~np.isnan(inputs[name].data))
         }
 
     def _reworded(self, doubt: Doubt, named: Collection[str]) -> Doubt:
