@@ -126,7 +126,8 @@ def _path(text: str) -> OperatorPath | None:
 
 def _episode(mark: ListedMark, names: Mapping[str, object]) -> str:
     if mark.episode is not None:
-        short = [name for name in names if name.endswith(f", episode {mark.episode}")]
+        file = Path(mark.episode).name  # a list may name it with its folder
+        short = [name for name in names if name == file or name.endswith(f", episode {mark.episode}")]
         if mark.episode in names or len(short) == 1:
             return mark.episode if mark.episode in names else short[0]
         raise KnomicError(

@@ -14,6 +14,7 @@ from knomic.learning.preparing.magnitudes import quietly
 from knomic.learning.stages.finding import Finder
 from knomic.learning.stages.modes import ABSENT, FREE, Mode
 from knomic.learning.stages.pieces import Pieces
+from knomic.learning.terms.rounding import roundest
 from knomic.soar.syntax import printable
 from knomic.support.files import stamp, write_stamped
 from knomic.traces.reading import read_traces
@@ -80,11 +81,13 @@ def _behaviour(pieces: Pieces, rows: Mask) -> str:
     modes = zip((each.series for each in pieces.tracks), pieces.usual_modes(rows), strict=True)
     sent = [(series, mode or FREE) for series, mode in modes if mode != ABSENT]
     sent.sort(key=lambda each: not each[1].once)
-    words = (f"{series.column.name} {_words(series, mode)}{', once' * mode.once}" for series, mode in sent)
+    words = (
+        f"{series.column.name} {_words(series, mode, rows)}{', once' * mode.once}" for series, mode in sent
+    )
     return "; ".join(words) or "no command"
 
 
-def _words(series: Series, mode: Mode) -> str:
+def _words(series: Series, mode: Mode, rows: Mask) -> str:
     match mode.kind:
         case "steady":
             value = series.decode(mode.number)
@@ -92,5 +95,5 @@ def _words(series: Series, mode: Mode) -> str:
         case "following":
             return f"= {'' if mode.number == 1 else f'{mode.number:g} * '}{mode.source}"
         case "near":
-            return f"is near {mode.number:.2g}"
+            return f"is near {roundest(*np.nanquantile(series.data[rows], [0.25, 0.75]).tolist()):g}"
     return "is held" if mode.kind == "held" else "varies"

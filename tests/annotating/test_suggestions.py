@@ -1,5 +1,6 @@
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import knomic
@@ -51,3 +52,27 @@ def test_odd_values_give_one_piece_and_a_list_of_one_mark(action):
 def test_boundaries_that_an_agent_could_do_without_are_kept():
     tally = measure(TASKS["lift"], [101], 4, sloppy=False)
     assert tally["found"] == tally["changes"] > 40
+
+
+def test_an_unsteady_level_is_given_as_it_was():
+    noise = np.random.default_rng(0).normal(0, 0.03, 150)
+    found = pieces(np.repeat([0.0, 1.0, -0.7], 50) + noise)
+    assert [words for _, words in found] == ["a is near 0", "a is near 1", "a is near -0.7"]
+
+
+def test_a_noisy_expert_that_only_reacts_is_not_cut_on_every_step():
+    rng, temperature, heat = np.random.default_rng(5), [20.0], []
+    for _ in range(500):
+        heat.append((temperature[-1] < 20) + rng.normal(0, 0.1))
+        temperature.append(temperature[-1] + heat[-1] - 0.5 + rng.normal(0, 0.7))
+    assert pieces(heat, temperature=temperature[:-1]) == [(0, "a varies")]
+
+
+def test_a_list_that_was_suggested_for_a_folder_can_be_applied_to_it(tmp_path):
+    (runs := tmp_path / "runs").mkdir()
+    for name in "ab":
+        pq.write_table(pa.table({"action.a": [0] * 5 + [1] * 5}), runs / f"{name}.parquet")
+    knomic.suggest(runs).save(marks := tmp_path / "marks.txt")
+    knomic.annotate(runs, marks, tmp_path / "marked")
+    marked = pq.read_table(tmp_path / "marked" / "b.parquet")["operator"].to_pylist()
+    assert marked == ["group-1"] * 5 + ["group-2"] * 5

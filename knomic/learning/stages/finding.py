@@ -80,10 +80,10 @@ class Finder:
 
     def finest(self) -> tuple[Pieces, Indices]:
         """Stages that are quick to find and may be too many, with the pieces that describe them."""
-        if self.noisy:
-            return self._lenient, self._regimes
         if report := reported_stage(self.pieces):
             return self._lenient, report.data.astype(np.intp)
+        if self.noisy:
+            return self._lenient, self._regimes
         slips = not np.array_equal(self.pieces.calm, self._lenient.calm)
         prices = self._sloppy if slips and not self._prompt else self._exact
         pieces = prices.pieces
@@ -103,7 +103,7 @@ class Finder:
     @cached_property
     def _regimes(self) -> Indices:
         labels = regimes(seen := self._seen(), Catalogue(seen))
-        return placed(labels, episodes_of(seen)) if is_orderly(labels) else labels
+        return placed(labels, episodes_of(seen)) if is_orderly(labels) else np.zeros_like(labels)
 
     @cached_property
     def _first(self) -> Indices:
