@@ -118,7 +118,7 @@ class Learned:
         revised.knowledge = knowledge or self.knowledge
         for derived in ("text", "agreement", "judgement", "unshown"):
             vars(revised).pop(derived, None)
-        revised.program = revised._unedited = fingerprinted(program)
+        revised.program = revised._unedited = fingerprinted(replace(program, verdict=""))
         return revised
 
     @cached_property

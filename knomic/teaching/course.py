@@ -268,7 +268,7 @@ class _Course:
             )
             doubt = Doubt(EPISODE, text, unexplained=True, decisive=True)
             knowledge = replace(own.knowledge, doubts=[*own.knowledge.doubts, doubt])
-            best = replace(best, learned=latest.learned.revised(replace(own.program, verdict=""), knowledge))
+            best = replace(best, learned=latest.learned.revised(own.program, knowledge))
         return best
 
     def _fresh(self, number: int) -> list[int]:

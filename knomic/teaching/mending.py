@@ -117,7 +117,7 @@ def _as_learned(program: Program, latest: Learned) -> Learned:
     }
     knowledge = replace(latest.knowledge, operators=operators, doubts=doubts)
     evidence = {path: text for path, text in latest.program.evidence.items() if path in kept}
-    program = replace(program, evidence=evidence, verdict="")
+    program = replace(program, evidence=evidence)
     return latest.revised(with_findings(program, latest.trace, knowledge), knowledge)
 
 

@@ -99,9 +99,11 @@ def judge(program: Program, knowledge: Knowledge, trace: Trace, relearn: Relearn
         return Judgement(Verdict.UNSURE, count, False, ())
     if knowledge.person and _missed(own) >= max(count / _FOLDS, 2):  # much is allowed for hands already
         return Judgement(Verdict.UNSURE, count, False, tuple(own))
-    if count > 2 * _FEW and (quick := held_out([range(_FEW)], _FEW)).verdict == Verdict.HOLDS:
-        return quick
-    return held_out(_folds(count), count)
+    quick = held_out([range(_FEW)], _FEW) if count > 2 * _FEW else None
+    found = quick if quick and quick.verdict == Verdict.HOLDS else held_out(_folds(count), count)
+    if found.verdict == Verdict.HOLDS and _graded(_missed(own), count) != Verdict.HOLDS:
+        return Judgement(Verdict.UNSURE, count, False, tuple(own))  # it may not be as the trials were
+    return found
 
 
 def _folds(count: int) -> list[range]:

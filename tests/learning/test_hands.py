@@ -342,3 +342,28 @@ def test_what_follows_the_hands_is_no_cause_and_a_flag_that_came_first_is(draw):
 def test_each_way_out_of_a_busy_stage_has_its_own_cause():
     text = str(knomic.learn(demonstrations(SnowploughRoute, 8)).program)
     assert text.partition("clear:")[2].partition("\nbridge:")[0].count("ends when") == 4
+
+
+class Caller(Cart):
+    """It says goodbye once, as it sets off home, and names a ticket throughout."""
+
+    said = False
+
+    def setup(self):
+        super().setup()
+        self.params["ticket"] = self.rng.randint(100, 999)
+
+    def person(self, s):
+        stage, commands = super().person(s)
+        say = "bye" if self.wish["drive"] < 0 and not self.said else None
+        self.said |= bool(say)
+        return stage, {**commands, "say": say, "show": s["ticket"]}
+
+
+def test_orders_are_learned_beside_the_sticks_and_keys():
+    assert [each for each in lines(taught(Caller)) if each.startswith(("say =", "show ="))] == [
+        "show = ticket",
+        "say = bye, once",
+    ]
+    assert wins(Caller, taught(Caller).program) == 1
+    assert sum("drive =" in each for each in lines(taught(Caller))) == 3

@@ -3,13 +3,16 @@
 import numpy as np
 
 from knomic.learning.person import Key, Stick
-from knomic.learning.preparing.timeline import Floats
+from knomic.learning.preparing.perceptions import Perception
+from knomic.learning.preparing.timeline import Floats, Indices
+from knomic.learning.terms.frame import numbers
 from knomic.learning.terms.rounding import roundest
 from knomic.traces.runs import episodes_of, runs_where
 from knomic.traces.trace import Series, Trace
 
 _MOST_POSITIONS = 8  # of a key or a lever
 _LEAST_SENT = 0.1  # the share of steps on which a stick is sent, if only as it changes
+_COPIED = 0.7  # of the steps on which it is sent
 _STEADY = 0.06  # of a stick's travel: how far it strays when it is let go
 
 
@@ -19,6 +22,8 @@ def controls_of(trace: Trace) -> tuple[list[Stick], list[Key]]:
     for name, series in trace.actions.items():
         sent = ~np.isnan(series.data)
         values = np.unique(series.data[sent])
+        if len(values) > 2 and _is_copied(series, np.flatnonzero(sent), trace):
+            continue
         if len(values) > _MOST_POSITIONS:
             if not series.labels and sent.mean() > _LEAST_SENT and np.isfinite(values).all():
                 sticks.append(_stick(series, series.data[starts]))
@@ -26,6 +31,12 @@ def controls_of(trace: Trace) -> tuple[list[Stick], list[Key]]:
             rest = _rest(series, values) if sent.all() else np.nan
             keys += (Key(name, each, rest) for each in values.tolist() if each != rest)
     return sticks, keys
+
+
+def _is_copied(series: Series, rows: Indices, trace: Trace) -> bool:
+    """Whether it mostly repeats a parameter, or a field of a chosen object, as no hand could."""
+    given = (e for e in trace.inputs.values() if e.column.role == "param" or isinstance(e, Perception))
+    return any(np.mean(numbers(each, rows) == numbers(series, rows)) > _COPIED for each in given)
 
 
 def _rest(series: Series, values: Floats) -> float:

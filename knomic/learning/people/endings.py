@@ -138,7 +138,10 @@ class Endings:
     def _note(self, stage: OperatorPath, cause: Cause, made: Mask) -> None:
         explained, total = self.explained.get(stage, (0, 0))
         missed = int((made & ~cause.explained).sum())
-        self.explained[stage] = explained + int(made.sum()) - missed, total + int(made.sum())
+        self.explained[stage] = (
+            explained + (int(made.sum()) - missed) * (not cause.guess),
+            total + int(made.sum()),
+        )
         if missed > made.sum() / 4:
             endings = counted(int(made.sum()), "ending")
             text = f"nothing in the inputs or the history explains {missed} of its {endings}."

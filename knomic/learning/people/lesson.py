@@ -19,12 +19,11 @@ from knomic.learning.people.parts import Parts
 from knomic.learning.people.quantities import Quantities
 from knomic.learning.people.sticks import Hand, StickLaws, one_person
 from knomic.learning.people.suspects import Suspects
-from knomic.learning.people.taps import Tap, snapped
+from knomic.learning.people.taps import Tap, as_decided, snapped
 from knomic.learning.people.work import Work
 from knomic.learning.person import Key, Person, Tremor
 from knomic.learning.preparing.alignment import aligned
 from knomic.learning.preparing.magnitudes import quietly
-from knomic.learning.preparing.perceptions import with_trace
 from knomic.learning.preparing.timeline import Timeline
 from knomic.learning.terms.algebra import owned_by
 from knomic.learning.terms.catalogue import Catalogue
@@ -125,13 +124,15 @@ class _Lesson:
         """An action that is neither a stick nor a key has exact values, and is learned as anyone's is."""
         flight = self._flight
         controls = {*(each.action for each in flight.sticks), *(each.action for each in flight.keys)}
-        later = flight.later(flight.tap_delay)
         orders = {
-            name: each.take(later) for name, each in self._trace.actions.items() if name not in controls
+            name: as_decided(flight, timeline, each)
+            for name, each in self._trace.actions.items()
+            if name not in controls
         }
         if not orders:
             return []
-        timeline = aligned(with_trace(timeline, replace(self._trace, actions=orders)))
+        trace = replace(self._trace, actions=orders)
+        timeline = aligned(Timeline(trace, timeline.leaves, timeline.leaf, timeline.example))
         operators = {path: Operator(path) for path in timeline.runs}
         doubts = Actions(timeline, self._quantities.catalogue, operators).doubts
         keep_within_bounds(timeline, operators)

@@ -1,6 +1,7 @@
 """A key that is pressed at most once in a stage: what makes it go down, and what makes it come up."""
 
 from collections.abc import Callable, Collection
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from knomic.program.logic import all_of, any_of, flipped
 from knomic.program.memory import Elapsed, Latch, SinceChange
 from knomic.program.terms import FALSE, Compare, Const, LastSent, Starts, Term
 from knomic.traces.runs import Runs, runs_where
+from knomic.traces.trace import Series
 
 _SAME_TIME, _AT_ONCE = 0.22, 0.3  # seconds by which a key as a rule comes before a switch, and after it
 _STRAY = 3.0  # times the doubt about a switch, by which any one press may be off
@@ -72,6 +74,15 @@ def snapped(
     for start, stop in edges.T.tolist():
         result[start:stop] = True
     return result
+
+
+def as_decided(flight: Flight, timeline: Timeline, order: Series) -> Series:
+    """An action with the person's delay taken out, and given exactly at a switch if it goes with one."""
+    order = order.take(flight.later(flight.tap_delay))
+    if not len(given := np.flatnonzero(sent := ~np.isnan(order.data))):
+        return order
+    nearest = given[np.searchsorted((given[1:] + given[:-1]) / 2, np.arange(len(sent)))]
+    return replace(order, data=np.where(snapped(flight, timeline, sent), order.data[nearest], np.nan))
 
 
 def presses_in(timeline: Timeline, stage: OperatorPath, pressed: Mask) -> tuple[Runs, Indices]:
