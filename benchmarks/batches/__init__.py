@@ -19,6 +19,7 @@ from benchmarks.batches import (
     piloted_4,
     piloted_5,
     piloted_6,
+    piloted_7,
     plants,
     second,
     seventh,
@@ -54,6 +55,7 @@ _MODULES = (
     piloted_5,
     piloted_6,
     eleventh,
+    piloted_7,
 )
 
 
