@@ -1,6 +1,8 @@
 """What the written rules cost a Soar kernel, and how they stand a host's settings."""
 
 import re
+import time
+from itertools import pairwise
 
 import pytest
 
@@ -64,3 +66,27 @@ def test_working_memory_does_not_grow(seed, tmp_path):
                 agent.step(each)
             sizes.append(count(agent, "current") + count(agent, "justifications"))
     assert max(sizes[8:]) <= max(sizes[:4]) + 20
+
+
+WIDE = [f"x{place}" for place in range(14)]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "u = " + " + ".join(f"0.3 * {name}" for name in WIDE),
+        f"u = 1 if max({', '.join(WIDE)}) > 3\nu = 2",
+        "u = 1 if " + " and ".join(f"{a} != {b}" for a, b in pairwise(WIDE)),
+        "".join(f"u = {place} if {name} > 3\n" for place, name in enumerate(WIDE)) + "u = -1",
+    ],
+    ids=["sum", "threshold", "comparisons", "cases"],
+)
+def test_a_rule_does_not_double_its_matches_with_each_of_many_inputs(lines, tmp_path):
+    program = parse_program(lines + "\naction u: number\n" + "".join(f"sensor {e}: number\n" for e in WIDE))
+    rows = [{name: step + place / 100 for place, name in enumerate(WIDE)} for step in range(5)]
+    rows += [rows[0] | {"x12": None}, rows[1] | {"x13": 9.0}, dict.fromkeys(WIDE, 0.0)]
+    with loaded(program, tmp_path) as agent:
+        began = time.process_time()
+        sent = [*map(agent.step, rows)]
+        assert time.process_time() - began < 0.1  # with 2**14 partial matches, it takes seconds
+    assert sent == [*map(python_agent(program).step, rows)]

@@ -6,12 +6,10 @@ from knomic.interfaces.domain import Value
 from knomic.program.logic import conjuncts
 from knomic.program.terms import Term
 from knomic.soar.syntax import literal
-from knomic.soar.writing.rule import Rule
+from knomic.soar.writing.rule import MOST_READINGS, Rule
 from knomic.soar.writing.vocabulary import Vocabulary
 
-# Soar adds an input's new value before it drops the old, so each direct test doubles a rule's partial
-# matches. A rule with more tests reads flags, which stay put while their thresholds hold.
-_MOST_DIRECT_TESTS = 4
+_MOST_DIRECT_TESTS = MOST_READINGS // 2  # a range reads its input twice. With more, a bid reads flags
 
 
 class Lots:

@@ -14,6 +14,9 @@ from knomic.soar.syntax import attribute_path, literal
 from knomic.soar.writing.production import Production
 from knomic.soar.writing.vocabulary import Vocabulary
 
+# Soar adds a new value before it drops the old, so each changing value that a rule reads doubles its partial
+# matches. A rule that would read more is given flags, which stay put, or parts of its formula ready made.
+MOST_READINGS = 8
 _EVENTS = {t.Starts: "started", t.Ends: "ended", t.Finishes: "finished"}
 _FORMULAS = {
     "clip": "(min (max {0} {1}) {2})",
@@ -76,20 +79,20 @@ class Rule(Production):
 
     def require(self, condition: t.Term, defining: bool = False) -> None:
         """A threshold becomes a flag, so that it stands once. Only the rule `defining` it tests it."""
-        words = self._words
-        for part in conjuncts(condition):
+        words, parts = self._words, conjuncts(condition)
+        is_wide = parts[1:] and len(set().union(*map(_direct_readings, parts))) > MOST_READINGS
+        for part in parts:
             match part:
                 case t.Compare(t.Named(name), "=", t.TRUE) if m.is_condition(
                     words.machine.definitions[name].term
                 ):
                     self.test(self.top, f"^flag {words.defined(name, is_flag=True)}")
+                case _ if is_wide and _direct_readings(part):
+                    self._flagged(part)
                 case t.Compare() if defining or _is_plain(part):
                     self._compare(part)
                 case t.Compare() | t.Or():
-                    self.test(
-                        self.holder(part, True),
-                        f"^flag {words.asked(part, True, words_for(words.machine, part))}",
-                    )
+                    self._flagged(part)
                 case t.Present(term):
                     self._present(term)
                 case t.Not(t.Or(alternatives)):
@@ -123,16 +126,21 @@ class Rule(Production):
             self._negations.append(f"-({variable} ^{self.variable('part')})")
         return variable
 
-    def expression(self, term: t.Term) -> str:
-        """The term as right-hand-side arithmetic."""
-        if not isinstance(term, t.Call) or term.function == "floor":
+    def expression(self, term: t.Term, room: int = MOST_READINGS) -> str:
+        """The term as right-hand-side arithmetic, which has `room` for about so many readings."""
+        readings = _readings(term)
+        if not isinstance(term, t.Call) or term in readings or room <= 1 < len(readings):
             return self.value(term)
+
+        def operand(argument: t.Term) -> str:
+            return self.expression(argument, room - len(readings - _readings(argument)))
+
         function, arguments = term.function, term.arguments
         if function in ("/", "sqrt") and not isinstance(arguments[-1], t.Const):  # else it has no value
             self._compare(t.Compare(arguments[-1], "!=" if function == "/" else ">=", t.Const(0)))
-            operands = [*map(self.expression, arguments[:-1]), self.value(arguments[-1])]
+            operands = [*map(operand, arguments[:-1]), self.value(arguments[-1])]
         else:
-            operands = [self.expression(each) for each in arguments]
+            operands = [*map(operand, arguments)]
         if function == "*" and self._words.machine.sorts.get(term) != "int":  # it must not overflow
             operands = self._with_a_float(arguments, operands)
         if function == "wrap":
@@ -144,6 +152,10 @@ class Rule(Production):
             if function in _FORMULAS
             else f"({function} {' '.join(operands)})"
         )
+
+    def _flagged(self, condition: t.Term) -> None:
+        label = self._words.asked(condition, True, words_for(self._words.machine, condition))
+        self.test(self.holder(condition, True), f"^flag {label}")
 
     def _with_a_float(self, arguments: tuple[t.Term, ...], operands: list[str]) -> list[str]:
         constant = [isinstance(each, t.Const) for each in arguments]
@@ -217,6 +229,25 @@ class Rule(Production):
     def _is_numeric(self, condition: t.Compare) -> bool:
         term = condition.right if isinstance(condition.right, t.Const) else condition.left
         return isinstance(term, t.Call) or self._words.machine.sort_of(term) in ("int", "float")
+
+
+def _readings(term: t.Term) -> set[t.Term]:
+    """The values that a right-hand side needs to compute it."""
+    if isinstance(term, t.Call) and term.function != "floor":
+        return set().union(*map(_readings, term.arguments))
+    return set() if isinstance(term, t.Const) else {term}
+
+
+def _direct_readings(test: t.Term) -> set[t.Term]:
+    """Those of a test that needs no flag, and that an old and a new value may both pass."""
+    match test:
+        case t.Present(term):
+            return {term}
+        case t.Compare(_, "=", t.Const()):
+            return set()
+        case t.Compare(left, _, right) if _is_plain(test):
+            return {each for each in (left, right) if not isinstance(each, t.Const)}
+    return set()
 
 
 def _is_plain(condition: t.Compare) -> bool:
