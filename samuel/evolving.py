@@ -32,7 +32,14 @@ from samuel.practice.players import Player, Template, Version
 from samuel.practice.practice import GENERATIONS, Generation, Pace, ProgramPractice
 from samuel.practice.scores import without_zero_scores
 from samuel.practice.sums import without_idle_numbers
-from samuel.practice.tidying import with_shares, without_dead_rules, without_idle_bidders, without_idle_rules
+from samuel.practice.tidying import (
+    imagined,
+    rare_rules,
+    with_shares,
+    without_dead_rules,
+    without_idle_bidders,
+    without_idle_rules,
+)
 from samuel.practice.trials import Episode, Standing, Trials, staffed_trials
 from samuel.start import Start, may_have_given, open_start
 from samuel.survey import SURVEY_STEPS, Survey
@@ -166,9 +173,10 @@ class _Run:
     def _proven(self, steps: float) -> AnyPlan | None:
         """What practice made of the start, if it is clearly better within so many steps."""
         trials, plan, start = self._trials, self._tidied(steps), _player(self._start)
-        goal = trials.steps + steps
+        goal, length = trials.steps + steps, trials.length
         with trials.sparing(_REPORTING * self._steps):
-            self._start_watched = trials.watch(start, min(self._telling_steps, steps / 2 - trials.length))
+            self._start_watched = trials.watch(start, min(self._telling_steps, steps / 2 - length))
+            trials.length = max(trials.length, length)  # the result may last far longer than the start
             if trials.is_better(_player(plan), start, self._start_watched, goal - trials.steps):
                 return plan
         return None
@@ -179,25 +187,36 @@ class _Run:
         return max(_MOST_WATCHED, _LEAST_PROOFS / 2 * self._trials.length)
 
     def _tidied_start(self) -> AnyPlan:
-        """It acts as the start did in all the episodes that were watched.
+        """It acts as the start did in all the episodes that were watched, and in imagined ones.
 
-        A plan on a grid may lose by being put in order, and then stays on its grid.
+        A plan may lose by the merging of near duplicates, or by leaving its grid. Play decides on those.
         """
-        start, trials, spared = self._start, self._trials, _REPORTING * self._steps / 2
-        watched, latest = self._start_watched, self._start_watched
-        left = (trials.limit - trials.steps - spared) / (2 if isinstance(start, Plan) else 1)
-        if (steps := min(self._telling_steps - _steps_of(watched), left - trials.length)) > 0:
-            with trials.sparing(spared):
-                latest = trials.watch(_player(start), steps)
-                watched = [*watched, *latest]
+        latest = self._watch_start(0.5) or self._start_watched  # the rest is for meeting those seeds again
+        if len(self._start_watched) < _LEAST_WATCHED:
+            self._watch_start(1.0)
+        start, watched = self._start, self._start_watched
         telling = len(watched) >= _LEAST_WATCHED or _steps_of(watched) >= _MOST_WATCHED / 2
         program = without_dead_rules(self._program)
+        exact = near = program
         if telling:
-            program = without_idle_rules(self._practice.sample_of(program, watched))
-        plan = self._written(program, watched)
+            sample = self._practice.sample_of(program, [*watched, *imagined(watched, self._survey.inputs)])
+            exact, near = (without_idle_rules(sample, exactly) for exactly in (True, False))
+        if near != exact and self._loses_nothing(plan := self._written(near, watched), latest):
+            return plan
+        plan = self._written(exact, watched)
         if isinstance(start, OrderedPlan) or self._loses_nothing(plan, latest):
             return plan
-        return without_idle_bidders(start, watched) if telling else start
+        return without_idle_bidders(start, sample.episodes) if telling else start
+
+    def _watch_start(self, share: float) -> list[Episode]:
+        """Some more, if need be, within that share of the steps that are left."""
+        trials, spared, more = self._trials, _REPORTING * self._steps / 2, list[Episode]()
+        left = share * (trials.limit - trials.steps - spared) - trials.length
+        if (steps := min(self._telling_steps - _steps_of(self._start_watched), left)) > 0:
+            with trials.sparing(spared):
+                more = trials.watch(_player(self._start), steps)
+        self._start_watched = [*self._start_watched, *more]
+        return more
 
     def _loses_nothing(self, plan: OrderedPlan, watched: list[Episode]) -> bool:
         standings: list[Standing] = []
@@ -212,8 +231,15 @@ class _Run:
         with self._trials.sparing(spared + _REPORTING * self._steps):
             steps = min(_TIDYING * self._steps / 5, _MOST_WATCHED)
             watched = self._trials.watch(practice.player(practice.best), steps)
+            practice.best = self._with_rare_advice_fixed(practice.best, watched)
             practice.prune(watched, 0.7 * _TIDYING * self._steps)
-        return self._written(practice.best, watched)
+        return self._written(_with_rules_freed(practice.best), watched)
+
+    def _with_rare_advice_fixed(self, program: s.Program, watched: list[Episode]) -> s.Program:
+        """So little play cannot tell what a rule for a rare event is worth, and the adviser's word stands."""
+        advised = [e for _, e in lines_of(program) if any(note.startswith(_FROM) for note in e.comments)]
+        rare = rare_rules(program, watched, self._survey.inputs) if advised else set()
+        return with_lines(program, {e.line: replace(e, advice=True) for e in advised if e.line in rare})
 
     def _written(self, program: s.Program, watched: list[Episode]) -> OrderedPlan:
         """As a plan, with each rule's share of the `watched` steps."""
@@ -255,6 +281,10 @@ def _program_of(plan: AnyPlan, survey: Survey) -> s.Program:
         )
     else:
         program = numbered(Audience("", plan.program).knowing(survey.declarations).program)
+    return _with_rules_freed(program)
+
+
+def _with_rules_freed(program: s.Program) -> s.Program:
     free = (line for _, line in lines_of(program) if not isinstance(line, s.Veto))
     return with_lines(program, {each.line: _freed(each) for each in free})
 

@@ -5,11 +5,13 @@ import random
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from operator import eq
 from typing import NamedTuple
 
 import numpy as np
 
-from knomic.interfaces.domain import Signal, Values
+from knomic.interfaces.domain import Signal, Value, Values
+from knomic.interfaces.episode import Moment
 from knomic.program import statements as s
 from knomic.program import terms as t
 from knomic.program.logic import MIRRORED, all_of, conjuncts, negation
@@ -34,6 +36,7 @@ _ALIKE = 0.002  # the share by which a number may change when its rule goes as a
 _RARE = 0.05  # a share of the steps
 _COLLINEAR, _TINY = 0.01, 1e-12  # keep a fit from huge weights of opposite sign
 _MOST_REMOVALS, _MOST_ROWS = 120, 800
+_IMAGINED, _LEVELS = 2000, 101  # steps, and the readings of one input among which they choose
 
 
 class _Removal(NamedTuple):
@@ -62,14 +65,47 @@ def without_dead_rules(program: s.Program) -> s.Program:
     return with_lines(program, {each.line: None for name, each in program.lets.items() if name not in used})
 
 
-def without_idle_rules(sample: Sample) -> s.Program:
-    """Without the rules and tests that make no difference to any command in the sample's episodes."""
+def imagined(episodes: Sequence[Episode], inputs: Mapping[str, Signal]) -> list[Episode]:
+    """Like these, with half the readings drawn at random, so that a rule for a rare event has its turn."""
+    rng, moments = random.Random(0), [moment for each in episodes for moment in each.moments]
+    readings = {name: _readings(each, [e.inputs.get(name) for e in moments]) for name, each in inputs.items()}
+
+    def redrawn(moment: Moment) -> Moment:
+        drawn = {name: rng.choice(own) for name, own in readings.items() if own and rng.random() < 0.5}
+        return moment._replace(inputs={**moment.inputs, **drawn})
+
+    chosen = rng.choices(episodes, k=math.ceil(_IMAGINED * len(episodes) / len(moments)))
+    return [each._replace(moments=[*map(redrawn, each.moments)]) for each in chosen]
+
+
+def _readings(signal: Signal, seen: Sequence[object]) -> Sequence[Value]:
+    """Those that it declares. Where it has no bound, they go beyond those `seen` by as much as they span."""
+    if signal.choices or signal.fields:
+        return signal.choices
+    if any(isinstance(each, bool | np.bool_) for each in seen):
+        return False, True
+    numbers = [float(e) for e in seen if isinstance(e, int | float | np.number) and math.isfinite(e)]
+    low, high = signal.low, signal.high
+    if numbers:
+        span = max(numbers) - min(numbers) or 1.0
+        low, high = min(numbers) - span if low is None else low, max(numbers) + span if high is None else high
+    if low is None or high is None or not math.isfinite(high - low):
+        return ()
+    levels: list[float] = np.linspace(low, high, _LEVELS).tolist()
+    return levels if any(isinstance(each, float | np.floating) for each in seen) else [*map(round, levels)]
+
+
+def without_idle_rules(sample: Sample, exactly: bool) -> s.Program:
+    """Without the rules and tests that make no difference to any command in the sample's episodes.
+
+    Unless that must hold `exactly`, a number may change slightly.
+    """
     tests = [each for _, each in _removals(sample) if each.test is not None and not each.feature]
-    return without_dead_rules(_without(sample, _idle(sample, [*_whole_lines(sample), *tests])))
+    return without_dead_rules(_without(sample, _idle(sample, [*_whole_lines(sample), *tests], exactly)))
 
 
 def without_idle_bidders(plan: Plan, episodes: Sequence[Episode]) -> Plan:
-    """A plan on a grid, without the rules that won no bidding in these episodes of its own."""
+    """A plan on a grid, without the rules that won no bidding in these episodes."""
     policy, winners = BiddingPolicy(plan), set[int]()
     for episode in episodes:
         policy.reset(episode.seed)
@@ -109,8 +145,20 @@ def without_rare_scores(sample: Sample) -> s.Program:
     return with_last_scores_zero(without_dead_rules(without_scores(sample.program, lost)))
 
 
+def rare_rules(program: s.Program, episodes: Sequence[Episode], inputs: Mapping[str, Signal]) -> set[int]:
+    """The lines that seldom or never acted in these episodes, but have their turn in imagined ones."""
+    shares, turns = _shares(program, episodes), _shares(program, imagined(episodes, inputs))
+    return {line for line, share in shares.items() if share < SLIGHT and turns[line]}
+
+
 def with_shares(program: s.Program, episodes: Sequence[Episode]) -> s.Program:
     """Beside each rule stands the share of the steps on which it acted."""
+    shares = _shares(program, episodes)
+    rules = (line for _, line in lines_of(program) if line.line in shares)
+    return with_lines(program, {e.line: replace(e, remark=_share_words(shares[e.line])) for e in rules})
+
+
+def _shares(program: s.Program, episodes: Sequence[Episode]) -> dict[int, float]:
     evaluator, counts, steps = Evaluator(program), Counter[int](), 0
     rng, share = random.Random(0), _MOST_ROWS / max(sum(len(each.moments) for each in episodes), 1)
     actions = {line.action for _, line in lines_of(program) if isinstance(line, s.Command)}
@@ -127,12 +175,9 @@ def with_shares(program: s.Program, episodes: Sequence[Episode]) -> s.Program:
                 for each in evaluator.cases(name, evaluator.moments[-1])
             )
             counts.update(each.command.line for each in tried if each.chosen)
-    remarks = {
-        line.line: replace(line, remark=_share_words(counts[line.line] / steps))
-        for _, line in lines_of(program)
-        if isinstance(line, s.Command) and steps
+    return {
+        e.line: counts[e.line] / steps for _, e in lines_of(program) if isinstance(e, s.Command) and steps
     }
-    return with_lines(program, remarks)
 
 
 def _share_words(share: float) -> str:
@@ -150,11 +195,12 @@ def _whole_lines(sample: Sample) -> list[_Removal]:
     return [each for _, each in _removals(sample) if each == _Removal(each.line)][::-1]
 
 
-def _idle(sample: Sample, removals: Sequence[_Removal]) -> list[_Removal]:
+def _idle(sample: Sample, removals: Sequence[_Removal], exactly: bool = False) -> list[_Removal]:
     """Those that together change no command."""
     usual, idle = list(_commands(sample.program, sample.episodes)), list[_Removal]()
+    alike = eq if exactly else _are_alike
     for removal in (each for each in removals if _Removal(each.line) not in idle):
-        if all(map(_are_alike, usual, _commands(_without(sample, [*idle, removal]), sample.episodes))):
+        if all(map(alike, usual, _commands(_without(sample, [*idle, removal]), sample.episodes))):
             idle.append(removal)
     return idle
 

@@ -244,22 +244,53 @@ class Unpaid(Quiz):
         return super().step(actions)._replace(reward=0.0)
 
 
-@pytest.mark.parametrize("steps", [250, 3000])
-def test_a_start_that_cannot_be_improved_is_tidied(steps):
-    unreached, idle, duplicate = "u = 2 if x > 3", "u = 3 if y > 7", "u = 4.001 if y < 0"
+@pytest.mark.parametrize(("steps", "number"), [(250, 4), (3000, 4.001)])
+def test_a_start_that_cannot_be_improved_is_tidied(steps, number):
+    unreached, idle, duplicate = "u = 2 if x > 3", "u = 3 if y > 9", f"u = {number} if y < 0"
     lines = f"u = 1 if x > 2\n{unreached}\n{idle}\nu = 5 if y > 4\n{duplicate}\nu = 4"
     result = evolved(Unpaid(), samuel.OrderedPlan(parse_program(lines + DECLARED), "quiz"), steps=steps)
     rules = re.findall(r"  (u = [\d.]+).*# .*% of steps", plan_text(result.plan))
     assert not result.improved and rules == ["u = 1", "u = 5", "u = 4"]
 
 
+def test_a_start_keeps_its_rules_and_tests_for_readings_that_play_did_not_show():
+    start = samuel.OrderedPlan(parse_program(f"u = 3 if y > 8\nu = 2 if x > 0 and y > -8{DECLARED}"), "quiz")
+    text = plan_text(evolved(Unpaid(), start, steps=1000).plan)
+    assert "u = 3 if y > 8  # under 1% of steps" in text and "u = 2 if x > 0 and y > -8" in text
+
+
+def test_advice_for_a_rare_reading_outlasts_the_pruning_of_an_improved_plan():
+    class Alarm(Quiz):
+        sensors: ClassVar = [*Quiz.sensors, Signal("smoke", choices=(False, True))]
+
+        def sense(self):
+            return super().sense() | {"smoke": False}
+
+        def step(self, actions):
+            return super().step(actions)._replace(reward=-abs(actions.get("u", 0) - 5))
+
+    advice = written("a.advice", "IF smoke THEN k = high. OTHERWISE k = low AND u = 15.")
+    result = evolved(Alarm(), advice, steps=2000)
+    assert result.improved and "\n  k = high if smoke" in plan_text(result.plan)
+
+
+def test_a_start_keeps_a_near_duplicate_that_pays():
+    class Radio(Quiz):
+        def step(self, actions):
+            right = 433.5 if self.now["x"] < 0 else 434.25
+            return super().step(actions)._replace(reward=-abs(actions.get("u", 0) - right))
+
+    start = samuel.OrderedPlan(parse_program(f"u = 433.5 if x < 0\nu = 434.25{DECLARED}"), "quiz")
+    assert evolved(Radio(), start, steps=3000).mean_reward == 0
+
+
 def test_a_start_keeps_its_rules_if_too_little_play_was_seen():
-    start = samuel.OrderedPlan(parse_program(f"u = 3 if y > 4.9\nu = 4{DECLARED}"), "quiz")
+    start = samuel.OrderedPlan(parse_program(f"u = 3 if y > 9\nu = 4{DECLARED}"), "quiz")
     assert len(evolved(Unpaid(), start, steps=30).plan.rules) == 2
 
 
 def test_a_start_that_stays_on_its_grid_loses_its_idle_rules():
-    advice = written("a.advice", "IF y > 7 THEN k = high. IF y < 0 THEN k = low.")
+    advice = written("a.advice", "IF y > 9 THEN k = high. IF y < 0 THEN k = low.")
     start = samuel.open_start(Unpaid(), advice, on_grid=True)
     plan = evolved(Unpaid(), start, steps=400).plan
     assert len(start.rules) == 2 and isinstance(plan, samuel.Plan) and "y < 0" in plan.rules[0].note
@@ -334,6 +365,12 @@ def test_a_prize_beyond_the_horizon_is_found():
     agent = written("a.knomic", "lean = 0.4\nreach = 4\n\naction lean: number\naction reach: number\n")
     plan = samuel.OrderedPlan(samuel.refine(Jackpot(), agent, steps=30_000).program)
     assert samuel.run(Jackpot(), plan, 1, 1).mean_reward == 600
+
+
+def test_a_result_that_lasts_far_longer_than_its_start_is_proven():
+    start = parse_program("lean = 0.4\naction lean: number\n")
+    result = evolved(Jackpot(), samuel.OrderedPlan(start), steps=10_000)
+    assert result.improved and result.mean_reward > 50
 
 
 def test_a_round_is_cut_only_while_versions_fail_and_never_the_third_in_a_row():
