@@ -146,5 +146,6 @@ def test_a_scheduler_that_is_lost_is_named(start_node):
     scheduler = start_node()
     address = scheduler.stdout.readline().strip()
     start_node(address)
+    world, settings = open_domain("evasion"), samuel.Settings(classic=True)  # practice would play it here
     with pytest.raises(KnomicError, match="was lost"):
-        samuel.evolve(open_domain("evasion"), scheduler=address, on_generation=lambda _: scheduler.kill())
+        samuel.evolve(world, None, settings, scheduler=address, on_generation=lambda _: scheduler.kill())
