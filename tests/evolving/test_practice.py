@@ -512,3 +512,38 @@ def test_rules_that_cannot_act_and_tests_that_say_nothing_go():
     lines = "let idle = 3\nu = 1 if x > 2\nu = 2 if x > 5\nu = 3 if y > 1 and y < 0\nu = 4 if x > 2 or y > 0"
     tidy = without_dead_rules(numbered(parse_program(lines + DECLARED)))
     assert str(tidy).startswith("always:\n  u = 1 if x > 2\n  u = 4 if y > 0\n\n")
+
+
+class Trek(Domain):
+    """Its 40 steps pay for a `u` near `2 * x`. The last, where `x` is 1, adds a `prize` for its `u`."""
+
+    sensors, actions = tuple(Signal(each, None, -1, 1) for each in "xyz"), (Signal("u", None, -4, 4),)
+
+    def __init__(self, prize=lambda u: 0.0):
+        super().__init__()
+        self.prize, self.lengths = prize, []
+
+    def reset(self, seed):
+        self.lengths.append(0)
+        return self.sense()
+
+    def sense(self):
+        turn = self.lengths[-1] * math.tau / 13
+        self.x = math.cos(turn)
+        return {"x": self.x, "y": math.sin(turn), "z": math.sin(2 * turn)}
+
+    def step(self, actions):
+        self.lengths[-1] += 1
+        x, u, last = self.x, actions.get("u", 0), self.lengths[-1] == 40
+        return Step(self.sense(), last * self.prize(u) - abs(u - 2 * x), last)
+
+
+def test_few_long_episodes_are_first_tuned_on_their_openings():
+    result = evolved(world := Trek(), "random", steps=5340, max_rules=1)
+    assert world.lengths.count(10) > 200 and result.mean_reward > -5
+
+
+@pytest.mark.parametrize(("seed", "sprints"), [(0, False), (2, True)])
+def test_openings_do_not_hide_a_prize_at_the_end(seed, sprints):
+    result = evolved(world := Trek(lambda u: 300 * (u > 3.5)), "random", steps=5340, max_rules=1, seed=seed)
+    assert (world.lengths.count(10) > 200) == sprints and result.mean_reward > 200
