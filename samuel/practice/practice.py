@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import chain, count
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -40,7 +40,7 @@ _STAGE_EPISODES = 40  # the fewest for each knob, in one stage of tuning
 _FIRST_STAGE, _LAST_STAGE = 0.6, 0.15  # a stage's boldness, at the start of practice and at its end
 _OPENING, _SPRINTING = 0.25, 0.7  # the share of an episode that a sprint plays, and the progress at its end
 _WHOLE_GENERATIONS = 2  # before a sprint, in which a late prize may show
-_FORETELLING = 0.3  # the least correlation between the payoffs of openings and of whole episodes
+_FORETELLING = 0.3  # the least correlation between the payoffs of openings and of what follows them
 _MOST_SETTLING = 0.6  # the share of the steps that this may take, where the start's numbers are sensible
 _CONFIDENCE = 1.0  # standard errors by which a round must gain to count as paying
 _PATIENCE = 3  # rounds that a venture gets
@@ -400,17 +400,17 @@ class ProgramPractice(Practice[s.Program]):
         return True
 
     def _sprint(self, tuning: Tuning) -> None:
-        """Where whole episodes are too few for a stage, laws are first tuned on openings that foretell them.
+        """Where episodes are too few for a stage, laws are first tuned on openings that foretell the rest.
 
         A prize may come later, so the result must then match the best version that played a whole episode.
         """
         trials, draft, episodes = self.trials, tuning.draft, self.pace.episodes or 1
         if trials.affordable(self.pace.steps) >= _STAGE_EPISODES * len(draft.knobs):
             return
-        tried = [each for _ in range(_WHOLE_GENERATIONS) for each in self._tries(tuning, episodes)]
+        tried = [self._tries(tuning, episodes) for _ in range(_WHOLE_GENERATIONS)]
         if not (_are_foretold(tried) and self.progress < _SPRINTING):
             return
-        length, top = trials.length, max(tried, key=lambda each: each.whole)
+        length, top = trials.length, max(chain(*tried), key=lambda each: each.whole)
         with trials.cut_at(math.ceil(_OPENING * length)):
             while self.progress < _SPRINTING:
                 self._breed(tuning, episodes)
@@ -499,11 +499,15 @@ class ProgramPractice(Practice[s.Program]):
         return list(found)
 
 
-def _are_foretold(tried: Sequence[_Try]) -> bool:
-    """Whether all openings ran their length, and their payoffs go with those of the whole episodes."""
+def _are_foretold(generations: Sequence[Sequence[_Try]]) -> bool:
+    """Whether all openings ran their length, and their payoffs go with those of the rest of each episode.
+
+    Each is measured from its own generation's mean, since a kind seed lifts all payoffs alike.
+    """
     with np.errstate(all="ignore"):
-        correlation = np.corrcoef([each.opening for each in tried], [each.whole for each in tried])[0, 1]
-    return bool(correlation >= _FORETELLING) and not any(each.some_ended for each in tried)
+        payoffs = np.array([[(e.opening, e.whole - e.opening) for e in tried] for tried in generations])
+        correlation = np.corrcoef(np.vstack(payoffs - payoffs.mean(axis=1, keepdims=True)).T)[0, 1]
+    return bool(correlation >= _FORETELLING) and not any(each.some_ended for each in chain(*generations))
 
 
 def _numbers_after(program: s.Program) -> Iterator[int]:

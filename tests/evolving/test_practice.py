@@ -543,7 +543,20 @@ def test_few_long_episodes_are_first_tuned_on_their_openings():
     assert world.lengths.count(10) > 200 and result.mean_reward > -5
 
 
-@pytest.mark.parametrize(("seed", "sprints"), [(0, False), (2, True)])
+@pytest.mark.parametrize(("seed", "sprints"), [(0, False), (5, True)])
 def test_openings_do_not_hide_a_prize_at_the_end(seed, sprints):
     result = evolved(world := Trek(lambda u: 300 * (u > 3.5)), "random", steps=5340, max_rules=1, seed=seed)
     assert (world.lengths.count(10) > 200) == sprints and result.mean_reward > 200
+
+
+class Lure(Trek):
+    """Its first 10 steps pay for a high `u` instead, which outweighs the rest and says nothing of it."""
+
+    def step(self, actions):
+        step = super().step(actions)
+        return step._replace(reward=actions.get("u", 0) if self.lengths[-1] <= 10 else step.reward / 4)
+
+
+def test_an_opening_is_not_trusted_for_its_own_part_in_the_payoff():
+    result = evolved(world := Lure(), "random", steps=5340, max_rules=1, seed=1)
+    assert world.lengths.count(10) < 50 and result.mean_reward > 13
