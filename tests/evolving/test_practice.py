@@ -560,3 +560,16 @@ class Lure(Trek):
 def test_an_opening_is_not_trusted_for_its_own_part_in_the_payoff():
     result = evolved(world := Lure(), "random", steps=5340, max_rules=1, seed=1)
     assert world.lengths.count(10) < 50 and result.mean_reward > 13
+
+
+class Stumble(Trek):
+    """One episode in 15 ends at its fifth step."""
+
+    def step(self, actions):
+        step = super().step(actions)
+        return Step(*step[:2], True) if len(self.lengths) % 15 == 0 and self.lengths[-1] == 5 else step
+
+
+def test_episodes_stay_whole_if_some_end_within_their_openings():
+    evolved(world := Stumble(), "random", steps=5340, max_rules=1)
+    assert 0 < sum(5 < each <= 10 for each in world.lengths) < 50
