@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, count
+from itertools import count
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -38,9 +38,6 @@ _MOST_FOUNDING = 0.3  # the share of the steps for which random programs are dra
 _SETTLING = 200  # episodes for each knob, before tuning is taken to have stalled
 _STAGE_EPISODES = 40  # the fewest for each knob, in one stage of tuning
 _FIRST_STAGE, _LAST_STAGE = 0.6, 0.15  # a stage's boldness, at the start of practice and at its end
-_OPENING, _SPRINTING = 0.25, 0.7  # the share of an episode that a sprint plays, and the progress at its end
-_WHOLE_GENERATIONS = 2  # before a sprint, in which a late prize may show
-_FORETELLING = 0.3  # the least correlation between the payoffs of openings and of what follows them
 _MOST_SETTLING = 0.6  # the share of the steps that this may take, where the start's numbers are sensible
 _CONFIDENCE = 1.0  # standard errors by which a round must gain to count as paying
 _PATIENCE = 3  # rounds that a venture gets
@@ -68,14 +65,6 @@ class Pace:
 class Generation(NamedTuple):
     standings: Sequence[Standing]
     checked: Standing | None  # the best agent so far, if it was measured after this generation
-
-
-class _Try(NamedTuple):
-    values: list[float]
-    seeds: range
-    whole: float  # the payoff of whole episodes
-    opening: float  # that of their openings
-    some_ended: bool  # within an opening, in this generation
 
 
 class Practice(Generic[Agent]):
@@ -389,8 +378,6 @@ class ProgramPractice(Practice[s.Program]):
         if not least or (not self._founded and least * self.trials.length > _MOST_SETTLING * self.pace.steps):
             return False
         self._tuning, self._sample = self._new_tuning(draft), None  # the sample may be of random play
-        if self._founded and not self._only_chooses() and not self.pace.generations:
-            self._sprint(self._tuning)
         while self.progress < (1 if self._founded else _MOST_SETTLING) and (
             paid or self.trials.episodes < least
         ):
@@ -398,42 +385,6 @@ class ProgramPractice(Practice[s.Program]):
         if not self.tuned:
             self._tuning, self.boldness = None, _FINE_BOLDNESS
         return True
-
-    def _sprint(self, tuning: Tuning) -> None:
-        """Where episodes are too few for a stage, laws are first tuned on openings that foretell the rest.
-
-        A prize may come later, so the result must then match the best version that played a whole episode.
-        """
-        trials, draft, episodes = self.trials, tuning.draft, self.pace.episodes or 1
-        if trials.affordable(self.pace.steps) >= _STAGE_EPISODES * len(draft.knobs):
-            return
-        tried = [self._tries(tuning, episodes) for _ in range(_WHOLE_GENERATIONS)]
-        if not (_are_foretold(tried) and self.progress < _SPRINTING):
-            return
-        length, top = trials.length, max(chain(*tried), key=lambda each: each.whole)
-        with trials.cut_at(math.ceil(_OPENING * length)):
-            while self.progress < _SPRINTING:
-                self._breed(tuning, episodes)
-        self.best, trials.length = self.agent(draft, tuning.values(1)), length
-        if trials.play([self.player(self.best)], top.seeds)[0].payoff < top.whole:
-            self.best, self._tuning = self.agent(draft, top.values), None
-
-    def _tries(self, tuning: Tuning, episodes: int) -> list[_Try]:
-        """A generation plays whole episodes, and then their openings again."""
-        trials, whole = self.trials, self._breed(tuning, episodes)
-        with trials.cut_at(math.ceil(_OPENING * trials.length)):
-            unended = trials.steps + trials.horizon * len(whole) * episodes
-            openings = trials.play([*map(tuning.draft.player, tuning.versions)], trials.last_seeds)
-        return [
-            _Try(values, trials.last_seeds, own.payoff, opening.payoff, trials.steps < unended)
-            for values, own, opening in zip(tuning.versions, whole, openings, strict=True)
-        ]
-
-    def _breed(self, tuning: Tuning, episodes: int) -> list[Standing]:
-        standings = tuning.generation(self.trials, episodes)
-        self.generations += 1
-        self.on_generation(Generation(standings, None))
-        return standings
 
     def tune(self) -> bool:
         """Laws that began at random are tuned in stages, each in finer moves that suit the latest play.
@@ -497,17 +448,6 @@ class ProgramPractice(Practice[s.Program]):
             ):
                 found[program] = None
         return list(found)
-
-
-def _are_foretold(generations: Sequence[Sequence[_Try]]) -> bool:
-    """Whether all openings ran their length, and their payoffs go with those of the rest of each episode.
-
-    Each is measured from its own generation's mean, since a kind seed lifts all payoffs alike.
-    """
-    with np.errstate(all="ignore"):
-        payoffs = np.array([[(e.opening, e.whole - e.opening) for e in tried] for tried in generations])
-        correlation = np.corrcoef(np.vstack(payoffs - payoffs.mean(axis=1, keepdims=True)).T)[0, 1]
-    return bool(correlation >= _FORETELLING) and not any(each.some_ended for each in chain(*generations))
 
 
 def _numbers_after(program: s.Program) -> Iterator[int]:

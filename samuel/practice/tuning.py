@@ -38,12 +38,10 @@ class Tuning:
         self._start, self._means = np.array(draft.values, float), [np.zeros(count)]
         self._levels: list[float] = []  # the middle payoff of each generation
         self.episodes = 0  # those that taught it something
-        self.versions: list[list[float]] = []  # the values of the latest generation
 
     def generation(self, trials: Trials, episodes: int, survival: Survival | None = None) -> list[Standing]:
         points = [self._strategy.ask() for _ in range(self._strategy.population_size)]
-        self.versions = [*map(self._values, points)]
-        players = [*map(self.draft.player, self.versions)]
+        players = [self.draft.player(self._values(each)) for each in points]
         centre = self.draft.player(self.values(1))
         standings = survival.play(centre, players, episodes) if survival else trials.play(players, episodes)
         self._levels.append(float(np.median([each.payoff for each in standings])))
