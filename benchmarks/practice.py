@@ -16,7 +16,8 @@ from benchmarks.tables import markdown
 from knomic.interfaces.registry import open_domain
 from knomic.interfaces.worlds.world import World
 from samuel.practice.lines import numbered
-from samuel.practice.practice import Pace, ProgramPractice
+from samuel.practice.practice import Pace
+from samuel.practice.restructuring import ProgramPractice
 from samuel.practice.trials import Trials
 
 UNSEEN = 100_000

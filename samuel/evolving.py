@@ -29,7 +29,8 @@ from samuel.plan import Plan
 from samuel.practice.laws import founding_lines
 from samuel.practice.lines import fixed_lines, lines_of, numbered, rule_count, with_lines
 from samuel.practice.players import Player, Template, Version
-from samuel.practice.practice import GENERATIONS, Generation, Pace, ProgramPractice
+from samuel.practice.practice import GENERATIONS, Generation, Pace
+from samuel.practice.restructuring import ProgramPractice
 from samuel.practice.scores import without_zero_scores
 from samuel.practice.sums import without_idle_numbers
 from samuel.practice.tidying import (

@@ -18,7 +18,8 @@ from samuel.ordered import with_used_declarations
 from samuel.practice.drafts import ProgramDraft
 from samuel.practice.knobs import Move
 from samuel.practice.lines import numbered
-from samuel.practice.practice import Agent, Generation, Pace, Practice, ProgramPractice
+from samuel.practice.practice import Agent, Generation, Pace, Practice
+from samuel.practice.restructuring import ProgramPractice
 from samuel.practice.trials import Standing, Trials, staffed_trials
 from samuel.refining.changes import Changes, Rewrite, kept_lines, with_marks
 from samuel.refining.rule_text import annotated

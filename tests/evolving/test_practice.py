@@ -20,7 +20,8 @@ from samuel.plan_file import parse_plan, plan_text
 from samuel.practice.laws import founding_lines
 from samuel.practice.lines import numbered
 from samuel.practice.players import Template, Version
-from samuel.practice.practice import Pace, ProgramPractice
+from samuel.practice.practice import Pace
+from samuel.practice.restructuring import ProgramPractice
 from samuel.practice.scores import with_last_scores_zero, without_scores, without_zero_scores
 from samuel.practice.survival import Survival
 from samuel.practice.tidying import without_dead_rules
