@@ -19,6 +19,7 @@ from samuel.practice.sample import Sample
 from samuel.practice.scores import with_last_scores_zero
 from samuel.practice.tidying import SLIGHT, simpler_programs, without_dead_rules, without_rare_scores
 from samuel.practice.trials import Episode, Standing, Trials
+from samuel.practice.tuning import Tuning
 
 _RACING = 0.08  # the share of the steps for a round that tries other structures
 _FINE_BOLDNESS = 0.2
@@ -29,6 +30,7 @@ _SETTLING = 200  # episodes for each knob, before tuning is taken to have stalle
 _STAGE_EPISODES = 40  # the fewest for each knob, in one stage of tuning
 _FIRST_STAGE, _LAST_STAGE = 0.6, 0.15  # a stage's boldness, at the start of practice and at its end
 _MOST_SETTLING = 0.6  # the share of the steps that this may take, where the start's numbers are sensible
+_SPRINTING = 0.85  # the share of the steps that go by without a check, where episodes are few
 _PATIENCE = 3  # rounds that a venture gets
 _WIDE_EPISODES = 400  # for each knob, that must be left for sums to gain products
 _MOST_PRUNING = 5000  # episodes
@@ -193,6 +195,8 @@ class ProgramPractice(Practice[s.Program]):
         if not least or (not self._founded and least * self.trials.length > _MOST_SETTLING * self.pace.steps):
             return False
         self._tuning, self._sample = self._new_tuning(draft), None  # the sample may be of random play
+        if self._founded and not self._only_chooses() and not self.pace.generations:
+            self._sprint(self._tuning)
         while self.progress < (1 if self._founded else _MOST_SETTLING) and (
             paid or self.trials.episodes < least
         ):
@@ -200,6 +204,15 @@ class ProgramPractice(Practice[s.Program]):
         if not self.tuned:
             self._tuning, self.boldness = None, _FINE_BOLDNESS
         return True
+
+    def _sprint(self, tuning: Tuning) -> None:
+        """Where the episodes are too few for a stage, they go to generations, and none to checks between."""
+        if self.trials.affordable(self.pace.steps) >= _STAGE_EPISODES * len(tuning.draft.knobs):
+            return
+        while self.progress < _SPRINTING:
+            standings = tuning.generation(self.trials, self.pace.episodes or 1)
+            self.best, self.generations = self.agent(tuning.draft, tuning.values(1)), self.generations + 1
+            self.on_generation(Generation(standings, None))
 
     def tune(self) -> bool:
         """Laws that began at random are tuned in stages, each in finer moves that suit the latest play.

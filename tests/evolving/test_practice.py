@@ -513,3 +513,35 @@ def test_rules_that_cannot_act_and_tests_that_say_nothing_go():
     lines = "let idle = 3\nu = 1 if x > 2\nu = 2 if x > 5\nu = 3 if y > 1 and y < 0\nu = 4 if x > 2 or y > 0"
     tidy = without_dead_rules(numbered(parse_program(lines + DECLARED)))
     assert str(tidy).startswith("always:\n  u = 1 if x > 2\n  u = 4 if y > 0\n\n")
+
+
+class Trek(Domain):
+    """Its 40 steps pay for a `u` near `2 * x`. The last, where `x` is 1, adds a `prize` for its `u`."""
+
+    sensors, actions = tuple(Signal(each, None, -1, 1) for each in "xyz"), (Signal("u", None, -4, 4),)
+
+    def __init__(self, prize=lambda u: 0.0):
+        super().__init__()
+        self.prize, self.lengths = prize, []
+
+    def reset(self, seed):
+        self.lengths.append(0)
+        return self.sense()
+
+    def sense(self):
+        turn = self.lengths[-1] * math.tau / 13
+        self.x = math.cos(turn)
+        return {"x": self.x, "y": math.sin(turn), "z": math.sin(2 * turn)}
+
+    def step(self, actions):
+        self.lengths[-1] += 1
+        x, u, last = self.x, actions.get("u", 0), self.lengths[-1] == 40
+        return Step(self.sense(), last * self.prize(u) - abs(u - 2 * x), last)
+
+
+def test_few_episodes_go_to_generations_and_a_prize_at_the_end_is_still_won():
+    plain = evolved(Trek(), "random", steps=5340, max_rules=1, seed=0)
+    assert len(plain.history) >= 12 and plain.mean_reward > -10
+    assert (
+        evolved(Trek(lambda u: 300 * (u > 3.5)), "random", steps=5340, max_rules=1, seed=0).mean_reward > 200
+    )
